@@ -1,0 +1,103 @@
+import { resolve } from "node:path";
+import * as v from "valibot";
+import { botToken } from "../contract/bot-token.ts";
+import { addressRanges, count, flagOrRanges, httpRoot, port, serverUrl, wholeNumber } from "./fields.ts";
+import { SetupError } from "./setup-error.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
+
+const Variables = v.object({
+  HOST: v.optional(v.pipe(v.string(), v.regex(/^[\w.:-]+$/, "a host name or address like 127.0.0.1")), "127.0.0.1"),
+  PORT: v.optional(port, "8080"),
+  BASE_URL: v.optional(httpRoot("https://switchboard.example.com")),
+  METRICS_PORT: v.optional(port),
+  SIMULATOR_PORT: v.optional(port),
+  DATA_DIR: v.optional(v.string(), ".data"),
+  DATABASE_URL: v.optional(serverUrl(["postgres", "postgresql"], "postgres://user:password@host:5432/switchboard")),
+  REDIS_URL: v.optional(serverUrl(["redis", "rediss"], "redis://:password@host:6379")),
+  REDIS_PREFIX: v.optional(v.pipe(v.string(), v.regex(/^[\w-]+$/, "letters, digits, - and _ only")), "switchboard"),
+  SECRET_KEY: v.optional(v.pipe(v.string(), v.minLength(32, "32 or more characters (try `openssl rand -hex 32`)"))),
+  LOG_LEVEL: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`))),
+  TELEGRAM_SANDBOX_TOKEN: v.optional(botToken("a bot token from @BotFather, like 123456:ABC-DEF")),
+  TELEGRAM_API_ROOT: v.optional(httpRoot("https://api.telegram.org")),
+  TELEGRAM_LINK_ROOT: v.optional(httpRoot("https://t.me"), "https://t.me"),
+  TELEGRAM_SENDS_PER_SECOND: v.optional(count, "30"),
+  WEBHOOK_ALLOW_PRIVATE: v.optional(flagOrRanges),
+  TRUSTED_PROXIES: v.optional(addressRanges, ""),
+  KEY_REQUESTS_PER_MINUTE: v.optional(count, "6000"),
+  SANDBOX_KEYS_PER_HOUR: v.optional(wholeNumber(0, 1_000_000_000), "20"),
+  STREAMS_PER_KEY: v.optional(count, "20"),
+  NEW_CONTACTS_PER_HOUR: v.optional(count, "15"),
+  NEW_CONTACTS_PER_DAY: v.optional(count, "50"),
+  SHUTDOWN_GRACE_SECONDS: v.optional(wholeNumber(0, 3600), "25"),
+});
+
+/** The settings as given. What only `up` can supply (server URLs, the secret key) may be missing. */
+export type Settings = ReturnType<typeof parseSettings>;
+
+/** The settings that a role runs with. */
+export type Config = Settings & { databaseUrl: string; redisUrl: string; secretKey: string };
+
+export function parseSettings(environment: Environment) {
+  const result = v.safeParse(Variables, tidy(environment), { abortEarly: true });
+  if (!result.success) {
+    const [issue] = result.issues;
+    throw new SetupError(`${v.getDotPath(issue)} is not valid: set it to ${issue.message}.`);
+  }
+  const env = result.output;
+  return {
+    host: env.HOST,
+    port: env.PORT,
+    baseUrl: env.BASE_URL ?? `http://${hostForLinks(env.HOST)}:${env.PORT}`,
+    metricsPort: env.METRICS_PORT,
+    simulatorPort: env.SIMULATOR_PORT ?? env.PORT + 1,
+    dataDir: resolve(env.DATA_DIR),
+    databaseUrl: env.DATABASE_URL,
+    redisUrl: env.REDIS_URL,
+    redisPrefix: env.REDIS_PREFIX,
+    secretKey: env.SECRET_KEY,
+    logLevel: env.LOG_LEVEL,
+    telegramSandboxToken: env.TELEGRAM_SANDBOX_TOKEN,
+    telegramApiRoot: env.TELEGRAM_API_ROOT,
+    telegramLinkRoot: env.TELEGRAM_LINK_ROOT,
+    sendsPerSecond: { telegram: env.TELEGRAM_SENDS_PER_SECOND },
+    webhookAllowPrivate: env.WEBHOOK_ALLOW_PRIVATE,
+    trustedProxies: env.TRUSTED_PROXIES,
+    keyRequestsPerMinute: env.KEY_REQUESTS_PER_MINUTE,
+    sandboxKeysPerHour: env.SANDBOX_KEYS_PER_HOUR,
+    streamsPerKey: env.STREAMS_PER_KEY,
+    newContactsPerHour: env.NEW_CONTACTS_PER_HOUR,
+    newContactsPerDay: env.NEW_CONTACTS_PER_DAY,
+    shutdownGraceMs: env.SHUTDOWN_GRACE_SECONDS * 1000,
+  };
+}
+
+export function requireConfig(settings: Settings): Config {
+  return {
+    ...settings,
+    databaseUrl: required("DATABASE_URL", settings.databaseUrl, "the address of your Postgres"),
+    redisUrl: required("REDIS_URL", settings.redisUrl, "the address of your Redis"),
+    secretKey: required("SECRET_KEY", settings.secretKey, "32 or more random characters, the same for every role"),
+  };
+}
+
+export function required(name: string, value: string | undefined, what: string): string {
+  if (value === undefined) throw new SetupError(`${name} is not set: set it to ${what}, or use \`switchboard up\`.`);
+  return value;
+}
+
+/** An empty variable counts as unset. Quotes and line ends come along from env files that Docker reads. */
+function tidy(environment: Environment): Environment {
+  const entries = Object.keys(Variables.entries).map((name) => {
+    const value = environment[name]?.trim().replace(/^(["'])(.*)\1$/s, "$2");
+    return [name, value || undefined];
+  });
+  return Object.fromEntries(entries);
+}
+
+function hostForLinks(host: string): string {
+  if (host === "0.0.0.0" || host === "::") return "127.0.0.1";
+  return host.includes(":") ? `[${host}]` : host;
+}
