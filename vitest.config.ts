@@ -1,0 +1,14 @@
+import { configDefaults, defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["**/*.test.ts"],
+    exclude: [...configDefaults.exclude, "**/dist/**", "**/.data/**"],
+    globalSetup: "test/support/global-setup.ts",
+    // Tests start real processes and wait on real servers, so more workers only slow each other down.
+    maxWorkers: 2,
+    testTimeout: 30_000,
+    hookTimeout: 30_000,
+    teardownTimeout: 30_000,
+  },
+});
