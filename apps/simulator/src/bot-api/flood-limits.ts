@@ -1,0 +1,46 @@
+import { tooManyRequests } from "./errors.ts";
+
+interface Limit {
+  count: number;
+  windowMs: number;
+}
+
+// Telegram publishes no exact figures. Five in five seconds is "about one a second, short bursts tolerated".
+const MESSAGES_PER_CHAT: Limit = { count: 5, windowMs: 5_000 };
+const MESSAGES_PER_BOT: Limit = { count: 30, windowMs: 1_000 };
+const NEW_TOKENS_PER_MINUTE: Limit = { count: 20, windowMs: 60_000 };
+const NEW_TOKENS_PER_HOUR: Limit = { count: 600, windowMs: 3_600_000 };
+
+/** Sliding windows. Each method counts the call or throws a 429; a refused call is not counted. */
+export class FloodLimits {
+  readonly #now: () => number;
+  readonly #recentTimes = new Map<string, number[]>();
+  readonly #knownTokens = new Set<string>();
+
+  constructor(now: () => number) {
+    this.#now = now;
+  }
+
+  admitMessage(botId: number, chatId: number): void {
+    this.#admit({ [`chat:${botId}:${chatId}`]: MESSAGES_PER_CHAT, [`bot:${botId}`]: MESSAGES_PER_BOT });
+  }
+
+  /** Telegram counts these per address; on loopback there is only one. A wrong token is new every time. */
+  admitToken(token: string, isValid: boolean): void {
+    if (this.#knownTokens.has(token)) return;
+    this.#admit({ "tokens:minute": NEW_TOKENS_PER_MINUTE, "tokens:hour": NEW_TOKENS_PER_HOUR });
+    if (isValid) this.#knownTokens.add(token);
+  }
+
+  #admit(limits: Record<string, Limit>): void {
+    const now = this.#now();
+    const windows = Object.entries(limits).map(([key, { count, windowMs }]) => {
+      const times = (this.#recentTimes.get(key) ?? []).filter((time) => time > now - windowMs);
+      const blocking = times.at(-count);
+      return { key, times, waitMs: blocking === undefined ? 0 : blocking + windowMs - now };
+    });
+    const waitMs = Math.max(...windows.map((window) => window.waitMs));
+    if (waitMs > 0) throw tooManyRequests(Math.ceil(waitMs / 1000));
+    for (const { key, times } of windows) this.#recentTimes.set(key, [...times, now]);
+  }
+}

@@ -1,0 +1,69 @@
+import type { BotRecord, BotSettings, ChatMessage, PendingUpdate, Person, State } from "./model.ts";
+
+/** Everything that can happen to the state. The journal stores these, so a restart takes the same path as a request. */
+export type Change =
+  | { type: "bot"; bot: BotRecord }
+  | { type: "settings"; botId: number; settings: Partial<BotSettings> }
+  | { type: "person"; person: Person }
+  | { type: "chat"; botId: number; userId: number; blocked: boolean }
+  | { type: "message"; botId: number; userId: number; message: ChatMessage }
+  | { type: "update"; botId: number; pending: PendingUpdate }
+  | { type: "forget"; botId: number; belowUpdateId: number };
+
+export function applyChange(state: State, change: Change): void {
+  if (change.type === "bot") {
+    state.bots.set(change.bot.id, { ...change.bot, chats: new Map() });
+    return;
+  }
+  if (change.type === "person") {
+    // In place, because chats hold on to their person.
+    state.people.set(change.person.id, Object.assign(state.people.get(change.person.id) ?? {}, change.person));
+    return;
+  }
+  const bot = existing(state.bots, change.botId);
+  switch (change.type) {
+    case "settings":
+      Object.assign(bot, change.settings);
+      break;
+    case "chat": {
+      const chat = bot.chats.get(change.userId) ?? { person: existing(state.people, change.userId), messages: [] };
+      bot.chats.set(change.userId, Object.assign(chat, { blocked: change.blocked }));
+      break;
+    }
+    case "message":
+      existing(bot.chats, change.userId).messages[change.message.id - 1] = change.message;
+      break;
+    case "update": {
+      const { update, createdAtMs } = change.pending;
+      // Ids restart only after a quiet week, by when everything older has expired.
+      if (update.update_id !== bot.nextUpdateId) bot.pending = [];
+      bot.pending.push(change.pending);
+      bot.nextUpdateId = update.update_id + 1;
+      bot.lastUpdateAtMs = createdAtMs;
+      break;
+    }
+    case "forget": {
+      const firstKept = bot.pending.findIndex(({ update }) => update.update_id >= change.belowUpdateId);
+      bot.pending.splice(0, firstKept === -1 ? bot.pending.length : firstKept);
+      break;
+    }
+  }
+}
+
+/** The fewest changes that rebuild this state. */
+export function* snapshot(state: State): Generator<Change[]> {
+  for (const person of state.people.values()) yield [{ type: "person", person }];
+  for (const { chats, ...bot } of state.bots.values()) {
+    yield [{ type: "bot", bot }];
+    for (const [userId, { blocked, messages }] of chats) {
+      yield [{ type: "chat", botId: bot.id, userId, blocked }];
+      for (const message of messages) yield [{ type: "message", botId: bot.id, userId, message }];
+    }
+  }
+}
+
+function existing<T>(map: Map<number, T>, id: number): T {
+  const value = map.get(id);
+  if (value === undefined) throw new Error(`A change refers to the unknown id ${id}.`);
+  return value;
+}
