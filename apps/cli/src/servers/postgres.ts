@@ -51,7 +51,11 @@ export async function postgresRecipe(dataDir: string, durable: boolean): Promise
   const account = await accountFor(folder);
   const password = await keptSecret(passwordFile);
   const options = postgresOptions({ durable });
-  const watched = { logFile: join(dataDir, "postgres.log"), answers: (url: string) => answers(url, passwordFile) };
+  const watched = {
+    name: "Postgres",
+    logFile: join(dataDir, "postgres.log"),
+    answers: (url: string) => answers(url, passwordFile),
+  };
   return {
     name: "Postgres",
     wanted: dataMajor ? `Postgres ${dataMajor} (which wrote ${folder})` : `Postgres ${OLDEST_MAJOR} or later`,

@@ -17,7 +17,7 @@ export function redisRecipe(dataDir: string): Recipe {
   // In a file, because an argument would show in `ps`.
   const config = `requirepass ${password}\n`;
   const urlAt = (port: number) => `redis://:${password}@${LOOPBACK}:${port}`;
-  const logFile = join(dataDir, "redis.log");
+  const watched = { name: "Redis", logFile: join(dataDir, "redis.log"), answers };
   return {
     name: "Redis",
     wanted: "Redis 6.2 or later",
@@ -31,8 +31,7 @@ export function redisRecipe(dataDir: string): Recipe {
       await writePrivateFile(configFile, config);
       const command = [program, configFile, "--dir", dataDir, "--bind", LOOPBACK, ...REDIS_OPTIONS];
       return supervise({
-        logFile,
-        answers,
+        ...watched,
         // Redis refuses to start under a locale that is named but not installed.
         launch: (port) => ({ url: urlAt(port), command: [...command, "--port", `${port}`], env: { LC_ALL: "C" } }),
       });
@@ -47,8 +46,7 @@ export function redisRecipe(dataDir: string): Recipe {
         args: ["sh", "-c", script, "sh", ...REDIS_OPTIONS],
       };
       return supervise({
-        logFile,
-        answers,
+        ...watched,
         launch: (port) => ({ url: urlAt(port), ...dockerRun({ ...container, port }) }),
       });
     },

@@ -2,7 +2,7 @@
 export interface Server {
   url: string;
   /** Resolves when the server has ended, for whatever reason. */
-  ended: Promise<void>;
+  ended: Promise<{ name: string; logFile: string }>;
   stop(): Promise<void>;
 }
 

@@ -16,11 +16,11 @@ interface ServerOptions {
   report?: Report;
 }
 
-export interface Servers {
+interface Servers {
   databaseUrl: string;
   redisUrl: string;
-  /** Resolves with the name of the first private server to end. */
-  ended: Promise<string>;
+  /** Resolves when either private server ends. */
+  ended: Server["ended"];
   stop(): Promise<void>;
 }
 
@@ -29,21 +29,27 @@ const SOURCES = [fromInstalledPrograms, fromDocker, fromCondaForge, fromSystemPa
 /** Uses the URLs that are given, and starts a private server for each that is not. */
 export async function obtainServers(options: ServerOptions): Promise<Servers> {
   const { dataDir, databaseUrl, redisUrl, durable = true, report = () => {} } = options;
-  const redis = redisUrl ? external(redisUrl) : await obtain(redisRecipe(dataDir), report);
-  try {
-    const postgres = databaseUrl ? external(databaseUrl) : await obtain(await postgresRecipe(dataDir, durable), report);
-    return {
-      databaseUrl: postgres.url,
-      redisUrl: redis.url,
-      ended: Promise.race([postgres.ended.then(() => "Postgres"), redis.ended.then(() => "Redis")]),
-      async stop() {
-        await Promise.all([postgres.stop(), redis.stop()]);
-      },
-    };
-  } catch (error) {
-    await redis.stop();
-    throw error;
+  const [postgres, redis] = await Promise.allSettled([
+    databaseUrl ? external(databaseUrl) : postgresRecipe(dataDir, durable).then((recipe) => obtain(recipe, report)),
+    redisUrl ? external(redisUrl) : obtain(redisRecipe(dataDir), report),
+  ]);
+  async function stop() {
+    await Promise.all([postgres, redis].map((start) => start.status === "fulfilled" && start.value.stop()));
   }
+  if (postgres.status === "rejected" || redis.status === "rejected") {
+    await stop();
+    const errors = [postgres, redis].flatMap((start) => (start.status === "rejected" ? [start.reason] : []));
+    // One command installs both.
+    if (errors.every((error) => error instanceof NotInstalled))
+      throw new NotInstalled(errors.flatMap((e) => e.recipes));
+    throw errors[0];
+  }
+  return {
+    databaseUrl: postgres.value.url,
+    redisUrl: redis.value.url,
+    ended: Promise.race([postgres.value.ended, redis.value.ended]),
+    stop,
+  };
 }
 
 function external(url: string): Server {
@@ -61,9 +67,25 @@ async function obtain(recipe: Recipe, report: Report): Promise<Server> {
       firstFailure ??= error.message.replace(/\.$/, "");
     }
   }
-  const command = installCommand(recipe);
-  const install = command ? `run \`${command}\`` : "install it or Docker";
-  const cause = firstFailure ? `could not be started (${firstFailure})` : "is not installed";
-  const cure = firstFailure && (await findInstalled(recipe)) ? "mend that" : install;
-  throw new SetupError(`${recipe.wanted} ${cause}: ${cure}, or set ${recipe.urlSetting} to a server of your own.`);
+  if (!firstFailure) throw new NotInstalled([recipe]);
+  const cure = (await findInstalled(recipe)) ? "mend that" : howToInstall([recipe]);
+  throw new SetupError(
+    `${recipe.wanted} could not be started (${firstFailure}): ${cure}, or set ${recipe.urlSetting}.`,
+  );
+}
+
+class NotInstalled extends SetupError {
+  readonly recipes: Recipe[];
+
+  constructor(recipes: Recipe[]) {
+    const all = (field: "wanted" | "urlSetting") => recipes.map((recipe) => recipe[field]).join(" and ");
+    const are = recipes.length > 1 ? "are" : "is";
+    super(`${all("wanted")} ${are} not installed: ${howToInstall(recipes)}, or set ${all("urlSetting")}.`);
+    this.recipes = recipes;
+  }
+}
+
+function howToInstall(recipes: Recipe[]): string {
+  const command = installCommand(recipes);
+  return command ? `run \`${command}\`` : "install Docker or micromamba";
 }

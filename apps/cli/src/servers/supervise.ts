@@ -5,7 +5,7 @@ import { freePort } from "../system/ports.ts";
 import { lastLine } from "../system/programs.ts";
 import type { Server } from "./server.ts";
 
-export interface Launch {
+interface Launch {
   url: string;
   command: string[];
   env?: NodeJS.ProcessEnv;
@@ -15,6 +15,7 @@ export interface Launch {
 }
 
 interface Supervision {
+  name: string;
   logFile: string;
   launch(port: number): Launch;
   answers(url: string): Promise<boolean>;
@@ -32,10 +33,10 @@ const ANSWER_WITHIN_MS = 120_000;
 const STOP_WITHIN_MS = 30_000;
 
 /** Starts a server on a free port and waits until it answers. */
-export async function supervise({ logFile, launch, answers }: Supervision): Promise<Server> {
+export async function supervise({ name, logFile, launch, answers }: Supervision): Promise<Server> {
   const retryUntil = Date.now() + RETRY_FOR_MS;
   for (;;) {
-    const server = await spawnServer(launch(await freePort()), logFile);
+    const server = await spawnServer(launch(await freePort()), name, logFile);
     let ready = false;
     try {
       ready = await comesUp(server, answers);
@@ -49,7 +50,8 @@ export async function supervise({ logFile, launch, answers }: Supervision): Prom
   }
 }
 
-async function spawnServer({ url, command, env, account, descriptors = [] }: Launch, logFile: string): Promise<Server> {
+async function spawnServer(launch: Launch, name: string, logFile: string): Promise<Server> {
+  const { url, command, env, account, descriptors = [] } = launch;
   const log = await open(logFile, "w", 0o600);
   const child = spawn("/bin/sh", ["-c", STOP_WITH_PARENT, "sh", ...command], {
     // In a process group of its own, Ctrl-C does not reach it: the roles must stop before it does.
@@ -59,7 +61,7 @@ async function spawnServer({ url, command, env, account, descriptors = [] }: Lau
     env,
     ...account,
   });
-  const ended = new Promise<void>((resolve) => child.once("exit", () => resolve()).once("error", () => resolve()));
+  const ended = new Promise((end) => child.once("exit", end).once("error", end)).then(() => ({ name, logFile }));
   await log.close();
   return {
     url,

@@ -14,8 +14,16 @@ export interface Listener {
 
 export const freePort = () => listenBriefly(LOOPBACK, 0);
 
-export async function checkPort(listener: Listener): Promise<void> {
-  await listeningOn(listener, () => listenBriefly(listener.host, listener.port));
+/** Throws the sentence for the first port that cannot be had. */
+export async function checkPorts(listeners: Listener[]): Promise<void> {
+  for (const listener of listeners) {
+    const { setting, host, port } = listener;
+    const first = listeners.find((other) => other.port === port);
+    if (first && first !== listener) {
+      throw new SetupError(`${first.setting} and ${setting} are both ${port}: set ${setting} to another port.`);
+    }
+    await listeningOn(listener, () => listenBriefly(host, port));
+  }
 }
 
 /** Runs `listen`, and turns a failure to bind into a sentence for the operator. */
@@ -30,6 +38,8 @@ export async function listeningOn<T>({ setting, host, port }: Listener, listen: 
         );
       case "EACCES":
         throw new SetupError(`This user may not listen on port ${port}: set ${setting} to a port above 1023.`);
+      case "ERR_SOCKET_BAD_PORT":
+        throw new SetupError(`There is no port ${port}: set ${setting} to a free port.`);
       case "EADDRNOTAVAIL":
       case "EAFNOSUPPORT":
       case "ENOTFOUND":

@@ -1,0 +1,24 @@
+import { readdir, rm } from "node:fs/promises";
+import { build } from "esbuild";
+
+const { metafile } = await build({
+  entryPoints: ["src/switchboard.ts"],
+  outdir: "dist",
+  bundle: true,
+  // Every `import()` becomes a chunk of its own, so a process loads only its role.
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  // CommonJS dependencies call `require` for Node's own modules.
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
+  metafile: true,
+  logLevel: "warning",
+}).catch(() => process.exit(1));
+
+// Old chunks go only now, so that the command is never missing while it is rebuilt.
+for (const name of await readdir("dist")) {
+  if (!(`dist/${name}` in metafile.outputs)) await rm(`dist/${name}`, { recursive: true });
+}

@@ -1,0 +1,79 @@
+import { join } from "node:path";
+import type { Config, Settings } from "@switchboard/shared/config/config";
+import { SetupError } from "@switchboard/shared/config/setup-error";
+import { migrate } from "@switchboard/shared/store/migrate";
+import { banner } from "../running/banner.ts";
+import { type Lifetime, runUntilStopped } from "../running/lifetime.ts";
+import { ROLES, type Role } from "../running/roles.ts";
+import { startRoles } from "../running/start-roles.ts";
+import { obtainServers } from "../servers/servers.ts";
+import { claimDataDir, forgetServers, keptSecretKey, recordServers } from "../settings/data-dir.ts";
+import { isLocalOnly } from "../settings/loopback.ts";
+import { checkPorts, type Listener, LOOPBACK, listeningOn } from "../system/ports.ts";
+
+export function up(settings: Settings): Promise<void> {
+  return runUntilStopped(settings.shutdownGraceMs, async (lifetime) => {
+    await claimDataDir(settings.dataDir);
+    // Before the servers, whose first start may mean a download.
+    await checkPorts(listeners(settings));
+    const { databaseUrl, redisUrl } = await startServers(settings, lifetime);
+    await migrate(databaseUrl);
+    const simulator = needsSimulator(settings) ? await simulateTelegram(settings, lifetime) : undefined;
+    const config: Config = {
+      ...settings,
+      databaseUrl,
+      redisUrl,
+      secretKey: settings.secretKey ?? (await keptSecretKey(settings.dataDir)),
+      webhookAllowPrivate: settings.webhookAllowPrivate ?? isLocalOnly(settings),
+      logLevel: settings.logLevel ?? "warn",
+      ...(simulator && {
+        telegramSandboxToken: simulator.sandboxBot.token,
+        telegramApiRoot: simulator.url,
+        telegramLinkRoot: simulator.url,
+      }),
+    };
+    await startRoles("up", Object.keys(ROLES) as Role[], config, lifetime);
+    if (lifetime.isStopping()) return;
+    console.log(banner(config, simulator?.url));
+    lifetime.onStop(async () => console.log("Stopping…"));
+  });
+}
+
+const needsSimulator = (settings: Settings) => !settings.telegramSandboxToken && !settings.telegramApiRoot;
+
+function simulatorListener(settings: Settings): Listener {
+  return { setting: "SIMULATOR_PORT", host: LOOPBACK, port: settings.simulatorPort };
+}
+
+function listeners(settings: Settings): Listener[] {
+  const { host, port, metricsPort } = settings;
+  return [
+    { setting: "PORT", host, port },
+    ...(needsSimulator(settings) ? [simulatorListener(settings)] : []),
+    ...(metricsPort ? [{ setting: "METRICS_PORT", host, port: metricsPort }] : []),
+  ];
+}
+
+async function startServers({ dataDir, databaseUrl, redisUrl }: Settings, lifetime: Lifetime) {
+  const servers = await obtainServers({ dataDir, databaseUrl, redisUrl, report: console.error });
+  lifetime.afterStop(() => servers.stop());
+  void servers.ended.then(({ name, logFile }) =>
+    lifetime.fail(new SetupError(`The private ${name} has stopped: see why in ${logFile}, then start again.`)),
+  );
+  // The operator's own URLs are not ours to write down.
+  await recordServers(dataDir, {
+    databaseUrl: databaseUrl ? undefined : servers.databaseUrl,
+    redisUrl: redisUrl ? undefined : servers.redisUrl,
+  });
+  lifetime.afterStop(() => forgetServers(dataDir));
+  return servers;
+}
+
+async function simulateTelegram(settings: Settings, lifetime: Lifetime) {
+  const { startSimulator } = await import("@switchboard/simulator");
+  const simulator = await listeningOn(simulatorListener(settings), () =>
+    startSimulator({ port: settings.simulatorPort, dataDir: join(settings.dataDir, "simulator") }),
+  );
+  lifetime.onStop(() => simulator.stop());
+  return simulator;
+}

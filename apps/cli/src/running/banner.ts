@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { relative } from "node:path";
+import type { Config } from "@switchboard/shared/config/config";
+import { projectPath } from "@switchboard/shared/util/project-path";
+
+/** What `up` prints once it is ready: where things are, and what to try next. */
+export function banner(config: Config, chatPageUrl: string | undefined): string {
+  const sections = [
+    ["Switchboard is up. Ctrl-C stops it."],
+    [`  API        ${config.baseUrl}`, telegramLine(config, chatPageUrl), `  Data       ${config.dataDir}`],
+    ...(config.sandboxKeysPerHour > 0 ? nextSteps(config) : []),
+  ];
+  return `\n${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+}
+
+function telegramLine(config: Config, chatPageUrl: string | undefined): string {
+  if (chatPageUrl) return `  Chat page  ${chatPageUrl}  (a simulated Telegram)`;
+  if (config.telegramSandboxToken) return "  Telegram   the sandbox bot is the one in TELEGRAM_SANDBOX_TOKEN";
+  return "  Telegram   there is no sandbox bot: set TELEGRAM_SANDBOX_TOKEN to have one";
+}
+
+function nextSteps({ baseUrl, telegramSandboxToken }: Config): string[][] {
+  const steps = [["Get a key:", `  curl -X POST ${baseUrl}/v1/sandbox/keys`]];
+  const example = projectPath("examples", "echo", "agent.mjs");
+  if (telegramSandboxToken && existsSync(example)) {
+    steps.push(["Or talk to an echo agent, from a second terminal:", `  node ${quoted(relative(".", example))}`]);
+  }
+  return steps;
+}
+
+const quoted = (path: string) => (/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
