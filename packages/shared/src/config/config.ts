@@ -31,6 +31,7 @@ const Variables = v.object({
   STREAMS_PER_KEY: v.optional(count, "20"),
   NEW_CONTACTS_PER_HOUR: v.optional(count, "15"),
   NEW_CONTACTS_PER_DAY: v.optional(count, "50"),
+  FREE_PLAN_NEW_CONTACTS_PER_DAY: v.optional(count, "200"),
   SHUTDOWN_GRACE_SECONDS: v.optional(wholeNumber(0, 3600), "25"),
 });
 
@@ -70,6 +71,7 @@ export function parseSettings(environment: Environment) {
     streamsPerKey: env.STREAMS_PER_KEY,
     newContactsPerHour: env.NEW_CONTACTS_PER_HOUR,
     newContactsPerDay: env.NEW_CONTACTS_PER_DAY,
+    freePlanNewContactsPerDay: env.FREE_PLAN_NEW_CONTACTS_PER_DAY,
     shutdownGraceMs: env.SHUTDOWN_GRACE_SECONDS * 1000,
   };
 }

@@ -1,0 +1,54 @@
+import { createChannels } from "@switchboard/channels/channels";
+import { connectToGate } from "@switchboard/shared/commands/client";
+import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { sharedAbort, within } from "@switchboard/shared/util/async";
+import { createKeyring } from "./auth/keys.ts";
+import { createRateLimits } from "./auth/rate-limits.ts";
+import { startLogHub } from "./events/hub.ts";
+import { mountRoute } from "./http/mount.ts";
+import { createServer } from "./http/server.ts";
+import { ROUTES } from "./routes.ts";
+import type { Services } from "./services.ts";
+import { mountStream } from "./stream/mount.ts";
+
+/** The api speaks HTTP and WebSocket to agents. It decides nothing about a send. */
+export async function startApi(runtime: Runtime): Promise<Role> {
+  const { config } = runtime;
+  const stopping = sharedAbort();
+  const services: Services = {
+    runtime,
+    gate: await connectToGate(runtime),
+    channels: createChannels(config),
+    keys: createKeyring(runtime),
+    limits: createRateLimits(runtime),
+    hub: startLogHub(runtime),
+    stopping: stopping.signal,
+  };
+  const server = createServer(services);
+  const streams = await mountStream(server, services);
+  for (const route of ROUTES) mountRoute(server, services, route);
+  server.get("/healthz", () => ({ status: "ok" }));
+  server.get("/readyz", async (_, reply) => {
+    const ready = !stopping.signal.aborted && (await runtime.isReady());
+    return reply.code(ready ? 200 : 503).send({ status: ready ? "ok" : "unavailable" });
+  });
+
+  async function stop() {
+    stopping.abort();
+    await within(
+      config.shutdownGraceMs,
+      streams.stop().then(() => server.close()),
+    );
+    server.server.closeAllConnections();
+    services.gate.close();
+    await Promise.all([services.hub.stop(), services.channels.close()]);
+  }
+
+  try {
+    await server.listen({ host: config.host, port: config.port });
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { stop };
+}

@@ -1,0 +1,84 @@
+import type { Position } from "@switchboard/shared/log/events";
+import { followTail } from "@switchboard/shared/log/tail";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { type Scope, scopeKey } from "@switchboard/shared/store/scope";
+import { repeat } from "@switchboard/shared/util/async";
+import { type Listener, LiveLog } from "./live-log.ts";
+import { eventsAfter, readHead, readHeads } from "./queries.ts";
+
+export interface Follower extends Listener {
+  /** Resolves when the follower can take more. Only a replay waits for it. */
+  drained(): Promise<void>;
+}
+
+export interface LogHub {
+  /** Gives the follower every event after `from`, stored ones first, until the returned function is called. */
+  follow(scope: Scope, from: Position, follower: Follower): () => void;
+  stop(): Promise<void>;
+}
+
+/** Followers are told of an outage only after this many checks in a row have failed. */
+const FAILED_CHECKS = 5;
+
+/** One reader of the Redis tail, fanned out to every stream and waiting request of this process. */
+export function startLogHub(runtime: Runtime): LogHub {
+  const { sql } = runtime;
+  const logs = new Map<string, LiveLog>();
+  const tail = followTail(runtime, (key) => logs.get(key));
+  let failedChecks = 0;
+
+  // Finds events whose writer could not reach Redis.
+  async function checkHeads() {
+    const scopes = [...logs.values()].map(({ scope }) => scope);
+    for (const head of scopes.length > 0 ? await readHeads(sql, scopes) : []) {
+      const log = logs.get(scopeKey(head));
+      if (log && head.seq > log.position.seq) void log.fill();
+    }
+    failedChecks = 0;
+  }
+  const checks = repeat(runtime.tempo.heartbeatMs, checkHeads, () => {
+    if (++failedChecks < FAILED_CHECKS) return;
+    for (const log of logs.values()) for (const listener of log.listeners.keys()) listener.fail();
+  });
+
+  function follow(scope: Scope, from: Position, follower: Follower) {
+    const key = scopeKey(scope);
+    let left = false;
+
+    async function replayThenListen() {
+      let position = from;
+      let newest = logs.get(key)?.position ?? (await readHead(sql, scope));
+      while (!left && position.seq < (logs.get(key)?.position ?? newest).seq) {
+        const events = await eventsAfter(sql, scope, position);
+        const last = events.at(-1);
+        if (left) return;
+        if (!last) throw new Error("The log ends before its head");
+        position = { seq: last.seq, id: last.id };
+        newest = position.seq > newest.seq ? position : newest;
+        follower.take(events);
+        await follower.drained();
+      }
+      if (left) return;
+      const existing = logs.get(key);
+      const log = existing ?? new LiveLog(sql, scope, position);
+      logs.set(key, log);
+      log.listeners.set(follower, position.seq);
+      // The tail passed over whatever came while nobody here was listening.
+      if (!existing) void log.fill();
+    }
+
+    replayThenListen().catch(() => left || follower.fail());
+    return () => {
+      left = true;
+      const log = logs.get(key);
+      if (log?.listeners.delete(follower) && log.listeners.size === 0) logs.delete(key);
+    };
+  }
+
+  return {
+    follow,
+    async stop() {
+      await Promise.all([tail.stop(), checks.stop()]);
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { Event, EventType } from "@switchboard/shared/contract/events";
+import { idSchema } from "@switchboard/shared/contract/ids";
+import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
+import * as v from "valibot";
+import { pageFields, pageOf, readPage } from "../http/paging.ts";
+import { Prepared, route } from "../http/route.ts";
+import { readOrWait, waitField } from "./wait.ts";
+
+/** The `type` parameter, given once or up to 20 times. */
+export const TypeFilter = v.pipe(
+  v.union([EventType, v.pipe(v.array(EventType), v.maxLength(20))], "must be an event type, such as message.received"),
+  v.transform((types) => [types].flat()),
+);
+
+const listEvents = route({
+  route: "GET /v1/events",
+  name: "listEvents",
+  summary: "The event log, oldest first",
+  query: v.object({
+    ...pageFields,
+    ...waitField,
+    type: v.optional(TypeFilter),
+    conversation: v.optional(idSchema("conv")),
+  }),
+  answer: pageOf(Event),
+  async handle(call) {
+    const { sql, clock } = call.runtime;
+    const { type, conversation } = call.query;
+    const read = () => {
+      const filter = sql`
+        ${type ? sql`and type = any(${type}::text[])` : sql``}
+        ${conversation ? sql`and conversation_id = ${conversation}` : sql``}`;
+      const list = { table: "events", prefix: "evt", scope: call.caller.scope, filter, oldestFirst: true };
+      return readPage<StoredEvent>(sql, list, call.query);
+    };
+    const matches = (event: StoredEvent) =>
+      (!type || type.includes(event.type)) && (!conversation || event.conversation_id === conversation);
+    const { data, has_more } = await readOrWait(call, read, matches);
+    const now = clock.now();
+    return new Prepared(`{"data":[${data.map((event) => outgoingJson(event, now)).join()}],"has_more":${has_more}}`);
+  },
+});
+
+export const eventRoutes = [listEvents];

@@ -1,0 +1,22 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import { type ErrorObject, ServiceError, toErrorObject } from "@switchboard/shared/contract/service-error";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { isOutage } from "@switchboard/shared/store/database";
+
+/** What the client is told about anything thrown. Only a fault of our own is logged. */
+export function describeFault({ config, log }: Runtime, error: unknown, requestId: Id<"req">): ErrorObject {
+  const known = recognise(error);
+  if (!known) log.error({ err: error, request_id: requestId }, "A request met an unexpected fault");
+  return toErrorObject((known ?? errors.internal()).refusal, config.baseUrl, requestId);
+}
+
+function recognise(error: unknown): ServiceError | undefined {
+  if (error instanceof ServiceError) return error;
+  const { code, statusCode } = error as { code?: string; statusCode?: number };
+  if (code === "FST_ERR_CTP_BODY_TOO_LARGE")
+    return errors.invalid("body", "is larger than 1 MiB", "Send less at once.");
+  if (code === "FST_ERR_BAD_URL") return errors.malformedRequest("has a path that is not valid percent-encoding");
+  if (statusCode !== undefined && statusCode < 500) return errors.malformedRequest("is incomplete or malformed");
+  return isOutage(error) ? errors.unavailable() : undefined;
+}

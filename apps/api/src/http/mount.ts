@@ -1,0 +1,112 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import { parseJson, storable } from "@switchboard/shared/contract/json";
+import { storableText } from "@switchboard/shared/contract/text";
+import { validate } from "@switchboard/shared/contract/validate";
+import { digest } from "@switchboard/shared/runtime/secrets";
+import { transact } from "@switchboard/shared/store/transaction";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { admitRequest } from "../auth/admission.ts";
+import type { Caller } from "../auth/keys.ts";
+import { networkOf } from "../auth/rate-limits.ts";
+import type { Services } from "../services.ts";
+import { readIdempotency, runOnce } from "./idempotency.ts";
+import { type Call, Prepared, type Route } from "./route.ts";
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+export function mountRoute(server: FastifyInstance, services: Services, route: Route): void {
+  const callers = new WeakMap<FastifyRequest, Caller | undefined>();
+  server.route({
+    method: route.method,
+    url: route.path.replace("{id}", ":id"),
+    async onRequest(request, reply) {
+      callers.set(request, await admitRequest(services, request, reply, { keyed: route.keyed }));
+      // Every body is JSON, whatever its label: `curl -d` calls it a form.
+      request.headers["content-type"] = "application/json";
+    },
+    async handler(request, reply) {
+      const answer = await answerRequest(services, route, callers.get(request), request, reply);
+      const { json, status, replayed } = answer instanceof Prepared ? answer : new Prepared(JSON.stringify(answer));
+      if (replayed) reply.header("idempotent-replayed", "true");
+      reply.code(status ?? route.status ?? 200).header("cache-control", "no-store");
+      return reply.type("application/json; charset=utf-8").send(json);
+    },
+  });
+}
+
+async function answerRequest(
+  services: Services,
+  route: Route,
+  caller: Caller | undefined,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<unknown> {
+  const id = storableText((request.params as { id?: string }).id ?? "");
+  const input = route.body ? readBody(request.body as Buffer | undefined) : {};
+  const network = networkOf(request.ip);
+  const idempotency =
+    route.method === "POST"
+      ? readIdempotency(
+          request.headers["idempotency-key"],
+          "Idempotency-Key",
+          route.path.replace("{id}", () => id),
+          input,
+        )
+      : undefined;
+
+  const makeCall = (commit: Call["commit"]): Call<unknown, unknown, Caller | undefined> => ({
+    ...services,
+    caller,
+    requestId: request.id as Id<"req">,
+    id,
+    query: route.query && validate(route.query, readQuery(request)),
+    body: route.body && validate(route.body, input),
+    network,
+    idempotency,
+    signal: () => signalOf(reply, services.stopping),
+    setHeaders: (headers) => reply.headers(headers),
+    commit,
+  });
+  const plainCommit: Call["commit"] = (effect) => transact(services.runtime, effect);
+  if (!idempotency) return route.handle(makeCall(plainCommit));
+
+  const owner = route.keyed && caller ? caller.scope : { app_id: digest(network), livemode: false };
+  const once = { owner, idempotency, requestId: request.id as Id<"req">, route };
+  if (!route.throughGate) return runOnce(services.runtime, once, async (commit) => route.handle(makeCall(commit)));
+  let call: ReturnType<typeof makeCall>;
+  try {
+    call = makeCall(plainCommit);
+  } catch (error) {
+    // An invalid send never reaches the gate, but it uses its key like any other request.
+    return runOnce(services.runtime, once, () => Promise.reject(error));
+  }
+  return route.handle(call);
+}
+
+function readBody(bytes: Buffer | undefined): unknown {
+  let text: string;
+  try {
+    text = utf8.decode(bytes);
+  } catch {
+    throw errors.invalid("body", "is not valid UTF-8", "Save or encode the JSON as UTF-8.");
+  }
+  return text.trim() === "" ? {} : parseJson(text);
+}
+
+/** An empty parameter counts as absent, as in `?after=$LAST` on a first call. */
+export function readQuery(request: FastifyRequest): Record<string, unknown> {
+  return storable(Object.fromEntries(Object.entries(request.query as object).filter(([, value]) => value !== "")));
+}
+
+function signalOf(reply: FastifyReply, stopping: AbortSignal): AbortSignal {
+  const controller = new AbortController();
+  const abort = () => {
+    stopping.removeEventListener("abort", abort);
+    controller.abort();
+  };
+  stopping.addEventListener("abort", abort);
+  reply.raw.once("close", abort);
+  if (stopping.aborted || reply.raw.closed) abort();
+  return controller.signal;
+}

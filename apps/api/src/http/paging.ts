@@ -1,0 +1,83 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import type { Fragment } from "postgres";
+import * as v from "valibot";
+
+export function wholeNumberParam(min: number, max: number) {
+  const message = `must be a whole number from ${min} to ${max}`;
+  return v.pipe(
+    v.string(message),
+    v.regex(/^\d+$/, message),
+    v.transform(Number),
+    v.minValue(min, message),
+    v.maxValue(max, message),
+    v.metadata({ type: "integer", minimum: min, maximum: max, pattern: undefined }),
+  );
+}
+
+export const Cursor = v.pipe(v.string("must be given once"), v.maxLength(64));
+
+export const pageFields = {
+  limit: v.optional(wholeNumberParam(1, 100), "20"),
+  after: v.optional(Cursor),
+  before: v.optional(Cursor),
+};
+
+export const PageQuery = v.object(pageFields);
+export type PageQuery = v.InferOutput<typeof PageQuery>;
+
+export interface Page<T> {
+  data: T[];
+  has_more: boolean;
+}
+
+export const pageOf = <S extends v.GenericSchema>(item: S) =>
+  v.strictObject({ data: v.array(item), has_more: v.boolean() });
+
+export function mapPage<T, U>({ data, has_more }: Page<T>, present: (row: T) => U): Page<U> {
+  return { data: data.map(present), has_more };
+}
+
+interface List {
+  table: string;
+  prefix: string;
+  scope: Scope;
+  /** The rows that the list can hold, if not those of `scope`. A cursor must be one of them, or have been. */
+  holds?: Fragment;
+  /** Narrows the page, though not the cursors that are valid. */
+  filter?: Fragment;
+  oldestFirst?: boolean;
+}
+
+export async function readPage<Row extends object>(sql: Queryable, list: List, query: PageQuery): Promise<Page<Row>> {
+  const { after, before, limit } = query;
+  if (after && before) throw errors.invalid("before", "cannot be used together with `after`", "Send one of the two.");
+  const cursor = after ?? before;
+  if (cursor) await checkCursor(sql, list, after ? "after" : "before", cursor);
+
+  const ascending = Boolean(list.oldestFirst) !== Boolean(before);
+  const beyond = cursor ? (ascending ? sql`and id > ${cursor}` : sql`and id < ${cursor}`) : sql``;
+  const found = await sql<Row[]>`
+    select * from ${sql(list.table)} where ${list.holds ?? inScope(sql, list.scope)} ${list.filter ?? sql``} ${beyond}
+    order by id ${ascending ? sql`asc` : sql`desc`} limit ${limit + 1}`;
+  const data = found.slice(0, limit);
+  return { data: before ? data.reverse() : data, has_more: found.length > limit };
+}
+
+async function checkCursor(sql: Queryable, list: List, param: string, id: string): Promise<void> {
+  const [held] = await sql`
+    select from ${sql(list.table)} where id = ${id} and ${list.holds ?? inScope(sql, list.scope)}
+    union all select from removed_ids where id = ${id} and ${inScope(sql, list.scope)}`;
+  if (!held || !id.startsWith(`${list.prefix}_`)) throw unknownCursor(param);
+}
+
+export const unknownCursor = (param: string) =>
+  errors.invalid(param, "is not the id of an item in this list", "Use an id that this list gave to this app and mode.");
+
+/** Keeps the ids of deleted items valid as cursors. */
+export async function rememberRemoved(sql: Queryable, scope: Scope, ids: string[]): Promise<void> {
+  await sql`
+    insert into removed_ids select id, ${scope.app_id}, ${scope.livemode}::boolean from unnest(${ids}::text[]) id
+    on conflict do nothing`;
+}

@@ -1,0 +1,77 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Idempotency } from "@switchboard/shared/store/idempotency";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import type * as v from "valibot";
+import type { Caller } from "../auth/keys.ts";
+import type { Services } from "../services.ts";
+
+type Schema = v.GenericSchema;
+
+/** One request, already authenticated and validated. */
+export interface Call<Query = unknown, Body = unknown, Who = Caller> extends Services {
+  caller: Who;
+  requestId: Id<"req">;
+  /** The `{id}` in the path. */
+  id: string;
+  query: Query;
+  body: Body;
+  network: string;
+  /** Set only on a route that passes it to the gate. */
+  idempotency?: Idempotency;
+  /** Aborts if the client goes away or the process begins to stop. */
+  signal(): AbortSignal;
+  setHeaders(headers: Record<string, string | number>): void;
+  /** Runs the request's effect, and keeps its result as the answer to a repeat, in one transaction. */
+  commit<T extends object>(effect: (tx: Transaction) => Promise<T>): Promise<T>;
+}
+
+/** An answer whose JSON is ready, or whose status is not the route's usual one. */
+export class Prepared {
+  readonly json: string;
+  readonly status: number | undefined;
+  readonly replayed: boolean;
+
+  constructor(json: string, status?: number, replayed = false) {
+    this.json = json;
+    this.status = status;
+    this.replayed = replayed;
+  }
+}
+
+interface Definition<Query extends Schema, Body extends Schema, Answer extends Schema, Who> {
+  /** Like "POST /v1/conversations/{id}/messages". */
+  route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
+  name: string;
+  summary: string;
+  query?: Query;
+  body?: Body;
+  status?: 200 | 201 | 202;
+  answer: Answer;
+  /** The answer holds a secret that is shown once, so a repeat cannot have it. */
+  secret?: boolean;
+  /** The gate keeps this route's idempotency records. */
+  throughGate?: boolean;
+  handle(call: Call<v.InferOutput<Query>, v.InferOutput<Body>, Who>): Promise<v.InferOutput<Answer> | Prepared>;
+}
+
+export interface Route extends Definition<Schema, Schema, Schema, Caller | undefined> {
+  method: string;
+  path: string;
+  keyed: boolean;
+}
+
+function complete(definition: { route: string }, keyed: boolean): Route {
+  const [method, path] = definition.route.split(" ");
+  return { ...definition, method, path, keyed } as Route;
+}
+
+export function route<Q extends Schema, B extends Schema, A extends Schema>(definition: Definition<Q, B, A, Caller>) {
+  return complete(definition, true);
+}
+
+/** A route that needs no key. */
+export function openRoute<Q extends Schema, B extends Schema, A extends Schema>(
+  definition: Definition<Q, B, A, unknown>,
+) {
+  return complete(definition, false);
+}

@@ -1,0 +1,43 @@
+import type { Answer, Command } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
+import type { Send } from "@switchboard/shared/contract/send";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { answerRepeat, findRecords, recordKey } from "@switchboard/shared/store/idempotency";
+import { findMessage, toMessage } from "@switchboard/shared/store/messages";
+import { type Call, Prepared } from "../http/route.ts";
+
+type Submitter = Pick<Call, "runtime" | "gate" | "caller" | "requestId" | "idempotency">;
+
+/** Hands one send to the gate. Gives the queued message or a replayed answer, or throws the refusal. */
+export async function submitSend(call: Submitter, to: Command["to"], send: Send): Promise<Prepared> {
+  const { runtime, gate, caller, requestId, idempotency } = call;
+  const id = newId("msg", runtime.clock.now());
+  const command = { scope: caller.scope, requestId, to, sends: [{ ...send, id }], idempotency };
+  const { messages, refusal, replay } =
+    (await gate.ask(command)) ??
+    (await giveUp(runtime, command, id).catch(() => {
+      throw errors.outcomeOpen(id);
+    }));
+  if (replay) return new Prepared(replay.body, replay.status, true);
+  if (messages[0]) return new Prepared(JSON.stringify(messages[0]), 202);
+  throw refusal ? new ServiceError(refusal) : errors.gateSilent();
+}
+
+/** Races the gate for the message's primary key. If we win, no late gate can accept; if not, it has. */
+async function giveUp({ sql, clock }: Runtime, { scope, idempotency }: Command, id: Id<"msg">): Promise<Answer> {
+  const now = clock.now();
+  await sql`
+    insert into messages (id, app_id, livemode, conversation_id, direction, status, content, created_at, updated_at)
+    values (${id}, ${scope.app_id}, ${scope.livemode}, '', 'out', 'abandoned', '{}', ${iso(now)}, ${iso(now)})
+    on conflict (id) do nothing`;
+  const accepted = await findMessage(sql, scope, id);
+  if (accepted) return { messages: [toMessage(accepted)] };
+  if (!idempotency) return { messages: [] };
+  // "Not accepted" would be the wrong thing to tell the repeat of a send that was.
+  const key = { ...scope, key: idempotency.key };
+  const first = (await findRecords(sql, [key], now)).get(recordKey(key));
+  return { messages: [], ...(first && answerRepeat(first, idempotency.fingerprint)) };
+}

@@ -1,0 +1,21 @@
+import { Sender } from "@switchboard/shared/contract/resources";
+import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
+import { mapPage, PageQuery, pageOf, readPage } from "../http/paging.ts";
+import { route } from "../http/route.ts";
+import { visibleTo } from "./queries.ts";
+
+const listSenders = route({
+  route: "GET /v1/senders",
+  name: "listSenders",
+  summary: "The sandbox senders with this app's join code (test key), or the app's own senders (live key)",
+  query: PageQuery,
+  answer: pageOf(Sender),
+  async handle({ runtime: { sql }, channels, caller: { scope, joinCode }, query }) {
+    // A sandbox bot that the operator replaced is of no use to anyone.
+    const filter = scope.livemode ? undefined : sql`and status <> 'banned'`;
+    const list = { table: "senders", prefix: "snd", scope, holds: visibleTo(sql, scope), filter };
+    return mapPage(await readPage<SenderRow>(sql, list, query), (sender) => toSender(sender, channels, joinCode));
+  },
+});
+
+export const senderRoutes = [listSenders];

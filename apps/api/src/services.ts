@@ -1,0 +1,18 @@
+import type { Channels } from "@switchboard/channels/channels";
+import type { GateClient } from "@switchboard/shared/commands/client";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Keyring } from "./auth/keys.ts";
+import type { RateLimits } from "./auth/rate-limits.ts";
+import type { LogHub } from "./events/hub.ts";
+
+/** What one api process holds for all its requests. */
+export interface Services {
+  runtime: Runtime;
+  gate: GateClient;
+  channels: Channels;
+  keys: Keyring;
+  limits: RateLimits;
+  hub: LogHub;
+  /** Aborts when the process begins to stop. */
+  stopping: AbortSignal;
+}

@@ -1,0 +1,109 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import { ClientFrame, Ref } from "@switchboard/shared/contract/frames";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
+import { parseJson } from "@switchboard/shared/contract/json";
+import { type ErrorObject, statusOf } from "@switchboard/shared/contract/service-error";
+import { validate } from "@switchboard/shared/contract/validate";
+import { InFlight } from "@switchboard/shared/util/async";
+import * as v from "valibot";
+import type { WebSocket } from "ws";
+import { describeFault } from "../http/faults.ts";
+import { readIdempotency } from "../http/idempotency.ts";
+import type { Prepared } from "../http/route.ts";
+import { submitSend } from "../messages/submit.ts";
+import type { Services } from "../services.ts";
+
+/** Past either, the socket is not read until some frames have been answered. */
+const MAX_FRAMES = 1000;
+const MAX_BYTES = 8 * 1024 * 1024;
+
+type Respond = (frame: string, error?: { type: string; status: number }) => void;
+
+/** A socket's `send` and `start` frames. Each gets exactly one answer, and those to one conversation keep their order. */
+export class FrameQueue {
+  readonly #services: Services;
+  readonly #socket: WebSocket;
+  readonly #key: string;
+  readonly #respond: Respond;
+  readonly #inHand = new InFlight();
+  readonly #lastTo = new Map<string, Promise<void>>();
+  #bytes = 0;
+
+  constructor(services: Services, socket: WebSocket, key: string, respond: Respond) {
+    this.#services = services;
+    this.#socket = socket;
+    this.#key = key;
+    this.#respond = respond;
+  }
+
+  add(data: Buffer, isBinary: boolean): void {
+    const requestId = newId("req");
+    let input: Record<string, unknown> | undefined;
+    let frame: ClientFrame;
+    try {
+      if (isBinary) throw errors.invalid("body", "came in a binary frame", "Send JSON in a text frame.");
+      input = parseJson(data.toString()) as Record<string, unknown>;
+      frame = validate(ClientFrame, input);
+      if (this.#services.stopping.aborted) throw errors.unavailable();
+    } catch (fault) {
+      const ref = v.is(Ref, input?.ref) ? input?.ref : undefined;
+      this.#refuse(ref, describeFault(this.#services.runtime, fault, requestId));
+      return;
+    }
+
+    // One command in flight for each conversation is what orders pipelined frames.
+    const to = frame.type === "send" ? frame.conversation : JSON.stringify([frame.sender, frame.to]);
+    const answered = (this.#lastTo.get(to) ?? Promise.resolve()).then(async () => {
+      await this.#answer(frame, input, requestId);
+      if (this.#lastTo.get(to) === answered) this.#lastTo.delete(to);
+      this.#bytes -= data.length;
+      if (this.#socket.isPaused && !this.#isFull()) this.#socket.resume();
+    });
+    this.#lastTo.set(to, answered);
+    this.#inHand.add(answered);
+    this.#bytes += data.length;
+    if (this.#isFull()) this.#socket.pause();
+  }
+
+  finished(): Promise<void> {
+    return this.#inHand.finished();
+  }
+
+  #isFull(): boolean {
+    return this.#inHand.size > MAX_FRAMES || this.#bytes > MAX_BYTES;
+  }
+
+  async #answer(frame: ClientFrame, input: Record<string, unknown>, requestId: Id<"req">): Promise<void> {
+    try {
+      const { json, status } = await this.#submit(frame, input, requestId);
+      if (status === 202) this.#respond(`{"type":"ack","ref":${JSON.stringify(frame.ref)},"message":${json}}`);
+      else this.#refuse(frame.ref, JSON.parse(json).error);
+    } catch (fault) {
+      this.#refuse(frame.ref, describeFault(this.#services.runtime, fault, requestId));
+    }
+  }
+
+  async #submit(frame: ClientFrame, input: Record<string, unknown>, requestId: Id<"req">): Promise<Prepared> {
+    const { keys, limits } = this.#services;
+    const caller = await keys.check(this.#key);
+    const usage = await limits.countRequest(caller.key.id);
+    if (usage.exceeded) throw errors.tooManyRequests("key", usage.resetMs);
+
+    // Fingerprinted as the HTTP request that it stands for, so that a repeat may come by either way.
+    const { type: _type, ref: _ref, idempotency_key, conversation: _conversation, ...body } = input;
+    const path = frame.type === "send" ? `/v1/conversations/${frame.conversation}/messages` : "/v1/messages";
+    const idempotency = readIdempotency(idempotency_key, "idempotency_key", path, body);
+    const to = frame.type === "send" ? { conversation: frame.conversation } : { sender: frame.sender, ...frame.to };
+    const { content, fallback, reply_to, metadata } = frame;
+    return submitSend({ ...this.#services, caller, requestId, idempotency }, to, {
+      content,
+      fallback,
+      reply_to,
+      metadata,
+    });
+  }
+
+  #refuse(ref: unknown, error: ErrorObject): void {
+    this.#respond(JSON.stringify({ type: "error", ref, error }), { type: error.type, status: statusOf(error) });
+  }
+}

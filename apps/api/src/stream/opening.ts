@@ -1,0 +1,66 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { EventType } from "@switchboard/shared/contract/events";
+import { validate } from "@switchboard/shared/contract/validate";
+import type { Position } from "@switchboard/shared/log/events";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import * as v from "valibot";
+import { admitRequest } from "../auth/admission.ts";
+import { bearerKey, type Caller } from "../auth/keys.ts";
+import { findEvent, readHead } from "../events/queries.ts";
+import { TypeFilter } from "../events/routes.ts";
+import { readQuery } from "../http/mount.ts";
+import { Cursor, unknownCursor } from "../http/paging.ts";
+import type { Services } from "../services.ts";
+import type { StreamSlots } from "./slots.ts";
+
+export const SUBPROTOCOL = "svc";
+const KEY_PROTOCOL = "svc.key.";
+
+export const StreamQuery = v.object({ after: v.optional(Cursor), type: v.optional(TypeFilter) });
+
+export interface Opening {
+  key: string;
+  caller: Caller;
+  from: Position;
+  types: EventType[] | undefined;
+  /** Gives the stream's place among those of its key back. */
+  release(): void;
+}
+
+/** Checks a request for the stream. A `fault` is told on the upgraded socket; what is thrown gets no upgrade. */
+export async function openStream(
+  services: Services,
+  slots: StreamSlots,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<{ opening: Opening } | { fault: unknown }> {
+  const { sql } = services.runtime;
+  const offered = (request.headers["sec-websocket-protocol"] ?? "").split(",").map((name) => name.trim());
+  const offeredKey = offered.find((name) => name.startsWith(KEY_PROTOCOL))?.slice(KEY_PROTOCOL.length);
+  const { authorization } = request.headers;
+  const readKey = () => (authorization || offeredKey === undefined ? bearerKey(authorization) : offeredKey);
+  const admission = admitRequest(services, request, reply, { keyed: true, readKey });
+
+  // The only protocol that we could select would echo the key.
+  if (offeredKey !== undefined && !offered.includes(SUBPROTOCOL)) {
+    await admission.catch(() => {});
+    throw errors.invalid(
+      "Sec-WebSocket-Protocol",
+      "offers the key without `svc`",
+      "Offer both `svc` and `svc.key.<key>`.",
+    );
+  }
+  try {
+    const caller = (await admission) as Caller;
+    const { after, type } = validate(StreamQuery, readQuery(request));
+    const start = await (after ? findEvent(sql, caller.scope, after) : readHead(sql, caller.scope));
+    if (!start) throw unknownCursor("after");
+    const release = request.ws ? await slots.take(caller.key.id) : () => {};
+    // Also if the handshake never completes.
+    if (request.raw.socket.destroyed) release();
+    else if (request.ws) request.raw.socket.once("close", release);
+    return { opening: { key: readKey(), caller, from: { seq: start.seq, id: start.id }, types: type, release } };
+  } catch (fault) {
+    return { fault };
+  }
+}

@@ -1,0 +1,114 @@
+import { once } from "node:events";
+import { newId } from "@switchboard/shared/contract/ids";
+import { ServiceError, statusOf } from "@switchboard/shared/contract/service-error";
+import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
+import { within } from "@switchboard/shared/util/async";
+import type { WebSocket } from "ws";
+import type { Follower } from "../events/hub.ts";
+import { describeFault } from "../http/faults.ts";
+import type { Services } from "../services.ts";
+import { FrameQueue } from "./frame-queue.ts";
+import type { Opening } from "./opening.ts";
+
+const MAX_BEHIND_BYTES = 4 * 1024 * 1024;
+const MAX_RATE_LIMITED_IN_A_ROW = 100;
+const RECONNECT = '{"type":"reconnect"}';
+
+/** One open stream: events out, frames in, and the reasons to close it. */
+export class StreamSession implements Follower {
+  readonly #services: Services;
+  readonly #socket: WebSocket;
+  readonly #opening: Opening;
+  readonly #leaveLog: () => void;
+  /** Made by the first frame, since most streams only read. */
+  #frames: FrameQueue | undefined;
+  #flushed: Promise<unknown> | undefined;
+  #awaitingPong = false;
+  #rateLimitedInARow = 0;
+
+  constructor(services: Services, socket: WebSocket, opening: Opening) {
+    this.#services = services;
+    this.#socket = socket;
+    this.#opening = opening;
+    this.#leaveLog = services.hub.follow(opening.caller.scope, opening.from, this);
+    socket.on("message", (data, isBinary) => {
+      if (socket.readyState !== socket.OPEN) return;
+      this.#frames ??= new FrameQueue(services, socket, opening.key, (frame, error) => this.#answer(frame, error));
+      this.#frames.add(data as Buffer, isBinary);
+    });
+    socket.on("pong", () => {
+      this.#awaitingPong = false;
+    });
+    socket.once("close", this.#leaveLog);
+  }
+
+  take(events: StoredEvent[]): void {
+    const { types } = this.#opening;
+    const wanted = types ? events.filter(({ type }) => types.includes(type)) : events;
+    if (wanted.length === 0 || this.#isTooFarBehind()) return;
+    const now = this.#services.runtime.clock.now();
+    this.#flushed = new Promise((flushed) => {
+      for (const [index, event] of wanted.entries()) {
+        const frame = `{"type":"event","event":${outgoingJson(event, now)}}`;
+        this.#socket.send(frame, index === wanted.length - 1 ? flushed : undefined);
+      }
+    });
+  }
+
+  async drained(): Promise<void> {
+    await this.#flushed;
+  }
+
+  fail(): void {
+    this.#close(1011, "event log unavailable");
+  }
+
+  /** Pings, and checks that the key still works. An outage is no reason to close. */
+  check(): void {
+    // While frames are held back, a pong waits unread behind them.
+    if (this.#awaitingPong && !this.#socket.isPaused) return this.#close(1001, "pings unanswered");
+    this.#awaitingPong = true;
+    this.#socket.ping();
+    this.#services.keys.check(this.#opening.key).catch((fault) => {
+      if (!(fault instanceof ServiceError)) return;
+      const error = describeFault(this.#services.runtime, fault, newId("req"));
+      this.#socket.send(JSON.stringify({ type: "error", error }));
+      this.#close(4000 + statusOf(error), error.type);
+    });
+  }
+
+  /** Before a restart: answers the frames in hand, then sends the reader to another process. */
+  async handOver(): Promise<void> {
+    await this.#frames?.finished();
+    const closed = this.#socket.readyState === this.#socket.CLOSED ? Promise.resolve() : once(this.#socket, "close");
+    this.#reconnect("restarting");
+    await within(2000, closed);
+    this.#socket.terminate();
+  }
+
+  #answer(frame: string, error: { type: string; status: number } | undefined): void {
+    this.#socket.send(frame);
+    this.#rateLimitedInARow = error?.type === "rate_limited" ? this.#rateLimitedInARow + 1 : 0;
+    if (this.#rateLimitedInARow >= MAX_RATE_LIMITED_IN_A_ROW) this.#close(1008, "too many rate-limited frames");
+    else if (error?.type === "authentication") this.#close(4000 + error.status, error.type);
+    else this.#isTooFarBehind();
+  }
+
+  #isTooFarBehind(): boolean {
+    const behind = this.#socket.bufferedAmount > MAX_BEHIND_BYTES;
+    if (behind) this.#reconnect("reader too slow");
+    return behind;
+  }
+
+  #reconnect(reason: string): void {
+    this.#socket.send(RECONNECT);
+    this.#close(1012, reason);
+  }
+
+  #close(code: number, reason: string): void {
+    this.#leaveLog();
+    this.#opening.release();
+    this.#socket.close(code, reason);
+    this.#socket.resume();
+  }
+}

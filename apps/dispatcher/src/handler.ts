@@ -1,0 +1,81 @@
+import type { GateClient } from "@switchboard/shared/commands/client";
+import { errors } from "@switchboard/shared/contract/errors";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
+import { SECOND } from "@switchboard/shared/contract/limits";
+import type { Send } from "@switchboard/shared/contract/send";
+import { isPassing, type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
+import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
+import type { LaneHandler, Step } from "@switchboard/shared/lanes/lane-worker";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { scopeOf } from "@switchboard/shared/store/scope";
+import type { Agent } from "undici";
+import { attemptDelivery } from "./attempt.ts";
+import { EndpointHealth } from "./endpoint-health.ts";
+import { type Delivery, loadDeliveries } from "./load.ts";
+import { type DeliveryChange, recordDeliveries } from "./record.ts";
+import { readReply } from "./reply.ts";
+import { givesUpAt, retryDelayMs } from "./retries.ts";
+
+type Next = Step<DeliveryChange>;
+
+export function createDeliveryHandler(
+  runtime: Runtime,
+  agent: Agent,
+  gate: GateClient,
+): LaneHandler<Id<"dlv">, Delivery, DeliveryChange> {
+  const { clock, config } = runtime;
+  const health = new EndpointHealth();
+
+  function delivered({ id }: Delivery, attempt?: WebhookAttempt, refusal?: Refusal, requestId?: Id<"req">): Next {
+    const error = refusal && toErrorObject(refusal, config.baseUrl, requestId ?? newId("req"));
+    return { outcome: { id, status: "delivered", attempt, error } };
+  }
+
+  function again(delivery: Delivery, delayMs: number, change: Pick<DeliveryChange, "attempt" | "waiting_reply">): Next {
+    const retryAt = Math.min(clock.now() + delayMs, givesUpAt(delivery.created_at));
+    return { retryAt, outcome: { id: delivery.id, status: "pending", next_attempt_at: iso(retryAt), ...change } };
+  }
+
+  /** The delivery stays at the head of its lane until the gate has decided, so the agent is not asked twice. */
+  async function offer(delivery: Delivery, conversation: Id<"conv">, sends: Send[], attempt?: WebhookAttempt) {
+    const requestId = newId("req");
+    const answer = await gate.ask({
+      scope: scopeOf(delivery),
+      requestId,
+      to: { conversation },
+      sends: sends.map((send) => ({ ...send, id: newId("msg", clock.now()) })),
+      replyKey: `${delivery.event_id}/${delivery.endpoint_id}`,
+    });
+    const refusal = answer ? answer.refusal : errors.gateSilent().refusal;
+    if (!refusal || !isPassing(refusal) || clock.now() >= givesUpAt(delivery.created_at)) {
+      return delivered(delivery, attempt, refusal, requestId);
+    }
+    // Nobody is there to take a 429 or a 503, so the reply is kept and offered again.
+    const delayMs = (refusal.retry_after ?? 5) * SECOND * (1 + Math.random() / 2);
+    return again(delivery, delayMs, { attempt, waiting_reply: sends });
+  }
+
+  return {
+    kind: "webhook",
+    slots: { total: 4096, perApp: 512, perTarget: (endpoint) => health.slots(endpoint) },
+    load: (ids) => loadDeliveries(runtime.sql, ids),
+    async act(delivery, { lane }, signal) {
+      const { id, conversation_id: conversation, waiting_reply, created_at } = delivery;
+      if (waiting_reply && conversation) return offer(delivery, conversation, waiting_reply);
+      if (clock.now() >= givesUpAt(created_at)) return { outcome: { id, status: "failed" } };
+      if (delivery.endpoint.status === "disabled") return { retryAt: givesUpAt(created_at) };
+
+      const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, signal);
+      if (!accepted) {
+        health.failed(lane.target, lane.name);
+        return again(delivery, retryDelayMs(delivery.attempt_count + 1), { attempt });
+      }
+      health.succeeded(lane.target);
+      if (delivery.type !== "message.received" || !conversation) return delivered(delivery, attempt);
+      const { sends, invalid } = readReply(accepted);
+      return sends.length > 0 ? offer(delivery, conversation, sends, attempt) : delivered(delivery, attempt, invalid);
+    },
+    record: recordDeliveries,
+  };
+}

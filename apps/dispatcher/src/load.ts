@@ -1,0 +1,54 @@
+import type { EventType } from "@switchboard/shared/contract/events";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Send } from "@switchboard/shared/contract/send";
+import type { Queryable } from "@switchboard/shared/store/database";
+import type { Scope } from "@switchboard/shared/store/scope";
+import { indexBy } from "@switchboard/shared/util/collections";
+
+interface Endpoint {
+  id: Id<"we">;
+  url: string;
+  status: "enabled" | "disabled";
+  secret: string;
+  previous_secret: string | null;
+  previous_secret_until: Date | null;
+  api_version: string;
+}
+
+interface Pending extends Scope {
+  id: Id<"dlv">;
+  endpoint_id: Id<"we">;
+  event_id: Id<"evt">;
+  attempt_count: number;
+  waiting_reply: Send[] | null;
+  created_at: Date;
+  type: EventType;
+  conversation_id: Id<"conv"> | null;
+  body: string;
+}
+
+export interface Delivery extends Pending {
+  endpoint: Endpoint;
+}
+
+export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<(Delivery | undefined)[]> {
+  const [pending, endpoints] = await sql.batch([
+    sql<Pending[]>`
+      select d.id, d.app_id, d.livemode, d.endpoint_id, d.event_id, jsonb_array_length(d.attempts) as attempt_count,
+        d.waiting_reply, d.created_at, e.type, e.conversation_id, e.body
+      from webhook_deliveries d, lateral (
+        select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
+      where d.id = any(${ids}::text[]) and d.status = 'pending'`,
+    sql<Endpoint[]>`
+      select w.id, url, w.status, secret, previous_secret, previous_secret_until, a.api_version
+      from webhook_endpoints w join apps a on a.id = w.app_id
+      where w.id = any(array(select distinct endpoint_id from webhook_deliveries where id = any(${ids}::text[])))`,
+  ]);
+  const pendingById = indexBy(pending, ({ id }) => id);
+  const endpointById = indexBy(endpoints, ({ id }) => id);
+  return ids.map((id) => {
+    const delivery = pendingById.get(id);
+    const endpoint = delivery && endpointById.get(delivery.endpoint_id);
+    return endpoint && Object.assign(delivery, { endpoint });
+  });
+}

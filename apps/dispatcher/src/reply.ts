@@ -1,0 +1,22 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import { parseJson } from "@switchboard/shared/contract/json";
+import { type Send, WebhookReply } from "@switchboard/shared/contract/send";
+import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
+import { validate } from "@switchboard/shared/contract/validate";
+
+/** What a webhook's 2xx answer asks to send. Anything that is not a JSON object with `reply` asks for nothing. */
+export function readReply(answer: { body: Buffer; truncated: boolean }): { sends: Send[]; invalid?: Refusal } {
+  const text = answer.body.toString().trimStart();
+  if (!text.startsWith("{")) return { sends: [] };
+  try {
+    if (answer.truncated) throw errors.invalid("body", "is larger than 1 MiB");
+    const parsed = parseJson(text) as { reply?: unknown };
+    if (parsed.reply == null) return { sends: [] };
+    const { reply, fallback } = validate(WebhookReply, parsed);
+    return { sends: [reply].flat().map((content) => ({ content, fallback })) };
+  } catch (error) {
+    if (!(error instanceof ServiceError)) throw error;
+    const hint = 'Answer with JSON like {"reply": "Hello"}: a text, a content object, or a list of up to 10.';
+    return { sends: [], invalid: { ...error.refusal, hint } };
+  }
+}

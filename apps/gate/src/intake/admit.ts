@@ -1,0 +1,80 @@
+import type { Channels } from "@switchboard/channels/channels";
+import type { Answer, Command } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { recordKey } from "@switchboard/shared/store/idempotency";
+import { toMessage } from "@switchboard/shared/store/messages";
+import { transact } from "@switchboard/shared/store/transaction";
+import type { Buckets, Draw } from "../buckets.ts";
+import { pacing } from "../rules/pacing.ts";
+import { idempotencyKeyOf, readHistory } from "./history.ts";
+import { type Accepted, isAccepted, judge, type Verdict } from "./judge.ts";
+import { lookUp } from "./lookup.ts";
+import { storeVerdicts } from "./store.ts";
+
+export interface Gate {
+  runtime: Runtime;
+  channels: Channels;
+  buckets: Buckets;
+}
+
+/**
+ * Judges a batch of commands and commits what passes, in one transaction. A refused or repeated send spends
+ * nothing. A command gets no answer if its verdict depends on another's in the batch: it belongs in the next.
+ */
+export async function admit(
+  { runtime, channels, buckets }: Gate,
+  commands: Command[],
+): Promise<(Answer | undefined)[]> {
+  const spent: Draw[] = [];
+  try {
+    return await transact(runtime, async (tx) => {
+      const [history, situations] = await Promise.all([readHistory(tx, commands), lookUp(tx, channels, commands)]);
+      const answers = new Map<Command, Answer>();
+      const verdicts: Verdict[] = [];
+      const taken = new Set<string>();
+      for (const [index, command] of commands.entries()) {
+        const repeat = history.answerTo(command);
+        const situation = situations[index];
+        if (repeat) answers.set(command, repeat);
+        if (repeat || !situation) continue;
+        const verdict = judge(command, situation, history, channels);
+        const stakes = stakesOf(verdict);
+        if (stakes.some((stake) => taken.has(stake))) continue;
+        for (const stake of stakes) taken.add(stake);
+        verdicts.push(verdict);
+      }
+
+      await pace(buckets, verdicts.filter(isAccepted), spent);
+      await storeVerdicts(tx, channels, verdicts);
+      for (const { command, messages, refusal } of verdicts)
+        answers.set(command, { messages: messages.map(toMessage), refusal });
+      return commands.map((command) => answers.get(command));
+    });
+  } catch (error) {
+    await buckets.giveBack(spent);
+    throw error;
+  }
+}
+
+/** What a verdict uses up. One verdict per stake and batch keeps every count exact. */
+function stakesOf(verdict: Verdict): string[] {
+  const key = idempotencyKeyOf(verdict.command);
+  const spends = isAccepted(verdict)
+    ? [verdict.command.replyKey, verdict.situation.allowance?.id, verdict.situation.start?.account]
+    : [];
+  return [key && recordKey(key), ...spends].filter((stake) => stake !== undefined);
+}
+
+/** A command is paced whole, so that a reply is never half accepted and half to be offered again. */
+async function pace(buckets: Buckets, accepted: Accepted[], spent: Draw[]): Promise<void> {
+  const draws = accepted.map(({ situation, messages }) => pacing(situation.route, messages.length));
+  const waits = await buckets.take(draws);
+  spent.push(...draws.filter((_, index) => !waits[index]));
+  for (const [index, verdict] of accepted.entries()) {
+    const waitMs = waits[index];
+    if (!waitMs) continue;
+    const { refusal } = errors.paced(waitMs, { sender: verdict.situation.sender.id });
+    Object.assign(verdict, { messages: [], refusal });
+  }
+}

@@ -1,0 +1,82 @@
+import type { Channels } from "@switchboard/channels/channels";
+import type { Command } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
+import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
+import type { MessageRow } from "@switchboard/shared/store/messages";
+import { allowance } from "../rules/allowance.ts";
+import { membership } from "../rules/membership.ts";
+import { newContacts } from "../rules/new-contacts.ts";
+import type { Rule } from "../rules/rule.ts";
+import { senderStatus } from "../rules/sender-status.ts";
+import { throttled } from "../rules/throttled.ts";
+import type { History } from "./history.ts";
+import type { Situation } from "./lookup.ts";
+
+// Refusals that last come before those that pass, so that nobody waits only to be refused for good.
+const BEFORE_CONTENT: Rule[] = [senderStatus, membership];
+const AFTER_CONTENT: Rule[] = [throttled, newContacts];
+
+/** The messages that a command queues, and the first reason to leave one out. */
+export interface Verdict {
+  command: Command;
+  situation?: Situation;
+  messages: MessageRow[];
+  refusal?: Refusal;
+}
+
+export type Accepted = Verdict & { situation: Situation; messages: [MessageRow, ...MessageRow[]] };
+
+export const isAccepted = (verdict: Verdict): verdict is Accepted => verdict.messages.length > 0;
+
+/** Every rule but pacing, which needs Redis. */
+export function judge(
+  command: Command,
+  situation: Situation | ServiceError,
+  history: History,
+  channels: Channels,
+): Verdict {
+  if (situation instanceof ServiceError) return { command, messages: [], refusal: situation.refusal };
+  const refuse = ({ refusal }: ServiceError): Verdict => {
+    // A conversation that is never born has no id to name.
+    return { command, messages: [], refusal: situation.unborn ? { ...refusal, conversation: undefined } : refusal };
+  };
+  const barred = firstBreach(BEFORE_CONTENT, situation);
+  if (barred) return refuse(barred);
+
+  const { route } = situation;
+  const now = new Date(situation.now);
+  const verdict: Verdict = { command, situation, messages: [] };
+  for (const send of command.sends) {
+    const refusal =
+      send.reply_to && history.conversationOf(send.reply_to) !== route.id
+        ? errors.notFound("message in this conversation", "reply_to").refusal
+        : (channels.get(route.channel).refuse(send.content) ?? allowance(situation, verdict.messages.length)?.refusal);
+    verdict.refusal ??= refusal;
+    if (refusal) continue;
+    verdict.messages.push({
+      id: send.id,
+      app_id: route.app_id,
+      livemode: route.livemode,
+      conversation_id: route.id,
+      direction: "out",
+      status: "queued",
+      content: send.content,
+      metadata: send.metadata,
+      reply_to: send.reply_to,
+      request_id: command.requestId,
+      reply_key: verdict.messages.length === 0 ? command.replyKey : undefined,
+      created_at: now,
+      updated_at: now,
+    });
+  }
+  const deferred = isAccepted(verdict) && firstBreach(AFTER_CONTENT, situation);
+  return deferred ? refuse(deferred) : verdict;
+}
+
+function firstBreach(rules: Rule[], situation: Situation): ServiceError | undefined {
+  for (const rule of rules) {
+    const breach = rule(situation);
+    if (breach) return breach;
+  }
+  return undefined;
+}

@@ -1,0 +1,77 @@
+import type { Channels } from "@switchboard/channels/channels";
+import type { Command } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { lockAllowances } from "@switchboard/shared/store/allowances";
+import { scopeKey } from "@switchboard/shared/store/scope";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { indexBy } from "@switchboard/shared/util/collections";
+import { type Route, readSenders, routeColumns } from "../route.ts";
+import type { Facts } from "../rules/rule.ts";
+import { findDestinations, type Unborn } from "../starts/address.ts";
+import { lockBudgets } from "../starts/budgets.ts";
+
+type Found = Route & { allowance_id?: Id<"alw"> | null; unborn?: Unborn };
+
+export type Situation = Facts & { unborn?: Unborn };
+
+/** For each command, the facts that the rules go by, or why it has no conversation. Locks what it could spend. */
+export async function lookUp(
+  tx: Transaction,
+  channels: Channels,
+  commands: Command[],
+): Promise<(Situation | ServiceError)[]> {
+  const { sql, now } = tx;
+  const destinations = await findDestinations(tx, channels, commands);
+  const ids = destinations.filter((destination) => typeof destination === "string");
+  // The lock keeps a contact from being erased under a message that is about to be stored.
+  const stored = await sql<Found[]>`
+    select ${routeColumns(sql)},
+      case when not c.livemode then (select allowance_id from apps where id = c.app_id) end as allowance_id
+    from conversations c where c.id = any(${ids}::text[]) for key share`;
+  const byId = indexBy(stored, ({ id }) => id);
+
+  const found = destinations.map((destination, index): Found | ServiceError => {
+    if (destination instanceof ServiceError) return destination;
+    if (typeof destination !== "string") {
+      return { ...destination.conversation, joined: false, has_written: false, unborn: destination };
+    }
+    const route = byId.get(destination);
+    const scope = commands[index]?.scope;
+    return route && scope && scopeKey(route) === scopeKey(scope) ? route : errors.notFound("conversation");
+  });
+  const isRoute = (step: Found | ServiceError): step is Found => !(step instanceof ServiceError);
+  const isAddressed = (index: number) => "sender" in (commands[index]?.to ?? {});
+  const routes = found.filter(isRoute);
+  const starting = found.filter(
+    (step, index): step is Found => isRoute(step) && isAddressed(index) && step.livemode && !step.has_written,
+  );
+
+  const starts = await lockBudgets(tx, channels, starting);
+  const [senders, allowances] = await Promise.all([
+    readSenders(
+      sql,
+      routes.map(({ sender_id }) => sender_id),
+    ),
+    lockAllowances(
+      sql,
+      routes.flatMap(({ allowance_id }) => allowance_id ?? []),
+    ),
+  ]);
+
+  return found.map((route, index) => {
+    if (!isRoute(route)) return route;
+    const sender = senders.get(route.sender_id);
+    if (!sender) return errors.notFound("sender");
+    const allowance = route.allowance_id ? allowances.get(route.allowance_id) : undefined;
+    return {
+      now,
+      route,
+      sender,
+      allowance,
+      start: isAddressed(index) ? starts.get(route) : undefined,
+      unborn: route.unborn,
+    };
+  });
+}

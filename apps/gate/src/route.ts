@@ -1,0 +1,30 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
+import type { Queryable } from "@switchboard/shared/store/database";
+import type { SenderRow } from "@switchboard/shared/store/senders";
+import { indexBy } from "@switchboard/shared/util/collections";
+
+/** A conversation with what the rules need to know about the way to its contact. */
+export interface Route extends ConversationIdentity {
+  /** On a shared sender, whether the contact is joined to this app now. */
+  joined: boolean;
+  has_written: boolean;
+}
+
+/** The columns of a `Route`, for a query that calls its conversation `c`. */
+export function routeColumns(sql: Queryable) {
+  return sql`
+    c.id, c.app_id, c.livemode, c.channel, c.sender_id, c.contact_id, c.recipient,
+    c.last_inbound_at is not null as has_written,
+    not c.livemode and exists (
+      select from memberships j where j.recipient = c.recipient and j.sender_id = c.sender_id and j.app_id = c.app_id
+    ) as joined`;
+}
+
+export async function readSenders(sql: Queryable, ids: Id<"snd">[]): Promise<Map<Id<"snd">, SenderRow>> {
+  const senders = await sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`;
+  return indexBy(senders, ({ id }) => id);
+}
+
+/** What an error about this route names. */
+export const about = (route: Route) => ({ conversation: route.id, sender: route.sender_id });

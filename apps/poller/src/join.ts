@@ -1,0 +1,32 @@
+import type { InboundMessage } from "@switchboard/channels/channel";
+
+const CODE = /^[a-z]{2,20}-[a-z]{2,20}-\d{1,10}$/;
+const MAX_JOIN_LENGTH = 200;
+
+/** The join code in a message, read as phones type it: any case, stray spaces, smart dashes, a full stop. */
+export function readJoinCode({ content, linkPayload }: InboundMessage): string | undefined {
+  const text = linkPayload ? `join ${linkPayload}` : content.type === "text" ? content.text : "";
+  if (text.length > MAX_JOIN_LENGTH) return undefined;
+  const code = /^\/?join\s+(.+?)[\s.!。]*$/s
+    .exec(
+      text
+        .normalize("NFKC")
+        .replace(/\p{Cf}/gu, "")
+        .trim()
+        .toLowerCase()
+        .replaceAll("ı", "i")
+        .replaceAll("i̇", "i"),
+    )?.[1]
+    ?.replace(/\s*[\p{Pd}−]\s*/gu, "-");
+  return code && CODE.test(code) ? code : undefined;
+}
+
+/** What the service says to people on a sandbox sender. */
+export const notices = {
+  joined: (app: string) => `You're connected to ${app}. Say hello!`,
+  joinedWithoutRoom: (app: string) =>
+    `You're connected to ${app}, but its sandbox allowance has no room for another contact, so it can't answer you.`,
+  alreadyJoined: (app: string) => `You're already connected to ${app}.`,
+  unknownCode: "No app has that join code. Check it and send it again.",
+  stranger: 'This is a sandbox for testing agents. To reach one, send "join" followed by its join code.',
+};

@@ -1,0 +1,62 @@
+import { createChannels } from "@switchboard/channels/channels";
+import { warnSparingly } from "@switchboard/shared/runtime/logger";
+import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { joinWorkers } from "@switchboard/shared/runtime/worker";
+import { createWriter, transact } from "@switchboard/shared/store/transaction";
+import { repeat } from "@switchboard/shared/util/async";
+import { indexBy } from "@switchboard/shared/util/collections";
+import { type Feed, startFeed } from "./feed.ts";
+import { assignedSenders, releaseLeases, takeLeases } from "./leases.ts";
+import { registerSandboxBot } from "./sandbox-bot.ts";
+import { type Batch, storeBatches } from "./store/store.ts";
+
+/** The poller holds leases on senders, and turns what their channels report into messages and events. */
+export async function startPoller(runtime: Runtime): Promise<Role> {
+  const { sql, log, tempo } = runtime;
+  const channels = createChannels(runtime.config);
+  try {
+    await registerSandboxBot(runtime, channels);
+  } catch (error) {
+    await channels.close();
+    throw error;
+  }
+  const worker = await joinWorkers(runtime, "poller");
+  const feeds = new Set<Feed>();
+  const store = createWriter({
+    write: (batches: Batch[]) => transact(runtime, (tx) => storeBatches(tx, batches)),
+    appOf: ({ lease }) => lease.app_id ?? "",
+    maxItems: 20,
+  });
+
+  async function drop(unwanted: Feed[]) {
+    if (unwanted.length === 0) return;
+    await Promise.all(unwanted.map((feed) => feed.stop()));
+    await releaseLeases(
+      sql,
+      unwanted.map(({ lease }) => lease),
+    );
+    for (const feed of unwanted) feeds.delete(feed);
+  }
+
+  async function rebalance() {
+    const assigned = indexBy(await assignedSenders(sql, worker.id), ({ sender_id }) => sender_id);
+    await drop(
+      [...feeds].filter((feed) => feed.hasEnded() || assigned.get(feed.lease.sender_id)?.token !== feed.lease.token),
+    );
+    for (const { lease } of feeds) assigned.delete(lease.sender_id);
+    for (const lease of await takeLeases(sql, worker.id, [...assigned.keys()])) {
+      feeds.add(startFeed({ runtime, channels, store }, lease));
+    }
+  }
+
+  const warn = warnSparingly(log, "Leases could not be renewed; trying again");
+  const rebalancing = repeat(tempo.heartbeatMs, rebalance, warn);
+
+  return {
+    async stop() {
+      await rebalancing.stop();
+      await drop([...feeds]).catch(warn);
+      await Promise.all([worker.leave(), channels.close()]);
+    },
+  };
+}

@@ -1,0 +1,16 @@
+import type { Inbound } from "@switchboard/channels/channel";
+import type { Scope } from "@switchboard/shared/store/scope";
+import type { Lease } from "../leases.ts";
+
+/** One thing that a channel reported, on its way to being stored. */
+export interface Arrival {
+  lease: Lease;
+  inbound: Inbound;
+  receivedAt: number;
+  /** Whose it is. Nobody's, if a person on a sandbox sender has joined no app. */
+  scope?: Scope;
+  /** Set for a message that is addressed to the service, and so reaches no app as a message. */
+  notice?: string;
+  /** Whether it moved its person to the app of `scope`. */
+  joins?: boolean;
+}

@@ -1,0 +1,123 @@
+import { type Id, newId } from "@switchboard/shared/contract/ids";
+import { iso } from "@switchboard/shared/runtime/clock";
+import {
+  type ContactRow,
+  type ConversationRow,
+  insertContacts,
+  insertConversations,
+} from "@switchboard/shared/store/conversations";
+import { rows } from "@switchboard/shared/store/database";
+import { type Scope, scopeKey } from "@switchboard/shared/store/scope";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
+import type { Arrival } from "./arrival.ts";
+
+export type Routed = Arrival & { scope: Scope };
+
+export interface Party {
+  contact: ContactRow;
+  conversation: ConversationRow;
+  /** Whether this is the first time that the contact writes in the conversation. */
+  first: boolean;
+}
+
+type Address = Scope & Pick<ContactRow, "channel" | "recipient"> & { sender_id: Id<"snd"> };
+
+const contactKey = (row: Omit<Address, "sender_id">) => `${scopeKey(row)}/${row.channel}/${row.recipient}`;
+const conversationKey = (row: Address) => `${contactKey(row)}/${row.sender_id}`;
+
+function addressOf({ scope, lease, inbound }: Routed): Address {
+  return { ...scope, channel: lease.channel, recipient: inbound.person.recipient, sender_id: lease.sender_id };
+}
+
+/** Finds or makes the contact and conversation of each arrival, and notes on them what the arrival tells. */
+export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<Map<Arrival, Party>> {
+  const parties = new Map<Arrival, Party>();
+  if (arrivals.length === 0) return parties;
+  const { contacts, conversations } = await findParties(tx, uniqueBy(arrivals.map(addressOf), conversationKey));
+  const created_at = new Date(tx.now);
+  const fresh = new Set<ContactRow | ConversationRow>();
+  const renamed = new Set<ContactRow>();
+  const touched = new Set<ConversationRow>();
+
+  for (const arrival of arrivals) {
+    const { kind, person } = arrival.inbound;
+    const address = addressOf(arrival);
+    const { sender_id, ...whose } = address;
+    let conversation = conversations.get(conversationKey(address));
+    if (!conversation && kind !== "message") continue;
+
+    const profile = { display_name: person.displayName ?? null, address: person.address };
+    let contact = contacts.get(contactKey(address));
+    if (!contact) {
+      contact = { id: newId("ct", tx.now), ...whose, ...profile, created_at };
+      contacts.set(contactKey(address), contact);
+      fresh.add(contact);
+    } else if (JSON.stringify([contact.display_name, contact.address]) !== JSON.stringify(Object.values(profile))) {
+      renamed.add(Object.assign(contact, profile));
+    }
+    if (!conversation) {
+      conversation = { id: newId("conv", tx.now), ...address, contact_id: contact.id, opted_in: true, created_at };
+      conversations.set(conversationKey(address), conversation);
+      fresh.add(conversation);
+    }
+
+    parties.set(arrival, { contact, conversation, first: kind === "message" && !conversation.last_inbound_at });
+    conversation.opted_in = kind !== "blocked";
+    conversation.blocked_at = kind === "blocked" ? created_at : null;
+    if (kind === "message") conversation.last_inbound_at = created_at;
+    touched.add(conversation);
+  }
+
+  const isFresh = (row: ContactRow | ConversationRow) => fresh.has(row);
+  await Promise.all([
+    insertContacts(tx.sql, [...contacts.values()].filter(isFresh)),
+    insertConversations(tx.sql, [...touched].filter(isFresh)),
+    updateContacts(tx, [...renamed]),
+    updateConversations(
+      tx,
+      [...touched].filter((row) => !isFresh(row)),
+    ),
+  ]);
+  return parties;
+}
+
+async function findParties({ sql }: Transaction, addresses: Address[]) {
+  type Found = ContactRow & { sender_id: Id<"snd">; conversation_id: Id<"conv"> | null } & Pick<
+      ConversationRow,
+      "opted_in" | "last_inbound_at"
+    >;
+  const found = await sql<Found[]>`
+    select t.*, a.sender_id, c.id as conversation_id, c.opted_in, c.last_inbound_at
+    from json_to_recordset(${rows(sql, addresses)})
+      a(app_id text, livemode boolean, channel text, recipient text, sender_id text)
+    join contacts t on (t.recipient, t.app_id, t.livemode, t.channel) = (a.recipient, a.app_id, a.livemode, a.channel)
+    left join conversations c on c.contact_id = t.id and c.sender_id = a.sender_id`;
+  const conversations = found.flatMap((row): ConversationRow[] =>
+    row.conversation_id ? [{ ...row, id: row.conversation_id, contact_id: row.id }] : [],
+  );
+  return {
+    contacts: indexBy<ContactRow, string>(found, contactKey),
+    conversations: indexBy(conversations, conversationKey),
+  };
+}
+
+async function updateContacts({ sql }: Transaction, contacts: ContactRow[]): Promise<void> {
+  if (contacts.length === 0) return;
+  await sql`
+    update contacts t set display_name = n.display_name, address = n.address
+    from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, address json) where t.id = n.id`;
+}
+
+async function updateConversations({ sql }: Transaction, conversations: ConversationRow[]): Promise<void> {
+  if (conversations.length === 0) return;
+  const changes = conversations.map(({ id, opted_in, blocked_at, last_inbound_at }) => {
+    return { id, opted_in, blocked_at, last_inbound_at: last_inbound_at && iso(last_inbound_at) };
+  });
+  const updated = await sql`
+    update conversations c set opted_in = n.opted_in, blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at
+    from json_to_recordset(${rows(sql, changes)})
+      n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz)
+    where c.id = n.id`;
+  if (updated.count < changes.length) throw new Error("A contact was erased while their message was being stored");
+}

@@ -1,0 +1,84 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
+import { type AllowanceRow, lockAllowances, seatOf } from "@switchboard/shared/store/allowances";
+import type { AppRow } from "@switchboard/shared/store/apps";
+import { type Queryable, rows } from "@switchboard/shared/store/database";
+import { indexBy } from "@switchboard/shared/util/collections";
+import { notices, readJoinCode } from "../join.ts";
+import type { Arrival } from "./arrival.ts";
+
+interface Membership {
+  sender_id: Id<"snd">;
+  recipient: string;
+  app_id: Id<"app">;
+}
+
+const keyOf = ({ sender_id, recipient }: Omit<Membership, "app_id">) => `${sender_id}/${recipient}`;
+const personOf = ({ lease, inbound }: Arrival) => ({ sender_id: lease.sender_id, recipient: inbound.person.recipient });
+
+/** Gives each arrival on a shared sender to the app that its person had joined by then, and carries out joins. */
+export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise<void> {
+  if (arrivals.length === 0) return;
+  const codes = arrivals.map(({ inbound }) => (inbound.kind === "message" ? readJoinCode(inbound) : undefined));
+  const [stored, apps] = await Promise.all([
+    sql<Membership[]>`
+      select m.* from json_to_recordset(${rows(sql, arrivals.map(personOf))}) p(sender_id text, recipient text)
+      join memberships m on m.recipient = p.recipient and m.sender_id = p.sender_id`,
+    codes.some(Boolean)
+      ? sql<
+          AppRow[]
+        >`select * from apps where join_code = any(${codes.filter(Boolean) as string[]}::text[]) and status = 'active'`
+      : [],
+  ]);
+  const allowances = await lockAllowances(
+    sql,
+    apps.flatMap(({ allowance_id }) => allowance_id ?? []),
+  );
+  const appByCode = indexBy(apps, ({ join_code }) => join_code);
+  const memberships = indexBy(stored, keyOf);
+  const moved = new Map<string, Membership>();
+  const seats: { allowance_id: Id<"alw">; person: string }[] = [];
+
+  function takeSeat(allowance: AllowanceRow, { lease, inbound }: Arrival): boolean {
+    const person = seatOf(allowance.id, lease.channel, inbound.person.recipient);
+    if (person in allowance.seats) return true;
+    if (Object.keys(allowance.seats).length >= ALLOWANCE_TIERS[allowance.tier].contacts) return false;
+    allowance.seats[person] = 0;
+    seats.push({ allowance_id: allowance.id, person });
+    return true;
+  }
+
+  for (const [index, arrival] of arrivals.entries()) {
+    const code = codes[index];
+    const app = code ? appByCode.get(code) : undefined;
+    const key = keyOf(personOf(arrival));
+    if (app && memberships.get(key)?.app_id === app.id) {
+      arrival.notice = notices.alreadyJoined(app.name);
+    } else if (app) {
+      const membership = { ...personOf(arrival), app_id: app.id };
+      memberships.set(key, membership);
+      moved.set(key, membership);
+      const allowance = app.allowance_id && allowances.get(app.allowance_id);
+      const hasRoom = !allowance || takeSeat(allowance, arrival);
+      arrival.joins = true;
+      arrival.notice = hasRoom ? notices.joined(app.name) : notices.joinedWithoutRoom(app.name);
+    } else if (code) {
+      arrival.notice = notices.unknownCode;
+    } else if (!memberships.has(key) && arrival.inbound.kind === "message") {
+      arrival.notice = notices.stranger;
+    }
+    const app_id = memberships.get(key)?.app_id;
+    arrival.scope = app_id && { app_id, livemode: false };
+  }
+
+  await Promise.all([
+    seats.length > 0 &&
+      sql`
+        insert into allowance_seats (allowance_id, person)
+        select * from json_to_recordset(${rows(sql, seats)}) s(allowance_id text, person text)`,
+    moved.size > 0 &&
+      sql`
+        insert into memberships select * from json_populate_recordset(null::memberships, ${rows(sql, [...moved.values()])})
+        on conflict (recipient, sender_id) do update set app_id = excluded.app_id`,
+  ]);
+}

@@ -1,0 +1,59 @@
+import { randomUUID } from "node:crypto";
+import { untilConnected } from "../runtime/redis.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { addWork } from "../runtime/work-stream.ts";
+import { createBatcher } from "../util/batcher.ts";
+import { type Answer, type Answers, COMMAND_STREAM, type Command, type Envelope } from "./command.ts";
+
+export interface GateClient {
+  /** Gives nothing if no answer came by the deadline. The command may still have been accepted, or be later. */
+  ask(command: Command): Promise<Answer | undefined>;
+  close(): void;
+}
+
+export async function connectToGate(runtime: Runtime): Promise<GateClient> {
+  const answerTo = runtime.redisKey(`answers:${randomUUID()}`);
+  const waiting = new Map<number, (answer: Answer | undefined) => void>();
+  let lastSerial = 0;
+
+  const subscriber = runtime.newRedis({ autoResubscribe: false });
+  subscriber.on("message", (_, text) => {
+    for (const [serial, answer] of JSON.parse(text) as Answers) waiting.get(serial)?.(answer);
+  });
+  try {
+    await untilConnected(subscriber);
+    await subscriber.subscribe(answerTo);
+  } catch (error) {
+    subscriber.disconnect();
+    throw error;
+  }
+  // A subscriber never writes, so it would not notice a connection that died in silence.
+  const pings = setInterval(() => subscriber.ping().catch(() => {}), 5000);
+  subscriber.on("ready", () => subscriber.subscribe(answerTo).catch(() => subscriber.disconnect(true)));
+
+  const submit = createBatcher({
+    maxItems: 100,
+    run: (envelopes: Envelope[]) => addWork(runtime, COMMAND_STREAM, envelopes).then(() => envelopes),
+  });
+
+  return {
+    ask: (command) =>
+      new Promise((resolve) => {
+        const serial = ++lastSerial;
+        const { commandDeadlineMs } = runtime.tempo;
+        const finish = (answer?: Answer) => {
+          clearTimeout(timer);
+          waiting.delete(serial);
+          resolve(answer);
+        };
+        const timer = setTimeout(finish, commandDeadlineMs);
+        waiting.set(serial, finish);
+        submit({ command, answerTo, serial, deadline: Date.now() + commandDeadlineMs }).catch(() => finish());
+      }),
+    close() {
+      clearInterval(pings);
+      subscriber.disconnect();
+      for (const finish of waiting.values()) finish(undefined);
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import type { Id } from "../contract/ids.ts";
+import type { Message } from "../contract/resources.ts";
+import type { Send } from "../contract/send.ts";
+import type { Refusal } from "../contract/service-error.ts";
+import type { Idempotency, KeptAnswer } from "../store/idempotency.ts";
+import type { Scope } from "../store/scope.ts";
+
+export const COMMAND_STREAM = "commands";
+
+/** A person by way of a sender, with whom there may be no conversation yet. */
+export interface Addressed {
+  sender: Id<"snd">;
+  contact?: Id<"ct">;
+  address?: string;
+}
+
+/** Some sends to one conversation, for the gate to judge together and queue in order. */
+export interface Command {
+  scope: Scope;
+  requestId: Id<"req">;
+  to: { conversation: Id<"conv"> } | Addressed;
+  /** The caller mints the ids, so that it can learn the outcome from Postgres if no answer comes. */
+  sends: (Send & { id: Id<"msg"> })[];
+  /** Names a webhook's reply. Of all commands with one key, one is accepted. */
+  replyKey?: string;
+  /** For a command of one send. The gate commits the record with the message. */
+  idempotency?: Idempotency;
+}
+
+/** The messages that were queued, and why the first of the others was not. */
+export interface Answer {
+  messages: Message[];
+  refusal?: Refusal;
+  /** The first answer, if the idempotency key was used for this very request before. */
+  replay?: KeptAnswer;
+}
+
+export interface Envelope {
+  command: Command;
+  /** The pub/sub channel for the answer, and the number that its reader knows the command by. */
+  answerTo: string;
+  serial: number;
+  /** Real time. A command read after it is dropped. */
+  deadline: number;
+}
+
+export type Answers = [serial: number, answer: Answer][];

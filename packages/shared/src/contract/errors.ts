@@ -1,0 +1,182 @@
+import type { Id } from "./ids.ts";
+import { type ErrorType, type Refusal, ServiceError } from "./service-error.ts";
+
+type Details = Omit<Refusal, "type" | "message" | "hint">;
+type About = Pick<Refusal, "conversation" | "sender">;
+
+const error = (type: ErrorType, message: string, hint: string, details: Details = {}) =>
+  new ServiceError({ type, message, hint, ...details });
+
+const seconds = (ms: number) => Math.max(1, Math.ceil(ms / 1000));
+
+const GET_A_KEY = "Send `Authorization: Bearer <key>`; `POST /v1/sandbox/keys` gives a test key with no account.";
+
+/** Every error that the service gives, by HTTP, on the stream, or in a failed message. */
+export const errors = {
+  invalid: (param: string, problem: string, hint = `Correct \`${param}\` and send the request again.`) =>
+    error("invalid_request", `${param === "body" ? "The body" : `\`${param}\``} ${problem}.`, hint, { param }),
+  malformedRequest: (problem: string) =>
+    error("invalid_request", `The request ${problem}.`, "Check how your HTTP client builds the request."),
+  notFound: (what: string, param?: string) =>
+    error("not_found", `No such ${what}.`, "Check the id, and that the key is of the app and mode that own it.", {
+      param,
+    }),
+  noRoute: (method: string) =>
+    error("not_found", `No route takes ${method} at this path.`, "`GET /openapi.json` lists every route."),
+
+  keyMissing: () => error("authentication", "The request has no API key.", GET_A_KEY),
+  keyMalformed: () =>
+    error(
+      "authentication",
+      "The API key is malformed.",
+      "Send `Authorization: Bearer fk_…` with no quotes, spaces or line breaks copied along with the key.",
+    ),
+  keyUnknown: () => error("authentication", "The API key is unknown or was revoked.", GET_A_KEY),
+  keyExpired: () =>
+    error("authentication", "This sandbox key has expired.", "Get a new key from `POST /v1/sandbox/keys`.", {
+      channel_code: "sandbox_key_expired",
+    }),
+  appSuspended: () =>
+    error("permission", "This app is suspended.", "Ask the operator of this service to resume it.", {
+      channel_code: "app_suspended",
+    }),
+
+  tooManyRequests: (whose: "key" | "network", waitMs: number) =>
+    error(
+      "rate_limited",
+      `This ${whose} has made too many requests.`,
+      "Wait `retry_after` seconds, then repeat the request with the same `Idempotency-Key`.",
+      { retry_after: seconds(waitMs) },
+    ),
+  tooManySandboxKeys: (waitMs: number) =>
+    error("rate_limited", "This network has made too many sandbox keys.", "Use a key that you have, or wait.", {
+      retry_after: seconds(waitMs),
+    }),
+  sandboxKeysOff: () =>
+    error("permission", "Sandbox keys are turned off on this service.", "Ask its operator for a key.", {
+      channel_code: "sandbox_keys_disabled",
+    }),
+  tooManyStreams: (limit: number) =>
+    error("rate_limited", `This key already holds ${limit} open streams.`, "Close one, then connect again.", {
+      retry_after: 5,
+    }),
+
+  keyReused: () =>
+    error("idempotency_conflict", "This idempotency key was used for a different request.", "Use a new key.", {
+      channel_code: "body_mismatch",
+    }),
+  stillRunning: () =>
+    error(
+      "idempotency_conflict",
+      "The first request with this idempotency key is still running.",
+      "Wait `retry_after` seconds, then repeat the request unchanged.",
+      { channel_code: "in_progress", retry_after: 1 },
+    ),
+  secretNotKept: () =>
+    error(
+      "idempotency_conflict",
+      "The first request went through, but its answer held a secret that is shown only once.",
+      "Use a new idempotency key to get a new secret; for a webhook endpoint, rotate its secret.",
+      { channel_code: "secret_not_kept" },
+    ),
+
+  notJoined: (about: About) =>
+    error(
+      "permission",
+      "This contact is not joined to your app on the sandbox sender.",
+      "Have them send `join <join_code>` or open the sender's `address.link`; `GET /v1/senders` shows both.",
+      { ...about, channel_code: "not_joined" },
+    ),
+  wrongMode: (livemode: boolean, about: About) =>
+    error(
+      "permission",
+      livemode ? "A live key cannot use a shared sandbox sender." : "A test key cannot use a dedicated sender.",
+      `Use the app's ${livemode ? "test" : "live"} key, or a sender that \`GET /v1/senders\` lists for this key.`,
+      { ...about, channel_code: "wrong_mode" },
+    ),
+  senderThrottled: (waitMs: number, about: About) =>
+    error(
+      "sender_throttled",
+      "This sender is throttled, and cannot start conversations for now.",
+      "Wait `retry_after` seconds; replies into existing conversations still go.",
+      { ...about, retry_after: seconds(waitMs) },
+    ),
+  newContactLimit: (budget: string, waitMs: number, about: About) =>
+    error(
+      "new_contact_limit",
+      `The budget of ${budget} is used up.`,
+      "Wait `retry_after` seconds; replies into existing conversations still go.",
+      { ...about, retry_after: seconds(waitMs) },
+    ),
+  senderInactive: (status: string, about: About) =>
+    error("permission", `This sender is ${status}.`, "Connect it again with `POST /v1/senders` and a working token.", {
+      ...about,
+      channel_code: `sender_${status}`,
+    }),
+  allowanceUsed: (limit: number, about: About) =>
+    error(
+      "permission",
+      `The sandbox allowance of ${limit} messages to this contact is used up.`,
+      "Get a new sandbox key, or ask the operator for an app with no allowance (`switchboard apps create`).",
+      { ...about, channel_code: "sandbox_allowance_used" },
+    ),
+  allowanceFull: (about: About) =>
+    error(
+      "permission",
+      "The sandbox allowance has no room for this contact.",
+      "Write to the contact who joined first, or ask the operator for an app with no allowance.",
+      { ...about, channel_code: "sandbox_contact_limit" },
+    ),
+  paced: (waitMs: number, about: About) =>
+    error("rate_limited", "This sender is over its sending rate.", "Wait `retry_after` seconds and send it again.", {
+      ...about,
+      retry_after: seconds(waitMs),
+    }),
+  unsupportedContent: (param: string, message: string, hint: string) =>
+    error("unsupported_content", message, hint, { param }),
+
+  contactBlocked: () =>
+    error("permission", "The contact has blocked this sender.", "Wait until they unblock it and write again.", {
+      channel_code: "contact_blocked",
+    }),
+  contactUnreachable: (reason: string) =>
+    error("permission", `The channel cannot reach this contact: ${reason}`, "The contact must start the bot first.", {
+      channel_code: "contact_unreachable",
+    }),
+  channelRefused: (reason: string) =>
+    error("channel_error", `The channel refused: ${reason}`, "Change what the message names, then send it anew.", {
+      channel_code: "channel_refused",
+    }),
+  deliveryUnknown: () =>
+    error(
+      "channel_error",
+      "The channel's answer was lost, so the contact may or may not have this message.",
+      "Send it again only if a duplicate is better than a gap.",
+      { channel_code: "delivery_unknown" },
+    ),
+  queuedTooLong: () =>
+    error("outside_window", "The message was queued for more than 72 hours.", "Send it anew if it still applies.", {
+      channel_code: "queued_too_long",
+    }),
+
+  unavailable: () =>
+    error("api_error", "The service is briefly unavailable.", "Repeat the request after `retry_after` seconds.", {
+      retry_after: 1,
+    }),
+  gateSilent: () =>
+    error(
+      "api_error",
+      "No gate took this send in time. It was not accepted and will not go out.",
+      "Send it again after `retry_after` seconds; if this lasts, check that a `gate` and Redis are running.",
+      { retry_after: 1, channel_code: "not_accepted" },
+    ),
+  outcomeOpen: (message: Id<"msg">) =>
+    error(
+      "api_error",
+      `The service cannot tell yet whether it accepted this send (${message}).`,
+      "Repeat the request with the same `Idempotency-Key`, or look the message up once the service is back.",
+      { retry_after: 1, channel_code: "outcome_open" },
+    ),
+  internal: () =>
+    error("api_error", "The service met an unexpected fault.", "Try again, and give the operator the `request_id`."),
+};

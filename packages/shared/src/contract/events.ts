@@ -1,0 +1,60 @@
+import * as v from "valibot";
+import { idSchema } from "./ids.ts";
+import { ChannelName, Contact, Message, Sender, Timestamp } from "./resources.ts";
+
+const OfMessage = v.strictObject({ message: Message });
+const OfReaction = v.strictObject({ message: idSchema("msg"), emoji: v.string() });
+const Nothing = v.strictObject({});
+
+const EVENT_DATA = {
+  "message.received": OfMessage,
+  "message.sent": OfMessage,
+  "message.delivered": OfMessage,
+  "message.read": OfMessage,
+  "message.failed": OfMessage,
+  "reaction.added": OfReaction,
+  "reaction.removed": OfReaction,
+  "typing.started": Nothing,
+  "typing.stopped": Nothing,
+  "conversation.started": v.strictObject({ contact: Contact, via: v.picklist(["message", "join", "invite"]) }),
+  "conversation.window_closing": Nothing,
+  "sender.status_changed": v.strictObject({
+    sender: Sender,
+    previous_status: Sender.entries.status,
+    reason: v.string(),
+  }),
+  "template.status_changed": v.strictObject({ template: v.looseObject({}) }),
+};
+
+export type EventType = keyof typeof EVENT_DATA;
+export const EVENT_TYPES = Object.keys(EVENT_DATA) as EventType[];
+export const EventType = v.picklist(EVENT_TYPES);
+
+/** An event's type with the data that belongs to it. */
+export type EventPayload = { [T in EventType]: { type: T; data: v.InferOutput<(typeof EVENT_DATA)[T]> } }[EventType];
+
+const EventConversation = v.strictObject({
+  id: idSchema("conv"),
+  channel: ChannelName,
+  sender: idSchema("snd"),
+  contact: idSchema("ct"),
+  window_open_until: v.optional(Timestamp),
+});
+export type EventConversation = v.InferOutput<typeof EventConversation>;
+
+export const Event = v.variant(
+  "type",
+  EVENT_TYPES.map((type) =>
+    v.strictObject({
+      id: idSchema("evt"),
+      type: v.literal(type),
+      created_at: Timestamp,
+      app: idSchema("app"),
+      livemode: v.boolean(),
+      conversation: v.optional(EventConversation),
+      data: EVENT_DATA[type],
+      timing: v.strictObject({ received_at: Timestamp, stored_at: Timestamp, delivered_at: Timestamp }),
+      webhook_status: v.optional(v.literal("failed")),
+    }),
+  ),
+);

@@ -1,0 +1,35 @@
+import { incrementBase32, monotonicFactory } from "ulid";
+import * as v from "valibot";
+
+type Prefix = "acct" | "app" | "key" | "snd" | "ct" | "conv" | "msg" | "evt" | "we" | "dlv" | "req" | "alw" | "wrk";
+export type Id<P extends Prefix> = `${P}_${string}`;
+
+// By default ulid asks the system for each random character, which costs more than storing the row.
+const randomBytes = new Uint8Array(4096);
+let used = randomBytes.length;
+function pooledRandom(): number {
+  if (used === randomBytes.length) {
+    crypto.getRandomValues(randomBytes);
+    used = 0;
+  }
+  return (randomBytes[used++] ?? 0) / 256;
+}
+
+const nextUlid = monotonicFactory(pooledRandom);
+
+/** Ids made by one process sort in the order they were made. */
+export function newId<P extends Prefix>(prefix: P, now = Date.now()): Id<P> {
+  return `${prefix}_${nextUlid(now)}`;
+}
+
+/** An id above `last`, even if that came from a process whose clock runs ahead. */
+export function idAfter<P extends Prefix>(prefix: P, last: string, now: number): Id<P> {
+  const id = newId(prefix, now);
+  return id > last ? id : `${prefix}_${incrementBase32(last.slice(prefix.length + 1))}`;
+}
+
+export function idSchema<P extends Prefix>(prefix: P) {
+  const message = `must be an id that starts with ${prefix}_`;
+  const schema = v.pipe(v.string(message), v.regex(new RegExp(`^${prefix}_[0-9A-HJKMNP-TV-Z]{26}$`), message));
+  return schema as unknown as v.GenericSchema<string, Id<P>>;
+}

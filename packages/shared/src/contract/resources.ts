@@ -1,0 +1,108 @@
+import * as v from "valibot";
+import { Content } from "./content.ts";
+import { idSchema } from "./ids.ts";
+import { ErrorObject } from "./service-error.ts";
+
+export const Timestamp = v.pipe(v.string(), v.isoTimestamp());
+const Count = v.pipe(v.number(), v.integer());
+const Pairs = v.record(v.string(), v.string());
+
+export const ChannelName = v.picklist(["telegram", "whatsapp", "imessage"]);
+export type ChannelName = v.InferOutput<typeof ChannelName>;
+
+export const DeliveredAs = v.strictObject({ type: v.string(), reason: v.string() });
+export type DeliveredAs = v.InferOutput<typeof DeliveredAs>;
+
+export const Message = v.strictObject({
+  id: idSchema("msg"),
+  conversation: idSchema("conv"),
+  direction: v.picklist(["in", "out"]),
+  status: v.picklist(["received", "queued", "sent", "delivered", "read", "failed", "unsent"]),
+  content: Content,
+  livemode: v.boolean(),
+  created_at: Timestamp,
+  updated_at: Timestamp,
+  channel_message_id: v.optional(v.string()),
+  reply_to: v.optional(idSchema("msg")),
+  metadata: v.optional(Pairs),
+  delivered_as: v.optional(DeliveredAs),
+  error: v.optional(ErrorObject),
+});
+export type Message = v.InferOutput<typeof Message>;
+
+export const Contact = v.strictObject({
+  id: idSchema("ct"),
+  channel: ChannelName,
+  display_name: v.optional(v.string()),
+  address: v.strictObject({
+    user_id: v.optional(v.string()),
+    username: v.optional(v.string()),
+    phone: v.optional(v.string()),
+    handle: v.optional(v.string()),
+  }),
+  external_id: v.optional(v.string()),
+  livemode: v.boolean(),
+  created_at: Timestamp,
+});
+export type Contact = v.InferOutput<typeof Contact>;
+
+export const Sender = v.strictObject({
+  id: idSchema("snd"),
+  channel: ChannelName,
+  kind: v.picklist(["shared", "dedicated"]),
+  status: v.picklist(["active", "pending", "throttled", "flagged", "banned"]),
+  status_reason: v.optional(v.string()),
+  livemode: v.boolean(),
+  display_name: v.string(),
+  address: v.strictObject({
+    username: v.optional(v.string()),
+    phone: v.optional(v.string()),
+    handle: v.optional(v.string()),
+    link: v.string(),
+  }),
+  can_start: v.boolean(),
+  join_code: v.optional(v.string()),
+  throttled_until: v.optional(Timestamp),
+  created_at: Timestamp,
+});
+export type Sender = v.InferOutput<typeof Sender>;
+
+export const Account = v.strictObject({
+  id: idSchema("acct"),
+  name: v.string(),
+  plan: v.string(),
+  created_at: Timestamp,
+});
+export type Account = v.InferOutput<typeof Account>;
+
+export const App = v.strictObject({
+  id: idSchema("app"),
+  account: idSchema("acct"),
+  name: v.string(),
+  api_version: v.string(),
+  settings: v.strictObject({ transcription: v.boolean(), auto_read: v.boolean(), inbound_edits: v.boolean() }),
+  sandbox_join_code: v.string(),
+  created_at: Timestamp,
+});
+export type App = v.InferOutput<typeof App>;
+
+export const ApiKey = v.strictObject({
+  id: idSchema("key"),
+  mode: v.picklist(["test", "live"]),
+  last4: v.string(),
+  created_at: Timestamp,
+  expires_at: v.optional(Timestamp),
+});
+export type ApiKey = v.InferOutput<typeof ApiKey>;
+
+export const Allowance = v.strictObject({
+  tier: v.picklist(["anonymous", "signed_in"]),
+  scope: v.string(),
+  channels: v.array(ChannelName),
+  contacts: v.strictObject({ limit: Count, used: Count }),
+  messages_per_contact: Count,
+  messages: v.strictObject({ limit: Count, used: Count, remaining: Count }),
+  upgrade: v.string(),
+  expires_at: v.optional(Timestamp),
+});
+export type Allowance = v.InferOutput<typeof Allowance>;

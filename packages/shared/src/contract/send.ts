@@ -1,0 +1,54 @@
+import * as v from "valibot";
+import { ContentInput } from "./content.ts";
+import { idSchema } from "./ids.ts";
+import { MAX_REPLY_PIECES } from "./limits.ts";
+import { countCodePoints } from "./text.ts";
+import { fields, filledText, maybe, text } from "./validate.ts";
+
+const pairs = v.pipe(
+  v.record(v.string(), text(500)),
+  v.maxEntries(20, "must have at most 20 pairs"),
+  v.check(
+    (record) => Object.keys(record).every((key) => key !== "" && countCodePoints(key) <= 40),
+    "must have keys of 1 to 40 characters",
+  ),
+);
+
+// Valibot would drop these keys in silence, and metadata is promised back unchanged.
+const RESERVED_KEYS = ["__proto__", "constructor", "prototype"];
+
+export const Metadata = v.lazy((input) => {
+  if (Array.isArray(input)) return v.never("must be an object");
+  const reserved = RESERVED_KEYS.find((key) => typeof input === "object" && input && Object.hasOwn(input, key));
+  return reserved ? v.never(`must not have the key ${reserved}`) : pairs;
+}) as v.GenericSchema<Record<string, string>>;
+
+const Fallback = v.lazy((input) => (input === "auto" ? v.literal("auto") : ContentInput));
+
+/** What every way of sending takes. */
+export const sendFields = {
+  content: ContentInput,
+  fallback: maybe(Fallback),
+  reply_to: maybe(idSchema("msg")),
+  metadata: maybe(Metadata),
+};
+
+export const Send = fields(sendFields);
+export type Send = v.InferOutput<typeof Send>;
+
+/** Who a start goes to. */
+export const startFields = {
+  sender: idSchema("snd"),
+  to: v.pipe(
+    fields({ contact: maybe(idSchema("ct")), address: maybe(filledText(320)) }),
+    v.check(({ contact, address }) => !contact !== !address, "must have either `contact` or `address`"),
+  ),
+};
+
+const Pieces = v.pipe(v.array(ContentInput), v.maxLength(MAX_REPLY_PIECES));
+
+/** A webhook's answer. It may hold other fields of the agent's own. */
+export const WebhookReply = v.object({
+  reply: v.lazy((input) => (Array.isArray(input) ? Pieces : ContentInput)),
+  fallback: sendFields.fallback,
+});

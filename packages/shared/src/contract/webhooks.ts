@@ -1,0 +1,24 @@
+import * as v from "valibot";
+import { EventType } from "./events.ts";
+import { idSchema } from "./ids.ts";
+import { Timestamp } from "./resources.ts";
+
+export const WebhookEndpoint = v.strictObject({
+  id: idSchema("we"),
+  url: v.string(),
+  events: v.array(EventType),
+  description: v.optional(v.string()),
+  status: v.picklist(["enabled", "disabled"]),
+  livemode: v.boolean(),
+  created_at: Timestamp,
+});
+export type WebhookEndpoint = v.InferOutput<typeof WebhookEndpoint>;
+
+export const WebhookAttempt = v.strictObject({
+  at: Timestamp,
+  status_code: v.optional(v.number()),
+  duration_ms: v.number(),
+  response: v.optional(v.string()),
+  failure: v.optional(v.string()),
+});
+export type WebhookAttempt = v.InferOutput<typeof WebhookAttempt>;

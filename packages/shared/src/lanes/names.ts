@@ -1,0 +1,31 @@
+import type { Id } from "../contract/ids.ts";
+
+export type LaneKind = "send" | "webhook";
+
+/** A queue whose items are handled one at a time, in order. */
+export interface Lane {
+  name: string;
+  kind: LaneKind;
+  /** Apps take turns. Empty for work that belongs to no app. */
+  app_id: Id<"app"> | "";
+  /** What the lane's calls go to. Calls in flight are capped per target. */
+  target: string;
+}
+
+/** What the service itself says to a person on a sandbox sender. It is no message of any app. */
+export interface Notice {
+  recipient: string;
+  text: string;
+}
+
+export type SendItem = { message: Id<"msg"> } | { notice: Notice; sender: Id<"snd"> };
+
+/** `chat` is a conversation's id or, for a person who has none, their address. */
+export function sendLane(app: Lane["app_id"], sender: Id<"snd">, chat: string): Lane {
+  const name = app ? chat : `${sender}/${chat}`;
+  return { name, kind: "send", app_id: app, target: `${sender}/${app}` };
+}
+
+export function webhookLane(app: Id<"app">, endpoint: Id<"we">, conversation: Id<"conv"> | undefined): Lane {
+  return { name: `${conversation ?? ""}/${endpoint}`, kind: "webhook", app_id: app, target: endpoint };
+}

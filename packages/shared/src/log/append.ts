@@ -1,0 +1,78 @@
+import type { EventConversation, EventPayload } from "../contract/events.ts";
+import { idAfter } from "../contract/ids.ts";
+import { iso } from "../runtime/clock.ts";
+import { type Queryable, rows } from "../store/database.ts";
+import { type Scope, scopeKey, scopeOf } from "../store/scope.ts";
+import type { Transaction } from "../store/transaction.ts";
+import { indexBy, uniqueBy } from "../util/collections.ts";
+import { insertDeliveries, planDeliveries, queueDeliveries, subscribedEndpoints } from "./deliveries.ts";
+import type { Position, StoredEvent } from "./events.ts";
+import { addToTail } from "./tail.ts";
+
+export type EventDraft = EventPayload & {
+  scope: Scope;
+  conversation?: EventConversation;
+  /** When the service learned of what happened, if before this transaction. */
+  receivedAt?: number;
+};
+
+type Head = Scope & Position;
+
+/**
+ * Adds events to their logs, with their webhook deliveries. A log's head row stays locked until the commit,
+ * so id order is commit order and a reader using `after` can skip nothing. Call it once, last in a transaction.
+ */
+export async function append(tx: Transaction, drafts: EventDraft[]): Promise<void> {
+  if (drafts.length === 0) return;
+  const { sql, now } = tx;
+  const scopes = uniqueBy(drafts, ({ scope }) => scopeKey(scope)).map(({ scope }) => scopeOf(scope));
+  const endpoints = await subscribedEndpoints(sql, scopes);
+  const planned = drafts.map((draft) => {
+    const listening = endpoints.get(scopeKey(draft.scope))?.filter(({ events }) => events.includes(draft.type));
+    return planDeliveries(listening ?? [], draft.conversation?.id, now);
+  });
+  await queueDeliveries(tx, planned.flat());
+
+  const heads = await lockHeads(sql, scopes);
+  const events = drafts.map((draft) => {
+    const head = heads.get(scopeKey(draft.scope));
+    if (!head) throw new Error(`${scopeKey(draft.scope)} has no log`);
+    return advance(head, draft, now);
+  });
+  const deliveries = events.flatMap(
+    ({ id }, index) => planned[index]?.map((plan) => ({ ...plan, event_id: id })) ?? [],
+  );
+
+  await Promise.all([
+    sql`
+      with moved as (
+        update log_heads h set seq = n.seq, last_id = n.id
+        from json_to_recordset(${rows(sql, [...heads.values()])}) n(app_id text, livemode boolean, seq bigint, id text)
+        where h.app_id = n.app_id and h.livemode = n.livemode)
+      insert into events (app_id, livemode, id, seq, type, conversation_id, body)
+      select * from json_to_recordset(${rows(sql, events)})
+        e(app_id text, livemode boolean, id text, seq bigint, type text, conversation_id text, body text)`,
+    insertDeliveries(tx, deliveries),
+  ]);
+  tx.afterCommit(() => addToTail(tx.runtime, events));
+}
+
+async function lockHeads(sql: Queryable, scopes: Scope[]): Promise<Map<string, Head>> {
+  const heads = await sql<Head[]>`
+    select h.app_id, h.livemode, h.seq::float8, h.last_id as id
+    from json_to_recordset(${rows(sql, scopes)}) s(app_id text, livemode boolean)
+    join log_heads h on h.app_id = s.app_id and h.livemode = s.livemode
+    order by h.app_id, h.livemode for no key update of h`;
+  return indexBy(heads, scopeKey);
+}
+
+function advance(head: Head, draft: EventDraft, now: number): Scope & StoredEvent {
+  const id = idAfter("evt", head.id, now);
+  head.id = id;
+  head.seq++;
+  const { app_id, livemode, seq } = head;
+  const { type, conversation, data } = draft;
+  const timing = { received_at: iso(draft.receivedAt ?? now), stored_at: iso(now) };
+  const event = { id, type, created_at: timing.stored_at, app: app_id, livemode, conversation, data, timing };
+  return { app_id, livemode, id, seq, type, conversation_id: conversation?.id ?? null, body: JSON.stringify(event) };
+}

@@ -1,0 +1,47 @@
+import type { Runtime } from "../runtime/runtime.ts";
+import { readBlocking, type StreamReply } from "../runtime/work-stream.ts";
+import { type Scope, scopeKey } from "../store/scope.ts";
+import { groupBy } from "../util/collections.ts";
+import type { StoredEvent } from "./events.ts";
+
+// The newest events of every log, in Redis, so that live readers need not ask Postgres.
+// An entry has a field per log and a line per event. JSON holds no raw tab or line break.
+
+const STREAM = "events";
+const MAX_ENTRIES = 200;
+const MAX_FIELD_CHARACTERS = 256 * 1024;
+
+export async function addToTail(runtime: Runtime, events: (Scope & StoredEvent)[]): Promise<void> {
+  const fields = [...groupBy(events, scopeKey)].flatMap(([log, batch]) => {
+    const lines = batch.map((e) => `${e.seq}\t${e.id}\t${e.type}\t${e.conversation_id ?? ""}\t${e.body}`).join("\n");
+    return [log, lines.length > MAX_FIELD_CHARACTERS ? "" : lines];
+  });
+  await runtime.redis.xadd(runtime.redisKey(STREAM), "MAXLEN", "~", MAX_ENTRIES, "*", ...fields);
+}
+
+export interface TailReader {
+  /** Events in order, though batches may be lost or swapped. An empty batch was too large to carry. */
+  take(events: StoredEvent[]): void;
+}
+
+/** Hands each new batch to the reader of its log, if that log has one. */
+export function followTail(runtime: Runtime, readerOf: (log: string) => TailReader | undefined) {
+  const key = runtime.redisKey(STREAM);
+  let last = "$";
+  return readBlocking(runtime, async (redis) => {
+    const reply = (await redis.xread("COUNT", 100, "BLOCK", 2000, "STREAMS", key, last)) as StreamReply;
+    for (const [id, fields] of reply?.[0]?.[1] ?? []) {
+      last = id;
+      for (let index = 0; index < fields.length; index += 2) {
+        readerOf(fields[index] ?? "")?.take(decode(fields[index + 1]));
+      }
+    }
+  });
+}
+
+function decode(lines: string | undefined): StoredEvent[] {
+  return (lines ? lines.split("\n") : []).map((line) => {
+    const [seq, id, type, conversation, body] = line.split("\t");
+    return { seq: Number(seq), id, type, conversation_id: conversation || null, body } as StoredEvent;
+  });
+}

@@ -1,0 +1,111 @@
+import type { RedisOptions } from "ioredis";
+import type { Config } from "../config/config.ts";
+import { SetupError } from "../config/setup-error.ts";
+import { createDatabase, type Database, explainUnreachable } from "../store/database.ts";
+import { checkSchema } from "../store/migrate.ts";
+import { type Clock, systemClock } from "./clock.ts";
+import { createLogger, type Logger, warnSparingly } from "./logger.ts";
+import { createRedis, type Redis, untilConnected } from "./redis.ts";
+import { createVault, type Vault } from "./secrets.ts";
+
+/** Intervals and deadlines in real time. Tests shorten them. */
+export interface Tempo {
+  /** How often workers look for what no wake-up announced. */
+  sweepMs: number;
+  heartbeatMs: number;
+  /** A worker unheard of for this long is dead. */
+  leaseMs: number;
+  /** How long a caller waits for the gate. */
+  commandDeadlineMs: number;
+  webhookTimeoutMs: number;
+  /** How often an open stream is pinged and its key checked again. */
+  streamCheckMs: number;
+}
+
+const TEMPO: Tempo = {
+  sweepMs: 2000,
+  heartbeatMs: 1000,
+  leaseMs: 9000,
+  commandDeadlineMs: 5000,
+  webhookTimeoutMs: 10_000,
+  streamCheckMs: 30_000,
+};
+
+/** What every role runs on. */
+export interface Runtime {
+  config: Config;
+  clock: Clock;
+  tempo: Tempo;
+  log: Logger;
+  sql: Database;
+  redis: Redis;
+  vault: Vault;
+  redisKey(name: string): string;
+  /** A connection of its own, for blocking reads or subscriptions. The caller closes it. */
+  newRedis(options?: RedisOptions): Redis;
+  isReady(): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+export interface Role {
+  stop(): Promise<void>;
+}
+
+interface RuntimeOptions {
+  name: string;
+  clock?: Clock;
+  tempo?: Partial<Tempo>;
+}
+
+export async function openRuntime(config: Config, options: RuntimeOptions): Promise<Runtime> {
+  const log = createLogger(options.name, config.logLevel ?? "info");
+  const vault = createVault(config.secretKey);
+  const sql = createDatabase(config.databaseUrl, options.name);
+  const warn = warnSparingly(log, "Redis cannot be reached");
+  let started = false;
+  const newRedis = (extra?: RedisOptions) => createRedis(config.redisUrl, (error) => started && warn(error), extra);
+  const redis = newRedis();
+
+  async function close() {
+    redis.disconnect();
+    await sql.end({ timeout: 2 });
+  }
+
+  try {
+    await Promise.all([untilConnected(redis), checkSchema(sql).catch(explainUnreachable)]);
+    await checkSecretKey(sql, vault);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  started = true;
+
+  return {
+    config,
+    clock: options.clock ?? systemClock,
+    tempo: { ...TEMPO, ...options.tempo },
+    log,
+    sql,
+    redis,
+    vault,
+    redisKey: (name) => `${config.redisPrefix}:${name}`,
+    newRedis,
+    isReady: () =>
+      Promise.all([sql`select 1`, redis.ping()]).then(
+        () => true,
+        () => false,
+      ),
+    close,
+  };
+}
+
+/** The first process seals a value, and every later one must be able to open it. */
+async function checkSecretKey(sql: Database, vault: Vault): Promise<void> {
+  await sql`insert into installation (secret_key_check) values (${vault.seal("check")}) on conflict do nothing`;
+  const [row] = await sql<{ secret_key_check: string }[]>`select secret_key_check from installation`;
+  try {
+    vault.open(row?.secret_key_check ?? "");
+  } catch {
+    throw new SetupError("SECRET_KEY is not the key that this database's secrets are encrypted with: set that one.");
+  }
+}

@@ -1,0 +1,44 @@
+import { Queue, Worker } from "bullmq";
+import { within } from "../util/async.ts";
+import { warnSparingly } from "./logger.ts";
+import type { Runtime } from "./runtime.ts";
+
+const GRAIN_MS = 100;
+
+export interface Timers {
+  /** Has one worker of this name ring at `dueAt` or just after. */
+  ringAt(dueAt: number): void;
+  stop(): Promise<void>;
+}
+
+/** Alarms shared by the cluster. They carry no data: what is due is in Postgres, where a sweep also finds it. */
+export function startTimers(runtime: Runtime, name: string, ring: () => void): Timers {
+  const prefix = runtime.redisKey("timers");
+  const warn = warnSparingly(runtime.log, "A timer failed; the sweep stands in for it");
+  // BullMQ's worker wants to wait out an outage by itself.
+  const patient = runtime.newRedis({
+    maxRetriesPerRequest: null,
+    enableOfflineQueue: true,
+    commandTimeout: undefined,
+    socketTimeout: undefined,
+  });
+  const queue = new Queue(name, { connection: runtime.redis, prefix, streams: { events: { maxLen: 10 } } });
+  const worker = new Worker(name, async () => ring(), { connection: patient, prefix });
+  queue.on("error", warn);
+  worker.on("error", warn);
+  let lastGrain = 0;
+
+  return {
+    ringAt(dueAt) {
+      const grain = Math.ceil(dueAt / GRAIN_MS);
+      if (grain === lastGrain) return;
+      lastGrain = grain;
+      const delay = Math.max(0, grain * GRAIN_MS - runtime.clock.now());
+      queue.add("due", {}, { jobId: `at-${grain}`, delay, removeOnComplete: true, removeOnFail: true }).catch(warn);
+    },
+    async stop() {
+      await within(1000, Promise.all([worker.close(true), queue.close()]));
+      patient.disconnect();
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import { once } from "node:events";
+import { pause } from "../util/async.ts";
+import { warnSparingly } from "./logger.ts";
+import type { Redis } from "./redis.ts";
+import type { Runtime } from "./runtime.ts";
+
+// A Redis Stream that hands each entry to one worker, at most once. Postgres holds the truth, so a lost
+// entry costs a sweep or a deadline: nothing is acknowledged, and no entry can be left pending.
+
+const GROUP = "workers";
+const MAX_ENTRIES = 2000;
+const BLOCK_MS = 2000;
+
+export type StreamReply = [key: string, entries: [id: string, fields: string[]][]][] | null;
+
+export async function addWork(runtime: Runtime, stream: string, items: unknown[]): Promise<void> {
+  await runtime.redis.xadd(runtime.redisKey(stream), "MAXLEN", "~", MAX_ENTRIES, "*", "items", JSON.stringify(items));
+}
+
+interface Consumer<Item> {
+  take(items: Item[]): void;
+  /** While this is false, entries are left for other workers. */
+  hasRoom(): boolean;
+}
+
+export function consumeWork<Item>(runtime: Runtime, stream: string, consumer: Consumer<Item>) {
+  const key = runtime.redisKey(stream);
+  let lastRead: string | undefined;
+  let trimmedAt = 0;
+  return readBlocking(runtime, async (redis, signal) => {
+    // Entries are handed out in order, so all up to our last are spent. They may hold people's text.
+    if (lastRead && performance.now() - trimmedAt > 1000) {
+      const firstToKeep = lastRead.replace(/\d+$/, (sequence) => String(Number(sequence) + 1));
+      lastRead = undefined;
+      trimmedAt = performance.now();
+      return void (await redis.xtrim(key, "MINID", firstToKeep));
+    }
+    if (!consumer.hasRoom()) return pause(5, signal);
+    let reply: StreamReply;
+    try {
+      const options = ["COUNT", 100, "BLOCK", BLOCK_MS, "NOACK", "STREAMS", key, ">"] as const;
+      reply = (await redis.xreadgroup("GROUP", GROUP, "any", ...options)) as StreamReply;
+    } catch (error) {
+      if (!/NOGROUP|UNBLOCKED/.test(String(error))) throw error;
+      return createGroup(redis, key);
+    }
+    for (const [id, [, items]] of reply?.[0]?.[1] ?? []) {
+      lastRead = id;
+      consumer.take(JSON.parse(items ?? "[]"));
+    }
+  });
+}
+
+async function createGroup(redis: Redis, key: string): Promise<void> {
+  await redis.xgroup("CREATE", key, GROUP, "0", "MKSTREAM").catch((error) => {
+    if (!/BUSYGROUP/.test(String(error))) throw error;
+  });
+}
+
+/** Calls `read` over and over on a connection of its own, through any outage, until stopped. */
+export function readBlocking(runtime: Runtime, read: (redis: Redis, signal: AbortSignal) => Promise<void>) {
+  const redis = runtime.newRedis({ commandTimeout: BLOCK_MS + 3000 });
+  const warn = warnSparingly(runtime.log, "Reading from Redis failed");
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let clientId: number | undefined;
+  redis.on("close", () => {
+    clientId = undefined;
+  });
+
+  const loop = (async () => {
+    while (!signal.aborted) {
+      try {
+        if (redis.status !== "ready") await once(redis, "ready", { signal });
+        clientId ??= await redis.client("ID");
+        if (!signal.aborted) await read(redis, signal);
+      } catch (error) {
+        if (!signal.aborted) warn(error);
+        await pause(100, signal);
+      }
+    }
+  })();
+
+  return {
+    /** Ends the read by asking Redis to answer it: hanging up could drop entries already on their way. */
+    async stop() {
+      stopping.abort();
+      if (clientId !== undefined) await runtime.redis.client("UNBLOCK", clientId).catch(() => redis.disconnect());
+      await loop;
+      redis.disconnect();
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { type Id, newId } from "../contract/ids.ts";
+import { pause, repeat } from "../util/async.ts";
+import { warnSparingly } from "./logger.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** A row in `workers`, kept alive by a heartbeat. What a missing row owned, anyone may take. */
+export interface Worker {
+  id: Id<"wrk">;
+  /** Goes up each time this worker finds that the others had declared it dead. */
+  life(): number;
+  /** Resolves when nobody can have taken this worker's claims for dead since `life()` last changed. */
+  confirmed(signal: AbortSignal): Promise<void> | undefined;
+  leave(): Promise<void>;
+}
+
+export async function joinWorkers(runtime: Runtime, role: string): Promise<Worker> {
+  const { sql, tempo } = runtime;
+  const id = newId("wrk");
+  let life = 0;
+  let lastBeat = Number.NEGATIVE_INFINITY;
+  let steadySince = 0;
+
+  async function beat() {
+    const started = performance.now();
+    const renewed = await sql`update workers set seen_at = now() where id = ${id}`;
+    if (renewed.count === 0) {
+      life++;
+      await sql`insert into workers (id, role, seen_at) values (${id}, ${role}, now()) on conflict do nothing`;
+    }
+    if (performance.now() - lastBeat > tempo.leaseMs / 2) steadySince = performance.now();
+    lastBeat = started;
+    // After an outage everyone looks dead, so only a worker that has been heard for a whole lease judges.
+    if (started - steadySince > tempo.leaseMs) {
+      await sql`delete from workers where seen_at < now() - ${tempo.leaseMs}::int * interval '1 ms'`;
+    }
+  }
+
+  await beat();
+  const heartbeat = repeat(tempo.heartbeatMs, beat, warnSparingly(runtime.log, "The heartbeat failed"));
+  const isFresh = () => performance.now() - lastBeat < tempo.leaseMs * 0.75;
+
+  async function untilFresh(signal: AbortSignal) {
+    while (!isFresh()) {
+      signal.throwIfAborted();
+      await pause(tempo.heartbeatMs / 4, signal);
+    }
+  }
+
+  return {
+    id,
+    life: () => life,
+    confirmed: (signal) => (isFresh() ? undefined : untilFresh(signal)),
+    async leave() {
+      await heartbeat.stop();
+      // If this fails the lease runs out instead.
+      await sql`delete from workers where id = ${id}`.catch(() => {});
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import postgres, { type Sql, type TransactionSql } from "postgres";
+import { SetupError } from "../config/setup-error.ts";
+
+export type Database = Sql;
+/** The pool, or a transaction on it. */
+export type Queryable = Sql | TransactionSql;
+
+export function createDatabase(url: string, name: string): Database {
+  return postgres(url, {
+    max: 10,
+    idle_timeout: 30,
+    connect_timeout: 3,
+    queue_timeout: 4,
+    query_timeout: 15,
+    backoff: (attempt) => Math.min(attempt / 10, 1),
+    onnotice: () => {},
+    transform: { undefined: null },
+    connection: {
+      application_name: `switchboard ${name}`,
+      // A frozen worker must not keep its locks, nor others waiting on them.
+      lock_timeout: 2000,
+      idle_in_transaction_session_timeout: 5000,
+      // Every query is a look-up by index. The lane tables swing between empty and huge within seconds,
+      // and a plan made while they were empty would otherwise scan them.
+      jit: "off",
+      enable_seqscan: "off",
+      enable_bitmapscan: "off",
+      enable_hashjoin: "off",
+      enable_mergejoin: "off",
+      plan_cache_mode: "force_generic_plan",
+    },
+  });
+}
+
+/** Rows as one parameter, for `json_to_recordset`: one prepared statement serves every batch size. */
+export function rows(sql: Queryable, values: readonly object[]) {
+  return sql.typed(values as never, 114);
+}
+
+/** A value for a `json` column. */
+export function json(sql: Queryable, value: object | null | undefined) {
+  return value ? sql.typed(value as never, 114) : null;
+}
+
+const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
+
+export const isUniqueViolation = (error: unknown) => codeOf(error) === "23505";
+
+/** A lock timeout or a deadlock. */
+export const isContention = (error: unknown) => ["55P03", "40P01"].includes(codeOf(error));
+
+/** Postgres is away or overloaded, and the same work may succeed later. */
+export function isOutage(error: unknown): boolean {
+  const away = /^((08|53|57)...|25P03|25006|CONNECT(ION)?_\w+|(QUEUE|QUERY)_TIMEOUT|CANCEL_UNANSWERED)$/;
+  const network = /^(ECONN\w+|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
+  return away.test(codeOf(error)) || network.test(codeOf(error)) || isContention(error);
+}
+
+/** For a process that is starting: turns a failed connection into advice. */
+export function explainUnreachable(error: unknown): never {
+  const code = codeOf(error);
+  if (code === "3D000")
+    throw new SetupError("The database in DATABASE_URL does not exist: create it, or correct the name.");
+  if (code.startsWith("28"))
+    throw new SetupError("Postgres refused the user or password in DATABASE_URL: correct them.");
+  if (code === "42501")
+    throw new SetupError("The user in DATABASE_URL lacks rights in its database: make it the owner.");
+  if (!isOutage(error)) throw error;
+  throw new SetupError(`Postgres cannot be reached at DATABASE_URL (${code}): start it, or correct DATABASE_URL.`);
+}

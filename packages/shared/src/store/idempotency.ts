@@ -1,0 +1,71 @@
+import { errors } from "../contract/errors.ts";
+import type { Id } from "../contract/ids.ts";
+import { DAY } from "../contract/limits.ts";
+import type { Refusal } from "../contract/service-error.ts";
+import { iso } from "../runtime/clock.ts";
+import { indexBy } from "../util/collections.ts";
+import { type Queryable, rows } from "./database.ts";
+
+export const KEPT_MS = DAY;
+
+export interface Idempotency {
+  key: string;
+  /** A digest of the method, path and body. */
+  fingerprint: string;
+}
+
+export interface KeptAnswer {
+  status: number;
+  body: string;
+}
+
+export interface RecordKey {
+  app_id: string;
+  livemode: boolean;
+  key: string;
+}
+
+export interface IdempotencyRecord extends RecordKey {
+  fingerprint: string;
+  request_id: Id<"req">;
+  status: number | null;
+  body: string | null;
+  conversation_id?: Id<"conv"> | null;
+}
+
+export const recordKey = ({ app_id, livemode, key }: RecordKey) => `${app_id}/${livemode}/${key}`;
+
+/** The live records of these keys, by `recordKey`. Expired ones are deleted, which frees their keys. */
+export async function findRecords(sql: Queryable, keys: RecordKey[], now: number) {
+  const found =
+    keys.length === 0
+      ? []
+      : await sql<IdempotencyRecord[]>`
+          with wanted as (select * from json_to_recordset(${rows(sql, keys)}) k(app_id text, livemode boolean, key text)),
+          expired as (
+            delete from idempotency_records r using wanted k
+            where (r.app_id, r.livemode, r.key) = (k.app_id, k.livemode, k.key) and r.expires_at <= ${iso(now)})
+          select r.* from wanted k join idempotency_records r using (app_id, livemode, key)
+          where r.expires_at > ${iso(now)}`;
+  return indexBy<IdempotencyRecord, string>(found, recordKey);
+}
+
+/** Fails with a unique violation if another request took one of the keys first. */
+export async function insertRecords(sql: Queryable, records: IdempotencyRecord[], expiresAt: number): Promise<void> {
+  if (records.length === 0) return;
+  const expiring = records.map((record) => ({ ...record, expires_at: iso(expiresAt) }));
+  await sql`
+    insert into idempotency_records
+    select * from json_populate_recordset(null::idempotency_records, ${rows(sql, expiring)}) order by app_id, key`;
+}
+
+/** What a request gets when its key has a record already. */
+export function answerRepeat(
+  record: IdempotencyRecord,
+  fingerprint: string,
+): { replay: KeptAnswer } | { refusal: Refusal } {
+  const { status, body } = record;
+  if (record.fingerprint !== fingerprint) return { refusal: errors.keyReused().refusal };
+  if (status === null) return { refusal: errors.stillRunning().refusal };
+  return body === null ? { refusal: errors.secretNotKept().refusal } : { replay: { status, body } };
+}

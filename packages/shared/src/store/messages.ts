@@ -1,0 +1,53 @@
+import type { Content } from "../contract/content.ts";
+import type { Id } from "../contract/ids.ts";
+import type { DeliveredAs, Message } from "../contract/resources.ts";
+import type { ErrorObject } from "../contract/service-error.ts";
+import { iso } from "../runtime/clock.ts";
+import { type Queryable, rows } from "./database.ts";
+import { inScope, type Scope } from "./scope.ts";
+
+export interface MessageRow extends Scope {
+  id: Id<"msg">;
+  conversation_id: Id<"conv">;
+  direction: Message["direction"];
+  status: Message["status"];
+  content: Content;
+  metadata?: Record<string, string> | null;
+  reply_to?: Id<"msg"> | null;
+  delivered_as?: DeliveredAs | null;
+  error?: ErrorObject | null;
+  channel_message_id?: string | null;
+  request_id?: Id<"req"> | null;
+  reply_key?: string | null;
+  created_at: Date;
+  updated_at: Date;
+}
+
+export function toMessage(row: MessageRow): Message {
+  return {
+    id: row.id,
+    conversation: row.conversation_id,
+    direction: row.direction,
+    status: row.status,
+    content: row.content,
+    livemode: row.livemode,
+    created_at: iso(row.created_at),
+    updated_at: iso(row.updated_at),
+    channel_message_id: row.channel_message_id ?? undefined,
+    reply_to: row.reply_to ?? undefined,
+    metadata: row.metadata ?? undefined,
+    delivered_as: row.delivered_as ?? undefined,
+    error: row.error ?? undefined,
+  };
+}
+
+export async function insertMessages(sql: Queryable, messages: MessageRow[]): Promise<void> {
+  if (messages.length === 0) return;
+  await sql`insert into messages select * from json_populate_recordset(null::messages, ${rows(sql, messages)})`;
+}
+
+export async function findMessage(sql: Queryable, scope: Scope, id: string): Promise<MessageRow | undefined> {
+  const [row] = await sql<MessageRow[]>`
+    select * from messages where id = ${id} and ${inScope(sql, scope)} and status <> 'abandoned'`;
+  return row;
+}

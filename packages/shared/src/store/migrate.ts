@@ -1,0 +1,51 @@
+import { readdirSync } from "node:fs";
+import postgres from "postgres";
+import { SetupError } from "../config/setup-error.ts";
+import { projectPath } from "../util/project-path.ts";
+import { type Database, explainUnreachable } from "./database.ts";
+
+const MIGRATION_LOCK = 7_310_001;
+
+const migrationsFolder = () => projectPath("packages", "shared", "migrations");
+
+/** Brings the schema up to date, all or nothing. Any number of processes may call it at once. */
+export async function migrate(databaseUrl: string): Promise<{ applied: number; version: number }> {
+  const { default: Postgrator } = await import("postgrator");
+  const sql = postgres(databaseUrl, { max: 1, connect_timeout: 5, onnotice: () => {} });
+  const folderPattern = migrationsFolder().replace(/[\\*?[\]{}()!+@]/g, "\\$&");
+  try {
+    return await sql.begin(async (tx) => {
+      await tx`select pg_advisory_xact_lock(${MIGRATION_LOCK})`;
+      const postgrator = new Postgrator({
+        driver: "pg",
+        migrationPattern: `${folderPattern}/*.sql`,
+        schemaTable: "schema_version",
+        newline: "LF",
+        execQuery: async (query) => ({ rows: await tx.unsafe(query) }),
+      });
+      const before = await postgrator.getDatabaseVersion();
+      // Asked for an older version, postgrator would migrate down.
+      const applied = before > latestVersion() ? [] : await postgrator.migrate();
+      return { applied: applied.length, version: await postgrator.getDatabaseVersion() };
+    });
+  } catch (error) {
+    return explainUnreachable(error);
+  } finally {
+    await sql.end({ timeout: 1 });
+  }
+}
+
+/** A newer schema passes: during a rolling upgrade, old processes run against it. */
+export async function checkSchema(sql: Database): Promise<void> {
+  const [table] = await sql<{ found: boolean }[]>`select to_regclass('schema_version') is not null as found`;
+  const [row] = table?.found
+    ? await sql<{ version: number }[]>`select max(version)::int as version from schema_version`
+    : [];
+  if ((row?.version ?? 0) < latestVersion()) {
+    throw new SetupError("The database's schema is older than this release: run `switchboard migrate` first.");
+  }
+}
+
+function latestVersion(): number {
+  return Math.max(...readdirSync(migrationsFolder()).map((name) => Number.parseInt(name, 10) || 0));
+}

@@ -1,0 +1,52 @@
+import type { Id } from "../contract/ids.ts";
+import type { ChannelName, Sender } from "../contract/resources.ts";
+import { iso } from "../runtime/clock.ts";
+
+export type SenderStatus = Exclude<Sender["status"], "throttled">;
+
+export interface SenderRow {
+  id: Id<"snd">;
+  /** Null for a shared sandbox sender. */
+  app_id: Id<"app"> | null;
+  channel: ChannelName;
+  vendor_id: string;
+  /** Encrypted. */
+  credentials: string;
+  display_name: string;
+  address: Omit<Sender["address"], "link">;
+  status: SenderStatus;
+  status_reason: string | null;
+  throttled_until: Date | null;
+  signals_from: Date | null;
+  paused_until: Date | null;
+  created_at: Date;
+}
+
+/** What makes a sender's link. The channels do, and this package cannot import them. */
+export interface Links {
+  get(channel: ChannelName): { link(address: SenderRow["address"], joinCode?: string): string };
+}
+
+export function publicStatus(row: SenderRow): Sender["status"] {
+  return row.status === "active" && row.throttled_until ? "throttled" : row.status;
+}
+
+/** `joinCode` is that of the app that is looking. Only a shared sender shows it. */
+export function toSender(row: SenderRow, links: Links, joinCode?: string): Sender {
+  const shared = row.app_id === null;
+  const code = shared ? joinCode : undefined;
+  return {
+    id: row.id,
+    channel: row.channel,
+    kind: shared ? "shared" : "dedicated",
+    status: publicStatus(row),
+    status_reason: row.status_reason ?? undefined,
+    livemode: !shared,
+    display_name: row.display_name,
+    address: { ...row.address, link: links.get(row.channel).link(row.address, code) },
+    can_start: !shared,
+    join_code: code,
+    throttled_until: row.throttled_until ? iso(row.throttled_until) : undefined,
+    created_at: iso(row.created_at),
+  };
+}

@@ -1,0 +1,68 @@
+import type { Dispatcher } from "undici";
+
+export interface HttpCall {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+  /** For the whole call, from connecting to the answer's last byte. */
+  timeoutMs: number;
+  maxBytes: number;
+  signal: AbortSignal;
+}
+
+export type HttpResult =
+  | { ok: true; status: number; body: Buffer; truncated: boolean }
+  /** `code` is safe to log, unlike the error it came from. Unless `written`, the server saw nothing. */
+  | { ok: false; code: string; written: boolean; status: number | undefined };
+
+/** One POST with no redirects and no retries. Never throws. */
+export function post(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult> {
+  const { url, headers, body, maxBytes, signal } = call;
+  return new Promise((resolve) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let status: number | undefined;
+    let request: Dispatcher.DispatchController | undefined;
+    let ended = false;
+
+    const end = (result: HttpResult, hangUp: boolean) => {
+      if (ended) return;
+      ended = true;
+      clearTimeout(timer);
+      signal.removeEventListener("abort", onAbort);
+      resolve(result);
+      if (hangUp) request?.abort(new Error("The call has ended"));
+    };
+    const fail = (code: string) => end({ ok: false, code, written: request !== undefined, status }, true);
+    const answer = (truncated: boolean) =>
+      end(
+        { ok: true, status: status ?? 0, body: Buffer.concat(chunks, Math.min(size, maxBytes)), truncated },
+        truncated,
+      );
+    const onAbort = () => fail("ABORTED");
+    const timer = setTimeout(fail, call.timeoutMs, "TIMEOUT");
+    if (signal.aborted) return onAbort();
+    signal.addEventListener("abort", onAbort);
+
+    dispatcher.dispatch(
+      { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body },
+      {
+        // undici calls this with a connected socket, just before it writes the first byte.
+        onRequestStart(controller) {
+          request = controller;
+          if (ended) controller.abort(new Error("The call has ended"));
+        },
+        onResponseStart(_, statusCode) {
+          status = statusCode;
+        },
+        onResponseData(_, chunk) {
+          chunks.push(chunk);
+          size += chunk.length;
+          if (size > maxBytes) answer(true);
+        },
+        onResponseEnd: () => answer(false),
+        onResponseError: (_, error) => fail((error as NodeJS.ErrnoException).code ?? error.name),
+      },
+    );
+  });
+}
