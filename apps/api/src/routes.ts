@@ -1,9 +1,23 @@
 import { appRoutes } from "./apps/routes.ts";
+import { contactRoutes } from "./contacts/routes.ts";
+import { conversationRoutes } from "./conversations/routes.ts";
 import { eventRoutes } from "./events/routes.ts";
 import type { Route } from "./http/route.ts";
 import { messageRoutes } from "./messages/routes.ts";
 import { senderRoutes } from "./senders/routes.ts";
+import { templateRoutes } from "./templates/routes.ts";
+import { deliveryRoutes } from "./webhooks/deliveries.ts";
 import { endpointRoutes } from "./webhooks/endpoints.ts";
 
 /** Every JSON route. */
-export const ROUTES: Route[] = [...appRoutes, ...senderRoutes, ...messageRoutes, ...eventRoutes, ...endpointRoutes];
+export const ROUTES: Route[] = [
+  ...appRoutes,
+  ...senderRoutes,
+  ...conversationRoutes,
+  ...messageRoutes,
+  ...contactRoutes,
+  ...eventRoutes,
+  ...endpointRoutes,
+  ...deliveryRoutes,
+  ...templateRoutes,
+];

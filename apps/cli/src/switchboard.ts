@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { Argument, Command } from "commander";
+import { addOperatorCommands } from "./operator/commands.ts";
 import { ROLES, type Role } from "./running/roles.ts";
 import { readSettings } from "./settings/read-settings.ts";
 
@@ -31,6 +32,8 @@ program
   .command("migrate")
   .description("bring the database schema up to date")
   .action(async () => (await import("./commands/migrate.ts")).migrateSchema(await readSettings()));
+
+addOperatorCommands(program);
 
 try {
   await program.parseAsync();

@@ -7,7 +7,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { post } from "@switchboard/shared/util/http";
 import type { Agent } from "undici";
 import { PRIVATE_ADDRESS } from "./guarded-agent.ts";
-import type { Delivery } from "./load.ts";
+import type { Delivery, Endpoint } from "./load.ts";
 import { sign } from "./signature.ts";
 
 const KEPT_RESPONSE_BYTES = 1024;
@@ -35,9 +35,9 @@ export async function attemptDelivery(
   { clock, vault, tempo }: Runtime,
   agent: Agent,
   delivery: Delivery,
+  endpoint: Endpoint,
   signal: AbortSignal,
 ): Promise<Attempted> {
-  const { endpoint } = delivery;
   const now = clock.now();
   const body = outgoingJson(delivery, now);
   const rotating = (endpoint.previous_secret_until?.getTime() ?? 0) > now;

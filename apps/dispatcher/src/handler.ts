@@ -33,7 +33,7 @@ export function createDeliveryHandler(
   }
 
   function again(delivery: Delivery, delayMs: number, change: Pick<DeliveryChange, "attempt" | "waiting_reply">): Next {
-    const retryAt = Math.min(clock.now() + delayMs, givesUpAt(delivery.created_at));
+    const retryAt = Math.min(clock.now() + delayMs, givesUpAt(delivery.since));
     return { retryAt, outcome: { id: delivery.id, status: "pending", next_attempt_at: iso(retryAt), ...change } };
   }
 
@@ -48,7 +48,7 @@ export function createDeliveryHandler(
       replyKey: `${delivery.event_id}/${delivery.endpoint_id}`,
     });
     const refusal = answer ? answer.refusal : errors.gateSilent().refusal;
-    if (!refusal || !isPassing(refusal) || clock.now() >= givesUpAt(delivery.created_at)) {
+    if (!refusal || !isPassing(refusal) || clock.now() >= givesUpAt(delivery.since)) {
       return delivered(delivery, attempt, refusal, requestId);
     }
     // Nobody is there to take a 429 or a 503, so the reply is kept and offered again.
@@ -61,12 +61,12 @@ export function createDeliveryHandler(
     slots: { total: 4096, perApp: 512, perTarget: (endpoint) => health.slots(endpoint) },
     load: (ids) => loadDeliveries(runtime.sql, ids),
     async act(delivery, { lane }, signal) {
-      const { id, conversation_id: conversation, waiting_reply, created_at } = delivery;
+      const { id, conversation_id: conversation, waiting_reply, since, endpoint } = delivery;
       if (waiting_reply && conversation) return offer(delivery, conversation, waiting_reply);
-      if (clock.now() >= givesUpAt(created_at)) return { outcome: { id, status: "failed" } };
-      if (delivery.endpoint.status === "disabled") return { retryAt: givesUpAt(created_at) };
+      if (!endpoint || clock.now() >= givesUpAt(since)) return { outcome: { id, status: "failed" } };
+      if (endpoint.status === "disabled") return { retryAt: givesUpAt(since) };
 
-      const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, signal);
+      const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, endpoint, signal);
       if (!accepted) {
         health.failed(lane.target, lane.name);
         return again(delivery, retryDelayMs(delivery.attempt_count + 1), { attempt });

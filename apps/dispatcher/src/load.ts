@@ -5,7 +5,7 @@ import type { Queryable } from "@switchboard/shared/store/database";
 import type { Scope } from "@switchboard/shared/store/scope";
 import { indexBy } from "@switchboard/shared/util/collections";
 
-interface Endpoint {
+export interface Endpoint {
   id: Id<"we">;
   url: string;
   status: "enabled" | "disabled";
@@ -21,21 +21,23 @@ interface Pending extends Scope {
   event_id: Id<"evt">;
   attempt_count: number;
   waiting_reply: Send[] | null;
-  created_at: Date;
+  /** When its three days began. */
+  since: Date;
   type: EventType;
   conversation_id: Id<"conv"> | null;
   body: string;
 }
 
 export interface Delivery extends Pending {
-  endpoint: Endpoint;
+  /** Absent if it was deleted just as the event was written. */
+  endpoint: Endpoint | undefined;
 }
 
 export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<(Delivery | undefined)[]> {
   const [pending, endpoints] = await sql.batch([
     sql<Pending[]>`
       select d.id, d.app_id, d.livemode, d.endpoint_id, d.event_id, jsonb_array_length(d.attempts) as attempt_count,
-        d.waiting_reply, d.created_at, e.type, e.conversation_id, e.body
+        d.waiting_reply, coalesce(d.reopened_at, d.created_at) as since, e.type, e.conversation_id, e.body
       from webhook_deliveries d, lateral (
         select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
       where d.id = any(${ids}::text[]) and d.status = 'pending'`,
@@ -48,7 +50,6 @@ export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<
   const endpointById = indexBy(endpoints, ({ id }) => id);
   return ids.map((id) => {
     const delivery = pendingById.get(id);
-    const endpoint = delivery && endpointById.get(delivery.endpoint_id);
-    return endpoint && Object.assign(delivery, { endpoint });
+    return delivery && Object.assign(delivery, { endpoint: endpointById.get(delivery.endpoint_id) });
   });
 }

@@ -2,7 +2,7 @@ import { DAY, HOUR, SECOND } from "@switchboard/shared/contract/limits";
 
 const RETRY_WINDOW_MS = 3 * DAY;
 
-export const givesUpAt = (createdAt: Date) => createdAt.getTime() + RETRY_WINDOW_MS;
+export const givesUpAt = (since: Date) => since.getTime() + RETRY_WINDOW_MS;
 
 /** One or two seconds after the first failure, doubling up to an hour. The jitter spreads a recovering backlog. */
 export function retryDelayMs(failures: number, random = Math.random()): number {

@@ -1,9 +1,12 @@
+import type { Abilities } from "@switchboard/shared/contract/capabilities";
 import type { Content, SentContent } from "@switchboard/shared/contract/content";
 import type { Contact, Sender } from "@switchboard/shared/contract/resources";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
 
 /** One vendor. Its types and ids mean nothing outside its folder, and nothing it returns holds a credential. */
 export interface Channel {
+  /** What it can show and do. Refusals follow from the same data, so the two cannot disagree. */
+  abilities: Abilities;
   /** Whether a new sender's budget for new contacts starts low and grows. */
   warmsUp: boolean;
   /** The person that an address written by an agent stands for, or what is wrong with it. */

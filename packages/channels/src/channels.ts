@@ -1,9 +1,11 @@
 import type { Config } from "@switchboard/shared/config/config";
+import { errors } from "@switchboard/shared/contract/errors";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
 import type { Channel } from "./channel.ts";
 import { createTelegram } from "./telegram/telegram.ts";
 
 export interface Channels {
+  /** Throws `not_implemented` for a channel that this service does not have. */
   get(name: ChannelName): Channel;
   close(): Promise<void>;
 }
@@ -16,7 +18,7 @@ export function createChannels(config: Config): Channels {
   return {
     get(name) {
       const channel = channels.get(name);
-      if (!channel) throw new Error(`This release has no ${name} channel`);
+      if (!channel) throw errors.channelMissing(name);
       return channel;
     },
     async close() {

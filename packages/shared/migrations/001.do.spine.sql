@@ -211,6 +211,7 @@ create table webhook_deliveries (
   status text not null default 'pending',
   attempts jsonb not null default '[]',
   next_attempt_at timestamptz,
+  reopened_at timestamptz, -- retried by hand after it had ended; its three days run from here
   waiting_reply json, -- the agent's reply, while the gate cannot take it
   error json,
   created_at timestamptz not null

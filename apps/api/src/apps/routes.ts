@@ -1,6 +1,7 @@
 import { Account, Allowance, ApiKey, App } from "@switchboard/shared/contract/resources";
+import { fields, filledText, maybe } from "@switchboard/shared/contract/validate";
 import { type AccountRow, type AppRow, toAccount, toApiKey, toApp } from "@switchboard/shared/store/apps";
-import type { Queryable } from "@switchboard/shared/store/database";
+import { json, type Queryable } from "@switchboard/shared/store/database";
 import * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
 import { route } from "../http/route.ts";
@@ -35,4 +36,23 @@ const getApp = route({
   handle: ({ runtime, caller }) => describeApp(runtime.sql, caller),
 });
 
-export const appRoutes = [createSandboxKey, getApp];
+const updateApp = route({
+  route: "PATCH /v1/app",
+  name: "updateApp",
+  summary: "Rename the app or change its settings, in both modes",
+  body: fields({
+    name: maybe(v.pipe(filledText(80), v.trim())),
+    settings: maybe(
+      fields({ transcription: maybe(v.boolean()), auto_read: maybe(v.boolean()), inbound_edits: maybe(v.boolean()) }),
+    ),
+  }),
+  answer: AppInfo,
+  async handle({ runtime: { sql }, caller, body }) {
+    await sql`
+      update apps set name = coalesce(${body.name ?? null}, name), settings = settings || ${json(sql, body.settings ?? {})}::jsonb
+      where id = ${caller.scope.app_id}`;
+    return describeApp(sql, caller);
+  },
+});
+
+export const appRoutes = [createSandboxKey, getApp, updateApp];

@@ -1,9 +1,11 @@
+import { errors } from "@switchboard/shared/contract/errors";
 import { Event, EventType } from "@switchboard/shared/contract/events";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
 import * as v from "valibot";
 import { pageFields, pageOf, readPage } from "../http/paging.ts";
 import { Prepared, route } from "../http/route.ts";
+import { findEvent } from "./queries.ts";
 import { readOrWait, waitField } from "./wait.ts";
 
 /** The `type` parameter, given once or up to 20 times. */
@@ -41,4 +43,16 @@ const listEvents = route({
   },
 });
 
-export const eventRoutes = [listEvents];
+const getEvent = route({
+  route: "GET /v1/events/{id}",
+  name: "getEvent",
+  summary: "One event",
+  answer: Event,
+  async handle({ runtime: { sql, clock }, caller, id }) {
+    const event = await findEvent(sql, caller.scope, id);
+    if (!event) throw errors.notFound("event");
+    return new Prepared(outgoingJson(event, clock.now()));
+  },
+});
+
+export const eventRoutes = [listEvents, getEvent];

@@ -1,8 +1,13 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
-import { Send } from "@switchboard/shared/contract/send";
-import { findMessage, toMessage } from "@switchboard/shared/store/messages";
+import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
+import { fields } from "@switchboard/shared/contract/validate";
+import { findMessage, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import * as v from "valibot";
+import { getConversation } from "../conversations/queries.ts";
+import { readOrWait, waitField } from "../events/wait.ts";
+import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { submitSend } from "./submit.ts";
 
@@ -29,4 +34,36 @@ const getMessage = route({
   },
 });
 
-export const messageRoutes = [sendMessage, getMessage];
+const startConversation = route({
+  route: "POST /v1/messages",
+  name: "startConversation",
+  summary: "Send to a person by way of a sender. Unless they have written there, this spends new-contact budget",
+  body: fields({ ...startFields, ...sendFields }),
+  status: 202,
+  throughGate: true,
+  answer: Message,
+  handle(call) {
+    const { sender, to, ...send } = call.body;
+    return submitSend(call, { sender, ...to }, send);
+  },
+});
+
+const listMessages = route({
+  route: "GET /v1/conversations/{id}/messages",
+  name: "listMessages",
+  summary: "A conversation's history, newest first",
+  query: v.object({ ...pageFields, ...waitField }),
+  answer: pageOf(Message),
+  async handle(call) {
+    const { sql } = call.runtime;
+    const { scope } = call.caller;
+    const { id } = await getConversation(sql, scope, call.id);
+    const read = () => {
+      const list = { table: "messages", prefix: "msg", scope, holds: sql`conversation_id = ${id}` };
+      return readPage<MessageRow>(sql, list, call.query);
+    };
+    return mapPage(await readOrWait(call, read, (event) => event.conversation_id === id), toMessage);
+  },
+});
+
+export const messageRoutes = [sendMessage, startConversation, listMessages, getMessage];

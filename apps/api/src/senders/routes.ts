@@ -2,7 +2,8 @@ import { Sender } from "@switchboard/shared/contract/resources";
 import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
 import { mapPage, PageQuery, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
-import { visibleTo } from "./queries.ts";
+import { connectBot, disconnectSender } from "./connect.ts";
+import { getSender, visibleTo } from "./queries.ts";
 
 const listSenders = route({
   route: "GET /v1/senders",
@@ -18,4 +19,14 @@ const listSenders = route({
   },
 });
 
-export const senderRoutes = [listSenders];
+const showSender = route({
+  route: "GET /v1/senders/{id}",
+  name: "getSender",
+  summary: "One sender",
+  answer: Sender,
+  async handle({ runtime, channels, caller, id }) {
+    return toSender(await getSender(runtime.sql, caller.scope, id), channels, caller.joinCode);
+  },
+});
+
+export const senderRoutes = [listSenders, showSender, connectBot, disconnectSender];

@@ -66,7 +66,10 @@ export class StreamSession implements Follower {
   /** Pings, and checks that the key still works. An outage is no reason to close. */
   check(): void {
     // While frames are held back, a pong waits unread behind them.
-    if (this.#awaitingPong && !this.#socket.isPaused) return this.#close(1001, "pings unanswered");
+    if (this.#awaitingPong && !this.#socket.isPaused) {
+      this.#close(1001, "pings unanswered");
+      return;
+    }
     this.#awaitingPong = true;
     this.#socket.ping();
     this.#services.keys.check(this.#opening.key).catch((fault) => {

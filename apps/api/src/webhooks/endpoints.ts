@@ -1,28 +1,18 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { EVENT_TYPES, EventType } from "@switchboard/shared/contract/events";
-import { type Id, newId } from "@switchboard/shared/contract/ids";
-import { MAX_ENDPOINTS } from "@switchboard/shared/contract/limits";
+import { newId } from "@switchboard/shared/contract/ids";
+import { DAY, MAX_ENDPOINTS, SECOND } from "@switchboard/shared/contract/limits";
 import { fields, maybe, text } from "@switchboard/shared/contract/validate";
 import { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
+import { dropLanes, hurryLanes } from "@switchboard/shared/lanes/steer";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { newSecret } from "@switchboard/shared/runtime/secrets";
-import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
+import { mapPage, PageQuery, pageOf, readPage, rememberRemoved } from "../http/paging.ts";
 import { route } from "../http/route.ts";
+import { type EndpointRow, found, getEndpoint, toEndpoint } from "./queries.ts";
 import { checkWebhookAddress, WebhookUrl } from "./url.ts";
-
-interface EndpointRow extends Scope {
-  id: Id<"we">;
-  url: string;
-  events: EventType[];
-  description: string | null;
-  status: WebhookEndpoint["status"];
-  created_at: Date;
-}
-
-function toEndpoint({ id, url, events, description, status, livemode, created_at }: EndpointRow): WebhookEndpoint {
-  return { id, url, events, description: description ?? undefined, status, livemode, created_at: iso(created_at) };
-}
 
 const DEFAULT_EVENTS = EVENT_TYPES.filter((type) => type !== "conversation.window_closing");
 
@@ -65,4 +55,102 @@ const createEndpoint = route({
   },
 });
 
-export const endpointRoutes = [createEndpoint];
+const listEndpoints = route({
+  route: "GET /v1/webhook_endpoints",
+  name: "listWebhookEndpoints",
+  summary: "The webhook endpoints, newest first",
+  query: PageQuery,
+  answer: pageOf(WebhookEndpoint),
+  async handle({ runtime, caller: { scope }, query }) {
+    const list = { table: "webhook_endpoints", prefix: "we", scope };
+    return mapPage(await readPage<EndpointRow>(runtime.sql, list, query), toEndpoint);
+  },
+});
+
+const showEndpoint = route({
+  route: "GET /v1/webhook_endpoints/{id}",
+  name: "getWebhookEndpoint",
+  summary: "One webhook endpoint",
+  answer: WebhookEndpoint,
+  handle: async ({ runtime, caller, id }) => toEndpoint(await getEndpoint(runtime.sql, caller.scope, id)),
+});
+
+const updateEndpoint = route({
+  route: "PATCH /v1/webhook_endpoints/{id}",
+  name: "updateWebhookEndpoint",
+  summary: "Change an endpoint. A new URL, or enabling it, retries what is waiting at once",
+  body: fields({
+    url: maybe(WebhookUrl),
+    events: maybe(Events),
+    description: maybe(Description),
+    status: maybe(WebhookEndpoint.entries.status),
+  }),
+  answer: WebhookEndpoint,
+  async handle({ runtime, caller: { scope }, id, body, commit }) {
+    const { url = null, events = null, description = null, status = null } = body;
+    if (url) await checkWebhookAddress(url, runtime.config.webhookAllowPrivate);
+    return commit(async (tx) => {
+      const endpoint = found(
+        await tx.sql<EndpointRow[]>`
+          update webhook_endpoints
+          set url = coalesce(${url}, url), events = coalesce(${events}::text[], events),
+            description = nullif(coalesce(${description}, description), ''), status = coalesce(${status}, status)
+          where id = ${id} and ${inScope(tx.sql, scope)} returning *`,
+      );
+      if (url || status === "enabled") await hurryLanes(tx, { endpoint: endpoint.id });
+      return toEndpoint(endpoint);
+    });
+  },
+});
+
+const deleteEndpoint = route({
+  route: "DELETE /v1/webhook_endpoints/{id}",
+  name: "deleteWebhookEndpoint",
+  summary: "Delete an endpoint. Its waiting deliveries fail",
+  answer: WebhookEndpoint,
+  handle: ({ caller: { scope }, id, commit }) =>
+    commit(async (tx) => {
+      const { sql } = tx;
+      const endpoint = found(
+        await sql<EndpointRow[]>`delete from webhook_endpoints where id = ${id} and ${inScope(sql, scope)} returning *`,
+      );
+      const waiting = await dropLanes<string>(tx, { endpoint: endpoint.id });
+      await sql`
+        update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
+        where id = any(${waiting}::text[]) and status = 'pending'`;
+      await rememberRemoved(sql, scope, [endpoint.id]);
+      return toEndpoint(endpoint);
+    }),
+});
+
+const rotateSecret = route({
+  route: "POST /v1/webhook_endpoints/{id}/rotate_secret",
+  name: "rotateWebhookSecret",
+  summary: "Make a new signing secret. Deliveries carry both signatures during the overlap",
+  body: fields({
+    overlap_seconds: maybe(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue((30 * DAY) / SECOND))),
+  }),
+  secret: true,
+  answer: WithSecret,
+  handle: ({ runtime: { vault }, caller: { scope }, id, body, commit }) =>
+    commit(async ({ sql, now }) => {
+      const secret = newSecret("whsec_");
+      const overlapMs = body.overlap_seconds === undefined ? DAY : body.overlap_seconds * SECOND;
+      const endpoint = found(
+        await sql<EndpointRow[]>`
+          update webhook_endpoints
+          set previous_secret = secret, previous_secret_until = ${iso(now + overlapMs)}, secret = ${vault.seal(secret)}
+          where id = ${id} and ${inScope(sql, scope)} returning *`,
+      );
+      return { ...toEndpoint(endpoint), secret };
+    }),
+});
+
+export const endpointRoutes = [
+  createEndpoint,
+  listEndpoints,
+  showEndpoint,
+  updateEndpoint,
+  deleteEndpoint,
+  rotateSecret,
+];

@@ -4,6 +4,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import { allowance } from "../rules/allowance.ts";
+import { appStatus } from "../rules/app-status.ts";
 import { membership } from "../rules/membership.ts";
 import { newContacts } from "../rules/new-contacts.ts";
 import type { Rule } from "../rules/rule.ts";
@@ -13,7 +14,7 @@ import type { History } from "./history.ts";
 import type { Situation } from "./lookup.ts";
 
 // Refusals that last come before those that pass, so that nobody waits only to be refused for good.
-const BEFORE_CONTENT: Rule[] = [senderStatus, membership];
+const BEFORE_CONTENT: Rule[] = [appStatus, senderStatus, membership];
 const AFTER_CONTENT: Rule[] = [throttled, newContacts];
 
 /** The messages that a command queues, and the first reason to leave one out. */

@@ -12,7 +12,7 @@ import type { Facts } from "../rules/rule.ts";
 import { findDestinations, type Unborn } from "../starts/address.ts";
 import { lockBudgets } from "../starts/budgets.ts";
 
-type Found = Route & { allowance_id?: Id<"alw"> | null; unborn?: Unborn };
+type Found = Route & { allowance_id?: Id<"alw"> | null; halted?: boolean; unborn?: Unborn };
 
 export type Situation = Facts & { unborn?: Unborn };
 
@@ -28,8 +28,9 @@ export async function lookUp(
   // The lock keeps a contact from being erased under a message that is about to be stored.
   const stored = await sql<Found[]>`
     select ${routeColumns(sql)},
-      case when not c.livemode then (select allowance_id from apps where id = c.app_id) end as allowance_id
-    from conversations c where c.id = any(${ids}::text[]) for key share`;
+      case when not c.livemode then a.allowance_id end as allowance_id, a.status <> 'active' as halted
+    from conversations c, lateral (select allowance_id, status from apps where id = c.app_id limit 1) a
+    where c.id = any(${ids}::text[]) for key share of c`;
   const byId = indexBy(stored, ({ id }) => id);
 
   const found = destinations.map((destination, index): Found | ServiceError => {
@@ -69,6 +70,7 @@ export async function lookUp(
       now,
       route,
       sender,
+      appHalted: route.halted,
       allowance,
       start: isAddressed(index) ? starts.get(route) : undefined,
       unborn: route.unborn,

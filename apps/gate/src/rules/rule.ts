@@ -9,6 +9,8 @@ export interface Facts {
   now: number;
   route: Route;
   sender: SenderRow;
+  /** Whether the app is suspended or deleted. */
+  appHalted?: boolean;
   allowance?: AllowanceRow;
   /** Set if the send starts a conversation. */
   start?: Start;

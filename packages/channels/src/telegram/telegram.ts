@@ -13,6 +13,18 @@ const CALL_TIMEOUT_MS = 20_000;
 export function createTelegram(options: { apiRoot: string | undefined; linkRoot: string }): Channel {
   const api = createBotApi(options.apiRoot ?? "https://api.telegram.org");
   return {
+    abilities: {
+      content: {
+        text: "native",
+        media: "unsupported",
+        voice: "unsupported",
+        buttons: "unsupported",
+        reaction: "unsupported",
+        template: "unsupported",
+      },
+      actions: { reply_to: true, edit: false, unsend: false, typing: false, read: false },
+      limits: { text_characters: MAX_TEXT },
+    },
     warmsUp: false,
 
     readAddress(address) {
@@ -39,7 +51,12 @@ export function createTelegram(options: { apiRoot: string | undefined; linkRoot:
       return answer.kind === "ok" ? readUpdates(answer.result, cursor) : toTrouble(answer);
     },
 
-    refuse({ text, format }) {
+    refuse(content) {
+      if (content.type !== "text") {
+        const message = `Telegram cannot show ${content.type} content.`;
+        return errors.unsupportedContent("content.type", message, "Send text instead.").refusal;
+      }
+      const { text, format } = content;
       if (format === "markdown") {
         const hint = "Leave `format` out to send the text as it is.";
         return errors.unsupportedContent("content.format", "Markdown cannot be shown on Telegram yet.", hint).refusal;
@@ -52,7 +69,7 @@ export function createTelegram(options: { apiRoot: string | undefined; linkRoot:
     async send(token, { recipient, content, replyTo }, signal) {
       const body = {
         chat_id: Number(recipient),
-        text: content.text,
+        text: content.type === "text" ? content.text : undefined,
         reply_parameters: replyTo ? { message_id: Number(replyTo), allow_sending_without_reply: true } : undefined,
       };
       const answer = await api.call<Message>(token, "sendMessage", body, { signal, timeoutMs: CALL_TIMEOUT_MS });

@@ -87,6 +87,34 @@ export const errors = {
       "Have them send `join <join_code>` or open the sender's `address.link`; `GET /v1/senders` shows both.",
       { ...about, channel_code: "not_joined" },
     ),
+  signInRequired: (what: string) =>
+    error(
+      "permission",
+      `An app made without an account cannot ${what}.`,
+      "Ask the operator for an app with a live key (`switchboard apps create`).",
+      { channel_code: "sign_in_required" },
+    ),
+  sandboxBot: () =>
+    error(
+      "permission",
+      "This bot is one of the service's sandbox senders.",
+      "Make a bot of your own with @BotFather.",
+      {
+        channel_code: "sandbox_sender",
+      },
+    ),
+  operatorOnly: (what: string) =>
+    error("permission", `Only the operator of this service can ${what}.`, "Ask the operator.", {
+      channel_code: "operator_only",
+    }),
+  channelMissing: (channel: string) =>
+    error("not_implemented", `The ${channel} channel is not available on this service.`, "Use `telegram`.", {
+      param: "channel",
+    }),
+  channelUnreachable: (reason: string, waitMs = 5000) =>
+    error("channel_error", `The channel did not answer: ${reason}`, "Repeat the request after `retry_after` seconds.", {
+      retry_after: seconds(waitMs),
+    }),
   wrongMode: (livemode: boolean, about: About) =>
     error(
       "permission",

@@ -1,7 +1,22 @@
 import { incrementBase32, monotonicFactory } from "ulid";
 import * as v from "valibot";
 
-type Prefix = "acct" | "app" | "key" | "snd" | "ct" | "conv" | "msg" | "evt" | "we" | "dlv" | "req" | "alw" | "wrk";
+type Prefix =
+  | "acct"
+  | "app"
+  | "key"
+  | "snd"
+  | "ct"
+  | "conv"
+  | "msg"
+  | "evt"
+  | "we"
+  | "dlv"
+  | "req"
+  | "tpl"
+  | "file"
+  | "alw"
+  | "wrk";
 export type Id<P extends Prefix> = `${P}_${string}`;
 
 // By default ulid asks the system for each random character, which costs more than storing the row.

@@ -27,6 +27,8 @@ export const Message = v.strictObject({
   metadata: v.optional(Pairs),
   delivered_as: v.optional(DeliveredAs),
   error: v.optional(ErrorObject),
+  /** Only in the log, after the contact was erased. */
+  erased: v.optional(v.literal(true)),
 });
 export type Message = v.InferOutput<typeof Message>;
 
@@ -45,6 +47,21 @@ export const Contact = v.strictObject({
   created_at: Timestamp,
 });
 export type Contact = v.InferOutput<typeof Contact>;
+
+export const Conversation = v.strictObject({
+  id: idSchema("conv"),
+  app: idSchema("app"),
+  channel: ChannelName,
+  sender: idSchema("snd"),
+  contact: idSchema("ct"),
+  livemode: v.boolean(),
+  opted_in: v.boolean(),
+  created_at: Timestamp,
+  last_inbound_at: v.optional(Timestamp),
+  window_open_until: v.optional(Timestamp),
+  metadata: v.optional(Pairs),
+});
+export type Conversation = v.InferOutput<typeof Conversation>;
 
 export const Sender = v.strictObject({
   id: idSchema("snd"),

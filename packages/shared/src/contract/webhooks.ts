@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { EventType } from "./events.ts";
 import { idSchema } from "./ids.ts";
 import { Timestamp } from "./resources.ts";
+import { ErrorObject } from "./service-error.ts";
 
 export const WebhookEndpoint = v.strictObject({
   id: idSchema("we"),
@@ -22,3 +23,15 @@ export const WebhookAttempt = v.strictObject({
   failure: v.optional(v.string()),
 });
 export type WebhookAttempt = v.InferOutput<typeof WebhookAttempt>;
+
+export const WebhookDelivery = v.strictObject({
+  id: idSchema("dlv"),
+  event: idSchema("evt"),
+  webhook_endpoint: idSchema("we"),
+  status: v.picklist(["pending", "delivered", "failed"]),
+  attempts: v.array(WebhookAttempt),
+  next_attempt_at: v.optional(Timestamp),
+  error: v.optional(ErrorObject),
+  created_at: Timestamp,
+});
+export type WebhookDelivery = v.InferOutput<typeof WebhookDelivery>;

@@ -29,7 +29,11 @@ export async function subscribedEndpoints(sql: Queryable, scopes: Scope[]): Prom
   return groupBy(endpoints, scopeKey);
 }
 
-export function planDeliveries(endpoints: Endpoint[], conversation: Id<"conv"> | undefined, now: number) {
+export function planDeliveries(
+  endpoints: Omit<Endpoint, "events">[],
+  conversation: Id<"conv"> | undefined,
+  now: number,
+) {
   return endpoints.map(({ id, app_id, livemode }): PlannedDelivery => {
     return { id: newId("dlv", now), app_id, livemode, endpoint_id: id, conversation_id: conversation };
   });

@@ -19,6 +19,11 @@ export async function addToTail(runtime: Runtime, events: (Scope & StoredEvent)[
   await runtime.redis.xadd(runtime.redisKey(STREAM), "MAXLEN", "~", MAX_ENTRIES, "*", ...fields);
 }
 
+/** Readers make up from Postgres for what they had not read yet. */
+export async function emptyTail(runtime: Runtime): Promise<void> {
+  await runtime.redis.xtrim(runtime.redisKey(STREAM), "MAXLEN", 0);
+}
+
 export interface TailReader {
   /** Events in order, though batches may be lost or swapped. An empty batch was too large to carry. */
   take(events: StoredEvent[]): void;

@@ -1,6 +1,6 @@
 import { type Id, newId } from "../contract/ids.ts";
 import type { ChannelName } from "../contract/resources.ts";
-import { hurry } from "../lanes/hurry.ts";
+import { hurryLanes } from "../lanes/steer.ts";
 import { append, type EventDraft } from "../log/append.ts";
 import { iso } from "../runtime/clock.ts";
 import { json } from "./database.ts";
@@ -50,7 +50,7 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
     on conflict (channel, vendor_id) do update set sender_id = excluded.sender_id, owner = null, token = null`;
 
   if (before && before.status !== "active") {
-    await hurry(tx, { sendsOf: sender.id });
+    await hurryLanes(tx, { sender: sender.id });
     events.push(...statusChanged(sender, before.status, "reconnected", links));
   }
   await append(tx, events);

@@ -1,0 +1,63 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import { idSchema } from "@switchboard/shared/contract/ids";
+import { Contact } from "@switchboard/shared/contract/resources";
+import { text } from "@switchboard/shared/contract/validate";
+import { type ContactRow, toContact } from "@switchboard/shared/store/conversations";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import * as v from "valibot";
+import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
+import { route } from "../http/route.ts";
+import { eraseContact } from "./erase.ts";
+
+async function getContact(sql: Queryable, scope: Scope, id: string): Promise<ContactRow> {
+  const [contact] = await sql<ContactRow[]>`select * from contacts where id = ${id} and ${inScope(sql, scope)}`;
+  if (!contact) throw errors.notFound("contact");
+  return contact;
+}
+
+function withAddress(sql: Queryable, address: string) {
+  return /^\d+$/.test(address)
+    ? sql`and recipient = ${address}`
+    : sql`and lower(address ->> 'username') = ${address.replace(/^@/, "").toLowerCase()}`;
+}
+
+const listContacts = route({
+  route: "GET /v1/contacts",
+  name: "listContacts",
+  summary: "Contacts, newest first. `address` is a user id or a username",
+  query: v.object({ ...pageFields, address: v.optional(text(320)), external_id: v.optional(text(255)) }),
+  answer: pageOf(Contact),
+  async handle({ runtime: { sql }, caller: { scope }, query }) {
+    const filter = sql`
+      ${query.address ? withAddress(sql, query.address.trim()) : sql``}
+      ${query.external_id ? sql`and external_id = ${query.external_id}` : sql``}`;
+    return mapPage(
+      await readPage<ContactRow>(sql, { table: "contacts", prefix: "ct", scope, filter }, query),
+      toContact,
+    );
+  },
+});
+
+const showContact = route({
+  route: "GET /v1/contacts/{id}",
+  name: "getContact",
+  summary: "One contact",
+  answer: Contact,
+  handle: async ({ runtime, caller, id }) => toContact(await getContact(runtime.sql, caller.scope, id)),
+});
+
+const deleteContact = route({
+  route: "DELETE /v1/contacts/{id}",
+  name: "eraseContact",
+  summary: "Erase a person: their details, conversations and messages, in the event log too",
+  answer: v.strictObject({ id: idSchema("ct"), deleted: v.literal(true) }),
+  handle: ({ caller, id, commit }) =>
+    commit(async (tx) => {
+      const contact = await getContact(tx.sql, caller.scope, id);
+      await eraseContact(tx, contact);
+      return { id: contact.id, deleted: true } as const;
+    }),
+});
+
+export const contactRoutes = [listContacts, showContact, deleteContact];

@@ -1,0 +1,70 @@
+import { Capabilities } from "@switchboard/shared/contract/capabilities";
+import { errors } from "@switchboard/shared/contract/errors";
+import { idSchema } from "@switchboard/shared/contract/ids";
+import { ChannelName, Conversation } from "@switchboard/shared/contract/resources";
+import { Metadata } from "@switchboard/shared/contract/send";
+import { fields, maybe } from "@switchboard/shared/contract/validate";
+import type { ConversationRow } from "@switchboard/shared/store/conversations";
+import { json } from "@switchboard/shared/store/database";
+import { inScope } from "@switchboard/shared/store/scope";
+import * as v from "valibot";
+import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
+import { route } from "../http/route.ts";
+import { getConversation, toConversation } from "./queries.ts";
+
+const listConversations = route({
+  route: "GET /v1/conversations",
+  name: "listConversations",
+  summary: "Conversations, newest first",
+  query: v.object({ ...pageFields, sender: v.optional(idSchema("snd")), contact: v.optional(idSchema("ct")) }),
+  answer: pageOf(Conversation),
+  async handle({ runtime: { sql }, caller: { scope }, query }) {
+    const filter = sql`
+      ${query.sender ? sql`and sender_id = ${query.sender}` : sql``}
+      ${query.contact ? sql`and contact_id = ${query.contact}` : sql``}`;
+    const list = { table: "conversations", prefix: "conv", scope, filter };
+    return mapPage(await readPage<ConversationRow>(sql, list, query), toConversation);
+  },
+});
+
+const showConversation = route({
+  route: "GET /v1/conversations/{id}",
+  name: "getConversation",
+  summary: "One conversation",
+  answer: Conversation,
+  handle: async ({ runtime, caller, id }) => toConversation(await getConversation(runtime.sql, caller.scope, id)),
+});
+
+const updateConversation = route({
+  route: "PATCH /v1/conversations/{id}",
+  name: "updateConversation",
+  summary: "Replace a conversation's metadata, or record the contact's consent",
+  body: fields({ metadata: maybe(Metadata), opted_in: maybe(v.boolean()) }),
+  answer: Conversation,
+  async handle({ runtime: { sql }, caller: { scope }, id, body }) {
+    const [row] = await sql<ConversationRow[]>`
+      update conversations
+      set metadata = coalesce(${json(sql, body.metadata)}, metadata), opted_in = coalesce(${body.opted_in ?? null}, opted_in)
+      where id = ${id} and ${inScope(sql, scope)} returning *`;
+    if (!row) throw errors.notFound("conversation");
+    return toConversation(row);
+  },
+});
+
+const getCapabilities = route({
+  route: "GET /v1/capabilities",
+  name: "getCapabilities",
+  summary: "What a conversation's channel can show and do now. Give `conversation` or `channel`",
+  query: v.object({ conversation: v.optional(idSchema("conv")), channel: v.optional(ChannelName) }),
+  answer: Capabilities,
+  async handle({ runtime, channels, caller, query }) {
+    const conversation = query.conversation && (await getConversation(runtime.sql, caller.scope, query.conversation));
+    const channel = conversation?.channel ?? query.channel;
+    if (!channel) throw errors.invalid("conversation", "or `channel` is required");
+    if (query.channel && query.channel !== channel)
+      throw errors.invalid("channel", "is not that conversation's channel");
+    return { channel, window: { open: true }, ...channels.get(channel).abilities };
+  },
+});
+
+export const conversationRoutes = [listConversations, showConversation, updateConversation, getCapabilities];

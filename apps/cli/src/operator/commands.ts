@@ -1,0 +1,38 @@
+import { type Command, Option } from "commander";
+
+const apps = () => import("./apps.ts");
+const keys = () => import("./keys.ts");
+
+const subcommand = (parent: Command, usage: string, description: string) =>
+  parent.command(usage).description(description).option("--json", "print JSON");
+
+/** Declares `apps` and `keys`. Their code loads when one is chosen. */
+export function addOperatorCommands(program: Command): void {
+  const app = program.command("apps").description("create and manage apps");
+  subcommand(app, "create", "make an app with no allowance, a test key and a live key")
+    .requiredOption("--name <name>", "the app's name")
+    .option("--owner <email>", "whose account it joins")
+    .action(async (options) => (await apps()).create(options));
+  subcommand(app, "list", "list the apps, newest first").action(async (options) => (await apps()).list(options));
+  for (const [name, status, description] of [
+    ["suspend", "suspended", "refuse an app's keys and sends; its messages still arrive"],
+    ["resume", "active", "undo a suspension"],
+    ["delete", "deleted", "end an app for good: its keys, senders and webhooks stop working"],
+  ] as const) {
+    subcommand(app, `${name} <app-id>`, description).action(async (id, options) =>
+      (await apps()).setStatus(id, status, options),
+    );
+  }
+
+  const key = program.command("keys").description("create and revoke API keys");
+  subcommand(key, "create", "make another key for an app")
+    .requiredOption("--app <app-id>", "the app")
+    .addOption(new Option("--mode <mode>", "the key's mode").choices(["test", "live"]).default("test"))
+    .action(async (options) => (await keys()).create(options));
+  subcommand(key, "list", "list an app's keys")
+    .requiredOption("--app <app-id>", "the app")
+    .action(async (options) => (await keys()).list(options));
+  subcommand(key, "revoke <key-or-id>", "revoke a key").action(async (id, options) =>
+    (await keys()).revoke(id, options),
+  );
+}

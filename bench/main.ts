@@ -1,0 +1,19 @@
+import { cpus, totalmem } from "node:os";
+import { echoLatency, echoRate } from "./echo.ts";
+
+const WORKLOADS: Record<string, () => Promise<void>> = { echo: echoRate, "echo-latency": echoLatency };
+
+const chosen = process.argv.slice(2);
+const unknown = chosen.find((name) => !(name in WORKLOADS));
+if (unknown) {
+  console.error(`There is no workload called ${unknown}: choose from ${Object.keys(WORKLOADS).join(", ")}.`);
+  process.exit(1);
+}
+
+const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
+console.log(`${cpus().length} × ${cpus()[0]?.model}, ${memory}, Node ${process.versions.node}`);
+for (const [name, run] of Object.entries(WORKLOADS)) {
+  if (chosen.length > 0 && !chosen.includes(name)) continue;
+  console.log(`\n${name}`);
+  await run();
+}

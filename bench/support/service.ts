@@ -1,0 +1,94 @@
+import { type ChildProcess, execFile, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { obtainServers } from "@switchboard/cli/servers/servers";
+import { freePort } from "@switchboard/cli/system/ports";
+import { createRedis, untilConnected } from "@switchboard/shared/runtime/redis";
+import { projectPath } from "@switchboard/shared/util/project-path";
+
+const COMMAND = projectPath("apps", "cli", "dist", "switchboard.js");
+const ROLES = ["api", "gate", "dispatcher", "poller"];
+const UNLIMITED = "1000000000";
+
+/** The four roles as separate processes, on new private servers with fsync on. Only rate limits are raised. */
+export async function startService(settings: Record<string, string>) {
+  const dataDir = await mkdtemp(join(tmpdir(), "switchboard-bench-"));
+  const servers = await obtainServers({ dataDir });
+  const port = await freePort();
+  const env = {
+    DATABASE_URL: servers.databaseUrl,
+    REDIS_URL: servers.redisUrl,
+    SECRET_KEY: randomBytes(32).toString("hex"),
+    DATA_DIR: dataDir,
+    PORT: String(port),
+    WEBHOOK_ALLOW_PRIVATE: "true",
+    KEY_REQUESTS_PER_MINUTE: UNLIMITED,
+    TELEGRAM_SENDS_PER_SECOND: UNLIMITED,
+    ...settings,
+  };
+  const options = { env, cwd: dataDir };
+  const run = (...args: string[]) => promisify(execFile)(process.execPath, [COMMAND, ...args], options);
+  await run("migrate");
+  const key: string = JSON.parse((await run("apps", "create", "--name", "Bench", "--json")).stdout).live_key;
+
+  // For a profile: BENCH_NODE_FLAGS="--cpu-prof --cpu-prof-dir=/some/folder".
+  const flags = process.env.BENCH_NODE_FLAGS?.split(" ") ?? [];
+  const roles = ROLES.map((role) => {
+    const child = spawn(process.execPath, [...flags, COMMAND, "serve", role], {
+      ...options,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    return { role, child };
+  });
+  await Promise.all(roles.map(({ child }) => untilReady(child)));
+  const url = `http://127.0.0.1:${port}`;
+
+  return {
+    url,
+    key,
+    databaseUrl: servers.databaseUrl,
+    pids: {
+      ...Object.fromEntries(roles.map(({ role, child }) => [role, child.pid ?? 0])),
+      ...(await serverPids(dataDir, servers.redisUrl)),
+    } as Record<string, number>,
+    async call(path: string, body: object) {
+      const headers = { authorization: `Bearer ${key}` };
+      const response = await fetch(url + path, { method: "POST", headers, body: JSON.stringify(body) });
+      if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+      return response.json();
+    },
+    async stop() {
+      await Promise.all(roles.map(({ child }) => child.kill() && once(child, "exit")));
+      await servers.stop();
+      await rm(dataDir, { recursive: true, force: true });
+    },
+  };
+}
+
+function untilReady(child: ChildProcess): Promise<void> {
+  return new Promise((resolve, reject) => {
+    child.once("exit", () => reject(new Error("A role ended before it was ready")));
+    if (!child.stdout) return;
+    createInterface(child.stdout).on("line", (line) => {
+      if (line.includes('"msg":"ready"')) resolve();
+      else if (!line.includes('"level":"info"')) console.error(line);
+    });
+  });
+}
+
+/** Meaningful only for servers that run as programs of this machine, not in Docker. */
+async function serverPids(dataDir: string, redisUrl: string) {
+  const redis = createRedis(redisUrl, () => {});
+  await untilConnected(redis);
+  const info = await redis.info("server");
+  redis.disconnect();
+  const postmaster = await readFile(join(dataDir, "postgres", "postmaster.pid"), "utf8").catch(() => undefined);
+  return postmaster
+    ? { postgres: Number.parseInt(postmaster, 10), redis: Number(/process_id:(\d+)/.exec(info)?.[1]) }
+    : {};
+}

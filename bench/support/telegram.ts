@@ -1,0 +1,51 @@
+import { serveJson } from "./http.ts";
+
+interface Bot {
+  updates: object[];
+  waitingPoll?: () => void;
+}
+
+interface Parameters {
+  offset?: number;
+  chat_id: number;
+  text: string;
+}
+
+const PAGE = 100;
+
+/** A Bot API that checks nothing. A token is a bot's number, a colon and anything. */
+export async function startTelegram(onSend: (person: number, text: string) => void) {
+  const bots = new Map<number, Bot>();
+  let lastMessageId = 0;
+
+  const server = await serveJson<Parameters>((path, { offset = 0, chat_id, text }, answer) => {
+    const id = Number.parseInt(path.slice("/bot".length), 10);
+    const succeed = (result: unknown) => answer({ ok: true, result });
+    if (path.endsWith("/sendMessage")) {
+      onSend(chat_id, text);
+      succeed({ message_id: ++lastMessageId, date: 1, chat: { id: chat_id, type: "private" }, text });
+    } else if (path.endsWith("/getUpdates")) {
+      const bot = bots.get(id) ?? { updates: [] };
+      bots.set(id, bot);
+      const answerPoll = () => succeed(bot.updates.slice(offset, offset + PAGE));
+      if (bot.updates.length > offset) answerPoll();
+      else bot.waitingPoll = answerPoll;
+    } else {
+      succeed({ id, is_bot: true, first_name: `Bot ${id}`, username: `bench${id}_bot` });
+    }
+  });
+
+  return {
+    ...server,
+    polledBots: () => bots.size,
+    write(botId: number, person: number, text: string) {
+      const bot = bots.get(botId);
+      if (!bot) throw new Error(`Nobody polls bot ${botId}`);
+      const from = { id: person, is_bot: false, first_name: `Person ${person}` };
+      const message = { message_id: ++lastMessageId, date: 1, from, chat: { ...from, type: "private" }, text };
+      bot.updates.push({ update_id: bot.updates.length, message });
+      if (bot.waitingPoll) queueMicrotask(bot.waitingPoll);
+      bot.waitingPoll = undefined;
+    },
+  };
+}
