@@ -53,6 +53,11 @@ async function setUp() {
   };
 }
 
+function printCosts(cpuMs: Record<string, number>, echoes: number): void {
+  const costs = Object.entries(cpuMs).map(([name, ms]) => `${name} ${Math.round((ms * 1000) / echoes)}`);
+  console.log(`  µs of CPU per echo: ${costs.join(", ")}`);
+}
+
 /** 20,000 messages wait at Telegram at once, for a service that has just started. */
 export async function echoRate(): Promise<void> {
   const messages = 20_000;
@@ -64,8 +69,7 @@ export async function echoRate(): Promise<void> {
     await bench.allEchoed();
     const seconds = (performance.now() - started) / 1000;
     console.log(`  ${Math.round(messages / seconds)} echoes a second, each once and in order`);
-    const costs = Object.entries(cpu()).map(([name, ms]) => `${name} ${Math.round((ms * 1000) / messages)}`);
-    console.log(`  µs of CPU per echo: ${costs.join(", ")}`);
+    printCosts(cpu(), messages);
   } finally {
     await bench.stop();
   }
@@ -77,8 +81,10 @@ export async function echoLatency(): Promise<void> {
   try {
     for (let count = 0; count < PEOPLE; count++) bench.write();
     await bench.allEchoed();
+    const messages = 2000;
+    const cpu = cpuSince(bench.service.pids);
     const started = performance.now();
-    for (let count = 0; count < 2000; count++) {
+    for (let count = 0; count < messages; count++) {
       await sleep(started + count * 10 - performance.now());
       bench.write();
     }
@@ -86,6 +92,7 @@ export async function echoLatency(): Promise<void> {
     const sorted = bench.latencies.slice(PEOPLE).sort((a, b) => a - b);
     const at = (share: number) => sorted[Math.floor(sorted.length * share)]?.toFixed(1);
     console.log(`  round trip at 100 a second: median ${at(0.5)} ms, p99 ${at(0.99)} ms`);
+    printCosts(cpu(), messages);
   } finally {
     await bench.stop();
   }

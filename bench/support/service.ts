@@ -18,7 +18,8 @@ const UNLIMITED = "1000000000";
 /** The four roles as separate processes, on new private servers with fsync on. Only rate limits are raised. */
 export async function startService(settings: Record<string, string>) {
   const dataDir = await mkdtemp(join(tmpdir(), "switchboard-bench-"));
-  const servers = await obtainServers({ dataDir });
+  // An empty database of your own, for instance one with pg_stat_statements.
+  const servers = await obtainServers({ dataDir, databaseUrl: process.env.BENCH_DATABASE_URL });
   const port = await freePort();
   const env = {
     DATABASE_URL: servers.databaseUrl,

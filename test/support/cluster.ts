@@ -142,6 +142,23 @@ export async function startCluster({ env = {}, tempo = {}, roles = Object.keys(R
       return { app, ...(await cluster.join(app)) };
     },
 
+    /** An app with a bot of its own: its live client, the sender, the bot, and the whole app. */
+    async liveApp(app = undefined) {
+      const owner = app ?? (await cluster.operatorApp());
+      const bot = await cluster.newBot();
+      const { body: sender } = await owner.live.post("/v1/senders", { channel: "telegram", bot_token: bot.token });
+      return { app: owner.live, owner, bot, sender };
+    },
+
+    /** A `liveApp`, and a person who has written "Hello" to its bot. */
+    async liveChat() {
+      const live = await cluster.liveApp();
+      const person = cluster.person(live.bot.username);
+      await person.say("Hello");
+      const { conversation } = await live.app.nextEvent("message.received");
+      return { ...live, person, conversation: conversation.id, contact: conversation.contact };
+    },
+
     /** As if Redis had restarted with no data. */
     async emptyRedis() {
       const keys = await runtime.redis.keys(`${variables.REDIS_PREFIX}:*`);

@@ -51,12 +51,22 @@ export async function attemptDelivery(
   };
 
   const started = performance.now();
-  const call = { url: new URL(endpoint.url), headers, body, signal };
-  const answer = await post(agent, { ...call, timeoutMs: tempo.webhookTimeoutMs, maxBytes: MAX_JSON_BYTES });
-  const attempt = { at: iso(now), status_code: answer.status, duration_ms: Math.round(performance.now() - started) };
+  const answer = await post(agent, {
+    url: new URL(endpoint.url),
+    headers,
+    body,
+    signal,
+    timeoutMs: tempo.webhookTimeoutMs,
+    maxBytes: MAX_JSON_BYTES,
+  });
+  const attempt: WebhookAttempt = {
+    at: iso(now),
+    status_code: answer.status,
+    duration_ms: Math.round(performance.now() - started),
+  };
   if (!answer.ok) return { attempt: { ...attempt, failure: FAILURES[answer.code] ?? `connection: ${answer.code}` } };
 
-  const response = storableText(answer.body.toString("utf8", 0, KEPT_RESPONSE_BYTES)) || undefined;
+  attempt.response = storableText(answer.body.toString("utf8", 0, KEPT_RESPONSE_BYTES)) || undefined;
   const succeeded = answer.status >= 200 && answer.status < 300;
-  return { attempt: { ...attempt, response }, accepted: succeeded ? answer : undefined };
+  return { attempt, accepted: succeeded ? answer : undefined };
 }

@@ -44,7 +44,7 @@ export function createDeliveryHandler(
       scope: scopeOf(delivery),
       requestId,
       to: { conversation },
-      sends: sends.map((send) => ({ ...send, id: newId("msg", clock.now()) })),
+      sends: sends.map((send) => ({ id: newId("msg", clock.now()), ...send })),
       replyKey: `${delivery.event_id}/${delivery.endpoint_id}`,
     });
     const refusal = answer ? answer.refusal : errors.gateSilent().refusal;

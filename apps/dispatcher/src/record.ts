@@ -22,8 +22,8 @@ export async function recordDeliveries({ sql }: Transaction, changes: DeliveryCh
         waiting_reply = c.waiting_reply, error = c.error
       from json_to_recordset(${rows(sql, changes)})
         c(id text, status text, attempt jsonb, next_attempt_at timestamptz, waiting_reply json, error json)
-      where d.id = c.id and d.status = 'pending'
+      where d.id = any(array[c.id]) and d.status = 'pending'
       returning d.app_id, d.livemode, d.event_id, d.status)
     update events e set webhook_failed = true from changed c
-    where c.status = 'failed' and e.app_id = c.app_id and e.livemode = c.livemode and e.id = c.event_id`;
+    where c.status = 'failed' and e.app_id = any(array[c.app_id]) and e.livemode = c.livemode and e.id = c.event_id`;
 }

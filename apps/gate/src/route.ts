@@ -16,8 +16,8 @@ export function routeColumns(sql: Queryable) {
   return sql`
     c.id, c.app_id, c.livemode, c.channel, c.sender_id, c.contact_id, c.recipient,
     c.last_inbound_at is not null as has_written,
-    not c.livemode and exists (
-      select from memberships j where j.recipient = c.recipient and j.sender_id = c.sender_id and j.app_id = c.app_id
+    not c.livemode and c.app_id is not distinct from (
+      select app_id from memberships j where j.recipient = c.recipient and j.sender_id = c.sender_id
     ) as joined`;
 }
 

@@ -23,9 +23,9 @@ export interface Channel {
   close(): Promise<void>;
 }
 
-export type SenderAddress = Omit<Sender["address"], "link">;
+type SenderAddress = Omit<Sender["address"], "link">;
 
-export interface Identity {
+interface Identity {
   kind: "identity";
   vendorId: string;
   displayName: string;

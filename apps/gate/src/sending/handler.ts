@@ -30,7 +30,7 @@ export function createSendHandler(
   const drain = createDrain(runtime, buckets);
 
   const fail = ({ queued }: SendJob, refusal: Refusal): Step<SendResult> => ({
-    outcome: queued && { ...queued, refusal: { ...refusal, ...about(queued.route) } },
+    outcome: queued && { queued, refusal: { ...refusal, ...about(queued.route) } },
   });
 
   /** The rules that time can change, once more just before the call. */
@@ -53,7 +53,7 @@ export function createSendHandler(
     const now = clock.now();
     switch (outcome.kind) {
       case "accepted":
-        return { outcome: queued && { ...queued, channelMessageId: outcome.channelMessageId } };
+        return { outcome: queued && { queued, channelMessageId: outcome.channelMessageId } };
       case "refused":
         if (queued && outcome.refusal.channel_code === "contact_blocked") {
           await sql`

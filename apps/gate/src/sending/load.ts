@@ -32,7 +32,7 @@ export async function loadSendJobs(sql: Queryable, items: SendItem[]): Promise<(
   const found = await sql<Row[]>`
     select ${routeColumns(sql)}, m.id as message_id, m.content, m.metadata, m.reply_to, m.delivered_as, m.request_id,
       m.created_at, (select channel_message_id from messages where id = m.reply_to) as quoted
-    from messages m join conversations c on c.id = m.conversation_id
+    from messages m, lateral (select * from conversations where id = m.conversation_id limit 1) c
     where m.id = any(${ids}::text[]) and m.status = 'queued'`;
   const senders = await readSenders(sql, [
     ...found.map(({ sender_id }) => sender_id),
@@ -55,6 +55,21 @@ export async function loadSendJobs(sql: Queryable, items: SendItem[]): Promise<(
 }
 
 function messageOf(row: Row): MessageRow {
-  const { message_id: id, id: conversation_id, created_at } = row;
-  return { ...row, id, conversation_id, direction: "out", status: "queued", updated_at: created_at };
+  return {
+    id: row.message_id,
+    app_id: row.app_id,
+    livemode: row.livemode,
+    conversation_id: row.id,
+    direction: "out",
+    status: "queued",
+    content: row.content,
+    metadata: row.metadata,
+    reply_to: row.reply_to,
+    delivered_as: row.delivered_as,
+    error: null,
+    channel_message_id: null,
+    request_id: row.request_id,
+    created_at: row.created_at,
+    updated_at: row.created_at,
+  };
 }

@@ -8,14 +8,14 @@ import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import type { Queued } from "./load.ts";
 
-export type SendResult = Queued & ({ channelMessageId: string } | { refusal: Refusal });
+export type SendResult = { queued: Queued } & ({ channelMessageId: string } | { refusal: Refusal });
 
 /** Ends queued messages as sent or failed, each with its event. */
 export async function recordSends(tx: Transaction, results: SendResult[]): Promise<void> {
   const { sql } = tx;
   const now = new Date(tx.now);
   const ended = results.map((result) => ({
-    route: result.route,
+    route: result.queued.route,
     message: end(result, now, tx.runtime.config.baseUrl),
   }));
   const changes = ended.map(({ message: { id, status, channel_message_id, error } }) => {
@@ -25,7 +25,7 @@ export async function recordSends(tx: Transaction, results: SendResult[]): Promi
     update messages m
     set status = c.status, channel_message_id = c.channel_message_id, error = c.error, updated_at = ${iso(now)}
     from json_to_recordset(${rows(sql, changes)}) c(id text, status text, channel_message_id text, error json)
-    where m.id = c.id and m.status = 'queued'
+    where m.id = any(array[c.id]) and m.status = 'queued'
     returning m.id`;
   const changed = new Set(updated.map(({ id }) => id));
 
@@ -43,7 +43,7 @@ export async function recordSends(tx: Transaction, results: SendResult[]): Promi
 }
 
 function end(result: SendResult, now: Date, baseUrl: string): MessageRow {
-  const { message } = result;
+  const { message } = result.queued;
   if ("channelMessageId" in result) {
     return { ...message, status: "sent", channel_message_id: result.channelMessageId, updated_at: now };
   }

@@ -27,7 +27,13 @@ const contactKey = (row: Omit<Address, "sender_id">) => `${scopeKey(row)}/${row.
 const conversationKey = (row: Address) => `${contactKey(row)}/${row.sender_id}`;
 
 function addressOf({ scope, lease, inbound }: Routed): Address {
-  return { ...scope, channel: lease.channel, recipient: inbound.person.recipient, sender_id: lease.sender_id };
+  return {
+    app_id: scope.app_id,
+    livemode: scope.livemode,
+    channel: lease.channel,
+    recipient: inbound.person.recipient,
+    sender_id: lease.sender_id,
+  };
 }
 
 /** Finds or makes the contact and conversation of each arrival, and notes on them what the arrival tells. */
@@ -43,14 +49,13 @@ export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<
   for (const arrival of arrivals) {
     const { kind, person } = arrival.inbound;
     const address = addressOf(arrival);
-    const { sender_id, ...whose } = address;
     let conversation = conversations.get(conversationKey(address));
     if (!conversation && kind !== "message") continue;
 
     const profile = { display_name: person.displayName ?? null, address: person.address };
     let contact = contacts.get(contactKey(address));
     if (!contact) {
-      contact = { id: newId("ct", tx.now), ...whose, ...profile, created_at };
+      contact = { id: newId("ct", tx.now), ...address, ...profile, created_at };
       contacts.set(contactKey(address), contact);
       fresh.add(contact);
     } else if (JSON.stringify([contact.display_name, contact.address]) !== JSON.stringify(Object.values(profile))) {
@@ -87,14 +92,18 @@ async function findParties({ sql }: Transaction, addresses: Address[]) {
       ConversationRow,
       "opted_in" | "last_inbound_at"
     >;
+  // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
   const found = await sql<Found[]>`
     select t.*, a.sender_id, c.id as conversation_id, c.opted_in, c.last_inbound_at
     from json_to_recordset(${rows(sql, addresses)})
       a(app_id text, livemode boolean, channel text, recipient text, sender_id text)
-    join contacts t on (t.recipient, t.app_id, t.livemode, t.channel) = (a.recipient, a.app_id, a.livemode, a.channel)
-    left join conversations c on c.contact_id = t.id and c.sender_id = a.sender_id`;
+    cross join lateral (
+      select * from contacts where recipient = a.recipient
+        and (app_id, livemode, channel) is not distinct from (a.app_id, a.livemode, a.channel) limit 1) t
+    left join lateral (
+      select * from conversations where contact_id = t.id and sender_id is not distinct from a.sender_id limit 1) c on true`;
   const conversations = found.flatMap((row): ConversationRow[] =>
-    row.conversation_id ? [{ ...row, id: row.conversation_id, contact_id: row.id }] : [],
+    row.conversation_id ? [Object.assign({}, row, { id: row.conversation_id, contact_id: row.id })] : [],
   );
   return {
     contacts: indexBy<ContactRow, string>(found, contactKey),
@@ -106,7 +115,8 @@ async function updateContacts({ sql }: Transaction, contacts: ContactRow[]): Pro
   if (contacts.length === 0) return;
   await sql`
     update contacts t set display_name = n.display_name, address = n.address
-    from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, address json) where t.id = n.id`;
+    from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, address json)
+    where t.id = any(array[n.id])`;
 }
 
 async function updateConversations({ sql }: Transaction, conversations: ConversationRow[]): Promise<void> {
@@ -118,6 +128,6 @@ async function updateConversations({ sql }: Transaction, conversations: Conversa
     update conversations c set opted_in = n.opted_in, blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at
     from json_to_recordset(${rows(sql, changes)})
       n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz)
-    where c.id = n.id`;
+    where c.id = any(array[n.id])`;
   if (updated.count < changes.length) throw new Error("A contact was erased while their message was being stored");
 }

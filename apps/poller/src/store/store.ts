@@ -54,7 +54,7 @@ async function moveCursors(sql: Queryable, batches: Batch[]): Promise<Set<Id<"sn
   const moved = await sql<{ sender_id: Id<"snd"> }[]>`
     update feeds f set cursor = m.new
     from json_to_recordset(${rows(sql, moves)}) m(sender_id text, token text, old text, new text)
-    where f.sender_id = m.sender_id and f.token = m.token and f.cursor is not distinct from m.old
+    where f.sender_id = any(array[m.sender_id]) and f.token = m.token and f.cursor is not distinct from m.old
     returning f.sender_id`;
   return new Set(moved.map(({ sender_id }) => sender_id));
 }
@@ -81,10 +81,10 @@ function transcribe(parties: Map<Arrival, Party>, known: Map<string, Id<"msg">>,
   for (const [{ inbound, receivedAt, joins, notice }, party] of parties) {
     if (inbound.kind !== "message" || known.has(channelKey(party, inbound.channelMessageId))) continue;
     const { conversation, contact, first } = party;
-    const event = { scope: conversation, conversation: toEventConversation(conversation), receivedAt };
+    const where = toEventConversation(conversation);
     if (joins || first) {
       const data = { contact: toContact(contact), via: joins ? "join" : "message" } as const;
-      events.push({ ...event, type: "conversation.started", data });
+      events.push({ scope: conversation, conversation: where, receivedAt, type: "conversation.started", data });
     }
     if (notice) continue;
 
@@ -103,7 +103,13 @@ function transcribe(parties: Map<Arrival, Party>, known: Map<string, Id<"msg">>,
     };
     known.set(channelKey(party, inbound.channelMessageId), message.id);
     messages.push(message);
-    events.push({ ...event, type: "message.received", data: { message: toMessage(message) } });
+    events.push({
+      scope: conversation,
+      conversation: where,
+      receivedAt,
+      type: "message.received",
+      data: { message: toMessage(message) },
+    });
   }
   return { messages, events };
 }

@@ -6,7 +6,7 @@ export type BotApiFailure =
   /** No usable answer. Unless `written`, Telegram never saw the call. */
   | { kind: "lost"; reason: string; written: boolean };
 
-export type BotApiAnswer<T> = { kind: "ok"; result: T } | BotApiFailure;
+type BotApiAnswer<T> = { kind: "ok"; result: T } | BotApiFailure;
 
 export interface BotApi {
   call<T>(token: string, method: string, body: object, limits: CallLimits): Promise<BotApiAnswer<T>>;
@@ -27,7 +27,8 @@ export function createBotApi(root: string): BotApi {
   return {
     async call<T>(token: string, method: string, body: object, limits: CallLimits): Promise<BotApiAnswer<T>> {
       const url = new URL(`${root}/bot${token}/${method}`);
-      const call = { url, headers: HEADERS, body: JSON.stringify(body), maxBytes: MAX_ANSWER_BYTES, ...limits };
+      const { signal, timeoutMs } = limits;
+      const call = { url, headers: HEADERS, body: JSON.stringify(body), maxBytes: MAX_ANSWER_BYTES, signal, timeoutMs };
       const answer = await post(agent, call);
       if (!answer.ok) return { kind: "lost", reason: answer.code, written: answer.written };
 

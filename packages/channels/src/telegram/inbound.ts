@@ -1,5 +1,5 @@
 import type { Message, Update, User } from "@grammyjs/types";
-import { storable } from "@switchboard/shared/contract/json";
+import { storableText } from "@switchboard/shared/contract/text";
 import type { Inbound, Person, Received } from "../channel.ts";
 
 export const ALLOWED_UPDATES = ["message", "my_chat_member"];
@@ -11,7 +11,7 @@ export function readUpdates(updates: Update[], cursor: string | null): Received 
     if (Number.isSafeInteger(update?.update_id)) received.cursor = String(update.update_id + 1);
     try {
       const inbound = readUpdate(update);
-      if (inbound) received.inbound.push(storable(inbound));
+      if (inbound) received.inbound.push(inbound);
       else received.ignored++;
     } catch {
       received.unreadable++;
@@ -32,13 +32,13 @@ function readUpdate({ message, my_chat_member: member }: Update): Inbound | unde
 }
 
 function readMessage(message: Message, from: User): Inbound {
-  const text = String(message.text ?? describeOther(message));
+  const text = storableText(message.text ?? describeOther(message));
   return {
     kind: "message",
     person: readPerson(from),
     channelMessageId: wholeNumber(message.message_id),
     content: { type: "text", text },
-    replyTo: message.reply_to_message?.message_id?.toString(),
+    replyTo: message.reply_to_message && wholeNumber(message.reply_to_message.message_id),
     linkPayload: /^\/start\s+([\w-]{1,64})\s*$/.exec(text)?.[1],
   };
 }
@@ -52,8 +52,8 @@ function readPerson(user: User): Person {
   return {
     // A private chat's id is its user's.
     recipient: id,
-    displayName: [user.first_name, user.last_name].filter(Boolean).join(" ") || undefined,
-    address: { user_id: id, username: typeof user.username === "string" ? user.username : undefined },
+    displayName: storableText([user.first_name, user.last_name].filter(Boolean).join(" ")) || undefined,
+    address: { user_id: id, username: user.username && storableText(user.username) },
   };
 }
 

@@ -27,11 +27,10 @@ export async function claimLanes<Item>(sql: Database, lanes: Lane[], { owner, to
     sql`
       update lanes l
       set owner = ${owner}, token = ${token}, hurried = false, interrupted = l.interrupted or l.owner is not null
-      from (
+      where name = any(array(
         select name from lanes where name = any(${names}::text[]) and ${claimable(sql, now)}
           and token is distinct from ${token}
-        for no key update skip locked) free
-      where l.name = free.name`,
+        for no key update skip locked))`,
     // A statement of its own: the snapshot above may be older than the last owner's last step.
     sql<(Omit<Head<Item>, "lane" | "token"> & { name: string; ours: boolean | null })[]>`
       select name, token = ${token} as ours, interrupted, i.position, i.item

@@ -13,7 +13,7 @@ export interface Lane {
 }
 
 /** What the service itself says to a person on a sandbox sender. It is no message of any app. */
-export interface Notice {
+interface Notice {
   recipient: string;
   text: string;
 }

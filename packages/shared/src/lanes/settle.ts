@@ -39,11 +39,11 @@ export async function settle<Item, Outcome>(
 
   const steps = held.map(({ head, finished }) => ({ name: head.lane.name, position: head.position, finished }));
   // The outer query sees the items as they were before the delete.
-  const states = await sql<{ name: string; present: boolean; position: string | null; item: Item }[]>`
+  const states = await sql<{ name: string; present: true | null; position: string | null; item: Item }[]>`
     with steps as (select * from json_to_recordset(${rows(sql, steps)}) s(name text, position bigint, finished boolean)),
-    done as (delete from lane_items i using steps s where s.finished and i.lane = s.name and i.position = s.position)
+    done as (delete from lane_items i using steps s where s.finished and i.lane = any(array[s.name]) and i.position = s.position)
     select s.name, next.position, next.item,
-      exists (select from lane_items i where i.lane = s.name and i.position = s.position) as present
+      (select true from lane_items i where i.lane = s.name and i.position = s.position) as present
     from steps s left join lateral (
       select position, item from lane_items i
       where i.lane = s.name and i.position >= coalesce(s.position, 0) + s.finished::int
@@ -80,7 +80,7 @@ export async function settle<Item, Outcome>(
         update lanes l set interrupted = c.interrupted, due_at = coalesce(c.due_at, l.due_at),
           owner = case when c.due_at is null then l.owner end, token = case when c.due_at is null then l.token end
         from json_to_recordset(${rows(sql, changes)}) c(name text, due_at timestamptz, interrupted boolean)
-        where l.name = c.name`,
+        where l.name = any(array[c.name])`,
     outcomes.length > 0 && record(tx, outcomes),
   ]);
   return settlements.map((settlement) => results.get(settlement) ?? {});

@@ -40,18 +40,24 @@ export async function append(tx: Transaction, drafts: EventDraft[]): Promise<voi
     return advance(head, draft, now);
   });
   const deliveries = events.flatMap(
-    ({ id }, index) => planned[index]?.map((plan) => ({ ...plan, event_id: id })) ?? [],
+    ({ id }, index) => planned[index]?.map((plan) => Object.assign(plan, { event_id: id })) ?? [],
   );
+
+  // Bodies go as lines of their own, which spares both sides the escaping.
+  const columns = events.map(({ app_id, livemode, id, seq, type, conversation_id }) => {
+    return { app_id, livemode, id, seq, type, conversation_id };
+  });
 
   await Promise.all([
     sql`
       with moved as (
         update log_heads h set seq = n.seq, last_id = n.id
         from json_to_recordset(${rows(sql, [...heads.values()])}) n(app_id text, livemode boolean, seq bigint, id text)
-        where h.app_id = n.app_id and h.livemode = n.livemode)
+        where h.app_id = any(array[n.app_id]) and h.livemode = n.livemode)
       insert into events (app_id, livemode, id, seq, type, conversation_id, body)
-      select * from json_to_recordset(${rows(sql, events)})
-        e(app_id text, livemode boolean, id text, seq bigint, type text, conversation_id text, body text)`,
+      select * from rows from (
+        json_to_recordset(${rows(sql, columns)}) as (app_id text, livemode boolean, id text, seq bigint, type text, conversation_id text),
+        string_to_table(${events.map(({ body }) => body).join("\n")}, chr(10)))`,
     insertDeliveries(tx, deliveries),
   ]);
   tx.afterCommit(() => addToTail(tx.runtime, events));

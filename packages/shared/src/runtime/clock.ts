@@ -5,15 +5,16 @@ export interface Clock {
 
 export const systemClock: Clock = { now: Date.now };
 
-let lastMs = 0;
-let lastText = new Date(0).toISOString();
+let minuteStart = 0;
+let minuteText = "1970-01-01T00:00:";
 
-/** ISO 8601 in UTC. A batch asks for the same instant many times, so the last answer is kept. */
+/** ISO 8601 in UTC. `toISOString` is slow enough to show in a profile, so it is asked once a minute. */
 export function iso(time: number | Date): string {
-  const ms = typeof time === "number" ? time : time.getTime();
-  if (ms !== lastMs) {
-    lastMs = ms;
-    lastText = new Date(ms).toISOString();
+  const ms = typeof time === "number" ? Math.floor(time) : time.getTime();
+  if (!(ms >= minuteStart && ms < minuteStart + 60_000)) {
+    minuteText = new Date(ms).toISOString().slice(0, -"00.000Z".length);
+    minuteStart = Math.floor(ms / 60_000) * 60_000;
   }
-  return lastText;
+  const digits = String(100_000 + ms - minuteStart);
+  return `${minuteText}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
 }

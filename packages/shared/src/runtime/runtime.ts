@@ -9,7 +9,7 @@ import { createRedis, type Redis, untilConnected } from "./redis.ts";
 import { createVault, type Vault } from "./secrets.ts";
 
 /** Intervals and deadlines in real time. Tests shorten them. */
-export interface Tempo {
+interface Tempo {
   /** How often workers look for what no wake-up announced. */
   sweepMs: number;
   heartbeatMs: number;

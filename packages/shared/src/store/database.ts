@@ -32,7 +32,12 @@ export function createDatabase(url: string, name: string): Database {
   });
 }
 
-/** Rows as one parameter, for `json_to_recordset`: one prepared statement serves every batch size. */
+/**
+ * Rows as one parameter, for `json_to_recordset`: one prepared statement serves every batch size.
+ *
+ * Join them to a table with `t.id = any(array[r.id])` or a `lateral` look-up. With a plain `=`, a plan made
+ * while the table was small walks its whole index for every batch, and stays cached while the table grows.
+ */
 export function rows(sql: Queryable, values: readonly object[]) {
   return sql.typed(values as never, 114);
 }

@@ -44,8 +44,9 @@ export async function findRecords(sql: Queryable, keys: RecordKey[], now: number
           with wanted as (select * from json_to_recordset(${rows(sql, keys)}) k(app_id text, livemode boolean, key text)),
           expired as (
             delete from idempotency_records r using wanted k
-            where (r.app_id, r.livemode, r.key) = (k.app_id, k.livemode, k.key) and r.expires_at <= ${iso(now)})
-          select r.* from wanted k join idempotency_records r using (app_id, livemode, key)
+            where r.app_id = any(array[k.app_id]) and r.livemode = k.livemode and r.key = k.key and r.expires_at <= ${iso(now)})
+          select r.* from wanted k, lateral (
+            select * from idempotency_records where (app_id, livemode, key) = (k.app_id, k.livemode, k.key) limit 1) r
           where r.expires_at > ${iso(now)}`;
   return indexBy<IdempotencyRecord, string>(found, recordKey);
 }

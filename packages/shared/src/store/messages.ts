@@ -43,7 +43,11 @@ export function toMessage(row: MessageRow): Message {
 
 export async function insertMessages(sql: Queryable, messages: MessageRow[]): Promise<void> {
   if (messages.length === 0) return;
-  await sql`insert into messages select * from json_populate_recordset(null::messages, ${rows(sql, messages)})`;
+  // JSON.stringify leaves its fast path for a Date.
+  const plain = messages.map((row) =>
+    Object.assign({}, row, { created_at: iso(row.created_at), updated_at: iso(row.updated_at) }),
+  );
+  await sql`insert into messages select * from json_populate_recordset(null::messages, ${rows(sql, plain)})`;
 }
 
 export async function findMessage(sql: Queryable, scope: Scope, id: string): Promise<MessageRow | undefined> {

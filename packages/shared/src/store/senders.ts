@@ -2,7 +2,7 @@ import type { Id } from "../contract/ids.ts";
 import type { ChannelName, Sender } from "../contract/resources.ts";
 import { iso } from "../runtime/clock.ts";
 
-export type SenderStatus = Exclude<Sender["status"], "throttled">;
+type SenderStatus = Exclude<Sender["status"], "throttled">;
 
 export interface SenderRow {
   id: Id<"snd">;
