@@ -1,4 +1,7 @@
 import { randomBytes } from "node:crypto";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { startApi } from "@switchboard/api";
 import { startDispatcher } from "@switchboard/dispatcher";
 import { startGate } from "@switchboard/gate";
@@ -51,8 +54,10 @@ export async function startCluster({ env = {}, tempo = {}, roles = Object.keys(R
   const stores = await freshStores();
   const simulator = await startSimulator({ port: 0 });
   const clock = createClock();
+  const dataDir = await mkdtemp(join(tmpdir(), "switchboard-cluster-"));
   const variables = {
     ...stores.env,
+    DATA_DIR: dataDir,
     TELEGRAM_SANDBOX_TOKEN: simulator.sandboxBot.token,
     TELEGRAM_API_ROOT: simulator.url,
     TELEGRAM_LINK_ROOT: simulator.url,
@@ -170,6 +175,7 @@ export async function startCluster({ env = {}, tempo = {}, roles = Object.keys(R
       await cluster.emptyRedis();
       await Promise.all([runtime.close(), simulator.stop()]);
       await stores.drop();
+      await rm(dataDir, { recursive: true, force: true });
     },
   };
   return cluster;

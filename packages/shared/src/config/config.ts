@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { botToken } from "../contract/bot-token.ts";
+import { fileSettings, fileVariables } from "../files/settings.ts";
 import { addressRanges, count, flagOrRanges, httpRoot, port, serverUrl, wholeNumber } from "./fields.ts";
 import { SetupError } from "./setup-error.ts";
 
@@ -24,6 +25,7 @@ const Variables = v.object({
   TELEGRAM_API_ROOT: v.optional(httpRoot("https://api.telegram.org")),
   TELEGRAM_LINK_ROOT: v.optional(httpRoot("https://t.me"), "https://t.me"),
   TELEGRAM_SENDS_PER_SECOND: v.optional(count, "30"),
+  ...fileVariables,
   WEBHOOK_ALLOW_PRIVATE: v.optional(flagOrRanges),
   TRUSTED_PROXIES: v.optional(addressRanges, ""),
   KEY_REQUESTS_PER_MINUTE: v.optional(count, "6000"),
@@ -64,6 +66,7 @@ export function parseSettings(environment: Environment) {
     telegramApiRoot: env.TELEGRAM_API_ROOT,
     telegramLinkRoot: env.TELEGRAM_LINK_ROOT,
     sendsPerSecond: { telegram: env.TELEGRAM_SENDS_PER_SECOND },
+    ...fileSettings(env),
     webhookAllowPrivate: env.WEBHOOK_ALLOW_PRIVATE,
     trustedProxies: env.TRUSTED_PROXIES,
     keyRequestsPerMinute: env.KEY_REQUESTS_PER_MINUTE,

@@ -1,0 +1,76 @@
+import type { Id } from "../contract/ids.ts";
+import { HOUR, MINUTE } from "../contract/limits.ts";
+import { iso } from "../runtime/clock.ts";
+import type { Queryable } from "../store/database.ts";
+import type { Scope } from "../store/scope.ts";
+
+/** Far longer than storing the bytes may take, so the sweep never overtakes a writer. */
+const PROVISIONAL_MS = HOUR;
+/** A removal that failed, or whose process died, is tried again after this long. */
+const REMOVAL_MS = 5 * MINUTE;
+
+export interface FileRow extends Scope {
+  id: Id<"file">;
+  conversation_id: Id<"conv"> | null;
+  mime_type: string;
+  size_bytes: number;
+  filename: string | null;
+  width: number | null;
+  height: number | null;
+  created_at: Date;
+  expires_at: Date;
+}
+
+export async function insertProvisional(sql: Queryable, file: FileRow, uploaded: boolean): Promise<void> {
+  const remove_at = new Date(file.created_at.getTime() + PROVISIONAL_MS);
+  await sql`insert into files ${sql({ ...file, uploaded, state: "provisional", remove_at })}`;
+}
+
+/**
+ * Makes a provisional file last, in `conversation` if that was not known when it was received.
+ * False if the sweep was first, which takes an hour.
+ */
+export async function keepFile(sql: Queryable, id: Id<"file">, conversation?: Id<"conv">): Promise<boolean> {
+  const kept = await sql`
+    update files set state = 'kept', remove_at = expires_at,
+      conversation_id = coalesce(${conversation ?? null}, conversation_id)
+    where id = ${id} and state <> 'removing'`;
+  return kept.count > 0;
+}
+
+/** Those that are kept and unexpired, of any app: the caller checks the scope. */
+export async function findFiles(sql: Queryable, ids: readonly string[], now: number): Promise<FileRow[]> {
+  if (ids.length === 0) return [];
+  return sql<FileRow[]>`
+    select id, app_id, livemode, conversation_id, mime_type, size_bytes, filename, width, height, created_at, expires_at
+    from files where id = any(${ids}::text[]) and state = 'kept' and expires_at > ${iso(now)}`;
+}
+
+/** Makes the files of these conversations unreadable at once. The next sweep removes their bytes. */
+export async function expireFilesOf(sql: Queryable, conversationIds: readonly string[]): Promise<void> {
+  await sql`
+    update files set state = 'removing', remove_at = 'epoch', filename = null
+    where conversation_id = any(${conversationIds}::text[]) and state = 'kept'`;
+}
+
+/** Claims up to `limit` files that are due, which no other process then takes or keeps. */
+export async function claimDue(sql: Queryable, now: number, limit: number): Promise<Id<"file">[]> {
+  const claimed = await sql<{ id: Id<"file"> }[]>`
+    update files set state = 'removing', remove_at = ${iso(now + REMOVAL_MS)}
+    where id = any(array(
+      select id from files where remove_at <= ${iso(now)} order by remove_at limit ${limit} for update skip locked))
+    returning id`;
+  return claimed.map(({ id }) => id);
+}
+
+/** Claims one file, unless it was kept: a commit whose answer was lost may have gone through. */
+export async function claimProvisional(sql: Queryable, id: Id<"file">, now: number): Promise<boolean> {
+  const claimed = await sql`
+    update files set state = 'removing', remove_at = ${iso(now + REMOVAL_MS)}
+    where id = ${id} and state = 'provisional'`;
+  return claimed.count > 0;
+}
+
+export async function deleteRecord(sql: Queryable, id: Id<"file">): Promise<void> {
+  await sql`delete from files where id = ${id}`;
+}

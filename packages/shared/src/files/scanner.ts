@@ -1,0 +1,71 @@
+import { connect, type Socket } from "node:net";
+import { MINUTE, SECOND } from "../contract/limits.ts";
+import type { Spool } from "./spool.ts";
+
+const CONNECT_MS = 5 * SECOND;
+const SILENCE_MS = 2 * MINUTE;
+const ATTEMPTS = 3;
+
+type Verdict = "clean" | "malware" | "too_large";
+
+/** Asks the clamd at `address` about a file. Throws unless it gives a verdict. */
+export async function scan(address: string, spool: Spool, signal?: AbortSignal): Promise<Verdict> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return readVerdict(await ask(new URL(address), spool, signal));
+    } catch (error) {
+      // Past its size limit clamd answers and hangs up, and a write may meet the hang-up before the answer is read.
+      const hungUp = ["EPIPE", "ECONNRESET"].includes((error as NodeJS.ErrnoException).code ?? "");
+      if (!hungUp || attempt === ATTEMPTS) throw error;
+    }
+  }
+}
+
+function readVerdict(answer: string): Verdict {
+  if (answer === "stream: OK") return "clean";
+  if (/size limit exceeded|Heuristics\.Limits\.Exceeded/.test(answer)) return "too_large";
+  if (answer.endsWith(" FOUND")) return "malware";
+  throw new Error(`clamd gave no verdict: ${answer.slice(0, 200)}`);
+}
+
+async function ask(url: URL, spool: Spool, signal?: AbortSignal): Promise<string> {
+  signal?.throwIfAborted();
+  const socket =
+    url.protocol === "unix:"
+      ? connect(decodeURIComponent(url.pathname))
+      : connect(Number(url.port || 3310), url.hostname.replace(/^\[|\]$/g, ""));
+  const abort = () => socket.destroy(new Error("The scan was called off"));
+  signal?.addEventListener("abort", abort);
+  socket.setTimeout(CONNECT_MS).once("connect", () => socket.setTimeout(SILENCE_MS));
+  socket.once("timeout", () => socket.destroy(new Error("clamd did not answer in time")));
+  try {
+    return await new Promise((resolve, reject) => {
+      let answer = "";
+      socket.setEncoding("latin1").on("data", (text) => {
+        answer += text;
+        if (answer.includes("\0") || answer.length > 4096) resolve(answer.replace(/\0.*/s, ""));
+      });
+      socket.on("error", reject).on("close", () => reject(new Error("clamd hung up without an answer")));
+      sendFile(socket, spool).catch(reject);
+    });
+  } finally {
+    signal?.removeEventListener("abort", abort);
+    socket.destroy();
+  }
+}
+
+/** INSTREAM: chunks that each follow their length, then an empty one. */
+async function sendFile(socket: Socket, spool: Spool): Promise<void> {
+  const write = (bytes: Buffer | string) =>
+    new Promise<void>((resolve, reject) => socket.write(bytes, (error) => (error ? reject(error) : resolve())));
+  await write("zINSTREAM\0");
+  const length = Buffer.alloc(4);
+  for await (const chunk of spool.chunks()) {
+    length.writeUInt32BE(chunk.length);
+    socket.cork();
+    const written = Promise.all([write(length), write(chunk)]);
+    socket.uncork();
+    await written;
+  }
+  await write(Buffer.alloc(4));
+}
