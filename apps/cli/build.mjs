@@ -2,7 +2,11 @@ import { readdir, rm } from "node:fs/promises";
 import { build } from "esbuild";
 
 const { metafile } = await build({
-  entryPoints: ["src/switchboard.ts"],
+  entryPoints: {
+    switchboard: "src/switchboard.ts",
+    // A thread starts from a file, which it looks for under this name.
+    "markdown-worker": "../../packages/channels/src/text/markdown-worker.ts",
+  },
   outdir: "dist",
   bundle: true,
   // Every `import()` becomes a chunk of its own, so a process loads only its role.

@@ -1,0 +1,57 @@
+import type { MessageEntity } from "@grammyjs/types";
+import { spellOutLinks } from "../text/links.ts";
+import { isBlank, type RichText } from "../text/rich-text.ts";
+import { splitText, type TextLimits } from "../text/split.ts";
+import { clean } from "./render-clean.ts";
+import { dropSurplusSpans, ENTITY_LIMITS, spellOutSurplusLinks, toEntity } from "./render-entities.ts";
+import { isOpenableUrl, wireUrl } from "./render-links.ts";
+import { nest } from "./render-nesting.ts";
+
+export { isOpenableUrl };
+
+export interface TextPiece {
+  text: string;
+  entities?: MessageEntity[];
+}
+
+const TAB_WIDTH = 4;
+/** Leaves room for every other entity that can cover the same character. */
+const MAX_LINK_BYTES = 8_000;
+/** Telegram trims the start of a message, even within code, but not past a zero-width space. */
+const INDENT_GUARD = "\u200b";
+
+/**
+ * The messages that show a text, each of which Telegram accepts and leaves as it is.
+ * One if the text has at most `maxCharacters` code points, and none if it has nothing visible.
+ */
+export function renderText(rich: RichText, maxCharacters: number): TextPiece[] {
+  if (rich.spans.length === 0 && rich.text.length <= maxCharacters) {
+    const text = clean(rich, TAB_WIDTH).text.trim();
+    return isBlank(text) ? [] : [{ text }];
+  }
+  const limits: TextLimits = {
+    maxLength: maxCharacters,
+    unit: "codePoint",
+    spans: ENTITY_LIMITS,
+    indentGuard: INDENT_GUARD,
+  };
+  const readable = spellOutLinks(rich, (url) => isOpenableUrl(url) && wireUrl(url).length <= MAX_LINK_BYTES);
+  const parts = squeezeIntoOne(readable, limits) ?? splitText(nest(clean(readable, TAB_WIDTH)), limits);
+  return parts.map(({ text, spans }) => (spans.length === 0 ? { text } : { text, entities: spans.map(toEntity) }));
+}
+
+/** A text that is short enough stays one message, at the cost of surplus formatting and then of wide indentation. */
+function squeezeIntoOne(rich: RichText, limits: TextLimits): RichText[] | undefined {
+  // A code point is at most two units long.
+  if (rich.text.trim().length > 2 * limits.maxLength) return;
+  const linked = spellOutSurplusLinks(rich);
+  const attempts = [
+    { tabWidth: TAB_WIDTH, indentGuard: INDENT_GUARD },
+    { tabWidth: 1, indentGuard: INDENT_GUARD },
+    { tabWidth: 1, indentGuard: "" },
+  ];
+  for (const { tabWidth, indentGuard } of attempts) {
+    const parts = splitText(dropSurplusSpans(nest(clean(linked, tabWidth))), { ...limits, indentGuard });
+    if (parts.length <= 1) return parts;
+  }
+}
