@@ -3,6 +3,7 @@ import { contactRoutes } from "./contacts/routes.ts";
 import { conversationRoutes } from "./conversations/routes.ts";
 import { eventRoutes } from "./events/routes.ts";
 import type { Route } from "./http/route.ts";
+import { actionRoutes } from "./messages/actions.ts";
 import { messageRoutes } from "./messages/routes.ts";
 import { senderRoutes } from "./senders/routes.ts";
 import { templateRoutes } from "./templates/routes.ts";
@@ -15,6 +16,7 @@ export const ROUTES: Route[] = [
   ...senderRoutes,
   ...conversationRoutes,
   ...messageRoutes,
+  ...actionRoutes,
   ...contactRoutes,
   ...eventRoutes,
   ...endpointRoutes,

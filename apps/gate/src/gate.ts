@@ -1,24 +1,39 @@
 import { createChannels } from "@switchboard/channels/channels";
+import { createMarkdownParser } from "@switchboard/channels/text/markdown-parser";
+import { createFiles } from "@switchboard/shared/files/files";
 import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
+import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
+import { createAnswerer } from "./answers.ts";
 import { createBuckets } from "./buckets.ts";
 import { startIntake } from "./intake/intake.ts";
 import { createSendHandler } from "./sending/handler.ts";
+import type { Gate } from "./services.ts";
 import { watchThrottles } from "./starts/throttle.ts";
 
 /** The gate judges commands into send lanes, and works those lanes. Nothing else sends to a channel. */
 export async function startGate(runtime: Runtime): Promise<Role> {
   const worker = await joinWorkers(runtime, "gate");
-  const channels = createChannels(runtime.config);
-  const buckets = createBuckets(runtime);
-  const intake = startIntake({ runtime, channels, buckets });
-  const lanes = startLaneWorker(runtime, worker, createSendHandler(runtime, channels, buckets));
-  const throttles = watchThrottles(runtime, channels);
+  const markdown = createMarkdownParser();
+  const gate: Gate = {
+    runtime,
+    channels: createChannels(runtime.config),
+    buckets: createBuckets(runtime),
+    files: createFiles(runtime),
+    parseMarkdown: (source) => markdown.parse(source),
+    warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
+    answer: createAnswerer(runtime.redis),
+  };
+  const roles = [
+    startIntake(gate),
+    startLaneWorker(runtime, worker, createSendHandler(gate)),
+    watchThrottles(runtime, gate.channels),
+  ];
   return {
     async stop() {
-      await Promise.all([intake.stop(), lanes.stop(), throttles.stop()]);
-      await Promise.all([worker.leave(), channels.close()]);
+      await Promise.all(roles.map((role) => role.stop()));
+      await Promise.all([worker.leave(), gate.channels.close(), gate.files.close(), markdown.close()]);
     },
   };
 }

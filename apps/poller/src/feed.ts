@@ -1,9 +1,12 @@
 import type { Received } from "@switchboard/channels/channel";
 import type { Channels } from "@switchboard/channels/channels";
+import type { Sender } from "@switchboard/shared/contract/resources";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { json } from "@switchboard/shared/store/database";
 import { flagSender } from "@switchboard/shared/store/sender-status";
 import { pause, persist } from "@switchboard/shared/util/async";
+import { FeedHealth } from "./feed-health.ts";
 import type { Lease } from "./leases.ts";
 import type { Batch } from "./store/store.ts";
 
@@ -29,6 +32,7 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
   const stopping = new AbortController();
   const { signal } = stopping;
   let { cursor } = lease;
+  let shown = lease.problem ?? undefined;
   let ended = false;
 
   async function keep(received: Received): Promise<boolean> {
@@ -37,24 +41,39 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
     const batch = { lease, from: cursor, to: received.cursor, inbound, receivedAt: runtime.clock.now() };
     if (!(await persist(() => store(batch), signal, warn))) return false;
     cursor = received.cursor;
-    if (ignored > 0) log.debug({ ignored }, "Ignored updates that are not from a direct chat");
+    if (ignored > 0) log.info({ ignored }, "Ignored updates that are not from a direct chat");
     if (unreadable > 0) log.warn({ unreadable }, "Set aside updates that could not be read");
     return true;
+  }
+
+  async function show(problem: Sender["problem"]) {
+    if (problem === shown) return;
+    const { sql } = runtime;
+    await sql`update senders set problem = ${json(sql, problem)} where id = ${lease.sender_id}`.then(() => {
+      shown = problem;
+    }, warn);
   }
 
   async function read() {
     const channel = channels.get(lease.channel);
     const credentials = runtime.vault.open(lease.credentials);
-    for (let failures = 0; ; ) {
-      const result = await channel.receive(credentials, cursor, signal);
+    const health = new FeedHealth(shown);
+    for (;;) {
+      // A short poll shows sooner that an outage is over.
+      const waitSeconds = health.failuresInARow > 0 ? 1 : runtime.tempo.pollSeconds;
+      const result = await channel.receive(credentials, { cursor, waitSeconds }, signal);
       if (signal.aborted) return;
       if (result.kind === "unauthorized") return flagSender(runtime, channels, lease.sender_id, lease.credentials);
       if (result.kind === "received") {
-        failures = 0;
         if (!(await keep(result))) return;
+        void channel.acknowledge?.(credentials, result.inbound, signal);
+        health.succeeded(runtime.clock.now());
+        await show(health.problem);
       } else {
         warn(result.reason);
-        await pause(result.waitMs ?? Math.min(100 * 2 ** failures++, MAX_BACKOFF_MS), signal);
+        health.failed(result, runtime.clock.now());
+        await show(health.problem);
+        await pause(result.waitMs ?? Math.min(50 * 2 ** health.failuresInARow, MAX_BACKOFF_MS), signal);
       }
     }
   }

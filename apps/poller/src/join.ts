@@ -1,4 +1,4 @@
-import type { InboundMessage } from "@switchboard/channels/channel";
+import type { InboundMessage } from "@switchboard/channels/inbound";
 
 const CODE = /^[a-z]{2,20}-[a-z]{2,20}-\d{1,10}$/;
 const MAX_JOIN_LENGTH = 200;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { ChannelName } from "@switchboard/shared/contract/resources";
+import type { ChannelName, Sender } from "@switchboard/shared/contract/resources";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 
 /** The right to read one sender's updates. Whatever changes the sender's app or credentials voids the token. */
@@ -9,6 +9,7 @@ export interface Lease {
   app_id: Id<"app"> | null;
   channel: ChannelName;
   credentials: string;
+  problem: Sender["problem"] | null;
   cursor: string | null;
   token: string;
 }
@@ -34,7 +35,7 @@ export async function takeLeases(sql: Queryable, worker: Id<"wrk">, senders: Id<
         for no key update skip locked) free
       where f.sender_id = free.sender_id`,
     sql<Lease[]>`
-      select f.sender_id, s.app_id, s.channel, s.credentials, f.cursor, f.token
+      select f.sender_id, s.app_id, s.channel, s.credentials, s.problem, f.cursor, f.token
       from feeds f join senders s on s.id = f.sender_id
       where f.sender_id = any(${senders}::text[]) and f.token = ${token}`,
   ]);

@@ -1,10 +1,13 @@
 import { createChannels } from "@switchboard/channels/channels";
+import { createFiles } from "@switchboard/shared/files/files";
+import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
 import { createWriter, transact } from "@switchboard/shared/store/transaction";
 import { repeat } from "@switchboard/shared/util/async";
 import { indexBy } from "@switchboard/shared/util/collections";
+import { createDownloadHandler } from "./downloads/handler.ts";
 import { type Feed, startFeed } from "./feed.ts";
 import { assignedSenders, releaseLeases, takeLeases } from "./leases.ts";
 import { registerSandboxBot } from "./sandbox-bot.ts";
@@ -21,6 +24,8 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
     throw error;
   }
   const worker = await joinWorkers(runtime, "poller");
+  const files = createFiles(runtime);
+  const downloads = startLaneWorker(runtime, worker, createDownloadHandler({ runtime, channels, files }));
   const feeds = new Set<Feed>();
   const store = createWriter({
     write: (batches: Batch[]) => transact(runtime, (tx) => storeBatches(tx, batches)),
@@ -56,7 +61,8 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
     async stop() {
       await rebalancing.stop();
       await drop([...feeds]).catch(warn);
-      await Promise.all([worker.leave(), channels.close()]);
+      await downloads.stop();
+      await Promise.all([worker.leave(), channels.close(), files.close()]);
     },
   };
 }

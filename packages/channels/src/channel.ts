@@ -1,25 +1,39 @@
+import type { Readable } from "node:stream";
 import type { Abilities } from "@switchboard/shared/contract/capabilities";
-import type { Content, SentContent } from "@switchboard/shared/contract/content";
-import type { Contact, Sender } from "@switchboard/shared/contract/resources";
+import type { SentContent } from "@switchboard/shared/contract/content";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Part, Plan } from "@switchboard/shared/contract/plan";
+import type { Sender } from "@switchboard/shared/contract/resources";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
+import type { Inbound, Person } from "./inbound.ts";
+import type { RichText } from "./text/rich-text.ts";
 
 /** One vendor. Its types and ids mean nothing outside its folder, and nothing it returns holds a credential. */
 export interface Channel {
-  /** What it can show and do. Refusals follow from the same data, so the two cannot disagree. */
   abilities: Abilities;
   /** Whether a new sender's budget for new contacts starts low and grows. */
   warmsUp: boolean;
   /** The person that an address written by an agent stands for, or what is wrong with it. */
   readAddress(address: string): Person | { problem: string };
-  /** Who the credentials belong to. */
-  identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble>;
-  /** Waits for what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
-  receive(credentials: string, cursor: string | null, signal: AbortSignal): Promise<Received | Trouble>;
-  /** Why the channel cannot show this content, if it cannot. */
-  refuse(content: SentContent): Refusal | undefined;
-  send(credentials: string, message: Outbound, signal: AbortSignal): Promise<SendOutcome>;
   /** Where a person opens a chat with a sender, joining an app on the way if there is a code. */
   link(address: SenderAddress, joinCode?: string): string;
+  /** Who the credentials belong to. */
+  identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble>;
+
+  /** Waits for what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
+  receive(credentials: string, poll: Poll, signal: AbortSignal): Promise<Received | Trouble>;
+  /** Does what the vendor expects once these are stored, such as ending a tapped button's spinner. Best effort. */
+  acknowledge?(credentials: string, inbound: Inbound[], signal: AbortSignal): Promise<void>;
+  download(credentials: string, reference: string, signal: AbortSignal): Promise<Download | Trouble>;
+
+  /** Throws `unsupported_content` if the content cannot be shown as it is, or, with `auto`, in any way. No I/O. */
+  plan(content: SentContent, materials: Materials, auto: boolean): Plan;
+  send(chat: Chat, outbound: Outbound, signal: AbortSignal): Promise<SendOutcome>;
+  canEdit(before: Part, after: Part): boolean;
+  /** These three are safe to repeat: what is already so counts as done. */
+  edit(chat: Chat, shown: Shown, after: Part, signal: AbortSignal): Promise<ActionOutcome>;
+  unsend(chat: Chat, shown: Shown, signal: AbortSignal): Promise<ActionOutcome>;
+  showTyping(chat: Chat, signal: AbortSignal): Promise<ActionOutcome>;
   close(): Promise<void>;
 }
 
@@ -34,28 +48,13 @@ interface Identity {
 
 export type Trouble =
   | { kind: "unauthorized" }
-  /** The call had no effect. `waitMs` is the vendor's own request, if it made one. */
-  | { kind: "unavailable"; reason: string; waitMs?: number };
+  /** The call had no effect. `waitMs` is the vendor's own request, and `conflict` means that another program reads the bot. */
+  | { kind: "unavailable"; reason: string; waitMs?: number; conflict?: boolean };
 
-export interface Person {
-  /** What a send to this person is addressed to. */
-  recipient: string;
-  displayName: string | undefined;
-  address: Contact["address"];
+export interface Poll {
+  cursor: string | null;
+  waitSeconds: number;
 }
-
-export interface InboundMessage {
-  kind: "message";
-  person: Person;
-  channelMessageId: string;
-  content: Content;
-  /** The channel's id of the message that this one quotes. */
-  replyTo?: string;
-  /** The payload of the link that opened the chat. */
-  linkPayload?: string;
-}
-
-export type Inbound = InboundMessage | { kind: "blocked" | "unblocked"; person: Person };
 
 export interface Received {
   kind: "received";
@@ -66,15 +65,49 @@ export interface Received {
   unreadable: number;
 }
 
-export interface Outbound {
-  recipient: string;
-  content: SentContent;
-  replyTo?: string;
+export type Download = { kind: "stream"; stream: Readable } | { kind: "too_large" };
+
+export interface FileFacts {
+  id: Id<"file">;
+  mime_type: string;
+  size_bytes: number;
+  filename: string | null;
+  width: number | null;
+  height: number | null;
 }
 
+/** What content refers to, looked up beforehand. Each throws the caller's error for what does not exist. */
+export interface Materials {
+  /** The message being planned. */
+  id: Id<"msg">;
+  markdown(source: string): RichText;
+  file(id: Id<"file">): FileFacts;
+  channelMessageId(message: Id<"msg">): string;
+}
+
+export interface Chat {
+  credentials: string;
+  recipient: string;
+}
+
+interface Outbound {
+  part: Part;
+  replyTo?: string;
+  /** The bytes of the part's file. */
+  bytes?: Readable;
+}
+
+/** A part that the contact has been sent. */
+export interface Shown {
+  part: Part;
+  channelMessageId: string;
+}
+
+export type ActionOutcome = { kind: "done" } | { kind: "refused"; refusal: Refusal } | Trouble;
+
 export type SendOutcome =
-  | { kind: "accepted"; channelMessageId: string }
-  | { kind: "refused"; refusal: Refusal }
+  /** A reaction has no id of its own. */
+  | { kind: "accepted"; channelMessageId: string | undefined }
   /** The person may have the message. Channels take no idempotency key, so it must not be repeated blindly. */
   | { kind: "unknown"; reason: string }
-  | Trouble;
+  | Exclude<ActionOutcome, { kind: "done" }>;

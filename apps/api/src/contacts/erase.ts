@@ -2,7 +2,8 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { EventPayload } from "@switchboard/shared/contract/events";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { toErrorObject } from "@switchboard/shared/contract/service-error";
-import { sendLane, webhookLane } from "@switchboard/shared/lanes/names";
+import { expireFilesOf } from "@switchboard/shared/files/files";
+import { inboundLane, sendLane, webhookLane } from "@switchboard/shared/lanes/names";
 import { dropLanes } from "@switchboard/shared/lanes/steer";
 import { emptyTail } from "@switchboard/shared/log/tail";
 import type { ContactRow, ConversationRow } from "@switchboard/shared/store/conversations";
@@ -23,8 +24,11 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
   const ids = conversations.map((conversation) => conversation.id);
   await rememberRemoved(sql, contact, [id, ...ids]);
 
-  await dropLanes(tx, { lanes: conversations.map((row) => sendLane(app_id, row.sender_id, row.id)) });
+  await dropLanes(tx, {
+    lanes: conversations.flatMap((row) => [sendLane, inboundLane].map((lane) => lane(app_id, row.sender_id, row.id))),
+  });
   await sql`delete from messages where conversation_id = any(${ids}::text[])`;
+  await expireFilesOf(sql, ids);
   await sql`update starts set content_digest = conversation_id where conversation_id = any(${ids}::text[])`;
   const endpoints = await sql<{ id: Id<"we"> }[]>`select id from webhook_endpoints where ${inScope(sql, contact)}`;
   await dropLanes(tx, {

@@ -16,7 +16,7 @@ export interface Call<Query = unknown, Body = unknown, Who = Caller> extends Ser
   query: Query;
   body: Body;
   network: string;
-  /** Set only on a route that passes it to the gate. */
+  /** Set if the request has an `Idempotency-Key`. */
   idempotency?: Idempotency;
   /** Aborts if the client goes away or the process begins to stop. */
   signal(): AbortSignal;

@@ -94,12 +94,13 @@ export class FrameQueue {
     const path = frame.type === "send" ? `/v1/conversations/${frame.conversation}/messages` : "/v1/messages";
     const idempotency = readIdempotency(idempotency_key, "idempotency_key", path, body);
     const to = frame.type === "send" ? { conversation: frame.conversation } : { sender: frame.sender, ...frame.to };
-    const { content, fallback, reply_to, metadata } = frame;
+    const { content, fallback, reply_to, metadata, on_unknown } = frame;
     return submitSend({ ...this.#services, caller, requestId, idempotency }, to, {
       content,
       fallback,
       reply_to,
       metadata,
+      on_unknown,
     });
   }
 

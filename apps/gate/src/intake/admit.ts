@@ -1,21 +1,20 @@
-import type { Channels } from "@switchboard/channels/channels";
 import type { Answer, Command } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { recordKey } from "@switchboard/shared/store/idempotency";
 import { toMessage } from "@switchboard/shared/store/messages";
 import { transact } from "@switchboard/shared/store/transaction";
 import type { Buckets, Draw } from "../buckets.ts";
+import { type Parsed, readReferences } from "../content/prepare.ts";
 import { pacing } from "../rules/pacing.ts";
+import type { Gate } from "../services.ts";
 import { idempotencyKeyOf, readHistory } from "./history.ts";
 import { type Accepted, isAccepted, judge, type Verdict } from "./judge.ts";
 import { lookUp } from "./lookup.ts";
 import { storeVerdicts } from "./store.ts";
 
-export interface Gate {
-  runtime: Runtime;
-  channels: Channels;
-  buckets: Buckets;
+export interface Submission {
+  command: Command;
+  parsed: Parsed;
 }
 
 /**
@@ -24,21 +23,27 @@ export interface Gate {
  */
 export async function admit(
   { runtime, channels, buckets }: Gate,
-  commands: Command[],
+  submissions: Submission[],
 ): Promise<(Answer | undefined)[]> {
+  const commands = submissions.map(({ command }) => command);
+  const sends = commands.flatMap((command) => command.sends);
   const spent: Draw[] = [];
   try {
     return await transact(runtime, async (tx) => {
-      const [history, situations] = await Promise.all([readHistory(tx, commands), lookUp(tx, channels, commands)]);
+      const [answerToRepeat, references, situations] = await Promise.all([
+        readHistory(tx, commands),
+        readReferences(tx, sends),
+        lookUp(tx, channels, commands),
+      ]);
       const answers = new Map<Command, Answer>();
       const verdicts: Verdict[] = [];
       const taken = new Set<string>();
-      for (const [index, command] of commands.entries()) {
-        const repeat = history.answerTo(command);
+      for (const [index, { command, parsed }] of submissions.entries()) {
+        const repeat = answerToRepeat(command);
         const situation = situations[index];
         if (repeat) answers.set(command, repeat);
         if (repeat || !situation) continue;
-        const verdict = judge(command, situation, history, channels);
+        const verdict = judge(command, situation, { channels, references, parsed });
         const stakes = stakesOf(verdict);
         if (stakes.some((stake) => taken.has(stake))) continue;
         for (const stake of stakes) taken.add(stake);

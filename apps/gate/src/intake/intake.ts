@@ -1,52 +1,53 @@
-import { type Answer, type Answers, COMMAND_STREAM, type Envelope } from "@switchboard/shared/commands/command";
+import { type Answer, COMMAND_STREAM, type Envelope } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role } from "@switchboard/shared/runtime/runtime";
 import { consumeWork } from "@switchboard/shared/runtime/work-stream";
 import { isContention, isOutage, isUniqueViolation } from "@switchboard/shared/store/database";
 import { createWriter } from "@switchboard/shared/store/transaction";
 import { InFlight } from "@switchboard/shared/util/async";
-import { createBatcher } from "@switchboard/shared/util/batcher";
-import { groupBy } from "@switchboard/shared/util/collections";
-import { admit, type Gate } from "./admit.ts";
+import { admitChange } from "../changes/admit.ts";
+import { parseAhead } from "../content/prepare.ts";
+import { startGestures } from "../gestures.ts";
+import type { Gate } from "../services.ts";
+import { admit, type Submission } from "./admit.ts";
 
 const MAX_COMMANDS_IN_HAND = 5000;
 
-/** Reads commands, has them judged in batches, and answers their callers. */
+/** Reads commands, has them judged, and answers their callers. */
 export function startIntake(gate: Gate): Role {
   const { runtime } = gate;
   const warn = warnSparingly(runtime.log, "A command could not be judged; its caller will learn that from Postgres");
   const inHand = new InFlight();
-
-  const judge = createWriter({
-    write: (envelopes: Envelope[]) =>
-      admit(
-        gate,
-        envelopes.map(({ command }) => command),
-      ),
+  const gestures = startGestures(gate);
+  const admitSends = createWriter({
+    write: (batch: Submission[]) => admit(gate, batch),
     appOf: ({ command }) => command.scope.app_id,
   });
 
-  const publish = createBatcher({
-    async run(answered: { envelope: Envelope; answer: Answer }[]) {
-      const byCaller = groupBy(answered, ({ envelope }) => envelope.answerTo);
-      await Promise.all(
-        [...byCaller].map(([channel, batch]) => {
-          const answers: Answers = batch.map(({ envelope, answer }) => [envelope.serial, answer]);
-          return runtime.redis.publish(channel, JSON.stringify(answers));
-        }),
-      );
-      return answered;
-    },
-  });
+  /** One try at a command. It gives no answer if the command must wait for another batch. */
+  async function prepare(envelope: Envelope): Promise<() => Promise<Answer | undefined>> {
+    const { command } = envelope;
+    if ("gesture" in command) return () => gestures.make(command);
+    if ("sends" in command) {
+      const parsed = await parseAhead(gate.parseMarkdown, command.sends);
+      return () => admitSends({ command, parsed });
+    }
+    const parsed = await parseAhead(gate.parseMarkdown, command.edit ? [command.edit] : []);
+    return () => admitChange(gate, command, parsed, envelope);
+  }
 
   /** Gives no answer when the outcome is open: only Postgres knows whether a commit that failed took effect. */
   async function decide(envelope: Envelope): Promise<Answer | undefined> {
+    let attempt: (() => Promise<Answer | undefined>) | undefined;
     while (Date.now() < envelope.deadline) {
       try {
-        const answer = await judge(envelope);
+        attempt ??= await prepare(envelope);
+        const answer = await attempt();
         if (answer) return answer;
       } catch (error) {
+        if (error instanceof ServiceError) return { messages: [], refusal: error.refusal };
         // Lost a race, to another gate or to the caller giving up. The next look sees the winner's rows.
         if (isUniqueViolation(error) || isContention(error)) continue;
         if (isOutage(error) || runtime.redis.status !== "ready") throw error;
@@ -59,7 +60,7 @@ export function startIntake(gate: Gate): Role {
 
   async function handle(envelope: Envelope) {
     const answer = await decide(envelope);
-    if (answer) await publish({ envelope, answer });
+    if (answer) await gate.answer(envelope, answer);
   }
 
   const commands = consumeWork<Envelope>(runtime, COMMAND_STREAM, {
@@ -73,6 +74,7 @@ export function startIntake(gate: Gate): Role {
     async stop() {
       await commands.stop();
       await inHand.finished();
+      await gestures.stop();
     },
   };
 }

@@ -1,8 +1,9 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { Command } from "@switchboard/shared/commands/command";
-import { errors } from "@switchboard/shared/contract/errors";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import type { MessageRow } from "@switchboard/shared/store/messages";
+import { planColumns, planSend } from "../content/plan.ts";
+import type { Parsed, References } from "../content/prepare.ts";
 import { allowance } from "../rules/allowance.ts";
 import { appStatus } from "../rules/app-status.ts";
 import { membership } from "../rules/membership.ts";
@@ -10,7 +11,6 @@ import { newContacts } from "../rules/new-contacts.ts";
 import type { Rule } from "../rules/rule.ts";
 import { senderStatus } from "../rules/sender-status.ts";
 import { throttled } from "../rules/throttled.ts";
-import type { History } from "./history.ts";
 import type { Situation } from "./lookup.ts";
 
 // Refusals that last come before those that pass, so that nobody waits only to be refused for good.
@@ -29,31 +29,34 @@ export type Accepted = Verdict & { situation: Situation; messages: [MessageRow, 
 
 export const isAccepted = (verdict: Verdict): verdict is Accepted => verdict.messages.length > 0;
 
+/** Why nothing at all may reach this contact, if so. */
+export const barredFrom = (situation: Situation) => firstBreach(BEFORE_CONTENT, situation);
+
 /** Every rule but pacing, which needs Redis. */
 export function judge(
   command: Command,
   situation: Situation | ServiceError,
-  history: History,
-  channels: Channels,
+  { channels, references, parsed }: { channels: Channels; references: References; parsed: Parsed },
 ): Verdict {
   if (situation instanceof ServiceError) return { command, messages: [], refusal: situation.refusal };
   const refuse = ({ refusal }: ServiceError): Verdict => {
     // A conversation that is never born has no id to name.
     return { command, messages: [], refusal: situation.unborn ? { ...refusal, conversation: undefined } : refusal };
   };
-  const barred = firstBreach(BEFORE_CONTENT, situation);
+  const barred = barredFrom(situation);
   if (barred) return refuse(barred);
 
   const { route } = situation;
   const now = new Date(situation.now);
   const verdict: Verdict = { command, situation, messages: [] };
   for (const send of command.sends) {
-    const refusal =
-      send.reply_to && history.conversationOf(send.reply_to) !== route.id
-        ? errors.notFound("message in this conversation", "reply_to").refusal
-        : (channels.get(route.channel).refuse(send.content) ?? allowance(situation, verdict.messages.length)?.refusal);
-    verdict.refusal ??= refusal;
-    if (refusal) continue;
+    const planned = planSend(send.id, send, { channel: channels.get(route.channel), route, references, parsed });
+    const plan = planned instanceof ServiceError ? planned : (allowance(situation, verdict.messages.length) ?? planned);
+    if (plan instanceof ServiceError) {
+      verdict.refusal ??= plan.refusal;
+      continue;
+    }
+    const columns = planColumns(send.content, plan);
     verdict.messages.push({
       id: send.id,
       app_id: route.app_id,
@@ -62,6 +65,10 @@ export function judge(
       direction: "out",
       status: "queued",
       content: send.content,
+      plan: columns.plan,
+      delivered_as: columns.delivered_as,
+      parts: plan.parts.length > 1 ? { total: plan.parts.length, ids: [] } : undefined,
+      on_unknown: send.on_unknown === "resend" ? "resend" : undefined,
       metadata: send.metadata,
       reply_to: send.reply_to,
       request_id: command.requestId,

@@ -20,7 +20,7 @@ export type Situation = Facts & { unborn?: Unborn };
 export async function lookUp(
   tx: Transaction,
   channels: Channels,
-  commands: Command[],
+  commands: Pick<Command, "scope" | "to">[],
 ): Promise<(Situation | ServiceError)[]> {
   const { sql, now } = tx;
   const destinations = await findDestinations(tx, channels, commands);

@@ -10,6 +10,7 @@ import { type IdempotencyRecord, insertRecords, KEPT_MS } from "@switchboard/sha
 import { insertMessages, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { recordStart } from "../starts/budgets.ts";
+import { endTyping } from "../typing-marks.ts";
 import { type Accepted, isAccepted, type Verdict } from "./judge.ts";
 
 /** Writes the messages, their lane items, what they spend and the idempotency records, to commit together. */
@@ -32,6 +33,13 @@ export async function storeVerdicts(tx: Transaction, channels: Channels, verdict
     enqueue(tx, items),
     insertMessages(sql, messages),
   ]);
+
+  tx.afterCommit(() =>
+    endTyping(
+      tx.runtime,
+      accepted.map(({ situation }) => situation.route.id),
+    ),
+  );
 
   const events: EventDraft[] = [];
   for (const { situation, messages } of accepted) {

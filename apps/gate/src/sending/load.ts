@@ -1,39 +1,40 @@
-import type { Outbound } from "@switchboard/channels/channel";
-import type { SentContent } from "@switchboard/shared/contract/content";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { SendItem } from "@switchboard/shared/lanes/names";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import { indexBy } from "@switchboard/shared/util/collections";
+import type { QueuedChange } from "../changes/change.ts";
 import { type Route, readSenders, routeColumns } from "../route.ts";
 
-export interface Queued {
-  message: MessageRow;
-  route: Route;
-}
+export type Item = SendItem | { change: QueuedChange };
 
-export interface SendJob {
+export interface MessageJob {
   sender: SenderRow;
-  outbound: Outbound;
-  /** Absent for a notice of the service's own. */
-  queued?: Queued;
+  route: Route;
+  message: MessageRow;
+  /** The channel's id of the message that it replies to. */
+  quoted: string | null;
 }
 
-type Row = Route &
-  Pick<MessageRow, "metadata" | "reply_to" | "delivered_as" | "request_id" | "created_at"> & {
-    message_id: Id<"msg">;
-    content: SentContent;
-    quoted: string | null;
-  };
+export type ChangeJob = MessageJob & { change: QueuedChange };
 
-export async function loadSendJobs(sql: Queryable, items: SendItem[]): Promise<(SendJob | undefined)[]> {
-  const ids = items.flatMap((item) => ("message" in item ? item.message : []));
+export type NoticeJob = { sender: SenderRow } & Pick<Extract<SendItem, { notice: unknown }>, "notice">;
+
+export type Job = MessageJob | ChangeJob | NoticeJob;
+
+type Row = Route & Omit<MessageRow, "id"> & { message_id: Id<"msg">; quoted: string | null };
+
+const messageIdOf = (item: Item) => ("change" in item ? item.change.message : "message" in item ? item.message : []);
+
+export async function loadJobs(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]> {
   const found = await sql<Row[]>`
-    select ${routeColumns(sql)}, m.id as message_id, m.content, m.metadata, m.reply_to, m.delivered_as, m.request_id,
-      m.created_at, (select channel_message_id from messages where id = m.reply_to) as quoted
+    select ${routeColumns(sql)}, m.id as message_id, m.status, m.content, m.metadata, m.reply_to, m.delivered_as, m.error,
+      m.channel_message_id, m.request_id, m.plan, m.parts, m.on_unknown, m.withdrawn, m.edited_at, m.created_at,
+      nullif(m.updated_at, m.created_at) as updated_at,
+      (select channel_message_id from messages where id = m.reply_to) as quoted
     from messages m, lateral (select * from conversations where id = m.conversation_id limit 1) c
-    where m.id = any(${ids}::text[]) and m.status = 'queued'`;
+    where m.id = any(${items.flatMap(messageIdOf)}::text[])`;
   const senders = await readSenders(sql, [
     ...found.map(({ sender_id }) => sender_id),
     ...items.flatMap((item) => ("notice" in item ? item.sender : [])),
@@ -43,17 +44,18 @@ export async function loadSendJobs(sql: Queryable, items: SendItem[]): Promise<(
   return items.map((item) => {
     if ("notice" in item) {
       const sender = senders.get(item.sender);
-      const { recipient, text } = item.notice;
-      return sender && { sender, outbound: { recipient, content: { type: "text", text } } };
+      return sender && { sender, notice: item.notice };
     }
-    const row = byId.get(item.message);
+    const row = byId.get("change" in item ? item.change.message : item.message);
     const sender = row && senders.get(row.sender_id);
     if (!row || !sender) return undefined;
-    const outbound = { recipient: row.recipient, content: row.content, replyTo: row.quoted ?? undefined };
-    return { sender, outbound, queued: { route: row, message: messageOf(row) } };
+    const job = { sender, route: row, message: messageOf(row), quoted: row.quoted };
+    if ("change" in item) return { ...job, change: item.change };
+    return row.status === "queued" ? job : undefined;
   });
 }
 
+// Field by field: on Node 20, a spread that adds fields costs more than the query.
 function messageOf(row: Row): MessageRow {
   return {
     id: row.message_id,
@@ -61,15 +63,20 @@ function messageOf(row: Row): MessageRow {
     livemode: row.livemode,
     conversation_id: row.id,
     direction: "out",
-    status: "queued",
+    status: row.status,
     content: row.content,
     metadata: row.metadata,
     reply_to: row.reply_to,
     delivered_as: row.delivered_as,
-    error: null,
-    channel_message_id: null,
+    error: row.error,
+    channel_message_id: row.channel_message_id,
     request_id: row.request_id,
+    plan: row.plan,
+    parts: row.parts,
+    on_unknown: row.on_unknown,
+    withdrawn: row.withdrawn,
+    edited_at: row.edited_at,
     created_at: row.created_at,
-    updated_at: row.created_at,
+    updated_at: row.updated_at ?? row.created_at,
   };
 }

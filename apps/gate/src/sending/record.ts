@@ -4,33 +4,47 @@ import { append, type EventDraft } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { toEventConversation } from "@switchboard/shared/store/conversations";
 import { rows } from "@switchboard/shared/store/database";
-import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import { channelKey, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
-import type { Queued } from "./load.ts";
+import { about } from "../route.ts";
+import type { MessageJob } from "./load.ts";
 
-export type SendResult = { queued: Queued } & ({ channelMessageId: string } | { refusal: Refusal });
+/** What came of one part of a message. */
+export type SendResult = { job: MessageJob } & ({ channelMessageId: string | undefined } | { refusal: Refusal });
 
-/** Ends queued messages as sent or failed, each with its event. */
+/** Notes the parts that went, and ends messages as sent or failed, each with its event. */
 export async function recordSends(tx: Transaction, results: SendResult[]): Promise<void> {
+  if (results.length === 0) return;
   const { sql } = tx;
   const now = new Date(tx.now);
-  const ended = results.map((result) => ({
-    route: result.queued.route,
-    message: end(result, now, tx.runtime.config.baseUrl),
+  const advanced = results.map((result) => ({
+    route: result.job.route,
+    message: advance(result, now, tx.runtime.config.baseUrl),
   }));
-  const changes = ended.map(({ message: { id, status, channel_message_id, error } }) => {
-    return { id, status, channel_message_id, error };
+  const changes = advanced.map(({ message: { id, status, channel_message_id, error, parts, updated_at } }) => {
+    return { id, status, channel_message_id, error, parts, updated_at: iso(updated_at) };
   });
   const updated = await sql<{ id: string }[]>`
     update messages m
-    set status = c.status, channel_message_id = c.channel_message_id, error = c.error, updated_at = ${iso(now)}
-    from json_to_recordset(${rows(sql, changes)}) c(id text, status text, channel_message_id text, error json)
+    set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts, updated_at = c.updated_at
+    from json_to_recordset(${rows(sql, changes)})
+      c(id text, status text, channel_message_id text, error json, parts json, updated_at timestamptz)
     where m.id = any(array[c.id]) and m.status = 'queued'
     returning m.id`;
   const changed = new Set(updated.map(({ id }) => id));
+  const stored = advanced.filter(({ message }) => changed.has(message.id));
 
-  const events = ended
-    .filter(({ message }) => changed.has(message.id))
+  const laterParts = stored.flatMap(({ message: { id, conversation_id, parts } }) =>
+    parts && parts.ids.length > 1 ? { key: channelKey(conversation_id, parts.ids.at(-1) ?? ""), message_id: id } : [],
+  );
+  if (laterParts.length > 0) {
+    await sql`
+      insert into message_parts select * from json_populate_recordset(null::message_parts, ${rows(sql, laterParts)})
+      on conflict do nothing`;
+  }
+
+  const events = stored
+    .filter(({ message }) => message.status !== "queued")
     .map(
       ({ route, message }): EventDraft => ({
         scope: route,
@@ -42,11 +56,15 @@ export async function recordSends(tx: Transaction, results: SendResult[]): Promi
   await append(tx, events);
 }
 
-function end(result: SendResult, now: Date, baseUrl: string): MessageRow {
-  const { message } = result.queued;
-  if ("channelMessageId" in result) {
-    return { ...message, status: "sent", channel_message_id: result.channelMessageId, updated_at: now };
+function advance(result: SendResult, now: Date, baseUrl: string): MessageRow {
+  const { message, route } = result.job;
+  if ("refusal" in result) {
+    const error = toErrorObject({ ...result.refusal, ...about(route) }, baseUrl, message.request_id ?? newId("req"));
+    return { ...message, status: "failed", error, updated_at: now };
   }
-  const error = toErrorObject(result.refusal, baseUrl, message.request_id ?? newId("req"));
-  return { ...message, status: "failed", error, updated_at: now };
+  const { channelMessageId } = result;
+  const channel_message_id = message.channel_message_id ?? channelMessageId;
+  const parts = message.parts && { total: message.parts.total, ids: [...message.parts.ids, channelMessageId ?? ""] };
+  if (parts && parts.ids.length < parts.total) return { ...message, channel_message_id, parts };
+  return { ...message, status: "sent", channel_message_id, parts, updated_at: now };
 }

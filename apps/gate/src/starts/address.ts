@@ -33,7 +33,7 @@ interface Wanted extends Scope {
 export async function findDestinations(
   tx: Transaction,
   channels: Channels,
-  commands: Command[],
+  commands: Pick<Command, "scope" | "to">[],
 ): Promise<Destination[]> {
   const { sql, now } = tx;
   const senderIds = commands.flatMap(({ to }) => ("sender" in to ? to.sender : []));

@@ -1,4 +1,4 @@
-import type { Inbound } from "@switchboard/channels/channel";
+import type { Inbound, InboundMessage } from "@switchboard/channels/inbound";
 import type { Scope } from "@switchboard/shared/store/scope";
 import type { Lease } from "../leases.ts";
 
@@ -14,3 +14,6 @@ export interface Arrival {
   /** Whether it moved its person to the app of `scope`. */
   joins?: boolean;
 }
+
+export const isNewMessage = (inbound: Inbound): inbound is InboundMessage =>
+  inbound.kind === "message" && !inbound.editOf;

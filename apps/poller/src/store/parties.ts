@@ -10,7 +10,7 @@ import { rows } from "@switchboard/shared/store/database";
 import { type Scope, scopeKey } from "@switchboard/shared/store/scope";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
-import type { Arrival } from "./arrival.ts";
+import { type Arrival, isNewMessage } from "./arrival.ts";
 
 export type Routed = Arrival & { scope: Scope };
 
@@ -50,7 +50,9 @@ export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<
     const { kind, person } = arrival.inbound;
     const address = addressOf(arrival);
     let conversation = conversations.get(conversationKey(address));
-    if (!conversation && kind !== "message") continue;
+    // On the app's own sender, an edit of something from before it was connected is news too.
+    const writes = isNewMessage(arrival.inbound) || (kind === "message" && !conversation && address.livemode);
+    if (!conversation && !writes) continue;
 
     const profile = { display_name: person.displayName ?? null, address: person.address };
     let contact = contacts.get(contactKey(address));
@@ -67,10 +69,11 @@ export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<
       fresh.add(conversation);
     }
 
-    parties.set(arrival, { contact, conversation, first: kind === "message" && !conversation.last_inbound_at });
+    parties.set(arrival, { contact, conversation, first: writes && !conversation.last_inbound_at });
+    if (kind === "reaction" || (kind === "message" && !writes)) continue;
     conversation.opted_in = kind !== "blocked";
     conversation.blocked_at = kind === "blocked" ? created_at : null;
-    if (kind === "message") conversation.last_inbound_at = created_at;
+    if (writes || kind === "tap") conversation.last_inbound_at = created_at;
     touched.add(conversation);
   }
 

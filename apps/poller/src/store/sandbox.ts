@@ -5,7 +5,7 @@ import type { AppRow } from "@switchboard/shared/store/apps";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { notices, readJoinCode } from "../join.ts";
-import type { Arrival } from "./arrival.ts";
+import { type Arrival, isNewMessage } from "./arrival.ts";
 
 interface Membership {
   sender_id: Id<"snd">;
@@ -19,7 +19,7 @@ const personOf = ({ lease, inbound }: Arrival) => ({ sender_id: lease.sender_id,
 /** Gives each arrival on a shared sender to the app that its person had joined by then, and carries out joins. */
 export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise<void> {
   if (arrivals.length === 0) return;
-  const codes = arrivals.map(({ inbound }) => (inbound.kind === "message" ? readJoinCode(inbound) : undefined));
+  const codes = arrivals.map(({ inbound }) => (isNewMessage(inbound) ? readJoinCode(inbound) : undefined));
   const [stored, apps] = await Promise.all([
     sql<Membership[]>`
       select m.* from json_to_recordset(${rows(sql, arrivals.map(personOf))}) p(sender_id text, recipient text)
@@ -64,7 +64,7 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
       arrival.notice = hasRoom ? notices.joined(app.name) : notices.joinedWithoutRoom(app.name);
     } else if (code) {
       arrival.notice = notices.unknownCode;
-    } else if (!memberships.has(key) && arrival.inbound.kind === "message") {
+    } else if (!memberships.has(key) && isNewMessage(arrival.inbound)) {
       arrival.notice = notices.stranger;
     }
     const app_id = memberships.get(key)?.app_id;

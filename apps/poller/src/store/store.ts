@@ -1,15 +1,16 @@
-import type { Inbound } from "@switchboard/channels/channel";
-import { type Id, newId } from "@switchboard/shared/contract/ids";
+import type { Inbound } from "@switchboard/channels/inbound";
+import type { Id } from "@switchboard/shared/contract/ids";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
-import { type SendItem, sendLane } from "@switchboard/shared/lanes/names";
+import { inboundLane, type SendItem, sendLane } from "@switchboard/shared/lanes/names";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
-import { toContact, toEventConversation } from "@switchboard/shared/store/conversations";
+import { type ConversationIdentity, toContact, toEventConversation } from "@switchboard/shared/store/conversations";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
-import { insertMessages, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { uniqueBy } from "@switchboard/shared/util/collections";
+import { isFetched, type Waiting } from "../downloads/handler.ts";
 import type { Lease } from "../leases.ts";
 import type { Arrival } from "./arrival.ts";
+import { type Entry, storeEntries } from "./entries.ts";
 import { meetParties, type Party, type Routed } from "./parties.ts";
 import { routeSandbox } from "./sandbox.ts";
 
@@ -39,10 +40,16 @@ export async function storeBatches(tx: Transaction, batches: Batch[]): Promise<b
     tx,
     arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined),
   );
-  const { messages, events } = transcribe(parties, await knownMessages(tx.sql, parties), tx.now);
+  const { ready, waiting } = await sortOut(tx.sql, parties);
+  const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
+  await enqueue(tx, [...noticeItems(arrivals, parties), ...items]);
 
-  await Promise.all([queueNotices(tx, arrivals, parties), insertMessages(tx.sql, messages)]);
-  await append(tx, events);
+  const stored = await storeEntries(tx, [...ready.values()]);
+  const eventsOf = new Map([...ready.keys()].map((arrival, index) => [arrival, stored[index] ?? []]));
+  await append(
+    tx,
+    [...parties].flatMap(([arrival, party]) => [...started(arrival, party), ...(eventsOf.get(arrival) ?? [])]),
+  );
   return batches.map(({ lease }) => held.has(lease.sender_id));
 }
 
@@ -59,63 +66,52 @@ async function moveCursors(sql: Queryable, batches: Batch[]): Promise<Set<Id<"sn
   return new Set(moved.map(({ sender_id }) => sender_id));
 }
 
-const channelKey = ({ conversation }: Party, channelMessageId: string) => `${conversation.id}/${channelMessageId}`;
+const laneOf = ({ app_id, sender_id, id }: ConversationIdentity) => inboundLane(app_id, sender_id, id);
 
-/** Stored messages that the arrivals repeat or quote, by `channelKey`. */
-async function knownMessages(sql: Queryable, parties: Map<Arrival, Party>): Promise<Map<string, Id<"msg">>> {
-  const keys = [...parties].flatMap(([{ inbound }, party]) => {
-    const ids = inbound.kind === "message" ? [inbound.channelMessageId, inbound.replyTo] : [];
-    return ids.flatMap((id) => (id === undefined ? [] : channelKey(party, id)));
-  });
-  if (keys.length === 0) return new Map();
-  const found = await sql<{ key: string; id: Id<"msg"> }[]>`
-    select conversation_id || '/' || channel_message_id as key, id from messages
-    where conversation_id || '/' || channel_message_id = any(${keys}::text[]) and channel_message_id is not null`;
-  return new Map(found.map(({ key, id }) => [key, id]));
+/** Parts what can be stored now from what waits for a download, its own or one before it in its conversation. */
+async function sortOut(sql: Queryable, parties: Map<Arrival, Party>) {
+  const names = [...parties.values()].map(({ conversation }) => laneOf(conversation).name);
+  // No lock is needed: only this sender's poller adds to these lanes, and one that is gone has stored its all.
+  const lanes = await sql<{ name: string }[]>`select name from lanes where name = any(${names}::text[])`;
+  const busy = new Set(lanes.map(({ name }) => name));
+  const ready = new Map<Arrival, Entry>();
+  const waiting: Waiting[] = [];
+  for (const [arrival, { conversation: row }] of parties) {
+    const { inbound, receivedAt, notice } = arrival;
+    if (notice || !(inbound.kind === "message" || inbound.kind === "tap" || inbound.kind === "reaction")) continue;
+    const { id, app_id, livemode, channel, sender_id, contact_id, recipient } = row;
+    const entry: Waiting = {
+      conversation: { id, app_id, livemode, channel, sender_id, contact_id, recipient },
+      inbound,
+      receivedAt,
+    };
+    const { name } = laneOf(row);
+    if (isFetched(entry) && !busy.has(name)) {
+      ready.set(arrival, entry);
+    } else {
+      busy.add(name);
+      waiting.push(entry);
+    }
+  }
+  return { ready, waiting };
 }
 
-function transcribe(parties: Map<Arrival, Party>, known: Map<string, Id<"msg">>, now: number) {
-  const messages: MessageRow[] = [];
-  const events: EventDraft[] = [];
-  const created_at = new Date(now);
-  for (const [{ inbound, receivedAt, joins, notice }, party] of parties) {
-    if (inbound.kind !== "message" || known.has(channelKey(party, inbound.channelMessageId))) continue;
-    const { conversation, contact, first } = party;
-    const where = toEventConversation(conversation);
-    if (joins || first) {
-      const data = { contact: toContact(contact), via: joins ? "join" : "message" } as const;
-      events.push({ scope: conversation, conversation: where, receivedAt, type: "conversation.started", data });
-    }
-    if (notice) continue;
-
-    const message: MessageRow = {
-      id: newId("msg", now),
-      app_id: conversation.app_id,
-      livemode: conversation.livemode,
-      conversation_id: conversation.id,
-      direction: "in",
-      status: "received",
-      content: inbound.content,
-      channel_message_id: inbound.channelMessageId,
-      reply_to: inbound.replyTo ? known.get(channelKey(party, inbound.replyTo)) : undefined,
-      created_at,
-      updated_at: created_at,
-    };
-    known.set(channelKey(party, inbound.channelMessageId), message.id);
-    messages.push(message);
-    events.push({
+function started({ joins, receivedAt }: Arrival, { conversation, contact, first }: Party): EventDraft[] {
+  if (!joins && !first) return [];
+  const data = { contact: toContact(contact), via: joins ? "join" : "message" } as const;
+  return [
+    {
       scope: conversation,
-      conversation: where,
+      conversation: toEventConversation(conversation),
       receivedAt,
-      type: "message.received",
-      data: { message: toMessage(message) },
-    });
-  }
-  return { messages, events };
+      type: "conversation.started",
+      data,
+    },
+  ];
 }
 
 /** A notice shares its conversation's lane, so a join is confirmed before the agent's greeting. */
-function queueNotices(tx: Transaction, arrivals: Arrival[], parties: Map<Arrival, Party>): Promise<void> {
+function noticeItems(arrivals: Arrival[], parties: Map<Arrival, Party>) {
   const entries = arrivals.flatMap((arrival) => {
     if (!arrival.notice) return [];
     const { sender_id: sender } = arrival.lease;
@@ -124,8 +120,5 @@ function queueNotices(tx: Transaction, arrivals: Arrival[], parties: Map<Arrival
     const lane = sendLane(conversation?.app_id ?? "", sender, conversation?.id ?? recipient);
     return { lane, item: { sender, notice: { recipient, text: arrival.notice } } satisfies SendItem };
   });
-  return enqueue(
-    tx,
-    uniqueBy(entries, ({ lane, item }) => `${lane.name}/${item.notice.text}`),
-  );
+  return uniqueBy(entries, ({ lane, item }) => `${lane.name}/${item.notice.text}`);
 }

@@ -1,5 +1,7 @@
+import type { Readable } from "node:stream";
 import { post } from "@switchboard/shared/util/http";
-import { Agent } from "undici";
+import { Agent, request } from "undici";
+import { multipart, type Upload } from "./multipart.ts";
 
 export type BotApiFailure =
   | { kind: "error"; status: number; description: string; retryAfter?: number }
@@ -9,13 +11,15 @@ export type BotApiFailure =
 type BotApiAnswer<T> = { kind: "ok"; result: T } | BotApiFailure;
 
 export interface BotApi {
-  call<T>(token: string, method: string, body: object, limits: CallLimits): Promise<BotApiAnswer<T>>;
+  call<T>(token: string, method: string, body: object, options: CallOptions): Promise<BotApiAnswer<T>>;
+  fetchFile(token: string, path: string, signal: AbortSignal): Promise<Readable | { reason: string }>;
   close(): Promise<void>;
 }
 
-interface CallLimits {
+interface CallOptions {
   signal: AbortSignal;
   timeoutMs: number;
+  upload?: Upload;
 }
 
 const HEADERS = { "content-type": "application/json" };
@@ -25,12 +29,14 @@ export function createBotApi(root: string): BotApi {
   // A call written to a connection that the server is just closing has an unknown outcome, so we close first.
   const agent = new Agent({ connect: { timeout: 10_000 }, keepAliveTimeout: 4000, keepAliveMaxTimeout: 30_000 });
   return {
-    async call<T>(token: string, method: string, body: object, limits: CallLimits): Promise<BotApiAnswer<T>> {
+    async call<T>(token: string, method: string, body: object, options: CallOptions): Promise<BotApiAnswer<T>> {
       const url = new URL(`${root}/bot${token}/${method}`);
-      const { signal, timeoutMs } = limits;
-      const call = { url, headers: HEADERS, body: JSON.stringify(body), maxBytes: MAX_ANSWER_BYTES, signal, timeoutMs };
-      const answer = await post(agent, call);
-      if (!answer.ok) return { kind: "lost", reason: answer.code, written: answer.written };
+      const { signal, timeoutMs, upload } = options;
+      const form = upload && multipart(body, upload);
+      const [headers, payload] = form ? [form.headers, form.body] : [HEADERS, JSON.stringify(body)];
+      const answer = await post(agent, { url, headers, body: payload, maxBytes: MAX_ANSWER_BYTES, signal, timeoutMs });
+      if (!answer.ok)
+        return { kind: "lost", reason: answer.code, written: answer.written && (form?.isComplete() ?? true) };
 
       const parsed = parse(answer.body);
       if (parsed?.ok === true && parsed.result != null) return { kind: "ok", result: parsed.result as T };
@@ -39,6 +45,18 @@ export function createBotApi(root: string): BotApi {
       const description = String(parsed?.description ?? `HTTP ${answer.status}`).replaceAll(token, "[token]");
       const retryAfter = Number(parsed?.parameters?.retry_after) || undefined;
       return { kind: "error", status: answer.status, description: description.slice(0, 300), retryAfter };
+    },
+    async fetchFile(token, path, signal) {
+      try {
+        const url = `${root}/file/bot${token}/${path.split("/").map(encodeURIComponent).join("/")}`;
+        const { statusCode, body } = await request(url, { dispatcher: agent, signal });
+        if (statusCode === 200) return body;
+        await body.dump();
+        return { reason: `HTTP ${statusCode}` };
+      } catch (error) {
+        // The URL holds the token, so only the kind of error is passed on.
+        return { reason: (error as Error).name };
+      }
     },
     close: () => agent.destroy(),
   };

@@ -1,11 +1,13 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { storableText } from "@switchboard/shared/contract/text";
-import type { SendOutcome, Trouble } from "../channel.ts";
+import type { ActionOutcome, SendOutcome, Trouble } from "../channel.ts";
 import type { BotApiFailure } from "./bot-api.ts";
 
 // Telegram's wording has changed before, so the status decides first and a substring second.
 
-/** What a failure means for a call that is safe to repeat. */
+const CONTENT_FAULT = /too long|too big|_INVALID|_TOO_LONG|VOICE_MESSAGES_FORBIDDEN|IMAGE_PROCESS_FAILED|non-empty/;
+
+/** What a failure means for a call that reads. */
 export function toTrouble(failure: BotApiFailure): Trouble {
   if (failure.kind === "lost") return { kind: "unavailable", reason: failure.reason };
   if (failure.status === 401) return { kind: "unauthorized" };
@@ -13,18 +15,31 @@ export function toTrouble(failure: BotApiFailure): Trouble {
   return { kind: "unavailable", reason: storableText(failure.description), waitMs };
 }
 
-/** What a failure means for a send, which is not. */
+/** For a call that changes something and is safe to repeat. */
+export function toActionOutcome(failure: BotApiFailure): Exclude<ActionOutcome, { kind: "done" }> {
+  if (failure.kind === "lost" || failure.status >= 500 || [401, 429].includes(failure.status))
+    return toTrouble(failure);
+  return { kind: "refused", refusal: refusalFor(failure.status, storableText(failure.description)).refusal };
+}
+
+/** For a send, which is not. */
 export function toSendOutcome(failure: BotApiFailure): SendOutcome {
-  if (failure.kind === "lost")
-    return failure.written ? { kind: "unknown", reason: failure.reason } : toTrouble(failure);
-  const description = storableText(failure.description);
-  if (failure.status >= 500) return { kind: "unknown", reason: description };
-  if (failure.status === 401 || failure.status === 429) return toTrouble(failure);
-  return { kind: "refused", refusal: refusalFor(failure.status, description).refusal };
+  if (failure.kind === "lost" && failure.written) return { kind: "unknown", reason: failure.reason };
+  if (failure.kind === "error" && failure.status >= 500)
+    return { kind: "unknown", reason: storableText(failure.description) };
+  return toActionOutcome(failure);
 }
 
 function refusalFor(status: number, description: string) {
   if (status === 403 && description.includes("blocked")) return errors.contactBlocked();
   if (status === 403 || description.includes("chat not found")) return errors.contactUnreachable(description);
+  if (description.includes("can't be deleted")) return errors.tooOldToUnsend();
+  if (status === 413 || CONTENT_FAULT.test(description)) {
+    return errors.unsupportedContent(
+      "content",
+      `Telegram refused this content: ${description}`,
+      "Send it in another form.",
+    );
+  }
   return errors.channelRefused(description);
 }

@@ -1,8 +1,12 @@
-import type { Message, Update, User } from "@grammyjs/types";
+import type { CallbackQuery, Message, MessageReactionUpdated, ReactionType, Update, User } from "@grammyjs/types";
 import { storableText } from "@switchboard/shared/contract/text";
-import type { Inbound, Person, Received } from "../channel.ts";
+import type { Received } from "../channel.ts";
+import type { Inbound, InboundMessage, Person } from "../inbound.ts";
+import { editId, tapId, wholeNumber } from "./ids.ts";
+import { readContent } from "./read-content.ts";
 
-export const ALLOWED_UPDATES = ["message", "my_chat_member"];
+// Reactions come only when asked for, and the list persists from whoever polled last.
+export const ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "message_reaction", "my_chat_member"];
 
 export function readUpdates(updates: Update[], cursor: string | null): Received {
   const received: Received = { kind: "received", inbound: [], cursor, ignored: 0, unreadable: 0 };
@@ -20,8 +24,21 @@ export function readUpdates(updates: Update[], cursor: string | null): Received 
   return received;
 }
 
-function readUpdate({ message, my_chat_member: member }: Update): Inbound | undefined {
+function readUpdate(update: Update): Inbound | undefined {
+  const {
+    message,
+    edited_message: edited,
+    callback_query: query,
+    message_reaction: reaction,
+    my_chat_member: member,
+  } = update;
   if (message?.chat.type === "private") return readMessage(message, message.from);
+  if (edited?.chat.type === "private") {
+    const channelMessageId = editId(edited.message_id, update.update_id);
+    return { ...readMessage(edited, edited.from), channelMessageId, editOf: wholeNumber(edited.message_id) };
+  }
+  if (query?.message?.chat.type === "private") return readTap(query, query.message.message_id);
+  if (reaction?.chat.type === "private" && reaction.user) return readReaction(reaction, reaction.user);
   if (member?.chat.type === "private") {
     return {
       kind: member.new_chat_member.status === "kicked" ? "blocked" : "unblocked",
@@ -31,20 +48,37 @@ function readUpdate({ message, my_chat_member: member }: Update): Inbound | unde
   return undefined;
 }
 
-function readMessage(message: Message, from: User): Inbound {
-  const text = storableText(message.text ?? describeOther(message));
+function readMessage(message: Message, from: User): InboundMessage {
+  const { content, original } = readContent(message);
   return {
     kind: "message",
     person: readPerson(from),
     channelMessageId: wholeNumber(message.message_id),
-    content: { type: "text", text },
+    content,
+    original,
     replyTo: message.reply_to_message && wholeNumber(message.reply_to_message.message_id),
-    linkPayload: /^\/start\s+([\w-]{1,64})\s*$/.exec(text)?.[1],
+    album: message.media_group_id && storableText(String(message.media_group_id)),
+    linkPayload: /^\/start\s+([\w-]{1,64})\s*$/.exec(message.text ?? "")?.[1],
   };
 }
 
-function describeOther(message: Message): string {
-  return ["[A message that is not text]", message.caption].filter(Boolean).join(" ");
+function readTap({ id, from, data = "" }: CallbackQuery, messageId: number): Inbound {
+  const [message = "", key = ""] = storableText(data).split(":");
+  return { kind: "tap", person: readPerson(from), channelMessageId: tapId(messageId, storableText(id)), message, key };
+}
+
+function readReaction(reaction: MessageReactionUpdated, user: User): Inbound {
+  // Custom emoji and paid reactions have no character of their own.
+  const emojiOf = (type: ReactionType) =>
+    type.type === "emoji" ? storableText(type.emoji) : `[${storableText(type.type)}]`;
+  const [before, after] = [reaction.old_reaction.map(emojiOf), reaction.new_reaction.map(emojiOf)];
+  return {
+    kind: "reaction",
+    person: readPerson(user),
+    to: wholeNumber(reaction.message_id),
+    added: after.filter((emoji) => !before.includes(emoji)),
+    removed: before.filter((emoji) => !after.includes(emoji)),
+  };
 }
 
 function readPerson(user: User): Person {
@@ -55,9 +89,4 @@ function readPerson(user: User): Person {
     displayName: storableText([user.first_name, user.last_name].filter(Boolean).join(" ")) || undefined,
     address: { user_id: id, username: user.username && storableText(user.username) },
   };
-}
-
-function wholeNumber(value: number): string {
-  if (!Number.isSafeInteger(value)) throw new TypeError("An id is not a whole number");
-  return String(value);
 }

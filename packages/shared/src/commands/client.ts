@@ -3,11 +3,11 @@ import { untilConnected } from "../runtime/redis.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { addWork } from "../runtime/work-stream.ts";
 import { createBatcher } from "../util/batcher.ts";
-import { type Answer, type Answers, COMMAND_STREAM, type Command, type Envelope } from "./command.ts";
+import { type Answer, type Answers, COMMAND_STREAM, type Envelope } from "./command.ts";
 
 export interface GateClient {
   /** Gives nothing if no answer came by the deadline. The command may still have been accepted, or be later. */
-  ask(command: Command): Promise<Answer | undefined>;
+  ask(command: Envelope["command"]): Promise<Answer | undefined>;
   close(): void;
 }
 
@@ -40,13 +40,17 @@ export async function connectToGate(runtime: Runtime): Promise<GateClient> {
     ask: (command) =>
       new Promise((resolve) => {
         const serial = ++lastSerial;
-        const { commandDeadlineMs } = runtime.tempo;
+        const { commandDeadlineMs, changeDeadlineMs } = runtime.tempo;
         const finish = (answer?: Answer) => {
           clearTimeout(timer);
-          waiting.delete(serial);
-          resolve(answer);
+          if (answer?.queued) {
+            timer = setTimeout(finish, changeDeadlineMs);
+          } else {
+            waiting.delete(serial);
+            resolve(answer);
+          }
         };
-        const timer = setTimeout(finish, commandDeadlineMs);
+        let timer = setTimeout(finish, commandDeadlineMs);
         waiting.set(serial, finish);
         submit({ command, answerTo, serial, deadline: Date.now() + commandDeadlineMs }).catch(() => finish());
       }),

@@ -1,6 +1,6 @@
 import type { Id } from "../contract/ids.ts";
-import type { Message } from "../contract/resources.ts";
-import type { Send } from "../contract/send.ts";
+import type { DeliveredAs, Message } from "../contract/resources.ts";
+import type { Edit, Send } from "../contract/send.ts";
 import type { Refusal } from "../contract/service-error.ts";
 import type { Idempotency, KeptAnswer } from "../store/idempotency.ts";
 import type { Scope } from "../store/scope.ts";
@@ -27,19 +27,43 @@ export interface Command {
   idempotency?: Idempotency;
 }
 
+/** An edit or an unsend. */
+export interface Change {
+  scope: Scope;
+  requestId: Id<"req">;
+  message: Id<"msg">;
+  /** Absent for an unsend. */
+  edit?: Edit;
+}
+
+/** Passes the rules like a send, but is never stored. */
+export interface Gesture {
+  scope: Scope;
+  requestId: Id<"req">;
+  to: { conversation: Id<"conv"> };
+  gesture: "typing_on" | "typing_off" | "read";
+}
+
 /** The messages that were queued, and why the first of the others was not. */
 export interface Answer {
   messages: Message[];
   refusal?: Refusal;
   /** The first answer, if the idempotency key was used for this very request before. */
   replay?: KeptAnswer;
+  /** For a gesture that the channel cannot show. */
+  deliveredAs?: DeliveredAs;
+  /** The change is waiting its turn in the lane, and another answer follows. */
+  queued?: true;
 }
 
-export interface Envelope {
-  command: Command;
-  /** The pub/sub channel for the answer, and the number that its reader knows the command by. */
+/** The pub/sub channel for an answer, and the number that its reader knows the command by. */
+export interface ReturnAddress {
   answerTo: string;
   serial: number;
+}
+
+export interface Envelope extends ReturnAddress {
+  command: Command | Change | Gesture;
   /** Real time. A command read after it is dropped. */
   deadline: number;
 }

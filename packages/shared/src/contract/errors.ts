@@ -182,6 +182,17 @@ export const errors = {
       "Send it again only if a duplicate is better than a gap.",
       { channel_code: "delivery_unknown" },
     ),
+  tooOldToUnsend: () =>
+    error("outside_window", "The channel no longer lets this message be unsent.", "Edit it instead.", {
+      channel_code: "too_old",
+    }),
+  changeOpen: () =>
+    error(
+      "api_error",
+      "The channel has not confirmed this change in time.",
+      "Look the message up, or repeat the request: an edit or an unsend is safe to repeat.",
+      { retry_after: 5, channel_code: "outcome_open" },
+    ),
   queuedTooLong: () =>
     error("outside_window", "The message was queued for more than 72 hours.", "Send it anew if it still applies.", {
       channel_code: "queued_too_long",

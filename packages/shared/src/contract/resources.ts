@@ -27,6 +27,13 @@ export const Message = v.strictObject({
   metadata: v.optional(Pairs),
   delivered_as: v.optional(DeliveredAs),
   error: v.optional(ErrorObject),
+  /** For a message that the channel shows in several. */
+  parts: v.optional(v.strictObject({ total: Count, sent: Count })),
+  edited_at: v.optional(Timestamp),
+  edit_of: v.optional(idSchema("msg")),
+  album: v.optional(v.string()),
+  /** The channel's own structure for what arrived as readable text, such as a location. */
+  original: v.optional(v.looseObject({ type: v.string() })),
   /** Only in the log, after the contact was erased. */
   erased: v.optional(v.literal(true)),
 });
@@ -69,6 +76,14 @@ export const Sender = v.strictObject({
   kind: v.picklist(["shared", "dedicated"]),
   status: v.picklist(["active", "pending", "throttled", "flagged", "banned"]),
   status_reason: v.optional(v.string()),
+  /** Why the sender's inbound messages have not been readable for a while. */
+  problem: v.optional(
+    v.strictObject({
+      code: v.picklist(["polling_conflict", "channel_unreachable"]),
+      message: v.string(),
+      since: Timestamp,
+    }),
+  ),
   livemode: v.boolean(),
   display_name: v.string(),
   address: v.strictObject({

@@ -31,10 +31,14 @@ export const sendFields = {
   fallback: maybe(Fallback),
   reply_to: maybe(idSchema("msg")),
   metadata: maybe(Metadata),
+  on_unknown: maybe(v.picklist(["fail", "resend"])),
 };
 
 export const Send = fields(sendFields);
 export type Send = v.InferOutput<typeof Send>;
+
+export const Edit = fields({ content: sendFields.content, fallback: sendFields.fallback });
+export type Edit = v.InferOutput<typeof Edit>;
 
 /** Who a start goes to. */
 export const startFields = {

@@ -12,10 +12,13 @@ import type { Lane, LaneKind } from "./names.ts";
 import { ReadyLanes, type Slots, WAITING_PER_TARGET } from "./ready-lanes.ts";
 import { type Settlement, settle } from "./settle.ts";
 
-/** What acting on a head came to. With `retryAt` the item stays at the head until then; without, it is finished. */
+/** What acting on a head came to. The item is finished unless the step has `retryAt` or `more`. */
 export interface Step<Outcome> {
   outcome?: Outcome;
+  /** The item stays at the head, and the lane rests until then. */
   retryAt?: number;
+  /** The item stays at the head, and is acted on again as soon as the outcome is recorded. */
+  more?: boolean;
 }
 
 export interface LaneHandler<Item, Job, Outcome> {
@@ -110,8 +113,8 @@ export function startLaneWorker<Item, Job, Outcome>(
       return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted: head.interrupted };
     }
     try {
-      const { outcome, retryAt } = await handler.act(job, head, abandon.signal);
-      return { head, outcome, finished: retryAt === undefined, releaseUntil: retryAt, interrupted: false };
+      const { outcome, retryAt, more } = await handler.act(job, head, abandon.signal);
+      return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: false };
     } catch (error) {
       log.error({ err: error, lane: head.lane.name }, "A lane's item met an unexpected fault");
       return { head, finished: false, releaseUntil: clock.now() + FAULT_RETRY_MS, interrupted: true };

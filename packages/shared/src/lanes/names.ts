@@ -1,6 +1,6 @@
 import type { Id } from "../contract/ids.ts";
 
-export type LaneKind = "send" | "webhook";
+export type LaneKind = "send" | "webhook" | "inbound";
 
 /** A queue whose items are handled one at a time, in order. */
 export interface Lane {
@@ -28,4 +28,9 @@ export function sendLane(app: Lane["app_id"], sender: Id<"snd">, chat: string): 
 
 export function webhookLane(app: Id<"app">, endpoint: Id<"we">, conversation: Id<"conv"> | undefined): Lane {
   return { name: `${conversation ?? ""}/${endpoint}`, kind: "webhook", app_id: app, target: endpoint };
+}
+
+/** What a person sent, waiting for a download of its own or for one before it. */
+export function inboundLane(app: Id<"app">, sender: Id<"snd">, conversation: Id<"conv">): Lane {
+  return { name: `${conversation}/in`, kind: "inbound", app_id: app, target: `${sender}/${app}` };
 }

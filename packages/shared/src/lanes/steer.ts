@@ -1,10 +1,12 @@
 import type { Id } from "../contract/ids.ts";
 import { iso } from "../runtime/clock.ts";
+import { json } from "../store/database.ts";
 import type { Transaction } from "../store/transaction.ts";
+import type { Head } from "./claim.ts";
 import { atOnce, wake } from "./enqueue.ts";
 import type { Lane } from "./names.ts";
 
-// What can be done to lanes from outside their workers.
+// What can be done to lanes besides working them.
 
 type Choice = { lanes: Lane[] } | { endpoint: Id<"we"> } | { sender: Id<"snd"> };
 
@@ -37,4 +39,13 @@ export async function dropLanes<Item>(tx: Transaction, choice: Choice): Promise<
   const items = await sql<{ item: Item }[]>`
     delete from lane_items where lane = any(${lanes.map(({ name }) => name)}::text[]) returning item`;
   return items.map(({ item }) => item);
+}
+
+/** Replaces an item that stays at the head. For a handler's `record`, which runs with the lane locked. */
+export async function rewriteItem<Item extends object>(
+  { sql }: Transaction,
+  head: Head<Item>,
+  item: Item,
+): Promise<void> {
+  await sql`update lane_items set item = ${json(sql, item)} where lane = ${head.lane.name} and position = ${head.position}`;
 }

@@ -19,7 +19,7 @@ export function createLogger(name: string, level: string): Logger {
 }
 
 /** Reports a fault that may repeat many times a second, such as an outage, once in ten seconds. */
-export function warnSparingly(log: Logger, message: string): (error: unknown) => void {
+export function warnSparingly(log: Logger, message: string): (error: unknown) => undefined {
   let quietUntil = 0;
   return (error) => {
     if (performance.now() < quietUntil) return;

@@ -17,7 +17,13 @@ interface Tempo {
   leaseMs: number;
   /** How long a caller waits for the gate. */
   commandDeadlineMs: number;
+  /** How long an edit or an unsend may wait for its turn. */
+  changeDeadlineMs: number;
   webhookTimeoutMs: number;
+  downloadTimeoutMs: number;
+  pollSeconds: number;
+  /** How often a typing indicator is renewed. */
+  typingMs: number;
   /** How often an open stream is pinged and its key checked again. */
   streamCheckMs: number;
 }
@@ -27,7 +33,11 @@ const TEMPO: Tempo = {
   heartbeatMs: 1000,
   leaseMs: 9000,
   commandDeadlineMs: 5000,
+  changeDeadlineMs: 60_000,
   webhookTimeoutMs: 10_000,
+  downloadTimeoutMs: 60_000,
+  pollSeconds: 25,
+  typingMs: 4000,
   streamCheckMs: 30_000,
 };
 

@@ -1,5 +1,6 @@
 import type { Content } from "../contract/content.ts";
 import type { Id } from "../contract/ids.ts";
+import type { Part } from "../contract/plan.ts";
 import type { DeliveredAs, Message } from "../contract/resources.ts";
 import type { ErrorObject } from "../contract/service-error.ts";
 import { iso } from "../runtime/clock.ts";
@@ -19,6 +20,15 @@ export interface MessageRow extends Scope {
   channel_message_id?: string | null;
   request_id?: Id<"req"> | null;
   reply_key?: string | null;
+  plan?: Part[] | null;
+  parts?: { total: number; ids: string[] } | null;
+  on_unknown?: "resend" | null;
+  withdrawn?: boolean | null;
+  edited_at?: Date | null;
+  edit_of?: Id<"msg"> | null;
+  album?: string | null;
+  original?: Message["original"] | null;
+  attachment_key?: string | null;
   created_at: Date;
   updated_at: Date;
 }
@@ -38,6 +48,11 @@ export function toMessage(row: MessageRow): Message {
     metadata: row.metadata ?? undefined,
     delivered_as: row.delivered_as ?? undefined,
     error: row.error ?? undefined,
+    parts: row.parts ? { total: row.parts.total, sent: row.parts.ids.length } : undefined,
+    edited_at: row.edited_at ? iso(row.edited_at) : undefined,
+    edit_of: row.edit_of ?? undefined,
+    album: row.album ?? undefined,
+    original: row.original ?? undefined,
   };
 }
 
@@ -55,3 +70,6 @@ export async function findMessage(sql: Queryable, scope: Scope, id: string): Pro
     select * from messages where id = ${id} and ${inScope(sql, scope)} and status <> 'abandoned'`;
   return row;
 }
+
+/** What a message or one of its parts is found by, given the channel's id for it. */
+export const channelKey = (conversation: Id<"conv">, channelMessageId: string) => `${conversation}/${channelMessageId}`;

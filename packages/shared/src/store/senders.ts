@@ -16,6 +16,7 @@ export interface SenderRow {
   address: Omit<Sender["address"], "link">;
   status: SenderStatus;
   status_reason: string | null;
+  problem: Sender["problem"] | null;
   throttled_until: Date | null;
   signals_from: Date | null;
   paused_until: Date | null;
@@ -41,6 +42,7 @@ export function toSender(row: SenderRow, links: Links, joinCode?: string): Sende
     kind: shared ? "shared" : "dedicated",
     status: publicStatus(row),
     status_reason: row.status_reason ?? undefined,
+    problem: (row.status === "active" && row.problem) || undefined,
     livemode: !shared,
     display_name: row.display_name,
     address: { ...row.address, link: links.get(row.channel).link(row.address, code) },

@@ -1,9 +1,10 @@
+import type { Readable } from "node:stream";
 import type { Dispatcher } from "undici";
 
 export interface HttpCall {
   url: URL;
   headers: Record<string, string>;
-  body: string;
+  body: string | Readable;
   /** For the whole call, from connecting to the answer's last byte. */
   timeoutMs: number;
   maxBytes: number;

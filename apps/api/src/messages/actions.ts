@@ -1,0 +1,64 @@
+import type { Gesture } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import { DeliveredAs, Message } from "@switchboard/shared/contract/resources";
+import { Edit } from "@switchboard/shared/contract/send";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { fields, maybe } from "@switchboard/shared/contract/validate";
+import * as v from "valibot";
+import { type Call, route } from "../http/route.ts";
+
+const Gestured = v.strictObject({ delivered_as: v.optional(DeliveredAs) });
+
+async function change({ gate, caller, requestId, id }: Call, edit?: Edit): Promise<Message> {
+  const answer = await gate.ask({ scope: caller.scope, requestId, message: id as Id<"msg">, edit });
+  if (answer?.refusal) throw new ServiceError(answer.refusal);
+  if (!answer?.messages[0]) throw errors.changeOpen();
+  return answer.messages[0];
+}
+
+async function gesture(call: Call, gesture: Gesture["gesture"]) {
+  const { gate, caller, requestId, id, idempotency, commit } = call;
+  const answer = await gate.ask({ scope: caller.scope, requestId, to: { conversation: id as Id<"conv"> }, gesture });
+  if (!answer) throw errors.unavailable();
+  if (answer.refusal) throw new ServiceError(answer.refusal);
+  const result = { delivered_as: answer.deliveredAs };
+  return idempotency ? commit(async () => result) : result;
+}
+
+const editMessage = route({
+  route: "PATCH /v1/messages/{id}",
+  name: "editMessage",
+  summary: "Change the text, buttons or caption of a message. Answers once the channel has applied it",
+  body: Edit,
+  answer: Message,
+  handle: (call) => change(call, call.body),
+});
+
+const unsendMessage = route({
+  route: "DELETE /v1/messages/{id}",
+  name: "unsendMessage",
+  summary: "Take a message back, with all its parts. One that is still queued never leaves",
+  answer: Message,
+  handle: (call) => change(call),
+});
+
+const showTyping = route({
+  route: "POST /v1/conversations/{id}/typing",
+  name: "showTyping",
+  summary: "Show that the agent is typing, until its next send and for 60 seconds at most",
+  body: fields({ state: maybe(v.picklist(["on", "off"])) }),
+  answer: Gestured,
+  handle: (call) => gesture(call, call.body.state === "off" ? "typing_off" : "typing_on"),
+});
+
+const markRead = route({
+  route: "POST /v1/conversations/{id}/read",
+  name: "markRead",
+  summary: "Mark the contact's messages read. `delivered_as` says so where the channel has no such mark",
+  body: fields({}),
+  answer: Gestured,
+  handle: (call) => gesture(call, "read"),
+});
+
+export const actionRoutes = [editMessage, unsendMessage, showTyping, markRead];

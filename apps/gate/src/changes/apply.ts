@@ -1,0 +1,86 @@
+import type { ActionOutcome, Channel, Shown } from "@switchboard/channels/channel";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
+import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import { toMessage } from "@switchboard/shared/store/messages";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { partsOf } from "../content/plan.ts";
+import { membership } from "../rules/membership.ts";
+import { senderStatus } from "../rules/sender-status.ts";
+import type { ChangeJob } from "../sending/load.ts";
+import { heedTrouble } from "../sending/trouble.ts";
+import type { Gate } from "../services.ts";
+import { type Rewrite, shownIds, storeChange } from "./change.ts";
+
+export interface ChangeResult {
+  job: ChangeJob;
+  refusal?: Refusal;
+  /** The edit asked for what the message already was. */
+  needless?: boolean;
+}
+
+/** Makes a change at the channel. Every call is safe to repeat, so a retry simply begins again. */
+export async function applyChange(gate: Gate, job: ChangeJob, signal: AbortSignal): Promise<Step<ChangeResult>> {
+  const { change, message, route, sender } = job;
+  const { edit } = change;
+  const now = gate.runtime.clock.now();
+  const refuse = ({ refusal }: { refusal: Refusal }) => ({ outcome: { job, refusal } });
+  const channel = gate.channels.get(route.channel);
+  const parts = partsOf(message, channel);
+  const shown = shownIds(message).flatMap((channelMessageId, index) => {
+    const part = parts[index];
+    return part ? { part, channelMessageId } : [];
+  });
+  if (!edit && (shown.length === 0 || message.status === "unsent")) return { outcome: { job } };
+
+  // A message that was stopped halfway must end, however late.
+  if (Date.now() > change.deadline && message.status !== "queued") return refuse(errors.changeOpen());
+  const facts = { now, route, sender };
+  const barred = senderStatus(facts) ?? membership(facts) ?? (edit && whyNot(job, edit, shown, channel));
+  if (barred) return refuse(barred);
+  const asItIs = JSON.stringify([message.content, parts]);
+  if (edit && JSON.stringify([edit.content, edit.plan.parts]) === asItIs) return { outcome: { job, needless: true } };
+  if ((sender.paused_until?.getTime() ?? 0) > now) return { retryAt: sender.paused_until?.getTime() };
+
+  const chat = { credentials: gate.runtime.vault.open(sender.credentials), recipient: route.recipient };
+  for (const [index, before] of shown.entries()) {
+    const after = edit?.plan.parts[index];
+    if (after && JSON.stringify(after) === JSON.stringify(before.part)) continue;
+    const outcome: ActionOutcome = await (after
+      ? channel.edit(chat, before, after, signal)
+      : channel.unsend(chat, before, signal));
+    if (outcome.kind === "refused") return refuse(outcome);
+    if (outcome.kind !== "done") return heedTrouble(gate, sender, outcome, now - 2000);
+  }
+  return { outcome: { job } };
+}
+
+function whyNot({ message }: ChangeJob, { plan }: Rewrite, shown: Shown[], channel: Channel): ServiceError | undefined {
+  if (message.status === "failed" || message.status === "unsent") {
+    return errors.invalid("id", `is a message that is ${message.status}`, "Send a new message.");
+  }
+  if (plan.parts.length > shown.length) {
+    return errors.unsupportedContent(
+      "content",
+      "An edit cannot add parts to a message.",
+      "Send the rest as a new message.",
+    );
+  }
+  const fits = plan.parts.every((after, index) => shown[index] && channel.canEdit(shown[index].part, after));
+  const hint = "Edit only text, buttons or a caption; for anything else, unsend it and send anew.";
+  return fits ? undefined : errors.unsupportedContent("content", "The channel cannot make this edit.", hint);
+}
+
+/** Stores what came of a change, and tells its caller once that is committed. */
+export async function recordChange(
+  gate: Gate,
+  tx: Transaction,
+  { job, refusal, needless }: ChangeResult,
+): Promise<void> {
+  const changed = refusal || needless ? job.message : await storeChange(tx, job.message, job.change.edit);
+  const answer =
+    changed && !refusal
+      ? { messages: [toMessage(changed)] }
+      : { messages: [], refusal: refusal ?? errors.notFound("message").refusal };
+  tx.afterCommit(() => gate.answer(job.change, answer));
+}

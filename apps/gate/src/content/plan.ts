@@ -1,0 +1,90 @@
+import type { Channel, Materials } from "@switchboard/channels/channel";
+import type { SentContent } from "@switchboard/shared/contract/content";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Part, Plan } from "@switchboard/shared/contract/plan";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import type { MessageRow } from "@switchboard/shared/store/messages";
+import { scopeKey } from "@switchboard/shared/store/scope";
+import type { Route } from "../route.ts";
+import type { Parsed, References, Wording } from "./prepare.ts";
+
+export interface Setting {
+  channel: Channel;
+  route: Route;
+  references: References;
+  parsed: Parsed;
+}
+
+/** How the channel will show a send, by its fallback if need be, or why it cannot. */
+export function planSend(id: Id<"msg">, send: Wording, setting: Setting): Plan | ServiceError {
+  const { content, fallback, reply_to } = send;
+  if (reply_to && setting.references.messages.get(reply_to)?.conversation_id !== setting.route.id) {
+    return errors.notFound("message in this conversation", "reply_to");
+  }
+  const materials = materialsFor(id, setting);
+  const plan = attempt(setting.channel, content, materials, fallback === "auto");
+  if (!(plan instanceof ServiceError) || plan.refusal.type !== "unsupported_content" || typeof fallback !== "object") {
+    return plan;
+  }
+  const instead = attempt(setting.channel, fallback, materials, false);
+  if (!(instead instanceof ServiceError)) {
+    return {
+      parts: instead.parts,
+      deliveredAs: { type: fallback.type, reason: `${plan.message} Its fallback was sent.` },
+    };
+  }
+  const param = instead.refusal.param?.replace(/^content/, "fallback");
+  return new ServiceError({ ...instead.refusal, param, hint: "Give a fallback that this channel can show as it is." });
+}
+
+/** The columns that keep a plan. Plain text in one piece, the usual send, is planned again rather than stored twice. */
+export function planColumns(content: SentContent, { parts, deliveredAs }: Plan) {
+  const isPlain = content.type === "text" && content.format !== "markdown" && !deliveredAs;
+  return { plan: isPlain ? undefined : parts, delivered_as: deliveredAs };
+}
+
+export function partsOf(message: MessageRow, channel: Channel): Part[] {
+  return message.plan ?? plainParts(message.content as SentContent, channel);
+}
+
+export function plainParts(content: SentContent, channel: Channel): Part[] {
+  return channel.plan(content, NO_MATERIALS, false).parts;
+}
+
+function unreachable(): never {
+  throw new Error("Plain text refers to nothing");
+}
+const NO_MATERIALS: Materials = { id: "msg_", markdown: unreachable, file: unreachable, channelMessageId: unreachable };
+
+function attempt(channel: Channel, content: SentContent, materials: Materials, auto: boolean): Plan | ServiceError {
+  try {
+    return channel.plan(content, materials, auto);
+  } catch (error) {
+    if (error instanceof ServiceError) return error;
+    throw error;
+  }
+}
+
+function materialsFor(id: Id<"msg">, { route, references, parsed }: Setting): Materials {
+  return {
+    id,
+    markdown(source) {
+      const rich = parsed.get(source);
+      if (!rich) throw new Error("This markdown was not parsed ahead");
+      return rich;
+    },
+    file(fileId) {
+      const file = references.files.get(fileId);
+      if (!file || scopeKey(file) !== scopeKey(route)) throw errors.notFound("file", "content.file_id");
+      return file;
+    },
+    channelMessageId(messageId) {
+      const message = references.messages.get(messageId);
+      if (message?.conversation_id !== route.id)
+        throw errors.notFound("message in this conversation", "content.message");
+      if (message.channel_message_id) return message.channel_message_id;
+      throw errors.invalid("content.message", "is not a message that the contact has", "Wait for its `message.sent`.");
+    },
+  };
+}

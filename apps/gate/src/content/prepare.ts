@@ -1,0 +1,53 @@
+import type { RichText } from "@switchboard/channels/text/rich-text";
+import type { SentContent } from "@switchboard/shared/contract/content";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Send } from "@switchboard/shared/contract/send";
+import { type FileRow, findFiles } from "@switchboard/shared/files/files";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { indexBy } from "@switchboard/shared/util/collections";
+
+// Planning does no I/O, so what content refers to is gathered first.
+
+export type Wording = Pick<Send, "content" | "fallback" | "reply_to">;
+
+/** Parsed markdown, by its source. */
+export type Parsed = ReadonlyMap<string, RichText>;
+
+export interface References {
+  files: Map<Id<"file">, FileRow>;
+  messages: Map<Id<"msg">, { conversation_id: Id<"conv">; channel_message_id: string | null }>;
+}
+
+const contentsOf = ({ content, fallback }: Wording) => (typeof fallback === "object" ? [content, fallback] : [content]);
+
+function markdownOf(content: SentContent): string | undefined {
+  if (!("format" in content) || content.format !== "markdown") return undefined;
+  return content.type === "media" ? content.caption : content.text;
+}
+
+/** Comes before any batch: long markdown is parsed in another thread, and nobody else should wait for it. */
+export async function parseAhead(parse: (source: string) => Promise<RichText>, sends: Wording[]): Promise<Parsed> {
+  const parsed = new Map<string, RichText>();
+  for (const source of sends.flatMap(contentsOf).map(markdownOf)) if (source) parsed.set(source, await parse(source));
+  return parsed;
+}
+
+export async function readReferences({ sql, now }: Transaction, sends: Wording[]): Promise<References> {
+  const fileIds: Id<"file">[] = [];
+  const messageIds: Id<"msg">[] = [];
+  for (const send of sends) {
+    if (send.reply_to) messageIds.push(send.reply_to);
+    for (const content of contentsOf(send)) {
+      if ("file_id" in content) fileIds.push(content.file_id);
+      if (content.type === "reaction") messageIds.push(content.message);
+    }
+  }
+  const [files, messages] = await Promise.all([
+    fileIds.length === 0 ? [] : findFiles(sql, fileIds, now),
+    messageIds.length === 0
+      ? []
+      : sql<{ id: Id<"msg">; conversation_id: Id<"conv">; channel_message_id: string | null }[]>`
+          select id, conversation_id, channel_message_id from messages where id = any(${messageIds}::text[])`,
+  ]);
+  return { files: indexBy(files, ({ id }) => id), messages: indexBy(messages, ({ id }) => id) };
+}

@@ -1,0 +1,36 @@
+import type { Trouble } from "@switchboard/channels/channel";
+import { SECOND } from "@switchboard/shared/contract/limits";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { flagSender } from "@switchboard/shared/store/sender-status";
+import type { SenderRow } from "@switchboard/shared/store/senders";
+import type { Gate } from "../services.ts";
+
+/**
+ * Acts on a call that had no effect, and says when to try it again. What it says about the sender is written
+ * best effort: if that is lost, the next call hears it again.
+ */
+export async function heedTrouble(
+  gate: Gate,
+  sender: SenderRow,
+  trouble: Trouble,
+  waitingSince: number,
+): Promise<{ retryAt: number }> {
+  const { runtime, channels, warn } = gate;
+  const now = runtime.clock.now();
+  if (trouble.kind === "unauthorized") {
+    await flagSender(runtime, channels, sender.id, sender.credentials).catch(warn);
+    return { retryAt: now + SECOND };
+  }
+  warn(trouble.reason);
+  if (trouble.waitMs === undefined) return { retryAt: backOff(now, waitingSince) };
+  const retryAt = now + trouble.waitMs;
+  await runtime.sql`update senders set paused_until = greatest(paused_until, ${iso(retryAt)}) where id = ${sender.id}`.catch(
+    warn,
+  );
+  return { retryAt };
+}
+
+/** Waits about half as long as the item has so far, so that no count of attempts need be kept. */
+export function backOff(now: number, waitingSince: number): number {
+  return now + Math.min(Math.max((now - waitingSince) / 2, SECOND / 2), 30 * SECOND) * (0.75 + Math.random() / 2);
+}

@@ -1,0 +1,18 @@
+import type { Channels } from "@switchboard/channels/channels";
+import type { RichText } from "@switchboard/channels/text/rich-text";
+import type { Answer, ReturnAddress } from "@switchboard/shared/commands/command";
+import type { Files } from "@switchboard/shared/files/files";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Buckets } from "./buckets.ts";
+
+/** What one gate process holds. */
+export interface Gate {
+  runtime: Runtime;
+  channels: Channels;
+  buckets: Buckets;
+  files: Files;
+  parseMarkdown(source: string): Promise<RichText>;
+  /** Logs trouble with a channel or a file, sparingly. */
+  warn(cause: unknown): undefined;
+  answer(to: ReturnAddress, answer: Answer): Promise<unknown>;
+}

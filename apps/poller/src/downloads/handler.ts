@@ -1,0 +1,111 @@
+import type { Attachment, InboundMessage, InboundReaction, InboundTap } from "@switchboard/channels/inbound";
+import type { Content } from "@switchboard/shared/contract/content";
+import { SECOND } from "@switchboard/shared/contract/limits";
+import { keepFile } from "@switchboard/shared/files/files";
+import type { Head } from "@switchboard/shared/lanes/claim";
+import type { LaneHandler } from "@switchboard/shared/lanes/lane-worker";
+import { rewriteItem } from "@switchboard/shared/lanes/steer";
+import { append } from "@switchboard/shared/log/append";
+import { channelKey, type MessageRow } from "@switchboard/shared/store/messages";
+import { indexBy } from "@switchboard/shared/util/collections";
+import { type Entry, storeEntries } from "../store/entries.ts";
+import { findByChannelKey } from "../store/known.ts";
+import { blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
+
+/** An entry in an inbound lane, whose file may still be with the vendor. */
+export type Waiting = Entry<InboundMessage | InboundTap | InboundReaction> & { failures?: number };
+
+interface Job extends Source {
+  waiting: Waiting;
+  /** For an edit, the message as it is stored. */
+  stored: MessageRow | undefined;
+}
+
+type Result = { entry: Entry } | { failed: Head<Waiting> };
+
+/** With waits that double from a second, about two minutes. What the person wrote next is waiting too. */
+const MAX_TRIES = 8;
+
+export const isFetched = (entry: Waiting): entry is Entry =>
+  entry.inbound.kind !== "message" || entry.inbound.content.type !== "attachment";
+
+const editedKey = ({ conversation, inbound }: Waiting) =>
+  inbound.kind === "message" && inbound.editOf ? channelKey(conversation.id, inbound.editOf) : undefined;
+
+/** Works the inbound lanes, which keep a conversation in the channel's order while its files are fetched. */
+export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Job, Result> {
+  const { sql, clock, log } = fetcher.runtime;
+
+  async function resolve(job: Job, attachment: Attachment, signal: AbortSignal): Promise<Content | undefined> {
+    const { stored, waiting, conversation } = job;
+    if (stored?.attachment_key === attachment.key) return { ...stored.content, caption: attachment.caption } as Content;
+    try {
+      return await fetchAttachment(fetcher, job, attachment, signal);
+    } catch (error) {
+      log.warn({ err: error, conversation: conversation.id }, "A person's file could not be fetched or stored");
+      return (waiting.failures ?? 0) + 1 < MAX_TRIES || signal.aborted
+        ? undefined
+        : blocked(attachment, "download_failed");
+    }
+  }
+
+  return {
+    kind: "inbound",
+    slots: { total: 64, perApp: 16, perTarget: () => 16 },
+
+    async load(items) {
+      const ids = items.map(({ conversation }) => conversation.id);
+      const [sources, edited] = await Promise.all([
+        sql<{ id: string; credentials: string; transcribes: boolean }[]>`
+          select id, (select credentials from senders where id = c.sender_id),
+            (select settings @> '{"transcription": true}' from apps where id = c.app_id) as transcribes
+          from conversations c where id = any(${ids}::text[])`,
+        findByChannelKey(
+          sql,
+          items.flatMap((item) => editedKey(item) ?? []),
+        ),
+      ]);
+      const sourceOf = indexBy(sources, ({ id }) => id);
+      return items.map((waiting) => {
+        const source = sourceOf.get(waiting.conversation.id);
+        return (
+          source && {
+            ...source,
+            conversation: waiting.conversation,
+            waiting,
+            stored: edited.get(editedKey(waiting) ?? ""),
+          }
+        );
+      });
+    },
+
+    async act(job, head, signal) {
+      const { waiting } = job;
+      const { inbound } = waiting;
+      if (inbound.kind !== "message" || inbound.content.type !== "attachment")
+        return { outcome: { entry: waiting as Entry } };
+      // An edit of what was written to another app is not even fetched.
+      if (inbound.editOf && !job.stored && !job.conversation.livemode) return {};
+      const content = await resolve(job, inbound.content, signal);
+      if (!content) return { outcome: { failed: head }, retryAt: clock.now() + SECOND * 2 ** (waiting.failures ?? 0) };
+      return {
+        outcome: { entry: { ...waiting, inbound: { ...inbound, content, attachmentKey: inbound.content.key } } },
+      };
+    },
+
+    async record(tx, results) {
+      const entries: Entry[] = [];
+      for (const result of results) {
+        if ("failed" in result) {
+          const { item } = result.failed;
+          await rewriteItem(tx, result.failed, { ...item, failures: (item.failures ?? 0) + 1 });
+          continue;
+        }
+        const { inbound } = result.entry;
+        if (inbound.kind === "message" && "file_id" in inbound.content) await keepFile(tx.sql, inbound.content.file_id);
+        entries.push(result.entry);
+      }
+      await append(tx, (await storeEntries(tx, entries)).flat());
+    },
+  };
+}

@@ -1,0 +1,122 @@
+import type { InboundMessage, InboundReaction, InboundTap } from "@switchboard/channels/inbound";
+import type { Content } from "@switchboard/shared/contract/content";
+import type { EventPayload } from "@switchboard/shared/contract/events";
+import { newId } from "@switchboard/shared/contract/ids";
+import type { EventDraft } from "@switchboard/shared/log/append";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { type ConversationIdentity, toEventConversation } from "@switchboard/shared/store/conversations";
+import { json } from "@switchboard/shared/store/database";
+import { channelKey, insertMessages, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { type Known, readKnown } from "./known.ts";
+
+type Fetched = Omit<InboundMessage, "content"> & { content: Content; attachmentKey?: string };
+
+/** Something a person did, with its conversation found and its file, if any, fetched. */
+export interface Entry<Inbound = Fetched | InboundTap | InboundReaction> {
+  conversation: ConversationIdentity;
+  inbound: Inbound;
+  receivedAt: number;
+}
+
+/** Stores entries in order, and gives the events of each. A repeat gives none, nor does what concerns no message of the app's. */
+export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<EventDraft[][]> {
+  const { sql } = tx;
+  const known = await readKnown(sql, entries);
+  const writing = new Writing(known, new Date(tx.now));
+  const events = entries.map((entry) =>
+    writing.write(entry).map((payload) => {
+      const { conversation: scope, receivedAt } = entry;
+      return Object.assign(payload, { scope, conversation: toEventConversation(scope), receivedAt });
+    }),
+  );
+  await insertMessages(sql, writing.added);
+  for (const { id, content, original, attachment_key } of writing.edited) {
+    await sql`
+      update messages set content = ${json(sql, content)}, original = ${json(sql, original)},
+        attachment_key = ${attachment_key ?? null}, edited_at = ${iso(tx.now)}
+      where id = ${id}`;
+  }
+  return events;
+}
+
+class Writing {
+  readonly added: MessageRow[] = [];
+  readonly edited: MessageRow[] = [];
+  readonly #known: Known;
+  readonly #now: Date;
+
+  constructor(known: Known, now: Date) {
+    this.#known = known;
+    this.#now = now;
+  }
+
+  write({ conversation, inbound }: Entry): EventPayload[] {
+    if (inbound.kind === "reaction") return this.#react(conversation, inbound);
+    if (this.#find(conversation, inbound.channelMessageId)) return [];
+    if (inbound.kind === "tap") return this.#tap(conversation, inbound);
+    return inbound.editOf ? this.#edit(conversation, inbound) : this.#add(conversation, inbound);
+  }
+
+  #find({ id }: ConversationIdentity, channelMessageId: string | undefined): MessageRow | undefined {
+    return channelMessageId === undefined ? undefined : this.#known.byChannelKey.get(channelKey(id, channelMessageId));
+  }
+
+  #add(
+    conversation: ConversationIdentity,
+    inbound: Omit<Fetched, "kind" | "person">,
+    edited?: MessageRow,
+  ): EventPayload[] {
+    const message: MessageRow = {
+      id: newId("msg", this.#now.getTime()),
+      app_id: conversation.app_id,
+      livemode: conversation.livemode,
+      conversation_id: conversation.id,
+      direction: "in",
+      status: "received",
+      content: inbound.content,
+      channel_message_id: inbound.channelMessageId,
+      reply_to: this.#find(conversation, inbound.replyTo)?.id,
+      edit_of: edited?.id,
+      album: inbound.album,
+      original: inbound.original,
+      attachment_key: inbound.attachmentKey,
+      created_at: this.#now,
+      updated_at: this.#now,
+    };
+    this.#known.byChannelKey.set(channelKey(conversation.id, inbound.channelMessageId), message);
+    this.added.push(message);
+    return [{ type: "message.received", data: { message: toMessage(message) } }];
+  }
+
+  #edit(conversation: ConversationIdentity, inbound: Fetched): EventPayload[] {
+    const { content, original, attachmentKey, editOf = "" } = inbound;
+    const stored = this.#find(conversation, editOf);
+    // On a shared sender it may have been written to another app. On the app's own, it is news.
+    if (!stored) return conversation.livemode ? this.#add(conversation, { ...inbound, channelMessageId: editOf }) : [];
+    // A channel may report an edit that changed nothing visible.
+    if (stored.direction !== "in" || JSON.stringify(stored.content) === JSON.stringify(content)) return [];
+    const version = { ...stored, content, original, attachment_key: attachmentKey };
+    this.#known.byChannelKey.set(channelKey(conversation.id, editOf), version);
+    this.edited.push(version);
+    return this.#known.appsWantingEdits.has(conversation.app_id) ? this.#add(conversation, inbound, stored) : [];
+  }
+
+  #tap(conversation: ConversationIdentity, { channelMessageId, message: id, key }: InboundTap): EventPayload[] {
+    const message = this.#known.tapped.get(id);
+    // A client can claim any data, so the button must be on a message of this very conversation.
+    const button = message?.plan?.flatMap(({ buttons = [] }) => buttons).find((candidate) => candidate.key === key);
+    if (!button || message?.conversation_id !== conversation.id) return [];
+    const content = { type: "button_reply", button_id: button.id, label: button.label, message: message.id } as const;
+    return this.#add(conversation, { channelMessageId, content });
+  }
+
+  #react(conversation: ConversationIdentity, { to, added, removed }: InboundReaction): EventPayload[] {
+    const message = this.#find(conversation, to)?.id;
+    if (!message) return [];
+    return [
+      ...removed.map((emoji) => ({ type: "reaction.removed", data: { message, emoji } }) as const),
+      ...added.map((emoji) => ({ type: "reaction.added", data: { message, emoji } }) as const),
+    ];
+  }
+}

@@ -1,0 +1,69 @@
+import type { Message } from "@grammyjs/types";
+import type { ActionOutcome, Channel, Chat } from "../channel.ts";
+import type { BotApi } from "./bot-api.ts";
+import { toActionOutcome, toSendOutcome } from "./failures.ts";
+import { messageIdOf } from "./ids.ts";
+
+const CALL_TIMEOUT_MS = 20_000;
+/** An upload gets more, as if the line carried this many bytes in a millisecond. */
+const SLOWEST_UPLOAD = 200;
+
+type Outbound = Pick<Channel, "send" | "canEdit" | "edit" | "unsend" | "showTyping">;
+
+export function createOutbound(api: BotApi): Outbound {
+  async function act(
+    chat: Chat,
+    method: string,
+    fields: object,
+    signal: AbortSignal,
+    alreadySo?: string,
+  ): Promise<ActionOutcome> {
+    const body = { chat_id: Number(chat.recipient), ...fields };
+    const answer = await api.call(chat.credentials, method, body, { signal, timeoutMs: CALL_TIMEOUT_MS });
+    const done =
+      answer.kind === "ok" || (answer.kind === "error" && alreadySo && answer.description.includes(alreadySo));
+    return done ? { kind: "done" } : toActionOutcome(answer);
+  }
+
+  return {
+    async send(chat, { part: { method, fields, file }, replyTo, bytes }, signal) {
+      if (method === "setMessageReaction") {
+        // Setting a reaction twice is harmless, so a lost answer is retried rather than unknown.
+        const outcome = await act(chat, method, fields, signal);
+        return outcome.kind === "done" ? { kind: "accepted", channelMessageId: undefined } : outcome;
+      }
+      const reply_parameters = replyTo && { message_id: messageIdOf(replyTo), allow_sending_without_reply: true };
+      const body = { chat_id: Number(chat.recipient), reply_parameters, ...fields };
+      const timeoutMs = CALL_TIMEOUT_MS + (file?.size_bytes ?? 0) / SLOWEST_UPLOAD;
+      const upload = file && bytes && { ...file, bytes };
+      const answer = await api.call<Message>(chat.credentials, method, body, { signal, timeoutMs, upload });
+      if (answer.kind !== "ok") return toSendOutcome(answer);
+      return { kind: "accepted", channelMessageId: answer.result.message_id?.toString() };
+    },
+
+    canEdit: (before, after) =>
+      before.method === after.method && before.file?.id === after.file?.id && !/Reaction|Sticker/.test(after.method),
+
+    edit(chat, { channelMessageId }, { method, fields }, signal) {
+      const { text, entities, caption, caption_entities, reply_markup = { inline_keyboard: [] } } = fields;
+      const message_id = messageIdOf(channelMessageId);
+      return method === "sendMessage"
+        ? act(chat, "editMessageText", { message_id, text, entities, reply_markup }, signal, "not modified")
+        : act(
+            chat,
+            "editMessageCaption",
+            { message_id, caption: caption ?? "", caption_entities },
+            signal,
+            "not modified",
+          );
+    },
+
+    unsend(chat, { part, channelMessageId }, signal) {
+      return part.method === "setMessageReaction"
+        ? act(chat, part.method, { message_id: part.fields.message_id, reaction: [] }, signal, "react not found")
+        : act(chat, "deleteMessage", { message_id: messageIdOf(channelMessageId) }, signal, "delete not found");
+    },
+
+    showTyping: (chat, signal) => act(chat, "sendChatAction", { action: "typing" }, signal),
+  };
+}

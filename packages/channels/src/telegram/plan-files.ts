@@ -1,0 +1,105 @@
+import type { MediaKind, SentContent } from "@switchboard/shared/contract/content";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Part } from "@switchboard/shared/contract/plan";
+import type { FileFacts } from "../channel.ts";
+import { LIMITS } from "./limits.ts";
+import type { Planning } from "./planning.ts";
+import { renderText } from "./render.ts";
+
+type Way = "photo" | "animation" | "video" | "audio" | "voice" | "sticker" | "document";
+
+const AUDIO = ["audio/mpeg", "audio/mp4"];
+const MAX_SIDES = 10_000;
+const MAX_RATIO = 20;
+
+export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: Planning): Part[] {
+  const file = planning.materials.file(content.file_id);
+  const kind = content.kind ?? kindOf(file);
+  const way = choose(file, kind, planning);
+  const part = upload(file, way);
+
+  const caption = planning.read(content.caption ?? "", content.caption ? content.format : "plain");
+  const [piece, ...more] = renderText(caption, LIMITS.caption_characters);
+  if (!piece) return [part];
+  if (more.length === 0 && way !== "sticker") {
+    return [{ ...part, fields: { ...part.fields, caption: piece.text, caption_entities: piece.entities } }];
+  }
+  const problem =
+    way === "sticker"
+      ? "A Telegram sticker has no caption"
+      : `A Telegram caption holds at most ${LIMITS.caption_characters} characters`;
+  planning.convert("content.caption", problem, "sent as text after the file");
+  return [part, ...planning.textParts(caption, "content.caption")];
+}
+
+export function planVoice(content: Extract<SentContent, { type: "voice" }>, planning: Planning): Part {
+  const file = planning.materials.file(content.file_id);
+  const way = choose(file, "voice", planning);
+  const part = upload(file, way);
+  if (way === "voice" && content.duration_seconds) part.fields.duration = Math.ceil(content.duration_seconds);
+  return part;
+}
+
+function kindOf({ mime_type }: FileFacts): MediaKind {
+  const family = mime_type.split("/")[0];
+  return family === "image" || family === "video" || family === "audio" ? family : "document";
+}
+
+function choose(file: FileFacts, kind: MediaKind | "voice", planning: Planning): Way {
+  if (file.size_bytes > LIMITS.file_bytes) {
+    throw errors.unsupportedContent(
+      "content.file_id",
+      "Telegram takes files of up to 50 MB from a bot.",
+      "Send a link to it.",
+    );
+  }
+  const way = nativeWay(file, kind);
+  if (typeof way === "string") return way;
+  planning.convert("content.file_id", way.problem, "sent as a document", "document");
+  return "document";
+}
+
+function nativeWay(
+  { mime_type: type, size_bytes, width, height }: FileFacts,
+  kind: MediaKind | "voice",
+): Way | { problem: string } {
+  switch (kind) {
+    case "document":
+      return "document";
+    case "video":
+      if (type === "image/gif") return "animation";
+      return type === "video/mp4" ? "video" : { problem: "A Telegram video must be MPEG-4" };
+    case "audio":
+      return AUDIO.includes(type) ? "audio" : { problem: "Telegram audio must be MP3 or M4A (Ogg can go as `voice`)" };
+    case "voice":
+      return [...AUDIO, "audio/ogg"].includes(type)
+        ? "voice"
+        : { problem: "A Telegram voice note must be Ogg Opus, MP3 or M4A" };
+    case "sticker":
+      return type === "image/webp" && size_bytes <= LIMITS.sticker_bytes
+        ? "sticker"
+        : { problem: "A Telegram sticker must be WebP, of up to 512 KiB" };
+    case "image":
+      if (type === "image/gif") return "animation";
+      if (!["image/jpeg", "image/png", "image/webp"].includes(type))
+        return { problem: "A Telegram photo must be JPEG, PNG, WebP or GIF" };
+      if (size_bytes > LIMITS.image_bytes) return { problem: "A Telegram photo holds at most 10 MiB" };
+      if (!width || !height) return { problem: "The picture's size cannot be read" };
+      return width + height <= MAX_SIDES && Math.max(width / height, height / width) <= MAX_RATIO
+        ? "photo"
+        : { problem: "A Telegram photo's sides must add up to at most 10,000 pixels, in a ratio of at most 20" };
+  }
+}
+
+function upload({ id, mime_type, size_bytes, filename }: FileFacts, way: Way): Part {
+  const method = `send${way.charAt(0).toUpperCase()}${way.slice(1)}`;
+  const name = filename ?? `${way}.${extensionOf(mime_type)}`;
+  // Telegram would otherwise turn some documents into stickers or videos.
+  const fields = way === "document" ? { disable_content_type_detection: true } : {};
+  return { method, fields, file: { id, field: way, filename: name, mime_type, size_bytes } };
+}
+
+function extensionOf(mimeType: string): string {
+  const known: Record<string, string> = { "audio/mpeg": "mp3", "audio/mp4": "m4a", "text/plain": "txt" };
+  return known[mimeType] ?? /\/(?:x-)?(\w{1,5})$/.exec(mimeType)?.[1] ?? "bin";
+}

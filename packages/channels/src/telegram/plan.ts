@@ -1,0 +1,107 @@
+import { createHash } from "node:crypto";
+import type { Button, SentContent } from "@switchboard/shared/contract/content";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Part, Plan } from "@switchboard/shared/contract/plan";
+import type { Materials } from "../channel.ts";
+import { plainText } from "../text/rich-text.ts";
+import { messageIdOf } from "./ids.ts";
+import { REACTIONS } from "./limits.ts";
+import { planMedia, planVoice } from "./plan-files.ts";
+import { Planning } from "./planning.ts";
+import { isOpenableUrl } from "./render.ts";
+
+type Of<Type> = Extract<SentContent, { type: Type }>;
+
+const MAX_MARKUP_BYTES = 9500;
+
+export function planContent(content: SentContent, materials: Materials, auto: boolean): Plan {
+  const planning = new Planning(materials, auto);
+  const parts = partsOf(content, planning);
+  const { reasons, shownAs } = planning;
+  return {
+    parts,
+    deliveredAs: reasons.length > 0 ? { type: shownAs ?? content.type, reason: reasons.join(" ") } : undefined,
+  };
+}
+
+function partsOf(content: SentContent, planning: Planning): Part[] {
+  switch (content.type) {
+    case "text":
+      return planning.textParts(planning.read(content.text, content.format), "content.text");
+    case "media":
+      return planMedia(content, planning);
+    case "voice":
+      return [planVoice(content, planning)];
+    case "buttons":
+      return planButtons(content, planning);
+    case "reaction":
+      return planReaction(content, planning);
+    case "template":
+      throw errors.unsupportedContent(
+        "content.type",
+        "Telegram has no templates.",
+        "Send text, or give it as `fallback`.",
+      );
+  }
+}
+
+function planButtons(content: Of<"buttons">, planning: Planning): Part[] {
+  const { text, spans } = planning.read(content.text, content.format);
+  let written = "";
+  const native = content.buttons.filter(({ url, label }, index) => {
+    if (!url || isOpenableUrl(url)) return true;
+    planning.convert(
+      `content.buttons.${index}.url`,
+      "A Telegram button opens only public web addresses",
+      "written as text",
+    );
+    written += `\n${label}: ${url}`;
+    return false;
+  });
+  const parts = planning.textParts({ text: written ? `${text}\n${written}` : text, spans }, "content.text");
+  const last = parts.at(-1);
+  if (!last || native.length === 0) {
+    planning.shownAs = "text";
+    return parts;
+  }
+
+  // Callback data holds 64 bytes and an id 256 characters, so a tap carries the message and a digest.
+  const inline_keyboard = native.map((button) => [
+    button.url
+      ? { text: button.label, url: button.url }
+      : { text: button.label, callback_data: `${planning.materials.id}:${keyOf(button)}` },
+  ]);
+  if (Buffer.byteLength(JSON.stringify(inline_keyboard)) > MAX_MARKUP_BYTES) {
+    throw errors.unsupportedContent(
+      "content.buttons",
+      "These buttons are too large for Telegram.",
+      "Shorten their labels and URLs.",
+    );
+  }
+  last.fields = { ...last.fields, reply_markup: { inline_keyboard } };
+  last.buttons = native.flatMap((button) =>
+    button.id ? { key: keyOf(button), id: button.id, label: button.label } : [],
+  );
+  return parts;
+}
+
+const keyOf = ({ id, label }: Button) =>
+  createHash("sha256")
+    .update(JSON.stringify([id, label]))
+    .digest("base64url")
+    .slice(0, 16);
+
+function planReaction(content: Of<"reaction">, planning: Planning): Part[] {
+  const message_id = messageIdOf(planning.materials.channelMessageId(content.message));
+  const emoji = content.emoji.trim().replaceAll("\uFE0F", "");
+  if (emoji === "" || REACTIONS.has(emoji)) {
+    return [
+      { method: "setMessageReaction", fields: { message_id, reaction: emoji ? [{ type: "emoji", emoji }] : [] } },
+    ];
+  }
+  planning.convert("content.emoji", "This emoji is not among Telegram's reactions", "sent as a reply", "text");
+  const reply_parameters = { message_id, allow_sending_without_reply: true };
+  return planning
+    .textParts(plainText(content.emoji), "content.emoji")
+    .map(({ method, fields }) => ({ method, fields: { ...fields, reply_parameters } }));
+}

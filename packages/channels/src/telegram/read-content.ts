@@ -1,0 +1,87 @@
+import type { Message, MessageEntity } from "@grammyjs/types";
+import { storable } from "@switchboard/shared/contract/json";
+import { storableText } from "@switchboard/shared/contract/text";
+import type { Attachment, InboundMessage } from "../inbound.ts";
+import { LIMITS } from "./limits.ts";
+import { flattenBlocks } from "./read-rich-message.ts";
+
+type Read = Pick<InboundMessage, "content" | "original">;
+
+/** Fields that say something about a message rather than being its content. */
+const ENVELOPE =
+  /^(message_|direct_messages_|sender_|forward_|reply_|business_|is_|has_|link_preview|effect_id|edit_date|external_reply|quote|via_bot|media_group_id|author_signature|paid_star_count|show_caption|caption|entities$|from$|date$|chat$)/;
+
+/** A message as text or a file. Whatever is neither becomes readable text, with its structure in `original`. */
+export function readContent(message: Message): Read {
+  if (message.text !== undefined) return { content: { type: "text", text: withLinks(message.text, message.entities) } };
+  const caption = message.caption && withLinks(message.caption, message.caption_entities);
+  const attachment = readAttachment(message);
+  if (attachment) return { content: storable({ ...attachment, caption }) };
+
+  // A venue also sets `location`.
+  const type = message.venue ? "venue" : (Object.keys(message).find((key) => !ENVELOPE.test(key)) ?? "unknown");
+  const details: unknown = message[type as keyof Message];
+  const structure = details && typeof details === "object" && !Array.isArray(details) ? details : { value: details };
+  const text = [describe(message) || `[${type.replaceAll("_", " ")}]`, caption].filter(Boolean).join("\n");
+  return storable({ content: { type: "text", text }, original: { ...structure, type } });
+}
+
+/** The address behind a label is only in the entities, so it is written out after the label. */
+function withLinks(text: string, entities: MessageEntity[] | undefined): string {
+  const links = entities?.flatMap((it) => (it.type === "text_link" ? { ...it, end: it.offset + it.length } : [])) ?? [];
+  let result = "";
+  let copied = 0;
+  for (const { offset, end, url } of links.sort((a, b) => a.end - b.end)) {
+    if (text.slice(offset, end) === url) continue;
+    result += `${text.slice(copied, end)} (${url})`;
+    copied = end;
+  }
+  return storableText(result + text.slice(copied));
+}
+
+interface TelegramFile {
+  file_id: string;
+  file_unique_id: string;
+  file_size?: number;
+  file_name?: string;
+  mime_type?: string;
+  duration?: number;
+}
+
+function readAttachment(message: Message): Attachment | undefined {
+  const bySize = message.photo?.toSorted((a, b) => b.width * b.height - a.width * a.height);
+  const photo = bySize?.find(({ file_size = 0 }) => file_size <= LIMITS.inbound_file_bytes) ?? bySize?.[0];
+  // An animation also sets `document`, so it comes first.
+  const candidates: [Attachment["as"], TelegramFile | undefined][] = [
+    ["image", photo],
+    ["video", message.animation ?? message.video ?? message.video_note],
+    ["voice", message.voice],
+    ["audio", message.audio],
+    ["sticker", message.sticker],
+    ["document", message.document],
+  ];
+  const [as, file] = candidates.find(([, candidate]) => candidate) ?? [];
+  if (!as || !file) return undefined;
+  return {
+    type: "attachment",
+    as,
+    reference: file.file_id,
+    key: String(file.file_unique_id),
+    filename: file.file_name,
+    mimeType: file.mime_type,
+    sizeBytes: file.file_size,
+    durationSeconds: file.duration,
+  };
+}
+
+function describe({ venue, location, contact, poll, dice, checklist, rich_message }: Message): string | undefined {
+  const list = (items: { text: string }[]) => items.map(({ text }) => `\n- ${text}`).join("");
+  if (venue) return `Place: ${venue.title}, ${venue.address} (${venue.location.latitude}, ${venue.location.longitude})`;
+  if (location) return `Location: ${location.latitude}, ${location.longitude}`;
+  if (contact)
+    return `Contact: ${[contact.first_name, contact.last_name].filter(Boolean).join(" ")}, ${contact.phone_number}`;
+  if (poll) return `Poll: ${poll.question}${list(poll.options)}`;
+  if (checklist) return `Checklist: ${checklist.title}${list(checklist.tasks)}`;
+  if (dice) return `${dice.emoji} ${dice.value}`;
+  return rich_message && flattenBlocks(rich_message.blocks);
+}

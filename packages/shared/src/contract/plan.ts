@@ -1,0 +1,18 @@
+import type { Id } from "./ids.ts";
+import type { DeliveredAs } from "./resources.ts";
+
+/** One call to a channel, ready to be made. It is stored, so that a retry shows what the gate accepted. */
+export interface Part {
+  /** These two mean something to the channel alone. */
+  method: string;
+  fields: Record<string, unknown>;
+  file?: { id: Id<"file">; field: string; filename: string; mime_type: string; size_bytes: number };
+  /** `key` is what the channel reports for a tap. */
+  buttons?: { key: string; id: string; label: string }[];
+}
+
+/** How a channel shows some content. */
+export interface Plan {
+  parts: Part[];
+  deliveredAs?: DeliveredAs;
+}
