@@ -26,6 +26,7 @@ test("Ctrl-C leaves nothing running, and the next start has the data", async () 
   const [, chatPage] = await first.waitFor(/Chat page +(\S+)/);
   expect((await fetch(chatPage)).headers.get("content-type")).toContain("text/html");
   expect(first.output()).toContain(`curl -X POST ${first.base}/v1/sandbox/keys`);
+  expect(first.output()).toContain(`SWITCHBOARD_URL=${first.base} node `);
   const key = await newKey(first.base);
   const servers = descendantsOf(first.pid);
   expect(servers.length).toBeGreaterThan(1);

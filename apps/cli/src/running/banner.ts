@@ -3,6 +3,8 @@ import { relative } from "node:path";
 import type { Config } from "@switchboard/shared/config/config";
 import { projectPath } from "@switchboard/shared/util/project-path";
 
+const EXAMPLE_DEFAULT_URL = "http://127.0.0.1:8080";
+
 /** What `up` prints once it is ready: where things are, and what to try next. */
 export function banner(config: Config, chatPageUrl: string | undefined): string {
   const sections = [
@@ -23,7 +25,9 @@ function nextSteps({ baseUrl, telegramSandboxToken }: Config): string[][] {
   const steps = [["Get a key:", `  curl -X POST ${baseUrl}/v1/sandbox/keys`]];
   const example = projectPath("examples", "echo", "agent.mjs");
   if (telegramSandboxToken && existsSync(example)) {
-    steps.push(["Or talk to an echo agent, from a second terminal:", `  node ${quoted(relative(".", example))}`]);
+    const address = baseUrl === EXAMPLE_DEFAULT_URL ? "" : `SWITCHBOARD_URL=${baseUrl} `;
+    const command = `${address}node ${quoted(relative(".", example))}`;
+    steps.push(["Or talk to an echo agent, from a second terminal:", `  ${command}`]);
   }
   return steps;
 }
