@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import { expect, test } from "vitest";
+import { parseSettings, requireConfig } from "./config.ts";
+import { SetupError } from "./setup-error.ts";
+
+test("with nothing set, the service listens on loopback and trusts no proxy", () => {
+  expect(parseSettings({})).toMatchObject({
+    host: "127.0.0.1",
+    port: 8080,
+    baseUrl: "http://127.0.0.1:8080",
+    simulatorPort: 8081,
+    dataDir: resolve(".data"),
+    trustedProxies: [],
+    webhookAllowPrivate: undefined,
+    shutdownGraceMs: 25_000,
+  });
+});
+
+test("an empty variable counts as unset", () => {
+  expect(parseSettings({ PORT: "", SECRET_KEY: "  ", BASE_URL: '""' })).toEqual(parseSettings({}));
+});
+
+test.each([
+  [{ PORT: ' "9000"\r' }, { port: 9000, simulatorPort: 9001, baseUrl: "http://127.0.0.1:9000" }],
+  [{ HOST: "0.0.0.0" }, { host: "0.0.0.0", baseUrl: "http://127.0.0.1:8080" }],
+  [{ HOST: "::1" }, { baseUrl: "http://[::1]:8080" }],
+  [{ BASE_URL: "https://example.com/chat//" }, { baseUrl: "https://example.com/chat" }],
+  [{ LOG_LEVEL: "WARN" }, { logLevel: "warn" }],
+  [{ SANDBOX_KEYS_PER_HOUR: "0" }, { sandboxKeysPerHour: 0 }],
+  [{ WEBHOOK_ALLOW_PRIVATE: "False" }, { webhookAllowPrivate: false }],
+  [{ WEBHOOK_ALLOW_PRIVATE: "1" }, { webhookAllowPrivate: true }],
+  [{ WEBHOOK_ALLOW_PRIVATE: "10.0.0.0/8, fd00::1" }, { webhookAllowPrivate: ["10.0.0.0/8", "fd00::1/128"] }],
+  [{ TRUSTED_PROXIES: "10.0.0.1" }, { trustedProxies: ["10.0.0.1/32"] }],
+])("%j is read as %j", (environment, settings) => {
+  expect(parseSettings(environment)).toMatchObject(settings);
+});
+
+test.each([
+  ["PORT", "65536"],
+  ["PORT", "80.5"],
+  ["PORT", "-80"],
+  ["HOST", "http://localhost"],
+  ["BASE_URL", "chat.example.org"],
+  ["BASE_URL", "https://example.org/?a=b"],
+  ["DATABASE_URL", "mysql://me:hunter2@db/app"],
+  ["REDIS_URL", "cache:6379"],
+  ["REDIS_PREFIX", "a:*"],
+  ["SECRET_KEY", "hunter2"],
+  ["LOG_LEVEL", "loud"],
+  ["TELEGRAM_SANDBOX_TOKEN", "hunter2"],
+  ["TELEGRAM_SENDS_PER_SECOND", "0.5"],
+  ["WEBHOOK_ALLOW_PRIVATE", "maybe"],
+  ["TRUSTED_PROXIES", "10.0.0.0/33"],
+  ["TRUSTED_PROXIES", "2"],
+])("%s=%s is refused in one sentence that names the variable and not its value", (name, value) => {
+  const parse = () => parseSettings({ [name]: value });
+  expect(parse).toThrow(SetupError);
+  expect(parse).toThrow(new RegExp(`^${name} is not valid: set it to .+\\.$`));
+  expect(parse).not.toThrow(value);
+});
+
+test.each(["DATABASE_URL", "REDIS_URL", "SECRET_KEY"])("a role needs %s", (name) => {
+  const complete = { DATABASE_URL: "postgres://db/app", REDIS_URL: "redis://cache", SECRET_KEY: "k".repeat(32) };
+  expect(() => requireConfig(parseSettings({ ...complete, [name]: undefined }))).toThrow(`${name} is not set`);
+});

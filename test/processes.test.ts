@@ -1,0 +1,63 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { useCluster } from "./support/cluster.ts";
+import { spawnSwitchboard, stopProcesses } from "./support/processes.ts";
+import { echo, startReceiver, subscribe } from "./support/receiver.ts";
+
+// Separate processes keep the real tempo, at which a death takes a lease and a sweep to be noticed.
+vi.setConfig({ testTimeout: 60_000 });
+const cluster = useCluster({ roles: [] });
+afterEach(stopProcesses);
+
+async function serve(role, env = {}) {
+  const served = spawnSwitchboard(["serve", role], { env: { ...cluster.env, LOG_LEVEL: "info", ...env } });
+  await served.waitFor(/"ready"/);
+  return served;
+}
+
+test("a conversation crosses four processes, by webhook reply, HTTP and the stream", async () => {
+  const processes = await Promise.all(["api", "gate", "dispatcher", "poller"].map((role) => serve(role)));
+  const { app, person, conversation } = await cluster.chat();
+  const stream = await app.stream();
+  await subscribe(app, echo);
+
+  await person.say("By webhook");
+  expect((await person.next()).text).toBe("By webhook");
+  expect((await app.send(conversation, "By HTTP")).status).toBe(202);
+  expect((await person.next()).text).toBe("By HTTP");
+  stream.send({ type: "send", ref: "1", conversation, content: "By stream" });
+  expect(await stream.answer("1")).toMatchObject({ type: "ack" });
+  expect((await person.next()).text).toBe("By stream");
+
+  expect((await stream.untilEvents(4)).map(({ type, data }) => [type, data.message.content.text])).toEqual([
+    ["message.received", "By webhook"],
+    ["message.sent", "By webhook"],
+    ["message.sent", "By HTTP"],
+    ["message.sent", "By stream"],
+  ]);
+  for (const ended of await Promise.all(processes.map((served) => served.stop()))) {
+    expect(ended).toMatchObject({ code: 0, stderr: "", stdout: expect.not.stringContaining('"level":"error"') });
+  }
+});
+
+test("a gate killed during a send leaves it delivery_unknown, never repeats it, and the next one goes", async () => {
+  // Passes the gate's calls on to the simulator, and keeps the answer to one of them.
+  const relay = await startReceiver(async (call, _, { path, raw }) => {
+    const request = { method: "POST", headers: { "content-type": "application/json" }, body: raw };
+    const answer = await (await fetch(cluster.simulator.url + path, request)).text();
+    return call.text === "A" ? new Promise(() => {}) : answer;
+  });
+  const [doomed] = await Promise.all([
+    serve("gate", { TELEGRAM_API_ROOT: new URL(relay.url).origin }),
+    serve("api"),
+    serve("poller"),
+  ]);
+  const { app, person, conversation } = await cluster.chat();
+  const [a, b] = [await app.send(conversation, "A"), await app.send(conversation, "B")];
+  expect((await person.next()).text).toBe("A");
+
+  await doomed.stop("SIGKILL");
+  await serve("gate");
+  expect(await app.outcome(a.body.id)).toMatchObject({ status: "failed", error: { channel_code: "delivery_unknown" } });
+  expect((await app.outcome(b.body.id)).status).toBe("sent");
+  expect((await person.received()).slice(1).map(({ text }) => text)).toEqual(["A", "B"]);
+});
