@@ -1,4 +1,4 @@
-import { IncomingMessage } from "node:http";
+import { IncomingMessage, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
@@ -6,6 +6,7 @@ import { API_VERSION, MAX_JSON_BYTES } from "@switchboard/shared/contract/limits
 import { statusOf } from "@switchboard/shared/contract/service-error";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { admitRequest } from "../auth/admission.ts";
+import { networkOf, usageHeaders } from "../auth/rate-limits.ts";
 import type { Services } from "../services.ts";
 import { describeFault } from "./faults.ts";
 
@@ -23,6 +24,21 @@ class Request extends IncomingMessage {
   set upgrade(offered: boolean) {
     this.offersUpgrade = offered;
   }
+}
+
+interface ParseFault {
+  code?: string;
+  rawPacket?: unknown;
+}
+
+/** A key read from a file with Windows line ends is the usual reason for a request that is not HTTP. */
+const LINE_BREAK_IN_KEY = /\r\nauthorization:[^\r\n]*(\n|\r[^\n])/i;
+
+function explainUnparsed({ code, rawPacket }: ParseFault) {
+  if (code === "HPE_HEADER_OVERFLOW") return errors.malformedRequest("has more than 16 KiB of headers");
+  if (code === "ERR_HTTP_REQUEST_TIMEOUT") return errors.malformedRequest("took too long to arrive");
+  if (LINE_BREAK_IN_KEY.test(String(rawPacket))) return errors.keyMalformed();
+  return errors.malformedRequest("is not valid HTTP (was a line break copied into a header?)");
 }
 
 /** A server with no routes yet, on which every failure has the API's error shape and headers. */
@@ -45,24 +61,25 @@ export function createServer(services: Services): FastifyInstance {
     return sendError(error, request, reply);
   }
 
-  function refuseUnparsed({ code }: { code?: string }, socket: Socket) {
-    if (code === "ECONNRESET" || !socket.writable) return void socket.destroy();
-    const problems: Record<string, string> = {
-      HPE_HEADER_OVERFLOW: "has more than 16 KiB of headers",
-      ERR_HTTP_REQUEST_TIMEOUT: "took too long to arrive",
-    };
-    const problem = problems[code ?? ""] ?? "is not valid HTTP (was a line break copied into a header?)";
-    const error = describeFault(runtime, errors.malformedRequest(problem), newId("req"));
+  async function refuseUnparsed(fault: ParseFault, socket: Socket) {
+    if (fault.code === "ECONNRESET" || !socket.writable) return void socket.destroy();
+    // Whatever else arrives would raise the same fault again.
+    socket.pause();
+    const usage = await services.limits.countRequest(networkOf(socket.remoteAddress));
+    if (!socket.writable) return;
+    const error = describeFault(runtime, explainUnparsed(fault), newId("req"));
+    const status = statusOf(error);
     const body = JSON.stringify({ error });
-    const headers = [
-      "HTTP/1.1 400 Bad Request",
-      "connection: close",
-      "content-type: application/json; charset=utf-8",
-      `content-length: ${Buffer.byteLength(body)}`,
-      `request-id: ${error.request_id}`,
-      `service-version: ${API_VERSION}`,
-    ];
-    socket.end(`${headers.join("\r\n")}\r\n\r\n${body}`, () => socket.destroy());
+    const headers = Object.entries({
+      connection: "close",
+      "content-type": "application/json; charset=utf-8",
+      "content-length": Buffer.byteLength(body),
+      "request-id": error.request_id,
+      "service-version": API_VERSION,
+      ...usageHeaders(usage),
+      ...(status === 401 && { "www-authenticate": "Bearer" }),
+    }).map(([name, value]) => `${name}: ${value}\r\n`);
+    socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers.join("")}\r\n${body}`, () => socket.destroy());
   }
 
   const server = Fastify({
