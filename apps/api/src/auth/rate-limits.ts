@@ -66,7 +66,9 @@ export function usageHeaders({ limit, remaining, resetMs }: Usage) {
 }
 
 /** An IPv4 address, or the /64 of an IPv6 one: a single customer of a provider holds all of that. */
-export function networkOf(ip: string | undefined): string {
+export function networkOf(client: string | undefined): string {
+  // Some proxies forward the client's port too.
+  const ip = client?.replace(/^(?:([\d.]+):\d+|\[(.+)\](?::\d+)?)$/, "$1$2");
   if (!ip || !ipaddr.isValid(ip)) return "unknown";
   const address = ipaddr.process(ip);
   return address instanceof ipaddr.IPv6 ? address.parts.slice(0, 4).join(".") : address.toString();
