@@ -75,7 +75,8 @@ export async function recordStart(
   const { route, sender, start } = facts;
   if (!start || start.counted) return [];
   // Letter case and spacing do not make a text another.
-  const content = digest(JSON.stringify(first.content).toLowerCase().replace(/\s+/g, ""));
+  const said = first.content.type === "text" ? first.content.text : JSON.stringify(first.content);
+  const content = digest(said.toLowerCase().replace(/\s+/g, ""));
   const since = Math.max(now - DAY, sender.signals_from?.getTime() ?? 0);
   const [, [signals = {}]] = await sql.batch([
     sql`
