@@ -1,4 +1,4 @@
-import type { Position } from "@switchboard/shared/log/events";
+import type { Position, StoredEvent } from "@switchboard/shared/log/events";
 import { followTail } from "@switchboard/shared/log/tail";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Scope, scopeKey } from "@switchboard/shared/store/scope";
@@ -19,6 +19,21 @@ export interface LogHub {
 
 /** Followers are told of an outage only after this many checks in a row have failed. */
 const FAILED_CHECKS = 5;
+
+/** A replay goes out this much at a time, so that it never puts its own reader too far behind. */
+const PART_CHARACTERS = 512 * 1024;
+
+function* inParts(events: StoredEvent[]): Generator<StoredEvent[]> {
+  let start = 0;
+  let size = 0;
+  for (const [index, { body }] of events.entries()) {
+    size += body.length;
+    if (size < PART_CHARACTERS && index < events.length - 1) continue;
+    yield events.slice(start, index + 1);
+    start = index + 1;
+    size = 0;
+  }
+}
 
 /** One reader of the Redis tail, fanned out to every stream and waiting request of this process. */
 export function startLogHub(runtime: Runtime): LogHub {
@@ -55,8 +70,11 @@ export function startLogHub(runtime: Runtime): LogHub {
         if (!last) throw new Error("The log ends before its head");
         position = { seq: last.seq, id: last.id };
         newest = position.seq > newest.seq ? position : newest;
-        follower.take(events);
-        await follower.drained();
+        for (const part of inParts(events)) {
+          if (left) return;
+          follower.take(part);
+          await follower.drained();
+        }
       }
       if (left) return;
       const existing = logs.get(key);

@@ -27,7 +27,10 @@ export class FrameQueue {
   readonly #respond: Respond;
   readonly #inHand = new InFlight();
   readonly #lastTo = new Map<string, Promise<void>>();
+  /** How the latest frames name their conversations, and the end of all that named them another way. */
+  #run: { naming: string; after: Promise<unknown> } | undefined;
   #bytes = 0;
+  #dropped = false;
 
   constructor(services: Services, socket: WebSocket, key: string, respond: Respond) {
     this.#services = services;
@@ -51,10 +54,16 @@ export class FrameQueue {
       return;
     }
 
+    // An id, a contact and an address may all mean one conversation, so a change between them waits its turn.
+    const naming = frame.type === "send" ? "id" : frame.to.contact ? "contact" : "address";
+    if (this.#run?.naming !== naming) {
+      this.#run = { naming, after: Promise.all(this.#lastTo.values()) };
+      this.#lastTo.clear();
+    }
     // One command in flight for each conversation is what orders pipelined frames.
     const to = frame.type === "send" ? frame.conversation : JSON.stringify([frame.sender, frame.to]);
-    const answered = (this.#lastTo.get(to) ?? Promise.resolve()).then(async () => {
-      await this.#answer(frame, input, requestId);
+    const answered = (this.#lastTo.get(to) ?? this.#run.after).then(async () => {
+      if (!this.#dropped) await this.#answer(frame, input, requestId);
       if (this.#lastTo.get(to) === answered) this.#lastTo.delete(to);
       this.#bytes -= data.length;
       if (this.#socket.isPaused && !this.#isFull()) this.#socket.resume();
@@ -63,6 +72,11 @@ export class FrameQueue {
     this.#inHand.add(answered);
     this.#bytes += data.length;
     if (this.#isFull()) this.#socket.pause();
+  }
+
+  /** Gives up the frames that have not begun. With no answer, their sender will take them for unsent. */
+  drop(): void {
+    this.#dropped = true;
   }
 
   finished(): Promise<void> {

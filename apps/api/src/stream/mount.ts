@@ -58,9 +58,10 @@ export async function mountStream(server: FastifyInstance, services: Services): 
       handshakes.delete(request.raw);
       if (!opening || services.stopping.aborted) {
         const error = describeFault(runtime, fault ?? errors.unavailable(), request.id as Id<"req">);
+        const code = 4000 + statusOf(error);
         if (error.type === "api_error") error.retry_after ??= 1;
         socket.send(JSON.stringify({ type: "error", error }));
-        return socket.close(4000 + statusOf(error), error.type);
+        return socket.close(code, error.type);
       }
       const session = new StreamSession(services, socket, opening);
       sessions.add(session);

@@ -110,6 +110,7 @@ export class StreamSession implements Follower {
 
   #close(code: number, reason: string): void {
     this.#leaveLog();
+    this.#frames?.drop();
     this.#opening.release();
     this.#socket.close(code, reason);
     this.#socket.resume();
