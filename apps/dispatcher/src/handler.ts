@@ -63,7 +63,9 @@ export function createDeliveryHandler(
     async act(delivery, { lane }, signal) {
       const { id, conversation_id: conversation, waiting_reply, since, endpoint } = delivery;
       if (waiting_reply && conversation) return offer(delivery, conversation, waiting_reply);
-      if (!endpoint || clock.now() >= givesUpAt(since)) return { outcome: { id, status: "failed" } };
+      // One whose days went by behind another, or with no dispatcher running, is still owed an attempt.
+      const isOwed = delivery.attempt_count === 0 && endpoint?.status === "enabled";
+      if (!endpoint || (clock.now() >= givesUpAt(since) && !isOwed)) return { outcome: { id, status: "failed" } };
       if (endpoint.status === "disabled") return { retryAt: givesUpAt(since) };
 
       const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, endpoint, signal);
@@ -72,7 +74,8 @@ export function createDeliveryHandler(
         return again(delivery, retryDelayMs(delivery.attempt_count + 1), { attempt });
       }
       health.succeeded(lane.target);
-      if (delivery.type !== "message.received" || !conversation) return delivered(delivery, attempt);
+      const mayReply = delivery.type === "message.received" && attempt.status_code === 200;
+      if (!mayReply || !conversation) return delivered(delivery, attempt);
       const { sends, invalid } = readReply(accepted);
       return sends.length > 0 ? offer(delivery, conversation, sends, attempt) : delivered(delivery, attempt, invalid);
     },

@@ -4,7 +4,7 @@ import { type Send, WebhookReply } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
 
-/** What a webhook's 2xx answer asks to send. Anything that is not a JSON object with `reply` asks for nothing. */
+/** What a webhook's 200 answer asks to send. Anything that is not a JSON object with `reply` asks for nothing. */
 export function readReply(answer: { body: Buffer; truncated: boolean }): { sends: Send[]; invalid?: Refusal } {
   const text = answer.body.toString().trimStart();
   if (!text.startsWith("{")) return { sends: [] };
