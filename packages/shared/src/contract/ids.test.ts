@@ -45,8 +45,7 @@ test("idAfter passes an id from a clock that runs ahead, carrying if it must", a
   }
 });
 
-// A known fault: adding one to the last id gives the very id that its process made next, for another log.
-test.fails("idAfter does not repeat an id that another log has", async () => {
+test("idAfter does not repeat an id that another log has", async () => {
   const ahead = await inNewProcess();
   const [inThisLog, inAnotherLog] = [ahead.newId("evt", NOW + 1), ahead.newId("evt", NOW + 1)];
   expect((await inNewProcess()).idAfter("evt", inThisLog, NOW)).not.toBe(inAnotherLog);

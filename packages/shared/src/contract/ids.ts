@@ -40,7 +40,9 @@ export function newId<P extends Prefix>(prefix: P, now = Date.now()): Id<P> {
 /** An id above `last`, even if that came from a process whose clock runs ahead. */
 export function idAfter<P extends Prefix>(prefix: P, last: string, now: number): Id<P> {
   const id = newId(prefix, now);
-  return id > last ? id : `${prefix}_${incrementBase32(last.slice(prefix.length + 1))}`;
+  if (id > last) return id;
+  // Not simply `last` plus one: its writer may have given that very id to another log.
+  return `${prefix}_${incrementBase32(last.slice(prefix.length + 1, -8))}${id.slice(-8)}`;
 }
 
 export function idSchema<P extends Prefix>(prefix: P) {
