@@ -1,6 +1,7 @@
+import { checkAnswer } from "./contract.ts";
 import { openStream } from "./stream.ts";
 
-/** An agent's view of the API. Every call gives `{status, headers, body}` and throws on no status. */
+/** An agent's view of the API. Every call gives `{status, headers, body}` and throws only if that breaks the contract. */
 export function createClient(url, key) {
   async function request(method, path, body, headers = {}) {
     const raw = typeof body === "string" || body instanceof Uint8Array;
@@ -11,7 +12,9 @@ export function createClient(url, key) {
     });
     const text = await response.text();
     const answer = { status: response.status, headers: Object.fromEntries(response.headers), text };
-    return { ...answer, body: answer.headers["content-type"]?.includes("json") ? JSON.parse(text) : text };
+    answer.body = text && answer.headers["content-type"]?.includes("json") ? JSON.parse(text) : text;
+    checkAnswer(method, path, answer);
+    return answer;
   }
 
   const client = {

@@ -1,19 +1,24 @@
 import { once } from "node:events";
 import { onTestFinished } from "vitest";
 import { WebSocket } from "ws";
+import { checkAnswer, checkSchema } from "./contract.ts";
 import { createInbox } from "./inbox.ts";
 
-/** An open stream. Rejects if the server refuses to upgrade. */
+/** An open stream. Rejects if the server refuses to upgrade. A frame that breaks the contract fails the test. */
 export async function openStream(url, query, { key, protocols, ...options }) {
   const headers = { ...(key && { authorization: `Bearer ${key}` }), ...options.headers };
   const socket = new WebSocket(`${url}/v1/stream?${query}`, protocols, { ...options, headers });
-  onTestFinished(() => socket.terminate());
   const frames = createInbox();
+  onTestFinished(() => {
+    socket.terminate();
+    for (const frame of frames.all) checkSchema("ServerFrame", frame);
+  });
   socket.on("message", (data) => frames.add(JSON.parse(data.toString())));
   const closed = new Promise((resolve) =>
     socket.on("close", (code, reason) => resolve({ code, reason: String(reason) })),
   );
   const [[response]] = await Promise.all([once(socket, "upgrade"), once(socket, "open")]);
+  checkAnswer("GET", "/v1/stream", { status: response.statusCode, headers: response.headers });
 
   const events = () => frames.all.filter(({ type }) => type === "event").map(({ event }) => event);
   return {

@@ -4,6 +4,7 @@ import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
 import { createKeyring } from "./auth/keys.ts";
 import { createRateLimits } from "./auth/rate-limits.ts";
+import { mountDocs } from "./docs/mount.ts";
 import { startLogHub } from "./events/hub.ts";
 import { mountRoute } from "./http/mount.ts";
 import { createServer } from "./http/server.ts";
@@ -27,6 +28,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   const server = createServer(services);
   const streams = await mountStream(server, services);
   for (const route of ROUTES) mountRoute(server, services, route);
+  mountDocs(server, config.baseUrl);
   server.get("/healthz", () => ({ status: "ok" }));
   server.get("/readyz", async (_, reply) => {
     const ready = !stopping.signal.aborted && (await runtime.isReady());

@@ -3,7 +3,10 @@ import { ContentInput } from "./content.ts";
 import { idSchema } from "./ids.ts";
 import { MAX_REPLY_PIECES } from "./limits.ts";
 import { countCodePoints } from "./text.ts";
-import { fields, filledText, maybe, text } from "./validate.ts";
+import { either, fields, filledText, maybe, text } from "./validate.ts";
+
+// Valibot would drop these keys in silence, and metadata is promised back unchanged.
+const RESERVED_KEYS = ["__proto__", "constructor", "prototype"];
 
 const pairs = v.pipe(
   v.record(v.string(), text(500)),
@@ -12,10 +15,8 @@ const pairs = v.pipe(
     (record) => Object.keys(record).every((key) => key !== "" && countCodePoints(key) <= 40),
     "must have keys of 1 to 40 characters",
   ),
+  v.metadata({ propertyNames: { minLength: 1, maxLength: 40, not: { enum: RESERVED_KEYS } } }),
 );
-
-// Valibot would drop these keys in silence, and metadata is promised back unchanged.
-const RESERVED_KEYS = ["__proto__", "constructor", "prototype"];
 
 export const Metadata = v.lazy((input) => {
   if (Array.isArray(input)) return v.never("must be an object");
@@ -23,7 +24,7 @@ export const Metadata = v.lazy((input) => {
   return reserved ? v.never(`must not have the key ${reserved}`) : pairs;
 }) as v.GenericSchema<Record<string, string>>;
 
-const Fallback = v.lazy((input) => (input === "auto" ? v.literal("auto") : ContentInput));
+const Fallback = either((input) => input === "auto", v.literal("auto"), ContentInput);
 
 /** What every way of sending takes. */
 export const sendFields = {
@@ -36,12 +37,15 @@ export const sendFields = {
 export const Send = fields(sendFields);
 export type Send = v.InferOutput<typeof Send>;
 
+const given = (name: string) => ({ required: [name], properties: { [name]: { type: "string" } } });
+
 /** Who a start goes to. */
 export const startFields = {
   sender: idSchema("snd"),
   to: v.pipe(
     fields({ contact: maybe(idSchema("ct")), address: maybe(filledText(320)) }),
     v.check(({ contact, address }) => !contact !== !address, "must have either `contact` or `address`"),
+    v.metadata({ allOf: [{ oneOf: [given("contact"), given("address")] }] }),
   ),
 };
 
@@ -49,6 +53,6 @@ const Pieces = v.pipe(v.array(ContentInput), v.maxLength(MAX_REPLY_PIECES));
 
 /** A webhook's answer. It may hold other fields of the agent's own. */
 export const WebhookReply = v.object({
-  reply: v.lazy((input) => (Array.isArray(input) ? Pieces : ContentInput)),
+  reply: either(Array.isArray, Pieces, ContentInput),
   fallback: sendFields.fallback,
 });

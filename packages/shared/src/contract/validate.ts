@@ -60,6 +60,15 @@ export function fields<E extends v.ObjectEntries>(entries: E) {
   >;
 }
 
+/** A union that blames only the option that `isFirst` picks. Asked with no input, as for JSON Schema, it gives both. */
+export function either<A extends v.GenericSchema, B extends v.GenericSchema>(
+  isFirst: (input: unknown) => boolean,
+  first: A,
+  second: B,
+) {
+  return v.lazy((input) => (input === undefined ? v.union([first, second]) : isFirst(input) ? first : second));
+}
+
 /** An optional field, for which clients may also send `null`. */
 export function maybe<S extends v.GenericSchema>(schema: S) {
   return v.optional(

@@ -1,0 +1,95 @@
+import type { JsonSchema } from "./json-schema.ts";
+
+// The words are here rather than in the schemas, so that a process which serves no documentation never loads them.
+
+export const SCHEMA_NOTES: Record<string, string> = {
+  Message: "One piece of content, from a contact or to one.",
+  Content: "What a message holds.",
+  ContentInput: "Content to send. A string is plain text.",
+  Conversation: "One sender talking with one contact.",
+  Contact: "A person on one channel, as one app and mode know them.",
+  Sender: "The bot that an agent speaks through.",
+  Capabilities: "What a channel can show and do.",
+  Event: "One entry in the log of an app and mode. `type` decides the shape of `data`.",
+  EventType: "The kinds of event. The list is closed within a version.",
+  WebhookEndpoint: "A URL that events are posted to.",
+  WebhookDelivery: "One event on its way to one endpoint.",
+  WebhookAttempt: "One try at a delivery.",
+  WebhookReply: "An answer to `message.received` that is sent into its conversation.",
+  App: "One agent's integration, with a test mode and a live mode.",
+  Account: "The owner of apps.",
+  ApiKey: "What is kept about a key. The key itself is shown only when it is made.",
+  Allowance: "What a sandbox app may send, and how much of it is used.",
+  Metadata: "Up to 20 pairs of strings of your own, given back unchanged.",
+  Error: "Why something was refused or failed.",
+  ErrorAnswer: "The body of every error answer.",
+  ServerFrame: "A frame that the stream sends.",
+  ClientFrame: "A frame that the stream takes. Each gets one `ack` or `error` with the same `ref`.",
+};
+
+/** By `Schema.field`, or by `field` alone where it means the same everywhere. */
+const FIELD_NOTES: Record<string, string> = {
+  livemode: "Whether it belongs to live mode.",
+  has_more: "Whether more items lie in the direction of paging.",
+  fallback: "`auto`, or other content, for when the channel cannot show `content`.",
+  reply_to: "The message of the same conversation that this one quotes.",
+  to: "Exactly one of `contact` and `address`. On Telegram an address is a numeric user id.",
+  ref: "Your own label for a frame, repeated in its answer.",
+  idempotency_key: "As the `Idempotency-Key` header, with which it shares its keys.",
+  key: "The API key. Shown only this once.",
+  secret: "Signs this endpoint's deliveries. Shown only this once.",
+  claim_token: "Proves who made the app. Shown only this once.",
+  bot_token: "The bot's token, from @BotFather.",
+  events: "The event types to deliver. By default, all but `conversation.window_closing`.",
+  overlap_seconds: "How long the old secret goes on signing too. By default, a day.",
+  opted_in: "Whether the contact wrote, joined or is recorded as consenting, and has not blocked the sender since.",
+  last_inbound_at: "When the contact last wrote.",
+  window_open_until: "Until when free-form messages may be sent, on a channel that has such a window.",
+  reply: "One piece of content, or up to 10 to send in order.",
+  "Message.direction": "`in` from the contact, `out` from the app.",
+  "Message.status": "See [message states](/docs/sending#message-states).",
+  "Message.updated_at": "When the status last changed.",
+  "Message.channel_message_id": "The channel's own id, once it has the message.",
+  "Message.delivered_as": "Set when the contact was shown something other than `content`.",
+  "Message.error": "Why the message failed.",
+  "Message.erased": "Set in the event log once the contact was erased. The content is then empty.",
+  "Sender.kind": "A `shared` sender is the sandbox's, and a `dedicated` one the app's own.",
+  "Sender.status": "See [sender states](/docs/api#sender-states).",
+  "Sender.status_reason": "Why the sender is not active.",
+  "Sender.link": "Opens a chat with the sender. On a shared sender it also joins this app.",
+  "Sender.can_start": "Whether the sender may write first.",
+  "Sender.join_code": "A person joins this app by sending `join` and this code.",
+  "Sender.throttled_until": "When the sender may start conversations again.",
+  "Event.timing": "When the service received the event, stored it, and sent this copy.",
+  "Event.webhook_status": "Set when a delivery of the event ran out of retries or was skipped.",
+  "WebhookEndpoint.status": "A disabled endpoint is posted nothing.",
+  "WebhookDelivery.error": "Why the reply in the endpoint's answer was not sent.",
+  "WebhookAttempt.response": "The first 1,024 bytes of the answer.",
+  "WebhookAttempt.failure": "Why there was no complete answer.",
+  "App.api_version": "The version used when a request names none.",
+  "Error.type": "The thing to branch on. See [errors](/docs/errors).",
+  "Error.message": "For people. Its wording may change.",
+  "Error.hint": "What to change.",
+  "Error.param": "The field, parameter or header at fault, as a dotted path.",
+  "Error.retry_after": "Seconds until it is worth trying again.",
+  "Error.channel_code": "A finer reason. New ones may appear within a version.",
+  "Error.request_id": "Identifies the request to the operator.",
+};
+
+export const PARAMETER_NOTES: Record<string, string> = {
+  limit: "The most items to give.",
+  after: "An id from this list: gives what follows it.",
+  before: "An id from this list: gives what precedes it. Not together with `after`.",
+  wait: "While the page would be empty, waits up to this many seconds for an item.",
+  type: "Only events of this type. Repeat it for several.",
+};
+
+/** Adds what is known about each field, at any depth, of the schema named `owner`. */
+export function noteFields(schema: JsonSchema, owner: string): JsonSchema {
+  for (const [name, field] of Object.entries(schema.properties ?? {})) {
+    field.description ??= FIELD_NOTES[`${owner}.${name}`] ?? FIELD_NOTES[name];
+  }
+  const { properties = {}, items = [], anyOf = [], oneOf = [] } = schema;
+  for (const child of [Object.values(properties), items, anyOf, oneOf].flat()) noteFields(child, owner);
+  return schema;
+}
