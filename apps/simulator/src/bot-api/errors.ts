@@ -14,6 +14,7 @@ export const badRequest = (reason: string) => new BotApiError(400, `Bad Request:
 export const unauthorized = () => new BotApiError(401, "Unauthorized");
 export const forbidden = (reason: string) => new BotApiError(403, `Forbidden: ${reason}`);
 export const conflict = (reason: string) => new BotApiError(409, `Conflict: ${reason}`);
+export const tooLarge = () => new BotApiError(413, "Request Entity Too Large");
 export const tooManyRequests = (seconds: number) =>
   new BotApiError(429, `Too Many Requests: retry after ${seconds}`, seconds);
 

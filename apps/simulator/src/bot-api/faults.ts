@@ -1,32 +1,89 @@
-import type { BotApiError } from "./errors.ts";
+import { setMaxListeners } from "node:events";
+import type { Socket } from "node:net";
+import { setTimeout } from "node:timers/promises";
+import type { FastifyReply } from "fastify";
+import { BotApiError } from "./errors.ts";
 
-export type Fault = {
+/** What a fault calls the fetching of a file, which is no method. */
+export const DOWNLOAD = "download";
+
+interface Target {
   botId: number;
-  /** Only calls whose `chat_id` is this person. */
   userId?: number;
   /** In lower case. */
   method?: string;
-  count: number;
-} & ({ mode: "fail"; error: BotApiError } | { mode: "hang" | "lose_answer" });
+}
 
-/** The faults that are waiting for a call. They do not survive a restart. */
+export type FaultEffect =
+  { mode: "fail"; error: BotApiError } | { mode: "hang" | "lose_answer" | "delay"; seconds?: number };
+
+type Fault = Target & FaultEffect & { count: number; skip: number };
+
+/** The faults that are waiting for a call, and the calls they hold. They do not survive a restart. */
 export class Faults {
   #waiting: Fault[] = [];
+  readonly #hanging = new Set<Socket>();
+  #delays = new AbortController();
+  #isClosed = false;
 
   add(fault: Fault): void {
     this.#waiting.push({ ...fault });
   }
 
+  /** Also resets the connections that hang, and lets delayed calls go ahead. */
   clear(): void {
     this.#waiting = [];
+    for (const socket of this.#hanging) reset(socket);
+    this.#delays.abort();
+    this.#delays = new AbortController();
   }
 
-  /** Uses up one count of the oldest fault that matches the call. */
-  take(botId: number, method: string, chatId: number): Fault | undefined {
-    const fault = this.#waiting.find(
-      (each) => each.botId === botId && (each.method ?? method) === method && (each.userId ?? chatId) === chatId,
+  close(): void {
+    this.#isClosed = true;
+    this.clear();
+  }
+
+  /** Runs a call as the oldest fault that matches it dictates. */
+  async around(call: Target, reply: FastifyReply, run: () => Promise<unknown>): Promise<unknown> {
+    const fault = this.#take(call);
+    if (!fault) return run();
+    if (fault.mode === "fail") throw fault.error;
+    if (fault.mode === "delay") {
+      await this.#delay(fault.seconds ?? 0);
+      return run();
+    }
+    // From here on nothing is written to the socket.
+    reply.hijack();
+    const { socket } = reply.request;
+    if (fault.mode === "lose_answer") {
+      // A download changes nothing, so there is nothing to apply.
+      if (call.method !== DOWNLOAD) await Promise.allSettled([run()]);
+      reset(socket);
+    } else if (!socket.destroyed) {
+      this.#hanging.add(socket.once("close", () => this.#hanging.delete(socket)));
+    }
+    return undefined;
+  }
+
+  /** Goes on if the caller hangs up, as a request that has reached Telegram does. */
+  async #delay(seconds: number): Promise<void> {
+    const { signal } = this.#delays;
+    setMaxListeners(0, signal);
+    await Promise.allSettled([setTimeout(seconds * 1000, undefined, { signal })]);
+    if (this.#isClosed) throw new BotApiError(500, "Internal Server Error: restart");
+  }
+
+  #take({ botId, method, userId }: Target): Fault | undefined {
+    const matching = this.#waiting.filter(
+      (each) => each.botId === botId && (each.method ?? method) === method && (each.userId ?? userId) === userId,
     );
+    const fault = matching.find((each) => each.skip === 0);
+    for (const each of matching) if (each.skip > 0) each.skip--;
     if (fault && --fault.count === 0) this.#waiting.splice(this.#waiting.indexOf(fault), 1);
     return fault;
   }
+}
+
+function reset(socket: Socket): void {
+  if (!socket.destroyed) socket.resetAndDestroy();
 }

@@ -8,6 +8,8 @@ interface Limit {
 // Telegram publishes no exact figures. Five in five seconds is "about one a second, short bursts tolerated".
 const MESSAGES_PER_CHAT: Limit = { count: 5, windowMs: 5_000 };
 const MESSAGES_PER_BOT: Limit = { count: 30, windowMs: 1_000 };
+const ACTIONS_IN_BURST: Limit = { count: 20, windowMs: 5_000 };
+const ACTIONS_SUSTAINED: Limit = { count: 40, windowMs: 30_000 };
 const NEW_TOKENS_PER_MINUTE: Limit = { count: 20, windowMs: 60_000 };
 const NEW_TOKENS_PER_HOUR: Limit = { count: 600, windowMs: 3_600_000 };
 
@@ -23,6 +25,11 @@ export class FloodLimits {
 
   admitMessage(botId: number, chatId: number): void {
     this.#admit({ [`chat:${botId}:${chatId}`]: MESSAGES_PER_CHAT, [`bot:${botId}`]: MESSAGES_PER_BOT });
+  }
+
+  admitChatAction(botId: number, chatId: number): void {
+    const key = `actions:${botId}:${chatId}`;
+    this.#admit({ [`${key}:burst`]: ACTIONS_IN_BURST, [`${key}:sustained`]: ACTIONS_SUSTAINED });
   }
 
   /** Telegram counts these per address; on loopback there is only one. A wrong token is new every time. */

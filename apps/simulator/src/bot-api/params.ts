@@ -1,12 +1,16 @@
 import { isUtf8 } from "node:buffer";
+import type { Upload } from "../files/store.ts";
+import type { Multipart } from "../http/multipart.ts";
 import { badRequest } from "./errors.ts";
 
 /** A call's parameters. Like Telegram, it sees each as a string, whichever encoding brought it. */
 export class Params {
   readonly #values = new Map<string, string>();
+  readonly #uploads: Map<string, Upload>;
 
   /** The first value of a name wins. */
-  constructor(entries: Iterable<[string, unknown]>) {
+  constructor(entries: Iterable<[string, unknown]>, uploads = new Map<string, Upload>()) {
+    this.#uploads = uploads;
     for (const [name, value] of entries) {
       if (value === null || value === undefined || this.#values.has(name)) continue;
       this.#values.set(name, typeof value === "string" ? value : JSON.stringify(value));
@@ -28,6 +32,11 @@ export class Params {
     return ["true", "yes", "1"].includes(this.string(name).trim().toLowerCase());
   }
 
+  /** The file in the part of that name, or in the part that the parameter names as `attach://<part>`. */
+  upload(name: string): Upload | undefined {
+    return this.#uploads.get(/^attach:\/\/(.+)/.exec(this.string(name))?.[1] ?? name);
+  }
+
   /** Undefined when absent, null when it is not JSON. */
   json(name: string): unknown {
     const text = this.string(name);
@@ -35,20 +44,19 @@ export class Params {
   }
 }
 
-export async function readParams(url: string, contentType = "", body?: Buffer): Promise<Params> {
+export function readParams(url: string, contentType = "", body?: Buffer | Multipart): Params {
   const queryStart = url.indexOf("?");
   const query = queryStart === -1 ? [] : formEntries(Buffer.from(url.slice(queryStart + 1), "latin1"));
-  return new Params([...query, ...(body?.length ? await bodyEntries(contentType, body) : [])]);
+  if (body && !Buffer.isBuffer(body)) return new Params([...query, ...multipartEntries(body)], body.uploads);
+  return new Params([...query, ...(body?.length ? bodyEntries(contentType, body) : [])]);
 }
 
-async function bodyEntries(contentType: string, body: Buffer): Promise<Iterable<[string, unknown]>> {
+function bodyEntries(contentType: string, body: Buffer): Iterable<[string, unknown]> {
   switch (contentType.split(";")[0]?.trim().toLowerCase()) {
     case "application/json":
       return jsonEntries(body);
     case "application/x-www-form-urlencoded":
       return formEntries(body);
-    case "multipart/form-data":
-      return multipartEntries(contentType, body);
     default:
       return [];
   }
@@ -70,13 +78,9 @@ function formEntries(form: Buffer): URLSearchParams {
   return new URLSearchParams(form.toString());
 }
 
-async function multipartEntries(contentType: string, body: Buffer): Promise<[string, unknown][]> {
-  try {
-    const form = await new Response(body, { headers: { "content-type": contentType } }).formData();
-    return [...form].filter(([, value]) => typeof value === "string");
-  } catch {
-    throw badRequest("can't parse multipart/form-data");
-  }
+function multipartEntries({ fields }: Multipart): [string, unknown][] {
+  for (const [, bytes] of fields) requireUtf8(bytes);
+  return fields.map(([name, bytes]) => [name, bytes.toString()]);
 }
 
 function requireUtf8(bytes: Buffer): void {

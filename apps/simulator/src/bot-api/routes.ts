@@ -1,39 +1,57 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { hangUpSignal } from "../http/hang-up.ts";
+import { withBody } from "../http/multipart.ts";
+import { sendStoredFile } from "../http/stored-file.ts";
 import type { World } from "../world/world.ts";
-import { BotApiError } from "./errors.ts";
-import type { Faults } from "./faults.ts";
+import { BotApiError, tooLarge } from "./errors.ts";
+import { DOWNLOAD, type Faults } from "./faults.ts";
 import type { FloodLimits } from "./flood-limits.ts";
 import { findMethod } from "./method-table.ts";
-import { readParams } from "./params.ts";
+import { fileAtPath } from "./methods/get-file.ts";
+import { type Params, readParams } from "./params.ts";
 import { authenticate } from "./tokens.ts";
 
-type BotApiRoute = { Params: { token: string; method: string }; Body: Buffer | undefined };
+const MAX_UPLOAD_BYTES = 50 * 2 ** 20;
 
 export function addBotApiRoutes(app: FastifyInstance, world: World, faults: Faults, floodLimits?: FloodLimits): void {
-  app.route<BotApiRoute>({
+  app.route<{ Params: { token: string; method: string } }>({
     method: ["GET", "POST"],
     url: "/bot:token/:method",
     errorHandler: sendRefusal,
-    async handler(request, reply) {
-      const params = await readParams(request.url, request.headers["content-type"], request.body);
-      const bot = authenticate(world, request.params.token, floodLimits);
-      const method = findMethod(request.params.method);
-      if (!method) throw new BotApiError(404, "Not Found: method not found");
-      const run = async () => method({ world, bot, params, floodLimits, hangUp: () => hangUpSignal(reply) });
-
-      const fault = faults.take(bot.id, request.params.method.toLowerCase(), Number(params.string("chat_id")) || 0);
-      if (!fault) return { ok: true, result: await run() };
-      if (fault.mode === "fail") throw fault.error;
-      // From here on nothing is written to the socket.
-      reply.hijack();
-      if (fault.mode === "lose_answer") {
-        await Promise.allSettled([run()]);
-        if (!request.socket.destroyed) request.socket.resetAndDestroy();
-      }
-    },
+    handler: (request, reply) =>
+      withBody(world, request, MAX_UPLOAD_BYTES, async (body) => {
+        const params = readParams(request.url, request.headers["content-type"], body);
+        const bot = authenticate(world, request.params.token, floodLimits);
+        const method = findMethod(request.params.method);
+        if (!method) throw new BotApiError(404, "Not Found: method not found");
+        const run = async () => method({ world, bot, params, floodLimits, hangUp: () => hangUpSignal(reply) });
+        const target = { botId: bot.id, method: request.params.method.toLowerCase(), userId: personOf(world, params) };
+        return faults.around(target, reply, async () => ({ ok: true, result: await run() }));
+      }),
   });
+
+  app.get<{ Params: { token: string; "*": string } }>(
+    "/file/bot:token/*",
+    { errorHandler: sendRefusal },
+    async (request, reply) => {
+      const bot = authenticate(world, request.params.token, floodLimits);
+      const found = fileAtPath(world, bot, request.params["*"]);
+      if (!found) throw new BotApiError(404, "Not Found");
+      const target = { botId: bot.id, method: DOWNLOAD, userId: found.userId };
+      return faults.around(target, reply, async () => {
+        // Like Telegram, it does not say what the file is.
+        reply.type("application/octet-stream");
+        return found.thumbnail ?? sendStoredFile(world.store, found.file, reply);
+      });
+    },
+  );
+}
+
+/** Whom a call concerns, for the faults that are aimed at one person. */
+function personOf({ files, taps }: World, params: Params): number | undefined {
+  const owner = files.get(params.string("file_id")) ?? taps.get(params.string("callback_query_id"));
+  return owner?.userId ?? (Number(params.string("chat_id")) || undefined);
 }
 
 function sendRefusal(error: FastifyError, _request: FastifyRequest, reply: FastifyReply): void {
@@ -48,6 +66,6 @@ function sendRefusal(error: FastifyError, _request: FastifyRequest, reply: Fasti
 }
 
 function translate({ statusCode = 500, message }: FastifyError): BotApiError {
-  if (statusCode === 413) return new BotApiError(413, "Request Entity Too Large");
+  if (statusCode === 413) return tooLarge();
   return new BotApiError(statusCode, `${STATUS_CODES[statusCode]}: ${message}`);
 }

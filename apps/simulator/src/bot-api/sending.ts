@@ -1,9 +1,12 @@
 import type { Message } from "@grammyjs/types";
 import * as v from "valibot";
-import type { Chat, ChatMessage } from "../world/model.ts";
+import { activityChange, findMessage, messageChange } from "../world/chats.ts";
+import type { Chat, ChatMessage, Content } from "../world/model.ts";
 import { telegramMessage } from "../world/telegram-shapes.ts";
 import type { Call } from "./call.ts";
-import { badRequest, forbidden, notSimulated } from "./errors.ts";
+import { badRequest } from "./errors.ts";
+import { readKeyboard } from "./keyboard.ts";
+import { writableChat } from "./targets.ts";
 
 const replyParameters = v.object({
   message_id: v.pipe(v.union([v.number(), v.string()]), v.transform(Number), v.integer()),
@@ -11,30 +14,22 @@ const replyParameters = v.object({
 });
 
 /** What every send method does once it has its content: finds the chat, checks the reply, and delivers. */
-export function sendToChat(call: Call, content: Omit<ChatMessage, "id" | "from" | "date" | "reply_to">): Message {
+export function sendToChat(call: Call, content: Content): Message {
   const { world, bot, params } = call;
-  if (params.string("reply_markup") !== "") throw notSimulated("reply_markup");
+  const keyboard = readKeyboard(params.json("reply_markup"));
   const chat = writableChat(call);
   const message: ChatMessage = {
     id: chat.messages.length + 1,
     from: "bot",
     date: world.unixTime(),
     ...content,
+    keyboard,
     reply_to: repliedMessageId(call, chat),
   };
   call.floodLimits?.admitMessage(bot.id, chat.person.id);
-  world.commit({ type: "message", botId: bot.id, userId: chat.person.id, message });
+  const endOfTyping = chat.activity.current ? [activityChange(bot, chat, { count: chat.activity.count })] : [];
+  world.commit(messageChange(bot, chat, message), ...endOfTyping);
   return telegramMessage(bot, chat, message);
-}
-
-function writableChat({ bot, params }: Call): Chat {
-  const chatId = params.string("chat_id");
-  if (chatId === "") throw badRequest("chat_id is empty");
-  const chat = /^\d+$/.test(chatId) ? bot.chats.get(Number(chatId)) : undefined;
-  if (!chat) throw badRequest("chat not found");
-  if (chat.blocked) throw forbidden("bot was blocked by the user");
-  if (chat.messages.length === 0) throw forbidden("bot can't initiate conversation with a user");
-  return chat;
 }
 
 function repliedMessageId({ params }: Call, chat: Chat): number | undefined {
@@ -46,7 +41,7 @@ function repliedMessageId({ params }: Call, chat: Chat): number | undefined {
   const reply = v.safeParse(replyParameters, given === undefined ? olderForm : given);
   if (!reply.success) throw badRequest("can't parse reply parameters JSON object");
   const { message_id, allow_sending_without_reply } = reply.output;
-  if (chat.messages[message_id - 1]) return message_id;
+  if (findMessage(chat, message_id)) return message_id;
   if (message_id <= 0 || allow_sending_without_reply) return undefined;
   throw badRequest("message to be replied not found");
 }

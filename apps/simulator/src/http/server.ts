@@ -5,6 +5,7 @@ import { addBotApiRoutes } from "../bot-api/routes.ts";
 import { addBotRoutes } from "../script/bot-routes.ts";
 import { addChatRoutes } from "../script/chat-routes.ts";
 import { addFaultRoutes } from "../script/fault-routes.ts";
+import { addFileRoutes } from "../script/file-routes.ts";
 import { addPersonRoutes } from "../script/person-routes.ts";
 import type { World } from "../world/world.ts";
 import { addPageRoutes } from "./page-routes.ts";
@@ -20,21 +21,25 @@ export function createServer(world: World, floodLimits?: FloodLimits): FastifyIn
   // Routes get the raw bytes: the Bot API and the script routes read them by different rules.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  // Left unread, so that a route can stream its files to disk.
+  app.addContentTypeParser("multipart/form-data", (_request, _stream, done) => done(null));
   app.addHook("onRequest", refuseOtherSites);
   app.setErrorHandler((error: FastifyError, _request, reply) => {
     reply.code(error.statusCode ?? 500).send({ error: { message: error.message } });
   });
   app.setNotFoundHandler((request, reply) => {
-    const isBotApi = /^\/bot(?!s\b)/.test(request.url);
+    const isBotApi = /^(\/file)?\/bot(?!s\b)/.test(request.url);
     const message = `The simulator has no ${request.method} route at this path; docs/simulator.md lists its routes.`;
     reply.code(404).send(isBotApi ? { ok: false, error_code: 404, description: "Not Found" } : { error: { message } });
   });
 
   const faults = new Faults();
+  app.addHook("preClose", async () => faults.close());
   addBotApiRoutes(app, world, faults, floodLimits);
   addBotRoutes(app, world);
   addPersonRoutes(app, world);
   addChatRoutes(app, world);
+  addFileRoutes(app, world);
   addFaultRoutes(app, world, faults);
   addPageRoutes(app, world);
   return app;

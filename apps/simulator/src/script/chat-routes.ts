@@ -4,6 +4,7 @@ import { hangUpSignal } from "../http/hang-up.ts";
 import { chatTopic } from "../world/waiters.ts";
 import type { World } from "../world/world.ts";
 import { botReference, chosenBot, messageId, readFields, userId } from "./input.ts";
+import { chatState, detailedViews, messageView } from "./views.ts";
 
 const MAX_WAIT_SECONDS = 50;
 
@@ -16,6 +17,7 @@ const emptyAsZero = v.pipe(
 const queryFields = {
   bot: botReference,
   after: v.pipe(emptyAsZero, messageId),
+  version: v.optional(v.string("must be given once")),
   wait: v.pipe(
     emptyAsZero,
     v.transform(Number),
@@ -26,17 +28,24 @@ const queryFields = {
 /** What a person sees. */
 export function addChatRoutes(app: FastifyInstance, world: World): void {
   app.get("/people/:user_id/messages", async (request, reply) => {
-    const chat = watchChat(world, request, reply);
-    const received = () => chat.newMessages().filter((message) => message.from === "bot");
-    await chat.until(() => received().length > 0);
-    return { data: received() };
+    const watch = watchChat(world, request, reply);
+    const received = () => watch.newMessages().filter((message) => message.from === "bot");
+    await watch.until(() => received().length > 0);
+    return { data: received().map((message) => messageView(message, request.host)) };
   });
 
   app.get("/people/:user_id/chat", async (request, reply) => {
-    const chat = watchChat(world, request, reply);
-    const wasBlocked = chat.isBlocked();
-    await chat.until(() => chat.newMessages().length > 0 || chat.isBlocked() !== wasBlocked);
-    return { data: chat.newMessages(), blocked: chat.isBlocked() };
+    const watch = watchChat(world, request, reply);
+    const state = () => chatState(watch.chat(), world.now());
+    const before = state();
+    if (watch.version === undefined) {
+      await watch.until(() => watch.newMessages().length > 0 || state().blocked !== before.blocked);
+    } else {
+      // Nothing is committed when typing runs out, so the wait must end by itself.
+      const typingEndsInMs = before.typing ? (watch.chat()?.activity.current?.untilMs ?? 0) - world.now() : undefined;
+      await watch.until(() => state().version !== watch.version, typingEndsInMs);
+    }
+    return { data: detailedViews(watch.chat(), watch.newMessages(), request.host), ...state() };
   });
 }
 
@@ -46,10 +55,12 @@ function watchChat(world: World, request: FastifyRequest, reply: FastifyReply) {
   const query = readFields(queryFields, request.query);
   const bot = chosenBot(world, query.bot);
   const waitMs = Math.min(query.wait, MAX_WAIT_SECONDS) * 1000;
+  const chat = () => bot.chats.get(user_id);
   return {
-    newMessages: () => bot.chats.get(user_id)?.messages.slice(query.after) ?? [],
-    isBlocked: () => bot.chats.get(user_id)?.blocked ?? false,
-    until: (isReady: () => boolean) =>
-      world.waiters.until(chatTopic(bot.id, user_id), isReady, waitMs, hangUpSignal(reply)),
+    chat,
+    version: query.version,
+    newMessages: () => (chat()?.messages.slice(query.after) ?? []).filter((message) => !message.deleted),
+    until: (isReady: () => boolean, atMostMs = waitMs) =>
+      world.waiters.until(chatTopic(bot.id, user_id), isReady, Math.min(waitMs, atMostMs), hangUpSignal(reply)),
   };
 }

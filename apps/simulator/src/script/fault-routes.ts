@@ -2,11 +2,13 @@ import { STATUS_CODES } from "node:http";
 import type { FastifyInstance } from "fastify";
 import * as v from "valibot";
 import { BotApiError, tooManyRequests } from "../bot-api/errors.ts";
-import type { Faults } from "../bot-api/faults.ts";
+import { DOWNLOAD, type FaultEffect, type Faults } from "../bot-api/faults.ts";
 import { findMethod, methodNames } from "../bot-api/method-table.ts";
 import { RequestError } from "../http/request-error.ts";
 import type { World } from "../world/world.ts";
 import { anyText, botReference, chosenBot, readBody, userId, wholeNumber } from "./input.ts";
+
+const SECONDS = "must be a number from 0 to 3600";
 
 const faultFields = {
   bot: botReference,
@@ -14,10 +16,15 @@ const faultFields = {
   method: v.optional(
     v.pipe(
       anyText,
-      v.check((name) => findMethod(name) !== undefined, `must be one of ${methodNames.join(", ")}`),
+      v.check(
+        (name) => name === DOWNLOAD || findMethod(name) !== undefined,
+        `must be one of ${[...methodNames, DOWNLOAD].join(", ")}`,
+      ),
     ),
   ),
-  mode: v.picklist(["fail", "hang", "lose_answer"], "must be fail, hang or lose_answer"),
+  mode: v.picklist(["fail", "hang", "lose_answer", "delay"], "must be fail, hang, lose_answer or delay"),
+  skip: v.optional(wholeNumber(0, Number.MAX_SAFE_INTEGER)),
+  seconds: v.optional(v.pipe(v.number(SECONDS), v.minValue(0, SECONDS), v.maxValue(3600, SECONDS))),
   count: v.optional(wholeNumber(1, Number.MAX_SAFE_INTEGER), 1),
   status: v.optional(wholeNumber(400, 599)),
   description: v.optional(anyText),
@@ -26,15 +33,18 @@ const faultFields = {
 
 export function addFaultRoutes(app: FastifyInstance, world: World, faults: Faults): void {
   app.post("/faults", async (request, reply) => {
-    const { bot, user_id, method, mode, count, ...failure } = readBody(faultFields, request.body);
+    const { bot, user_id, method, mode, count, skip, seconds, ...failure } = readBody(faultFields, request.body);
     if (mode !== "fail" && Object.keys(failure).length > 0) {
       throw new RequestError(400, '"status", "description" and "retry_after" go only with the mode "fail".');
     }
+    if ((mode === "delay") !== (seconds !== undefined)) {
+      throw new RequestError(400, '"seconds" and the mode "delay" go together.');
+    }
     const { id: botId, username } = chosenBot(world, bot);
-    const target = { botId, userId: user_id, method: method?.toLowerCase(), count };
-    faults.add(mode === "fail" ? { ...target, mode, error: describeFailure(failure) } : { ...target, mode });
+    const effect: FaultEffect = mode === "fail" ? { mode, error: describeFailure(failure) } : { mode, seconds };
+    faults.add({ botId, userId: user_id, method: method?.toLowerCase(), count, skip: skip ?? 0, ...effect });
     reply.code(201);
-    return { bot: username, user_id, method, mode, count, ...failure };
+    return { bot: username, user_id, method, mode, count, skip, seconds, ...failure };
   });
 
   app.delete("/faults", async () => {

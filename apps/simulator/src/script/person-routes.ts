@@ -1,57 +1,94 @@
 import type { FastifyInstance } from "fastify";
-import * as v from "valibot";
+import type { Upload } from "../files/store.ts";
+import { type Multipart, withBody } from "../http/multipart.ts";
 import { RequestError } from "../http/request-error.ts";
-import { cleanText } from "../text/clean.ts";
-import { countCodePoints, isBlank, MAX_MESSAGE_CODE_POINTS } from "../text/format.ts";
-import type { FormattedText } from "../world/model.ts";
+import { findMessage } from "../world/chats.ts";
+import type { Content, FileKind } from "../world/model.ts";
 import { meetPerson, setBlocked, writeToBot } from "../world/people.ts";
+import { REACTIONS } from "../world/reactions.ts";
+import { queueUnfiltered } from "../world/updates.ts";
 import type { World } from "../world/world.ts";
-import { anyText, botReference, chosenBot, displayName, messageId, readBody, readFields, userId } from "./input.ts";
+import { type ActionBody, actionFields, actions, cards, files, MAX_FILE_BYTES } from "./action-fields.ts";
+import { chosenBot, readBody, readFields, userId } from "./input.ts";
+import { edit, react, takesCaption, tap } from "./message-actions.ts";
+import { personCard, personFile } from "./person-content.ts";
+import { typedCaption, typedText } from "./person-text.ts";
+import { messageView } from "./views.ts";
 
-const actions = {
-  text: v.optional(anyText),
-  block: v.optional(v.boolean("must be true or false")),
-};
+/** Room for the largest file a bot can download, in base64. Larger ones come as multipart, or as a `size`. */
+const MAX_JSON_BYTES = 32 * 2 ** 20;
 
-const actionFields = {
-  ...actions,
-  bot: botReference,
-  name: v.optional(displayName),
-  username: v.optional(v.pipe(anyText, v.regex(/^\w{1,32}$/, 'must be 1 to 32 letters, digits or "_"'))),
-  reply_to: v.optional(messageId),
+const isFile = (action: string): action is FileKind => action in files;
+const isCard = (action: string): action is keyof typeof cards => action in cards;
+
+/** The actions that each optional field goes with. */
+const GOES_WITH: Record<string, (action: string) => boolean> = {
+  message: (action) => action === "tap" || action === "reaction",
+  caption: (action) => action === "edit" || (isFile(action) && takesCaption(action)),
+  entities: (action) => action === "text" || action === "edit" || isFile(action),
+  album: isFile,
 };
 
 /** What a person does. */
 export function addPersonRoutes(app: FastifyInstance, world: World): void {
   app.get("/people", async () => ({ data: [...world.people.values()] }));
+  app.get("/reactions", async () => ({ data: REACTIONS }));
 
-  app.post("/people/:user_id/messages", async (request, reply) => {
-    const { user_id } = readFields({ user_id: userId }, request.params);
-    const body = readBody(actionFields, request.body);
-    if (Object.keys(actions).filter((action) => action in body).length !== 1) {
-      throw new RequestError(400, `Give exactly one of: ${Object.keys(actions).join(", ")}.`);
-    }
-    const bot = chosenBot(world, body.bot);
-    if (body.reply_to !== undefined && !bot.chats.get(user_id)?.messages[body.reply_to - 1]) {
-      throw new RequestError(400, '"reply_to" must be the id of a message in this chat.');
-    }
-
-    if (body.block !== undefined) {
-      setBlocked(world, bot, meetPerson(world, user_id, body), body.block);
-      return { blocked: body.block };
-    }
-    const content = { ...typedText(body.text ?? ""), reply_to: body.reply_to };
-    reply.code(201);
-    return writeToBot(world, bot, meetPerson(world, user_id, body), content);
-  });
+  app.post("/people/:user_id/messages", { bodyLimit: MAX_JSON_BYTES }, (request, reply) =>
+    withBody(world, request, MAX_FILE_BYTES, async (raw) => {
+      const { user_id } = readFields({ user_id: userId }, request.params);
+      const { json, upload } = splitBody(raw);
+      const body = readBody(actionFields, json);
+      const action = chosenAction(body);
+      const bot = chosenBot(world, body.bot);
+      const chat = bot.chats.get(user_id);
+      if (body.reply_to !== undefined && !findMessage(chat, body.reply_to)) {
+        throw new RequestError(400, '"reply_to" must be the id of a message in this chat.');
+      }
+      switch (action) {
+        case "block":
+          setBlocked(world, bot, meetPerson(world, user_id, body), body.block === true);
+          return { blocked: body.block };
+        case "tap":
+          return tap(world, bot, chat, body);
+        case "reaction":
+          return react(world, bot, chat, body);
+        case "edit":
+          return messageView(edit(world, bot, chat, body), request.host);
+        case "update": {
+          // The queue relies on giving the ids itself.
+          const { update_id: _, ...update } = body.update ?? {};
+          world.commit(...queueUnfiltered(world, bot, [update]));
+          return { update_id: bot.nextUpdateId - 1 };
+        }
+      }
+      const content = { ...(await newContent(world, action, body, upload)), reply_to: body.reply_to };
+      reply.code(201);
+      return messageView(writeToBot(world, bot, meetPerson(world, user_id, body), content), request.host);
+    }),
+  );
 }
 
-function typedText(raw: string): FormattedText {
-  const { text } = cleanText(raw);
-  if (isBlank(text)) throw new RequestError(400, '"text" must not be blank.');
-  if (countCodePoints(text) > MAX_MESSAGE_CODE_POINTS) {
-    throw new RequestError(400, `"text" must be at most ${MAX_MESSAGE_CODE_POINTS} characters, as on Telegram.`);
+function splitBody(raw: Buffer | Multipart | undefined): { json?: Buffer; upload?: Upload } {
+  if (raw === undefined || Buffer.isBuffer(raw)) return { json: raw };
+  return { json: raw.fields.find(([name]) => name === "json")?.[1], upload: raw.uploads.get("file") };
+}
+
+function chosenAction(body: ActionBody): string {
+  const names = Object.keys(actions);
+  // Beside "edit", "text" is the new text.
+  const [action, ...others] = names.filter((name) => name in body && !(name === "text" && "edit" in body));
+  if (action === undefined || others.length > 0)
+    throw new RequestError(400, `Give exactly one of: ${names.join(", ")}.`);
+  for (const [field, goesWith] of Object.entries(GOES_WITH)) {
+    if (field in body && !goesWith(action)) throw new RequestError(400, `"${field}" does not go with "${action}".`);
   }
-  const command = /^\/\w{1,64}(@\w{3,32})?(?![\p{L}\p{N}_/])/u.exec(text)?.[0];
-  return command ? { text, entities: [{ type: "bot_command", offset: 0, length: command.length }] } : { text };
+  return action;
+}
+
+async function newContent(world: World, action: string, body: ActionBody, upload?: Upload): Promise<Content> {
+  if (isCard(action)) return { card: personCard(action, body) };
+  if (!isFile(action)) return typedText(body.text ?? "", body.entities);
+  const caption = typedCaption(body.caption, body.entities);
+  return { ...caption, album: body.album, file: await personFile(world.store, action, body[action] ?? {}, upload) };
 }

@@ -32,10 +32,12 @@ const entitySchema = v.variant("type", [
 ]);
 
 /** Checks a call's `entities` against the text as it was sent. One bad entity fails the whole call. */
-export function readEntities(text: string, given: unknown): MessageEntity[] {
+export function readEntities(text: string, given: unknown, author: "bot" | "person"): MessageEntity[] {
   if (given === undefined) return [];
   if (!Array.isArray(given)) throw badRequest("can't parse entities JSON object");
-  const entities = given.map(readEntity).filter(({ type }) => !DETECTED_TYPES.some((detected) => detected === type));
+  const entities = given
+    .map(readEntity)
+    .filter(({ type }) => author === "person" || !DETECTED_TYPES.some((detected) => detected === type));
   for (const entity of entities) checkRange(text, entity);
   return entities.map((entity) => (entity.type === "text_link" ? { ...entity, url: checkLink(entity.url) } : entity));
 }

@@ -6,19 +6,25 @@ import { readEntities } from "./entities.ts";
 import { repairNesting } from "./nesting.ts";
 
 export const MAX_MESSAGE_CODE_POINTS = 4096;
+export const MAX_CAPTION_CODE_POINTS = 1024;
 const MAX_RAW_BYTES = 32_768;
 const MAX_ENTITIES = 100;
 const MAX_ENTITY_BYTES = 9_500;
 /** An entity's type, offset and length on the wire. */
 const ENTITY_HEADER_BYTES = 12;
 
-/** Turns a bot's text and entities into what the person is shown, or throws Telegram's refusal. */
-export function formatText(raw: string, givenEntities: unknown, parseMode: string): FormattedText {
+/** Turns a text and its entities into what the other side is shown, or throws Telegram's refusal. */
+export function formatText(
+  raw: string,
+  givenEntities: unknown,
+  parseMode: string,
+  author: "bot" | "person" = "bot",
+): FormattedText {
   if (Buffer.byteLength(raw) > MAX_RAW_BYTES) throw badRequest("text is too long");
   if (!raw.isWellFormed()) throw badRequest(`${parseMode === "" ? "strings" : "text"} must be encoded in UTF-8`);
   if (parseMode !== "") throw notSimulated("parse_mode");
 
-  const cleaned = cleanText(raw, readEntities(raw, givenEntities));
+  const cleaned = cleanText(raw, readEntities(raw, givenEntities, author));
   if (cleaned.entities.length === 0) return { text: cleaned.text };
   const entities = repairNesting(cleaned.entities).slice(0, MAX_ENTITIES);
   if (entities.reduce((sum, entity) => sum + wireBytes(entity), 0) > MAX_ENTITY_BYTES) {

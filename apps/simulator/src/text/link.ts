@@ -1,8 +1,8 @@
 import { badRequest } from "../bot-api/errors.ts";
 
-/** The address that Telegram stores for a `text_link`. It reads anything without "://" as an HTTP host. */
-export function checkLink(url: string): string {
-  const refuse = (reason: string) => badRequest(`entity URL '${url}' is invalid: ${reason}`);
+/** The address that Telegram stores for a link. It reads anything without "://" as an HTTP host. */
+export function checkLink(url: string, subject = "entity"): string {
+  const refuse = (reason: string) => badRequest(`${subject} URL '${url}' is invalid: ${reason}`);
   const scheme = /^([a-z][a-z\d+.-]*):\/\//i.exec(url)?.[1]?.toLowerCase();
   if (scheme === "tg" || scheme === "ton") return url;
   if (scheme !== undefined && scheme !== "http" && scheme !== "https") throw refuse("Unsupported URL protocol");

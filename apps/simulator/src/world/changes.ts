@@ -1,4 +1,5 @@
-import type { BotRecord, BotSettings, ChatMessage, PendingUpdate, Person, State } from "./model.ts";
+import { emptyChat } from "./chats.ts";
+import type { Activity, BotRecord, BotSettings, ChatMessage, PendingUpdate, Person, State, Tap } from "./model.ts";
 
 /** Everything that can happen to the state. The journal stores these, so a restart takes the same path as a request. */
 export type Change =
@@ -7,6 +8,8 @@ export type Change =
   | { type: "person"; person: Person }
   | { type: "chat"; botId: number; userId: number; blocked: boolean }
   | { type: "message"; botId: number; userId: number; message: ChatMessage }
+  | { type: "tap"; botId: number; userId: number; tap: Tap }
+  | { type: "activity"; botId: number; userId: number; activity: Activity }
   | { type: "update"; botId: number; pending: PendingUpdate }
   | { type: "forget"; botId: number; belowUpdateId: number };
 
@@ -26,12 +29,24 @@ export function applyChange(state: State, change: Change): void {
       Object.assign(bot, change.settings);
       break;
     case "chat": {
-      const chat = bot.chats.get(change.userId) ?? { person: existing(state.people, change.userId), messages: [] };
+      const chat = bot.chats.get(change.userId) ?? emptyChat(existing(state.people, change.userId));
       bot.chats.set(change.userId, Object.assign(chat, { blocked: change.blocked }));
       break;
     }
-    case "message":
-      existing(bot.chats, change.userId).messages[change.message.id - 1] = change.message;
+    case "message": {
+      const { botId, userId, message } = change;
+      existing(bot.chats, userId).messages[message.id - 1] = message;
+      if (message.file && !state.files.has(message.file.id)) {
+        state.files.set(message.file.id, { botId, userId, file: message.file });
+      }
+      break;
+    }
+    case "tap":
+      existing(bot.chats, change.userId).taps.set(change.tap.id, change.tap);
+      state.taps.set(change.tap.id, change);
+      break;
+    case "activity":
+      existing(bot.chats, change.userId).activity = change.activity;
       break;
     case "update": {
       const { update, createdAtMs } = change.pending;
@@ -48,6 +63,7 @@ export function applyChange(state: State, change: Change): void {
       break;
     }
   }
+  if ("userId" in change) existing(bot.chats, change.userId).revision++;
 }
 
 /** The fewest changes that rebuild this state. */
@@ -55,9 +71,11 @@ export function* snapshot(state: State): Generator<Change[]> {
   for (const person of state.people.values()) yield [{ type: "person", person }];
   for (const { chats, ...bot } of state.bots.values()) {
     yield [{ type: "bot", bot }];
-    for (const [userId, { blocked, messages }] of chats) {
+    for (const [userId, { blocked, messages, taps, activity }] of chats) {
       yield [{ type: "chat", botId: bot.id, userId, blocked }];
       for (const message of messages) yield [{ type: "message", botId: bot.id, userId, message }];
+      for (const tap of taps.values()) yield [{ type: "tap", botId: bot.id, userId, tap }];
+      if (activity.count > 0) yield [{ type: "activity", botId: bot.id, userId, activity }];
     }
   }
 }

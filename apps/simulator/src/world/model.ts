@@ -11,13 +11,63 @@ export interface FormattedText {
   entities?: MessageEntity[];
 }
 
-export interface ChatMessage extends FormattedText {
+export type FileKind = "photo" | "video" | "animation" | "audio" | "voice" | "document" | "sticker" | "video_note";
+
+export interface ChatFile {
+  /** Its `file_id`, and its name in the file store. */
+  id: string;
+  kind: FileKind;
+  mime_type: string;
+  filename?: string;
+  size: number;
+  width?: number;
+  height?: number;
+  duration?: number;
+  /** What a sticker stands for. */
+  emoji?: string;
+}
+
+export interface Button {
+  label: string;
+  data?: string;
+  url?: string;
+}
+
+/** With a file, `text` is the caption. */
+export interface Content extends Partial<FormattedText> {
+  file?: ChatFile;
+  album?: string;
+  /** A location, a contact or the like, under its name and in its shape in Telegram's `Message`. */
+  card?: Record<string, object>;
+  keyboard?: Button[][];
+  reply_to?: number;
+}
+
+export interface ChatMessage extends Content {
   /** Counts from 1 in each chat, over both directions. */
   id: number;
   from: "person" | "bot";
   /** Unix seconds. */
   date: number;
-  reply_to?: number;
+  editDate?: number;
+  /** A deleted message keeps its place, so that its id is never used again. */
+  deleted?: boolean;
+  reactions?: { person?: string; bot?: string };
+}
+
+export interface Tap {
+  /** The callback query's id. */
+  id: string;
+  messageId: number;
+  data: string;
+  atMs: number;
+  answer?: { text?: string };
+}
+
+/** The bot's chat actions, such as typing. */
+export interface Activity {
+  count: number;
+  current?: { action: string; untilMs: number };
 }
 
 export interface Chat {
@@ -25,6 +75,10 @@ export interface Chat {
   blocked: boolean;
   /** The message with id N is at index N - 1. */
   messages: ChatMessage[];
+  taps: Map<string, Tap>;
+  activity: Activity;
+  /** Counts the changes since the start, for readers who wait for any of them. */
+  revision: number;
 }
 
 export interface PendingUpdate {
@@ -59,4 +113,7 @@ export interface State {
   /** In order of creation. */
   bots: Map<number, Bot>;
   people: Map<number, Person>;
+  /** Indexes of what the chats hold, by the ids with which a bot asks. */
+  files: Map<string, { botId: number; userId: number; file: ChatFile }>;
+  taps: Map<string, { botId: number; userId: number; tap: Tap }>;
 }

@@ -1,6 +1,8 @@
+import { randomBytes } from "node:crypto";
 import type { Change } from "./changes.ts";
-import type { Bot, ChatMessage, Person } from "./model.ts";
-import { blockUpdate, telegramMessage } from "./telegram-shapes.ts";
+import { emptyChat, messageChange } from "./chats.ts";
+import type { Bot, Chat, ChatMessage, Content, FormattedText, Person, Tap } from "./model.ts";
+import { blockUpdate, reactionUpdate, tapUpdate, telegramMessage } from "./telegram-shapes.ts";
 import { queueUpdates } from "./updates.ts";
 import type { World } from "./world.ts";
 
@@ -16,24 +18,51 @@ export function meetPerson(world: World, id: number, profile: { name?: string; u
 }
 
 /** Writing to a blocked bot unblocks it first, as the app's Restart button does. */
-export function writeToBot(
-  world: World,
-  bot: Bot,
-  person: Person,
-  content: Omit<ChatMessage, "id" | "from" | "date">,
-): ChatMessage {
+export function writeToBot(world: World, bot: Bot, person: Person, content: Content): ChatMessage {
   const known = bot.chats.get(person.id);
-  const chat = known ?? { person, blocked: false, messages: [] };
+  const chat = known ?? emptyChat(person);
   const message: ChatMessage = { id: chat.messages.length + 1, from: "person", date: world.unixTime(), ...content };
   world.commit(
     ...(!known || known.blocked ? [chatChange(bot, person, false)] : []),
-    { type: "message", botId: bot.id, userId: person.id, message },
+    messageChange(bot, chat, message),
     ...queueUpdates(world, bot, [
       ...(chat.blocked ? [blockUpdate(bot, person, false, message.date)] : []),
       { message: telegramMessage(bot, chat, message) },
     ]),
   );
   return message;
+}
+
+export function editAsPerson(
+  world: World,
+  bot: Bot,
+  chat: Chat,
+  old: ChatMessage,
+  content: Partial<FormattedText>,
+): ChatMessage {
+  const editDate = world.unixTime();
+  const message = { ...old, text: content.text, entities: content.entities, editDate };
+  const edited_message = { ...telegramMessage(bot, chat, message), edit_date: editDate };
+  world.commit(messageChange(bot, chat, message), ...queueUpdates(world, bot, [{ edited_message }]));
+  return message;
+}
+
+export function reactAsPerson(world: World, bot: Bot, chat: Chat, message: ChatMessage, emoji?: string): void {
+  if (emoji === message.reactions?.person) return;
+  world.commit(
+    messageChange(bot, chat, { ...message, reactions: { ...message.reactions, person: emoji } }),
+    ...queueUpdates(world, bot, [reactionUpdate(chat.person, message, emoji, world.unixTime())]),
+  );
+}
+
+export function tapButton(world: World, bot: Bot, chat: Chat, message: ChatMessage, data: string): Tap {
+  // Telegram's ids are 64-bit numbers in a string, which a client must not read as a number.
+  const tap = { id: randomBytes(8).readBigUInt64BE().toString(), messageId: message.id, data, atMs: world.now() };
+  world.commit(
+    { type: "tap", botId: bot.id, userId: chat.person.id, tap },
+    ...queueUpdates(world, bot, [tapUpdate(bot, chat, message, tap)]),
+  );
+  return tap;
 }
 
 export function setBlocked(world: World, bot: Bot, person: Person, blocked: boolean): void {

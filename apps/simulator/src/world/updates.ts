@@ -5,6 +5,7 @@ import type { Bot, PendingUpdate } from "./model.ts";
 import type { World } from "./world.ts";
 
 const RETENTION_MS = 24 * 3_600_000;
+export const TAP_RETENTION_MS = 150_000;
 const QUIET_WEEK_MS = 7 * RETENTION_MS;
 const OPT_IN_TYPES = ["chat_member", "message_reaction", "message_reaction_count"];
 
@@ -16,16 +17,19 @@ export function randomUpdateId(): number {
 
 /** The changes that queue these updates. Those the bot did not ask for are lost here, for good. */
 export function queueUpdates(world: World, bot: Bot, bodies: UpdateBody[]): Change[] {
+  const wanted = bodies.filter((body) => Object.keys(body).every((type) => isAllowed(bot, type)));
+  return queueUnfiltered(world, bot, wanted);
+}
+
+export function queueUnfiltered(world: World, bot: Bot, bodies: UpdateBody[]): Change[] {
   const createdAtMs = world.now();
   const wasQuiet = createdAtMs - (bot.lastUpdateAtMs ?? createdAtMs) >= QUIET_WEEK_MS;
   const firstId = wasQuiet ? randomUpdateId() : bot.nextUpdateId;
-  return bodies
-    .filter((body) => Object.keys(body).every((type) => isAllowed(bot, type)))
-    .map((body, index) => ({
-      type: "update",
-      botId: bot.id,
-      pending: { update: { update_id: firstId + index, ...body }, createdAtMs },
-    }));
+  return bodies.map((body, index) => ({
+    type: "update",
+    botId: bot.id,
+    pending: { update: { update_id: firstId + index, ...body }, createdAtMs },
+  }));
 }
 
 /** The unconfirmed updates that have not expired, oldest first. */
@@ -45,7 +49,7 @@ export function forgetUpdates(world: World, bot: Bot, belowUpdateId: number): vo
 }
 
 function hasExpired(pending: PendingUpdate, now: number): boolean {
-  return now - pending.createdAtMs > RETENTION_MS;
+  return now - pending.createdAtMs > (pending.update.callback_query ? TAP_RETENTION_MS : RETENTION_MS);
 }
 
 function isAllowed(bot: Bot, type: string): boolean {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { FileStore } from "../files/store.ts";
 import { applyChange, type Change, snapshot } from "./changes.ts";
 import { Journal, replayJournal } from "./journal.ts";
 import type { Bot, Person, State } from "./model.ts";
@@ -8,6 +9,9 @@ import { botTopic, chatTopic, Waiters } from "./waiters.ts";
 export class World implements State {
   readonly bots = new Map<number, Bot>();
   readonly people = new Map<number, Person>();
+  readonly files: State["files"] = new Map();
+  readonly taps: State["taps"] = new Map();
+  readonly store = new FileStore();
   readonly waiters = new Waiters();
   readonly now: () => number;
   #journal: Journal<Change[]> | undefined;
@@ -23,6 +27,7 @@ export class World implements State {
       for (const change of changes) applyChange(this, change);
     });
     this.#journal = new Journal(path, snapshot(this));
+    this.store.keepIn(join(dataDir, "files"), (id) => this.files.has(id));
   }
 
   /** The changes share one journal line, so a crash keeps all of them or none. */
@@ -43,5 +48,6 @@ export class World implements State {
   close(): void {
     this.#journal?.close();
     this.#journal = undefined;
+    this.store.close();
   }
 }

@@ -30,7 +30,7 @@ test.each([
   ["strings must be encoded in UTF-8", { text: "cut \ud83c" }],
   ["text must be encoded in UTF-8", { text: "cut \ud83c", parse_mode: "HTML" }],
   ["the simulator does not support parse_mode", { parse_mode: "HTML" }],
-  ["the simulator does not support reply_markup", { reply_markup: { inline_keyboard: [] } }],
+  ["the simulator does not support reply_markup without inline_keyboard", { reply_markup: { force_reply: true } }],
   ["chat_id is empty", { chat_id: undefined }],
   ["chat not found", { chat_id: 8 }],
   ["chat not found", { chat_id: "@ada" }],

@@ -1,0 +1,53 @@
+import type { Chat, ChatFile, ChatMessage, Tap } from "../world/model.ts";
+
+/** A message as scripts see it. `host` is the one they asked, for the address of its file. */
+export function messageView(message: ChatMessage, host: string) {
+  const { id, from, date, text, entities, reply_to, album, file, card, keyboard, editDate } = message;
+  return {
+    id,
+    from,
+    date,
+    text,
+    entities,
+    reply_to,
+    album,
+    file: file && fileView(file, host),
+    ...card,
+    buttons: keyboard?.flat(),
+    edited: editDate === undefined ? undefined : true,
+  };
+}
+
+/** Adds what has happened to the messages, and the layout of their buttons. */
+export function detailedViews(chat: Chat | undefined, messages: ChatMessage[], host: string) {
+  const tapsByMessage = new Map<number, Tap[]>();
+  for (const tap of chat?.taps.values() ?? []) {
+    tapsByMessage.set(tap.messageId, [...(tapsByMessage.get(tap.messageId) ?? []), tap]);
+  }
+  return messages.map((message) => ({
+    ...messageView(message, host),
+    button_rows: message.keyboard?.map((row) => row.length),
+    reactions: message.reactions?.person || message.reactions?.bot ? message.reactions : undefined,
+    taps: tapsByMessage.get(message.id)?.map(tapView),
+  }));
+}
+
+export function tapView({ id, messageId, data, answer }: Tap) {
+  return { id, message: messageId, data, answered: answer !== undefined, answer: answer?.text };
+}
+
+export function chatState(chat: Chat | undefined, now: number) {
+  const current = chat?.activity.current;
+  const action = current && now < current.untilMs ? current.action : undefined;
+  return {
+    blocked: chat?.blocked ?? false,
+    typing: action !== undefined,
+    action,
+    chat_actions: chat?.activity.count ?? 0,
+    version: `${chat?.revision ?? 0}${action === undefined ? "" : "t"}`,
+  };
+}
+
+function fileView({ id, kind, mime_type, filename, size }: ChatFile, host: string) {
+  return { kind, mime_type, filename, size, url: `http://${host}/files/${id}` };
+}

@@ -1,0 +1,21 @@
+import type { Change } from "./changes.ts";
+import type { Activity, Bot, Chat, ChatMessage, Person } from "./model.ts";
+
+export function emptyChat(person: Person): Chat {
+  return { person, blocked: false, messages: [], taps: new Map(), activity: { count: 0 }, revision: 0 };
+}
+
+/** Undefined for a deleted message too. */
+export function findMessage(chat: Chat | undefined, id: number | undefined): ChatMessage | undefined {
+  const message = id === undefined ? undefined : chat?.messages[id - 1];
+  return message?.deleted ? undefined : message;
+}
+
+/** Adds the message, or replaces the one with its id. */
+export function messageChange(bot: Bot, chat: Chat, message: ChatMessage): Change {
+  return { type: "message", botId: bot.id, userId: chat.person.id, message };
+}
+
+export function activityChange(bot: Bot, chat: Chat, activity: Activity): Change {
+  return { type: "activity", botId: bot.id, userId: chat.person.id, activity };
+}
