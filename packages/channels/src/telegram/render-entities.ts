@@ -1,9 +1,10 @@
 import type { MessageEntity } from "@grammyjs/types";
 import { spellOutLinks } from "../text/links.ts";
 import type { RichText, Span } from "../text/rich-text.ts";
-import { wireUrl } from "./render-links.ts";
 
 const ENTITY_HEADER_BYTES = 12;
+/** Fifty messages' worth. More would only multiply the messages, and the time to render them. */
+const MAX_STYLES_PER_TEXT = 5_000;
 /** What a reader would miss most comes first. */
 const BY_IMPORTANCE: Span["type"][] = ["link", "pre", "strikethrough", "quote", "code", "bold", "italic"];
 
@@ -12,7 +13,7 @@ export const ENTITY_LIMITS = {
   max: 100,
   maxBytes: 9_400,
   bytesOf(span: Span): number {
-    if (span.type === "link") return ENTITY_HEADER_BYTES + wireUrl(span.url).length;
+    if (span.type === "link") return ENTITY_HEADER_BYTES + span.url.length;
     return ENTITY_HEADER_BYTES + (span.type === "pre" ? (span.language?.length ?? 0) : 0);
   },
 };
@@ -20,7 +21,7 @@ export const ENTITY_LIMITS = {
 export function toEntity(span: Span): MessageEntity {
   const offset = span.start;
   const length = span.end - span.start;
-  if (span.type === "link") return { type: "text_link", offset, length, url: wireUrl(span.url) };
+  if (span.type === "link") return { type: "text_link", offset, length, url: span.url };
   if (span.type === "pre" && span.language) return { type: "pre", offset, length, language: span.language };
   return { type: span.type === "quote" ? "blockquote" : span.type, offset, length };
 }
@@ -36,6 +37,12 @@ export function dropSurplusSpans({ text, spans }: RichText): RichText {
   const ranked = BY_IMPORTANCE.flatMap((type) => spans.filter((span) => span.type === type));
   const kept = new Set(ranked.filter(createAdmission()));
   return { text, spans: spans.filter((span) => kept.has(span)) };
+}
+
+/** Drops the styles past any that a real text has. Links stay. */
+export function capStyles({ text, spans }: RichText): RichText {
+  let styles = 0;
+  return { text, spans: spans.filter(({ type }) => type === "link" || ++styles <= MAX_STYLES_PER_TEXT) };
 }
 
 function createAdmission(): (span: Span) => boolean {

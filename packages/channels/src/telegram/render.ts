@@ -1,10 +1,9 @@
 import type { MessageEntity } from "@grammyjs/types";
-import { spellOutLinks } from "../text/links.ts";
 import { isBlank, type RichText } from "../text/rich-text.ts";
 import { splitText, type TextLimits } from "../text/split.ts";
 import { clean } from "./render-clean.ts";
-import { dropSurplusSpans, ENTITY_LIMITS, spellOutSurplusLinks, toEntity } from "./render-entities.ts";
-import { isOpenableUrl, wireUrl } from "./render-links.ts";
+import { capStyles, dropSurplusSpans, ENTITY_LIMITS, spellOutSurplusLinks, toEntity } from "./render-entities.ts";
+import { isOpenableUrl, keepOpenableLinks } from "./render-links.ts";
 import { nest } from "./render-nesting.ts";
 
 export { isOpenableUrl };
@@ -15,8 +14,6 @@ export interface TextPiece {
 }
 
 const TAB_WIDTH = 4;
-/** Leaves room for every other entity that can cover the same character. */
-const MAX_LINK_BYTES = 8_000;
 /** Telegram trims the start of a message, even within code, but not past a zero-width space. */
 const INDENT_GUARD = "\u200b";
 
@@ -35,7 +32,7 @@ export function renderText(rich: RichText, maxCharacters: number): TextPiece[] {
     spans: ENTITY_LIMITS,
     indentGuard: INDENT_GUARD,
   };
-  const readable = spellOutLinks(rich, (url) => isOpenableUrl(url) && wireUrl(url).length <= MAX_LINK_BYTES);
+  const readable = keepOpenableLinks(capStyles(rich));
   const parts = squeezeIntoOne(readable, limits) ?? splitText(nest(clean(readable, TAB_WIDTH)), limits);
   return parts.map(({ text, spans }) => (spans.length === 0 ? { text } : { text, entities: spans.map(toEntity) }));
 }
