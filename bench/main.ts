@@ -1,7 +1,12 @@
 import { cpus, totalmem } from "node:os";
 import { echoLatency, echoRate } from "./echo.ts";
+import { uploadMemory } from "./uploads.ts";
 
-const WORKLOADS: Record<string, () => Promise<void>> = { echo: echoRate, "echo-latency": echoLatency };
+const WORKLOADS: Record<string, () => Promise<void>> = {
+  echo: echoRate,
+  "echo-latency": echoLatency,
+  uploads: uploadMemory,
+};
 
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !(name in WORKLOADS));

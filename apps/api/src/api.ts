@@ -1,11 +1,13 @@
 import { createChannels } from "@switchboard/channels/channels";
 import { connectToGate } from "@switchboard/shared/commands/client";
+import { createFiles } from "@switchboard/shared/files/files";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
 import { createKeyring } from "./auth/keys.ts";
 import { createRateLimits } from "./auth/rate-limits.ts";
 import { mountDocs } from "./docs/mount.ts";
 import { startLogHub } from "./events/hub.ts";
+import { mountDownloads } from "./files/links.ts";
 import { mountRoute } from "./http/mount.ts";
 import { createServer } from "./http/server.ts";
 import { ROUTES } from "./routes.ts";
@@ -20,6 +22,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     runtime,
     gate: await connectToGate(runtime),
     channels: createChannels(config),
+    files: createFiles(runtime),
     keys: createKeyring(runtime),
     limits: createRateLimits(runtime),
     hub: startLogHub(runtime),
@@ -29,6 +32,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   const streams = await mountStream(server, services);
   for (const route of ROUTES) mountRoute(server, services, route);
   mountDocs(server, config.baseUrl);
+  mountDownloads(server, services);
   server.get("/healthz", () => ({ status: "ok" }));
   server.get("/readyz", async (_, reply) => {
     const ready = !stopping.signal.aborted && (await runtime.isReady());
@@ -43,7 +47,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     );
     server.server.closeAllConnections();
     services.gate.close();
-    await Promise.all([services.hub.stop(), services.channels.close()]);
+    await Promise.all([services.hub.stop(), services.channels.close(), services.files.close()]);
   }
 
   try {

@@ -2,6 +2,7 @@ import { appRoutes } from "./apps/routes.ts";
 import { contactRoutes } from "./contacts/routes.ts";
 import { conversationRoutes } from "./conversations/routes.ts";
 import { eventRoutes } from "./events/routes.ts";
+import { fileRoutes } from "./files/routes.ts";
 import type { Route } from "./http/route.ts";
 import { actionRoutes } from "./messages/actions.ts";
 import { messageRoutes } from "./messages/routes.ts";
@@ -18,6 +19,7 @@ export const ROUTES: Route[] = [
   ...messageRoutes,
   ...actionRoutes,
   ...contactRoutes,
+  ...fileRoutes,
   ...eventRoutes,
   ...endpointRoutes,
   ...deliveryRoutes,

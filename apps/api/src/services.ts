@@ -1,5 +1,6 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { GateClient } from "@switchboard/shared/commands/client";
+import type { Files } from "@switchboard/shared/files/files";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Keyring } from "./auth/keys.ts";
 import type { RateLimits } from "./auth/rate-limits.ts";
@@ -10,6 +11,7 @@ export interface Services {
   runtime: Runtime;
   gate: GateClient;
   channels: Channels;
+  files: Files;
   keys: Keyring;
   limits: RateLimits;
   hub: LogHub;

@@ -9,6 +9,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { admitRequest } from "../auth/admission.ts";
 import type { Caller } from "../auth/keys.ts";
 import { networkOf } from "../auth/rate-limits.ts";
+import { type Form, useForm, withForms } from "../files/form.ts";
 import type { Services } from "../services.ts";
 import { readIdempotency, runOnce } from "./idempotency.ts";
 import { type Call, Prepared, type Route } from "./route.ts";
@@ -16,17 +17,24 @@ import { type Call, Prepared, type Route } from "./route.ts";
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 export function mountRoute(server: FastifyInstance, services: Services, route: Route): void {
+  if (route.multipart) withForms(server, (scope) => addRoute(scope, services, route));
+  else addRoute(server, services, route);
+}
+
+function addRoute(server: FastifyInstance, services: Services, route: Route): void {
   const callers = new WeakMap<FastifyRequest, Caller | undefined>();
   server.route({
     method: route.method,
     url: route.path.replace("{id}", ":id"),
     async onRequest(request, reply) {
       callers.set(request, await admitRequest(services, request, reply, { keyed: route.keyed }));
-      // Every body is JSON, whatever its label: `curl -d` calls it a form.
-      request.headers["content-type"] = "application/json";
+      // Every other body is JSON, whatever its label: `curl -d` calls it a form.
+      if (!route.multipart) request.headers["content-type"] = "application/json";
     },
     async handler(request, reply) {
-      const answer = await answerRequest(services, route, callers.get(request), request, reply);
+      const run = (form?: Form) => answerRequest(services, route, callers.get(request), request, reply, form);
+      const answer = await (route.multipart ? useForm(services.files, request, run) : run());
+      if (route.redirect) reply.header("location", (answer as { url: string }).url);
       const { json, status, replayed } = answer instanceof Prepared ? answer : new Prepared(JSON.stringify(answer));
       if (replayed) reply.header("idempotent-replayed", "true");
       reply.code(status ?? route.status ?? 200).header("cache-control", "no-store");
@@ -41,9 +49,10 @@ async function answerRequest(
   caller: Caller | undefined,
   request: FastifyRequest,
   reply: FastifyReply,
+  form?: Form,
 ): Promise<unknown> {
   const id = storableText((request.params as { id?: string }).id ?? "");
-  const input = route.body ? readBody(request.body as Buffer | undefined) : {};
+  const input = form?.fields ?? (route.body ? readBody(request.body as Buffer | undefined) : {});
   const network = networkOf(request.ip);
   const idempotency =
     route.method === "POST"
@@ -51,7 +60,7 @@ async function answerRequest(
           request.headers["idempotency-key"],
           "Idempotency-Key",
           route.path.replace("{id}", () => id),
-          input,
+          form ? { channel: readQuery(request).channel ?? null, ...form.fields, file: form.spool.sha256 } : input,
         )
       : undefined;
 
@@ -62,6 +71,7 @@ async function answerRequest(
     id,
     query: route.query && validate(route.query, readQuery(request)),
     body: route.body && validate(route.body, input),
+    form,
     network,
     idempotency,
     signal: () => signalOf(reply, services.stopping),

@@ -3,6 +3,7 @@ import type { Idempotency } from "@switchboard/shared/store/idempotency";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import type * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
+import type { Form } from "../files/form.ts";
 import type { Services } from "../services.ts";
 
 type Schema = v.GenericSchema;
@@ -15,6 +16,8 @@ export interface Call<Query = unknown, Body = unknown, Who = Caller> extends Ser
   id: string;
   query: Query;
   body: Body;
+  /** Set only on a `multipart` route. */
+  form?: Form;
   network: string;
   /** Set if the request has an `Idempotency-Key`. */
   idempotency?: Idempotency;
@@ -45,7 +48,11 @@ interface Definition<Query extends Schema, Body extends Schema, Answer extends S
   summary: string;
   query?: Query;
   body?: Body;
-  status?: 200 | 201 | 202;
+  /** The body is multipart form data: a file in the field `file`, and the fields of `body`. */
+  multipart?: boolean;
+  /** The answer's `url` is also its `Location`. */
+  redirect?: boolean;
+  status?: 200 | 201 | 202 | 302;
   answer: Answer;
   /** The answer holds a secret that is shown once, so a repeat cannot have it. */
   secret?: boolean;

@@ -163,6 +163,59 @@ export const errors = {
   unsupportedContent: (param: string, message: string, hint: string) =>
     error("unsupported_content", message, hint, { param }),
 
+  fileTooLarge: () =>
+    error("invalid_request", "`file` is larger than 100 MB.", "Send a smaller file, or a link to it.", {
+      param: "file",
+    }),
+  tooLargeForChannel: (channel: string, limit: number) =>
+    error(
+      "unsupported_content",
+      `The ${channel} channel takes files of at most ${limit} bytes.`,
+      "Send a smaller file, or a link to it.",
+      { param: "file", channel_code: "file_too_large" },
+    ),
+  fileTypeRefused: (mimeType?: string) =>
+    error(
+      "unsupported_content",
+      mimeType
+        ? `Files of type ${mimeType} are not accepted.`
+        : "The file is empty, or its bytes are of no known type.",
+      "Upload a picture, audio, video or a document; programs, scripts, web pages and SVG are refused.",
+      { param: "file", channel_code: "file_type_refused" },
+    ),
+  documentsOff: () =>
+    error(
+      "unsupported_content",
+      "This service takes no documents or archives, because it has no malware scanner.",
+      "Upload a picture, audio or video, or ask the operator to set `CLAMAV_URL`.",
+      { param: "file", channel_code: "scanner_not_configured" },
+    ),
+  tooLargeToScan: () =>
+    error(
+      "unsupported_content",
+      "The document is more than the malware scanner will read.",
+      "Send a smaller one, or ask the operator to raise the scanner's limits.",
+      { param: "file", channel_code: "too_large_to_scan" },
+    ),
+  malware: () =>
+    error("file_blocked", "The file failed the malware scan and was not stored.", "Do not send this file.", {
+      param: "file",
+    }),
+  filesUnavailable: () =>
+    error(
+      "api_error",
+      "The file store or the malware scanner is unavailable.",
+      "Repeat the request after `retry_after` seconds.",
+      { retry_after: 5, channel_code: "files_unavailable" },
+    ),
+  linkInvalid: () =>
+    error(
+      "permission",
+      "This download link has expired or is incomplete.",
+      "Get a new one from `GET /v1/files/{id}`.",
+      { channel_code: "link_expired" },
+    ),
+
   contactBlocked: () =>
     error("permission", "The contact has blocked this sender.", "Wait until they unblock it and write again.", {
       channel_code: "contact_blocked",

@@ -1,0 +1,85 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import { StoredFile } from "@switchboard/shared/contract/files";
+import { ChannelName } from "@switchboard/shared/contract/resources";
+import { fields, maybe } from "@switchboard/shared/contract/validate";
+import { type FileRow, fileUrl, findFiles, keepFile } from "@switchboard/shared/files/files";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { scopeKey } from "@switchboard/shared/store/scope";
+import * as v from "valibot";
+import { route } from "../http/route.ts";
+import { checkDailyLimit } from "./daily-limit.ts";
+import { signedLink } from "./links.ts";
+
+const REFUSALS = {
+  unsupported_type: errors.fileTypeRefused,
+  no_scanner: errors.documentsOff,
+  too_large: errors.tooLargeToScan,
+  malware: errors.malware,
+};
+
+function toStoredFile(row: FileRow, baseUrl: string): StoredFile {
+  return {
+    id: row.id,
+    mime_type: row.mime_type,
+    size_bytes: row.size_bytes,
+    url: fileUrl(baseUrl, row.id),
+    filename: row.filename ?? undefined,
+    livemode: row.livemode,
+    created_at: iso(row.created_at),
+    expires_at: iso(row.expires_at),
+  };
+}
+
+const uploadFile = route({
+  route: "POST /v1/files",
+  name: "uploadFile",
+  summary: "Upload a file to send as media or a voice note",
+  multipart: true,
+  query: v.object({ channel: v.optional(ChannelName) }),
+  body: fields({ channel: maybe(ChannelName) }),
+  status: 201,
+  answer: StoredFile,
+  async handle({ runtime, files, channels, caller, requestId, query, body, form, commit }) {
+    if (!form) throw new Error("An upload came without its form");
+    const { spool, filename } = form;
+    for (const channel of [query.channel, body.channel]) {
+      if (!channel) continue;
+      const limit = channels.get(channel).abilities.limits.file_bytes;
+      if (limit !== undefined && spool.size > limit) throw errors.tooLargeForChannel(channel, limit);
+    }
+    // Only to save the work: the check that counts is in the transaction.
+    await checkDailyLimit(runtime.sql, caller, runtime.clock.now());
+
+    const file = await files.upload(spool, { scope: caller.scope, filename }).catch((error) => {
+      runtime.log.error({ err: error, request_id: requestId }, "An upload could not be scanned or stored");
+      throw errors.filesUnavailable();
+    });
+    if ("blocked" in file) throw REFUSALS[file.blocked](file.mimeType);
+    try {
+      return await commit(async ({ sql, now }) => {
+        await checkDailyLimit(sql, caller, now);
+        if (!(await keepFile(sql, file.id))) throw errors.filesUnavailable();
+        return toStoredFile(file, runtime.config.baseUrl);
+      });
+    } catch (error) {
+      await files.discard(file.id);
+      throw error;
+    }
+  },
+});
+
+const downloadFile = route({
+  route: "GET /v1/files/{id}",
+  name: "downloadFile",
+  summary: "Redirect to a short-lived link to a file's bytes",
+  redirect: true,
+  status: 302,
+  answer: v.strictObject({ url: v.string() }),
+  async handle({ runtime, caller, id }) {
+    const [file] = await findFiles(runtime.sql, [id], runtime.clock.now());
+    if (!file || scopeKey(file) !== scopeKey(caller.scope)) throw errors.notFound("file");
+    return { url: signedLink(runtime, file.id) };
+  },
+});
+
+export const fileRoutes = [uploadFile, downloadFile];
