@@ -1,10 +1,12 @@
 import { cpus, totalmem } from "node:os";
 import { echoLatency, echoRate } from "./echo.ts";
+import { markdownStall } from "./markdown.ts";
 import { uploadMemory } from "./uploads.ts";
 
 const WORKLOADS: Record<string, () => Promise<void>> = {
   echo: echoRate,
   "echo-latency": echoLatency,
+  markdown: markdownStall,
   uploads: uploadMemory,
 };
 

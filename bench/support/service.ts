@@ -57,9 +57,10 @@ export async function startService(settings: Record<string, string>) {
       ...Object.fromEntries(roles.map(({ role, child }) => [role, child.pid ?? 0])),
       ...(await serverPids(dataDir, servers.redisUrl)),
     } as Record<string, number>,
-    async call(path: string, body: object) {
+    /** A POST, or without a body a GET. */
+    async call(path: string, body?: object) {
       const headers = { authorization: `Bearer ${key}` };
-      const response = await fetch(url + path, { method: "POST", headers, body: JSON.stringify(body) });
+      const response = await fetch(url + path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
       return response.json();
     },

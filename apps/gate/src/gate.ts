@@ -15,7 +15,7 @@ import { watchThrottles } from "./starts/throttle.ts";
 /** The gate judges commands into send lanes, and works those lanes. Nothing else sends to a channel. */
 export async function startGate(runtime: Runtime): Promise<Role> {
   const worker = await joinWorkers(runtime, "gate");
-  const markdown = createMarkdownParser();
+  const markdown = createMarkdownParser({ onCrash: warnSparingly(runtime.log, "The markdown parser crashed") });
   const gate: Gate = {
     runtime,
     channels: createChannels(runtime.config),

@@ -13,6 +13,8 @@ const OTHER_STATUSES: Record<string, number[]> = {
   connectSender: [200, 501, 502],
   getCapabilities: [501],
   createTemplate: [422],
+  editMessage: [409, 422, 502],
+  unsendMessage: [409, 502],
 };
 
 /** A route is listed under the first part of its path, unless this says otherwise. */

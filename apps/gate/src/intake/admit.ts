@@ -12,6 +12,9 @@ import { type Accepted, isAccepted, judge, type Verdict } from "./judge.ts";
 import { lookUp } from "./lookup.ts";
 import { storeVerdicts } from "./store.ts";
 
+/** Rendering a huge text takes tens of milliseconds. Past this, the rest of a batch waits for the next. */
+const MAX_JUDGING_MS = 25;
+
 export interface Submission {
   command: Command;
   parsed: Parsed;
@@ -19,7 +22,7 @@ export interface Submission {
 
 /**
  * Judges a batch of commands and commits what passes, in one transaction. A refused or repeated send spends
- * nothing. A command gets no answer if its verdict depends on another's in the batch: it belongs in the next.
+ * nothing. A command that gets no answer belongs in the next batch, as when its verdict depends on another's.
  */
 export async function admit(
   { runtime, channels, buckets }: Gate,
@@ -38,7 +41,9 @@ export async function admit(
       const answers = new Map<Command, Answer>();
       const verdicts: Verdict[] = [];
       const taken = new Set<string>();
+      const began = performance.now();
       for (const [index, { command, parsed }] of submissions.entries()) {
+        if (index > 0 && performance.now() - began > MAX_JUDGING_MS) break;
         const repeat = answerToRepeat(command);
         const situation = situations[index];
         if (repeat) answers.set(command, repeat);

@@ -4,7 +4,6 @@ import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
 import { LIMITS } from "./limits.ts";
 import type { Planning } from "./planning.ts";
-import { renderText } from "./render.ts";
 
 type Way = "photo" | "animation" | "video" | "audio" | "voice" | "sticker" | "document";
 
@@ -19,7 +18,7 @@ export function planMedia(content: Extract<SentContent, { type: "media" }>, plan
   const part = upload(file, way);
 
   const caption = planning.read(content.caption ?? "", content.caption ? content.format : "plain");
-  const [piece, ...more] = renderText(caption, LIMITS.caption_characters);
+  const [piece, ...more] = planning.render(caption, LIMITS.caption_characters);
   if (!piece) return [part];
   if (more.length === 0 && way !== "sticker") {
     return [{ ...part, fields: { ...part.fields, caption: piece.text, caption_entities: piece.entities } }];

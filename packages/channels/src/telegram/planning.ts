@@ -3,7 +3,9 @@ import type { Part } from "@switchboard/shared/contract/plan";
 import type { Materials } from "../channel.ts";
 import { plainText, type RichText } from "../text/rich-text.ts";
 import { LIMITS } from "./limits.ts";
-import { renderText } from "./render.ts";
+import { renderText, type TextPiece } from "./render.ts";
+
+const PLAINER = "A Telegram message holds at most 100 formatted passages, so some are shown plain.";
 
 /** The state of one plan being made: what it may change, and what it has changed. */
 export class Planning {
@@ -31,8 +33,15 @@ export class Planning {
     return format === "markdown" ? this.materials.markdown(text) : plainText(text);
   }
 
+  /** Surplus formatting is no reason to withhold a text, but it is reported. */
+  render(rich: RichText, maxCharacters: number): TextPiece[] {
+    return renderText(rich, maxCharacters, () => {
+      if (!this.reasons.includes(PLAINER)) this.reasons.push(PLAINER);
+    });
+  }
+
   textParts(rich: RichText, param: string): Part[] {
-    const pieces = renderText(rich, LIMITS.text_characters);
+    const pieces = this.render(rich, LIMITS.text_characters);
     if (pieces.length === 0) {
       throw errors.unsupportedContent(param, "Telegram would show nothing of this text.", "Send visible characters.");
     }

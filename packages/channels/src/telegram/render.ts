@@ -21,7 +21,7 @@ const INDENT_GUARD = "\u200b";
  * The messages that show a text, each of which Telegram accepts and leaves as it is.
  * One if the text has at most `maxCharacters` code points, and none if it has nothing visible.
  */
-export function renderText(rich: RichText, maxCharacters: number): TextPiece[] {
+export function renderText(rich: RichText, maxCharacters: number, onStylesDropped = () => {}): TextPiece[] {
   if (rich.spans.length === 0 && rich.text.length <= maxCharacters) {
     const text = clean(rich, TAB_WIDTH).text.trim();
     return isBlank(text) ? [] : [{ text }];
@@ -32,13 +32,16 @@ export function renderText(rich: RichText, maxCharacters: number): TextPiece[] {
     spans: ENTITY_LIMITS,
     indentGuard: INDENT_GUARD,
   };
-  const readable = keepOpenableLinks(capStyles(rich));
-  const parts = squeezeIntoOne(readable, limits) ?? splitText(nest(clean(readable, TAB_WIDTH)), limits);
+  const capped = capStyles(rich);
+  if (capped.spans.length < rich.spans.length) onStylesDropped();
+  const readable = keepOpenableLinks(capped);
+  const parts =
+    squeezeIntoOne(readable, limits, onStylesDropped) ?? splitText(nest(clean(readable, TAB_WIDTH)), limits);
   return parts.map(({ text, spans }) => (spans.length === 0 ? { text } : { text, entities: spans.map(toEntity) }));
 }
 
 /** A text that is short enough stays one message, at the cost of surplus formatting and then of wide indentation. */
-function squeezeIntoOne(rich: RichText, limits: TextLimits): RichText[] | undefined {
+function squeezeIntoOne(rich: RichText, limits: TextLimits, onStylesDropped: () => void): RichText[] | undefined {
   // A code point is at most two units long.
   if (rich.text.trim().length > 2 * limits.maxLength) return;
   const linked = spellOutSurplusLinks(rich);
@@ -48,7 +51,11 @@ function squeezeIntoOne(rich: RichText, limits: TextLimits): RichText[] | undefi
     { tabWidth: 1, indentGuard: "" },
   ];
   for (const { tabWidth, indentGuard } of attempts) {
-    const parts = splitText(dropSurplusSpans(nest(clean(linked, tabWidth))), { ...limits, indentGuard });
-    if (parts.length <= 1) return parts;
+    const styled = nest(clean(linked, tabWidth));
+    const kept = dropSurplusSpans(styled);
+    const parts = splitText(kept, { ...limits, indentGuard });
+    if (parts.length > 1) continue;
+    if (kept.spans.length < styled.spans.length || linked.spans.length < rich.spans.length) onStylesDropped();
+    return parts;
   }
 }
