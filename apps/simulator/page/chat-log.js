@@ -1,53 +1,99 @@
-import { byId, element } from "./dom.js";
-import { renderText } from "./rich-text.js";
+import { messageParts } from "./bubble.js";
+import { arrange, byId, element } from "./dom.js";
+import { renderFile } from "./media.js";
 
 const NEAR_END_PIXELS = 80;
+const TOAST_MS = 4000;
 const dayFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "long" });
-const timeFormat = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 const log = byId("log");
-const shown = new Map();
+/** By message id. Nodes are kept between updates, so that a player goes on playing and the focus stays. */
+let shown = new Map();
+/** Day labels and albums. */
+const groups = new Map();
 let shownChat;
-let lastDay;
+let isAtEnd = true;
+let lastScrollTop = 0;
+let toastTimer;
 
-/** Empties the log unless it already shows this chat, so that reconnecting keeps the reader's place. */
+/**
+ * Empties the log unless it already shows this chat, so that reconnecting keeps the reader's place.
+ * Returns whether it replaced another chat.
+ */
 export function showChat({ bot, person }) {
-  const chat = `${bot.id}:${person.id}`;
-  if (chat === shownChat) return;
-  shownChat = chat;
-  lastDay = undefined;
+  const previous = shownChat;
+  shownChat = `${bot.id}:${person.id}`;
+  if (shownChat === previous) return false;
   shown.clear();
+  groups.clear();
   log.replaceChildren();
+  isAtEnd = true;
+  return previous !== undefined;
 }
 
-/** Message ids count from 1 without gaps. */
-export const lastMessageId = () => shown.size;
+export const shownMessage = (id) => shown.get(id)?.message;
 
-export function appendMessages(messages) {
-  const wasAtEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_END_PIXELS;
-  for (const message of messages) {
-    const date = new Date(message.date * 1000);
-    const day = dayFormat.format(date);
-    if (day !== lastDay) log.append(element("p", { className: "day" }, day));
-    lastDay = day;
-    log.append(bubble(message, date));
-    shown.set(message.id, message);
-  }
+/** Takes the whole chat. */
+export function showMessages(messages) {
+  const before = shown;
+  shown = new Map();
+  for (const message of messages) shown.set(message.id, refresh(before.get(message.id), message));
+  arrange(log, layOut(messages));
   // Someone who scrolled up to read is left there, unless they wrote something themselves.
-  if (wasAtEnd || messages.some((message) => message.from === "person")) log.scrollTop = log.scrollHeight;
+  if (messages.some(({ id, from }) => from === "person" && !before.has(id))) isAtEnd = true;
+  keepAtEnd();
 }
 
-function bubble(message, date) {
-  const repliedTo = shown.get(message.reply_to);
-  return element(
-    "article",
-    {
-      className: `bubble ${message.from}`,
-      dir: "auto",
-      ariaLabel: message.from === "bot" ? "From the bot" : "From you",
-    },
-    repliedTo ? element("blockquote", { className: "quoted" }, repliedTo.text) : "",
-    element("span", {}, ...renderText(message)),
-    element("time", { dateTime: date.toISOString() }, timeFormat.format(date)),
-  );
+function refresh(old, message) {
+  const repliedTo = shownMessage(message.reply_to);
+  const state = JSON.stringify([message, repliedTo?.id, repliedTo?.text]);
+  if (old?.state === state) return old;
+  const node = old?.node ?? element("div", { className: `message ${message.from}` });
+  const media = old?.media ?? (message.file && renderFile(message.file));
+  const focused = node.contains(document.activeElement) ? document.activeElement : undefined;
+  node.dataset.id = message.id;
+  node.replaceChildren(...messageParts(message, repliedTo, media));
+  if (focused) {
+    const successor = [...node.querySelectorAll("button")].find(({ name }) => name === focused.name);
+    (focused.isConnected ? focused : (successor ?? node.querySelector(".more"))).focus({ preventScroll: true });
+  }
+  const answer = message.taps?.findLast((tap, index) => tap.answer && !old?.message.taps?.[index]?.answered)?.answer;
+  if (old && answer) showToast(answer);
+  return { message, state, node, media };
 }
+
+function layOut(messages) {
+  const group = (key, create) => groups.get(key) ?? groups.set(key, create()).get(key);
+  const nodes = new Set();
+  const albums = new Map();
+  for (const { id, date, album } of messages) {
+    const day = dayFormat.format(date * 1000);
+    nodes.add(group(`day ${day}`, () => element("p", { className: "day" }, day)));
+    const { node } = shown.get(id);
+    const frame =
+      album && group(`album ${album}`, () => element("div", { className: "album", role: "group", ariaLabel: "Album" }));
+    if (frame) albums.set(frame, [...(albums.get(frame) ?? []), node]);
+    nodes.add(frame || node);
+  }
+  for (const [frame, members] of albums) arrange(frame, members);
+  return [...nodes];
+}
+
+function showToast(text) {
+  byId("toast").textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => byId("toast").replaceChildren(), TOAST_MS);
+}
+
+function keepAtEnd() {
+  if (isAtEnd) log.scrollTop = log.scrollHeight;
+}
+
+log.addEventListener("scroll", () => {
+  // Only scrolling up leaves the end: a picture that has just loaded also moves it away.
+  const isNearEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_END_PIXELS;
+  isAtEnd = isNearEnd || (isAtEnd && log.scrollTop >= lastScrollTop);
+  lastScrollTop = log.scrollTop;
+});
+for (const event of ["load", "loadedmetadata"]) log.addEventListener(event, keepAtEnd, { capture: true });
+new ResizeObserver(keepAtEnd).observe(log);

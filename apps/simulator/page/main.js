@@ -1,11 +1,20 @@
 import { act, listBots, listPeople, readChat } from "./api.js";
-import { appendMessages, lastMessageId, showChat } from "./chat-log.js";
-import { onCompose } from "./composer.js";
+import { onAttach } from "./attach.js";
+import { showChat, showMessages } from "./chat-log.js";
+import { clearDraft, onCompose } from "./composer.js";
 import { forgetDeepLink, startCommand } from "./deep-link.js";
 import { byId } from "./dom.js";
+import { onMessageAction } from "./message-actions.js";
 import { onSelectionChange, select } from "./selection.js";
 
 const RECONNECT_MS = 1000;
+const ACTIVITIES = {
+  typing: "typing",
+  upload: "sending a file",
+  record: "recording",
+  choose: "choosing a sticker",
+  find: "finding a location",
+};
 
 let following = new AbortController();
 /** A promise of the chosen bot and person, so that what is typed right after a switch goes to the new chat. */
@@ -22,24 +31,26 @@ async function follow() {
   try {
     const chat = await selection;
     signal.throwIfAborted();
-    showChat(chat);
-    let shouldWait = false;
+    if (showChat(chat)) clearDraft();
+    let version;
     do {
-      const { data, blocked } = await readChat(chat, { after: lastMessageId(), shouldWait, signal });
-      isBlocked = blocked;
-      showSurroundings(chat, lastMessageId() + data.length === 0);
-      appendMessages(data);
-      shouldWait = true;
+      const state = await readChat(chat, { version, signal });
+      isBlocked = state.blocked;
+      showSurroundings(chat, state);
+      showMessages(state.data);
+      version = state.version;
       // A browser allows six connections to a host, so tabs in the background must not hold one each.
     } while (!document.hidden);
   } catch {
     if (signal.aborted) return;
     byId("status").textContent = "Reconnecting…";
+    byId("activity").textContent = "";
     setTimeout(() => signal.aborted || follow(), RECONNECT_MS);
   }
 }
 
-function showSurroundings({ bot, isSandbox }, isEmpty) {
+function showSurroundings({ bot, isSandbox }, { data, action }) {
+  const isEmpty = data.length === 0;
   const hasLink = startCommand() !== undefined;
   document.title = `${bot.name} · Switchboard simulator`;
   byId("avatar").textContent = [...bot.name][0].toUpperCase();
@@ -49,6 +60,8 @@ function showSurroundings({ bot, isSandbox }, isEmpty) {
     byId("status").textContent = `@${bot.username}`;
     byId("problem").textContent = "";
   }
+  const activity = action === undefined ? "" : `${ACTIVITIES[action.split("_")[0]]}…`;
+  if (byId("activity").textContent !== activity) byId("activity").textContent = activity;
   byId("block").textContent = isBlocked ? "Unblock" : "Block";
   byId("block").hidden = isEmpty && !isBlocked;
   byId("blocked").hidden = !isBlocked;
@@ -87,7 +100,9 @@ async function start() {
 }
 
 onSelectionChange(follow);
-onCompose((text) => perform({ text }));
+onCompose(perform);
+onAttach(perform);
+onMessageAction(perform);
 byId("start").addEventListener("click", start);
 byId("block").addEventListener("click", () => perform({ block: !isBlocked }));
 document.addEventListener("visibilitychange", follow);

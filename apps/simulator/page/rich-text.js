@@ -1,4 +1,4 @@
-import { element } from "./dom.js";
+import { element, externalLink } from "./dom.js";
 
 const TAGS = {
   bold: "strong",
@@ -6,7 +6,6 @@ const TAGS = {
   underline: "u",
   strikethrough: "s",
   code: "code",
-  pre: "pre",
   blockquote: "blockquote",
   expandable_blockquote: "blockquote",
 };
@@ -35,15 +34,12 @@ export function renderText({ text, entities = [] }) {
 }
 
 function wrap(entity, children) {
-  if (entity.type === "text_link" && /^https?:\/\//.test(entity.url)) return link(entity.url, ...children);
+  if (entity.type === "text_link" && /^https?:\/\//.test(entity.url)) return externalLink(entity.url, ...children);
   if (entity.type === "spoiler") return element("span", { className: "spoiler", tabIndex: 0 }, ...children);
+  if (entity.type === "pre") return element("pre", { title: entity.language ?? "" }, ...children);
   return element(TAGS[entity.type] ?? "span", {}, ...children);
 }
 
 function withLinks(text) {
-  return text.split(BARE_URL).map((piece, index) => (index % 2 === 1 ? link(piece, piece) : piece));
-}
-
-function link(href, ...children) {
-  return element("a", { href, title: href, target: "_blank", rel: "noopener noreferrer" }, ...children);
+  return text.split(BARE_URL).map((piece, index) => (index % 2 === 1 ? externalLink(piece, piece) : piece));
 }

@@ -1,5 +1,6 @@
-import { Bot } from "grammy";
+import { Bot, InlineKeyboard, InputFile } from "grammy";
 import { expect, onTestFinished, test } from "vitest";
+import { SAMPLES } from "./files/samples.ts";
 import { startSimulator } from "./simulator.ts";
 import { startTestSimulator } from "./testing/over-http.ts";
 
@@ -34,6 +35,46 @@ test("a grammY bot answers a command, echoes with formatting and notices a block
   await simulator.say(7, { block: true });
   expect(await status).toBe("kicked");
   await expect(bot.api.sendMessage(7, "Still there?")).rejects.toMatchObject({ error_code: 403 });
+});
+
+test("a grammY bot returns a photo with a button, and follows taps, edits and reactions", async () => {
+  let now = Date.now();
+  const { url, sandboxBot, say, chat, received } = await startTestSimulator({ now: () => now });
+  const bot = new Bot(sandboxBot.token, { client: { apiRoot: url } });
+  bot.on("message:photo", async (context) => {
+    await context.replyWithChatAction("upload_photo");
+    const { file_path } = await context.getFile();
+    const { body } = await fetch(`${url}/file/bot${bot.token}/${file_path}`);
+    const reply_markup = new InlineKeyboard().text("Keep", "keep");
+    await context.replyWithPhoto(new InputFile(body, "copy.jpg"), { caption: "Keep it?\nSay so.", reply_markup });
+  });
+  bot.callbackQuery("keep", async (context) => {
+    await context.answerCallbackQuery("Saved");
+    await context.editMessageCaption({ caption: "Kept" });
+  });
+  bot.on("edited_message", (context) => context.react("✍"));
+  bot.reaction("👎", (context) => context.deleteMessage());
+  const running = bot.start({ allowed_updates: ["message", "edited_message", "callback_query", "message_reaction"] });
+  onTestFinished(async () => {
+    now += 3_000;
+    await bot.stop();
+    await running;
+  });
+  const messages = () => expect.poll(async () => (await chat(7)).data, { timeout: 10_000 });
+
+  await say(7, { photo: true });
+  const [copy] = await received(7, "wait=10");
+  expect(copy).toMatchObject({
+    text: "Keep it?\nSay so.",
+    file: { filename: "copy.jpg" },
+    buttons: [{ label: "Keep" }],
+  });
+  expect(Buffer.from(await (await fetch(copy.file.url)).arrayBuffer())).toEqual(SAMPLES.photo.bytes);
+  await say(7, { tap: "Keep" });
+  await messages().toMatchObject([{}, { text: "Kept", edited: true, taps: [{ answer: "Saved" }] }]);
+  await say(7, { edit: 1, caption: "mine" });
+  await say(7, { reaction: "👎" });
+  await messages().toMatchObject([{ text: "mine", reactions: { bot: "✍" } }]);
 });
 
 test("a taken port rejects with EADDRINUSE", async () => {

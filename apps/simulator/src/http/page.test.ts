@@ -1,6 +1,7 @@
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { describeInBrowser, launchBrowser } from "../../../../test/support/browser.ts";
+import { SAMPLES } from "../files/samples.ts";
 import { temporaryDataDir } from "../testing/data-dir.ts";
 import { startTestSimulator } from "../testing/over-http.ts";
 
@@ -67,6 +68,85 @@ describeInBrowser("the chat page", () => {
     expect(await page.locator("img[src=x]").count()).toBe(0);
     expect(await log.locator("strong").textContent()).toBe("paid bill");
     expect(await log.getByRole("link", { name: "bill" }).getAttribute("href")).toBe("https://example.com/bill");
+  });
+
+  test("follows the bot's typing, buttons, edits, reactions and deletions, and does its own by keyboard", async () => {
+    const { say, call, chat, url } = await startTestSimulator();
+    const bot = (method, params) => call(method, { chat_id: FIRST_PERSON, ...params });
+    const messages = () => expect.poll(async () => (await chat(FIRST_PERSON)).data, { timeout: 10_000 });
+    await say(FIRST_PERSON, { text: "helo" });
+    const { page, log, box, expectTexts } = await open(url);
+    await bot("sendChatAction", { action: "typing" });
+    await page.getByText("typing…").waitFor();
+    await bot("sendMessage", {
+      text: "Tea?",
+      reply_markup: { inline_keyboard: [[{ text: "Yes", callback_data: "y" }]] },
+    });
+    await log.getByRole("button", { name: "Yes" }).press("Enter");
+    await messages().toMatchObject([{}, { taps: [{ data: "y" }] }]);
+    await bot("answerCallbackQuery", {
+      callback_query_id: (await chat(FIRST_PERSON)).data[1].taps[0].id,
+      text: "Brewing",
+    });
+    await page.getByText("Brewing").waitFor();
+    await bot("editMessageText", { message_id: 2, text: "Tea!" });
+    await bot("setMessageReaction", { message_id: 1, reaction: [{ type: "emoji", emoji: "🔥" }] });
+    await log.getByRole("img", { name: "The bot reacted 🔥" }).waitFor();
+
+    async function inMenu(index, ...keys) {
+      await log.getByRole("button", { name: "Reply, edit or react" }).nth(index).press("Enter");
+      await page.getByRole("dialog").waitFor();
+      for (const key of keys) await page.keyboard.press(key);
+    }
+    await inMenu(1, "Tab", "Tab", "ArrowRight", "Enter");
+    await inMenu(0, "Tab", "Enter");
+    await box.fill("hello");
+    await box.press("Enter");
+    await inMenu(1, "Enter");
+    await page.keyboard.type("thanks\n");
+    await messages().toMatchObject([{ text: "hello", edited: true }, { reactions: { person: "👎" } }, { reply_to: 2 }]);
+    await expectTexts(["hello", "Tea!", "thanks"]);
+    await bot("deleteMessage", { message_id: 2 });
+    await expectTexts(["hello", "thanks"]);
+  });
+
+  test("sends an album, a voice note, a document, a location and a contact, and shows them", async () => {
+    const { chat, url } = await startTestSimulator();
+    const { page, log, write } = await open(url);
+    async function choose(entry) {
+      await page.getByRole("button", { name: "Attach" }).click();
+      await page.getByRole("button", { name: entry }).click();
+    }
+    async function sendFiles(entry, files, caption = "") {
+      const [chooser] = await Promise.all([page.waitForEvent("filechooser"), choose(entry)]);
+      await chooser.setFiles(files);
+      await write(caption);
+    }
+    const photo = { name: "a.jpg", mimeType: "image/jpeg", buffer: SAMPLES.photo.bytes };
+    await sendFiles("Photo or video", [photo, photo], "Holiday");
+    await sendFiles("Voice note", { name: "a.ogg", mimeType: "audio/ogg", buffer: SAMPLES.voice.bytes });
+    await sendFiles("Document", { name: "<b>.html", mimeType: "text/html", buffer: Buffer.from("<h1>hi</h1>") });
+    await choose("Location");
+    await page.keyboard.press("Enter");
+    await choose("Contact");
+    await page.keyboard.type("Grace");
+    await page.keyboard.press("Tab");
+    await page.keyboard.type("+15550100\n");
+    await log.getByText("+15550100").waitFor();
+
+    const { data } = await chat(FIRST_PERSON);
+    expect(data).toMatchObject([
+      { text: "Holiday", file: { kind: "photo" }, album: expect.any(String) },
+      { album: data[0].album },
+      { file: { kind: "voice" } },
+      { file: { kind: "document", mime_type: "text/html" } },
+      { location: { latitude: 51.5007 } },
+      { contact: { first_name: "Grace" } },
+    ]);
+    const pictures = log.getByRole("group", { name: "Album" }).getByRole("img");
+    await expect.poll(() => pictures.evaluateAll((all) => all.map((each) => each.naturalWidth))).toEqual([320, 320]);
+    await expect.poll(() => log.locator("audio").evaluate((player) => player.duration)).toBeGreaterThan(0);
+    expect(await log.getByRole("link", { name: "<b>.html" }).getAttribute("download")).toBe("<b>.html");
   });
 
   test("a deep link offers Start once, which sends the payload to that bot", async () => {

@@ -57,7 +57,7 @@ export function addPersonRoutes(app: FastifyInstance, world: World): void {
           return messageView(edit(world, bot, chat, body), request.host);
         case "update": {
           // The queue relies on giving the ids itself.
-          const { update_id: _, ...update } = body.update ?? {};
+          const { update_id: _, ...update }: Record<string, unknown> = body.update ?? {};
           world.commit(...queueUnfiltered(world, bot, [update]));
           return { update_id: bot.nextUpdateId - 1 };
         }
