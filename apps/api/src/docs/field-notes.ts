@@ -31,7 +31,10 @@ export const SCHEMA_NOTES: Record<string, string> = {
 const FIELD_NOTES: Record<string, string> = {
   livemode: "Whether it belongs to live mode.",
   has_more: "Whether more items lie in the direction of paging.",
-  fallback: "`auto`, or other content, for when the channel cannot show `content`.",
+  fallback: "Meant for content that the channel cannot show. It is accepted, but has no effect.",
+  content: "See [what can be sent](/docs/sending#a-send).",
+  "Message.content": "What was written.",
+  "Capabilities.content": "How each type of content is shown.",
   reply_to: "The message of the same conversation that this one quotes.",
   to: "Exactly one of `contact` and `address`. On Telegram an address is a numeric user id.",
   ref: "Your own label for a frame, repeated in its answer.",

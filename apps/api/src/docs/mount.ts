@@ -1,6 +1,30 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply } from "fastify";
+import type { Site } from "./site/site.ts";
+
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-cache",
+};
 
 /** Serves the documentation. Its code loads with the first request for it, so most processes never hold it. */
 export function mountDocs(server: FastifyInstance, baseUrl: string): void {
-  server.get("/openapi.json", async () => (await import("./openapi.ts")).buildOpenApi(baseUrl));
+  // A proxy may serve the service under a path.
+  const root = new URL(baseUrl).pathname.replace(/\/$/, "");
+  let site: Site | undefined;
+
+  async function send(path: string, reply: FastifyReply) {
+    const { buildSite } = await import("./site/site.ts");
+    site ??= buildSite(baseUrl, root);
+    const { status = 200, type, body } = site(path);
+    return reply.code(status).headers(HEADERS).type(`${type}; charset=utf-8`).send(body);
+  }
+
+  server.get("/", (_, reply) => reply.redirect(`${root}/docs`));
+  for (const path of ["/openapi.json", "/llms.txt", "/docs"]) server.get(path, (_, reply) => send(path, reply));
+  server.get<{ Params: { "*": string } }>("/docs/*", ({ params }, reply) =>
+    send(`/docs/${params["*"]}`.replace(/\/$/, ""), reply),
+  );
 }

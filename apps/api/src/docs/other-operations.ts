@@ -46,7 +46,8 @@ export const describeWebhook = (): Operation => ({
   ],
   requestBody: { required: true, content: asJson(refTo("Event")) },
   responses: {
-    "2XX": { description: "Delivered. The body is optional.", content: asJson(refTo("WebhookReply")) },
+    200: { description: "Delivered. The body may hold a reply.", content: asJson(refTo("WebhookReply")) },
+    "2XX": { description: "Delivered." },
     default: { description: "Tried again, for 3 days." },
   },
 });

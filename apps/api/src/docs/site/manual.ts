@@ -1,0 +1,32 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { projectPath } from "@switchboard/shared/util/project-path";
+
+/** The pages for those who write agents, in reading order. */
+export const GUIDES = ["/docs/api", "/docs/events", "/docs/sending", "/docs/errors"];
+
+const hrefOf = (file: string) => (file.endsWith("README.md") ? "/docs" : `/docs/${basename(file, ".md")}`);
+
+/** Each page's markdown by its path here, with links and examples that point at this service. */
+export function readManual(baseUrl: string): Map<string, string> {
+  const pages = readdirSync(projectPath("docs")).filter((name) => name.endsWith(".md"));
+  return new Map(
+    ["README.md", ...pages.map((name) => `docs/${name}`)].map((file) => [
+      hrefOf(file),
+      readFileSync(projectPath(file), "utf8")
+        .replaceAll("\r\n", "\n")
+        .replace(/(?<=\]\()[\w./-]+\.md(?=[#)])/g, hrefOf)
+        .replace(/(http:\/\/)?localhost:8080/g, () => baseUrl),
+    ]),
+  );
+}
+
+/** The page that each `doc_url` opens: one section of the page on errors. */
+export function splitErrors(source: string): Map<string, string> {
+  return new Map(
+    [...source.matchAll(/^## `(\w+)`\n(.*?)(?=^## |$(?!\n))/gms)].map(([, type, text]) => [
+      `/docs/errors/${type}`,
+      `# \`${type}\`\n${text}\n\n[All errors, and the fields that they share](/docs/errors)`,
+    ]),
+  );
+}

@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { projectPath } from "@switchboard/shared/util/project-path";
+import { buildOpenApi } from "../openapi.ts";
+import { layout } from "./layout.ts";
+import { llmsText } from "./llms.ts";
+import { GUIDES, readManual, splitErrors } from "./manual.ts";
+import { renderPage } from "./markdown.ts";
+import type { Page } from "./page.ts";
+import { referencePages } from "./reference.ts";
+
+interface File {
+  status?: number;
+  type: string;
+  body: string;
+}
+
+/** Gives what is at a path. A path is only ever looked up, never read from disk. */
+export type Site = (path: string) => File;
+
+const NOT_FOUND = "# No such page\n\nTry the [overview](/docs) or the [API reference](/docs/reference).";
+
+const render = (sources: Map<string, string>) => [...sources].map(([href, source]) => renderPage(href, source));
+const asset = (name: string) => readFileSync(projectPath("docs", "assets", name), "utf8");
+
+export function buildSite(baseUrl: string, root: string): Site {
+  const document = buildOpenApi(baseUrl);
+  const sources = readManual(baseUrl);
+  const manual = render(sources);
+  const reference = referencePages(document);
+  const errors = render(splitErrors(sources.get("/docs/errors") ?? ""));
+  const menu = {
+    Guides: [
+      { href: "/docs", title: "Overview" },
+      ...GUIDES.flatMap((href) => manual.filter((it) => it.href === href)),
+    ],
+    "API reference": reference,
+    "The service": manual.filter(({ href }) => href !== "/docs" && !GUIDES.includes(href)),
+  };
+  const toFile = (page: Page) => ({
+    type: "text/html",
+    body: layout(page, menu).replaceAll(' href="/', () => ` href="${root}/`),
+  });
+
+  const files = new Map<string, File>([
+    ...[...manual, ...reference, ...errors].map((page) => [page.href, toFile(page)] as const),
+    ["/docs/style.css", { type: "text/css", body: asset("style.css") }],
+    ["/docs/icon.svg", { type: "image/svg+xml", body: asset("icon.svg") }],
+    ["/openapi.json", { type: "application/json", body: JSON.stringify(document) }],
+    ["/llms.txt", { type: "text/plain", body: llmsText(document, sources) }],
+  ]);
+  const notFound = { ...toFile(renderPage("", NOT_FOUND)), status: 404 };
+  return (path) => files.get(path) ?? notFound;
+}
