@@ -1,0 +1,113 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { useCluster } from "../support/cluster.ts";
+import { operations } from "../support/contract.ts";
+import { furnishedApp, perform, requestsFor } from "../support/requests.ts";
+
+const cluster = useCluster({ roles: ["api", "gate", "poller"] });
+const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 25) };
+
+/** The dispatcher runs only for the set-up, so a mutated webhook URL is never called. */
+async function target() {
+  const dispatcher = await cluster.start("dispatcher");
+  const furnished = await furnishedApp(cluster, "live");
+  await dispatcher.stop();
+  return furnished;
+}
+
+/** As JSON text, since many of these have no JavaScript value that would be written this way. */
+const AWKWARD = [
+  ...['"\\u0000"', '"a\\u0000b"', '"\\ud800"', '"\\udc00\\ud800"', '"\\\\u0000"', '""', '" "', `"${"9".repeat(5000)}"`],
+  ...["1e999", "-1e999", "1e308", "9007199254740993", "-0", "-1", "0.5", "null", "true", "[]", "{}", "[null]"],
+  ...[
+    '{"__proto__":{"a":"b"}}',
+    '{"constructor":{"prototype":1}}',
+    '{"toString":1,"toJSON":1}',
+    '{"\\u0000":"\\ud800"}',
+  ],
+  ...['"__proto__"', '{"length":1e9}', "[".repeat(30) + "]".repeat(30), "[".repeat(20_000) + "]".repeat(20_000)],
+];
+const AWKWARD_IN_URL = ["%00", "%ED%A0%80", "%FF", "%", "1e999", "9".repeat(400), "-1", "__proto__", "'%22%5C", "%20"];
+
+const anyJson = fc.oneof(fc.constantFrom(...AWKWARD), fc.json({ stringUnit: "binary", maxDepth: 3 }));
+const anyBody = fc.oneof(anyJson, fc.uint8Array({ maxLength: 200 }));
+const anyInUrl = fc
+  .uint8Array({ minLength: 3, maxLength: 20 })
+  .map((bytes) => Buffer.from(bytes).toString("hex").replace(/../g, "%$&"));
+
+/** For each field at any depth, and for a `__proto__` beside it: a function from JSON text to the body with it there. */
+function holesIn(value) {
+  if (typeof value !== "object") return [];
+  const HOLE = "<hole>";
+  const fill = (key) => (json) => {
+    const copy = Array.isArray(value) ? value.with(Number(key), HOLE) : { ...value, [key]: HOLE };
+    return JSON.stringify(copy).replace(`"${HOLE}"`, () => json);
+  };
+  const own = Object.keys(value).flatMap((key) => [
+    fill(key),
+    ...holesIn(value[key]).map((inner) => (json) => fill(key)(inner(json))),
+  ]);
+  return Array.isArray(value) ? own : [...own, fill("__proto__")];
+}
+
+/** Every awkward value in every field, then whatever else comes to the generator. */
+async function forEachBody(valid, attempt) {
+  const holes = valid.flatMap(holesIn);
+  for (const hole of holes) await Promise.all(AWKWARD.map((json) => attempt(hole(json))));
+  const mutated = fc.tuple(fc.constantFrom(...holes), anyJson).map(([hole, json]) => hole(json));
+  await fc.assert(fc.asyncProperty(fc.oneof(anyBody, mutated), attempt), RUNS);
+}
+
+function expectNoFault({ status, text }, input) {
+  expect([500, 503], `${JSON.stringify(input).slice(0, 300)} gave ${text}`).not.toContain(status);
+}
+
+test.each(operations.filter((it) => it.requestBody))("no body breaks $method $path", async (operation) => {
+  const { app, ids } = await target();
+  const requests = requestsFor(ids)[operation.operationId];
+  let count = 0;
+  await forEachBody(
+    requests.map(({ body }) => body),
+    async (body) => {
+      const headers = count++ % 2 ? { "idempotency-key": `key-${count}` } : {};
+      expectNoFault(await perform(app, operation, { ...requests[0], body }, headers), body);
+    },
+  );
+});
+
+test("no query, id or unwanted body breaks any route", async () => {
+  const { app, ids } = await target();
+  const values = [...AWKWARD_IN_URL, ...fc.sample(anyInUrl, { ...RUNS, numRuns: 3 })];
+  for (const operation of operations.toSorted((a, b) => (a.method === "DELETE") - (b.method === "DELETE"))) {
+    const [valid] = requestsFor(ids)[operation.operationId];
+    const names = (operation.parameters ?? []).filter((it) => it.in === "query").map(({ name }) => name);
+    const queries = [...names, "__proto__"].flatMap((name) => [
+      ...values.map((value) => `${name}=${value}`),
+      `${name}=1&${name}=2`,
+      `${name}[a]=1`,
+    ]);
+    const changes = [
+      ...(names.length > 0 ? queries.map((query) => ({ query })) : []),
+      ...(valid.id ? values.map((id) => ({ id })) : []),
+      ...(operation.method === "DELETE" ? fc.sample(anyBody, { ...RUNS, numRuns: 5 }).map((body) => ({ body })) : []),
+    ];
+    const attempt = async (change) => expectNoFault(await perform(app, operation, { ...valid, ...change }), change);
+    await Promise.all(changes.map(attempt));
+  }
+});
+
+test("every frame gets one answer, and none breaks the stream", async () => {
+  const { app, ids } = await target();
+  const { socket, frames } = await app.stream("type=template.status_changed");
+  const { sendMessage, startConversation } = requestsFor(ids);
+  const valid = [
+    { type: "send", ref: 1, idempotency_key: "a", conversation: ids.conversation, ...sendMessage[0].body },
+    { type: "start", ref: "b", ...startConversation[0].body },
+  ];
+  await forEachBody(valid, async (frame) => {
+    socket.send(frame);
+    const answer = await frames.next();
+    expect(answer.error?.type, JSON.stringify(answer)).not.toBe("api_error");
+  });
+  expect(socket.readyState).toBe(socket.OPEN);
+});
