@@ -7,6 +7,8 @@ import { afterAll, beforeAll } from "vitest";
 import { freePort } from "./processes.ts";
 import { describeWith, startServer } from "./programs.ts";
 
+const PARTS = ["master", "volume", "filer", "s3"];
+
 export const describeWithS3 = describeWith("weed", "install SeaweedFS (conda-forge's seaweedfs)");
 
 /** A real S3 server that checks signatures, with an empty bucket. Call it before `useCluster({ env: s3.env })`. */
@@ -14,6 +16,7 @@ export function useS3() {
   // With the characters that must be escaped in S3_URL.
   const secret = `${randomBytes(12).toString("hex")}/+`;
   const client = new AwsClient({ accessKeyId: "tester", secretAccessKey: secret, service: "s3", retries: 0 });
+  const ports = {};
   let folder: string;
   let bucket: string;
   let stop: (() => Promise<void>) | undefined;
@@ -34,8 +37,9 @@ export function useS3() {
     const credentials = [{ accessKey: "tester", secretKey: secret }];
     const identities = [{ name: "tester", credentials, actions: ["Admin", "Read", "Write", "List"] }];
     await writeFile(join(folder, "s3.json"), JSON.stringify({ identities }));
-    const ports = {};
-    for (const part of ["master", "volume", "filer", "s3"]) {
+    // By default a new bucket gets seven volumes, and writes stall while they are made.
+    await writeFile(join(folder, "master.toml"), "[master.volume_growth]\ncopy_1 = 1\n");
+    for (const part of PARTS) {
       for (const flag of [`${part}.port`, `${part}.port.grpc`]) ports[flag] = await freePort();
     }
     const flags = {
@@ -45,7 +49,7 @@ export function useS3() {
       "ip.bind": "127.0.0.1",
       "master.telemetry": false,
       "master.peers": "none",
-      "master.volumeSizeLimitMB": 64,
+      "master.volumeSizeLimitMB": 4096,
       "volume.max": 100,
       "volume.minFreeSpace": 0,
       "filer.localSocket": join(folder, "filer.sock"),
@@ -55,7 +59,12 @@ export function useS3() {
     };
     const host = `127.0.0.1:${ports["s3.port"]}`;
     bucket = `http://${host}/files`;
-    const args = ["server", "-s3", ...Object.entries(flags).map(([name, value]) => `-${name}=${value}`)];
+    const args = [
+      "-logtostderr",
+      "server",
+      "-s3",
+      ...Object.entries(flags).map(([name, value]) => `-${name}=${value}`),
+    ];
     stop = await startServer("weed", args, folder, async () => {
       await call("PUT", "");
       await call("PUT", "/kept/probe", "ready".repeat(1000));
@@ -66,6 +75,9 @@ export function useS3() {
   afterAll(async () => {
     await stop?.();
     await rm(folder, { recursive: true, force: true });
+    // No flag moves these sockets.
+    for (const part of PARTS)
+      await rm(`/tmp/seaweedfs-${part}-grpc-${ports[`${part}.port.grpc`]}.sock`, { force: true });
   });
   return s3;
 }

@@ -1,10 +1,12 @@
 import { AwsV4Signer } from "aws4fetch";
 import { Agent, type Dispatcher, request } from "undici";
 import { MINUTE, SECOND } from "../contract/limits.ts";
+import { pause } from "../util/async.ts";
 import type { Spool } from "./spool.ts";
 import { type ByteStore, MissingFileError } from "./store.ts";
 
 const PUT_DEADLINE_MS = 10 * MINUTE;
+const PUT_ATTEMPTS = 3;
 
 /** `address` is like https://KEY:SECRET@host/bucket/prefix?region=eu-west-1. */
 export function createS3Store(address: string): ByteStore {
@@ -31,9 +33,15 @@ export function createS3Store(address: string): ByteStore {
   return {
     async put(id, spool, signal) {
       const signals = [AbortSignal.timeout(PUT_DEADLINE_MS), ...(signal ? [signal] : [])];
-      const answer = await call("PUT", id, spool, AbortSignal.any(signals));
-      if (answer.statusCode !== 200) throw await failure(answer);
-      await answer.body.dump();
+      const deadline = AbortSignal.any(signals);
+      for (let attempt = 1; ; attempt++) {
+        const answer = await call("PUT", id, spool, deadline);
+        if (answer.statusCode === 200) return answer.body.dump();
+        const error = await failure(answer);
+        // A 500 or 503 now and then is normal for S3, and repeating here spares the client another upload.
+        if (answer.statusCode < 500 || attempt === PUT_ATTEMPTS) throw error;
+        await pause(attempt * 500, deadline);
+      }
     },
     async open(id) {
       const answer = await call("GET", id);
