@@ -37,7 +37,7 @@ export function useS3() {
     const credentials = [{ accessKey: "tester", secretKey: secret }];
     const identities = [{ name: "tester", credentials, actions: ["Admin", "Read", "Write", "List"] }];
     await writeFile(join(folder, "s3.json"), JSON.stringify({ identities }));
-    // By default a new bucket gets seven volumes, and writes stall while they are made.
+    // One volume is enough. By default a new bucket gets seven.
     await writeFile(join(folder, "master.toml"), "[master.volume_growth]\ncopy_1 = 1\n");
     for (const part of PARTS) {
       for (const flag of [`${part}.port`, `${part}.port.grpc`]) ports[flag] = await freePort();
