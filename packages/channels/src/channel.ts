@@ -51,7 +51,7 @@ export type Trouble =
   /** The call had no effect. `waitMs` is the vendor's own request, and `conflict` means that another program reads the bot. */
   | { kind: "unavailable"; reason: string; waitMs?: number; conflict?: boolean };
 
-export interface Poll {
+interface Poll {
   cursor: string | null;
   waitSeconds: number;
 }
@@ -65,7 +65,7 @@ export interface Received {
   unreadable: number;
 }
 
-export type Download = { kind: "stream"; stream: Readable } | { kind: "too_large" };
+type Download = { kind: "stream"; stream: Readable } | { kind: "too_large" };
 
 export interface FileFacts {
   id: Id<"file">;

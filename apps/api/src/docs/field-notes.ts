@@ -31,8 +31,15 @@ export const SCHEMA_NOTES: Record<string, string> = {
 const FIELD_NOTES: Record<string, string> = {
   livemode: "Whether it belongs to live mode.",
   has_more: "Whether more items lie in the direction of paging.",
-  fallback: "Meant for content that the channel cannot show. It is accepted, but has no effect.",
-  content: "See [what can be sent](/docs/sending#a-send).",
+  fallback:
+    "For [what the channel cannot show](/docs/content#when-telegram-cannot-show-it): `auto`, or content to send instead.",
+  on_unknown: "With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate.",
+  "Message.parts": "For a message shown in several: how many, and how many have gone.",
+  "Message.edit_of": "The message that this is the contact's new version of.",
+  "Message.album": "The same for files that were sent together.",
+  "Message.original": "The channel's own structure for what arrived as readable text, such as a location.",
+  "Sender.problem": "Why the sender's [messages cannot be read](/docs/content#when-a-bot-cannot-be-read).",
+  content: "See [what can be sent](/docs/content).",
   "Message.content": "What was written.",
   "Capabilities.content": "How each type of content is shown.",
   reply_to: "The message of the same conversation that this one quotes.",

@@ -1,5 +1,5 @@
-import { emptyChat } from "./chats.ts";
 import type { Activity, BotRecord, BotSettings, ChatMessage, PendingUpdate, Person, State, Tap } from "./model.ts";
+import { emptyChat } from "./model.ts";
 
 /** Everything that can happen to the state. The journal stores these, so a restart takes the same path as a request. */
 export type Change =

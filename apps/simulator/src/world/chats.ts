@@ -1,9 +1,5 @@
 import type { Change } from "./changes.ts";
-import type { Activity, Bot, Chat, ChatMessage, Person } from "./model.ts";
-
-export function emptyChat(person: Person): Chat {
-  return { person, blocked: false, messages: [], taps: new Map(), activity: { count: 0 }, revision: 0 };
-}
+import type { Activity, Bot, Chat, ChatMessage } from "./model.ts";
 
 /** Undefined for a deleted message too. */
 export function findMessage(chat: Chat | undefined, id: number | undefined): ChatMessage | undefined {

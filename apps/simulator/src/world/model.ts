@@ -117,3 +117,7 @@ export interface State {
   files: Map<string, { botId: number; userId: number; file: ChatFile }>;
   taps: Map<string, { botId: number; userId: number; tap: Tap }>;
 }
+
+export function emptyChat(person: Person): Chat {
+  return { person, blocked: false, messages: [], taps: new Map(), activity: { count: 0 }, revision: 0 };
+}

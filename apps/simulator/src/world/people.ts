@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Change } from "./changes.ts";
-import { emptyChat, messageChange } from "./chats.ts";
+import { messageChange } from "./chats.ts";
 import type { Bot, Chat, ChatMessage, Content, FormattedText, Person, Tap } from "./model.ts";
+import { emptyChat } from "./model.ts";
 import { blockUpdate, reactionUpdate, tapUpdate, telegramMessage } from "./telegram-shapes.ts";
 import { queueUpdates } from "./updates.ts";
 import type { World } from "./world.ts";

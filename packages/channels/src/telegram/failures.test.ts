@@ -29,10 +29,11 @@ test.each([
   [403, "Forbidden: user is deactivated", "permission", "contact_unreachable"],
   [403, "Forbidden: bot can't initiate conversation with a user", "permission", "contact_unreachable"],
   [400, "Bad Request: chat not found", "permission", "contact_unreachable"],
-  [400, "Bad Request: message is too long", "channel_error", "channel_refused"],
+  [400, "Bad Request: message is too long", "unsupported_content", undefined],
   [400, "Bad Request: this link is blocked", "channel_error", "channel_refused"],
 ])("%i %j refuses a send as %s, %s", (status, description, type, channel_code) => {
-  expect(toSendOutcome(error(status, description))).toMatchObject({ kind: "refused", refusal: { type, channel_code } });
+  const { kind, refusal } = toSendOutcome(error(status, description));
+  expect([kind, refusal.type, refusal.channel_code]).toEqual(["refused", type, channel_code]);
 });
 
 test("Telegram's words are passed on, made storable", () => {

@@ -35,8 +35,8 @@ test.each([
   expect(read({ text })).toMatchObject({ content: { text }, linkPayload });
 });
 
-test("what is not text still arrives, with its caption", () => {
-  expect(read({ photo: [], caption: "My cat" }).content.text).toBe("[A message that is not text] My cat");
+test("a photo with no file still arrives, with its caption", () => {
+  expect(read({ photo: [], caption: "My cat" }).content.text).toBe("[photo]\nMy cat");
 });
 
 test("texts and names are made storable", () => {
