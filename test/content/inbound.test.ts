@@ -186,6 +186,20 @@ describe("what is neither text nor a file", () => {
   });
 });
 
+test("an update that Postgres refuses is set aside, and those around it arrive", async () => {
+  const { app, person } = await cluster.chat();
+  await cluster.sql`
+    create function refuse() returns trigger language plpgsql as $$ begin raise data_exception; end $$;
+    create trigger refuse before insert on messages for each row when (new.content ->> 'text' = 'poison')
+      execute function refuse()`.simple();
+  await cluster.stopRole("poller");
+  for (const text of ["before", "poison", "after"]) await person.say(text);
+  await cluster.start("poller", { LOG_LEVEL: "silent" });
+  await received(app, 2);
+  await person.say("later");
+  expect((await received(app, 3)).map(({ content }) => content.text)).toEqual(["before", "after", "later"]);
+});
+
 describe("a person's edit", () => {
   test("updates the stored message, and is no event by default", async () => {
     const { app, person } = await cluster.chat();

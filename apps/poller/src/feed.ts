@@ -3,7 +3,7 @@ import type { Channels } from "@switchboard/channels/channels";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { json } from "@switchboard/shared/store/database";
+import { isDataFault, json } from "@switchboard/shared/store/database";
 import { flagSender } from "@switchboard/shared/store/sender-status";
 import { pause, persist } from "@switchboard/shared/util/async";
 import { FeedHealth } from "./feed-health.ts";
@@ -35,11 +35,30 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
   let shown = lease.problem ?? undefined;
   let ended = false;
 
+  /** Gives nothing if Postgres refuses the data itself. */
+  function tryToStore(batch: Batch): Promise<boolean | undefined> {
+    return persist(
+      () => store(batch).catch((error) => (isDataFault(error) ? undefined : Promise.reject(error))),
+      signal,
+      warn,
+    );
+  }
+
+  /** One update that cannot be stored must not hold up the bot. The cursor moves last. */
+  async function storeSingly(batch: Batch): Promise<boolean> {
+    for (const one of batch.inbound) {
+      const stored = await tryToStore({ ...batch, to: batch.from, inbound: [one] });
+      if (stored === false) return false;
+      if (stored === undefined) log.error({ kind: one.kind }, "Set aside an update that could not be stored");
+    }
+    return (await tryToStore({ ...batch, inbound: [] })) ?? false;
+  }
+
   async function keep(received: Received): Promise<boolean> {
     if (received.cursor === cursor) return true;
     const { inbound, ignored, unreadable } = received;
     const batch = { lease, from: cursor, to: received.cursor, inbound, receivedAt: runtime.clock.now() };
-    if (!(await persist(() => store(batch), signal, warn))) return false;
+    if (!((await tryToStore(batch)) ?? (await storeSingly(batch)))) return false;
     cursor = received.cursor;
     if (ignored > 0) log.info({ ignored }, "Ignored updates that are not from a direct chat");
     if (unreadable > 0) log.warn({ unreadable }, "Set aside updates that could not be read");

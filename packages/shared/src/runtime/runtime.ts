@@ -73,8 +73,9 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
   const sql = createDatabase(config.databaseUrl, options.name);
   const warn = warnSparingly(log, "Redis cannot be reached");
   let started = false;
-  const newRedis = (extra?: RedisOptions) => createRedis(config.redisUrl, (error) => started && warn(error), extra);
-  const redis = newRedis();
+  // Only the main connection reports an outage: another that is closed while connecting would report a false one.
+  const newRedis = (extra?: RedisOptions) => createRedis(config.redisUrl, () => {}, extra);
+  const redis = createRedis(config.redisUrl, (error) => started && warn(error));
 
   async function close() {
     redis.disconnect();

@@ -49,6 +49,9 @@ export function json(sql: Queryable, value: object | null | undefined) {
 
 const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
 
+/** A value was refused as malformed or too large, and would be again. */
+export const isDataFault = (error: unknown) => /^(22|54)...$/.test(codeOf(error));
+
 export const isUniqueViolation = (error: unknown) => codeOf(error) === "23505";
 
 /** A lock timeout or a deadlock. */
