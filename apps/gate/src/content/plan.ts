@@ -18,10 +18,9 @@ export interface Setting {
 
 /** How the channel will show a send, by its fallback if need be, or why it cannot. */
 export function planSend(id: Id<"msg">, send: Wording, setting: Setting): Plan | ServiceError {
-  const { content, fallback, reply_to } = send;
-  if (reply_to && setting.references.messages.get(reply_to)?.conversation_id !== setting.route.id) {
-    return errors.notFound("message in this conversation", "reply_to");
-  }
+  const { content, fallback } = send;
+  const stray = findStrayId(send, setting);
+  if (stray) return stray;
   const materials = materialsFor(id, setting);
   const plan = attempt(setting.channel, content, materials, fallback === "auto");
   if (!(plan instanceof ServiceError) || plan.refusal.type !== "unsupported_content" || typeof fallback !== "object") {
@@ -36,6 +35,23 @@ export function planSend(id: Id<"msg">, send: Wording, setting: Setting): Plan |
   }
   const param = instead.refusal.param?.replace(/^content/, "fallback");
   return new ServiceError({ ...instead.refusal, param, hint: "Give a fallback that this channel can show as it is." });
+}
+
+/** Covers a fallback that is not needed too, or a wrong id would show only on the day that it is. */
+function findStrayId(send: Wording, { route, references }: Setting): ServiceError | undefined {
+  const isElsewhere = (id: Id<"msg">) => references.messages.get(id)?.conversation_id !== route.id;
+  if (send.reply_to && isElsewhere(send.reply_to)) return errors.notFound("message in this conversation", "reply_to");
+  for (const field of ["content", "fallback"] as const) {
+    const content = send[field];
+    if (typeof content !== "object") continue;
+    if (content.type === "reaction" && isElsewhere(content.message)) {
+      return errors.notFound("message in this conversation", `${field}.message`);
+    }
+    if (!("file_id" in content)) continue;
+    const file = references.files.get(content.file_id);
+    if (!file || scopeKey(file) !== scopeKey(route)) return errors.notFound("file", `${field}.file_id`);
+  }
+  return undefined;
 }
 
 /** The columns that keep a plan. Plain text in one piece, the usual send, is planned again rather than stored twice. */
@@ -66,7 +82,7 @@ function attempt(channel: Channel, content: SentContent, materials: Materials, a
   }
 }
 
-function materialsFor(id: Id<"msg">, { route, references, parsed }: Setting): Materials {
+function materialsFor(id: Id<"msg">, { references, parsed }: Setting): Materials {
   return {
     id,
     markdown(source) {
@@ -76,14 +92,12 @@ function materialsFor(id: Id<"msg">, { route, references, parsed }: Setting): Ma
     },
     file(fileId) {
       const file = references.files.get(fileId);
-      if (!file || scopeKey(file) !== scopeKey(route)) throw errors.notFound("file", "content.file_id");
+      if (!file) throw new Error("This file was not read ahead");
       return file;
     },
     channelMessageId(messageId) {
       const message = references.messages.get(messageId);
-      if (message?.conversation_id !== route.id)
-        throw errors.notFound("message in this conversation", "content.message");
-      if (message.channel_message_id) return message.channel_message_id;
+      if (message?.channel_message_id) return message.channel_message_id;
       throw errors.invalid("content.message", "is not a message that the contact has", "Wait for its `message.sent`.");
     },
   };
