@@ -3,8 +3,6 @@ import { ClientFrame } from "@switchboard/shared/contract/frames";
 import { WebhookReply } from "@switchboard/shared/contract/send";
 import * as v from "valibot";
 import { describe, expect, test } from "vitest";
-import { buildSchemas } from "../../apps/api/src/docs/components.ts";
-import { describeRoute } from "../../apps/api/src/docs/operations.ts";
 import { useCluster } from "../support/cluster.ts";
 import { checkAnswer, checkSchema, document, faultOf, operations } from "../support/contract.ts";
 import { subscribe } from "../support/receiver.ts";
@@ -33,11 +31,17 @@ describe("the document", () => {
   });
 
   test("describes an upload as a form, and a redirect by its Location", () => {
-    const route = { name: "upload", method: "POST", path: "/v1/files", status: 302, answer: v.never() };
-    const body = v.object({ file: v.file() });
-    const { requestBody, responses } = describeRoute({ ...route, body }, buildSchemas([body]).describe);
+    const { requestBody, responses: uploaded } = document.paths["/v1/files"].post;
+    expect(requestBody.required).toBe(true);
     expect(Object.keys(requestBody.content)).toEqual(["multipart/form-data"]);
+    expect(requestBody.content["multipart/form-data"].schema).toMatchObject({
+      properties: { file: { type: "string", format: "binary" }, channel: { type: "string" } },
+      required: ["file"],
+    });
+    expect(uploaded[201].content["application/json"].schema.$ref).toMatch(/StoredFile$/);
+    const { responses } = document.paths["/v1/files/{id}"].get;
     expect(responses[302].headers).toHaveProperty("Location");
+    expect(responses).not.toHaveProperty("200");
   });
 
   const start = { type: "start", ref: 1, sender: `snd_${ULID}`, to: { address: "1" }, content: "Hi" };

@@ -1,6 +1,7 @@
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { Content, ContentInput } from "@switchboard/shared/contract/content";
 import { Event, EventType } from "@switchboard/shared/contract/events";
+import { StoredFile } from "@switchboard/shared/contract/files";
 import { ClientFrame, ServerFrame } from "@switchboard/shared/contract/frames";
 import {
   Account,
@@ -27,6 +28,7 @@ const NAMED: Record<Direction, Record<string, v.GenericSchema>> = {
     Contact,
     Sender,
     Capabilities,
+    StoredFile,
     Event,
     EventType,
     WebhookEndpoint,

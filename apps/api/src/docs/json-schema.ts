@@ -53,7 +53,6 @@ export function convertSchemas(named: Record<string, v.GenericSchema>, unnamed: 
     ignoreActions: ["check", "trim", "finite"],
     overrideRef: ({ referenceId }) => COMPONENTS + referenceId,
     overrideSchema({ valibotSchema: { type }, jsonSchema }) {
-      if (type === "file" || type === "blob") return { type: "string", format: "binary" };
       return type === "loose_object" ? { ...jsonSchema, additionalProperties: true } : undefined;
     },
   }) as Record<string, JsonSchema>;

@@ -1,11 +1,12 @@
 import { STATUS_CODES } from "node:http";
+import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
 import * as v from "valibot";
 import type { Route } from "../http/route.ts";
 import { answerHeaders, errorRefs, parameterRef } from "./common.ts";
 import type { Describe } from "./components.ts";
 import { type Answer, asJson, type Operation, type Parameter } from "./document.ts";
 import { PARAMETER_NOTES } from "./field-notes.ts";
-import { convertQuery, type JsonSchema } from "./json-schema.ts";
+import { convertQuery, type JsonSchema, withoutNull } from "./json-schema.ts";
 
 /** Statuses that a route's shape does not foretell. A test that meets an unlisted one fails. */
 const OTHER_STATUSES: Record<string, number[]> = {
@@ -15,10 +16,17 @@ const OTHER_STATUSES: Record<string, number[]> = {
   createTemplate: [422],
   editMessage: [409, 422, 502],
   unsendMessage: [409, 502],
+  uploadFile: [422, 501],
 };
 
 /** A route is listed under the first part of its path, unless this says otherwise. */
 const TAGS: Record<string, string> = { sandbox: "App", capabilities: "Conversations" };
+
+const FILE_FIELD: JsonSchema = {
+  type: "string",
+  format: "binary",
+  description: `Up to ${MAX_FILE_BYTES} bytes. Its [type](/docs/files#types) is read from the bytes.`,
+};
 
 const asSentence = (words: string) => words.charAt(0).toUpperCase() + words.slice(1);
 
@@ -33,7 +41,7 @@ export function queryParameters(query: v.GenericSchema | undefined): Parameter[]
 }
 
 export function describeRoute(route: Route, describe: Describe): Operation {
-  const body = route.body && { required: !v.is(route.body, {}), schema: describe(route.body, "request") };
+  const body = describeBody(route, describe);
   const id: Parameter = { name: "id", in: "path", required: true, schema: { type: "string" } };
   const parameters = [...(route.path.includes("{id}") ? [id] : []), ...queryParameters(route.query)];
   const statuses = [
@@ -53,7 +61,7 @@ export function describeRoute(route: Route, describe: Describe): Operation {
       ...(route.method === "POST" ? [parameterRef("Idempotency-Key")] : []),
       parameterRef("Service-Version"),
     ],
-    requestBody: body && { required: body.required, content: { [mediaTypeOf(body.schema)]: { schema: body.schema } } },
+    requestBody: body,
     responses: {
       ...Object.fromEntries(successes.map((status) => [status, success(route, status, describe)])),
       ...errorRefs(statuses.filter((status) => status >= 400)),
@@ -72,14 +80,21 @@ function usualErrors(route: Route, input: unknown): number[] {
   ].flat();
 }
 
-function mediaTypeOf(body: JsonSchema): string {
-  const hasFile = Object.values(body.properties ?? {}).some(({ format }) => format === "binary");
-  return hasFile ? "multipart/form-data" : "application/json";
+function describeBody({ body, multipart }: Route, describe: Describe): Operation["requestBody"] {
+  if (!body) return undefined;
+  const schema = describe(body, "request");
+  if (!multipart) return { required: !v.is(body, {}), content: asJson(schema) };
+  // A form has no way to say `null`.
+  const fields = Object.entries(schema.properties ?? {}).map(([name, field]) => [name, withoutNull(field)]);
+  const properties = { file: FILE_FIELD, ...Object.fromEntries(fields) };
+  const form = { ...schema, properties, required: ["file", ...(schema.required ?? [])] };
+  return { required: true, content: { "multipart/form-data": { schema: form } } };
 }
 
 function success(route: Route, status: number, describe: Describe): Answer {
-  const description = String(STATUS_CODES[status]);
-  if (status >= 300) return { description, headers: answerHeaders("Location") };
-  const headers = route.method === "POST" ? answerHeaders("Idempotent-Replayed") : answerHeaders();
-  return { description, headers, content: asJson(describe(route.answer, "answer")) };
+  const headers = answerHeaders(
+    ...(route.redirect ? ["Location"] : []),
+    ...(route.method === "POST" ? ["Idempotent-Replayed"] : []),
+  );
+  return { description: String(STATUS_CODES[status]), headers, content: asJson(describe(route.answer, "answer")) };
 }
