@@ -1,4 +1,3 @@
-import { crc32, deflateSync } from "node:zlib";
 import { expect } from "vitest";
 import { simulatorCall } from "../support/person.ts";
 
@@ -33,41 +32,6 @@ export async function stall(cluster, { person, conversation }, more = {}) {
     heard: () => expect.poll(resting, { timeout: 10_000 }).toHaveLength(1),
     end: () => cluster.clock.advance({ minutes: 10 }),
   };
-}
-
-export async function upload(cluster, app, bytes, filename = "file") {
-  const body = new FormData();
-  body.set("file", new Blob([bytes], { type: "application/octet-stream" }), filename);
-  const response = await fetch(`${cluster.url}/v1/files`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${app.key}` },
-    body,
-  });
-  const file = await response.json();
-  expect(response.status, JSON.stringify(file)).toBe(201);
-  return file;
-}
-
-/** A black picture. */
-export function png(width, height) {
-  const chunk = (type, data) => {
-    const body = Buffer.concat([Buffer.from(type), data]);
-    return Buffer.concat([number(data.length), body, number(crc32(body))]);
-  };
-  const header = Buffer.concat([number(width), number(height), Buffer.from([1, 0, 0, 0, 0])]);
-  const pixels = deflateSync(Buffer.alloc((Math.ceil(width / 8) + 1) * height));
-  return Buffer.concat([
-    Buffer.from("89504e470d0a1a0a", "hex"),
-    chunk("IHDR", header),
-    chunk("IDAT", pixels),
-    chunk("IEND", Buffer.alloc(0)),
-  ]);
-}
-
-function number(value) {
-  const bytes = Buffer.alloc(4);
-  bytes.writeUInt32BE(value);
-  return bytes;
 }
 
 /** The simulator's own sample of a kind of file. */

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
-import { png, received } from "./helpers.ts";
+import { download, png } from "../support/files.ts";
+import { received } from "./helpers.ts";
 
 const cluster = useCluster({ tempo: { downloadTimeoutMs: 3000 } });
-const download = (app, { url }) => fetch(url, { headers: { authorization: `Bearer ${app.key}` } });
 const waiting = (conversation) =>
   cluster.sql`select item from lane_items where lane = ${`${conversation}/in`} order by position`;
 
@@ -16,7 +16,7 @@ async function arrivesAs(action) {
 describe("files", () => {
   test("a photo arrives as media whose bytes the app can fetch, and send back", async () => {
     const { app, person, conversation } = await cluster.chat();
-    const bytes = png(30, 20);
+    const bytes = png();
     await person.act({ photo: bytes.toString("base64"), caption: "My cat" });
     const [{ content }] = await received(app, 1);
     expect(content).toMatchObject({
@@ -26,7 +26,7 @@ describe("files", () => {
       mime_type: "image/png",
       size_bytes: bytes.length,
     });
-    expect(Buffer.from(await (await download(app, content)).arrayBuffer())).toEqual(bytes);
+    expect((await download(app, content)).content).toEqual(bytes);
     await app.send(conversation, { type: "media", file_id: content.file_id });
     expect((await person.next()).file.size).toBe(bytes.length);
   });

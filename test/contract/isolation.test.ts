@@ -46,6 +46,7 @@ async function stateOf({ app, ids }) {
   ];
   return {
     lists: await Promise.all(lists.map(async (list) => (await app.get(`/v1/${list}`)).body)),
+    file: (await app.get(`/v1/files/${ids.file}`)).status,
     events: (await app.events()).map(({ id }) => id),
     deliveries: (await app.get("/v1/webhook_deliveries")).body.data.map(({ id, status }) => [id, status]),
     secret: [...(await cluster.sql`select secret from webhook_endpoints where id = ${ids.endpoint}`)],
@@ -83,7 +84,11 @@ describe.each(["test", "live"])("what an app has in %s mode", (mode) => {
     stream.send({ type: "send", ref: 1, conversation: ids.conversation, content: "Hi" });
     stream.send({ type: "start", ref: 2, sender: ids.sender, to, content: "Hi" });
     stream.send({ type: "start", ref: 3, sender: own.sender, to, content: "Hi" });
-    for (const ref of [1, 2, 3]) expect((await stream.answer(ref)).error.type).toMatch(/^(not_found|permission)$/);
+    const toOwn = { type: "send", conversation: own.conversation };
+    stream.send({ ...toOwn, ref: 4, content: { type: "media", file_id: ids.file } });
+    stream.send({ ...toOwn, ref: 5, content: { type: "reaction", message: ids.message, emoji: "👍" } });
+    for (const ref of [1, 2, 3, 4, 5])
+      expect((await stream.answer(ref)).error.type).toMatch(/^(not_found|permission)$/);
     expect((await (await client.stream(`after=${ids.event}`)).closed).code).toBe(4400);
     expect(await stateOf(victim)).toEqual(before);
   }
@@ -113,8 +118,10 @@ describe.each(["test", "live"])("what an app has in %s mode", (mode) => {
 
   test("is found by its owner with the same requests, so the refusals above mean something", async () => {
     const { app, ids } = await furnishedApp(cluster, mode);
-    const deletionsLast = keyed.toSorted((a, b) => (a.method === "DELETE") - (b.method === "DELETE"));
-    for (const operation of deletionsLast.filter(({ operationId }) => !/Template|Stream/.test(operationId))) {
+    // Each of these would have later requests refused before their ids are looked at.
+    const last = ["unsendMessage", "updateConversation", "deleteWebhookEndpoint", "disconnectSender", "eraseContact"];
+    const inOrder = keyed.toSorted((a, b) => last.indexOf(a.operationId) - last.indexOf(b.operationId));
+    for (const operation of inOrder.filter(({ operationId }) => !/Template|Stream/.test(operationId))) {
       for (const request of requestsFor(ids)[operation.operationId]) {
         const { status, text } = await perform(app, operation, request);
         expect([400, 401, 404], `${operation.operationId} ${text}`).not.toContain(status);

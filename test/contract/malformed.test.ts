@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { operations } from "../support/contract.ts";
+import { formWith, png, upload } from "../support/files.ts";
 import { furnishedApp, perform, requestsFor } from "../support/requests.ts";
 
 const cluster = useCluster({ roles: ["api", "gate", "poller"] });
@@ -73,6 +74,26 @@ test.each(operations.filter((it) => it.requestBody))("no body breaks $method $pa
       expectNoFault(await perform(app, operation, { ...requests[0], body }, headers), body);
     },
   );
+});
+
+test("no form breaks an upload", async () => {
+  const { live: app } = await cluster.operatorApp();
+  const strings = AWKWARD.filter((json) => json.startsWith('"')).map((json) => JSON.parse(json));
+  for (const value of [...AWKWARD, ...AWKWARD_IN_URL, ...strings, "constructor", "channel[a]"]) {
+    for (const form of [{ name: value }, { before: { channel: value } }, { after: { [value]: "a" } }]) {
+      expectNoFault(await upload(app, png(), form), form);
+    }
+  }
+
+  const valid = new Response(formWith(png(), { after: { channel: "telegram" } }));
+  const whole = Buffer.from(await valid.arrayBuffer());
+  const attempt = async (body) =>
+    expectNoFault(await app.post("/v1/files", body, Object.fromEntries(valid.headers)), body.toString("latin1"));
+  for (let length = 0; length < whole.length; length++) await attempt(whole.subarray(0, length));
+  const spoiled = fc
+    .tuple(fc.nat(whole.length), fc.nat(8), fc.uint8Array({ maxLength: 8 }))
+    .map(([at, lost, noise]) => Buffer.concat([whole.subarray(0, at), noise, whole.subarray(at + lost)]));
+  await fc.assert(fc.asyncProperty(spoiled, attempt), { ...RUNS, numRuns: 8 * RUNS.numRuns });
 });
 
 test("no query, id or unwanted body breaks any route", async () => {

@@ -11,9 +11,10 @@ import {
 } from "@switchboard/shared/files/files";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
-import { freePort } from "../support/processes.ts";
+import { download, MB, pdf, png, upload } from "../support/files.ts";
 import { describeWithS3, useS3 } from "../support/s3.ts";
-import { download, MB, pdf, png, stored, upload } from "./helpers.ts";
+import { extraApi } from "../support/spec.ts";
+import { stored } from "./helpers.ts";
 
 /** What holds for every store. `objects` lists the ids that it has bytes for. */
 function storeContract(cluster, objects) {
@@ -31,7 +32,7 @@ function storeContract(cluster, objects) {
   const untilEmpty = () => expect.poll(everything, { timeout: 20_000 }).toEqual([]);
 
   test("what is too large, refused, broken off or called off leaves nothing", async () => {
-    expect(await receive(png(101), { maxBytes: 100 })).toEqual({ blocked: "too_large" });
+    expect(await receive(png({ size: 101 }), { maxBytes: 100 })).toEqual({ blocked: "too_large" });
     expect(await receive(Buffer.from("<html>"))).toEqual({ blocked: "unsupported_type", mimeType: "text/html" });
     const broken = new PassThrough();
     broken.write(png());
@@ -64,11 +65,11 @@ function storeContract(cluster, objects) {
 
   test("uploads last 30 days, and then several sweeps remove them all", async () => {
     const { test: app } = await cluster.operatorApp();
-    const content = png(9 * MB, 5);
-    const { body: file } = await upload(cluster, app, content);
-    for (let count = 0; count < 45; count++) await upload(cluster, app, png());
+    const content = png({ size: 9 * MB, fill: 5 });
+    const { body: file } = await upload(app, content);
+    for (let count = 0; count < 45; count++) await upload(app, png());
     cluster.clock.advance({ days: 29 });
-    expect(Buffer.from(await (await download(app, file)).arrayBuffer()).equals(content)).toBe(true);
+    expect((await download(app, file)).content.equals(content)).toBe(true);
     expect(await objects()).toHaveLength(46);
     cluster.clock.advance({ days: 1 });
     expect((await download(app, file)).status).toBe(404);
@@ -87,11 +88,9 @@ describeWithS3("in S3", () => {
   storeContract(cluster, async () => (await s3.keys()).map((key) => key.replace(/^kept\//, "")));
 
   test("a wrong secret gives a 503 and stores nothing", async () => {
-    const PORT = String(await freePort());
     const S3_URL = s3.env.S3_URL.replace("tester:", "tester:wrong");
-    const api = await cluster.start("api", { PORT, S3_URL, LOG_LEVEL: "silent" });
-    const answer = await upload({ url: api.runtime.config.baseUrl }, (await cluster.operatorApp()).test, png());
-    await api.stop();
+    const api = await extraApi(cluster, { S3_URL, LOG_LEVEL: "silent" });
+    const answer = await upload(api.client((await cluster.operatorApp()).test.key), png());
     expect([answer.status, answer.body.error.channel_code]).toEqual([503, "files_unavailable"]);
     expect([await s3.keys(), (await stored(cluster)).disk]).toEqual([[], []]);
   });

@@ -5,7 +5,8 @@ import { createFiles, type Files } from "@switchboard/shared/files/files";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeWithClamav, FLAGGED_PDF, SCAN_LIMIT_BYTES, useClamav } from "../support/clamav.ts";
 import { useCluster } from "../support/cluster.ts";
-import { MB, pdf, png, stored, upload } from "./helpers.ts";
+import { MB, pdf, png, upload } from "../support/files.ts";
+import { stored } from "./helpers.ts";
 
 describeWithClamav("with a scanner", () => {
   const clamav = useClamav();
@@ -25,7 +26,7 @@ describeWithClamav("with a scanner", () => {
 
   test("a hit is blocked in both directions, inside an archive too", async () => {
     for (const content of [FLAGGED_PDF, gzipSync(FLAGGED_PDF)]) {
-      expect(await upload(cluster, app, content)).toMatchObject({
+      expect(await upload(app, content)).toMatchObject({
         status: 422,
         body: { error: { type: "file_blocked" } },
       });
@@ -36,7 +37,7 @@ describeWithClamav("with a scanner", () => {
 
   test("a document that the scanner will not read to its end is refused", async () => {
     for (const size of [SCAN_LIMIT_BYTES + 1, 30 * MB]) {
-      expect((await upload(cluster, app, pdf(size))).body.error.channel_code).toBe("too_large_to_scan");
+      expect((await upload(app, pdf(size))).body.error.channel_code).toBe("too_large_to_scan");
       expect((await receive(pdf(size))).blocked).toBe("too_large");
     }
     expect(await stored(cluster)).toEqual({ disk: [], rows: [] });
@@ -45,11 +46,11 @@ describeWithClamav("with a scanner", () => {
   test("while it is away documents wait, media pass, and the same key works afterwards", async () => {
     const headers = { "idempotency-key": "report" };
     await clamav.stop();
-    expect((await upload(cluster, app, pdf(MB), { headers })).status).toBe(503);
+    expect((await upload(app, pdf(MB), { headers })).status).toBe(503);
     await expect(receive(pdf())).rejects.toThrow();
     expect(await stored(cluster)).toEqual({ disk: [], rows: [] });
-    expect((await upload(cluster, app, png())).status).toBe(201);
+    expect((await upload(app, png())).status).toBe(201);
     await clamav.start();
-    expect((await upload(cluster, app, pdf(MB), { headers })).body.mime_type).toBe("application/pdf");
+    expect((await upload(app, pdf(MB), { headers })).body.mime_type).toBe("application/pdf");
   });
 });

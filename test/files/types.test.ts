@@ -5,7 +5,7 @@ import { readDimensions } from "@switchboard/shared/files/dimensions";
 import { cleanFilename } from "@switchboard/shared/files/filename";
 import { spoolStream } from "@switchboard/shared/files/spool";
 import { expect, onTestFinished, test } from "vitest";
-import { bytes, MB, pdf, png } from "./helpers.ts";
+import { bytes, MB, pdf, png } from "../support/files.ts";
 
 async function spoolOf(content) {
   const spool = await spoolStream(tmpdir(), Readable.from([Buffer.from(content)]), MB);

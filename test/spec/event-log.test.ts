@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
 import { hear, textOf } from "../support/deliveries.ts";
-import { startOtherApi } from "../support/other-api.ts";
+import { extraApi } from "../support/spec.ts";
 
 const cluster = useCluster();
 const id = (prefix) => expect.stringMatching(new RegExp(`^${prefix}_[0-9A-HJKMNP-TV-Z]{26}$`));
@@ -192,7 +192,7 @@ describe("`wait`", () => {
 
   test("is answered, not cut off, when its api stops", async () => {
     const { test: app } = await cluster.operatorApp();
-    const api = await startOtherApi(cluster);
+    const api = await extraApi(cluster);
     const remaining = async () => Number((await app.get("/v1/app")).headers["ratelimit-remaining"]);
     let expected = await remaining();
     const waiting = api.client(app.key).get("/v1/events?wait=50");

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ROUTES } from "../../apps/api/src/routes.ts";
 import { useCluster } from "../support/cluster.ts";
+import { formWith, png } from "../support/files.ts";
 import { startReceiver, subscribe } from "../support/receiver.ts";
 import {
   eventually,
@@ -41,11 +42,14 @@ describe("every POST", () => {
     return { delivery: headers["service-delivery"], event: event.id };
   }
 
-  /** For each route: its status, and the `{id}` and body of a request, given a `liveChat`. */
+  /** For each route: its status, and the `{id}` and body of a request, given a `liveChat`. A form needs `another`. */
   const REPLAYED = {
     "/v1/senders": [201, async () => ({ body: await botBody() })],
     "/v1/conversations/{id}/messages": [202, ({ conversation }) => ({ id: conversation, body: { content: "Hi" } })],
     "/v1/messages": [202, ({ sender }) => ({ body: { sender: sender.id, to: { address: "7" }, content: "Hi" } })],
+    "/v1/conversations/{id}/typing": [200, ({ conversation }) => ({ id: conversation, body: { state: "on" } })],
+    "/v1/conversations/{id}/read": [200, ({ conversation }) => ({ id: conversation })],
+    "/v1/files": [201, () => ({ body: formWith(png()), another: formWith(png({ width: 9 })) })],
     "/v1/events/{id}/replay": [201, async (chat) => ({ id: (await delivered(chat)).event })],
     "/v1/webhook_deliveries/{id}/retry": [200, async (chat) => ({ id: (await delivered(chat)).delivery })],
     "/v1/webhook_deliveries/{id}/skip": [200, async (chat) => ({ id: (await delivered(chat)).delivery })],
@@ -62,11 +66,11 @@ describe("every POST", () => {
 
   async function postTwice(route, [status, prepare]) {
     const chat = await cluster.liveChat();
-    const { id, body } = await prepare(chat);
+    const { id, body, another = { ...body, another: 1 } } = await prepare(chat);
     const path = route.replace("{id}", id);
     const [first, repeat] = [await chat.app.post(path, body, once), await chat.app.post(path, body, once)];
     expect(first.status).toBe(status);
-    expect(await chat.app.post(path, { ...body, another: 1 }, once)).toMatchObject(conflict("body_mismatch"));
+    expect(await chat.app.post(path, another, once)).toMatchObject(conflict("body_mismatch"));
     return { first, repeat };
   }
 

@@ -2,7 +2,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, textOf } from "../support/deliveries.ts";
-import { startApiBehindProxy, startOtherApi } from "../support/other-api.ts";
+import { startApiBehindProxy } from "../support/other-api.ts";
+import { extraApi } from "../support/spec.ts";
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `${index}`);
 const patiently = { timeout: 20_000 };
@@ -75,7 +76,7 @@ describe("close codes", () => {
 
   test("4429 for a key's 21st stream, counted over all api instances, until one closes", async () => {
     const { test: app, live } = await cluster.operatorApp();
-    const elsewhere = (await startOtherApi(cluster)).client(app.key);
+    const elsewhere = (await extraApi(cluster)).client(app.key);
     const streams = [];
     for (let pair = 0; pair < 10; pair++) streams.push(await app.stream(), await elsewhere.stream());
     expect(await Promise.all(streams.map(isServed))).toEqual(Array(20).fill(true));
@@ -90,14 +91,14 @@ describe("close codes", () => {
   });
 
   test("4429 for a key over its request limit", async () => {
-    const api = await startOtherApi(cluster, { KEY_REQUESTS_PER_MINUTE: "1" });
+    const api = await extraApi(cluster, { KEY_REQUESTS_PER_MINUTE: "1" });
     const app = api.client((await cluster.operatorApp()).test.key);
     await app.get("/v1/app");
     await expectRefusal(await app.stream(), 4429, { type: "rate_limited", retry_after: expect.any(Number) });
   });
 
   test("4500, with a time to wait, for a fault of the service's own", async () => {
-    const api = await startOtherApi(cluster, { LOG_LEVEL: "silent" });
+    const api = await extraApi(cluster, { LOG_LEVEL: "silent" });
     const app = api.client((await cluster.operatorApp()).test.key);
     await cluster.sql`alter table api_keys rename to mislaid`;
     onTestFinished(async () => void (await cluster.sql`alter table mislaid rename to api_keys`));
@@ -129,7 +130,7 @@ describe("close codes", () => {
 
   test("1012 after `reconnect` before a restart, with every frame in hand answered first", async () => {
     const { app, person, conversation } = await cluster.chat();
-    const api = await startOtherApi(cluster, { SHUTDOWN_GRACE_SECONDS: "20" });
+    const api = await extraApi(cluster, { SHUTDOWN_GRACE_SECONDS: "20" });
     const stream = await api.client(app.key).stream();
     await person.say("Hi");
     await stream.untilEvents(1);
@@ -186,7 +187,7 @@ describe("a client that sends too fast", () => {
 
   test("is closed with 1008 if it goes on, and the frames that got no answer are not sent", async () => {
     const { app, conversation } = await cluster.liveChat();
-    const api = await startOtherApi(cluster, { KEY_REQUESTS_PER_MINUTE: "1" });
+    const api = await extraApi(cluster, { KEY_REQUESTS_PER_MINUTE: "1" });
     cluster.clock.advance({ minutes: 1 });
     const stream = await api.client(app.key).stream();
     for (const text of numbered(900)) stream.send({ type: "send", ref: text, conversation, content: text });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, textOf } from "../support/deliveries.ts";
-import { startOtherApi } from "../support/other-api.ts";
+import { extraApi } from "../support/spec.ts";
 
 const cluster = useCluster();
 const numbered = (count, suffix = "") => Array.from({ length: count }, (_, index) => `${index}${suffix}`);
@@ -103,7 +103,7 @@ describe("event frames", () => {
 
   test("a stream carries its own mode's events only, on whichever api it is open", async () => {
     const { app, owner, person } = await cluster.liveChat();
-    const api = await startOtherApi(cluster);
+    const api = await extraApi(cluster);
     const [live, sandbox] = [await api.client(app.key).stream(), await api.client(owner.test.key).stream()];
     await hear(app, person, "Live");
     await cluster.join(owner.test);

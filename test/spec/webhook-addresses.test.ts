@@ -4,8 +4,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { checkWebhookAddress } from "../../apps/api/src/webhooks/url.ts";
 import { useCluster } from "../support/cluster.ts";
 import { subscribeForTest } from "../support/deliveries.ts";
-import { startOtherApi } from "../support/other-api.ts";
 import { startReceiver } from "../support/receiver.ts";
+import { extraApi } from "../support/spec.ts";
 import { stubDns } from "../support/stub-dns.ts";
 
 // Addresses off loopback meet only the two functions that connect to nothing.
@@ -93,7 +93,7 @@ describe("with listeners on loopback", () => {
   test("creating or changing an endpoint to a private address is 400", async () => {
     const { test: app } = await cluster.operatorApp();
     const { path } = await subscribeForTest(app);
-    const strict = (await startOtherApi(cluster, { WEBHOOK_ALLOW_PRIVATE: "false" })).client(app.key);
+    const strict = (await extraApi(cluster, { WEBHOOK_ALLOW_PRIVATE: "false" })).client(app.key);
     const { url } = await startReceiver();
     const refusal = { status: 400, body: { error: { type: "invalid_request", param: "url" } } };
     expect(await strict.post("/v1/webhook_endpoints", { url })).toMatchObject(refusal);
@@ -111,7 +111,7 @@ describe("with listeners on loopback", () => {
   test("a host that comes to resolve to loopback after it was saved gets no connection", async () => {
     const names = stubDns();
     const { app, person } = await cluster.chat();
-    const strict = (await startOtherApi(cluster, { WEBHOOK_ALLOW_PRIVATE: "false" })).client(app.key);
+    const strict = (await extraApi(cluster, { WEBHOOK_ALLOW_PRIVATE: "false" })).client(app.key);
     await startDispatcher("false");
     const hooks = [await receiverAt(app, "plain.test", strict), await receiverAt(app, "mapped.test", strict)];
     Object.assign(names, { "plain.test": ["127.0.0.1"], "mapped.test": ["::ffff:127.0.0.1"] });

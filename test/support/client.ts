@@ -4,10 +4,16 @@ import { openStream } from "./stream.ts";
 /** An agent's view of the API. Every call gives `{status, headers, body}` and throws only if that breaks the contract. */
 export function createClient(url, key) {
   async function request(method, path, body, headers = {}) {
-    const raw = typeof body === "string" || body instanceof Uint8Array;
+    const isForm = body instanceof FormData;
+    const raw = isForm || typeof body === "string" || body instanceof Uint8Array;
     const response = await fetch(url + path, {
       method,
-      headers: { ...(key && { authorization: `Bearer ${key}` }), "content-type": "application/json", ...headers },
+      headers: {
+        ...(key && { authorization: `Bearer ${key}` }),
+        ...(!isForm && { "content-type": "application/json" }),
+        ...headers,
+      },
+      redirect: "manual",
       body: raw || body === undefined ? body : JSON.stringify(body),
     });
     const text = await response.text();

@@ -22,7 +22,7 @@ const ROLES = { poller: startPoller, gate: startGate, dispatcher: startDispatche
 const TEMPO = { sweepMs: 100, heartbeatMs: 50 };
 
 /** Real time plus however far the test has moved it. */
-export function createClock() {
+function createClock() {
   let offset = 0;
   return {
     now: () => Date.now() + offset,
@@ -33,7 +33,7 @@ export function createClock() {
 }
 
 /** The settings of an empty, migrated database and a Redis prefix that nobody else uses. */
-export async function freshStores() {
+async function freshStores() {
   const name = `switchboard_test_${randomBytes(6).toString("hex")}`;
   const admin = postgres(inject("databaseUrl"), { max: 1, onnotice: () => {} });
   await admin`create database ${admin(name)}`;
@@ -50,7 +50,7 @@ export async function freshStores() {
 }
 
 /** The service in this process, on real Redis and Postgres, with the simulator for Telegram and a clock to move. */
-export async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) } = {}) {
+async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) } = {}) {
   const stores = await freshStores();
   const simulator = await startSimulator({ port: 0 });
   const clock = createClock();

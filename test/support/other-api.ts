@@ -1,15 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
-import { createClient } from "./client.ts";
-import { freePort } from "./processes.ts";
-
-/** One more api instance for the length of a test, on a port of its own. */
-export async function startOtherApi(cluster, env = {}) {
-  const { runtime, stop } = await cluster.start("api", { ...env, PORT: String(await freePort()) });
-  onTestFinished(stop);
-  return { stop, client: (key) => createClient(runtime.config.baseUrl, key) };
-}
+import { extraApi } from "./spec.ts";
 
 /** Another api instance, whose way to Postgres the test can cut and mend. */
 export async function startApiBehindProxy(cluster) {
@@ -40,7 +32,7 @@ export async function startApiBehindProxy(cluster) {
   });
   database.host = `127.0.0.1:${proxy.address().port}`;
   return {
-    ...(await startOtherApi(cluster, { DATABASE_URL: database.href, LOG_LEVEL: "silent" })),
+    ...(await extraApi(cluster, { DATABASE_URL: database.href, LOG_LEVEL: "silent" })),
     cut,
     mend() {
       isCut = false;

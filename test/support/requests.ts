@@ -1,3 +1,4 @@
+import { formWith, png, uploaded } from "./files.ts";
 import { subscribe } from "./receiver.ts";
 
 /** An app that has one of everything in one mode. */
@@ -12,6 +13,9 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
   await person.say(words);
   const { id: event, conversation, data } = await app.nextEvent("message.received");
   const { headers } = await hook.next();
+  const file = await uploaded(app, png());
+  const { body: sent } = await app.send(conversation.id, { type: "media", file_id: file.id });
+  await app.outcome(sent.id);
   const ids = {
     app: owner.id,
     event,
@@ -19,6 +23,8 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
     sender: conversation.sender,
     contact: conversation.contact,
     message: data.message.id,
+    sent: sent.id,
+    file: file.id,
     endpoint: hook.endpoint.id,
     delivery: headers["service-delivery"],
     // No channel has templates, so there is no real one to ask for.
@@ -41,6 +47,28 @@ export function requestsFor(it, own = it) {
   const send = { content: { type: "text", text: "Hi", format: "plain" }, fallback: "auto", metadata: { a: "b" } };
   const template = { name: "hello", language: "en", category: "utility" };
   const endpoint = { url: own.url, events: ["message.failed"], description: "Mine" };
+  const picture = (file_id) => ({ type: "media", file_id, kind: "image", caption: "Look", format: "markdown" });
+  const buttons = {
+    type: "buttons",
+    text: "Well?",
+    buttons: [
+      { id: "a", label: "A" },
+      { url: own.url, label: "B" },
+    ],
+  };
+  const pieces = [
+    picture(it.file),
+    { type: "voice", file_id: it.file, duration_seconds: 1 },
+    { type: "reaction", message: it.message, emoji: "👍" },
+  ];
+  /** Each piece as the content, as a fallback that is needed, and as one that is not. */
+  const withPieces = (shown) =>
+    pieces.flatMap((piece) => [
+      { content: piece },
+      { content: { type: "template", name: "a", language: "en" }, fallback: piece },
+      { content: shown, fallback: piece },
+    ]);
+  const toOwn = { sender: own.sender, to: { contact: own.contact } };
   return {
     createSandboxKey: [{ body: { name: "Mine" } }],
     getApp: [{}],
@@ -59,11 +87,14 @@ export function requestsFor(it, own = it) {
         id: own.conversation,
         body: { content: { type: "template", name: "a", language: "en" }, reply_to: it.message },
       },
+      { id: it.conversation, body: { content: buttons, on_unknown: "resend" } },
+      ...withPieces("Hi").map((body) => ({ id: own.conversation, body })),
     ],
     startConversation: [
       { body: { sender: it.sender, to: { address: it.address }, ...send } },
       { body: { sender: own.sender, to: { contact: it.contact }, ...send } },
-      { body: { sender: own.sender, to: { contact: own.contact }, content: "Hi", reply_to: it.message } },
+      { body: { ...toOwn, content: "Hi", reply_to: it.message } },
+      ...withPieces("Hi").map((body) => ({ body: { ...toOwn, ...body } })),
     ],
     listMessages: [
       { id: it.conversation },
@@ -71,6 +102,15 @@ export function requestsFor(it, own = it) {
       { id: own.conversation, query: { before: it.message } },
     ],
     getMessage: [{ id: it.message }],
+    editMessage: [
+      { id: it.sent, body: { content: picture(own.file), fallback: "auto" } },
+      ...withPieces(picture(own.file)).map((body) => ({ id: own.sent, body })),
+    ],
+    unsendMessage: [{ id: it.sent }],
+    showTyping: [{ id: it.conversation, body: { state: "on" } }],
+    markRead: [{ id: it.conversation, body: {} }],
+    uploadFile: [{ body: formWith(png(), { after: { channel: "telegram" } }) }],
+    downloadFile: [{ id: it.file }],
     listContacts: paged(it.contact, { address: it.address }),
     getContact: [{ id: it.contact }],
     eraseContact: [{ id: it.contact }],

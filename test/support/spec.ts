@@ -50,10 +50,10 @@ export async function extraRole(cluster, role, env = {}) {
   return instance;
 }
 
-/** One more api, on a port of its own. */
+/** One more api, on a port of its own, for the rest of the test. */
 export async function extraApi(cluster, env = {}) {
-  const { runtime } = await extraRole(cluster, "api", { PORT: String(await freePort()), ...env });
-  return { runtime, client: (key = undefined) => createClient(runtime.config.baseUrl, key) };
+  const { runtime, stop } = await extraRole(cluster, "api", { PORT: String(await freePort()), ...env });
+  return { runtime, stop, client: (key = undefined) => createClient(runtime.config.baseUrl, key) };
 }
 
 /** Stops a role until the returned function is called or the test ends. */
