@@ -7,6 +7,7 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     // Tests start real processes and wait on real servers, so more workers only slow each other down.
     maxWorkers: 2,
+    expect: { poll: { timeout: 10_000 } },
     testTimeout: 30_000,
     hookTimeout: 30_000,
     teardownTimeout: 30_000,

@@ -1,5 +1,8 @@
-import { afterEach, expect, test, vi } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { useCluster } from "./support/cluster.ts";
+import { png, uploaded } from "./support/files.ts";
 import { spawnSwitchboard, stopProcesses } from "./support/processes.ts";
 import { echo, startReceiver, subscribe } from "./support/receiver.ts";
 
@@ -37,6 +40,26 @@ test("a conversation crosses four processes, by webhook reply, HTTP and the stre
   for (const ended of await Promise.all(processes.map((served) => served.stop()))) {
     expect(ended).toMatchObject({ code: 0, stderr: "", stdout: expect.not.stringContaining('"level":"error"') });
   }
+});
+
+test("the built command loads what it needs only later: markdown's thread, uploads and transcription", async () => {
+  const listener = createServer((request, response) =>
+    request.resume().on("end", () => response.end('{"text": "Heard"}')),
+  );
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => listener.close().closeAllConnections());
+  const TRANSCRIPTION_URL = `http://127.0.0.1:${listener.address().port}/v1`;
+  await Promise.all(["api", "gate", "poller"].map((role) => serve(role, { TRANSCRIPTION_URL })));
+  const { app, person, conversation } = await cluster.chat();
+
+  await app.send(conversation, { type: "text", format: "markdown", text: `**Bold** ${"word ".repeat(600)}` });
+  expect((await person.next()).entities).toEqual([{ type: "bold", offset: 0, length: 4 }]);
+  await app.send(conversation, { type: "media", file_id: (await uploaded(app, png())).id });
+  expect((await person.next()).file.kind).toBe("photo");
+  await app.patch("/v1/app", { settings: { transcription: true } });
+  await person.act({ voice: true });
+  expect((await app.nextEvent("message.received")).data.message.content.transcript).toBe("Heard");
+  expect((await app.get("/docs")).text).toContain("Switchboard");
 });
 
 test("a gate killed during a send leaves it delivery_unknown, never repeats it, and the next one goes", async () => {

@@ -42,6 +42,14 @@ describe("joining", () => {
     expect((await person.next()).text).toMatch(/No app has that join code/);
   });
 
+  test("from someone who has joined, only what looks like a real code is taken for a join", async () => {
+    const { app, person } = await cluster.chat();
+    await person.say("join brave otter 000000");
+    expect((await person.next()).text).toMatch(/No app has that join code/);
+    await person.say("Join follow-up-2");
+    expect((await app.nextEvent("message.received")).data.message.content.text).toBe("Join follow-up-2");
+  });
+
   test("joining twice starts one conversation", async () => {
     const { app, person } = await cluster.chat();
     await person.say(`join ${app.joinCode}`);

@@ -30,6 +30,27 @@ describe("buttons", () => {
     expect((await deliver(chat, "Noted", { reply_to: tap.id })).status).toBe("sent");
   });
 
+  test("a tap made just before its label was edited still counts", async () => {
+    const chat = await cluster.chat();
+    const { id } = await deliver(chat, question([{ id: "yes", label: "Yes (3 left)" }]));
+    const before = await chat.person.next();
+    await chat.app.patch(`/v1/messages/${id}`, { content: question([{ id: "yes", label: "Yes (2 left)" }]) });
+    await chat.person.act({ tap: before.buttons[0].data, message: before.id });
+    expect((await received(chat.app, 1))[0].content.button_id).toBe("yes");
+  });
+
+  test("a tap proves that a message whose outcome was unknown arrived", async () => {
+    const chat = await cluster.chat();
+    await cluster.fault({ user_id: chat.person.id, mode: "lose_answer" });
+    const { id, status } = await deliver(chat, question([{ id: "a", label: "A" }]));
+    expect(status).toBe("failed");
+    await chat.person.act({ tap: "A" });
+    const { message } = (await chat.app.nextEvent("message.sent")).data;
+    expect([message.id, message.error]).toEqual([id, undefined]);
+    await chat.app.delete(`/v1/messages/${id}`);
+    expect(await shown(chat.person)).toEqual([]);
+  });
+
   test("the buttons of a split message are on its last part", async () => {
     const chat = await cluster.chat();
     await deliver(chat, question([{ id: "a", label: "A" }], "word ".repeat(1000)), AUTO);
@@ -96,6 +117,14 @@ describe("reactions", () => {
     const { id } = await deliver(chat, chat.reaction("❤️‍🔥"));
     expect((await chat.app.delete(`/v1/messages/${id}`)).body.status).toBe("unsent");
     expect(await chat.onPhone()).toBeUndefined();
+  });
+
+  test("unsending an earlier reaction leaves the one that replaced it", async () => {
+    const chat = await withMessage();
+    const earlier = await deliver(chat, chat.reaction("👀"));
+    await deliver(chat, chat.reaction("🔥"));
+    expect((await chat.app.delete(`/v1/messages/${earlier.id}`)).body.status).toBe("unsent");
+    expect(await chat.onPhone()).toBe("🔥");
   });
 
   test("every reaction that Telegram has is sent", async () => {

@@ -42,6 +42,24 @@ describe("editing", () => {
     expect(await texts(chat)).toEqual([]);
   });
 
+  test("that gets halfway says so, and the next one puts every part right", async () => {
+    const chat = await cluster.chat();
+    const { id } = await deliver(chat, long("a", "b", "c"), AUTO);
+    await cluster.fault({ user_id: chat.person.id, method: "editMessageText", mode: "fail", status: 400, skip: 1 });
+    expect((await edit(chat, id, long("x", "y", "z"), AUTO)).status).toBe(502);
+    expect((await chat.app.get(`/v1/messages/${id}`)).body.delivered_as.reason).toMatch(/only some of its parts/);
+    expect((await edit(chat, id, long("a", "b", "c"), AUTO)).body.delivered_as.reason).toMatch(/split into 3/);
+    expect((await texts(chat)).join("\n\n")).toBe(long("a", "b", "c"));
+  });
+
+  test("that cannot remove a part changes none", async () => {
+    const chat = await cluster.chat();
+    const { id } = await deliver(chat, long("a", "b"), AUTO);
+    await cluster.fault({ user_id: chat.person.id, method: "deleteMessage", mode: "fail", status: 400 });
+    expect((await edit(chat, id, "Short")).status).toBe(502);
+    expect((await texts(chat)).join("\n\n")).toBe(long("a", "b"));
+  });
+
   test("a queued message leaves only in its new form", async () => {
     const chat = await cluster.chat();
     const wait = await stall(cluster, chat);

@@ -84,6 +84,23 @@ describe("files", () => {
     expect(history.reverse()).toEqual(messages);
   });
 
+  test("a person's source file arrives as text", async () => {
+    const { content } = await arrivesAs({ document: { data: btoa("print(1)\n"), filename: "bug.py" } });
+    expect(content).toMatchObject({ type: "media", mime_type: "text/plain", filename: "bug.py" });
+  });
+
+  test("a download waits out Telegram's retry_after", async () => {
+    const { app, person, conversation } = await cluster.chat();
+    await cluster.fault({ user_id: person.id, method: "getFile", mode: "fail", retry_after: 600 });
+    const until = new Date(cluster.clock.now() + 600_000);
+    await person.act({ photo: true });
+    await expect
+      .poll(() => cluster.sql`select from lanes where name = ${`${conversation}/in`} and due_at >= ${until}`)
+      .toHaveLength(1);
+    cluster.clock.advance({ minutes: 10 });
+    expect((await received(app, 1))[0].content.type).toBe("media");
+  });
+
   test("a download that times out is fetched again", async () => {
     const { app, person } = await cluster.chat();
     await cluster.fault({ user_id: person.id, method: "download", mode: "hang" });
@@ -171,6 +188,31 @@ describe("what is neither text nor a file", () => {
     expect((await arrivesAs({ text: "🎉 see this now", entities })).content.text).toBe(
       "🎉 see this (https://example.com/x) now",
     );
+  });
+
+  test("a forward, a quote and struck words say so in original, and a pin carries no earlier message's text", async () => {
+    const { app, person } = await cluster.chat();
+    const base = {
+      date: 1,
+      from: { id: person.id, is_bot: false, first_name: "P" },
+      chat: { id: person.id, type: "private" },
+    };
+    const forward_origin = { type: "hidden_user", date: 1, sender_user_name: "Boss" };
+    const entities = [{ type: "strikethrough", offset: 4, length: 3 }];
+    const messages = [
+      { text: "I quit", forward_origin },
+      { text: "Why?", quote: { text: "quit", position: 2 } },
+      { text: "pay 100 200", entities },
+      { pinned_message: { ...base, message_id: 1, text: "Another app's words" } },
+    ];
+    for (const [index, more] of messages.entries())
+      await person.act({ update: { message: { ...base, message_id: 800 + index, ...more } } });
+    expect((await received(app, 4)).map(({ original }) => original)).toEqual([
+      { type: "forward", forward_origin },
+      { type: "quote", quote: "quit" },
+      { type: "formatted_text", text: "pay 100 200", entities },
+      { type: "pinned_message", message_id: 1 },
+    ]);
   });
 
   test("an unknown kind arrives; a group's message and a broken update are passed over", async () => {

@@ -47,6 +47,15 @@ test.each([
   expect((await chat.person.next()).file.kind).toBe("document");
 });
 
+test("Ogg that is not Opus is no voice note", async () => {
+  const chat = await cluster.chat();
+  const vorbis = await sample(cluster, "voice");
+  vorbis.write("\x01vorbis\0", vorbis.indexOf("OpusHead"), "latin1");
+  const content = { type: "voice", file_id: (await uploaded(chat.app, vorbis)).id };
+  expect((await chat.app.send(chat.conversation, content)).status).toBe(422);
+  expect((await deliver(chat, content, AUTO)).delivered_as.type).toBe("document");
+});
+
 test("a file over 50 MB is refused whatever the fallback", async () => {
   const chat = await cluster.chat();
   const file = await uploaded(chat.app, png({ size: 51_000_000 }));

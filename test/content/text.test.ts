@@ -153,7 +153,11 @@ describe("an answer that never comes", () => {
   test("on_unknown: resend prefers a duplicate to a gap", async () => {
     const chat = await cluster.chat();
     await cluster.fault({ user_id: chat.person.id, mode: "lose_answer" });
-    expect((await deliver(chat, "Twice", { on_unknown: "resend" })).status).toBe("sent");
+    const sent = await deliver(chat, "Twice", { on_unknown: "resend" });
+    expect(sent).toMatchObject({
+      status: "sent",
+      delivered_as: { reason: expect.stringContaining("may have a copy") },
+    });
     expect(await chat.person.nextTexts(2)).toEqual(["Twice", "Twice"]);
   });
 

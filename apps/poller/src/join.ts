@@ -17,9 +17,13 @@ export function readJoinCode({ content, linkPayload }: InboundMessage): string |
         .replaceAll("ı", "i")
         .replaceAll("i̇", "i"),
     )?.[1]
-    ?.replace(/\s*[\p{Pd}−]\s*/gu, "-");
+    ?.replace(/\s*[\p{Pd}−]\s*/gu, "-")
+    .replace(/^(\w+)[ -]+(\w+)[ -]+(\d{6})$/, "$1-$2-$3");
   return code && CODE.test(code) ? code : undefined;
 }
+
+/** Whether this could be one of ours, mistyped. "join follow-up-2" from someone who has joined is just a message. */
+export const looksIssued = (code: string) => /-\d{5,7}$/.test(code);
 
 /** What the service says to people on a sandbox sender. */
 export const notices = {

@@ -4,6 +4,7 @@ import type { Config } from "@switchboard/shared/config/config";
 import { MAX_JSON_BYTES } from "@switchboard/shared/contract/limits";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { FileRow } from "@switchboard/shared/files/files";
+import { request } from "undici";
 
 type Settings = Pick<Config, "transcriptionUrl" | "transcriptionKey" | "transcriptionModel" | "transcriptionTimeoutMs">;
 type Result = { transcript: string } | { error: string };
@@ -53,7 +54,6 @@ export async function transcribe(
 }
 
 async function ask(root: string, config: Settings, form: Form, signal: AbortSignal): Promise<Result> {
-  const { request } = await import("undici");
   const url = new URL(root);
   url.pathname = url.pathname.replace(/\/+$/, "").replace(new RegExp(`${PATH}$`), "") + PATH;
   const key = config.transcriptionKey;

@@ -72,6 +72,7 @@ export interface FileFacts {
   mime_type: string;
   size_bytes: number;
   filename: string | null;
+  codec: string | null;
   width: number | null;
   height: number | null;
 }

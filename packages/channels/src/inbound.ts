@@ -46,6 +46,8 @@ export interface InboundTap {
   /** Our id of the message with the buttons and the button's key, as the contact's client claims them. */
   message: string;
   key: string;
+  /** The channel's id of what was tapped. */
+  on: string;
 }
 
 export interface InboundReaction {

@@ -7,6 +7,7 @@ create table files (
   mime_type text not null,
   size_bytes integer not null,
   filename text,
+  codec text, -- where the type alone does not say what can play it
   width integer,
   height integer,
   uploaded boolean not null, -- by the app, rather than sent by a person

@@ -6,6 +6,7 @@ export const SCHEMA_NOTES: Record<string, string> = {
   Message: "One piece of content, from a contact or to one.",
   Content: "What a message holds.",
   ContentInput: "Content to send. A string is plain text.",
+  StoredFile: "A file that an app uploaded or a contact sent.",
   Conversation: "One sender talking with one contact.",
   Contact: "A person on one channel, as one app and mode know them.",
   Sender: "The bot that an agent speaks through.",

@@ -12,6 +12,7 @@ import { readIdempotency } from "../http/idempotency.ts";
 import type { Prepared } from "../http/route.ts";
 import { submitSend } from "../messages/submit.ts";
 import type { Services } from "../services.ts";
+import { Holds } from "./holds.ts";
 
 /** Past either, the socket is not read until some frames have been answered. */
 const MAX_FRAMES = 1000;
@@ -26,6 +27,7 @@ export class FrameQueue {
   readonly #key: string;
   readonly #respond: Respond;
   readonly #inHand = new InFlight();
+  readonly #holds = new Holds();
   readonly #lastTo = new Map<string, Promise<void>>();
   /** How the latest frames name their conversations, and the end of all that named them another way. */
   #run: { naming: string; after: Promise<unknown> } | undefined;
@@ -63,7 +65,7 @@ export class FrameQueue {
     // One command in flight for each conversation is what orders pipelined frames.
     const to = frame.type === "send" ? frame.conversation : JSON.stringify([frame.sender, frame.to]);
     const answered = (this.#lastTo.get(to) ?? this.#run.after).then(async () => {
-      if (!this.#dropped) await this.#answer(frame, input, requestId);
+      if (!this.#dropped) await this.#answer(frame, to, input, requestId);
       if (this.#lastTo.get(to) === answered) this.#lastTo.delete(to);
       this.#bytes -= data.length;
       if (this.#socket.isPaused && !this.#isFull()) this.#socket.resume();
@@ -87,13 +89,17 @@ export class FrameQueue {
     return this.#inHand.size > MAX_FRAMES || this.#bytes > MAX_BYTES;
   }
 
-  async #answer(frame: ClientFrame, input: Record<string, unknown>, requestId: Id<"req">): Promise<void> {
+  async #answer(frame: ClientFrame, to: string, input: Record<string, unknown>, requestId: Id<"req">): Promise<void> {
+    const { runtime } = this.#services;
     try {
+      this.#holds.check(to, runtime.clock.now());
       const { json, status } = await this.#submit(frame, input, requestId);
       if (status === 202) this.#respond(`{"type":"ack","ref":${JSON.stringify(frame.ref)},"message":${json}}`);
       else this.#refuse(frame.ref, JSON.parse(json).error);
     } catch (fault) {
-      this.#refuse(frame.ref, describeFault(this.#services.runtime, fault, requestId));
+      const error = describeFault(runtime, fault, requestId);
+      this.#holds.note(to, error, runtime.clock.now());
+      this.#refuse(frame.ref, error);
     }
   }
 

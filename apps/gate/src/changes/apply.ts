@@ -2,7 +2,7 @@ import type { ActionOutcome, Channel, Shown } from "@switchboard/channels/channe
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Step } from "@switchboard/shared/lanes/lane-worker";
-import { toMessage } from "@switchboard/shared/store/messages";
+import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";
 import { membership } from "../rules/membership.ts";
@@ -10,13 +10,15 @@ import { senderStatus } from "../rules/sender-status.ts";
 import type { ChangeJob } from "../sending/load.ts";
 import { heedTrouble } from "../sending/trouble.ts";
 import type { Gate } from "../services.ts";
-import { type Rewrite, shownIds, storeChange } from "./change.ts";
+import { type Rewrite, shownIds, storeChange, storeHalfway } from "./change.ts";
 
 export interface ChangeResult {
   job: ChangeJob;
   refusal?: Refusal;
   /** The edit asked for what the message already was. */
   needless?: boolean;
+  /** Some calls worked and the rest have not: the channel's ids of the parts that are left. */
+  halfway?: string[];
 }
 
 /** Makes a change at the channel. Every call is safe to repeat, so a retry simply begins again. */
@@ -38,21 +40,41 @@ export async function applyChange(gate: Gate, job: ChangeJob, signal: AbortSigna
   const facts = { now, route, sender };
   const barred = senderStatus(facts) ?? membership(facts) ?? (edit && whyNot(job, edit, shown, channel));
   if (barred) return refuse(barred);
-  const asItIs = JSON.stringify([message.content, parts]);
-  if (edit && JSON.stringify([edit.content, edit.plan.parts]) === asItIs) return { outcome: { job, needless: true } };
   if ((sender.paused_until?.getTime() ?? 0) > now) return { retryAt: sender.paused_until?.getTime() };
+  if (!edit && (await isReplacedReaction(gate, message))) return { outcome: { job } };
 
+  // Every part gets its call, even one that looks unchanged: an earlier edit may have got halfway. Going from the
+  // last part back, what is left is always the message's beginning, and a refused removal comes before any edit.
   const chat = { credentials: gate.runtime.vault.open(sender.credentials), recipient: route.recipient };
-  for (const [index, before] of shown.entries()) {
+  for (const [index, before] of [...shown.entries()].reverse()) {
     const after = edit?.plan.parts[index];
-    if (after && JSON.stringify(after) === JSON.stringify(before.part)) continue;
     const outcome: ActionOutcome = await (after
       ? channel.edit(chat, before, after, signal)
       : channel.unsend(chat, before, signal));
-    if (outcome.kind === "refused") return refuse(outcome);
-    if (outcome.kind !== "done") return heedTrouble(gate, sender, outcome, now - 2000);
+    if (outcome.kind === "done") continue;
+    const left = Math.max(index + 1, edit?.plan.parts.length ?? 0);
+    const halfway = index < shown.length - 1 ? shownIds(message).slice(0, left) : undefined;
+    if (outcome.kind === "refused") return { outcome: { job, halfway, refusal: outcome.refusal } };
+    const { retryAt } = await heedTrouble(gate, sender, outcome, now - 2000);
+    return { retryAt, outcome: halfway && { job, halfway } };
   }
-  return { outcome: { job } };
+  const asItIs = JSON.stringify([message.content, parts, message.delivered_as ?? undefined]);
+  return {
+    outcome: {
+      job,
+      needless: edit && JSON.stringify([edit.content, edit.plan.parts, edit.plan.deliveredAs]) === asItIs,
+    },
+  };
+}
+
+/** A message bears one reaction of ours, so removing an earlier one would remove the one that replaced it. */
+async function isReplacedReaction({ runtime }: Gate, { id, conversation_id, content }: MessageRow): Promise<boolean> {
+  if (content.type !== "reaction") return false;
+  const later = await runtime.sql`
+    select from messages where conversation_id = ${conversation_id} and id > ${id} and status = 'sent'
+      and content ->> 'type' = 'reaction' and content ->> 'message' = ${content.message} and delivered_as is null
+    limit 1`;
+  return later.count > 0;
 }
 
 function whyNot({ message }: ChangeJob, { plan }: Rewrite, shown: Shown[], channel: Channel): ServiceError | undefined {
@@ -75,8 +97,11 @@ function whyNot({ message }: ChangeJob, { plan }: Rewrite, shown: Shown[], chann
 export async function recordChange(
   gate: Gate,
   tx: Transaction,
-  { job, refusal, needless }: ChangeResult,
+  { job, refusal, needless, halfway }: ChangeResult,
 ): Promise<void> {
+  if (halfway) await storeHalfway(tx, job.message, halfway);
+  // The change will be tried again, and answered then.
+  if (halfway && !refusal) return;
   const changed = refusal || needless ? job.message : await storeChange(tx, job.message, job.change.edit);
   const answer =
     changed && !refusal

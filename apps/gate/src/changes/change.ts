@@ -27,12 +27,27 @@ export function shownIds({ parts, status, channel_message_id }: MessageRow): str
   return parts?.ids ?? (["sent", "delivered", "read"].includes(status) ? [channel_message_id ?? ""] : []);
 }
 
+const HALFWAY = "An edit or an unsend reached only some of its parts. Repeating it completes it.";
+
+/** Notes that the contact sees neither the message as stored nor as it was to become. */
+export async function storeHalfway(
+  { sql }: Transaction,
+  { id, content, parts }: MessageRow,
+  left: string[],
+): Promise<void> {
+  await sql`
+    update messages set parts = ${json(sql, parts && { total: parts.total, ids: left })},
+      delivered_as = ${json(sql, { type: content.type, reason: HALFWAY })}
+    where id = ${id}`;
+}
+
 /** Stores a change that has taken effect. Gives nothing if the message has been erased. */
 export async function storeChange({ sql, now }: Transaction, message: MessageRow, edit: Rewrite | undefined) {
   if (!edit) {
     // `failed` is final, even once the parts that did go are taken back.
     const [unsent] = await sql<MessageRow[]>`
-      update messages set status = case when status = 'failed' then status else 'unsent' end, updated_at = ${iso(now)}
+      update messages set status = case when status = 'failed' then status else 'unsent' end,
+        delivered_as = case when delivered_as ->> 'reason' is distinct from ${HALFWAY} then delivered_as end, updated_at = ${iso(now)}
       where id = ${message.id} returning *`;
     return unsent;
   }

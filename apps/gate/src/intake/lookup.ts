@@ -43,11 +43,8 @@ export async function lookUp(
     return route && scope && scopeKey(route) === scopeKey(scope) ? route : errors.notFound("conversation");
   });
   const isRoute = (step: Found | ServiceError): step is Found => !(step instanceof ServiceError);
-  const isAddressed = (index: number) => "sender" in (commands[index]?.to ?? {});
   const routes = found.filter(isRoute);
-  const starting = found.filter(
-    (step, index): step is Found => isRoute(step) && isAddressed(index) && step.livemode && !step.has_written,
-  );
+  const starting = routes.filter(({ livemode, has_written }) => livemode && !has_written);
 
   const starts = await lockBudgets(tx, channels, starting);
   const [senders, allowances] = await Promise.all([
@@ -61,7 +58,7 @@ export async function lookUp(
     ),
   ]);
 
-  return found.map((route, index) => {
+  return found.map((route) => {
     if (!isRoute(route)) return route;
     const sender = senders.get(route.sender_id);
     if (!sender) return errors.notFound("sender");
@@ -72,7 +69,7 @@ export async function lookUp(
       sender,
       appHalted: route.halted,
       allowance,
-      start: isAddressed(index) ? starts.get(route) : undefined,
+      start: starts.get(route),
       unborn: route.unborn,
     };
   });

@@ -17,7 +17,7 @@ import type { SendResult } from "./record.ts";
 import { backOff, heedTrouble } from "./trouble.ts";
 
 const MAX_QUEUED_MS = 72 * HOUR;
-/** Restoring a sender wakes its lanes; this only bounds a wake-up that raced with parking. */
+/** Restoring a sender wakes its lanes. This is for one that never comes back: its messages must still end. */
 const PARKED_MS = HOUR;
 
 const fail = (job: MessageJob, { refusal }: { refusal: Refusal }): Step<SendResult> => ({ outcome: { job, refusal } });
@@ -62,12 +62,14 @@ export function createDeliverer(gate: Gate) {
     const now = clock.now();
     const since = message.created_at.getTime();
     const resends = message.on_unknown === "resend";
-    if (head.interrupted && !resends) return fail(job, errors.deliveryUnknown());
+    if (head.interrupted)
+      return resends ? { outcome: { job, repeats: true }, more: true } : fail(job, errors.deliveryUnknown());
     if (message.withdrawn) return {};
 
     // The rules that time can change, once more.
+    if (now - since > MAX_QUEUED_MS) return fail(job, errors.queuedTooLong());
     if (sender.status !== "active") return { retryAt: now + PARKED_MS };
-    const broken = now - since > MAX_QUEUED_MS ? errors.queuedTooLong() : membership({ route, sender, now });
+    const broken = membership({ route, sender, now });
     if (broken) return fail(job, broken);
     const sent = message.parts?.ids.length ?? 0;
     // Accepting the message paid for one prompt call.
@@ -90,7 +92,9 @@ export function createDeliverer(gate: Gate) {
           { message: message.id, request_id: message.request_id, reason: outcome.reason },
           "A send's outcome is unknown",
         );
-        return resends ? { retryAt: backOff(clock.now(), since) } : fail(job, errors.deliveryUnknown());
+        return resends
+          ? { outcome: { job, repeats: true }, retryAt: backOff(clock.now(), since) }
+          : fail(job, errors.deliveryUnknown());
       default:
         return heedTrouble(gate, sender, outcome, since);
     }

@@ -10,7 +10,13 @@ import { about } from "../route.ts";
 import type { MessageJob } from "./load.ts";
 
 /** What came of one part of a message. */
-export type SendResult = { job: MessageJob } & ({ channelMessageId: string | undefined } | { refusal: Refusal });
+export type SendResult = { job: MessageJob } & (
+  | { channelMessageId: string | undefined }
+  | { refusal: Refusal }
+  | { repeats: true }
+);
+
+const REPEATED = "An answer from the channel was lost, so the contact may have a copy that cannot be edited or unsent.";
 
 /** Notes the parts that went, and ends messages as sent or failed, each with its event. */
 export async function recordSends(tx: Transaction, results: SendResult[]): Promise<void> {
@@ -21,14 +27,17 @@ export async function recordSends(tx: Transaction, results: SendResult[]): Promi
     route: result.job.route,
     message: advance(result, now, tx.runtime.config.baseUrl),
   }));
-  const changes = advanced.map(({ message: { id, status, channel_message_id, error, parts, updated_at } }) => {
-    return { id, status, channel_message_id, error, parts, updated_at: iso(updated_at) };
-  });
+  const changes = advanced.map(
+    ({ message: { id, status, channel_message_id, error, parts, delivered_as, updated_at } }) => {
+      return { id, status, channel_message_id, error, parts, delivered_as, updated_at: iso(updated_at) };
+    },
+  );
   const updated = await sql<{ id: string }[]>`
     update messages m
-    set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts, updated_at = c.updated_at
+    set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts,
+      delivered_as = coalesce(c.delivered_as, m.delivered_as), updated_at = c.updated_at
     from json_to_recordset(${rows(sql, changes)})
-      c(id text, status text, channel_message_id text, error json, parts json, updated_at timestamptz)
+      c(id text, status text, channel_message_id text, error json, parts json, delivered_as json, updated_at timestamptz)
     where m.id = any(array[c.id]) and m.status = 'queued'
     returning m.id`;
   const changed = new Set(updated.map(({ id }) => id));
@@ -61,6 +70,13 @@ function advance(result: SendResult, now: Date, baseUrl: string): MessageRow {
   if ("refusal" in result) {
     const error = toErrorObject({ ...result.refusal, ...about(route) }, baseUrl, message.request_id ?? newId("req"));
     return { ...message, status: "failed", error, updated_at: now };
+  }
+  if ("repeats" in result) {
+    const { type = message.content.type, reason = "" } = message.delivered_as ?? {};
+    return {
+      ...message,
+      delivered_as: { type, reason: reason.includes(REPEATED) ? reason : `${reason} ${REPEATED}`.trim() },
+    };
   }
   const { channelMessageId } = result;
   const channel_message_id = message.channel_message_id ?? channelMessageId;

@@ -21,6 +21,15 @@ export interface Source {
   transcribes: boolean;
 }
 
+export class AskedToWait extends Error {
+  readonly waitMs: number;
+
+  constructor(waitMs: number) {
+    super("The channel asked us to wait");
+    this.waitMs = waitMs;
+  }
+}
+
 /** An attachment as content: the stored file, or why it is not kept. Throws if another try might go better. */
 export async function fetchAttachment(
   fetcher: Fetcher,
@@ -37,6 +46,7 @@ export async function fetchAttachment(
   const file = await withDeadline(runtime.tempo.downloadTimeoutMs, stop, async (signal) => {
     const download = await channel.download(runtime.vault.open(source.credentials), attachment.reference, signal);
     if (download.kind === "too_large") return { blocked: download.kind, mimeType: undefined };
+    if ("waitMs" in download && download.waitMs) throw new AskedToWait(download.waitMs);
     if (download.kind !== "stream") throw new Error("reason" in download ? download.reason : "The token was refused");
     const { filename } = attachment;
     return files.receive({
@@ -53,6 +63,7 @@ export async function fetchAttachment(
   const common = { file_id: file.id, ...describe(runtime, file), caption: attachment.caption };
   if (attachment.as !== "voice") return { type: "media", kind: attachment.as, ...common };
   const heard = source.transcribes ? await transcribe(runtime.config, file, () => files.open(file.id), stop) : {};
+  if ("error" in heard) runtime.log.warn({ file: file.id, reason: heard.error }, "A voice note has no transcript");
   const words = "error" in heard ? { transcript_error: String(heard.error) } : heard;
   return { type: "voice", duration_seconds: attachment.durationSeconds, ...words, ...common };
 }

@@ -10,7 +10,7 @@ import { channelKey, type MessageRow } from "@switchboard/shared/store/messages"
 import { indexBy } from "@switchboard/shared/util/collections";
 import { type Entry, storeEntries } from "../store/entries.ts";
 import { findByChannelKey } from "../store/known.ts";
-import { blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
+import { AskedToWait, blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
 
 /** An entry in an inbound lane, whose file may still be with the vendor. */
 export type Waiting = Entry<InboundMessage | InboundTap | InboundReaction> & { failures?: number };
@@ -36,12 +36,17 @@ const editedKey = ({ conversation, inbound }: Waiting) =>
 export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Job, Result> {
   const { sql, clock, log } = fetcher.runtime;
 
-  async function resolve(job: Job, attachment: Attachment, signal: AbortSignal): Promise<Content | undefined> {
+  async function resolve(
+    job: Job,
+    attachment: Attachment,
+    signal: AbortSignal,
+  ): Promise<Content | AskedToWait | undefined> {
     const { stored, waiting, conversation } = job;
     if (stored?.attachment_key === attachment.key) return { ...stored.content, caption: attachment.caption } as Content;
     try {
       return await fetchAttachment(fetcher, job, attachment, signal);
     } catch (error) {
+      if (error instanceof AskedToWait) return error;
       log.warn({ err: error, conversation: conversation.id }, "A person's file could not be fetched or stored");
       return (waiting.failures ?? 0) + 1 < MAX_TRIES || signal.aborted
         ? undefined
@@ -87,6 +92,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       // An edit of what was written to another app is not even fetched.
       if (inbound.editOf && !job.stored && !job.conversation.livemode) return {};
       const content = await resolve(job, inbound.content, signal);
+      if (content instanceof AskedToWait) return { retryAt: clock.now() + content.waitMs };
       if (!content) return { outcome: { failed: head }, retryAt: clock.now() + SECOND * 2 ** (waiting.failures ?? 0) };
       return {
         outcome: { entry: { ...waiting, inbound: { ...inbound, content, attachmentKey: inbound.content.key } } },

@@ -37,12 +37,19 @@ export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<E
         attachment_key = ${attachment_key ?? null}, edited_at = ${iso(tx.now)}
       where id = ${id}`;
   }
+  for (const { id, channel_message_id = null, parts } of writing.proven) {
+    await sql`
+      update messages set status = 'sent', error = null, channel_message_id = ${channel_message_id},
+        parts = ${json(sql, parts)}, updated_at = ${iso(tx.now)}
+      where id = ${id} and status = 'failed'`;
+  }
   return events;
 }
 
 class Writing {
   readonly added: MessageRow[] = [];
   readonly edited: MessageRow[] = [];
+  readonly proven: MessageRow[] = [];
   readonly #known: Known;
   readonly #now: Date;
 
@@ -102,13 +109,28 @@ class Writing {
     return this.#known.appsWantingEdits.has(conversation.app_id) ? this.#add(conversation, inbound, stored) : [];
   }
 
-  #tap(conversation: ConversationIdentity, { channelMessageId, message: id, key }: InboundTap): EventPayload[] {
+  #tap(conversation: ConversationIdentity, { channelMessageId, message: id, key, on }: InboundTap): EventPayload[] {
     const message = this.#known.tapped.get(id);
     // A client can claim any data, so the button must be on a message of this very conversation.
     const button = message?.plan?.flatMap(({ buttons = [] }) => buttons).find((candidate) => candidate.key === key);
     if (!button || message?.conversation_id !== conversation.id) return [];
     const content = { type: "button_reply", button_id: button.id, label: button.label, message: message.id } as const;
-    return this.#add(conversation, { channelMessageId, content });
+    return [...this.#prove(message, on), ...this.#add(conversation, { channelMessageId, content })];
+  }
+
+  /** Buttons are on a message's last part, so a tap proves that one whose outcome was unknown arrived whole. */
+  #prove(message: MessageRow, lastPart: string): EventPayload[] {
+    if (message.status !== "failed" || message.error?.channel_code !== "delivery_unknown") return [];
+    const { parts, channel_message_id } = message;
+    Object.assign(message, {
+      status: "sent",
+      error: null,
+      channel_message_id: channel_message_id ?? lastPart,
+      parts: parts && { total: parts.total, ids: [...parts.ids, lastPart] },
+      updated_at: this.#now,
+    });
+    this.proven.push(message);
+    return [{ type: "message.sent", data: { message: toMessage(message) } }];
   }
 
   #react(conversation: ConversationIdentity, { to, added, removed }: InboundReaction): EventPayload[] {

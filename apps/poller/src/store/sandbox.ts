@@ -4,7 +4,7 @@ import { type AllowanceRow, lockAllowances, seatOf } from "@switchboard/shared/s
 import type { AppRow } from "@switchboard/shared/store/apps";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import { indexBy } from "@switchboard/shared/util/collections";
-import { notices, readJoinCode } from "../join.ts";
+import { looksIssued, notices, readJoinCode } from "../join.ts";
 import { type Arrival, isNewMessage } from "./arrival.ts";
 
 interface Membership {
@@ -62,7 +62,7 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
       const hasRoom = !allowance || takeSeat(allowance, arrival);
       arrival.joins = true;
       arrival.notice = hasRoom ? notices.joined(app.name) : notices.joinedWithoutRoom(app.name);
-    } else if (code) {
+    } else if (code && (looksIssued(code) || !memberships.has(key))) {
       arrival.notice = notices.unknownCode;
     } else if (!memberships.has(key) && isNewMessage(arrival.inbound)) {
       arrival.notice = notices.stranger;

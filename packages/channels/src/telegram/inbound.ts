@@ -64,7 +64,14 @@ function readMessage(message: Message, from: User): InboundMessage {
 
 function readTap({ id, from, data = "" }: CallbackQuery, messageId: number): Inbound {
   const [message = "", key = ""] = storableText(data).split(":");
-  return { kind: "tap", person: readPerson(from), channelMessageId: tapId(messageId, storableText(id)), message, key };
+  return {
+    kind: "tap",
+    person: readPerson(from),
+    channelMessageId: tapId(messageId, storableText(id)),
+    message,
+    key,
+    on: wholeNumber(messageId),
+  };
 }
 
 function readReaction(reaction: MessageReactionUpdated, user: User): Inbound {

@@ -59,7 +59,7 @@ function choose(file: FileFacts, kind: MediaKind | "voice", planning: Planning):
 }
 
 function nativeWay(
-  { mime_type: type, size_bytes, width, height }: FileFacts,
+  { mime_type: type, codec, size_bytes, width, height }: FileFacts,
   kind: MediaKind | "voice",
 ): Way | { problem: string } {
   switch (kind) {
@@ -69,9 +69,11 @@ function nativeWay(
       if (type === "image/gif") return "animation";
       return type === "video/mp4" ? "video" : { problem: "A Telegram video must be MPEG-4" };
     case "audio":
-      return AUDIO.includes(type) ? "audio" : { problem: "Telegram audio must be MP3 or M4A (Ogg can go as `voice`)" };
+      return AUDIO.includes(type)
+        ? "audio"
+        : { problem: "Telegram audio must be MP3 or M4A (Ogg Opus can go as `voice`)" };
     case "voice":
-      return [...AUDIO, "audio/ogg"].includes(type)
+      return AUDIO.includes(type) || codec === "opus"
         ? "voice"
         : { problem: "A Telegram voice note must be Ogg Opus, MP3 or M4A" };
     case "sticker":

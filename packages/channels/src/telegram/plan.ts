@@ -69,7 +69,7 @@ function planButtons(content: Of<"buttons">, planning: Planning): Part[] {
   const inline_keyboard = native.map((button) => [
     button.url
       ? { text: button.label, url: button.url }
-      : { text: button.label, callback_data: `${planning.materials.id}:${keyOf(button)}` },
+      : { text: button.label, callback_data: `${planning.materials.id}:${keyOf(button, native)}` },
   ]);
   if (Buffer.byteLength(JSON.stringify(inline_keyboard)) > MAX_MARKUP_BYTES) {
     throw errors.unsupportedContent(
@@ -80,16 +80,16 @@ function planButtons(content: Of<"buttons">, planning: Planning): Part[] {
   }
   last.fields = { ...last.fields, reply_markup: { inline_keyboard } };
   last.buttons = native.flatMap((button) =>
-    button.id ? { key: keyOf(button), id: button.id, label: button.label } : [],
+    button.id ? { key: keyOf(button, native), id: button.id, label: button.label } : [],
   );
   return parts;
 }
 
-const keyOf = ({ id, label }: Button) =>
-  createHash("sha256")
-    .update(JSON.stringify([id, label]))
-    .digest("base64url")
-    .slice(0, 16);
+/** Stays the same when an edit changes the label, so that a tap made just before still counts. */
+function keyOf(button: Button, all: Button[]): string {
+  const twin = all.filter(({ id }) => id === button.id).indexOf(button);
+  return createHash("sha256").update(`${twin} ${button.id}`).digest("base64url").slice(0, 16);
+}
 
 function planReaction(content: Of<"reaction">, planning: Planning): Part[] {
   const message_id = messageIdOf(planning.materials.channelMessageId(content.message));

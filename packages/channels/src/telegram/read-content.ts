@@ -13,17 +13,41 @@ const ENVELOPE =
 
 /** A message as text or a file. Whatever is neither becomes readable text, with its structure in `original`. */
 export function readContent(message: Message): Read {
-  if (message.text !== undefined) return { content: { type: "text", text: withLinks(message.text, message.entities) } };
+  if (message.text !== undefined) {
+    return {
+      content: { type: "text", text: withLinks(message.text, message.entities) },
+      original: readContext(message),
+    };
+  }
   const caption = message.caption && withLinks(message.caption, message.caption_entities);
   const attachment = readAttachment(message);
-  if (attachment) return { content: storable({ ...attachment, caption }) };
+  if (attachment) return { content: storable({ ...attachment, caption }), original: readContext(message) };
 
   // A venue also sets `location`.
   const type = message.venue ? "venue" : (Object.keys(message).find((key) => !ENVELOPE.test(key)) ?? "unknown");
-  const details: unknown = message[type as keyof Message];
+  const details = withoutMessages(message[type as keyof Message]);
   const structure = details && typeof details === "object" && !Array.isArray(details) ? details : { value: details };
   const text = [describe(message) || `[${type.replaceAll("_", " ")}]`, caption].filter(Boolean).join("\n");
-  return storable({ content: { type: "text", text }, original: { ...structure, type } });
+  return storable({ content: { type: "text", text }, original: { ...readContext(message), ...structure, type } });
+}
+
+/** What changes a message's meaning and has no place in its content. Most messages have none of it. */
+function readContext(message: Message): Read["original"] {
+  const { forward_origin, quote, sticker } = message;
+  const entities = message.entities ?? message.caption_entities;
+  const struck = entities?.some(({ type }) => type === "strikethrough");
+  if (!forward_origin && !quote && !sticker && !struck) return undefined;
+  const type = forward_origin ? "forward" : quote ? "quote" : sticker ? "sticker" : "formatted_text";
+  const formatting = struck ? { text: message.text ?? message.caption, entities } : {};
+  return storable({ type, forward_origin, quote: quote?.text, emoji: sticker?.emoji, ...formatting });
+}
+
+/** A pin and its like embed a whole earlier message, which on a shared bot may be another app's. */
+function withoutMessages(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutMessages);
+  if (value === null || typeof value !== "object") return value;
+  if ("message_id" in value && "chat" in value) return { message_id: value.message_id };
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutMessages(item)]));
 }
 
 /** The address behind a label is only in the entities, so it is written out after the label. */

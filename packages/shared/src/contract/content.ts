@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { idSchema } from "./ids.ts";
 import { MAX_TEXT_CHARACTERS } from "./limits.ts";
-import { fields, filledText, maybe, text } from "./validate.ts";
+import { exactlyOne, fields, filledText, maybe, text } from "./validate.ts";
 
 export const TemplateName = v.pipe(v.string(), v.regex(/^[a-z0-9_]{1,512}$/, "must be 1 to 512 of a-z, 0-9 and _"));
 export const TemplateLanguage = filledText(35);
@@ -14,6 +14,7 @@ export type MediaKind = v.InferOutput<typeof MediaKind>;
 const Button = v.pipe(
   fields({ id: maybe(filledText(256)), url: maybe(v.pipe(filledText(2048), v.trim())), label: filledText(256) }),
   v.check(({ id, url }) => !id !== !url, "must have either `id` or `url`"),
+  exactlyOne("id", "url"),
 );
 export type Button = v.InferOutput<typeof Button>;
 

@@ -46,7 +46,7 @@ export function idAfter<P extends Prefix>(prefix: P, last: string, now: number):
 }
 
 export function idSchema<P extends Prefix>(prefix: P) {
-  const message = `must be an id that starts with ${prefix}_`;
+  const message = `must be an id: ${prefix}_ and 26 capitals or digits`;
   const schema = v.pipe(v.string(message), v.regex(new RegExp(`^${prefix}_[0-9A-HJKMNP-TV-Z]{26}$`), message));
   return schema as unknown as v.GenericSchema<string, Id<P>>;
 }

@@ -3,7 +3,7 @@ import { ContentInput } from "./content.ts";
 import { idSchema } from "./ids.ts";
 import { MAX_REPLY_PIECES } from "./limits.ts";
 import { countCodePoints } from "./text.ts";
-import { either, fields, filledText, maybe, text } from "./validate.ts";
+import { either, exactlyOne, fields, filledText, maybe, text } from "./validate.ts";
 
 // Valibot would drop these keys in silence, and metadata is promised back unchanged.
 const RESERVED_KEYS = ["__proto__", "constructor", "prototype"];
@@ -41,15 +41,13 @@ export type Send = v.InferOutput<typeof Send>;
 export const Edit = fields({ content: sendFields.content, fallback: sendFields.fallback });
 export type Edit = v.InferOutput<typeof Edit>;
 
-const given = (name: string) => ({ required: [name], properties: { [name]: { type: "string" } } });
-
 /** Who a start goes to. */
 export const startFields = {
   sender: idSchema("snd"),
   to: v.pipe(
     fields({ contact: maybe(idSchema("ct")), address: maybe(filledText(320)) }),
     v.check(({ contact, address }) => !contact !== !address, "must have either `contact` or `address`"),
-    v.metadata({ allOf: [{ oneOf: [given("contact"), given("address")] }] }),
+    exactlyOne("contact", "address"),
   ),
 };
 

@@ -92,3 +92,9 @@ export function text(max: number) {
 export function filledText(max: number) {
   return v.pipe(text(max), v.regex(/\S/, "must not be empty"));
 }
+
+/** Tells the OpenAPI document what a `check` beside it enforces: one of these strings is given, and no other. */
+export function exactlyOne<Input>(...names: string[]) {
+  const oneOf = names.map((name) => ({ required: [name], properties: { [name]: { type: "string" } } }));
+  return v.metadata<Input, Record<string, unknown>>({ allOf: [{ oneOf }] });
+}

@@ -1,5 +1,5 @@
 import type { Spool } from "./spool.ts";
-import { decodeText, typeOfText } from "./text-type.ts";
+import { decodeText, SCRIPT_NAME, typeOfText } from "./text-type.ts";
 
 const HEAD_BYTES = 16 * 1024;
 
@@ -29,8 +29,9 @@ export interface FileType {
   family: "media" | "document" | "refused";
 }
 
-export async function detectType(spool: Spool, filename: string | null): Promise<FileType> {
-  const mimeType = await readMimeType(spool, filename);
+export async function detectType(spool: Spool, filename: string | null, from: "app" | "person"): Promise<FileType> {
+  // Source code that a person shows to an agent is text, whatever its name would do on a desktop.
+  const mimeType = await readMimeType(spool, from === "person" && SCRIPT_NAME.test(filename ?? "") ? ".txt" : filename);
   if (!mimeType || mimeType === "image/svg+xml") return { mimeType, family: "refused" };
   if (/^(image|audio|video)\//.test(mimeType)) return { mimeType, family: "media" };
   return { mimeType, family: DOCUMENTS.some((pattern) => pattern.test(mimeType)) ? "document" : "refused" };

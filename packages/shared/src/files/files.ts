@@ -78,7 +78,7 @@ export function createFiles({ config, sql, clock, tempo, log }: Runtime): Files 
   /** `unscanned` is the answer for a document when there is no scanner. Without it, the document is stored. */
   async function admit<R = never>(spool: Spool, origin: Origin, unscanned?: R): Promise<FileRow | Blocked<R>> {
     const filename = cleanFilename(origin.filename);
-    const { mimeType, family } = await detectType(spool, filename);
+    const { mimeType, family } = await detectType(spool, filename, origin.conversation ? "person" : "app");
     if (family === "refused" || !mimeType) return { blocked: "unsupported_type", mimeType };
     if (family === "document") {
       const verdict = config.clamavUrl ? await scan(config.clamavUrl, spool, origin.signal) : (unscanned ?? "clean");
@@ -90,6 +90,7 @@ export function createFiles({ config, sql, clock, tempo, log }: Runtime): Files 
       ...scopeOf(origin.scope),
       conversation_id: origin.conversation ?? null,
       mime_type: mimeType,
+      codec: mimeType === "audio/ogg" && (await spool.read(0, 64)).includes("OpusHead") ? "opus" : null,
       size_bytes: spool.size,
       filename,
       ...(await readDimensions(spool, mimeType)),

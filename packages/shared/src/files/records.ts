@@ -15,6 +15,7 @@ export interface FileRow extends Scope {
   mime_type: string;
   size_bytes: number;
   filename: string | null;
+  codec: "opus" | null;
   width: number | null;
   height: number | null;
   created_at: Date;

@@ -21,7 +21,8 @@ const PAGE_TAG =
 const PAGE_IN_XML = /<(\w+:)?(html|script)[\s/>]|www\.w3\.org\/1999\/xhtml/i;
 
 // Most scripts have no mark in their bytes: it is the name that makes the recipient's computer run them.
-const SCRIPT_NAME = /\.(bat|cmd|ps1|vb[se]|jse?|mjs|wsf|hta|reg|scf|url|sh|bash|zsh|command|desktop|pyw?|pl|rb|php)$/i;
+export const SCRIPT_NAME =
+  /\.(bat|cmd|ps1|vb[se]|jse?|mjs|wsf|hta|reg|scf|url|sh|bash|zsh|command|desktop|pyw?|pl|rb|php)$/i;
 const PAGE_NAME = /\.([sx]?html?|mht(ml)?|svg)$/i;
 
 /** What kind of text this is. Only text/plain and text/csv are harmless. */

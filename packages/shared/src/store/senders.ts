@@ -46,9 +46,9 @@ export function toSender(row: SenderRow, links: Links, joinCode?: string): Sende
     livemode: !shared,
     display_name: row.display_name,
     address: { ...row.address, link: links.get(row.channel).link(row.address, code) },
-    can_start: !shared,
+    can_start: !shared && row.status === "active",
     join_code: code,
-    throttled_until: row.throttled_until ? iso(row.throttled_until) : undefined,
+    throttled_until: row.status === "active" && row.throttled_until ? iso(row.throttled_until) : undefined,
     created_at: iso(row.created_at),
   };
 }
