@@ -32,8 +32,8 @@ test("a throttled sender cannot write to a silent contact by their conversation'
 });
 
 test("a message of a sender that never comes back fails after 72 hours", async () => {
-  const { app, sender, person, conversation } = await cluster.liveChat();
-  await cluster.fault({ user_id: person.id, mode: "fail", retry_after: 600 });
+  const { app, bot, sender, person, conversation } = await cluster.liveChat();
+  await cluster.fault({ bot: bot.username, user_id: person.id, mode: "fail", retry_after: 600 });
   const { body } = await app.send(conversation, "Stranded");
   await app.delete(`/v1/senders/${sender.id}`);
   cluster.clock.advance({ hours: 73 });

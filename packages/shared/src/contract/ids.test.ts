@@ -57,7 +57,7 @@ test.each([`conv_${ULID}`, ULID, `msg_${ULID.toLowerCase()}`, `msg_${ULID}0`, `m
   "%j is not a message's id",
   (input) => {
     expect(v.safeParse(idSchema("msg"), input).issues).toMatchObject([
-      { message: "must be an id that starts with msg_" },
+      { message: "must be an id: msg_ and 26 capitals or digits" },
     ]);
   },
 );

@@ -43,7 +43,7 @@ export async function keepFile(sql: Queryable, id: Id<"file">, conversation?: Id
 export async function findFiles(sql: Queryable, ids: readonly string[], now: number): Promise<FileRow[]> {
   if (ids.length === 0) return [];
   return sql<FileRow[]>`
-    select id, app_id, livemode, conversation_id, mime_type, size_bytes, filename, width, height, created_at, expires_at
+    select id, app_id, livemode, conversation_id, mime_type, size_bytes, filename, codec, width, height, created_at, expires_at
     from files where id = any(${ids}::text[]) and state = 'kept' and expires_at > ${iso(now)}`;
 }
 
