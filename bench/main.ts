@@ -1,11 +1,13 @@
 import { cpus, totalmem } from "node:os";
 import { echoLatency, echoRate } from "./echo.ts";
+import { isolation } from "./isolation.ts";
 import { markdownStall } from "./markdown.ts";
 import { uploadMemory } from "./uploads.ts";
 
 const WORKLOADS: Record<string, () => Promise<void>> = {
   echo: echoRate,
   "echo-latency": echoLatency,
+  isolation,
   markdown: markdownStall,
   uploads: uploadMemory,
 };

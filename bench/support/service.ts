@@ -35,7 +35,9 @@ export async function startService(settings: Record<string, string>) {
   const options = { env, cwd: dataDir };
   const run = (...args: string[]) => promisify(execFile)(process.execPath, [COMMAND, ...args], options);
   await run("migrate");
-  const key: string = JSON.parse((await run("apps", "create", "--name", "Bench", "--json")).stdout).live_key;
+  const createApp = async (): Promise<string> =>
+    JSON.parse((await run("apps", "create", "--name", "Bench", "--json")).stdout).live_key;
+  const key = await createApp();
 
   // For a profile: BENCH_NODE_FLAGS="--cpu-prof --cpu-prof-dir=/some/folder".
   const flags = process.env.BENCH_NODE_FLAGS?.split(" ") ?? [];
@@ -52,14 +54,16 @@ export async function startService(settings: Record<string, string>) {
   return {
     url,
     key,
+    /** Gives another app's live key. */
+    createApp,
     databaseUrl: servers.databaseUrl,
     pids: {
       ...Object.fromEntries(roles.map(({ role, child }) => [role, child.pid ?? 0])),
       ...(await serverPids(dataDir, servers.redisUrl)),
     } as Record<string, number>,
     /** A POST, or without a body a GET. */
-    async call(path: string, body?: object) {
-      const headers = { authorization: `Bearer ${key}` };
+    async call(path: string, body?: object, asKey = key) {
+      const headers = { authorization: `Bearer ${asKey}` };
       const response = await fetch(url + path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
       return response.json();

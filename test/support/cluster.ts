@@ -19,7 +19,7 @@ import { createPerson, simulatorCall } from "./person.ts";
 import { freePort } from "./processes.ts";
 
 const ROLES = { poller: startPoller, gate: startGate, dispatcher: startDispatcher, api: startApi };
-const TEMPO = { sweepMs: 100, heartbeatMs: 50 };
+const TEMPO = { sweepMs: 100, heartbeatMs: 50, drainMs: 10 };
 
 /** Real time plus however far the test has moved it. */
 function createClock() {
@@ -111,6 +111,7 @@ async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) }
     client: (key) => createClient(url, key),
     person: (bot) => createPerson(simulator.url, bot),
     fault: (fault) => simulatorCall(simulator.url, "POST", "/faults", fault),
+    faultsLeft: async () => (await simulatorCall(simulator.url, "GET", "/faults")).left,
     clearFaults: () => simulatorCall(simulator.url, "DELETE", "/faults"),
     newBot: () => simulatorCall(simulator.url, "POST", "/bots", {}),
 

@@ -8,6 +8,7 @@ import { createRateLimits } from "./auth/rate-limits.ts";
 import { mountDocs } from "./docs/mount.ts";
 import { startLogHub } from "./events/hub.ts";
 import { mountDownloads } from "./files/links.ts";
+import { drain } from "./http/drain.ts";
 import { mountRoute } from "./http/mount.ts";
 import { createServer } from "./http/server.ts";
 import { ROUTES } from "./routes.ts";
@@ -41,11 +42,9 @@ export async function startApi(runtime: Runtime): Promise<Role> {
 
   async function stop() {
     stopping.abort();
-    await within(
-      config.shutdownGraceMs,
-      streams.stop().then(() => server.close()),
-    );
+    await within(config.shutdownGraceMs, Promise.all([streams.stop(), drain(server.server, runtime.tempo.drainMs)]));
     server.server.closeAllConnections();
+    await within(1000, server.close());
     services.gate.close();
     await Promise.all([services.hub.stop(), services.channels.close(), services.files.close()]);
   }

@@ -30,6 +30,11 @@ export class Faults {
     this.#waiting.push({ ...fault });
   }
 
+  /** How many more calls will be hit. */
+  left(): number {
+    return this.#waiting.reduce((sum, { count }) => sum + count, 0);
+  }
+
   /** Also resets the connections that hang, and lets delayed calls go ahead. */
   clear(): void {
     this.#waiting = [];

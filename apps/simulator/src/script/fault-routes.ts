@@ -47,6 +47,8 @@ export function addFaultRoutes(app: FastifyInstance, world: World, faults: Fault
     return { bot: username, user_id, method, mode, count, skip, seconds, ...failure };
   });
 
+  app.get("/faults", async () => ({ left: faults.left() }));
+
   app.delete("/faults", async () => {
     faults.clear();
     return {};

@@ -49,8 +49,15 @@ export async function claimLanes<Item>(sql: Database, lanes: Lane[], { owner, to
   return { heads, busy };
 }
 
+interface SweepPage {
+  size: number;
+  /** Targets of which the worker knows plenty already, and how many to read for each of those. */
+  crowded: string[];
+  few: number;
+}
+
 /** The longest-due free lanes of each target. Hops from target to target, so one's backlog hides no other. */
-export async function findDueLanes(sql: Database, kind: LaneKind, now: number, perTarget: number): Promise<Lane[]> {
+export async function findDueLanes(sql: Database, kind: LaneKind, now: number, page: SweepPage): Promise<Lane[]> {
   return sql<Lane[]>`
     with recursive targets as (
       (select target from lanes where kind = ${kind} order by target limit 1)
@@ -60,7 +67,7 @@ export async function findDueLanes(sql: Database, kind: LaneKind, now: number, p
     select due.* from targets t, lateral (
       select name, kind, app_id, target from lanes
       where kind = ${kind} and target = t.target and ${claimable(sql, now)}
-      order by due_at limit ${perTarget}) due`;
+      order by due_at limit case when t.target = any(${page.crowded}::text[]) then ${page.few}::int else ${page.size}::int end) due`;
 }
 
 function claimable(sql: Database, now: number) {

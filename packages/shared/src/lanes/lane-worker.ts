@@ -33,6 +33,8 @@ export interface LaneHandler<Item, Job, Outcome> {
 
 /** How many items a lane handles before it gives its slot to one that waits. */
 const TURN = 16;
+/** What a sweep reads of a backlog: enough for all that a dead worker held of one target. */
+const FEW_LANES = 256;
 const BUSY_RETRY_MS = 10;
 const FAULT_RETRY_MS = 5000;
 
@@ -121,7 +123,12 @@ export function startLaneWorker<Item, Job, Outcome>(
     }
   }
 
-  const sweep = async () => offer(await findDueLanes(sql, handler.kind, clock.now(), WAITING_PER_TARGET));
+  async function sweep() {
+    const page = { size: WAITING_PER_TARGET, crowded: ready.crowded(FEW_LANES), few: FEW_LANES };
+    ready.offerOldest(await findDueLanes(sql, handler.kind, clock.now(), page));
+    offer([]);
+  }
+
   const sweeps = repeat(runtime.tempo.sweepMs, sweep, warn);
   const timers = startTimers(runtime, handler.kind, sweeps.trigger);
   const wakeUps = consumeWork(runtime, wakeStream(handler.kind), { take: offer, hasRoom: () => ready.hasRoom() });

@@ -66,3 +66,12 @@ test("a target keeps only so many names, and asks for the rest when the last one
   ready.take();
   expect(onBacklog).toHaveBeenCalledOnce();
 });
+
+test("what a sweep finds goes ahead of a backlog, even a full one", () => {
+  const named = (name) => ({ name, kind: "send", app_id: "app", target: "target" });
+  const ready = new ReadyLanes({ total: 2, perApp: 2, perTarget: () => 2 }, () => {});
+  for (let index = 0; index < WAITING_PER_TARGET; index++) ready.offer(named(`waiting ${index}`));
+  expect(ready.crowded(100)).toEqual(["target"]);
+  ready.offerOldest([named("orphan")]);
+  expect(ready.take().map(({ name }) => name)).toEqual(["orphan", "waiting 0"]);
+});

@@ -1,3 +1,4 @@
+import { groupBy } from "../util/collections.ts";
 import type { Lane } from "./names.ts";
 
 export interface Slots {
@@ -38,12 +39,28 @@ export class ReadyLanes {
   }
 
   offer(lane: Lane): void {
-    const app = this.#apps.get(lane.app_id) ?? { targets: new Map(), running: 0 };
-    const target = app.targets.get(lane.target) ?? { waiting: new Map(), running: 0, overflowed: false };
-    this.#apps.set(lane.app_id, app);
-    app.targets.set(lane.target, target);
+    const target = this.#targetOf(lane);
     if (target.waiting.size < WAITING_PER_TARGET) target.waiting.set(lane.name, lane);
     if (target.waiting.size === WAITING_PER_TARGET) target.overflowed = true;
+  }
+
+  /** Puts the longest-due lanes first, so that a dead worker's do not wait out a backlog. */
+  offerOldest(lanes: Lane[]): void {
+    for (const oldest of groupBy(lanes, ({ target }) => target).values()) {
+      const target = this.#targetOf(oldest[0]);
+      const known = target.waiting;
+      target.waiting = new Map();
+      for (const lane of [...oldest, ...known.values()]) this.offer(lane);
+    }
+  }
+
+  /** The targets that have at least this many names waiting. */
+  crowded(size: number): string[] {
+    const targets = [...this.#apps.values()].flatMap((app) => [...app.targets]);
+    const full = targets.filter(([, { waiting }]) => waiting.size >= size);
+    // A sweep reads few of theirs, so there may be more in Postgres.
+    for (const [, target] of full) target.overflowed = true;
+    return full.map(([id]) => id);
   }
 
   /** Takes a slot for each lane that can start now, apps in turn. Each is given back with `release`. */
@@ -83,6 +100,14 @@ export class ReadyLanes {
   waiting(): Lane[] {
     const targets = [...this.#apps.values()].flatMap((app) => [...app.targets.values()]);
     return targets.flatMap((target) => [...target.waiting.values()]);
+  }
+
+  #targetOf(lane: Lane): Target {
+    const app = this.#apps.get(lane.app_id) ?? { targets: new Map(), running: 0 };
+    const target = app.targets.get(lane.target) ?? { waiting: new Map(), running: 0, overflowed: false };
+    this.#apps.set(lane.app_id, app);
+    app.targets.set(lane.target, target);
+    return target;
   }
 
   *#startable(app: App): Generator<Lane, undefined> {

@@ -19,6 +19,8 @@ interface Tempo {
   commandDeadlineMs: number;
   /** How long an edit or an unsend may wait for its turn. */
   changeDeadlineMs: number;
+  /** How long a stopping api keeps idle connections for one more request. */
+  drainMs: number;
   webhookTimeoutMs: number;
   downloadTimeoutMs: number;
   pollSeconds: number;
@@ -34,6 +36,7 @@ const TEMPO: Tempo = {
   leaseMs: 9000,
   commandDeadlineMs: 5000,
   changeDeadlineMs: 60_000,
+  drainMs: 1000,
   webhookTimeoutMs: 10_000,
   downloadTimeoutMs: 60_000,
   pollSeconds: 25,

@@ -1,4 +1,5 @@
 import { type Id, newId } from "../contract/ids.ts";
+import { createDatabase, type Database } from "../store/database.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
 import type { Runtime } from "./runtime.ts";
@@ -14,11 +15,14 @@ export interface Worker {
 }
 
 export async function joinWorkers(runtime: Runtime, role: string): Promise<Worker> {
-  const { sql, tempo } = runtime;
+  const { tempo } = runtime;
+  // A connection of its own: behind a busy pool, or on a dead socket, a living worker would be taken for dead.
+  const sql = createDatabase(runtime.config.databaseUrl, `${role} heartbeat`, { connections: 1, querySeconds: 3 });
   const id = newId("wrk");
   let life = 0;
   let lastBeat = Number.NEGATIVE_INFINITY;
   let steadySince = 0;
+  let lastReaping = 0;
 
   async function beat() {
     const started = performance.now();
@@ -32,10 +36,18 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     // After an outage everyone looks dead, so only a worker that has been heard for a whole lease judges.
     if (started - steadySince > tempo.leaseMs) {
       await sql`delete from workers where seen_at < now() - ${tempo.leaseMs}::int * interval '1 ms'`;
+      if (started - lastReaping < tempo.leaseMs / 3) return;
+      lastReaping = started;
+      await endStalledSessions(sql, tempo.leaseMs / 2);
     }
   }
 
-  await beat();
+  try {
+    await beat();
+  } catch (error) {
+    await sql.end({ timeout: 0 });
+    throw error;
+  }
   const heartbeat = repeat(tempo.heartbeatMs, beat, warnSparingly(runtime.log, "The heartbeat failed"));
   const isFresh = () => performance.now() - lastBeat < tempo.leaseMs * 0.75;
 
@@ -54,6 +66,20 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
       await heartbeat.stop();
       // If this fails the lease runs out instead.
       await sql`delete from workers where id = ${id}`.catch(() => {});
+      await sql.end({ timeout: 1 });
     },
   };
+}
+
+/**
+ * A process that froze halfway through writing a statement or reading its rows keeps its locks: to Postgres the
+ * session is active, so none of its timeouts ends it.
+ */
+async function endStalledSessions(sql: Database, afterMs: number): Promise<void> {
+  await sql`
+    select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
+    where datid = (select oid from pg_database where datname = current_database())
+      and usesysid = to_regrole(quote_ident(current_user)) and application_name like 'switchboard %'
+      and state = 'active' and wait_event_type = 'Client' and backend_xid is not null
+      and state_change < now() - ${Math.round(afterMs)}::int * interval '1 ms'`;
 }

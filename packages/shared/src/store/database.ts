@@ -5,13 +5,14 @@ export type Database = Sql;
 /** The pool, or a transaction on it. */
 export type Queryable = Sql | TransactionSql;
 
-export function createDatabase(url: string, name: string): Database {
+export function createDatabase(url: string, name: string, limits = { connections: 10, querySeconds: 15 }): Database {
   return postgres(url, {
-    max: 10,
+    max: limits.connections,
     idle_timeout: 30,
     connect_timeout: 3,
     queue_timeout: 4,
-    query_timeout: 15,
+    query_timeout: limits.querySeconds,
+    cancel_timeout: 1,
     backoff: (attempt) => Math.min(attempt / 10, 1),
     onnotice: () => {},
     transform: { undefined: null },

@@ -1,0 +1,67 @@
+import { afterEach, expect, onTestFinished, test } from "vitest";
+import { useCluster } from "../support/cluster.ts";
+import { spawnNode, stopProcesses } from "../support/processes.ts";
+import { startProxy } from "../support/proxy.ts";
+import { echo, subscribe } from "../support/receiver.ts";
+import { eventually, extraRole, textsOf, times } from "../support/spec.ts";
+
+const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], tempo: { leaseMs: 2000 } });
+afterEach(stopProcesses);
+
+test("bots spread over the pollers, and move when one joins, is cut off, returns or leaves", async () => {
+  const first = await extraRole(cluster, "poller");
+  const chats = await times(12, () => cluster.liveChat());
+  const holders = async () => {
+    const held = await cluster.sql`select count(*)::int from feeds f join workers w on w.id = f.owner group by owner`;
+    // With the sandbox bot, there are 13.
+    return held.reduce((sum, { count }) => sum + count, 0) === 13 ? held.length : 0;
+  };
+  const said = ["Hello"];
+  async function everyoneSays(text) {
+    said.push(text);
+    await Promise.all(chats.map(({ person }) => person.say(text)));
+    await Promise.all(
+      chats.map(({ app }) => app.nextEvent("message.received", ({ data }) => data.message.content.text === text)),
+    );
+  }
+
+  const proxy = await startProxy(cluster.env.DATABASE_URL);
+  // Two newcomers, so that the chance of the hash giving one poller every bot is negligible.
+  await times(2, () => extraRole(cluster, "poller", { DATABASE_URL: proxy.url, LOG_LEVEL: "silent" }));
+  await eventually(holders).toBeGreaterThan(1);
+  await everyoneSays("Spread");
+  proxy.cut();
+  await everyoneSays("Cut off");
+  await eventually(holders).toBe(1);
+  proxy.mend();
+  await eventually(holders).toBeGreaterThan(1);
+  await first.stop();
+  await everyoneSays("Left");
+
+  for (const { app } of chats) {
+    expect(textsOf((await app.events("type=message.received")).map(({ data }) => data.message))).toEqual(said);
+  }
+});
+
+test("a process that freezes while reading rows does not keep its lock on a log", async () => {
+  await extraRole(cluster, "poller");
+  const { app, owner, person } = await cluster.liveChat();
+  await subscribe(app, echo);
+  const script = `
+    import postgres from "postgres";
+    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard gate" } });
+    await sql.begin(async (tx) => {
+      await tx\`select from log_heads where app_id = \${process.env.APP} for no key update\`;
+      await tx\`select repeat('x', 1000000) from generate_series(1, 1000)\`.forEach(() => process.kill(process.pid, "SIGSTOP"));
+    });`;
+  const env = { DATABASE_URL: cluster.env.DATABASE_URL, APP: owner.id };
+  const frozen = spawnNode(["--input-type=module", "-e", script], { env, cwd: process.cwd() });
+  onTestFinished(() => frozen.stop("SIGKILL"));
+  await eventually(
+    () => cluster.sql`select from pg_stat_activity where datname = current_database() and wait_event = 'ClientWrite'`,
+  ).toHaveLength(1);
+
+  await person.say("Through");
+  expect((await person.next()).text).toBe("Through");
+  await frozen.stop("SIGKILL");
+});
