@@ -35,4 +35,8 @@ export function addOperatorCommands(program: Command): void {
   subcommand(key, "revoke <key-or-id>", "revoke a key").action(async (id, options) =>
     (await keys()).revoke(id, options),
   );
+
+  subcommand(program, "restored", "after a restore, end the backup's waiting work so that nothing is sent again")
+    .option("--moved", "keep that work: no role has run since the backup was taken")
+    .action(async (options) => (await import("./restored.ts")).restored(options));
 }

@@ -1,5 +1,6 @@
 import type { Config } from "@switchboard/shared/config/config";
 import { openRuntime, type Runtime } from "@switchboard/shared/runtime/runtime";
+import { refuseRestored } from "@switchboard/shared/store/home";
 import type { Lifetime } from "./lifetime.ts";
 import { ROLES, type Role } from "./roles.ts";
 
@@ -7,6 +8,7 @@ import { ROLES, type Role } from "./roles.ts";
 export async function startRoles(name: string, roles: Role[], config: Config, lifetime: Lifetime): Promise<Runtime> {
   const runtime = await openRuntime(config, { name });
   lifetime.onStop(() => runtime.close());
+  await refuseRestored(runtime.sql);
 
   let started = false;
   if (config.metricsPort) {

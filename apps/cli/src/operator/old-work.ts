@@ -1,0 +1,100 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
+import { toErrorObject } from "@switchboard/shared/contract/service-error";
+import type { LaneKind } from "@switchboard/shared/lanes/names";
+import { append, type EventDraft } from "@switchboard/shared/log/append";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { type ConversationIdentity, toEventConversation } from "@switchboard/shared/store/conversations";
+import { rows } from "@switchboard/shared/store/database";
+import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+
+/** Small enough for each statement to keep its deadline, whatever the backlog. */
+const BATCH = 1000;
+
+type SendLaneItem = { message?: Id<"msg">; change?: { message: Id<"msg"> } };
+
+/** Ends everything that waits in a lane, since it may have been done after the backup. No role may be running. */
+export async function endOldWork(tx: Transaction) {
+  const ended = { messages: 0, deliveries: 0, inbound: 0, other_sends: 0 };
+  // Before the sends, whose `message.failed` events add deliveries that are new and must be made.
+  await drain<Id<"dlv">>(tx, "webhook", async (ids) => {
+    ended.deliveries += await failDeliveries(tx, ids);
+  });
+  // Storing these would log them under new ids, and the agent would answer a second time.
+  await drain(tx, "inbound", async (items) => {
+    ended.inbound += items.length;
+  });
+  await drain<SendLaneItem>(tx, "send", async (items) => {
+    // A message that an unsend stopped halfway is still queued, with only the unsend in its lane.
+    const ids = items.flatMap((item) => item.message ?? item.change?.message ?? []);
+    ended.messages += await failMessages(tx, ids);
+    ended.other_sends += items.filter((item) => !item.message).length;
+  });
+  await tx.sql`delete from workers`;
+  // Cursors stay: the channel has forgotten what was confirmed since, and gives what follows that.
+  await tx.sql`update feeds set owner = null, token = null`;
+  return ended;
+}
+
+/** Hands over the items of one kind's lanes in their order, and deletes those lanes. */
+async function drain<Item>({ sql }: Transaction, kind: LaneKind, take: (items: Item[]) => Promise<void>) {
+  await sql`
+    declare waiting no scroll cursor for
+    select i.lane, i.position, i.item from lane_items i
+    where (select kind from lanes where name = i.lane) = ${kind} order by i.lane, i.position`;
+  for (;;) {
+    const batch = await sql.unsafe<{ lane: string; position: string; item: Item }[]>(`fetch ${BATCH} from waiting`);
+    if (batch.length === 0) break;
+    await take(batch.map(({ item }) => item));
+    const keys = batch.map(({ lane, position }) => ({ lane, position }));
+    await sql`
+      delete from lane_items i using json_to_recordset(${rows(sql, keys)}) k(lane text, position bigint)
+      where i.lane = any(array[k.lane]) and i.position = k.position`;
+  }
+  await sql`close waiting`;
+  await sql`delete from lanes where kind = ${kind}`;
+}
+
+/** A kept reply goes too: a retry by hand asks the agent again. */
+async function failDeliveries({ sql }: Transaction, ids: Id<"dlv">[]): Promise<number> {
+  const [{ count }] = await sql<[{ count: number }]>`
+    with failed as (
+      update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
+      where id = any(${ids}::text[]) and status = 'pending'
+      returning app_id, livemode, event_id),
+    marked as (
+      update events e set webhook_failed = true from failed f
+      where e.app_id = any(array[f.app_id]) and e.livemode = f.livemode and e.id = f.event_id)
+    select count(*)::int from failed`;
+  return count;
+}
+
+/** Those with `on_unknown: "resend"` too: they accept a copy after one lost answer, not a replay days later. */
+async function failMessages(tx: Transaction, ids: Id<"msg">[]): Promise<number> {
+  const { sql, now, runtime } = tx;
+  const queued = await sql<(MessageRow & { conversation: ConversationIdentity })[]>`
+    select m.*, (select to_json(c) from conversations c where c.id = m.conversation_id) as conversation
+    from messages m where m.id = any(${ids}::text[]) and m.status = 'queued'
+    order by array_position(${ids}::text[], m.id)`;
+  const { refusal } = errors.deliveryUnknown();
+  const failed = queued.map(({ conversation, ...row }) => {
+    const about = { ...refusal, conversation: conversation.id, sender: conversation.sender_id };
+    const error = toErrorObject(about, runtime.config.baseUrl, row.request_id ?? newId("req"));
+    return { conversation, message: { ...row, status: "failed" as const, error, updated_at: new Date(now) } };
+  });
+  const changes = failed.map(({ message: { id, error } }) => ({ id, error }));
+  await sql`
+    update messages m set status = 'failed', error = c.error, updated_at = ${iso(now)}
+    from json_to_recordset(${rows(sql, changes)}) c(id text, error json) where m.id = any(array[c.id])`;
+  const events = failed.map(
+    ({ conversation, message }): EventDraft => ({
+      scope: conversation,
+      type: "message.failed",
+      conversation: toEventConversation(conversation),
+      data: { message: toMessage(message) },
+    }),
+  );
+  await append(tx, events);
+  return failed.length;
+}

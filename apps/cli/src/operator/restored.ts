@@ -1,0 +1,81 @@
+import { join } from "node:path";
+import type { Settings } from "@switchboard/shared/config/config";
+import { SetupError } from "@switchboard/shared/config/setup-error";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { markAsHome } from "@switchboard/shared/store/home";
+import { migrate } from "@switchboard/shared/store/migrate";
+import { transact } from "@switchboard/shared/store/transaction";
+import { ROLES } from "../running/roles.ts";
+import { obtainServers } from "../servers/servers.ts";
+import { claimDataDir, forgetServers, recordServers } from "../settings/data-dir.ts";
+import { readSettings } from "../settings/read-settings.ts";
+import { readIfPresent } from "../system/files.ts";
+import { endOldWork } from "./old-work.ts";
+import { type OutputOptions, print } from "./output.ts";
+import { withRuntime } from "./with-runtime.ts";
+
+interface Options extends OutputOptions {
+  moved?: boolean;
+}
+
+/** Makes a restored database safe to start on. */
+export async function restored(options: Options): Promise<void> {
+  await withServers(await readSettings(), async (runtime) => {
+    await refuseRunningRoles(runtime);
+    if (options.moved) {
+      await markAsHome(runtime.sql);
+      return print(options, { moved: true }, ["Waiting work is kept. The roles may start."]);
+    }
+    // Redis first: the roles can start as soon as the transaction commits.
+    const redisKeys = await clearRedis(runtime);
+    const ended = await transact(runtime, async (tx) => {
+      await markAsHome(tx.sql);
+      return endOldWork(tx);
+    });
+    print(options, { ...ended, redis_keys: redisKeys }, [
+      `Queued messages failed as delivery_unknown: ${ended.messages}`,
+      `Pending webhook deliveries failed: ${ended.deliveries}`,
+      `Waiting inbound items dropped: ${ended.inbound}`,
+      `Waiting edits, unsends and sandbox notices dropped: ${ended.other_sends}`,
+      `Redis keys cleared: ${redisKeys}`,
+      "The roles may start.",
+    ]);
+  });
+}
+
+/** `up` must not be running, so a restored data folder's private servers are started here. */
+async function withServers(settings: Settings, work: (runtime: Runtime) => Promise<void>): Promise<void> {
+  const { dataDir, databaseUrl, redisUrl } = settings;
+  const needsPrivate = databaseUrl ? !redisUrl : await readIfPresent(join(dataDir, "postgres-password"));
+  if (!needsPrivate) return withRuntime(work);
+  await claimDataDir(dataDir);
+  const servers = await obtainServers({ dataDir, databaseUrl, redisUrl, report: console.error });
+  try {
+    await migrate(servers.databaseUrl);
+    await recordServers(dataDir, {
+      databaseUrl: databaseUrl ? undefined : servers.databaseUrl,
+      redisUrl: redisUrl ? undefined : servers.redisUrl,
+    });
+    await withRuntime(work);
+  } finally {
+    await forgetServers(dataDir);
+    await servers.stop();
+  }
+}
+
+async function refuseRunningRoles({ sql }: Runtime): Promise<void> {
+  const names = [...Object.keys(ROLES), "up"].map((name) => `switchboard ${name}`);
+  const [running] = await sql<{ name: string }[]>`
+    select application_name as name from pg_stat_activity
+    where datname = current_database() and application_name = any(${names}::text[])`;
+  if (running) throw new SetupError(`\`${running.name}\` is using this database: stop every role, then try again.`);
+}
+
+/** By prefix, since other clusters may share this Redis. */
+async function clearRedis({ redis, redisKey }: Runtime): Promise<number> {
+  let cleared = 0;
+  for await (const keys of redis.scanStream({ match: redisKey("*"), count: 1000 })) {
+    if (keys.length > 0) cleared += await redis.unlink(keys);
+  }
+  return cleared;
+}
