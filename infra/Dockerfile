@@ -1,0 +1,20 @@
+# From the repository's root: docker build -f infra/Dockerfile -t switchboard .
+FROM node:24-slim AS build
+WORKDIR /source
+COPY . .
+RUN npm ci --ignore-scripts --no-audit --no-fund && npm run build --workspace @switchboard/cli
+# The package's `files` are all that the bundle needs.
+RUN npm pack --ignore-scripts --loglevel=warn && mkdir /app && tar -xzf switchboard-*.tgz -C /app --strip-components=1
+
+FROM node:24-slim
+COPY --from=build /app /app
+RUN ln -s /app/apps/cli/dist/switchboard.js /usr/local/bin/switchboard && install -d -o node -g node /data
+ENV NODE_ENV=production HOST=0.0.0.0 METRICS_PORT=9090 DATA_DIR=/data
+# `node`, as a number, which Kubernetes needs to see that it is not root.
+USER 1000:1000
+WORKDIR /app
+EXPOSE 8080 9090
+HEALTHCHECK --interval=5s --timeout=5s --start-period=30s \
+  CMD ["node", "-e", "http.get(`http://127.0.0.1:${process.env.METRICS_PORT}/readyz`, (r) => process.exit(r.statusCode === 200 ? 0 : 1))"]
+ENTRYPOINT ["switchboard"]
+CMD ["--help"]
