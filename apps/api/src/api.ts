@@ -1,6 +1,7 @@
 import { createChannels } from "@switchboard/channels/channels";
 import { connectToGate } from "@switchboard/shared/commands/client";
 import { createFiles } from "@switchboard/shared/files/files";
+import { measureCommands } from "@switchboard/shared/metrics/commands";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
 import { createKeyring } from "./auth/keys.ts";
@@ -11,6 +12,7 @@ import { mountDownloads } from "./files/links.ts";
 import { drain } from "./http/drain.ts";
 import { mountRoute } from "./http/mount.ts";
 import { createServer } from "./http/server.ts";
+import { apiMetrics } from "./metrics.ts";
 import { ROUTES } from "./routes.ts";
 import type { Services } from "./services.ts";
 import { mountStream } from "./stream/mount.ts";
@@ -21,7 +23,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   const stopping = sharedAbort();
   const services: Services = {
     runtime,
-    gate: await connectToGate(runtime),
+    gate: measureCommands(runtime, await connectToGate(runtime)),
     channels: createChannels(config),
     files: createFiles(runtime),
     keys: createKeyring(runtime),
@@ -30,6 +32,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     stopping: stopping.signal,
   };
   const server = createServer(services);
+  apiMetrics(runtime).watchRequests(server);
   const streams = await mountStream(server, services);
   for (const route of ROUTES) mountRoute(server, services, route);
   mountDocs(server, config.baseUrl);

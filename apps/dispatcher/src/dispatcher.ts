@@ -1,5 +1,6 @@
 import { connectToGate } from "@switchboard/shared/commands/client";
 import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
+import { measureCommands } from "@switchboard/shared/metrics/commands";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
 import { createGuardedAgent } from "./guarded-agent.ts";
@@ -7,7 +8,7 @@ import { createDeliveryHandler } from "./handler.ts";
 
 /** The dispatcher works the webhook lanes: one per endpoint and conversation. */
 export async function startDispatcher(runtime: Runtime): Promise<Role> {
-  const gate = await connectToGate(runtime);
+  const gate = measureCommands(runtime, await connectToGate(runtime));
   const worker = await joinWorkers(runtime, "dispatcher");
   const agent = createGuardedAgent(runtime.config.webhookAllowPrivate);
   const lanes = startLaneWorker(runtime, worker, createDeliveryHandler(runtime, agent, gate));

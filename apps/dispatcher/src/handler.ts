@@ -6,6 +6,7 @@ import type { Send } from "@switchboard/shared/contract/send";
 import { isPassing, type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
 import type { LaneHandler, Step } from "@switchboard/shared/lanes/lane-worker";
+import { requestIdOf } from "@switchboard/shared/metrics/request-ids";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { scopeOf } from "@switchboard/shared/store/scope";
@@ -13,6 +14,7 @@ import type { Agent } from "undici";
 import { attemptDelivery } from "./attempt.ts";
 import { EndpointHealth } from "./endpoint-health.ts";
 import { type Delivery, loadDeliveries } from "./load.ts";
+import { dispatcherMetrics } from "./metrics.ts";
 import { type DeliveryChange, recordDeliveries } from "./record.ts";
 import { readReply } from "./reply.ts";
 import { givesUpAt, retryDelayMs } from "./retries.ts";
@@ -26,9 +28,10 @@ export function createDeliveryHandler(
 ): LaneHandler<Id<"dlv">, Delivery, DeliveryChange> {
   const { clock, config } = runtime;
   const health = new EndpointHealth();
+  const metrics = dispatcherMetrics(runtime);
 
-  function delivered({ id }: Delivery, attempt?: WebhookAttempt, refusal?: Refusal, requestId?: Id<"req">): Next {
-    const error = refusal && toErrorObject(refusal, config.baseUrl, requestId ?? newId("req"));
+  function delivered({ id, event_id }: Delivery, attempt?: WebhookAttempt, refusal?: Refusal): Next {
+    const error = refusal && toErrorObject(refusal, config.baseUrl, requestIdOf(event_id));
     return { outcome: { id, status: "delivered", attempt, error } };
   }
 
@@ -39,17 +42,17 @@ export function createDeliveryHandler(
 
   /** The delivery stays at the head of its lane until the gate has decided, so the agent is not asked twice. */
   async function offer(delivery: Delivery, conversation: Id<"conv">, sends: Send[], attempt?: WebhookAttempt) {
-    const requestId = newId("req");
     const answer = await gate.ask({
       scope: scopeOf(delivery),
-      requestId,
+      requestId: requestIdOf(delivery.event_id),
       to: { conversation },
       sends: sends.map((send) => ({ id: newId("msg", clock.now()), ...send })),
       replyKey: `${delivery.event_id}/${delivery.endpoint_id}`,
     });
     const refusal = answer ? answer.refusal : errors.gateSilent().refusal;
+    if (refusal) metrics.replyRefused(delivery, refusal);
     if (!refusal || !isPassing(refusal) || clock.now() >= givesUpAt(delivery.since)) {
-      return delivered(delivery, attempt, refusal, requestId);
+      return delivered(delivery, attempt, refusal);
     }
     // Nobody is there to take a 429 or a 503, so the reply is kept and offered again.
     const delayMs = (refusal.retry_after ?? 5) * SECOND * (1 + Math.random() / 2);
@@ -65,10 +68,14 @@ export function createDeliveryHandler(
       if (waiting_reply && conversation) return offer(delivery, conversation, waiting_reply);
       // One whose days went by behind another, or with no dispatcher running, is still owed an attempt.
       const isOwed = delivery.attempt_count === 0 && endpoint?.status === "enabled";
-      if (!endpoint || (clock.now() >= givesUpAt(since) && !isOwed)) return { outcome: { id, status: "failed" } };
+      if (!endpoint || (clock.now() >= givesUpAt(since) && !isOwed)) {
+        metrics.gaveUp(delivery);
+        return { outcome: { id, status: "failed" } };
+      }
       if (endpoint.status === "disabled") return { retryAt: givesUpAt(since) };
 
       const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, endpoint, signal);
+      metrics.attempted(delivery, attempt);
       if (!accepted) {
         health.failed(lane.target, lane.name);
         return again(delivery, retryDelayMs(delivery.attempt_count + 1), { attempt });
@@ -77,6 +84,7 @@ export function createDeliveryHandler(
       const mayReply = delivery.type === "message.received" && attempt.status_code === 200;
       if (!mayReply || !conversation) return delivered(delivery, attempt);
       const { sends, invalid } = readReply(accepted);
+      if (invalid) metrics.replyRefused(delivery, invalid);
       return sends.length > 0 ? offer(delivery, conversation, sends, attempt) : delivered(delivery, attempt, invalid);
     },
     record: recordDeliveries,

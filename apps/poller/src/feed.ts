@@ -8,6 +8,7 @@ import { flagSender } from "@switchboard/shared/store/sender-status";
 import { pause, persist } from "@switchboard/shared/util/async";
 import { FeedHealth } from "./feed-health.ts";
 import type { Lease } from "./leases.ts";
+import { pollerMetrics } from "./metrics.ts";
 import type { Batch } from "./store/store.ts";
 
 export interface Feed {
@@ -29,6 +30,7 @@ const MAX_BACKOFF_MS = 10_000;
 export function startFeed({ runtime, channels, store }: Poller, lease: Lease): Feed {
   const log = runtime.log.child({ sender: lease.sender_id });
   const warn = warnSparingly(log, "This sender's updates cannot be read or stored; trying again");
+  const metrics = pollerMetrics(runtime);
   const stopping = new AbortController();
   const { signal } = stopping;
   let { cursor } = lease;
@@ -45,11 +47,13 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
   }
 
   /** One update that cannot be stored must not hold up the bot. The cursor moves last. */
-  async function storeSingly(batch: Batch): Promise<boolean> {
+  async function storeSingly(batch: Batch, setAside: Batch["inbound"]): Promise<boolean> {
     for (const one of batch.inbound) {
       const stored = await tryToStore({ ...batch, to: batch.from, inbound: [one] });
       if (stored === false) return false;
-      if (stored === undefined) log.error({ kind: one.kind }, "Set aside an update that could not be stored");
+      if (stored) continue;
+      setAside.push(one);
+      log.error({ kind: one.kind }, "Set aside an update that could not be stored");
     }
     return (await tryToStore({ ...batch, inbound: [] })) ?? false;
   }
@@ -58,7 +62,9 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
     if (received.cursor === cursor) return true;
     const { inbound, ignored, unreadable } = received;
     const batch = { lease, from: cursor, to: received.cursor, inbound, receivedAt: runtime.clock.now() };
-    if (!((await tryToStore(batch)) ?? (await storeSingly(batch)))) return false;
+    const setAside: Batch["inbound"] = [];
+    if (!((await tryToStore(batch)) ?? (await storeSingly(batch, setAside)))) return false;
+    metrics.kept(received, setAside.length, batch.receivedAt);
     cursor = received.cursor;
     if (ignored > 0) log.info({ ignored }, "Ignored updates that are not from a direct chat");
     if (unreadable > 0) log.warn({ unreadable }, "Set aside updates that could not be read");
@@ -82,6 +88,7 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
       const waitSeconds = health.failuresInARow > 0 ? 1 : runtime.tempo.pollSeconds;
       const result = await channel.receive(credentials, { cursor, waitSeconds }, signal);
       if (signal.aborted) return;
+      metrics.polled(lease.channel, result);
       if (result.kind === "unauthorized") return flagSender(runtime, channels, lease.sender_id, lease.credentials);
       if (result.kind === "received") {
         if (!(await keep(result))) return;

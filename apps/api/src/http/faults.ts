@@ -3,12 +3,15 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import { type ErrorObject, ServiceError, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { isOutage } from "@switchboard/shared/store/database";
+import { apiMetrics } from "../metrics.ts";
 
-/** What the client is told about anything thrown. Only a fault of our own is logged. */
-export function describeFault({ config, log }: Runtime, error: unknown, requestId: Id<"req">): ErrorObject {
+/** What the client is told about anything thrown. Only a fault of our own is logged in full. */
+export function describeFault(runtime: Runtime, error: unknown, requestId: Id<"req">): ErrorObject {
   const known = recognise(error);
-  if (!known) log.error({ err: error, request_id: requestId }, "A request met an unexpected fault");
-  return toErrorObject((known ?? errors.internal()).refusal, config.baseUrl, requestId);
+  if (!known) runtime.log.error({ err: error, request_id: requestId }, "A request met an unexpected fault");
+  const { refusal } = known ?? errors.internal();
+  apiMetrics(runtime).refused(requestId, refusal);
+  return toErrorObject(refusal, runtime.config.baseUrl, requestId);
 }
 
 function recognise(error: unknown): ServiceError | undefined {

@@ -8,6 +8,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { answerRepeat, findRecords, recordKey } from "@switchboard/shared/store/idempotency";
 import { findMessage, toMessage } from "@switchboard/shared/store/messages";
 import { type Call, Prepared } from "../http/route.ts";
+import { apiMetrics } from "../metrics.ts";
 
 type Submitter = Pick<Call, "runtime" | "gate" | "caller" | "requestId" | "idempotency">;
 
@@ -16,6 +17,7 @@ export async function submitSend(call: Submitter, to: Command["to"], send: Send)
   const { runtime, gate, caller, requestId, idempotency } = call;
   const id = newId("msg", runtime.clock.now());
   const command = { scope: caller.scope, requestId, to, sends: [{ ...send, id }], idempotency };
+  apiMetrics(runtime).submitted(requestId, caller.scope.app_id, id);
   const { messages, refusal, replay } =
     (await gate.ask(command)) ??
     (await giveUp(runtime, command, id).catch(() => {

@@ -9,6 +9,7 @@ import { repeat } from "@switchboard/shared/util/async";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { describeFault } from "../http/faults.ts";
 import { STREAM_PATH } from "../http/server.ts";
+import { apiMetrics } from "../metrics.ts";
 import type { Services } from "../services.ts";
 import { type Opening, openStream, SUBPROTOCOL } from "./opening.ts";
 import { StreamSession } from "./session.ts";
@@ -25,6 +26,7 @@ export async function mountStream(server: FastifyInstance, services: Services): 
   const { runtime } = services;
   const slots = startStreamSlots(runtime);
   const sessions = new Set<StreamSession>();
+  apiMetrics(runtime).watchStreams(sessions);
   const handshakes = new WeakMap<IncomingMessage, Handshake>();
 
   await server.register(websocket, {

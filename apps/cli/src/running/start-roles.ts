@@ -14,7 +14,7 @@ export async function startRoles(name: string, roles: Role[], config: Config, li
   if (config.metricsPort) {
     const { serveMetrics } = await import("./metrics.ts");
     const isReady = async () => started && !lifetime.isStopping() && (await runtime.isReady());
-    const metrics = await serveMetrics(config.host, config.metricsPort, isReady);
+    const metrics = await serveMetrics(runtime, config.metricsPort, isReady);
     lifetime.onStop(() => metrics.stop());
   }
 

@@ -5,6 +5,7 @@ import type { Step } from "@switchboard/shared/lanes/lane-worker";
 import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";
+import { gateMetrics } from "../metrics.ts";
 import { membership } from "../rules/membership.ts";
 import { senderStatus } from "../rules/sender-status.ts";
 import type { ChangeJob } from "../sending/load.ts";
@@ -51,6 +52,7 @@ export async function applyChange(gate: Gate, job: ChangeJob, signal: AbortSigna
     const outcome: ActionOutcome = await (after
       ? channel.edit(chat, before, after, signal)
       : channel.unsend(chat, before, signal));
+    gateMetrics(gate.runtime).changed(sender, outcome);
     if (outcome.kind === "done") continue;
     const left = Math.max(index + 1, edit?.plan.parts.length ?? 0);
     const halfway = index < shown.length - 1 ? shownIds(message).slice(0, left) : undefined;

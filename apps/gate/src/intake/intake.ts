@@ -10,6 +10,7 @@ import { InFlight } from "@switchboard/shared/util/async";
 import { admitChange } from "../changes/admit.ts";
 import { parseAhead } from "../content/prepare.ts";
 import { startGestures } from "../gestures.ts";
+import { gateMetrics } from "../metrics.ts";
 import type { Gate } from "../services.ts";
 import { admit, type Submission } from "./admit.ts";
 
@@ -19,6 +20,7 @@ const MAX_COMMANDS_IN_HAND = 5000;
 export function startIntake(gate: Gate): Role {
   const { runtime } = gate;
   const warn = warnSparingly(runtime.log, "A command could not be judged; its caller will learn that from Postgres");
+  const metrics = gateMetrics(runtime);
   const inHand = new InFlight();
   const gestures = startGestures(gate);
   const admitSends = createWriter({
@@ -60,6 +62,7 @@ export function startIntake(gate: Gate): Role {
 
   async function handle(envelope: Envelope) {
     const answer = await decide(envelope);
+    metrics.judged(envelope.command, answer);
     if (answer) await gate.answer(envelope, answer);
   }
 

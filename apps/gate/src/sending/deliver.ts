@@ -9,6 +9,7 @@ import type { Step } from "@switchboard/shared/lanes/lane-worker";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import { partsOf, plainParts } from "../content/plan.ts";
+import { gateMetrics } from "../metrics.ts";
 import { membership } from "../rules/membership.ts";
 import type { Gate } from "../services.ts";
 import { createDrain } from "./drain.ts";
@@ -25,6 +26,7 @@ const fail = (job: MessageJob, { refusal }: { refusal: Refusal }): Step<SendResu
 export function createDeliverer(gate: Gate) {
   const { runtime, channels, files, warn } = gate;
   const { sql, clock, vault, log } = runtime;
+  const metrics = gateMetrics(runtime);
   const drain = createDrain(runtime, gate.buckets);
 
   function paused({ paused_until }: SenderRow) {
@@ -80,7 +82,9 @@ export function createDeliverer(gate: Gate) {
     const parts = partsOf(message, channels.get(sender.channel));
     const part = parts[sent];
     if (!part) throw new Error(`${message.id} is queued with no part left`);
+    const startedAt = performance.now();
     const outcome = await call(sender, route.recipient, part, (sent === 0 && job.quoted) || undefined, signal);
+    metrics.called(sender, message, outcome, startedAt);
     switch (outcome.kind) {
       case "accepted":
         return { outcome: { job, channelMessageId: outcome.channelMessageId }, more: sent + 1 < parts.length };
@@ -112,7 +116,9 @@ export function createDeliverer(gate: Gate) {
     if (!part || head.interrupted || sender.status !== "active") return {};
     const held = paused(sender) ?? (await drain(sender, head.lane));
     if (held) return held;
+    const startedAt = performance.now();
     const outcome = await call(sender, notice.recipient, part, undefined, signal);
+    metrics.called(sender, undefined, outcome, startedAt);
     const hadNoEffect = outcome.kind === "unavailable" || outcome.kind === "unauthorized";
     return hadNoEffect ? heedTrouble(gate, sender, outcome, clock.now() - 10 * SECOND) : {};
   }

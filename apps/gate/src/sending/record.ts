@@ -6,6 +6,7 @@ import { toEventConversation } from "@switchboard/shared/store/conversations";
 import { rows } from "@switchboard/shared/store/database";
 import { channelKey, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
+import { gateMetrics } from "../metrics.ts";
 import { about } from "../route.ts";
 import type { MessageJob } from "./load.ts";
 
@@ -42,6 +43,10 @@ export async function recordSends(tx: Transaction, results: SendResult[]): Promi
     returning m.id`;
   const changed = new Set(updated.map(({ id }) => id));
   const stored = advanced.filter(({ message }) => changed.has(message.id));
+  tx.afterCommit(async () => {
+    const metrics = gateMetrics(tx.runtime);
+    for (const { message } of stored) metrics.recorded(message);
+  });
 
   const laterParts = stored.flatMap(({ message: { id, conversation_id, parts } }) =>
     parts && parts.ids.length > 1 ? { key: channelKey(conversation_id, parts.ids.at(-1) ?? ""), message_id: id } : [],

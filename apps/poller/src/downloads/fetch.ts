@@ -6,6 +6,7 @@ import { type FileRow, type Files, fileUrl } from "@switchboard/shared/files/fil
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
 import { scopeOf } from "@switchboard/shared/store/scope";
+import { pollerMetrics } from "../metrics.ts";
 import { transcribe } from "../transcription.ts";
 
 export interface Fetcher {
@@ -45,6 +46,7 @@ export async function fetchAttachment(
 
   const file = await withDeadline(runtime.tempo.downloadTimeoutMs, stop, async (signal) => {
     const download = await channel.download(runtime.vault.open(source.credentials), attachment.reference, signal);
+    pollerMetrics(runtime).askedForFile(conversation.channel, download);
     if (download.kind === "too_large") return { blocked: download.kind, mimeType: undefined };
     if ("waitMs" in download && download.waitMs) throw new AskedToWait(download.waitMs);
     if (download.kind !== "stream") throw new Error("reason" in download ? download.reason : "The token was refused");

@@ -8,6 +8,7 @@ import { rewriteItem } from "@switchboard/shared/lanes/steer";
 import { append } from "@switchboard/shared/log/append";
 import { channelKey, type MessageRow } from "@switchboard/shared/store/messages";
 import { indexBy } from "@switchboard/shared/util/collections";
+import { pollerMetrics } from "../metrics.ts";
 import { type Entry, storeEntries } from "../store/entries.ts";
 import { findByChannelKey } from "../store/known.ts";
 import { AskedToWait, blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
@@ -94,6 +95,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       const content = await resolve(job, inbound.content, signal);
       if (content instanceof AskedToWait) return { retryAt: clock.now() + content.waitMs };
       if (!content) return { outcome: { failed: head }, retryAt: clock.now() + SECOND * 2 ** (waiting.failures ?? 0) };
+      pollerMetrics(fetcher.runtime).downloaded(waiting.receivedAt);
       return {
         outcome: { entry: { ...waiting, inbound: { ...inbound, content, attachmentKey: inbound.content.key } } },
       };

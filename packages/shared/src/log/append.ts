@@ -1,5 +1,6 @@
 import type { EventConversation, EventPayload } from "../contract/events.ts";
 import { idAfter } from "../contract/ids.ts";
+import { ifDebugging, requestIdOf } from "../metrics/request-ids.ts";
 import { iso } from "../runtime/clock.ts";
 import { type Queryable, rows } from "../store/database.ts";
 import { type Scope, scopeKey, scopeOf } from "../store/scope.ts";
@@ -61,6 +62,15 @@ export async function append(tx: Transaction, drafts: EventDraft[]): Promise<voi
     insertDeliveries(tx, deliveries),
   ]);
   tx.afterCommit(() => addToTail(tx.runtime, events));
+  const debug = ifDebugging(tx.runtime.log);
+  if (!debug) return;
+  tx.afterCommit(async () => {
+    for (const [index, { id, type, app_id: app }] of events.entries()) {
+      const data = drafts[index]?.data;
+      const message = data && "message" in data && typeof data.message === "object" ? data.message.id : undefined;
+      debug.debug({ request_id: requestIdOf(id), app, event: id, type, message }, "Stored an event");
+    }
+  });
 }
 
 async function lockHeads(sql: Queryable, scopes: Scope[]): Promise<Map<string, Head>> {

@@ -1,6 +1,7 @@
 import type { RedisOptions } from "ioredis";
 import type { Config } from "../config/config.ts";
 import { SetupError } from "../config/setup-error.ts";
+import { Registry } from "../metrics/registry.ts";
 import { createDatabase, type Database, explainUnreachable } from "../store/database.ts";
 import { checkSchema } from "../store/migrate.ts";
 import { type Clock, systemClock } from "./clock.ts";
@@ -50,6 +51,7 @@ export interface Runtime {
   clock: Clock;
   tempo: Tempo;
   log: Logger;
+  metrics: Registry;
   sql: Database;
   redis: Redis;
   vault: Vault;
@@ -72,7 +74,7 @@ interface RuntimeOptions {
 
 export async function openRuntime(config: Config, options: RuntimeOptions): Promise<Runtime> {
   const log = createLogger(options.name, config.logLevel ?? "info");
-  const vault = createVault(config.secretKey);
+  const vault = createVault(config.secretKey, config.previousSecretKey);
   const sql = createDatabase(config.databaseUrl, options.name);
   const warn = warnSparingly(log, "Redis cannot be reached");
   let started = false;
@@ -99,6 +101,7 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
     clock: options.clock ?? systemClock,
     tempo: { ...TEMPO, ...options.tempo },
     log,
+    metrics: new Registry(),
     sql,
     redis,
     vault,

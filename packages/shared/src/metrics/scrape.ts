@@ -1,0 +1,96 @@
+import { warnSparingly } from "../runtime/logger.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { within } from "../util/async.ts";
+import { type Census, LANE_STATES, ROLE_OF, takeCensus } from "./census.ts";
+import { Registry } from "./registry.ts";
+
+/** The longest that a scrape waits for the servers. */
+const PATIENCE_MS = 2000;
+const SENDER_STATES = [
+  "active",
+  "throttled",
+  "pending",
+  "flagged",
+  "banned",
+  "polling_conflict",
+  "channel_unreachable",
+];
+
+/** Callers share a run that is under way, so scrapes cannot pile queries on a server that hangs. */
+function shared(work: () => Promise<unknown>): () => Promise<boolean> {
+  let running: Promise<boolean> | undefined;
+  return async () => {
+    running ??= work()
+      .then(
+        () => true,
+        () => false,
+      )
+      .finally(() => {
+        running = undefined;
+      });
+    let succeeded = false;
+    await within(
+      PATIENCE_MS,
+      running.then((result) => {
+        succeeded = result;
+      }),
+    );
+    return succeeded;
+  };
+}
+
+/**
+ * Gives the text of a scrape: this process's own metrics, and the cluster's. Every process reports the cluster's,
+ * so the backlog of a role is still known when all of its workers are dead. Never fails.
+ */
+export function createScraper(runtime: Runtime): () => Promise<string> {
+  const { sql, redis, metrics } = runtime;
+  const key = runtime.redisKey("census");
+  const keptMs = 5 * runtime.tempo.sweepMs;
+  const warn = warnSparingly(runtime.log, "The backlog could not be counted for the metrics");
+  const up = metrics.gauge("switchboard_server_up", "Whether this process reaches the server.", "server");
+  let latest: { census: Census; at: number } | undefined;
+
+  const pingPostgres = shared(async () => await sql`select 1`);
+  const pingRedis = shared(() => redis.ping());
+  const refresh = shared(async () => {
+    // Kept in Redis, so that the cost to Postgres does not grow with the number of processes.
+    const kept = await redis.get(key).catch(() => null);
+    const census: Census | undefined = kept ? JSON.parse(kept) : await takeCensus(runtime).catch(warn);
+    latest = census && { census, at: performance.now() };
+    if (census && !kept) redis.set(key, JSON.stringify(census), "PX", keptMs).catch(() => {});
+  });
+
+  return async () => {
+    const [postgresUp, redisUp] = await Promise.all([pingPostgres(), pingRedis(), refresh()]);
+    up.of("postgres").value = Number(postgresUp);
+    up.of("redis").value = Number(redisUp);
+    // A count too slow for its own scrape serves the next. Past that, a gap is more honest than an old figure.
+    const census = postgresUp && latest && performance.now() - latest.at < 60_000 ? latest.census : undefined;
+    return metrics.text() + (census ? describe(census) : "");
+  };
+}
+
+function describe({ backlog, workers, senders }: Census): string {
+  const metrics = new Registry();
+  const byStage = (name: string, help: string) => metrics.gauge(name, help, "stage", "state");
+  const items = byStage("switchboard_backlog_items", "Items in lanes, in the whole cluster.");
+  const oldest = byStage("switchboard_backlog_oldest_seconds", "The age of the oldest of them.");
+  const overdue = byStage("switchboard_backlog_overdue_seconds", "The longest that a free lane has been due.");
+  for (const stage of Object.keys(ROLE_OF)) {
+    for (const state of LANE_STATES) {
+      const found = backlog.find((group) => group.kind === stage && group.state === state);
+      items.of(stage, state).value = found?.items ?? 0;
+      oldest.of(stage, state).value = found?.oldestSeconds ?? 0;
+      if (state === "due" || state === "capped") overdue.of(stage, state).value = found?.overdueSeconds ?? 0;
+    }
+  }
+
+  const alive = metrics.gauge("switchboard_workers", "Workers with a fresh heartbeat, in the whole cluster.", "role");
+  for (const { role, count } of workers) alive.of(role).value = count;
+
+  const bots = metrics.gauge("switchboard_senders", "Senders by status, or by problem if active.", "kind", "state");
+  for (const kind of ["shared", "dedicated"]) for (const state of SENDER_STATES) bots.of(kind, state);
+  for (const { kind, state, count } of senders) bots.of(kind, state).value = count;
+  return metrics.text();
+}
