@@ -1,0 +1,149 @@
+import { expect, test } from "vitest";
+import type { History, LoggedEvent } from "../history.ts";
+import { check } from "./checks.ts";
+import { recoveries } from "./recovery.ts";
+import { viewsOf } from "./views.ts";
+
+function event(type: string, text: string, person: number, at: number, error?: string): LoggedEvent {
+  const message = { id: `msg_${text}`, text, createdAt: 1000, error };
+  return { id: `${type}/${text}`, type: `message.${type}`, at, conversation: `conv_${person}`, message, digest: "" };
+}
+
+/** Person 1 gets replies, the last lost with its gate. Person 2 is answered with a key, and person 3 without. */
+function soundHistory(): History {
+  const people = [1, 1, 1, 2, 3];
+  const routes = ["reply", "reply", "reply", "keyed", "unkeyed"] as const;
+  const sent = Object.entries({ 0: 1, 1: 1, 3: 2, "4.2": 3 });
+  const log = [
+    ...people.map((person, number) => event("received", `${number}`, person, 900)),
+    ...sent.map(([text, person]) => event("sent", text, person, 1200)),
+    event("failed", "2", 1, 12_000, "delivery_unknown"),
+  ];
+  return {
+    written: routes.map((route, number) => ({ route, person: people[number] ?? 0 })),
+    shown: sent.map(([text, person]) => ({ text, person, at: 1100, by: "gate-1" })),
+    spoilt: [],
+    polls: [],
+    posts: people.map((_, number) => ({ text: `${number}`, at: 950, answered: true })),
+    attempts: [
+      { text: "3", answer: "not_accepted" },
+      { text: "3", answer: "accepted", detail: "msg_3" },
+      { text: "4", answer: "not_accepted" },
+      { text: "4.2", answer: "accepted", detail: "msg_4.2" },
+    ],
+    log,
+    stream: log,
+    faults: [{ kind: "freeze-long", target: "gate-1", from: 2000, to: 15_000 }],
+    exits: [],
+  };
+}
+
+type Change = (history: History) => unknown;
+
+function failuresAfter(change: Change): string[] {
+  const history = soundHistory();
+  change(history);
+  return check(history).flatMap(({ name, violations }) => (violations.length > 0 ? name : []));
+}
+
+const find = (history: History, id: string) => history.log.findIndex((each) => each.id === id);
+const unlog = (history: History, id: string) => history.log.splice(find(history, id), 1);
+const replace = (history: History, id: string, by: LoggedEvent) => history.log.splice(find(history, id), 1, by);
+const show = (history: History, text: string, person: number, at = 1100, by = "gate-1") =>
+  history.shown.push({ text, person, at, by });
+const swapFirstTwo = <Item>(items: Item[]) => items.unshift(...items.splice(1, 1));
+
+/** Echo 1 is given up as unknown and echo 2 is shown, and only then does the call for echo 1 arrive. */
+const arriveLateFrom = (gate: string) => (history: History) => {
+  replace(history, "sent/1", event("failed", "1", 1, 11_000, "delivery_unknown"));
+  history.shown.splice(1, 1);
+  show(history, "2", 1, 11_500);
+  show(history, "1", 1, 15_000, gate);
+};
+
+/** The first try at echo 4 is accepted after the second. */
+const acceptFirstTry = (answer: "not_accepted" | "outcome_open") => (history: History) => {
+  history.attempts[2] = { text: "4", answer };
+  history.log.push(event("sent", "4", 3, 1300));
+  show(history, "4", 3);
+};
+
+const BREACHES: Record<string, Record<string, Change>> = {
+  "every inbound message is logged once": {
+    missing: (h) => unlog(h, "received/1"),
+    doubled: (h) => h.log.push(event("received", "3", 2, 950)),
+    invented: (h) => h.log.push(event("received", "99", 9, 950)),
+    "in another person's conversation": (h) => replace(h, "received/4", event("received", "4", 2, 900)),
+    "in a second conversation": (h) => replace(h, "received/1", event("received", "1", 9, 900)),
+  },
+  "every accepted send is shown or reported failed": {
+    "never ended": (h) => [unlog(h, "sent/3"), h.shown.splice(2, 1)],
+    "accepted under two ids": (h) => h.attempts.push({ text: "3", answer: "accepted", detail: "msg_other" }),
+    "logged as sent, and not shown": (h) => h.shown.shift(),
+    "shown, and not logged": (h) => show(h, "4.3", 3),
+    "shown to another person": (h) => show(h, "2", 2),
+    "failed for no reason": (h) => replace(h, "failed/2", event("failed", "2", 1, 1300, "channel_refused")),
+  },
+  "nothing is sent twice": {
+    "shown twice": (h) => show(h, "3", 2),
+    "ended twice": (h) => h.log.push(event("sent", "3", 2, 1300)),
+  },
+  "every unknown outcome has a cause": {
+    "no fault": (h) => h.faults.pop(),
+    "only SIGTERM": (h) => h.faults.splice(0, 1, { kind: "term", target: "gate-1", from: 2000, to: 3000 }),
+    "only another send's answer lost": (h) => Object.assign(h, { faults: [], spoilt: ["1"] }),
+    "only a later fault": (h) => h.faults.splice(0, 1, { kind: "kill", target: "gate-1", from: 20_000, to: 21_000 }),
+  },
+  "each conversation keeps its order": {
+    "in the log": (h) => swapFirstTwo(h.log),
+    "at the webhook": (h) => swapFirstTwo(h.posts),
+    "on the screen": (h) => swapFirstTwo(h.shown),
+    "late from a gate that never froze": arriveLateFrom("gate-2"),
+  },
+  "the stream equals the log": {
+    "a gap": (h) => Object.assign(h, { stream: h.log.toSpliced(2, 1) }),
+    "a repeat": (h) => Object.assign(h, { stream: [...h.log, ...h.log.slice(-1)] }),
+    "an early end": (h) => Object.assign(h, { stream: h.log.slice(0, -1) }),
+    "other content": (h) => Object.assign(h, { stream: h.log.map((each) => ({ ...each, digest: "other" })) }),
+  },
+  "nothing refused as not_accepted is sent": { sent: acceptFirstTry("not_accepted") },
+  "no delivery or reply is lost": {
+    "a delivery": (h) => h.posts.pop(),
+    "a reply": (h) => unlog(h, "failed/2"),
+  },
+  "every HTTP send gets 202 or 503, and in the end 202": {
+    "a 500": (h) => h.attempts.push({ text: "3", answer: "unexpected", detail: "500" }),
+    "never accepted": (h) => h.attempts.pop(),
+  },
+  "no process exits by itself": { exited: (h) => h.exits.push("gate-1 exited by itself (1)") },
+};
+
+test("a sound history passes every check", () => {
+  expect(failuresAfter(() => {})).toEqual([]);
+});
+
+test("a send whose outcome was open may go out", () => {
+  expect(failuresAfter(acceptFirstTry("outcome_open"))).toEqual([]);
+});
+
+test("a thawed gate may finish a call that was reported as unknown", () => {
+  expect(failuresAfter(arriveLateFrom("gate-1"))).toEqual([]);
+});
+
+test("every check has a breach below", () => {
+  expect(Object.keys(BREACHES)).toEqual(check(soundHistory()).map(({ name }) => name));
+});
+
+for (const [name, breaches] of Object.entries(BREACHES)) {
+  test.each(Object.entries(breaches))(`"${name}" fails alone for: %s`, (_, change) => {
+    expect(failuresAfter(change)).toEqual([name]);
+  });
+}
+
+test("recovery runs from a fault until the last of the held work moves", () => {
+  const history = soundHistory();
+  show(history, "2", 1, 1990);
+  expect(recoveries(viewsOf(history))).toMatchObject([{ ms: 10_000, isHindered: false }]);
+  history.faults.push({ kind: "postgres-kill", target: "postgres", from: 5000, to: 7000 });
+  expect(recoveries(viewsOf(history))).toMatchObject([{ ms: 10_000, isHindered: true }]);
+});

@@ -1,0 +1,52 @@
+import { type History, isOutcome } from "../history.ts";
+
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export type Views = ReturnType<typeof viewsOf>;
+
+/** A history, with its records found by text. */
+export function viewsOf(history: History) {
+  const { log, shown, attempts, posts } = history;
+  const messages = log.flatMap((event) => (event.message ? [{ ...event, ...event.message }] : []));
+  const received = messages.filter(({ type }) => type === "message.received");
+  const outcomes = messages.filter(isOutcome);
+  const byText = <Item extends { text: string }>(items: Item[]) => groupBy(items, ({ text }) => text);
+  return {
+    ...history,
+    received,
+    /** The `message.sent` and `message.failed` events, with `id` that of the message. */
+    outcomes,
+    unknowns: outcomes.filter(({ error }) => error === "delivery_unknown"),
+    spoiltTexts: new Set(history.spoilt),
+    receivedOf: byText(received),
+    outcomesOf: byText(outcomes),
+    shownOf: byText(shown),
+    attemptsOf: byText(attempts),
+    postsOf: byText(posts),
+  };
+}
+
+/** The fault that accounts for an unknown outcome, if any does. */
+export function causeOf({ spoiltTexts, faults }: Views, { text, createdAt, at }: Views["unknowns"][number]) {
+  if (spoiltTexts.has(text)) return "answer lost or 5xx";
+  const meanwhile = faults.filter(({ from, to }) => from <= at && createdAt <= to);
+  if (meanwhile.some(({ kind, target }) => target.startsWith("gate") && kind !== "term")) return "gate lost";
+  // Telegram hangs up on idle connections as it stops listening, and a call may just have been written to one.
+  return meanwhile.some(({ kind }) => kind === "telegram-refuse") ? "connection closed" : undefined;
+}
+
+/** Whether the call came after the service had given it up as unknown, which only a thawed gate may do. */
+export function isShownLate({ outcomesOf, faults }: Views, { text, at, by }: History["shown"][number]): boolean {
+  const outcome = outcomesOf.get(text)?.[0];
+  if (outcome?.error !== "delivery_unknown" || outcome.at > at) return false;
+  return faults.some(({ kind, target, from }) => kind.startsWith("freeze") && target === by && from < outcome.at);
+}

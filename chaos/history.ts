@@ -1,0 +1,81 @@
+// All that the checker is told. Times are Unix milliseconds. People's messages are numbered from 0, and the
+// number is the text; an echo has the same text, with `.2`, `.3` and so on if it is sent anew.
+
+/** How a person's messages are answered: in the webhook's reply, or by HTTP with or without an idempotency key. */
+export type Route = "reply" | "keyed" | "unkeyed";
+
+interface Written {
+  person: number;
+  route: Route;
+}
+
+/** A message that Telegram put on a person's screen. */
+interface Shown {
+  person: number;
+  text: string;
+  at: number;
+  /** The process that called. */
+  by: string;
+}
+
+interface Poll {
+  bot: number;
+  at: number;
+  by: string;
+}
+
+/** A `message.received` that reached the webhook. */
+interface Post {
+  text: string;
+  at: number;
+  /** Whether the webhook gave its 200 without a fault. */
+  answered: boolean;
+}
+
+/** One HTTP request to send. Those that repeat an idempotency key have the same text. */
+export interface Attempt {
+  text: string;
+  answer: "accepted" | "not_accepted" | "outcome_open" | "other_503" | "no_answer" | "unexpected";
+  /** The message's id, or what was unexpected. */
+  detail?: string;
+}
+
+export interface LoggedEvent {
+  id: string;
+  type: string;
+  at: number;
+  conversation?: string;
+  message?: { id: string; text: string; createdAt: number; error?: string };
+  /** Of the whole event but its `timing`, which differs by reader. */
+  digest: string;
+}
+
+export interface Fault {
+  kind: string;
+  /** A process like `gate-1`, or `postgres`, `redis`, `telegram` or `webhook`. */
+  target: string;
+  from: number;
+  /** When the target was working again. */
+  to: number;
+}
+
+export interface History {
+  written: Written[];
+  shown: Shown[];
+  /** The texts of the sends whose answer Telegram withheld, or made a 5xx. */
+  spoilt: string[];
+  polls: Poll[];
+  posts: Post[];
+  attempts: Attempt[];
+  /** What the stream gave, over all its connections. */
+  stream: LoggedEvent[];
+  /** `GET /v1/events`, read after the run. */
+  log: LoggedEvent[];
+  faults: Fault[];
+  /** Processes that ended unasked, or did not end when asked. */
+  exits: string[];
+}
+
+export const numberOf = (text: string) => Number.parseInt(text, 10);
+
+export const isOutcome = ({ type }: LoggedEvent) => type === "message.sent" || type === "message.failed";
