@@ -12,6 +12,7 @@ const cluster = useCluster({ roles: [] });
 const ROLES = ["poller", "dispatcher", "api", "gate"];
 const roles = {};
 const PRIVATE = "private words";
+const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
 
 beforeAll(() =>
   Promise.all(
@@ -75,10 +76,28 @@ test("an inbound message's id runs from the poller through its reply to the chan
     "gate debug: Accepted a command",
     "gate debug: Called the channel",
   ]);
-  expect(await samples("poller")()).toMatchObject({ 'switchboard_updates_total{result="set_aside"}': 0 });
   expect(await samples("dispatcher")()).toMatchObject({
     'switchboard_webhook_attempts_total{result="ok"}': 1,
     'switchboard_stage_seconds_count{stage="command"}': 1,
+  });
+});
+
+test("downloads are counted, and so are updates that are ignored or set aside", async () => {
+  const { app, person } = await cluster.chat();
+  await cluster.sql`
+    create function refuse() returns trigger language plpgsql as $$ begin raise data_exception; end $$;
+    create trigger refuse before insert on messages for each row when (new.content ->> 'text' = 'private poison')
+      execute function refuse()`.simple();
+  await person.say("private poison");
+  const message = { message_id: 900, date: 1, from: { id: person.id, is_bot: false, first_name: "Ada" } };
+  await person.act({ update: { message: { ...message, chat: { id: -5, type: "group" }, text: PRIVATE } } });
+  await person.act({ photo: PIXEL, caption: PRIVATE });
+  await app.nextEvent("message.received");
+  await eventually(samples("poller")).toMatchObject({
+    'switchboard_updates_total{result="set_aside"}': 1,
+    'switchboard_updates_total{result="ignored"}': 1,
+    'switchboard_channel_calls_total{channel="telegram",call="download",result="ok"}': 1,
+    'switchboard_stage_seconds_count{stage="download"}': 1,
   });
 });
 
@@ -119,7 +138,7 @@ test("a failed webhook is logged and counted", async () => {
 });
 
 test("after all that, no log holds a secret or anyone's words, and no label an id", async () => {
-  expect(allLogged()).not.toMatch(/private|sk_test_|whsec_|\/hook/);
+  expect(allLogged()).not.toMatch(/private (words|poison)|sk_test_|whsec_|\/hook/);
   expect(allLogged()).not.toContain(cluster.env.TELEGRAM_SANDBOX_TOKEN);
   expect(await allServed()).not.toMatch(/_[0-9A-Z]{26}|private/);
 });
