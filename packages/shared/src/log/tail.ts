@@ -1,3 +1,4 @@
+import { addCapped } from "../runtime/capped-stream.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { readBlocking, type StreamReply } from "../runtime/work-stream.ts";
 import { type Scope, scopeKey } from "../store/scope.ts";
@@ -8,15 +9,19 @@ import type { StoredEvent } from "./events.ts";
 // An entry has a field per log and a line per event. JSON holds no raw tab or line break.
 
 const STREAM = "events";
-const MAX_ENTRIES = 200;
+const CAPS = { entries: 200, bytes: 8 * 1024 * 1024 };
+const MAX_ENTRY_CHARACTERS = 1024 * 1024;
 const MAX_FIELD_CHARACTERS = 256 * 1024;
 
 export async function addToTail(runtime: Runtime, events: (Scope & StoredEvent)[]): Promise<void> {
+  let room = MAX_ENTRY_CHARACTERS;
   const fields = [...groupBy(events, scopeKey)].flatMap(([log, batch]) => {
     const lines = batch.map((e) => `${e.seq}\t${e.id}\t${e.type}\t${e.conversation_id ?? ""}\t${e.body}`).join("\n");
-    return [log, lines.length > MAX_FIELD_CHARACTERS ? "" : lines];
+    if (lines.length > Math.min(room, MAX_FIELD_CHARACTERS)) return [log, ""];
+    room -= lines.length;
+    return [log, lines];
   });
-  await runtime.redis.xadd(runtime.redisKey(STREAM), "MAXLEN", "~", MAX_ENTRIES, "*", ...fields);
+  await addCapped(runtime, STREAM, CAPS, fields);
 }
 
 /** Readers make up from Postgres for what they had not read yet. */

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { pause } from "../util/async.ts";
+import { addCapped } from "./capped-stream.ts";
 import { warnSparingly } from "./logger.ts";
 import type { Redis } from "./redis.ts";
 import type { Runtime } from "./runtime.ts";
@@ -8,13 +9,20 @@ import type { Runtime } from "./runtime.ts";
 // entry costs a sweep or a deadline: nothing is acknowledged, and no entry can be left pending.
 
 const GROUP = "workers";
-const MAX_ENTRIES = 2000;
+const CAPS = { entries: 2000, bytes: 32 * 1024 * 1024 };
+const MAX_ENTRY_CHARACTERS = 1024 * 1024;
 const BLOCK_MS = 2000;
 
 export type StreamReply = [key: string, entries: [id: string, fields: string[]][]][] | null;
 
 export async function addWork(runtime: Runtime, stream: string, items: unknown[]): Promise<void> {
-  await runtime.redis.xadd(runtime.redisKey(stream), "MAXLEN", "~", MAX_ENTRIES, "*", "items", JSON.stringify(items));
+  const text = JSON.stringify(items);
+  if (text.length <= MAX_ENTRY_CHARACTERS || items.length === 1)
+    return addCapped(runtime, stream, CAPS, ["items", text]);
+  // A stream is cut between entries, so one huge entry would outgrow its cap.
+  const half = Math.ceil(items.length / 2);
+  await addWork(runtime, stream, items.slice(0, half));
+  await addWork(runtime, stream, items.slice(half));
 }
 
 interface Consumer<Item> {
