@@ -8,6 +8,7 @@ import { joinWorkers } from "@switchboard/shared/runtime/worker";
 import { createAnswerer } from "./answers.ts";
 import { createBuckets } from "./buckets.ts";
 import { startIntake } from "./intake/intake.ts";
+import { startRetention } from "./retention/retention.ts";
 import { createSendHandler } from "./sending/handler.ts";
 import type { Gate } from "./services.ts";
 import { watchThrottles } from "./starts/throttle.ts";
@@ -29,6 +30,7 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     startIntake(gate),
     startLaneWorker(runtime, worker, createSendHandler(gate)),
     watchThrottles(runtime, gate.channels),
+    startRetention(runtime),
   ];
   return {
     async stop() {

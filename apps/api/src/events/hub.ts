@@ -64,9 +64,10 @@ export function startLogHub(runtime: Runtime): LogHub {
       let position = from;
       let newest = logs.get(key)?.position ?? (await readHead(sql, scope));
       while (!left && position.seq < (logs.get(key)?.position ?? newest).seq) {
-        const events = await eventsAfter(sql, scope, position);
+        const { events, lostUpTo } = await eventsAfter(sql, scope, position);
         const last = events.at(-1);
         if (left) return;
+        if (lostUpTo) return follower.overtaken();
         if (!last) throw new Error("The log ends before its head");
         position = { seq: last.seq, id: last.id };
         newest = position.seq > newest.seq ? position : newest;

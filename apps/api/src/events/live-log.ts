@@ -8,6 +8,8 @@ export interface Listener {
   take(events: StoredEvent[]): void;
   /** The log cannot be read. */
   fail(): void;
+  /** Retention removed events before the listener had them. */
+  overtaken(): void;
 }
 
 /** One log's newest position in this process, and who is waiting for what comes next. */
@@ -40,7 +42,8 @@ export class LiveLog {
     try {
       while (this.#fillAgain && this.listeners.size > 0) {
         this.#fillAgain = false;
-        const events = await eventsAfter(this.#sql, this.scope, this.position);
+        const { events, lostUpTo } = await eventsAfter(this.#sql, this.scope, this.position);
+        if (lostUpTo) this.#skipTo(lostUpTo);
         this.#emit(events);
         this.#fillAgain ||= events.length === READ_BATCH;
       }
@@ -49,6 +52,13 @@ export class LiveLog {
     } finally {
       this.#filling = false;
     }
+  }
+
+  #skipTo(start: Position): void {
+    this.#fillAgain = true;
+    if (start.seq <= this.position.seq) return;
+    this.position = start;
+    for (const [listener, had] of this.listeners) if (had < start.seq) listener.overtaken();
   }
 
   #emit(batch: StoredEvent[]): void {

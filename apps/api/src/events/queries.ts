@@ -13,9 +13,30 @@ export async function findEvent(sql: Queryable, scope: Scope, id: string): Promi
   return event;
 }
 
-export function eventsAfter(sql: Queryable, scope: Scope, after: Position): Promise<StoredEvent[]> {
-  return sql<StoredEvent[]>`
+/** Like `findEvent`, and keeps retention off the event until the transaction ends. */
+export async function holdEvent(sql: Queryable, scope: Scope, id: string): Promise<StoredEvent | undefined> {
+  const [event] = await sql<StoredEvent[]>`
+    select ${columns(sql)} from events where ${inScope(sql, scope)} and id = ${id} for key share`;
+  return event;
+}
+
+/** The last event that the log has lost to retention. */
+export async function readStart(sql: Queryable, scope: Scope): Promise<Position> {
+  const [start] = await sql<Position[]>`select seq::float8, id from log_starts where ${inScope(sql, scope)}`;
+  return start ?? { seq: 0, id: "" };
+}
+
+/** The events that follow `after` with no gap or, if retention has overtaken it, where the log now starts. */
+export async function eventsAfter(
+  sql: Queryable,
+  scope: Scope,
+  after: Position,
+): Promise<{ events: StoredEvent[]; lostUpTo?: Position }> {
+  const events = await sql<StoredEvent[]>`
     select ${columns(sql)} from events where ${inScope(sql, scope)} and id > ${after.id} order by id limit ${READ_BATCH}`;
+  if (events[0]?.seq === after.seq + 1) return { events };
+  const start = await readStart(sql, scope);
+  return start.seq > after.seq ? { events: [], lostUpTo: start } : { events };
 }
 
 export function readHeads(sql: Queryable, scopes: Scope[]): Promise<(Scope & Position)[]> {

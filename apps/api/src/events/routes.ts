@@ -5,6 +5,7 @@ import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
 import * as v from "valibot";
 import { pageFields, pageOf, readPage } from "../http/paging.ts";
 import { Prepared, route } from "../http/route.ts";
+import { findCursor } from "./cursors.ts";
 import { findEvent } from "./queries.ts";
 import { readOrWait, waitField } from "./wait.ts";
 
@@ -32,7 +33,9 @@ const listEvents = route({
       const filter = sql`
         ${type ? sql`and type = any(${type}::text[])` : sql``}
         ${conversation ? sql`and conversation_id = ${conversation}` : sql``}`;
-      const list = { table: "events", prefix: "evt", scope: call.caller.scope, filter, oldestFirst: true };
+      const { scope } = call.caller;
+      const check = (param: "after" | "before", id: string) => findCursor(sql, scope, param, id);
+      const list = { table: "events", prefix: "evt", scope, filter, oldestFirst: true, check };
       return readPage<StoredEvent>(sql, list, call.query);
     };
     const matches = (event: StoredEvent) =>

@@ -27,6 +27,7 @@ export async function readOrWait<T>(
   const leave = hub.follow(caller.scope, head, {
     take: (events) => events.some(couldFill) && wake(),
     fail: wake,
+    overtaken: wake,
     drained: async () => {},
   });
   try {

@@ -48,19 +48,23 @@ interface List {
   /** Narrows the page, though not the cursors that are valid. */
   filter?: Fragment;
   oldestFirst?: boolean;
+  /** Throws for a cursor that is not valid, in place of the usual check. */
+  check?(param: "after" | "before", id: string): Promise<unknown>;
 }
 
 export async function readPage<Row extends object>(sql: Queryable, list: List, query: PageQuery): Promise<Page<Row>> {
   const { after, before, limit } = query;
   if (after && before) throw errors.invalid("before", "cannot be used together with `after`", "Send one of the two.");
   const cursor = after ?? before;
-  if (cursor) await checkCursor(sql, list, after ? "after" : "before", cursor);
 
   const ascending = Boolean(list.oldestFirst) !== Boolean(before);
   const beyond = cursor ? (ascending ? sql`and id > ${cursor}` : sql`and id < ${cursor}`) : sql``;
   const found = await sql<Row[]>`
     select * from ${sql(list.table)} where ${list.holds ?? inScope(sql, list.scope)} ${list.filter ?? sql``} ${beyond}
     order by id ${ascending ? sql`asc` : sql`desc`} limit ${limit + 1}`;
+  // Checked last, so that retention cannot open a gap between the check and the page.
+  const param = after ? "after" : "before";
+  if (cursor) await (list.check ? list.check(param, cursor) : checkCursor(sql, list, param, cursor));
   const data = found.slice(0, limit);
   return { data: before ? data.reverse() : data, has_more: found.length > limit };
 }
@@ -69,7 +73,15 @@ async function checkCursor(sql: Queryable, list: List, param: string, id: string
   const [held] = await sql`
     select from ${sql(list.table)} where id = ${id} and ${list.holds ?? inScope(sql, list.scope)}
     union all select from removed_ids where id = ${id} and ${inScope(sql, list.scope)}`;
-  if (!held || !id.startsWith(`${list.prefix}_`)) throw unknownCursor(param);
+  if (!id.startsWith(`${list.prefix}_`) || !(held || (await mayHaveAgedOut(sql, list, id)))) throw unknownCursor(param);
+}
+
+/** Retention keeps no list of what it removed, so any id from between the app's making and the horizon passes. */
+async function mayHaveAgedOut(sql: Queryable, { scope }: List, id: string): Promise<boolean> {
+  const ulid = /^[a-z]+_([0-9A-HJKMNP-TV-Z]{26})$/.exec(id)?.[1];
+  // Six characters tell the time to 17 minutes, which allows for clocks that differ.
+  if (!ulid || ulid < scope.app_id.slice("app_".length, "app_".length + 6)) return false;
+  return (await sql`select from retention where horizon > ${ulid}`).length > 0;
 }
 
 export const unknownCursor = (param: string) =>

@@ -6,10 +6,11 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { admitRequest } from "../auth/admission.ts";
 import { bearerKey, type Caller } from "../auth/keys.ts";
-import { findEvent, readHead } from "../events/queries.ts";
+import { findCursor } from "../events/cursors.ts";
+import { readHead } from "../events/queries.ts";
 import { TypeFilter } from "../events/routes.ts";
 import { readQuery } from "../http/mount.ts";
-import { Cursor, unknownCursor } from "../http/paging.ts";
+import { Cursor } from "../http/paging.ts";
 import type { Services } from "../services.ts";
 import type { StreamSlots } from "./slots.ts";
 
@@ -53,8 +54,7 @@ export async function openStream(
   try {
     const caller = (await admission) as Caller;
     const { after, type } = validate(StreamQuery, readQuery(request));
-    const start = await (after ? findEvent(sql, caller.scope, after) : readHead(sql, caller.scope));
-    if (!start) throw unknownCursor("after");
+    const start = await (after ? findCursor(sql, caller.scope, "after", after) : readHead(sql, caller.scope));
     const release = request.ws ? await slots.take(caller.key.id) : () => {};
     // Also if the handshake never completes.
     if (request.raw.socket.destroyed) release();

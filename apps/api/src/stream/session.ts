@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
 import { ServiceError, statusOf } from "@switchboard/shared/contract/service-error";
 import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
@@ -63,6 +64,10 @@ export class StreamSession implements Follower {
     this.#close(1011, "event log unavailable");
   }
 
+  overtaken(): void {
+    this.#refuse(errors.cursorExpired("after"));
+  }
+
   /** Pings, and checks that the key still works. An outage is no reason to close. */
   check(): void {
     // While frames are held back, a pong waits unread behind them.
@@ -73,10 +78,7 @@ export class StreamSession implements Follower {
     this.#awaitingPong = true;
     this.#socket.ping();
     this.#services.keys.check(this.#opening.key).catch((fault) => {
-      if (!(fault instanceof ServiceError)) return;
-      const error = describeFault(this.#services.runtime, fault, newId("req"));
-      this.#socket.send(JSON.stringify({ type: "error", error }));
-      this.#close(4000 + statusOf(error), error.type);
+      if (fault instanceof ServiceError) this.#refuse(fault);
     });
   }
 
@@ -95,6 +97,12 @@ export class StreamSession implements Follower {
     if (this.#rateLimitedInARow >= MAX_RATE_LIMITED_IN_A_ROW) this.#close(1008, "too many rate-limited frames");
     else if (error?.type === "authentication") this.#close(4000 + error.status, error.type);
     else this.#isTooFarBehind();
+  }
+
+  #refuse(fault: ServiceError): void {
+    const error = describeFault(this.#services.runtime, fault, newId("req"));
+    this.#socket.send(JSON.stringify({ type: "error", error }));
+    this.#close(4000 + statusOf(error), error.type);
   }
 
   #isTooFarBehind(): boolean {

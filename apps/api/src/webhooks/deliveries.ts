@@ -17,7 +17,7 @@ import type { Queryable } from "@switchboard/shared/store/database";
 import { inScope, type Scope, scopeKey } from "@switchboard/shared/store/scope";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import * as v from "valibot";
-import { findEvent } from "../events/queries.ts";
+import { holdEvent } from "../events/queries.ts";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { getEndpoint } from "./queries.ts";
@@ -55,7 +55,7 @@ async function getDelivery(sql: Queryable, scope: Scope, id: string): Promise<De
 /** Wakes a delivery's lane, which also locks it against the dispatcher, and gives the delivery as it is then. */
 async function seize(tx: Transaction, scope: Scope, id: string) {
   const { endpoint_id, event_id } = await getDelivery(tx.sql, scope, id);
-  const event = await findEvent(tx.sql, scope, event_id);
+  const event = await holdEvent(tx.sql, scope, event_id);
   const lane = webhookLane(scope.app_id, endpoint_id, event?.conversation_id ?? undefined);
   await hurryLanes(tx, { lanes: [lane] });
   return { lane, delivery: await getDelivery(tx.sql, scope, id) };
@@ -146,7 +146,7 @@ const replayEvent = route({
   handle: ({ caller: { scope }, id, body, commit }) =>
     commit(async (tx) => {
       const { sql, now } = tx;
-      const event = await findEvent(sql, scope, id);
+      const event = await holdEvent(sql, scope, id);
       if (!event) throw errors.notFound("event");
       const endpoints = body.webhook_endpoint
         ? [await getEndpoint(sql, scope, body.webhook_endpoint, "webhook_endpoint")]

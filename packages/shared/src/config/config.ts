@@ -20,6 +20,7 @@ const Variables = v.object({
   REDIS_URL: v.optional(serverUrl(["redis", "rediss"], "redis://:password@host:6379")),
   REDIS_PREFIX: v.optional(v.pipe(v.string(), v.regex(/^[\w-]+$/, "letters, digits, - and _ only")), "switchboard"),
   SECRET_KEY: v.optional(v.pipe(v.string(), v.minLength(32, "32 or more characters (try `openssl rand -hex 32`)"))),
+  SECRET_KEY_PREVIOUS: v.optional(v.pipe(v.string(), v.minLength(32, "the other key, of 32 or more characters"))),
   LOG_LEVEL: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`))),
   TELEGRAM_SANDBOX_TOKEN: v.optional(botToken("a bot token from @BotFather, like 123456:ABC-DEF")),
   TELEGRAM_API_ROOT: v.optional(httpRoot("https://api.telegram.org")),
@@ -34,8 +35,11 @@ const Variables = v.object({
   NEW_CONTACTS_PER_HOUR: v.optional(count, "15"),
   NEW_CONTACTS_PER_DAY: v.optional(count, "50"),
   FREE_PLAN_NEW_CONTACTS_PER_DAY: v.optional(count, "200"),
+  RETENTION_DAYS: v.optional(wholeNumber(1, 36_500), "90"),
   SHUTDOWN_GRACE_SECONDS: v.optional(wholeNumber(0, 3600), "25"),
 });
+
+export const SETTING_NAMES = Object.keys(Variables.entries);
 
 /** The settings as given. What only `up` can supply (server URLs, the secret key) may be missing. */
 export type Settings = ReturnType<typeof parseSettings>;
@@ -61,6 +65,7 @@ export function parseSettings(environment: Environment) {
     redisUrl: env.REDIS_URL,
     redisPrefix: env.REDIS_PREFIX,
     secretKey: env.SECRET_KEY,
+    previousSecretKey: env.SECRET_KEY_PREVIOUS,
     logLevel: env.LOG_LEVEL,
     telegramSandboxToken: env.TELEGRAM_SANDBOX_TOKEN,
     telegramApiRoot: env.TELEGRAM_API_ROOT,
@@ -75,6 +80,7 @@ export function parseSettings(environment: Environment) {
     newContactsPerHour: env.NEW_CONTACTS_PER_HOUR,
     newContactsPerDay: env.NEW_CONTACTS_PER_DAY,
     freePlanNewContactsPerDay: env.FREE_PLAN_NEW_CONTACTS_PER_DAY,
+    retentionDays: env.RETENTION_DAYS,
     shutdownGraceMs: env.SHUTDOWN_GRACE_SECONDS * 1000,
   };
 }
@@ -95,7 +101,7 @@ export function required(name: string, value: string | undefined, what: string):
 
 /** An empty variable counts as unset. Quotes and line ends come along from env files that Docker reads. */
 function tidy(environment: Environment): Environment {
-  const entries = Object.keys(Variables.entries).map((name) => {
+  const entries = SETTING_NAMES.map((name) => {
     const value = environment[name]?.trim().replace(/^(["'])(.*)\1$/s, "$2");
     return [name, value || undefined];
   });

@@ -15,6 +15,13 @@ const GET_A_KEY = "Send `Authorization: Bearer <key>`; `POST /v1/sandbox/keys` g
 export const errors = {
   invalid: (param: string, problem: string, hint = `Correct \`${param}\` and send the request again.`) =>
     error("invalid_request", `${param === "body" ? "The body" : `\`${param}\``} ${problem}.`, hint, { param }),
+  cursorExpired: (param: string) =>
+    error(
+      "invalid_request",
+      `\`${param}\` is older than the log's retention, and events next to it have been removed.`,
+      "Read `GET /v1/events` with no cursor to start from the oldest event that is left.",
+      { param, channel_code: "cursor_expired" },
+    ),
   malformedRequest: (problem: string) =>
     error("invalid_request", `The request ${problem}.`, "Check how your HTTP client builds the request."),
   notFound: (what: string, param?: string) =>

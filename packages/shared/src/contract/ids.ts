@@ -1,4 +1,4 @@
-import { incrementBase32, monotonicFactory } from "ulid";
+import { encodeTime, incrementBase32, monotonicFactory } from "ulid";
 import * as v from "valibot";
 
 type Prefix =
@@ -44,6 +44,9 @@ export function idAfter<P extends Prefix>(prefix: P, last: string, now: number):
   // Not simply `last` plus one: its writer may have given that very id to another log.
   return `${prefix}_${incrementBase32(last.slice(prefix.length + 1, -8))}${id.slice(-8)}`;
 }
+
+/** What the ids made at `time` begin with, after their prefix. */
+export const timePart = (time: number) => encodeTime(time);
 
 export function idSchema<P extends Prefix>(prefix: P) {
   const message = `must be an id: ${prefix}_ and 26 capitals or digits`;

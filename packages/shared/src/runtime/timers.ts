@@ -4,10 +4,14 @@ import { warnSparingly } from "./logger.ts";
 import type { Runtime } from "./runtime.ts";
 
 const GRAIN_MS = 100;
+/** What is due later is left to the sweep, so a name has 600 alarms waiting at most. */
+const FARTHEST_MS = 60_000;
 
 export interface Timers {
   /** Has one worker of this name ring at `dueAt` or just after. */
   ringAt(dueAt: number): void;
+  /** Makes sure that one worker of this name rings this often. Call it again and again: Redis may be emptied. */
+  ringEvery(ms: number): void;
   stop(): Promise<void>;
 }
 
@@ -27,16 +31,30 @@ export function startTimers(runtime: Runtime, name: string, ring: () => void): T
   queue.on("error", warn);
   worker.on("error", warn);
   let lastGrain = 0;
+  let scheduling: Promise<unknown> | undefined;
+
+  async function schedule(every: number) {
+    if ((await queue.getJobScheduler("every"))?.every === every) return;
+    await queue.upsertJobScheduler("every", { every }, { opts: { removeOnComplete: true, removeOnFail: true } });
+  }
 
   return {
     ringAt(dueAt) {
       const grain = Math.ceil(dueAt / GRAIN_MS);
-      if (grain === lastGrain) return;
+      if (grain === lastGrain || dueAt - runtime.clock.now() > FARTHEST_MS) return;
       lastGrain = grain;
       const delay = Math.max(0, grain * GRAIN_MS - runtime.clock.now());
       queue.add("due", {}, { jobId: `at-${grain}`, delay, removeOnComplete: true, removeOnFail: true }).catch(warn);
     },
+    ringEvery(ms) {
+      scheduling ??= schedule(ms)
+        .catch(warn)
+        .finally(() => {
+          scheduling = undefined;
+        });
+    },
     async stop() {
+      if (scheduling) await within(500, scheduling);
       await within(1000, Promise.all([worker.close(true), queue.close()]));
       patient.disconnect();
     },

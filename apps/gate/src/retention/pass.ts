@@ -1,0 +1,65 @@
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { isContention } from "@switchboard/shared/store/database";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/store/transaction";
+import { pause } from "@switchboard/shared/util/async";
+
+/** The most rows of one table that a transaction looks at. */
+export const BATCH = 1000;
+
+/** One run through everything that may be removed. */
+export interface Pass {
+  /** What was made before this time is old. */
+  cutoff: number;
+  /** The same as the start of a ULID, to compare ids with. */
+  horizon: string;
+  /** A short transaction. Gives nothing if it met a lock: the next pass takes that up. Throws once stopped. */
+  batch<T>(work: (tx: Transaction) => Promise<T>): Promise<T | undefined>;
+}
+
+export function createBatches(runtime: Runtime, signal: AbortSignal, showAlive: () => Promise<void>): Pass["batch"] {
+  return async (work) => {
+    signal.throwIfAborted();
+    await showAlive();
+    const started = performance.now();
+    try {
+      return await transact(runtime, async (tx) => {
+        // Far below Postgres's deadlock timeout, so in any conflict it is this side that gives way.
+        await tx.sql`set local lock_timeout = 100`;
+        return work(tx);
+      });
+    } catch (error) {
+      if (!isContention(error)) throw error;
+    } finally {
+      // A backlog gets half of one connection's time.
+      await pause(performance.now() - started, signal);
+    }
+  };
+}
+
+/** Repeats a batch that gives the number of rows it removed. False if it met a lock before the end. */
+export async function drain(pass: Pass, remove: (tx: Transaction) => Promise<number>): Promise<boolean> {
+  let removed: number | undefined = BATCH;
+  while (removed === BATCH) removed = await pass.batch(remove);
+  return removed !== undefined;
+}
+
+/** Goes through a table by its key, so that rows which must stay are looked at once a pass. */
+export async function walk(
+  pass: Pass,
+  range: { table: string; key: string; below?: string },
+  visit: (keys: string[]) => Promise<unknown>,
+): Promise<void> {
+  const { table, key, below = "~" } = range;
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const from: string = after;
+    const found = await pass.batch(
+      ({ sql }) => sql<{ key: string }[]>`
+        select ${sql(key)} as key from ${sql(table)} where ${sql(key)} > ${from} and ${sql(key)} < ${below}
+        order by 1 limit ${BATCH}`,
+    );
+    const keys = found?.map((row) => row.key) ?? [];
+    if (keys.length > 0) await visit(keys);
+    after = keys[BATCH - 1];
+  }
+}

@@ -1,0 +1,51 @@
+import { iso } from "@switchboard/shared/runtime/clock";
+import { BATCH, drain, type Pass, walk } from "./pass.ts";
+
+/** Abandoned ids are rows of this table too. */
+export function removeMessages(pass: Pass): Promise<void> {
+  return walk(pass, { table: "messages", key: "id", below: `msg_${pass.horizon}` }, (ids) =>
+    pass.batch(
+      // A reply's first message is what keeps its event from being answered twice.
+      ({ sql }) => sql`
+        delete from messages where id = any(array(
+          select id from messages m
+          where id = any(${ids}::text[]) and status <> 'queued' and (reply_key is null or (
+            select true from events e
+            where e.app_id = m.app_id and e.livemode = m.livemode and e.id = split_part(m.reply_key, '/', 1)) is null)
+          for update skip locked))`,
+    ),
+  );
+}
+
+export async function removeIdempotencyRecords(pass: Pass): Promise<void> {
+  await drain(pass, async ({ sql, now }) => {
+    const removed = await sql`
+      delete from idempotency_records where ctid = any(array(
+        select ctid from idempotency_records where expires_at <= ${iso(now)}
+        order by expires_at limit ${BATCH} for update skip locked))`;
+    return removed.count;
+  });
+}
+
+export function removeStarts(pass: Pass): Promise<void> {
+  // A start is no older than its conversation.
+  return walk(pass, { table: "starts", key: "conversation_id", below: `conv_${pass.horizon}` }, (ids) =>
+    pass.batch(
+      ({ sql }) => sql`
+        delete from starts where conversation_id = any(array(
+          select conversation_id from starts
+          where conversation_id = any(${ids}::text[]) and created_at < ${iso(pass.cutoff)} for update skip locked))`,
+    ),
+  );
+}
+
+/** Past the horizon an id is a valid cursor by its age alone. */
+export function forgetRemovedIds(pass: Pass): Promise<void> {
+  return walk(pass, { table: "removed_ids", key: "id" }, (ids) =>
+    pass.batch(
+      ({ sql }) => sql`
+        delete from removed_ids r where id = any(${ids}::text[])
+          and (split_part(id, '_', 2) < ${pass.horizon} or (select status from apps where id = r.app_id) is null)`,
+    ),
+  );
+}
