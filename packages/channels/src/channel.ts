@@ -19,6 +19,8 @@ export interface Channel {
   link(address: SenderAddress, joinCode?: string): string;
   /** Who the credentials belong to. */
   identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble>;
+  /** Whether the vendor is known to push the updates to another program. Asking does not disturb `receive`. */
+  isDiverted?(credentials: string, signal: AbortSignal): Promise<boolean>;
 
   /** Waits for what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
   receive(credentials: string, poll: Poll, signal: AbortSignal): Promise<Received | Trouble>;

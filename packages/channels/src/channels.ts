@@ -1,4 +1,4 @@
-import type { Config } from "@switchboard/shared/config/config";
+import type { Settings } from "@switchboard/shared/config/config";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
 import type { Channel } from "./channel.ts";
@@ -11,7 +11,7 @@ export interface Channels {
 }
 
 /** The one list of channels. */
-export function createChannels(config: Config): Channels {
+export function createChannels(config: Settings): Channels {
   const channels = new Map<ChannelName, Channel>([
     ["telegram", createTelegram({ apiRoot: config.telegramApiRoot, linkRoot: config.telegramLinkRoot })],
   ]);

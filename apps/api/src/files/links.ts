@@ -9,19 +9,21 @@ import type { Services } from "../services.ts";
 
 const LINK_LIFE_MS = 5 * MINUTE;
 
-function sign({ config }: Runtime, id: string, expires: string): string {
-  return createHmac("sha256", config.secretKey).update(`file link\n${id}\n${expires}`).digest("hex");
+function sign(key: string, id: string, expires: string): string {
+  return createHmac("sha256", key).update(`file link\n${id}\n${expires}`).digest("hex");
 }
 
 /** A link that gives a file's bytes, with no key, for a few minutes. */
 export function signedLink(runtime: Runtime, id: string): string {
   const expires = String(runtime.clock.now() + LINK_LIFE_MS);
-  return `${runtime.config.baseUrl}/downloads/${id}?expires=${expires}&signature=${sign(runtime, id, expires)}`;
+  return `${runtime.config.baseUrl}/downloads/${id}?expires=${expires}&signature=${sign(runtime.config.secretKey, id, expires)}`;
 }
 
 function isValid(runtime: Runtime, id: string, { expires, signature }: Record<string, unknown>): boolean {
   if (typeof expires !== "string" || typeof signature !== "string" || !/^[\da-f]{64}$/.test(signature)) return false;
-  const isOurs = timingSafeEqual(Buffer.from(signature), Buffer.from(sign(runtime, id, expires)));
+  const isOurs = [runtime.config.secretKey, runtime.config.previousSecretKey].some(
+    (key) => key !== undefined && timingSafeEqual(Buffer.from(signature), Buffer.from(sign(key, id, expires))),
+  );
   return isOurs && Number(expires) > runtime.clock.now();
 }
 

@@ -6,8 +6,15 @@ const keys = () => import("./keys.ts");
 const subcommand = (parent: Command, usage: string, description: string) =>
   parent.command(usage).description(description).option("--json", "print JSON");
 
-/** Declares `apps` and `keys`. Their code loads when one is chosen. */
+/** Declares the operator's commands. Their code loads when one is chosen. */
 export function addOperatorCommands(program: Command): void {
+  subcommand(program, "doctor", "check the settings, servers, workers and bots, and say what to fix").action(
+    async (options) => (await import("./doctor/doctor.ts")).doctor(options),
+  );
+  subcommand(program, "rekey", "encrypt again under SECRET_KEY what SECRET_KEY_PREVIOUS protects").action(
+    async (options) => (await import("./rekey.ts")).rekey(options),
+  );
+
   const app = program.command("apps").description("create and manage apps");
   subcommand(app, "create", "make an app with no allowance, a test key and a live key")
     .requiredOption("--name <name>", "the app's name")

@@ -1,12 +1,14 @@
 import { readFile } from "node:fs/promises";
-import { parseSettings, type Settings } from "@switchboard/shared/config/config";
+import { type Environment, parseSettings, type Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { parse } from "dotenv";
 import { errorCode } from "../system/error-code.ts";
 
+export const readSettings = async (): Promise<Settings> => parseSettings(await readEnvironment());
+
 /** The environment, over the `.env` file of the working folder. */
-export async function readSettings(): Promise<Settings> {
-  return parseSettings({ ...parse(await readEnvFile()), ...process.env });
+export async function readEnvironment(): Promise<Environment> {
+  return { ...parse(await readEnvFile()), ...process.env };
 }
 
 async function readEnvFile(): Promise<string> {

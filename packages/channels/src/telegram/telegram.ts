@@ -1,4 +1,4 @@
-import type { UserFromGetMe } from "@grammyjs/types";
+import type { UserFromGetMe, WebhookInfo } from "@grammyjs/types";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { Channel } from "../channel.ts";
 import { createBotApi } from "./bot-api.ts";
@@ -29,6 +29,11 @@ export function createTelegram(options: { apiRoot: string | undefined; linkRoot:
       if (answer.kind !== "ok") return toTrouble(answer);
       const { id, first_name, username } = answer.result;
       return { kind: "identity", vendorId: String(id), displayName: storableText(first_name), address: { username } };
+    },
+
+    async isDiverted(token, signal) {
+      const answer = await api.call<WebhookInfo>(token, "getWebhookInfo", {}, { signal, timeoutMs: 8000 });
+      return answer.kind === "ok" && Boolean(answer.result.url);
     },
 
     plan: planContent,

@@ -6,10 +6,11 @@ const CONNECT_MS = 5 * SECOND;
 const SILENCE_MS = 2 * MINUTE;
 const ATTEMPTS = 3;
 
+type Bytes = Pick<Spool, "chunks">;
 type Verdict = "clean" | "malware" | "too_large";
 
 /** Asks the clamd at `address` about a file. Throws unless it gives a verdict. */
-export async function scan(address: string, spool: Spool, signal?: AbortSignal): Promise<Verdict> {
+export async function scan(address: string, spool: Bytes, signal?: AbortSignal): Promise<Verdict> {
   for (let attempt = 1; ; attempt++) {
     try {
       return readVerdict(await ask(new URL(address), spool, signal));
@@ -28,7 +29,7 @@ function readVerdict(answer: string): Verdict {
   throw new Error(`clamd gave no verdict: ${answer.slice(0, 200)}`);
 }
 
-async function ask(url: URL, spool: Spool, signal?: AbortSignal): Promise<string> {
+async function ask(url: URL, spool: Bytes, signal?: AbortSignal): Promise<string> {
   signal?.throwIfAborted();
   const socket =
     url.protocol === "unix:"
@@ -55,7 +56,7 @@ async function ask(url: URL, spool: Spool, signal?: AbortSignal): Promise<string
 }
 
 /** INSTREAM: chunks that each follow their length, then an empty one. */
-async function sendFile(socket: Socket, spool: Spool): Promise<void> {
+async function sendFile(socket: Socket, spool: Bytes): Promise<void> {
   const write = (bytes: Buffer | string) =>
     new Promise<void>((resolve, reject) => socket.write(bytes, (error) => (error ? reject(error) : resolve())));
   await write("zINSTREAM\0");

@@ -10,35 +10,59 @@ export interface Vault {
   seal(secret: string): string;
   /** Throws if the value was sealed under another key. */
   open(sealed: string): string;
+  /** The same sealing under the current key, or nothing if it is under that already. Throws like `open`. */
+  reseal(sealed: string): string | undefined;
 }
 
-export function createVault(secretKey: string): Vault {
-  const key = Buffer.from(hkdfSync("sha256", secretKey, "", "switchboard secrets", 32));
+/** What tells one sealing of a secret from another, and outlasts `reseal`: its random start. */
+export const sealingOf = (sealed: string) => sealed.slice(0, FORMAT.length + (IV_BYTES * 4) / 3);
+
+const deriveKey = (secretKey: string) => Buffer.from(hkdfSync("sha256", secretKey, "", "switchboard secrets", 32));
+const bytesOf = (sealed: string) => Buffer.from(sealed.slice(FORMAT.length), "base64url");
+
+function encrypt(key: Buffer, iv: Buffer, secret: string): string {
+  const cipher = createCipheriv("aes-256-gcm", key, iv);
+  return FORMAT + Buffer.concat([iv, cipher.update(secret), cipher.final(), cipher.getAuthTag()]).toString("base64url");
+}
+
+function decrypt(key: Buffer, sealed: string): string {
+  const bytes = bytesOf(sealed);
+  const decipher = createDecipheriv("aes-256-gcm", key, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
+  decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
+  return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+}
+
+/** Seals under `secretKey`, and opens what either key sealed. */
+export function createVault(secretKey: string, previousKey?: string): Vault {
+  const key = deriveKey(secretKey);
+  const previous = previousKey === undefined ? undefined : deriveKey(previousKey);
   // Every send and delivery opens a secret.
   const opened = new Map<string, string>();
 
-  function decrypt(sealed: string): string {
-    const bytes = Buffer.from(sealed.slice(FORMAT.length), "base64url");
-    const decipher = createDecipheriv("aes-256-gcm", key, bytes.subarray(0, IV_BYTES), { authTagLength: TAG_BYTES });
-    decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-    return Buffer.concat([decipher.update(bytes.subarray(IV_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+  function read(sealed: string): { secret: string; isCurrent: boolean } {
+    try {
+      return { secret: decrypt(key, sealed), isCurrent: true };
+    } catch (error) {
+      if (!previous) throw error;
+      return { secret: decrypt(previous, sealed), isCurrent: false };
+    }
   }
 
   return {
-    seal(secret) {
-      const iv = randomBytes(IV_BYTES);
-      const cipher = createCipheriv("aes-256-gcm", key, iv);
-      const bytes = Buffer.concat([iv, cipher.update(secret), cipher.final(), cipher.getAuthTag()]);
-      return FORMAT + bytes.toString("base64url");
-    },
+    seal: (secret) => encrypt(key, randomBytes(IV_BYTES), secret),
     open(sealed) {
       let secret = opened.get(sealed);
       if (secret === undefined) {
-        secret = decrypt(sealed);
+        secret = read(sealed).secret;
         if (opened.size >= CACHED_SECRETS) opened.clear();
         opened.set(sealed, secret);
       }
       return secret;
+    },
+    reseal(sealed) {
+      const { secret, isCurrent } = read(sealed);
+      // Keeping the IV is safe: under any one key it still meets only this secret.
+      return isCurrent ? undefined : encrypt(key, bytesOf(sealed).subarray(0, IV_BYTES), secret);
     },
   };
 }

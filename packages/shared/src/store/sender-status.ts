@@ -2,6 +2,7 @@ import type { Id } from "../contract/ids.ts";
 import type { Sender } from "../contract/resources.ts";
 import { append, type EventDraft } from "../log/append.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import { sealingOf } from "../runtime/secrets.ts";
 import { type Links, publicStatus, type SenderRow, toSender } from "./senders.ts";
 import { transact } from "./transaction.ts";
 
@@ -21,8 +22,8 @@ export function statusChanged(
 export async function flagSender(runtime: Runtime, links: Links, id: Id<"snd">, credentials: string): Promise<void> {
   await transact(runtime, async (tx) => {
     const [before] = await tx.sql<SenderRow[]>`
-      select * from senders where id = ${id} and status = 'active' and credentials = ${credentials} for no key update`;
-    if (!before) return;
+      select * from senders where id = ${id} and status = 'active' for no key update`;
+    if (!before || sealingOf(before.credentials) !== sealingOf(credentials)) return;
     const [sender] = await tx.sql<[SenderRow]>`
       update senders set status = 'flagged', status_reason = 'token_refused' where id = ${id} returning *`;
     await append(tx, statusChanged(sender, publicStatus(before), "token_refused", links));

@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { required, type Settings } from "@switchboard/shared/config/config";
+import { createRedis, type Redis, untilConnected } from "@switchboard/shared/runtime/redis";
+import { createDatabase, type Database, explainUnreachable } from "@switchboard/shared/store/database";
+import { checkSchema } from "@switchboard/shared/store/migrate";
+import { withPrivateServers } from "../../settings/data-dir.ts";
+import { readEnvironment } from "../../settings/read-settings.ts";
+import { readIfPresent } from "../../system/files.ts";
+import { type OutputOptions, print } from "../output.ts";
+import { checkBots } from "./bots.ts";
+import { checkFileStore, checkScanner } from "./files.ts";
+import { type Check, type Finding, faultOf, ok, skipped } from "./findings.ts";
+import { checkPostgres, checkSecrets } from "./postgres.ts";
+import { checkRedis } from "./redis.ts";
+import { checkSettings, parseLeniently } from "./settings.ts";
+import { checkLanes, checkWorkers } from "./work.ts";
+
+type Report = (Finding & { check: string })[];
+
+export async function doctor(options: OutputOptions): Promise<void> {
+  const findings = await examine();
+  const countOf = (status: Finding["status"]) => findings.filter((finding) => finding.status === status).length;
+  const lines = findings.flatMap(({ status, check, message, fix }) => [
+    `${(status === "failure" ? "FAILURE" : status).padEnd(9)}${check.padEnd(10)}${message}`,
+    ...(fix ? [`${"".padEnd(19)}${fix}`] : []),
+  ]);
+  const failures = countOf("failure");
+  print(options, { ok: failures === 0, findings }, [
+    ...lines,
+    "",
+    `Failures: ${failures}. Warnings: ${countOf("warning")}.`,
+  ]);
+  if (failures > 0) process.exitCode = 1;
+}
+
+/** Opens no runtime: that stops at the first fault, and writes to a new database. */
+async function examine(): Promise<Report> {
+  const report: Report = [];
+  async function run(check: string, start: (() => Check) | undefined) {
+    try {
+      if (!start) report.push({ check, ...skipped("This needs the database, with its schema.") });
+      for await (const finding of start?.() ?? []) report.push({ check, ...finding });
+    } catch (error) {
+      report.push({ check, ...faultOf(error) });
+    }
+  }
+
+  const environment = await readEnvironment();
+  const parsed = parseLeniently(environment);
+  const settings = await withWhatUpKeeps(parsed.settings);
+  const opened: { sql?: Database; redis?: Redis } = {};
+  const working: typeof opened & { schema?: Database } = {};
+
+  await run("settings", () => checkSettings(environment, settings, parsed.invalid));
+  await run("postgres", async function* () {
+    opened.sql = createDatabase(
+      required("DATABASE_URL", settings.databaseUrl, "the address of your Postgres"),
+      "doctor",
+    );
+    await opened.sql`select 1`.catch(explainUnreachable);
+    working.sql = opened.sql;
+    yield* checkPostgres(opened.sql);
+  });
+  await run("redis", async function* () {
+    opened.redis = createRedis(required("REDIS_URL", settings.redisUrl, "the address of your Redis"), () => {});
+    await untilConnected(opened.redis);
+    working.redis = opened.redis;
+    yield* checkRedis(opened.redis);
+  });
+  await run("schema", async function* () {
+    if (!working.sql) return yield skipped("This needs the database.");
+    await checkSchema(working.sql).catch(explainUnreachable);
+    working.schema = working.sql;
+    yield ok("The schema is up to date.");
+  });
+  const { schema: sql, redis } = working;
+  await run("secrets", async function* () {
+    const key = required("SECRET_KEY", settings.secretKey, "the key that every role has");
+    if (sql) yield* checkSecrets(sql, key, settings.previousSecretKey);
+    else yield skipped("This needs the database, with its schema.");
+  });
+  await run("workers", sql && (() => checkWorkers(sql, redis, settings.redisPrefix)));
+  await run("lanes", sql && (() => checkLanes(sql)));
+  await run("files", () => checkFileStore(settings, sql));
+  await run("scanner", () => checkScanner(settings));
+  await run("bots", () => checkBots(settings, sql));
+
+  opened.redis?.disconnect();
+  await opened.sql?.end({ timeout: 2 });
+  return report;
+}
+
+/** Beside `up`: its servers, its key, and its simulator, whose tokens must not go to Telegram. */
+async function withWhatUpKeeps(given: Settings): Promise<Settings> {
+  const settings = await withPrivateServers(given).catch(() => given);
+  const { dataDir, telegramApiRoot, telegramSandboxToken } = settings;
+  const keptKey = await readIfPresent(join(dataDir, "secret-key")).catch(() => undefined);
+  const simulated = !telegramApiRoot && !telegramSandboxToken && existsSync(join(dataDir, "simulator"));
+  return {
+    ...settings,
+    secretKey: settings.secretKey ?? keptKey?.trim(),
+    telegramApiRoot: simulated ? `http://127.0.0.1:${settings.simulatorPort}` : telegramApiRoot,
+  };
+}
