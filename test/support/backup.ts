@@ -32,6 +32,8 @@ export async function copyRows(from, to) {
     select relname as name from pg_class
     where relkind = 'r' and relnamespace = 'public'::regnamespace and relname <> 'schema_version' order by oid`;
   for (const { name } of tables) {
+    // A migration may have put rows there.
+    await target`delete from ${target(name)}`;
     const [{ rows }] = await source`select coalesce(json_agg(t), '[]')::text as rows from ${source(name)} t`;
     await target`
       insert into ${target(name)} overriding system value
