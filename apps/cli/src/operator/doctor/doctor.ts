@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { required, type Settings } from "@switchboard/shared/config/config";
 import { createRedis, type Redis, untilConnected } from "@switchboard/shared/runtime/redis";
 import { createDatabase, type Database, explainUnreachable } from "@switchboard/shared/store/database";
+import { refuseRestored } from "@switchboard/shared/store/home";
 import { checkSchema } from "@switchboard/shared/store/migrate";
 import { withPrivateServers } from "../../settings/data-dir.ts";
 import { readEnvironment } from "../../settings/read-settings.ts";
@@ -73,6 +74,7 @@ async function examine(): Promise<Report> {
     await checkSchema(working.sql).catch(explainUnreachable);
     working.schema = working.sql;
     yield ok("The schema is up to date.");
+    await refuseRestored(working.sql);
   });
   const { schema: sql, redis } = working;
   await run("secrets", async function* () {
