@@ -5,7 +5,7 @@ import type { Part } from "@switchboard/shared/contract/plan";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
 import { findFiles, MissingFileError } from "@switchboard/shared/files/files";
 import type { Head } from "@switchboard/shared/lanes/claim";
-import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Holds, Step } from "@switchboard/shared/lanes/lane-worker";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import { partsOf, plainParts } from "../content/plan.ts";
@@ -59,7 +59,12 @@ export function createDeliverer(gate: Gate) {
   }
 
   /** Sends the first part that has not gone. Each is recorded before the next, so a retry resumes where it stopped. */
-  async function message(job: MessageJob, head: Head<Item>, signal: AbortSignal): Promise<Step<SendResult>> {
+  async function message(
+    job: MessageJob,
+    head: Head<Item>,
+    signal: AbortSignal,
+    holds: Holds,
+  ): Promise<Step<SendResult>> {
     const { sender, route, message } = job;
     const now = clock.now();
     const since = message.created_at.getTime();
@@ -78,6 +83,8 @@ export function createDeliverer(gate: Gate) {
     const isPaid = sent === 0 && now - since < SECOND;
     const held = paused(sender) ?? (isPaid ? undefined : await drain(sender, head.lane));
     if (held) return held;
+    // A gate that froze while it asked Redis may wake to find the message failed, and later ones sent.
+    if (!(await holds())) return { retryAt: now };
 
     const parts = partsOf(message, channels.get(sender.channel));
     const part = parts[sent];

@@ -16,9 +16,9 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     kind: "send",
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
     load: (items) => loadJobs(gate.runtime.sql, items),
-    act(job, head, signal) {
+    act(job, head, signal, holds) {
       if ("notice" in job) return deliver.notice(job, head, signal);
-      return "change" in job ? applyChange(gate, job, signal) : deliver.message(job, head, signal);
+      return "change" in job ? applyChange(gate, job, signal) : deliver.message(job, head, signal, holds);
     },
     async record(tx, results) {
       const sends: SendResult[] = [];

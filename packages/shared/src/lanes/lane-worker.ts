@@ -21,13 +21,16 @@ export interface Step<Outcome> {
   more?: boolean;
 }
 
+/** Whether the claim is still this worker's, so that a call may start. */
+export type Holds = () => Promise<boolean>;
+
 export interface LaneHandler<Item, Job, Outcome> {
   kind: LaneKind;
   slots: Slots;
   /** Reads what each item needs, in order. An item that has no job any more is dropped. */
   load(items: Item[]): Promise<(Job | undefined)[]>;
-  /** `signal` aborts when a stop has run out of time. */
-  act(job: Job, head: Head<Item>, signal: AbortSignal): Promise<Step<Outcome>>;
+  /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
+  act(job: Job, head: Head<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
   record(tx: Transaction, outcomes: Outcome[]): Promise<void>;
 }
 
@@ -110,12 +113,15 @@ export function startLaneWorker<Item, Job, Outcome>(
     const job = head.position === null ? undefined : await keepTrying(() => load(head));
     if (job === undefined) return { head, finished: true, interrupted: false };
     // A worker that was frozen must not start a call for a lane that has since been given to another.
-    await worker.confirmed(abandon.signal);
-    if (stopping || worker.life() !== life) {
+    const holds = async () => {
+      await worker.confirmed(abandon.signal);
+      return worker.life() === life;
+    };
+    if (!(await holds()) || stopping) {
       return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted: head.interrupted };
     }
     try {
-      const { outcome, retryAt, more } = await handler.act(job, head, abandon.signal);
+      const { outcome, retryAt, more } = await handler.act(job, head, abandon.signal, holds);
       return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: false };
     } catch (error) {
       log.error({ err: error, lane: head.lane.name }, "A lane's item met an unexpected fault");
