@@ -62,7 +62,7 @@ services:
   postgres:
     <<: *service
     image: postgres:17
-    # Each role's process opens up to 10.
+    # Each role's process opens up to 11.
     command: [postgres, -c, "max_connections=${POSTGRES_MAX_CONNECTIONS:-300}"]
     environment:
       POSTGRES_USER: switchboard
