@@ -40,7 +40,7 @@ export function causeOf({ spoiltTexts, faults }: Views, { text, createdAt, at }:
   if (spoiltTexts.has(text)) return "answer lost or 5xx";
   const meanwhile = faults.filter(({ from, to }) => from <= at && createdAt <= to);
   if (meanwhile.some(({ kind, target }) => target.startsWith("gate") && kind !== "term")) return "gate lost";
-  // Telegram hangs up on idle connections as it stops listening, and a call may just have been written to one.
+  // As Telegram stops listening, the kernel resets the connections not yet accepted, whose calls may be written.
   return meanwhile.some(({ kind }) => kind === "telegram-refuse") ? "connection closed" : undefined;
 }
 

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { Server } from "node:net";
 import { lastingPort } from "../cluster/ports.ts";
 
 export interface Exchange<Body> {
@@ -32,5 +33,7 @@ export async function startMockServer<Body>(handle: (exchange: Exchange<Body>) =
   });
   const listen = () => once(server.listen(port, "127.0.0.1"), "listening");
   await listen();
-  return { url: `http://127.0.0.1:${port}`, listen, refuse: () => server.close() };
+  // Unlike the HTTP server's own `close`, this hangs up on nobody: that would be a lost answer, which is another fault.
+  const refuse = () => Server.prototype.close.call(server);
+  return { url: `http://127.0.0.1:${port}`, listen, refuse };
 }
