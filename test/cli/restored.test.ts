@@ -109,7 +109,8 @@ describe("a physical copy, which nothing detects", () => {
     await transact(cluster.runtime, (tx) => enqueue(tx, [...Array(1500).fill(inbound), ...others]));
     await cluster.sql`insert into workers (id, role, seen_at) values ('wrk_1', 'poller', now())`;
 
-    expect(await restored(cluster.env)).toMatchObject({ messages: 0, inbound: 1500, other_sends: 2 });
+    expect(await refusal(["restored"], { env: cluster.env })).toMatch(/add --copy/);
+    expect(await restored(cluster.env, "--copy")).toMatchObject({ messages: 0, inbound: 1500, other_sends: 2 });
     expect(
       await cluster.sql`select from lanes union all select from lane_items union all select from workers`,
     ).toHaveLength(0);

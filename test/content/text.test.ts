@@ -150,6 +150,16 @@ describe("an answer that never comes", () => {
     expect((await shown(chat.person)).length).toBe(fault.mode === "fail" ? 0 : 1);
   });
 
+  test("while Telegram fails every call, only the first message is lost to it", async () => {
+    const chat = await cluster.liveChat();
+    const bot = chat.bot.username;
+    await cluster.fault({ bot, method: "sendMessage", mode: "fail", status: 502 });
+    await cluster.fault({ bot, method: "getMe", mode: "fail", status: 502, count: 2 });
+    expect((await deliver(chat, "First")).error.channel_code).toBe("delivery_unknown");
+    expect((await deliver(chat, "Second")).status).toBe("sent");
+    expect(await cluster.faultsLeft()).toBe(0);
+  });
+
   test("on_unknown: resend prefers a duplicate to a gap", async () => {
     const chat = await cluster.chat();
     await cluster.fault({ user_id: chat.person.id, mode: "lose_answer" });

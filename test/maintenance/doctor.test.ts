@@ -27,7 +27,9 @@ test("a healthy cluster passes, and its bots are read as before", async () => {
   await uploaded(app, png());
   const { stdout, passed, failures } = await doctor();
   expect(failures).toEqual([]);
-  expect(passed).toEqual(expect.arrayContaining(like(/api: 1 alive/, /gate: 1 alive/, /Files are read/, bot.username)));
+  expect(passed).toEqual(
+    expect.arrayContaining(like(/api: 1 connected/, /gate: 1 alive/, /Files are read/, bot.username)),
+  );
   expect(stdout).not.toContain(bot.token);
   await person.say("Still there");
   await app.nextEvent("message.received", ({ data }) => data.message.content.text === "Still there");

@@ -121,7 +121,10 @@ test("what is queued or pending stays, and an event that stays is not answered t
 });
 
 test("an abandoned sandbox app and a deleted app go with all they own, and no other does", async () => {
-  const [abandoned, keyed, claimed] = await Promise.all([1, 2, 3].map(() => cluster.sandboxApp()));
+  const [abandoned, keyed, claimed, revoked, suspended] = await Promise.all(
+    [1, 2, 3, 4, 5].map(() => cluster.sandboxApp()),
+  );
+  await cluster.sql`update apps set status = 'suspended' where id = ${suspended.created.app.id}`;
   const { person } = await cluster.join(abandoned);
   await subscribe(abandoned, echo);
   const app = abandoned.created.app.id;
@@ -131,7 +134,9 @@ test("an abandoned sandbox app and a deleted app go with all they own, and no ot
   await cluster.sql`update allowances set tier = 'signed_in' where id = ${await allowanceOf(claimed.created.app.id)}`;
   const deleted = await cluster.liveChat();
 
+  await cluster.sql`update api_keys set expires_at = null where app_id = ${revoked.created.app.id}`;
   await age(cluster, 36);
+  await cluster.sql`update api_keys set revoked_at = ${new Date(cluster.clock.now())} where app_id = ${revoked.created.app.id}`;
   await person.act({ photo: true });
   await untilRows(cluster, "files", "app_id", app, 1);
   await untilRows(cluster, "lanes", "app_id", app);
@@ -148,7 +153,8 @@ test("an abandoned sandbox app and a deleted app go with all they own, and no ot
   }
   await untilRows(cluster, "accounts", "id", abandoned.created.account.id);
   await untilRows(cluster, "allowances", "id", allowance);
-  for (const { created } of [keyed, claimed]) await untilRows(cluster, "api_keys", "app_id", created.app.id, 1);
+  for (const { created } of [keyed, claimed, revoked, suspended])
+    await untilRows(cluster, "api_keys", "app_id", created.app.id, 1);
   expect((await keyed.get("/v1/app")).status).toBe(200);
 });
 

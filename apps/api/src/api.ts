@@ -45,7 +45,10 @@ export async function startApi(runtime: Runtime): Promise<Role> {
 
   async function stop() {
     stopping.abort();
-    await within(config.shutdownGraceMs, Promise.all([streams.stop(), drain(server.server, runtime.tempo.drainMs)]));
+    await within(
+      config.shutdownGraceMs,
+      Promise.all([streams.stop(), drain(server.server, Math.min(runtime.tempo.drainMs, config.shutdownGraceMs / 4))]),
+    );
     server.server.closeAllConnections();
     await within(1000, server.close());
     services.gate.close();

@@ -45,5 +45,9 @@ export function addOperatorCommands(program: Command): void {
 
   subcommand(program, "restored", "after a restore, end the backup's waiting work so that nothing is sent again")
     .option("--moved", "keep that work: no role has run since the backup was taken")
+    .option(
+      "--copy",
+      "the database is a physical copy, such as a disk snapshot, which cannot be told from the original",
+    )
     .action(async (options) => (await import("./restored.ts")).restored(options));
 }

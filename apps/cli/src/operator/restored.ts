@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { markAsHome } from "@switchboard/shared/store/home";
+import { isRestored, markAsHome } from "@switchboard/shared/store/home";
 import { migrate } from "@switchboard/shared/store/migrate";
 import { transact } from "@switchboard/shared/store/transaction";
 import { ROLES } from "../running/roles.ts";
@@ -16,6 +16,7 @@ import { withRuntime } from "./with-runtime.ts";
 
 interface Options extends OutputOptions {
   moved?: boolean;
+  copy?: boolean;
 }
 
 /** Makes a restored database safe to start on. */
@@ -25,6 +26,11 @@ export async function restored(options: Options): Promise<void> {
     if (options.moved) {
       await markAsHome(runtime.sql);
       return print(options, { moved: true }, ["Waiting work is kept. The roles may start."]);
+    }
+    if (!options.copy && !(await isRestored(runtime.sql))) {
+      throw new SetupError(
+        "This database does not look restored, and its waiting work would be lost: if it is a physical copy, add --copy.",
+      );
     }
     // Redis first: the roles can start as soon as the transaction commits.
     const redisKeys = await clearRedis(runtime);

@@ -28,20 +28,22 @@ export function removeApps(pass: Pass): Promise<void> {
   });
 }
 
-async function deleteAbandoned({ sql, now }: Transaction, ids: string[]): Promise<void> {
+async function deleteAbandoned({ sql, now, runtime }: Transaction, ids: string[]): Promise<void> {
   const lapsed = iso(now - REVIVAL_MS);
   const isAbandoned = () => sql`
-    status <> 'deleted' and claim_token_hash is not null
+    status = 'active' and claim_token_hash is not null
     and (select tier = 'anonymous' and expires_at < ${lapsed} from allowances where id = a.allowance_id)
     and (
-      select true from api_keys where app_id = a.id and revoked_at is null
+      select true from api_keys where app_id = a.id and (revoked_at is null or revoked_at >= ${lapsed})
         and (expires_at is null or expires_at >= ${lapsed}) limit 1) is null`;
   const locked = await sql<{ id: string }[]>`
     select id from apps a where id = any(${ids}::text[]) and ${isAbandoned()} for update skip locked`;
   if (locked.length === 0) return;
   // Asked again, with a snapshot that has any key made just before the lock.
-  await sql`
-    update apps a set status = 'deleted' where id = any(${locked.map(({ id }) => id)}::text[]) and ${isAbandoned()}`;
+  const deleted = await sql<{ id: string }[]>`
+    update apps a set status = 'deleted' where id = any(${locked.map(({ id }) => id)}::text[]) and ${isAbandoned()}
+    returning id`;
+  for (const { id } of deleted) runtime.log.info({ app: id }, "Removing an abandoned sandbox app");
 }
 
 /** An account or allowance stays if it is a person's, or another app's too. */

@@ -1,5 +1,5 @@
 import { timePart } from "@switchboard/shared/contract/ids";
-import { DAY, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
+import { DAY, HOUR, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
@@ -32,6 +32,7 @@ export function startRetention(runtime: Runtime): Role {
     const quietSince = now - (rung ? QUIET_MS : 2 * EVERY_MS);
     rung = false;
     lookedAt = now;
+    await checkClock(runtime);
     const cutoff = Math.max(0, now - config.retentionDays * DAY);
     const horizon = timePart(cutoff);
     // This only spares gates each other's work: passes that overlap are safe.
@@ -46,9 +47,14 @@ export function startRetention(runtime: Runtime): Role {
       shownAt = performance.now();
       await sql`update retention set active_at = ${iso(clock.now())}`;
     });
+    const startedAt = performance.now();
     for (const step of STEPS) {
       await step({ cutoff, horizon, batch }).catch((error) => stopping.signal.aborted || warn(error));
     }
+    log.info(
+      { before: iso(cutoff), ms: Math.round(performance.now() - startedAt) },
+      "Retention removed what was older",
+    );
   }
 
   const passes = repeat(tempo.sweepMs, passIfDue, warn);
@@ -65,4 +71,11 @@ export function startRetention(runtime: Runtime): Role {
       await Promise.all([passes.stop(), timers.stop()]);
     },
   };
+}
+
+/** One machine with a wrong date must not erase the history, so Postgres has to agree. */
+async function checkClock({ sql }: Runtime): Promise<void> {
+  const [{ now }] = await sql<[{ now: Date }]>`select now()`;
+  if (Math.abs(now.getTime() - Date.now()) > HOUR)
+    throw new Error("This machine's clock and Postgres's differ by over an hour");
 }

@@ -14,6 +14,7 @@ import { membership } from "../rules/membership.ts";
 import type { Gate } from "../services.ts";
 import { createDrain } from "./drain.ts";
 import type { Item, MessageJob, NoticeJob } from "./load.ts";
+import { createProbes } from "./probes.ts";
 import type { SendResult } from "./record.ts";
 import { backOff, heedTrouble } from "./trouble.ts";
 
@@ -28,10 +29,22 @@ export function createDeliverer(gate: Gate) {
   const { sql, clock, vault, log } = runtime;
   const metrics = gateMetrics(runtime);
   const drain = createDrain(runtime, gate.buckets);
+  const probes = createProbes(gate);
 
   function paused({ paused_until }: SenderRow) {
     const retryAt = paused_until?.getTime() ?? 0;
     return retryAt > clock.now() ? { retryAt } : undefined;
+  }
+
+  /** A gate that missed a change of SECRET_KEY leaves its messages queued, for one that did not. */
+  function lockedOut({ credentials }: SenderRow) {
+    try {
+      vault.open(credentials);
+      return undefined;
+    } catch (error) {
+      warn(error);
+      return { retryAt: clock.now() + SECOND };
+    }
   }
 
   async function call(
@@ -81,9 +94,11 @@ export function createDeliverer(gate: Gate) {
     const sent = message.parts?.ids.length ?? 0;
     // Accepting the message paid for one prompt call.
     const isPaid = sent === 0 && now - since < SECOND;
-    const held = paused(sender) ?? (isPaid ? undefined : await drain(sender, head.lane));
+    const held = paused(sender) ?? lockedOut(sender) ?? (isPaid ? undefined : await drain(sender, head.lane));
     if (held) return held;
-    // A gate that froze while it asked Redis may wake to find the message failed, and later ones sent.
+    const trouble = await probes.check(sender, signal);
+    if (trouble) return heedTrouble(gate, sender, trouble, since);
+    // A gate that froze while it waited may wake to find the message failed, and later ones sent.
     if (!(await holds())) return { retryAt: now };
 
     const parts = partsOf(message, channels.get(sender.channel));
@@ -99,6 +114,7 @@ export function createDeliverer(gate: Gate) {
         if (outcome.refusal.channel_code === "contact_blocked") await noteBlock(job);
         return fail(job, outcome);
       case "unknown":
+        probes.doubt(sender);
         log.warn(
           { message: message.id, request_id: message.request_id, reason: outcome.reason },
           "A send's outcome is unknown",

@@ -40,12 +40,12 @@ export function createVault(secretKey: string, previousKey?: string): Vault {
   const opened = new Map<string, string>();
 
   function read(sealed: string): { secret: string; isCurrent: boolean } {
-    try {
-      return { secret: decrypt(key, sealed), isCurrent: true };
-    } catch (error) {
-      if (!previous) throw error;
-      return { secret: decrypt(previous, sealed), isCurrent: false };
+    for (const candidate of previous ? [key, previous] : [key]) {
+      try {
+        return { secret: decrypt(candidate, sealed), isCurrent: candidate === key };
+      } catch {}
     }
+    throw new Error("A stored secret is not encrypted with this process's SECRET_KEY: restart it with the current one");
   }
 
   return {

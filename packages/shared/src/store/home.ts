@@ -3,11 +3,15 @@ import type { Queryable } from "./database.ts";
 
 /** A restored database holds waiting work that was done after its backup, and no role may do that again. */
 export async function refuseRestored(sql: Queryable): Promise<void> {
-  const [restored] = await sql`select from installation where home <> database_identity()`;
-  if (!restored) return;
+  if (!(await isRestored(sql))) return;
   throw new SetupError(
     "This database was restored from a backup and could send old messages again: run `switchboard restored` first, with --moved if nothing ran after the backup.",
   );
+}
+
+/** Sees a dump that was restored, but not a physical copy. */
+export async function isRestored(sql: Queryable): Promise<boolean> {
+  return (await sql`select from installation where home <> database_identity()`).count > 0;
 }
 
 export async function markAsHome(sql: Queryable): Promise<void> {

@@ -5,8 +5,10 @@ import { type Check, failure, ok, skipped, warning } from "./findings.ts";
 
 const WORKER_OF: Record<LaneKind, string> = { send: "gate", webhook: "dispatcher", inbound: "poller" };
 
-const alive = (role: string, count: number) =>
-  count > 0 ? ok(`${role}: ${count} alive.`) : failure(`No ${role} is alive.`, `Start \`switchboard serve ${role}\`.`);
+const alive = (role: string, count: number, state = "alive") =>
+  count > 0
+    ? ok(`${role}: ${count} ${state}.`)
+    : failure(`No ${role} is alive.`, `Start \`switchboard serve ${role}\`.`);
 
 export async function* checkWorkers(sql: Database, redis: Redis | undefined, redisPrefix: string): Check {
   const workers = await sql<{ role: string }[]>`select role from workers where seen_at > now() - interval '9 s'`;
@@ -17,7 +19,7 @@ export async function* checkWorkers(sql: Database, redis: Redis | undefined, red
   const listeners = (await redis.pubsub("CHANNELS", `${redisPrefix}:answers:*`)).length;
   if (listeners === 0 && countOf("dispatcher") > 0) {
     yield failure("The processes are not on this Redis.", "Give all the same REDIS_URL and REDIS_PREFIX.");
-  } else yield alive("api", listeners - countOf("dispatcher"));
+  } else yield alive("api", listeners - countOf("dispatcher"), "connected");
 }
 
 export async function* checkLanes(sql: Database): Check {
