@@ -9,6 +9,12 @@ const ATTEMPTS = 3;
 type Bytes = Pick<Spool, "chunks">;
 type Verdict = "clean" | "malware" | "too_large";
 
+const TINY: Bytes = {
+  async *chunks() {
+    yield Buffer.from("Are you there?");
+  },
+};
+
 /** Asks the clamd at `address` about a file. Throws unless it gives a verdict. */
 export async function scan(address: string, spool: Bytes, signal?: AbortSignal): Promise<Verdict> {
   for (let attempt = 1; ; attempt++) {
@@ -17,7 +23,11 @@ export async function scan(address: string, spool: Bytes, signal?: AbortSignal):
     } catch (error) {
       // Past its size limit clamd answers and hangs up, and a write may meet the hang-up before the answer is read.
       const hungUp = ["EPIPE", "ECONNRESET"].includes((error as NodeJS.ErrnoException).code ?? "");
-      if (!hungUp || attempt === ATTEMPTS) throw error;
+      if (!hungUp) throw error;
+      if (attempt < ATTEMPTS) continue;
+      // A clamd that hangs up on this file every time, yet judges a tiny one, is not away.
+      readVerdict(await ask(new URL(address), TINY, signal));
+      return "too_large";
     }
   }
 }
