@@ -68,6 +68,14 @@ const acceptFirstTry = (answer: "not_accepted" | "outcome_open") => (history: Hi
   show(history, "4", 3);
 };
 
+/** The call that the frozen gate held gets its outcome 16 s after the signal. */
+function moveSlowly(history: History) {
+  show(history, "2", 1, 1990);
+  replace(history, "failed/2", event("failed", "2", 1, 18_000, "delivery_unknown"));
+}
+
+const outage = (target: string) => ({ kind: `${target}-kill`, target, from: 5000, to: 7000 });
+
 const BREACHES: Record<string, Record<string, Change>> = {
   "every inbound message is logged once": {
     missing: (h) => unlog(h, "received/1"),
@@ -99,6 +107,12 @@ const BREACHES: Record<string, Record<string, Change>> = {
     "at the webhook": (h) => swapFirstTwo(h.posts),
     "on the screen": (h) => swapFirstTwo(h.shown),
     "late from a gate that never froze": arriveLateFrom("gate-2"),
+    "two late from one freeze": (h) => {
+      arriveLateFrom("gate-1")(h);
+      replace(h, "sent/0", event("failed", "0", 1, 11_000, "delivery_unknown"));
+      h.shown.shift();
+      show(h, "0", 1, 15_001);
+    },
   },
   "the stream equals the log": {
     "a gap": (h) => Object.assign(h, { stream: h.log.toSpliced(2, 1) }),
@@ -115,6 +129,10 @@ const BREACHES: Record<string, Record<string, Change>> = {
     "a 500": (h) => h.attempts.push({ text: "3", answer: "unexpected", detail: "500" }),
     "never accepted": (h) => h.attempts.pop(),
   },
+  "a lost worker's work moves within 15 s": {
+    "a gate's": moveSlowly,
+    "with only Redis away meanwhile": (h) => [moveSlowly(h), h.faults.push(outage("redis"))],
+  },
   "no process exits by itself": { exited: (h) => h.exits.push("gate-1 exited by itself (1)") },
 };
 
@@ -126,7 +144,7 @@ test("a send whose outcome was open may go out", () => {
   expect(failuresAfter(acceptFirstTry("outcome_open"))).toEqual([]);
 });
 
-test("a thawed gate may finish a call that was reported as unknown", () => {
+test("a thawed gate may finish the one call that it was writing", () => {
   expect(failuresAfter(arriveLateFrom("gate-1"))).toEqual([]);
 });
 
@@ -140,10 +158,9 @@ for (const [name, breaches] of Object.entries(BREACHES)) {
   });
 }
 
-test("recovery runs from a fault until the last of the held work moves", () => {
+test("the 15 s start again when Postgres is back", () => {
   const history = soundHistory();
-  show(history, "2", 1, 1990);
-  expect(recoveries(viewsOf(history))).toMatchObject([{ ms: 10_000, isHindered: false }]);
-  history.faults.push({ kind: "postgres-kill", target: "postgres", from: 5000, to: 7000 });
-  expect(recoveries(viewsOf(history))).toMatchObject([{ ms: 10_000, isHindered: true }]);
+  moveSlowly(history);
+  history.faults.push(outage("postgres"));
+  expect(recoveries(viewsOf(history))).toMatchObject([{ ms: 16_000, clearMs: 11_000 }]);
 });

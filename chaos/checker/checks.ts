@@ -1,5 +1,6 @@
 import { type History, numberOf } from "../history.ts";
-import { causeOf, groupBy, isShownLate, type Views, viewsOf } from "./views.ts";
+import { recoveries } from "./recovery.ts";
+import { caughtByFreeze, causeOf, groupBy, type Views, viewsOf } from "./views.ts";
 
 // The checker knows only what the mocks and the API's clients saw. It imports nothing of the service.
 
@@ -62,7 +63,8 @@ function* inOrder(views: Views) {
   }
   // A send that its caller gave up on has no place in the order: a frozen api may hand it on at any time.
   const hasPlace = (text: string) => attemptsOf.get(text)?.some(({ answer }) => answer === "accepted") ?? true;
-  const placed = shown.filter((each) => hasPlace(each.text) && !isShownLate(views, each));
+  const caught = caughtByFreeze(views);
+  const placed = shown.filter((each) => hasPlace(each.text) && !caught.has(each));
   const firstPosts = [...postsOf.keys()].map((text) => ({ text }));
   yield* rising(received, "logged");
   yield* rising(firstPosts, "first posted");
@@ -100,6 +102,13 @@ function* sendsGetThrough({ written, attempts }: Views) {
   }
 }
 
+function* movesInTime(views: Views) {
+  for (const { fault, clearMs = 0 } of recoveries(views)) {
+    if (clearMs > 15_000)
+      yield `after ${fault.kind} ${fault.target}, its work could move for ${clearMs} ms before it did`;
+  }
+}
+
 const CHECKS = {
   "every inbound message is logged once": loggedOnce,
   "every accepted send is shown or reported failed": shownOrFailed,
@@ -110,6 +119,7 @@ const CHECKS = {
   "nothing refused as not_accepted is sent": refusedNotSent,
   "no delivery or reply is lost": noReplyLost,
   "every HTTP send gets 202 or 503, and in the end 202": sendsGetThrough,
+  "a lost worker's work moves within 15 s": movesInTime,
   "no process exits by itself": ({ exits }) => exits,
 } satisfies Record<string, Check>;
 

@@ -1,14 +1,14 @@
 import { type History, numberOf } from "../history.ts";
-import { type Recovery, recoveries } from "./recovery.ts";
-import { causeOf, groupBy, isShownLate, viewsOf } from "./views.ts";
+import { recoveries } from "./recovery.ts";
+import { caughtByFreeze, causeOf, groupBy, viewsOf } from "./views.ts";
 
 function tally<Item>(items: Item[], keyOf: (item: Item) => string): string {
   const counts = [...groupBy(items, keyOf)].map(([key, { length }]) => `${key} ${length}`);
   return counts.sort().join(", ") || "none";
 }
 
-function spread(times: Recovery[]): string {
-  const sorted = times.map(({ ms }) => ms / 1000).sort((a, b) => a - b);
+function spread(times: number[]): string {
+  const sorted = times.map((ms) => ms / 1000).sort((a, b) => a - b);
   const [median, longest] = [sorted[Math.floor(sorted.length / 2)], sorted.at(-1)];
   if (median === undefined || longest === undefined) return "none";
   return `median ${median.toFixed(1)} s, longest ${longest.toFixed(1)} s (${sorted.length})`;
@@ -17,9 +17,8 @@ function spread(times: Recovery[]): string {
 /** What a run came to, as lines to print. */
 export function figures(history: History): string[] {
   const views = viewsOf(history);
-  const { written, faults, attempts, outcomes, unknowns, posts, postsOf, shown, shownOf, outcomesOf, log } = views;
+  const { written, faults, attempts, outcomes, unknowns, posts, postsOf, shownOf, outcomesOf, log } = views;
   const unknownButShown = unknowns.filter(({ text }) => shownOf.has(text));
-  const late = shown.filter((each) => isShownLate(views, each));
   const open = attempts.filter(({ text, answer }) => answer === "outcome_open" && isUnkeyed(text));
   const refused = attempts.filter(({ text, answer }) => answer === "not_accepted" && isUnkeyed(text));
   const wentOn = (sends: typeof attempts) => sends.filter(({ text }) => outcomesOf.has(text)).length;
@@ -37,12 +36,12 @@ export function figures(history: History): string[] {
     `  with no key: ${wentOn(refused)} of ${refused.length} not_accepted went on, ${wentOn(open)} of ${open.length} outcome_open`,
     `Outcomes: ${tally(outcomes, ({ error }) => error ?? "sent")}`,
     `  unknown by cause: ${tally(unknowns, (unknown) => causeOf(views, unknown) ?? "none")}`,
-    `  of the unknown, ${unknownButShown.length} were shown, ${late.length} of them late by a thawed gate`,
+    `  of the unknown, ${unknownButShown.length} were shown, ${caughtByFreeze(views).size} of them late by a thawed gate`,
     "Recovery:",
     ...[...groupBy(recoveries(views), ({ of }) => of)]
       .map(([of, times]) => {
-        const unhindered = times.filter(({ isHindered }) => !isHindered);
-        return `  ${of}: ${spread(times)}; with no other fault in the way: ${spread(unhindered)}`;
+        const clear = times.flatMap(({ clearMs }) => clearMs ?? []);
+        return `  ${of}: ${spread(times.map(({ ms }) => ms))}${clear.length > 0 ? `; once it could: ${spread(clear)}` : ""}`;
       })
       .sort(),
   ];

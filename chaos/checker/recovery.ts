@@ -5,6 +5,7 @@ import { groupBy, type Views } from "./views.ts";
 const IN_FLIGHT_MS = 100;
 /** Work is taken to be held if it was begun at most this long before the fault. */
 const HELD_MS = 1000;
+const LEASE_MS = 9000;
 
 const roleOf = (target: string) => target.replace(/-\d+$/, "");
 const justBefore = ({ from }: Fault, at: number) => at > from - HELD_MS && at < from + IN_FLIGHT_MS;
@@ -33,33 +34,40 @@ function movedAt({ shown, outcomesOf, posts, postsOf, polls }: Views, fault: Fau
 
 export interface Recovery {
   of: string;
+  fault: Fault;
+  /** From the fault, or from a server's return. */
   ms: number;
-  /** Whether another fault stood in the way meanwhile. */
-  isHindered: boolean;
+  /** For a worker: from when nothing stood in the way of the move any more. */
+  clearMs?: number;
 }
 
-function isHindered({ faults }: Views, fault: Fault, until: number, by: (other: Fault) => boolean): boolean {
-  return faults.some((other) => other !== fault && other.from < until && other.to > fault.from && by(other));
+/** Until when another fault kept the work of this one from moving, if it did. */
+function blocksUntil(fault: Fault, other: Fault): number | undefined {
+  const role = roleOf(fault.target);
+  // Leases live in Postgres, and nobody is taken for dead until a whole lease after it is back.
+  if (other.target === "postgres") return other.to;
+  if (role === "poller" && other.kind === "telegram-refuse") return other.to;
+  if (role === "dispatcher" && other.target === "webhook") return other.to;
+  if (roleOf(other.target) !== role) return undefined;
+  // The worker that took over may have been lost in its turn.
+  if (other.from > fault.from + LEASE_MS) return other.from;
+  return other.from < fault.to ? Math.min(other.to, fault.to) : undefined;
 }
 
 function ofWorker(views: Views, fault: Fault): Recovery[] {
-  const role = roleOf(fault.target);
   const moved = Math.max(...movedAt(views, fault).map((at) => at ?? 0));
   // What moved at once was not held.
   if (moved < fault.from + HELD_MS) return [];
-  const needed = ["postgres", role, role === "dispatcher" ? "webhook" : "telegram"];
-  const hindered = isHindered(views, fault, moved, ({ target }) => needed.includes(roleOf(target)));
-  return [{ of: `work of a dead or frozen ${role} moved`, ms: moved - fault.from, isHindered: hindered }];
+  const meanwhile = views.faults.filter((other) => other !== fault && other.from < moved);
+  const clearFrom = Math.max(fault.from, ...meanwhile.map((other) => blocksUntil(fault, other) ?? 0));
+  const of = `work of a dead or frozen ${roleOf(fault.target)} moved`;
+  return [{ of, fault, ms: moved - fault.from, clearMs: Math.max(moved - clearFrom, 0) }];
 }
 
 /** Until a send that was accepted after the server's return is logged as sent. */
 function ofServer(views: Views, fault: Fault): Recovery[] {
   const first = views.outcomes.find(({ type, createdAt }) => type === "message.sent" && createdAt >= fault.to);
-  if (!first) return [];
-  const hindered = isHindered(views, { ...fault, from: fault.to }, first.at, ({ target }) =>
-    ["postgres", "redis", "telegram", "gate"].includes(roleOf(target)),
-  );
-  return [{ of: `traffic flowed after ${fault.target} was back`, ms: first.at - fault.to, isHindered: hindered }];
+  return first ? [{ of: `traffic flowed after ${fault.target} was back`, fault, ms: first.at - fault.to }] : [];
 }
 
 export function recoveries(views: Views): Recovery[] {

@@ -11,6 +11,8 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): M
   return groups;
 }
 
+const THAW_MS = 1000;
+
 export type Views = ReturnType<typeof viewsOf>;
 
 /** A history, with its records found by text. */
@@ -44,9 +46,17 @@ export function causeOf({ spoiltTexts, faults }: Views, { text, createdAt, at }:
   return meanwhile.some(({ kind }) => kind === "telegram-refuse") ? "connection closed" : undefined;
 }
 
-/** Whether the call came after the service had given it up as unknown, which only a thawed gate may do. */
-export function isShownLate({ outcomesOf, faults }: Views, { text, at, by }: History["shown"][number]): boolean {
-  const outcome = outcomesOf.get(text)?.[0];
-  if (outcome?.error !== "delivery_unknown" || outcome.at > at) return false;
-  return faults.some(({ kind, target, from }) => kind.startsWith("freeze") && target === by && from < outcome.at);
+/**
+ * The calls that came after the service had given them up as unknown, and may. A gate checks its lease in the tick
+ * that writes a call, so each freeze can catch one call between the two.
+ */
+export function caughtByFreeze({ outcomesOf, faults, shown }: Views): Set<History["shown"][number]> {
+  const late = shown.filter(({ text, at }) => {
+    const outcome = outcomesOf.get(text)?.[0];
+    return outcome?.error === "delivery_unknown" && outcome.at <= at;
+  });
+  const freezes = faults.filter(({ kind }) => kind.startsWith("freeze"));
+  return new Set(
+    freezes.flatMap(({ target, to }) => late.find(({ by, at }) => by === target && Math.abs(at - to) < THAW_MS) ?? []),
+  );
 }

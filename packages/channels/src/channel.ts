@@ -91,6 +91,8 @@ export interface Materials {
 export interface Chat {
   credentials: string;
   recipient: string;
+  /** For `post`: a gate that froze may wake to find its message failed, and later ones sent. */
+  mayWrite?: () => boolean;
 }
 
 interface Outbound {

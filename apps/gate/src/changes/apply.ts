@@ -1,7 +1,7 @@
 import type { ActionOutcome, Channel, Shown } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
-import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Holds, Step } from "@switchboard/shared/lanes/lane-worker";
 import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";
@@ -23,7 +23,12 @@ export interface ChangeResult {
 }
 
 /** Makes a change at the channel. Every call is safe to repeat, so a retry simply begins again. */
-export async function applyChange(gate: Gate, job: ChangeJob, signal: AbortSignal): Promise<Step<ChangeResult>> {
+export async function applyChange(
+  gate: Gate,
+  job: ChangeJob,
+  signal: AbortSignal,
+  holds: Holds,
+): Promise<Step<ChangeResult>> {
   const { change, message, route, sender } = job;
   const { edit } = change;
   const now = gate.runtime.clock.now();
@@ -46,7 +51,11 @@ export async function applyChange(gate: Gate, job: ChangeJob, signal: AbortSigna
 
   // Every part gets its call, even one that looks unchanged: an earlier edit may have got halfway. Going from the
   // last part back, what is left is always the message's beginning, and a refused removal comes before any edit.
-  const chat = { credentials: gate.runtime.vault.open(sender.credentials), recipient: route.recipient };
+  const chat = {
+    credentials: gate.runtime.vault.open(sender.credentials),
+    recipient: route.recipient,
+    mayWrite: holds,
+  };
   for (const [index, before] of [...shown.entries()].reverse()) {
     const after = edit?.plan.parts[index];
     const outcome: ActionOutcome = await (after

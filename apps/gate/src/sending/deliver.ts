@@ -1,4 +1,4 @@
-import type { SendOutcome } from "@switchboard/channels/channel";
+import type { Chat, SendOutcome } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
 import { HOUR, SECOND } from "@switchboard/shared/contract/limits";
 import type { Part } from "@switchboard/shared/contract/plan";
@@ -49,12 +49,12 @@ export function createDeliverer(gate: Gate) {
 
   async function call(
     sender: SenderRow,
-    recipient: string,
+    to: Omit<Chat, "credentials">,
     part: Part,
     replyTo: string | undefined,
     signal: AbortSignal,
   ): Promise<SendOutcome> {
-    const chat = { credentials: vault.open(sender.credentials), recipient };
+    const chat = { credentials: vault.open(sender.credentials), recipient: to.recipient, mayWrite: to.mayWrite };
     const channel = channels.get(sender.channel);
     if (!part.file) return channel.send(chat, { part, replyTo }, signal);
 
@@ -98,14 +98,13 @@ export function createDeliverer(gate: Gate) {
     if (held) return held;
     const trouble = await probes.check(sender, signal);
     if (trouble) return heedTrouble(gate, sender, trouble, since);
-    // A gate that froze while it waited may wake to find the message failed, and later ones sent.
-    if (!(await holds())) return { retryAt: now };
 
     const parts = partsOf(message, channels.get(sender.channel));
     const part = parts[sent];
     if (!part) throw new Error(`${message.id} is queued with no part left`);
     const startedAt = performance.now();
-    const outcome = await call(sender, route.recipient, part, (sent === 0 && job.quoted) || undefined, signal);
+    const to = { recipient: route.recipient, mayWrite: holds };
+    const outcome = await call(sender, to, part, (sent === 0 && job.quoted) || undefined, signal);
     metrics.called(sender, message, outcome, startedAt);
     switch (outcome.kind) {
       case "accepted":
@@ -140,7 +139,7 @@ export function createDeliverer(gate: Gate) {
     const held = paused(sender) ?? (await drain(sender, head.lane));
     if (held) return held;
     const startedAt = performance.now();
-    const outcome = await call(sender, notice.recipient, part, undefined, signal);
+    const outcome = await call(sender, { recipient: notice.recipient }, part, undefined, signal);
     metrics.called(sender, undefined, outcome, startedAt);
     const hadNoEffect = outcome.kind === "unavailable" || outcome.kind === "unauthorized";
     return hadNoEffect ? heedTrouble(gate, sender, outcome, clock.now() - 10 * SECOND) : {};

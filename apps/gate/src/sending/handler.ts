@@ -18,7 +18,7 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     load: (items) => loadJobs(gate.runtime.sql, items),
     act(job, head, signal, holds) {
       if ("notice" in job) return deliver.notice(job, head, signal);
-      return "change" in job ? applyChange(gate, job, signal) : deliver.message(job, head, signal, holds);
+      return "change" in job ? applyChange(gate, job, signal, holds) : deliver.message(job, head, signal, holds);
     },
     async record(tx, results) {
       const sends: SendResult[] = [];

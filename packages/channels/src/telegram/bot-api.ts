@@ -20,6 +20,7 @@ interface CallOptions {
   signal: AbortSignal;
   timeoutMs: number;
   upload?: Upload;
+  mayWrite?: () => boolean;
 }
 
 const HEADERS = { "content-type": "application/json" };
@@ -31,10 +32,18 @@ export function createBotApi(root: string): BotApi {
   return {
     async call<T>(token: string, method: string, body: object, options: CallOptions): Promise<BotApiAnswer<T>> {
       const url = new URL(`${root}/bot${token}/${method}`);
-      const { signal, timeoutMs, upload } = options;
+      const { signal, timeoutMs, upload, mayWrite } = options;
       const form = upload && multipart(body, upload);
       const [headers, payload] = form ? [form.headers, form.body] : [HEADERS, JSON.stringify(body)];
-      const answer = await post(agent, { url, headers, body: payload, maxBytes: MAX_ANSWER_BYTES, signal, timeoutMs });
+      const answer = await post(agent, {
+        url,
+        headers,
+        body: payload,
+        maxBytes: MAX_ANSWER_BYTES,
+        signal,
+        timeoutMs,
+        mayWrite,
+      });
       if (!answer.ok)
         return { kind: "lost", reason: answer.code, written: answer.written && (form?.isComplete() ?? true) };
 

@@ -19,7 +19,11 @@ export function createOutbound(api: BotApi): Outbound {
     alreadySo?: string,
   ): Promise<ActionOutcome> {
     const body = { chat_id: Number(chat.recipient), ...fields };
-    const answer = await api.call(chat.credentials, method, body, { signal, timeoutMs: CALL_TIMEOUT_MS });
+    const answer = await api.call(chat.credentials, method, body, {
+      signal,
+      timeoutMs: CALL_TIMEOUT_MS,
+      mayWrite: chat.mayWrite,
+    });
     const done =
       answer.kind === "ok" || (answer.kind === "error" && alreadySo && answer.description.includes(alreadySo));
     return done ? { kind: "done" } : toActionOutcome(answer);
@@ -36,7 +40,12 @@ export function createOutbound(api: BotApi): Outbound {
       const body = { chat_id: Number(chat.recipient), reply_parameters, ...fields };
       const timeoutMs = CALL_TIMEOUT_MS + (file?.size_bytes ?? 0) / SLOWEST_UPLOAD;
       const upload = file && bytes && { ...file, bytes };
-      const answer = await api.call<Message>(chat.credentials, method, body, { signal, timeoutMs, upload });
+      const answer = await api.call<Message>(chat.credentials, method, body, {
+        signal,
+        timeoutMs,
+        upload,
+        mayWrite: chat.mayWrite,
+      });
       if (answer.kind !== "ok") return toSendOutcome(answer);
       return { kind: "accepted", channelMessageId: answer.result.message_id?.toString() };
     },

@@ -21,8 +21,8 @@ export interface Step<Outcome> {
   more?: boolean;
 }
 
-/** Whether the claim is still this worker's, so that a call may start. */
-export type Holds = () => Promise<boolean>;
+/** Whether the claim is surely still this worker's, so that a call may be written. */
+export type Holds = () => boolean;
 
 export interface LaneHandler<Item, Job, Outcome> {
   kind: LaneKind;
@@ -113,11 +113,9 @@ export function startLaneWorker<Item, Job, Outcome>(
     const job = head.position === null ? undefined : await keepTrying(() => load(head));
     if (job === undefined) return { head, finished: true, interrupted: false };
     // A worker that was frozen must not start a call for a lane that has since been given to another.
-    const holds = async () => {
-      await worker.confirmed(abandon.signal);
-      return worker.life() === life;
-    };
-    if (!(await holds()) || stopping) {
+    const holds = () => worker.isFresh() && worker.life() === life;
+    await worker.confirmed(abandon.signal);
+    if (!holds() || stopping) {
       return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted: head.interrupted };
     }
     try {

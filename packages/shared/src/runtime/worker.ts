@@ -9,7 +9,9 @@ export interface Worker {
   id: Id<"wrk">;
   /** Goes up each time this worker finds that the others had declared it dead. */
   life(): number;
-  /** Resolves when nobody can have taken this worker's claims for dead since `life()` last changed. */
+  /** Whether nobody can have taken this worker for dead since `life()` last changed. */
+  isFresh(): boolean;
+  /** Resolves when it is fresh. */
   confirmed(signal: AbortSignal): Promise<void> | undefined;
   leave(): Promise<void>;
 }
@@ -61,6 +63,7 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
   return {
     id,
     life: () => life,
+    isFresh,
     confirmed: (signal) => (isFresh() ? undefined : untilFresh(signal)),
     async leave() {
       await heartbeat.stop();

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { Agent } from "undici";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -102,5 +103,35 @@ describe("a call counts as written", () => {
   test("if the answer stalls after its headers", async () => {
     const { call } = await serve((_, response) => response.writeHead(200).write("part"));
     expect(await call({ timeoutMs: 1000 })).toEqual({ ok: false, code: "TIMEOUT", written: true, status: 200 });
+  });
+});
+
+describe("a call that may no longer be written", () => {
+  test("is not made once it has its connection", async () => {
+    let isOurs = true;
+    const answerAndLose = (_, response) => {
+      isOurs = false;
+      response.end();
+    };
+    const { call, paths } = await serve(answerAndLose, { connections: 1 });
+    const mayWrite = () => isOurs;
+    const [first, second] = await Promise.all([call({ mayWrite }, "/first"), call({ mayWrite }, "/second")]);
+    expect(first.ok).toBe(true);
+    expect(second).toMatchObject({ ok: false, code: "WITHDRAWN", written: false });
+    await call({}, "/third");
+    expect(paths).toEqual(["/first", "/third"]);
+  });
+
+  test("is cut short halfway through an upload", async () => {
+    const body = new PassThrough();
+    let isOurs = true;
+    const { server, call } = await serve(() => {});
+    const result = call({ body, headers: { "content-length": "4" }, mayWrite: () => isOurs });
+    body.write("ab");
+    const [request] = await once(server, "request");
+    isOurs = false;
+    body.end("cd");
+    await expect(text(request)).rejects.toThrow("aborted");
+    expect(await result).toMatchObject({ ok: false, code: "WITHDRAWN", written: false });
   });
 });

@@ -9,6 +9,8 @@ export interface HttpCall {
   timeoutMs: number;
   maxBytes: number;
   signal: AbortSignal;
+  /** Asked in the same tick as each write, however long the call waited for it. False ends the call unmade. */
+  mayWrite?: () => boolean;
 }
 
 export type HttpResult =
@@ -18,7 +20,7 @@ export type HttpResult =
 
 /** One POST with no redirects and no retries. Never throws. */
 export function post(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult> {
-  const { url, headers, body, maxBytes, signal } = call;
+  const { url, headers, maxBytes, signal, mayWrite } = call;
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -41,6 +43,16 @@ export function post(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult
         truncated,
       );
     const onAbort = () => fail("ABORTED");
+    // A body that stops short of its length is no request to the server.
+    const withdraw = () => end({ ok: false, code: "WITHDRAWN", written: false, status }, true);
+    async function* guarded(stream: Readable) {
+      for await (const chunk of stream) {
+        if (mayWrite?.() === false) return withdraw();
+        yield chunk;
+      }
+    }
+    // undici takes any async iterable, though its types name only streams.
+    const body = typeof call.body === "string" ? call.body : (guarded(call.body) as unknown as Readable);
     const timer = setTimeout(fail, call.timeoutMs, "TIMEOUT");
     if (signal.aborted) return onAbort();
     signal.addEventListener("abort", onAbort);
@@ -52,6 +64,7 @@ export function post(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult
         onRequestStart(controller) {
           request = controller;
           if (ended) controller.abort(new Error("The call has ended"));
+          else if (mayWrite?.() === false) withdraw();
         },
         onResponseStart(_, statusCode) {
           status = statusCode;
