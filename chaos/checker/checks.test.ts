@@ -88,7 +88,7 @@ const BREACHES: Record<string, Record<string, Change>> = {
     "never ended": (h) => [unlog(h, "sent/3"), h.shown.splice(2, 1)],
     "accepted under two ids": (h) => h.attempts.push({ text: "3", answer: "accepted", detail: "msg_other" }),
     "logged as sent, and not shown": (h) => h.shown.shift(),
-    "shown, and not logged": (h) => show(h, "4.3", 3),
+    "shown, and not logged": (h) => show(h, "4.3", 3, 1100, "gate-2"),
     "shown to another person": (h) => show(h, "2", 2),
     "failed for no reason": (h) => replace(h, "failed/2", event("failed", "2", 1, 1300, "channel_refused")),
   },
@@ -131,6 +131,14 @@ const BREACHES: Record<string, Record<string, Change>> = {
   },
   "a lost worker's work moves within 15 s": {
     "a gate's": moveSlowly,
+    "a bot never polled again": (h) => {
+      h.polls.push({ bot: 1, by: "poller-1", at: 1000 });
+      h.faults.push({ kind: "kill", target: "poller-1", from: 2000, to: 3000 });
+    },
+    "before Postgres went away": (h) => [
+      moveSlowly(h),
+      h.faults.push({ ...outage("postgres"), from: 17_500, to: 17_900 }),
+    ],
     "with only Redis away meanwhile": (h) => [moveSlowly(h), h.faults.push(outage("redis"))],
   },
   "no process exits by itself": { exited: (h) => h.exits.push("gate-1 exited by itself (1)") },
@@ -163,4 +171,11 @@ test("the 15 s start again when Postgres is back", () => {
   moveSlowly(history);
   history.faults.push(outage("postgres"));
   expect(recoveries(viewsOf(history))).toMatchObject([{ ms: 16_000, clearMs: 11_000 }]);
+});
+
+test("the 15 s start again when one of two lost workers is back", () => {
+  const history = soundHistory();
+  moveSlowly(history);
+  history.faults.push({ kind: "freeze-short", target: "gate-2", from: 4000, to: 9000 });
+  expect(recoveries(viewsOf(history))).toMatchObject([{ ms: 16_000, clearMs: 9000 }]);
 });

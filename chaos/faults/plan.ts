@@ -5,9 +5,9 @@ import type { Random } from "../random.ts";
 const DURATIONS = {
   kill: [0, 3000],
   term: [0, 1000],
-  // Either side of the 9 s lease.
+  // Either side of the 9 s lease. A long one may outlast the 15 s, so that a thaw cannot pass for a takeover.
   "freeze-short": [1000, 6000],
-  "freeze-long": [11_000, 14_000],
+  "freeze-long": [11_000, 19_000],
   "redis-empty": [0, 0],
   "redis-kill": [500, 4000],
   "postgres-kill": [200, 3000],

@@ -133,13 +133,18 @@ export function createDeliverer(gate: Gate) {
   }
 
   /** A notice is tried until the channel has heard it once, whatever it then says. */
-  async function notice({ sender, notice }: NoticeJob, head: Head<Item>, signal: AbortSignal): Promise<Step<never>> {
+  async function notice(
+    { sender, notice }: NoticeJob,
+    head: Head<Item>,
+    signal: AbortSignal,
+    holds: Holds,
+  ): Promise<Step<never>> {
     const [part] = plainParts({ type: "text", text: notice.text }, channels.get(sender.channel));
     if (!part || head.interrupted || sender.status !== "active") return {};
     const held = paused(sender) ?? (await drain(sender, head.lane));
     if (held) return held;
     const startedAt = performance.now();
-    const outcome = await call(sender, { recipient: notice.recipient }, part, undefined, signal);
+    const outcome = await call(sender, { recipient: notice.recipient, mayWrite: holds }, part, undefined, signal);
     metrics.called(sender, undefined, outcome, startedAt);
     const hadNoEffect = outcome.kind === "unavailable" || outcome.kind === "unauthorized";
     return hadNoEffect ? heedTrouble(gate, sender, outcome, clock.now() - 10 * SECOND) : {};

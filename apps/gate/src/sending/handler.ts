@@ -17,7 +17,7 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
     load: (items) => loadJobs(gate.runtime.sql, items),
     act(job, head, signal, holds) {
-      if ("notice" in job) return deliver.notice(job, head, signal);
+      if ("notice" in job) return deliver.notice(job, head, signal, holds);
       return "change" in job ? applyChange(gate, job, signal, holds) : deliver.message(job, head, signal, holds);
     },
     async record(tx, results) {
