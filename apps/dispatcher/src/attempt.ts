@@ -4,7 +4,7 @@ import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
 import { outgoingJson } from "@switchboard/shared/log/events";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { post } from "@switchboard/shared/util/http";
+import { callHttp } from "@switchboard/shared/util/http";
 import type { Agent } from "undici";
 import { PRIVATE_ADDRESS } from "./guarded-agent.ts";
 import type { Delivery, Endpoint } from "./load.ts";
@@ -51,7 +51,7 @@ export async function attemptDelivery(
   };
 
   const started = performance.now();
-  const answer = await post(agent, {
+  const answer = await callHttp(agent, {
     url: new URL(endpoint.url),
     headers,
     body,

@@ -3,68 +3,114 @@ import type { Abilities } from "@switchboard/shared/contract/capabilities";
 import type { SentContent } from "@switchboard/shared/contract/content";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
-import type { Sender } from "@switchboard/shared/contract/resources";
+import type { Sender, SenderState } from "@switchboard/shared/contract/resources";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
+import type { TemplateDraft } from "@switchboard/shared/contract/templates";
+import type { Hooks } from "./hooks.ts";
 import type { Inbound, Person } from "./inbound.ts";
+import type { News, Receipt, VendorTemplate } from "./news.ts";
 import type { RichText } from "./text/rich-text.ts";
 
 /** One vendor. Its types and ids mean nothing outside its folder, and nothing it returns holds a credential. */
 export interface Channel {
-  abilities: Abilities;
-  /** Whether a new sender's budget for new contacts starts low and grows. */
-  warmsUp: boolean;
+  traits: Traits;
+  /** With no state, what the channel can do at best. */
+  abilities(state?: SenderState | null): Abilities;
   /** The person that an address written by an agent stands for, or what is wrong with it. */
   readAddress(address: string): Person | { problem: string };
   /** Where a person opens a chat with a sender, joining an app on the way if there is a code. */
   link(address: SenderAddress, joinCode?: string): string;
-  /** Who the credentials belong to. */
+  /** Who the credentials belong to. It changes nothing, so it also tells whether an outage is over. */
   identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble>;
   /** Whether the vendor is known to push the updates to another program. Asking does not disturb `receive`. */
   isDiverted?(credentials: string, signal: AbortSignal): Promise<boolean>;
 
-  /** Waits for what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
+  /** Gives what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
   receive(credentials: string, poll: Poll, signal: AbortSignal): Promise<Received | Trouble>;
   /** Does what the vendor expects once these are stored, such as ending a tapped button's spinner. Best effort. */
   acknowledge?(credentials: string, inbound: Inbound[], signal: AbortSignal): Promise<void>;
   download(credentials: string, reference: string, signal: AbortSignal): Promise<Download | Trouble>;
+  hooks?: Hooks;
+  /** Asks the vendor how the sender stands. It runs beside `receive`, so it never holds up a message. */
+  checkUp?: { everyMs: number; ask(credentials: string, signal: AbortSignal): Promise<Findings | Trouble> };
 
   /** Throws `unsupported_content` if the content cannot be shown as it is, or, with `auto`, in any way. No I/O. */
   plan(content: SentContent, materials: Materials, auto: boolean): Plan;
   send(chat: Chat, outbound: Outbound, signal: AbortSignal): Promise<SendOutcome>;
-  canEdit(before: Part, after: Part): boolean;
-  /** These three are safe to repeat: what is already so counts as done. */
-  edit(chat: Chat, shown: Shown, after: Part, signal: AbortSignal): Promise<ActionOutcome>;
-  unsend(chat: Chat, shown: Shown, signal: AbortSignal): Promise<ActionOutcome>;
-  showTyping(chat: Chat, signal: AbortSignal): Promise<ActionOutcome>;
+  /** After a lost answer: the channel's ids of what in the chat could be this part, oldest first. */
+  lookFor?(chat: Chat, part: Part, since: number, signal: AbortSignal): Promise<Sightings | Trouble>;
+  /** Asked only where `abilities` allow. An edit or unsend is safe to repeat: what is already so counts as done. */
+  changes?: {
+    canEdit(before: Part, after: Part): boolean;
+    edit(chat: Chat, shown: Shown, after: Part, signal: AbortSignal): Promise<ActionOutcome>;
+    unsend(chat: Chat, shown: Shown, signal: AbortSignal): Promise<ActionOutcome>;
+  };
+  /** `latest` is the channel's id of the person's last message. It is looked up only for a channel with `markRead`. */
+  showTyping(chat: Chat, latest: string | undefined, signal: AbortSignal): Promise<ActionOutcome>;
+  markRead?(chat: Chat, latest: string, signal: AbortSignal): Promise<ActionOutcome>;
+  submitTemplate?(credentials: string, draft: TemplateDraft, signal: AbortSignal): Promise<Submitted>;
   close(): Promise<void>;
+}
+
+/** How a channel differs, as data for rules that name no vendor. */
+interface Traits {
+  /** Whether a new sender's budget for new contacts starts low and grows. */
+  warmsUp?: boolean;
+  /** Whether a person must have written, or have their consent recorded, before a message goes to them. */
+  needsConsent?: boolean;
+  /** For how long after a person wrote they may be sent more than the parts marked `anytime`. */
+  windowMs?: number;
+  /** Set if the channel gives receipts: how long to seek proof of a send whose answer was lost. */
+  proofWaitMs?: number;
+  /** How long a typing indicator shows unless it is renewed. */
+  typingLastsMs: number;
 }
 
 type SenderAddress = Omit<Sender["address"], "link">;
 
-interface Identity {
+export interface Identity {
   kind: "identity";
   vendorId: string;
+  /** The vendor's account that the sender is in, if some of its webhooks concern all of that. */
+  vendorAccount?: string;
   displayName: string;
   address: SenderAddress;
+  state?: SenderState;
+  /** Where to read from so as to get nothing older than now, if the vendor keeps history. */
+  cursor?: string;
 }
 
 export type Trouble =
-  | { kind: "unauthorized" }
+  /** The sender cannot work until someone acts. `reason` becomes its `status_reason`, by default `token_refused`. */
+  | { kind: "unauthorized"; reason?: string }
   /** The call had no effect. `waitMs` is the vendor's own request, and `conflict` means that another program reads the bot. */
   | { kind: "unavailable"; reason: string; waitMs?: number; conflict?: boolean };
 
-interface Poll {
+export interface Poll {
   cursor: string | null;
   waitSeconds: number;
+  now: number;
+  /** The stored payloads of `hooks.split`, oldest first. They are given again until a `Received` is committed. */
+  pushed: string[];
 }
 
 export interface Received {
   kind: "received";
   inbound: Inbound[];
+  receipts?: Receipt[];
+  news?: News[];
+  /** Must change whenever there is something to store: that is what makes a commit safe to repeat. */
   cursor: string | null;
+  /** How long to wait before asking again, unless the vendor pushes something. */
+  restMs?: number;
   /** Updates from group chats, and updates that could not be read. */
   ignored: number;
   unreadable: number;
+}
+
+interface Findings {
+  kind: "findings";
+  news: News[];
 }
 
 type Download = { kind: "stream"; stream: Readable } | { kind: "too_large" };
@@ -83,20 +129,31 @@ export interface FileFacts {
 export interface Materials {
   /** The message being planned. */
   id: Id<"msg">;
+  /** Plain text in one piece is planned again when it is sent, with neither of these two. */
+  state?: SenderState | null;
+  /** Whether the send has `reply_to`. */
+  quotes?: boolean;
   markdown(source: string): RichText;
   file(id: Id<"file">): FileFacts;
   channelMessageId(message: Id<"msg">): string;
+  /** The sender's template, if it is approved. */
+  template(name: string, language: string): Pick<TemplateDraft, "components">;
 }
 
 export interface Chat {
   credentials: string;
   recipient: string;
-  /** For `post`: a gate that froze may wake to find its message failed, and later ones sent. */
+  /** The `thread` of the person's last message, if it had one. */
+  thread?: string | null;
+  state?: SenderState | null;
+  /** For `callHttp`: a gate that froze may wake to find its message failed, and later ones sent. */
   mayWrite?: () => boolean;
 }
 
-interface Outbound {
+export interface Outbound {
   part: Part;
+  /** Names this part of this message, for a vendor that repeats it in its receipts. A notice has none. */
+  ref?: string;
   replyTo?: string;
   /** The bytes of the part's file. */
   bytes?: Readable;
@@ -108,11 +165,22 @@ export interface Shown {
   channelMessageId: string;
 }
 
-export type ActionOutcome = { kind: "done" } | { kind: "refused"; refusal: Refusal } | Trouble;
+interface Sightings {
+  kind: "sightings";
+  channelMessageIds: string[];
+}
+
+/** `throttle` is a reason to stop the sender from starting conversations for a while. */
+type Refused = { kind: "refused"; refusal: Refusal; throttle?: string };
+
+export type ActionOutcome = { kind: "done" } | Refused | Trouble;
+
+export type Submitted = { kind: "submitted"; template: VendorTemplate } | Refused | Trouble;
 
 export type SendOutcome =
-  /** A reaction has no id of its own. */
-  | { kind: "accepted"; channelMessageId: string | undefined }
+  /** A reaction has no id of its own. `alias` is the vendor's own spelling of the address, if it gave one. */
+  | { kind: "accepted"; channelMessageId: string | undefined; alias?: string }
   /** The person may have the message. Channels take no idempotency key, so it must not be repeated blindly. */
   | { kind: "unknown"; reason: string }
-  | Exclude<ActionOutcome, { kind: "done" }>;
+  | Refused
+  | Trouble;

@@ -6,6 +6,12 @@ import type { Contact, Message } from "@switchboard/shared/contract/resources";
 export interface Person {
   /** What a send to this person is addressed to. */
   recipient: string;
+  /** An address that finds them too, such as the phone of someone known by a user id. It may equal `recipient`. */
+  alias?: string;
+  /** The `recipient` that they had until now. */
+  formerly?: string;
+  /** Where to send replies, for a channel that does not go by `recipient` alone. */
+  thread?: string;
   displayName: string | undefined;
   address: Contact["address"];
 }
@@ -37,6 +43,10 @@ export interface InboundMessage {
   original?: Message["original"];
   /** The payload of the link that opened the chat. */
   linkPayload?: string;
+  /** When the person wrote it, for a channel that may tell us much later. */
+  writtenAt?: number;
+  /** `readChoice` of the text, on a channel where buttons may be numbered. */
+  choice?: string;
 }
 
 export interface InboundTap {
@@ -48,6 +58,9 @@ export interface InboundTap {
   key: string;
   /** The channel's id of what was tapped. */
   on: string;
+  writtenAt?: number;
+  /** What to store if the button is on no message of ours. Without it such a tap is dropped. */
+  otherwise?: Content;
 }
 
 export interface InboundReaction {
@@ -57,6 +70,17 @@ export interface InboundReaction {
   to: string;
   added: string[];
   removed: string[];
+  /**
+   * The channel's id of this change, where a message bears one reaction of the person's. What is added then replaces
+   * it; with nothing added it is removed, unless `removed` names another. A repeat of the id does nothing.
+   */
+  sole?: string;
 }
 
-export type Inbound = InboundMessage | InboundTap | InboundReaction | { kind: "blocked" | "unblocked"; person: Person };
+/** `renamed` says only that the person has a new `recipient`. */
+interface InboundSign {
+  kind: "blocked" | "unblocked" | "typing_started" | "typing_stopped" | "renamed";
+  person: Person;
+}
+
+export type Inbound = InboundMessage | InboundTap | InboundReaction | InboundSign;

@@ -43,7 +43,12 @@ const updateApp = route({
   body: fields({
     name: maybe(v.pipe(filledText(80), v.trim())),
     settings: maybe(
-      fields({ transcription: maybe(v.boolean()), auto_read: maybe(v.boolean()), inbound_edits: maybe(v.boolean()) }),
+      fields({
+        transcription: maybe(v.boolean()),
+        auto_read: maybe(v.boolean()),
+        inbound_edits: maybe(v.boolean()),
+        window_closing: maybe(v.boolean()),
+      }),
     ),
   }),
   answer: AppInfo,

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
-import { post } from "@switchboard/shared/util/http";
+import { callHttp } from "@switchboard/shared/util/http";
 import { Agent, request } from "undici";
-import { multipart, type Upload } from "./multipart.ts";
+import { multipart, type Upload } from "../multipart.ts";
 
 export type BotApiFailure =
   | { kind: "error"; status: number; description: string; retryAfter?: number }
@@ -35,7 +35,7 @@ export function createBotApi(root: string): BotApi {
       const { signal, timeoutMs, upload, mayWrite } = options;
       const form = upload && multipart(body, upload);
       const [headers, payload] = form ? [form.headers, form.body] : [HEADERS, JSON.stringify(body)];
-      const answer = await post(agent, {
+      const answer = await callHttp(agent, {
         url,
         headers,
         body: payload,

@@ -33,7 +33,7 @@ export function toSendOutcome(failure: BotApiFailure): SendOutcome {
 function refusalFor(status: number, description: string) {
   if (status === 403 && description.includes("blocked")) return errors.contactBlocked();
   if (status === 403 || description.includes("chat not found")) return errors.contactUnreachable(description);
-  if (description.includes("can't be deleted")) return errors.tooOldToUnsend();
+  if (description.includes("can't be deleted")) return errors.tooOldTo("unsend");
   if (status === 413 || CONTENT_FAULT.test(description)) {
     return errors.unsupportedContent(
       "content",

@@ -8,7 +8,7 @@ const CALL_TIMEOUT_MS = 20_000;
 /** An upload gets more, as if the line carried this many bytes in a millisecond. */
 const SLOWEST_UPLOAD = 200;
 
-type Outbound = Pick<Channel, "send" | "canEdit" | "edit" | "unsend" | "showTyping">;
+type Outbound = Pick<Channel, "send" | "changes" | "showTyping">;
 
 export function createOutbound(api: BotApi): Outbound {
   async function act(
@@ -50,29 +50,31 @@ export function createOutbound(api: BotApi): Outbound {
       return { kind: "accepted", channelMessageId: answer.result.message_id?.toString() };
     },
 
-    canEdit: (before, after) =>
-      before.method === after.method && before.file?.id === after.file?.id && !/Reaction|Sticker/.test(after.method),
+    changes: {
+      canEdit: (before, after) =>
+        before.method === after.method && before.file?.id === after.file?.id && !/Reaction|Sticker/.test(after.method),
 
-    edit(chat, { channelMessageId }, { method, fields }, signal) {
-      const { text, entities, caption, caption_entities, reply_markup = { inline_keyboard: [] } } = fields;
-      const message_id = messageIdOf(channelMessageId);
-      return method === "sendMessage"
-        ? act(chat, "editMessageText", { message_id, text, entities, reply_markup }, signal, "not modified")
-        : act(
-            chat,
-            "editMessageCaption",
-            { message_id, caption: caption ?? "", caption_entities },
-            signal,
-            "not modified",
-          );
+      edit(chat, { channelMessageId }, { method, fields }, signal) {
+        const { text, entities, caption, caption_entities, reply_markup = { inline_keyboard: [] } } = fields;
+        const message_id = messageIdOf(channelMessageId);
+        return method === "sendMessage"
+          ? act(chat, "editMessageText", { message_id, text, entities, reply_markup }, signal, "not modified")
+          : act(
+              chat,
+              "editMessageCaption",
+              { message_id, caption: caption ?? "", caption_entities },
+              signal,
+              "not modified",
+            );
+      },
+
+      unsend(chat, { part, channelMessageId }, signal) {
+        return part.method === "setMessageReaction"
+          ? act(chat, part.method, { message_id: part.fields.message_id, reaction: [] }, signal, "react not found")
+          : act(chat, "deleteMessage", { message_id: messageIdOf(channelMessageId) }, signal, "delete not found");
+      },
     },
 
-    unsend(chat, { part, channelMessageId }, signal) {
-      return part.method === "setMessageReaction"
-        ? act(chat, part.method, { message_id: part.fields.message_id, reaction: [] }, signal, "react not found")
-        : act(chat, "deleteMessage", { message_id: messageIdOf(channelMessageId) }, signal, "delete not found");
-    },
-
-    showTyping: (chat, signal) => act(chat, "sendChatAction", { action: "typing" }, signal),
+    showTyping: (chat, _latest, signal) => act(chat, "sendChatAction", { action: "typing" }, signal),
   };
 }

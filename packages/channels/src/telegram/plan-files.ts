@@ -3,7 +3,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
 import { LIMITS } from "./limits.ts";
-import type { Planning } from "./planning.ts";
+import type { TelegramPlanning } from "./planning.ts";
 
 type Way = "photo" | "animation" | "video" | "audio" | "voice" | "sticker" | "document";
 
@@ -11,7 +11,7 @@ const AUDIO = ["audio/mpeg", "audio/mp4"];
 const MAX_SIDES = 10_000;
 const MAX_RATIO = 20;
 
-export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: Planning): Part[] {
+export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: TelegramPlanning): Part[] {
   const file = planning.materials.file(content.file_id);
   const kind = content.kind ?? kindOf(file);
   const way = choose(file, kind, planning);
@@ -31,7 +31,7 @@ export function planMedia(content: Extract<SentContent, { type: "media" }>, plan
   return [part, ...planning.textParts(caption, "content.caption")];
 }
 
-export function planVoice(content: Extract<SentContent, { type: "voice" }>, planning: Planning): Part {
+export function planVoice(content: Extract<SentContent, { type: "voice" }>, planning: TelegramPlanning): Part {
   const file = planning.materials.file(content.file_id);
   const way = choose(file, "voice", planning);
   const part = upload(file, way);
@@ -44,7 +44,7 @@ function kindOf({ mime_type }: FileFacts): MediaKind {
   return family === "image" || family === "video" || family === "audio" ? family : "document";
 }
 
-function choose(file: FileFacts, kind: MediaKind | "voice", planning: Planning): Way {
+function choose(file: FileFacts, kind: MediaKind | "voice", planning: TelegramPlanning): Way {
   if (file.size_bytes > LIMITS.file_bytes) {
     throw errors.unsupportedContent(
       "content.file_id",

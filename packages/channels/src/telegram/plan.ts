@@ -7,7 +7,7 @@ import { plainText } from "../text/rich-text.ts";
 import { messageIdOf } from "./ids.ts";
 import { REACTIONS } from "./limits.ts";
 import { planMedia, planVoice } from "./plan-files.ts";
-import { Planning } from "./planning.ts";
+import { TelegramPlanning } from "./planning.ts";
 import { isOpenableUrl } from "./render.ts";
 
 type Of<Type> = Extract<SentContent, { type: Type }>;
@@ -15,16 +15,11 @@ type Of<Type> = Extract<SentContent, { type: Type }>;
 const MAX_MARKUP_BYTES = 9500;
 
 export function planContent(content: SentContent, materials: Materials, auto: boolean): Plan {
-  const planning = new Planning(materials, auto);
-  const parts = partsOf(content, planning);
-  const { reasons, shownAs } = planning;
-  return {
-    parts,
-    deliveredAs: reasons.length > 0 ? { type: shownAs ?? content.type, reason: reasons.join(" ") } : undefined,
-  };
+  const planning = new TelegramPlanning(materials, auto);
+  return planning.finish(content, partsOf(content, planning));
 }
 
-function partsOf(content: SentContent, planning: Planning): Part[] {
+function partsOf(content: SentContent, planning: TelegramPlanning): Part[] {
   switch (content.type) {
     case "text":
       return planning.textParts(planning.read(content.text, content.format), "content.text");
@@ -45,7 +40,7 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
   }
 }
 
-function planButtons(content: Of<"buttons">, planning: Planning): Part[] {
+function planButtons(content: Of<"buttons">, planning: TelegramPlanning): Part[] {
   const { text, spans } = planning.read(content.text, content.format);
   let written = "";
   const native = content.buttons.filter(({ url, label }, index) => {
@@ -91,7 +86,7 @@ function keyOf(button: Button, all: Button[]): string {
   return createHash("sha256").update(`${twin} ${button.id}`).digest("base64url").slice(0, 16);
 }
 
-function planReaction(content: Of<"reaction">, planning: Planning): Part[] {
+function planReaction(content: Of<"reaction">, planning: TelegramPlanning): Part[] {
   const message_id = messageIdOf(planning.materials.channelMessageId(content.message));
   const emoji = content.emoji.trim().replaceAll("\uFE0F", "");
   if (emoji === "" || REACTIONS.has(emoji)) {

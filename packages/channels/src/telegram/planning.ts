@@ -1,38 +1,13 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
-import type { Materials } from "../channel.ts";
-import { plainText, type RichText } from "../text/rich-text.ts";
+import { Planning } from "../planning.ts";
+import type { RichText } from "../text/rich-text.ts";
 import { LIMITS } from "./limits.ts";
 import { renderText, type TextPiece } from "./render.ts";
 
 const PLAINER = "A Telegram message holds at most 100 formatted passages, so some are shown plain.";
 
-/** The state of one plan being made: what it may change, and what it has changed. */
-export class Planning {
-  readonly materials: Materials;
-  readonly reasons: string[] = [];
-  /** What the contact sees, if that is another type than was sent. */
-  shownAs: string | undefined;
-  readonly #auto: boolean;
-
-  constructor(materials: Materials, auto: boolean) {
-    this.materials = materials;
-    this.#auto = auto;
-  }
-
-  /** Notes a change that `fallback: "auto"` allows, or refuses the content. Nothing is converted silently. */
-  convert(param: string, problem: string, change: string, shownAs?: string): void {
-    if (!this.#auto) {
-      throw errors.unsupportedContent(param, `${problem}.`, `Add \`"fallback": "auto"\` to have it ${change}.`);
-    }
-    this.reasons.push(`${problem}, so it was ${change}.`);
-    this.shownAs ??= shownAs;
-  }
-
-  read(text: string, format: "plain" | "markdown" | undefined): RichText {
-    return format === "markdown" ? this.materials.markdown(text) : plainText(text);
-  }
-
+export class TelegramPlanning extends Planning {
   /** Surplus formatting is no reason to withhold a text, but it is reported. */
   render(rich: RichText, maxCharacters: number): TextPiece[] {
     return renderText(rich, maxCharacters, () => {

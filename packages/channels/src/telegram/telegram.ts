@@ -11,8 +11,8 @@ import { createReceiving } from "./receiving.ts";
 export function createTelegram(options: { apiRoot: string | undefined; linkRoot: string }): Channel {
   const api = createBotApi(options.apiRoot ?? "https://api.telegram.org");
   return {
-    abilities: ABILITIES,
-    warmsUp: false,
+    traits: { typingLastsMs: 5000 },
+    abilities: () => ABILITIES,
 
     readAddress(address) {
       const id = /^\s*([1-9]\d{0,15})\s*$/.exec(address)?.[1];

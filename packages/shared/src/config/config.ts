@@ -2,11 +2,12 @@ import { resolve } from "node:path";
 import * as v from "valibot";
 import { botToken } from "../contract/bot-token.ts";
 import { fileSettings, fileVariables } from "../files/settings.ts";
-import { addressRanges, count, flagOrRanges, httpRoot, port, serverUrl, wholeNumber } from "./fields.ts";
+import { addressRanges, count, flag, flagOrRanges, httpRoot, port, serverUrl, wholeNumber } from "./fields.ts";
 import { SetupError } from "./setup-error.ts";
 
 export type Environment = Record<string, string | undefined>;
 
+const GRAPH_API = "https://graph.facebook.com/v25.0";
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
 const Variables = v.object({
@@ -26,6 +27,10 @@ const Variables = v.object({
   TELEGRAM_API_ROOT: v.optional(httpRoot("https://api.telegram.org")),
   TELEGRAM_LINK_ROOT: v.optional(httpRoot("https://t.me"), "https://t.me"),
   TELEGRAM_SENDS_PER_SECOND: v.optional(count, "30"),
+  IMESSAGE_SENDS_PER_SECOND: v.optional(count, "1"),
+  WHATSAPP_ENABLED: v.optional(flag, "false"),
+  WHATSAPP_API_ROOT: v.optional(httpRoot(GRAPH_API), GRAPH_API),
+  WHATSAPP_SENDS_PER_SECOND: v.optional(count, "80"),
   ...fileVariables,
   WEBHOOK_ALLOW_PRIVATE: v.optional(flagOrRanges),
   TRUSTED_PROXIES: v.optional(addressRanges, ""),
@@ -70,7 +75,13 @@ export function parseSettings(environment: Environment) {
     telegramSandboxToken: env.TELEGRAM_SANDBOX_TOKEN,
     telegramApiRoot: env.TELEGRAM_API_ROOT,
     telegramLinkRoot: env.TELEGRAM_LINK_ROOT,
-    sendsPerSecond: { telegram: env.TELEGRAM_SENDS_PER_SECOND },
+    whatsappEnabled: env.WHATSAPP_ENABLED,
+    whatsappApiRoot: env.WHATSAPP_API_ROOT,
+    sendsPerSecond: {
+      telegram: env.TELEGRAM_SENDS_PER_SECOND,
+      imessage: env.IMESSAGE_SENDS_PER_SECOND,
+      whatsapp: env.WHATSAPP_SENDS_PER_SECOND,
+    },
     ...fileSettings(env),
     webhookAllowPrivate: env.WEBHOOK_ALLOW_PRIVATE,
     trustedProxies: env.TRUSTED_PROXIES,

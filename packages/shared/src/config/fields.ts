@@ -22,6 +22,12 @@ const FLAGS = new Map([
   ...["false", "0", "no", "off"].map((word) => [word, false] as const),
 ]);
 
+export const flag = v.pipe(
+  v.string(),
+  v.check((text) => FLAGS.has(text.toLowerCase()), "true or false"),
+  v.transform((text) => FLAGS.get(text.toLowerCase()) === true),
+);
+
 export function serverUrl(schemes: string[], example: string) {
   const prefix = new RegExp(`^(${schemes.join("|")})://.`);
   return v.pipe(v.string(), v.regex(prefix, `a URL like ${example}`));

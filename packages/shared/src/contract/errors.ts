@@ -115,9 +115,14 @@ export const errors = {
       channel_code: "operator_only",
     }),
   channelMissing: (channel: string) =>
-    error("not_implemented", `The ${channel} channel is not available on this service.`, "Use `telegram`.", {
-      param: "channel",
-    }),
+    error(
+      "not_implemented",
+      `The ${channel} channel is not available on this service.`,
+      "Use another, or ask the operator to turn it on.",
+      {
+        param: "channel",
+      },
+    ),
   channelUnreachable: (reason: string, waitMs = 5000) =>
     error("channel_error", `The channel did not answer: ${reason}`, "Repeat the request after `retry_after` seconds.", {
       retry_after: seconds(waitMs),
@@ -143,11 +148,67 @@ export const errors = {
       "Wait `retry_after` seconds; replies into existing conversations still go.",
       { ...about, retry_after: seconds(waitMs) },
     ),
+  replyOnly: (about: About) =>
+    error(
+      "permission",
+      "This line can only reply, and the contact has not written to it.",
+      "Have them write first, or ask the operator for a line that can start conversations.",
+      { ...about, channel_code: "reply_only" },
+    ),
+  noConsent: (about: About) =>
+    error(
+      "outside_window",
+      "The contact has never written to this line, and no consent of theirs is recorded.",
+      'Once they agree, send `{"opted_in": true}` to `PATCH /v1/conversations/{id}`, then send this anew.',
+      { ...about, channel_code: "no_consent" },
+    ),
+  windowClosed: (about: About = {}) =>
+    error(
+      "outside_window",
+      "The contact has not written within the last 24 hours.",
+      "Send an approved template, or wait until they write.",
+      { ...about, channel_code: "window_closed" },
+    ),
+  templateNotApproved: (status: string) =>
+    error(
+      "unsupported_content",
+      `This template is ${status}.`,
+      "Send one that `GET /v1/templates` lists as approved.",
+      {
+        param: "content.name",
+        channel_code: "template_not_approved",
+      },
+    ),
+  cannotChange: (action: "edit" | "unsend") =>
+    error(
+      "unsupported_content",
+      `This sender cannot ${action} a message that has left.`,
+      "Send a correction as a new message; `GET /v1/capabilities` shows what a conversation allows.",
+      { channel_code: "action_unsupported" },
+    ),
+  channelNotIncluded: (about: About) =>
+    error(
+      "permission",
+      "The sandbox allowance of this app does not cover this channel.",
+      "Use a channel that `allowance.channels` of `GET /v1/app` lists.",
+      { ...about, channel_code: "sandbox_channel_not_included" },
+    ),
+  hookRefused: () =>
+    error(
+      "permission",
+      "This call does not carry the sender's signature or token.",
+      "Check the secret that the vendor was given.",
+    ),
   senderInactive: (status: string, about: About) =>
-    error("permission", `This sender is ${status}.`, "Connect it again with `POST /v1/senders` and a working token.", {
-      ...about,
-      channel_code: `sender_${status}`,
-    }),
+    error(
+      "permission",
+      `This sender is ${status}.`,
+      "Connect it again with working credentials: `POST /v1/senders`, or for a line `switchboard lines connect`.",
+      {
+        ...about,
+        channel_code: `sender_${status}`,
+      },
+    ),
   allowanceUsed: (limit: number, about: About) =>
     error(
       "permission",
@@ -227,8 +288,8 @@ export const errors = {
     error("permission", "The contact has blocked this sender.", "Wait until they unblock it and write again.", {
       channel_code: "contact_blocked",
     }),
-  contactUnreachable: (reason: string) =>
-    error("permission", `The channel cannot reach this contact: ${reason}`, "The contact must start the bot first.", {
+  contactUnreachable: (reason: string, hint = "The contact must start the bot first.") =>
+    error("permission", `The channel cannot reach this contact: ${reason}`, hint, {
       channel_code: "contact_unreachable",
     }),
   channelRefused: (reason: string) =>
@@ -242,10 +303,15 @@ export const errors = {
       "Send it again only if a duplicate is better than a gap.",
       { channel_code: "delivery_unknown" },
     ),
-  tooOldToUnsend: () =>
-    error("outside_window", "The channel no longer lets this message be unsent.", "Edit it instead.", {
-      channel_code: "too_old",
-    }),
+  tooOldTo: (action: "edit" | "unsend") =>
+    error(
+      "outside_window",
+      `It is too late to ${action} this message.`,
+      action === "edit" ? "Send a new message." : "Edit it instead.",
+      {
+        channel_code: "too_old",
+      },
+    ),
   changeOpen: () =>
     error(
       "api_error",

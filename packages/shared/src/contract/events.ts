@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { idSchema } from "./ids.ts";
 import { ChannelName, Contact, Message, Sender, Timestamp } from "./resources.ts";
+import { Template } from "./templates.ts";
 
 const OfMessage = v.strictObject({ message: Message });
 const OfReaction = v.strictObject({ message: idSchema("msg"), emoji: v.string() });
@@ -23,7 +24,7 @@ const EVENT_DATA = {
     previous_status: Sender.entries.status,
     reason: v.string(),
   }),
-  "template.status_changed": v.strictObject({ template: v.looseObject({}) }),
+  "template.status_changed": v.strictObject({ template: Template }),
 };
 
 export type EventType = keyof typeof EVENT_DATA;

@@ -9,6 +9,10 @@ export interface Part {
   file?: { id: Id<"file">; field: string; filename: string; mime_type: string; size_bytes: number };
   /** `key` is what the channel reports for a tap. */
   buttons?: { key: string; id: string; label: string }[];
+  /** The buttons are lines of text, and each `key` is the number to answer with. */
+  numbered?: boolean;
+  /** It may be sent while the conversation's window is closed. */
+  anytime?: boolean;
 }
 
 /** How a channel shows some content. */

@@ -93,11 +93,17 @@ export const Sender = v.strictObject({
     link: v.string(),
   }),
   can_start: v.boolean(),
+  quality_rating: v.optional(v.picklist(["green", "yellow", "red"])),
+  /** What to give the vendor so that it calls this service. Only in the answer to connecting. */
+  webhook: v.optional(v.strictObject({ url: v.string(), verify_token: v.string() })),
   join_code: v.optional(v.string()),
   throttled_until: v.optional(Timestamp),
   created_at: Timestamp,
 });
 export type Sender = v.InferOutput<typeof Sender>;
+
+/** What a channel last learned of a sender. Only the rating means anything outside the channel's folder. */
+export type SenderState = Pick<Sender, "quality_rating"> & Record<string, string | number | boolean | undefined>;
 
 export const Account = v.strictObject({
   id: idSchema("acct"),
@@ -112,7 +118,12 @@ export const App = v.strictObject({
   account: idSchema("acct"),
   name: v.string(),
   api_version: v.string(),
-  settings: v.strictObject({ transcription: v.boolean(), auto_read: v.boolean(), inbound_edits: v.boolean() }),
+  settings: v.strictObject({
+    transcription: v.boolean(),
+    auto_read: v.boolean(),
+    inbound_edits: v.boolean(),
+    window_closing: v.optional(v.boolean()),
+  }),
   sandbox_join_code: v.string(),
   created_at: Timestamp,
 });

@@ -1,5 +1,5 @@
 import type { Id } from "../contract/ids.ts";
-import type { ChannelName, Sender } from "../contract/resources.ts";
+import type { ChannelName, Sender, SenderState } from "../contract/resources.ts";
 import { iso } from "../runtime/clock.ts";
 
 type SenderStatus = Exclude<Sender["status"], "throttled">;
@@ -20,6 +20,9 @@ export interface SenderRow {
   throttled_until: Date | null;
   signals_from: Date | null;
   paused_until: Date | null;
+  state: SenderState | null;
+  reply_only: boolean;
+  vendor_account: string | null;
   created_at: Date;
 }
 
@@ -46,7 +49,8 @@ export function toSender(row: SenderRow, links: Links, joinCode?: string): Sende
     livemode: !shared,
     display_name: row.display_name,
     address: { ...row.address, link: links.get(row.channel).link(row.address, code) },
-    can_start: !shared && row.status === "active",
+    can_start: !shared && !row.reply_only && row.status === "active",
+    quality_rating: row.state?.quality_rating,
     join_code: code,
     throttled_until: row.status === "active" && row.throttled_until ? iso(row.throttled_until) : undefined,
     created_at: iso(row.created_at),

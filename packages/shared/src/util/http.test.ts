@@ -4,7 +4,7 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { Agent } from "undici";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { post } from "./http.ts";
+import { callHttp } from "./http.ts";
 
 async function serve(handle, agentOptions = {}) {
   const paths = [];
@@ -20,7 +20,7 @@ async function serve(handle, agentOptions = {}) {
     server.close().closeAllConnections();
   });
   const defaults = { headers: {}, body: "{}", timeoutMs: 10_000, maxBytes: 100, signal: new AbortController().signal };
-  const call = (more = {}, path = "/") => post(agent, { url: new URL(root + path), ...defaults, ...more });
+  const call = (more = {}, path = "/") => callHttp(agent, { url: new URL(root + path), ...defaults, ...more });
   return { server, paths, call };
 }
 

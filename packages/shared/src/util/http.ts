@@ -3,8 +3,10 @@ import type { Dispatcher } from "undici";
 
 export interface HttpCall {
   url: URL;
+  /** By default POST. */
+  method?: "GET" | "DELETE";
   headers: Record<string, string>;
-  body: string | Readable;
+  body?: string | Readable;
   /** For the whole call, from connecting to the answer's last byte. */
   timeoutMs: number;
   maxBytes: number;
@@ -18,8 +20,8 @@ export type HttpResult =
   /** `code` is safe to log, unlike the error it came from. Unless `written`, the server saw nothing. */
   | { ok: false; code: string; written: boolean; status: number | undefined };
 
-/** One POST with no redirects and no retries. Never throws. */
-export function post(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult> {
+/** One request with no redirects and no retries. Never throws. */
+export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult> {
   const { url, headers, maxBytes, signal, mayWrite } = call;
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
@@ -52,13 +54,13 @@ export function post(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult
       }
     }
     // undici takes any async iterable, though its types name only streams.
-    const body = typeof call.body === "string" ? call.body : (guarded(call.body) as unknown as Readable);
+    const body = typeof call.body === "object" ? (guarded(call.body) as unknown as Readable) : call.body;
     const timer = setTimeout(fail, call.timeoutMs, "TIMEOUT");
     if (signal.aborted) return onAbort();
     signal.addEventListener("abort", onAbort);
 
     dispatcher.dispatch(
-      { origin: url.origin, path: url.pathname + url.search, method: "POST", headers, body },
+      { origin: url.origin, path: url.pathname + url.search, method: call.method ?? "POST", headers, body },
       {
         // undici calls this with a connected socket, just before it writes the first byte.
         onRequestStart(controller) {

@@ -1,0 +1,37 @@
+import type { SentContent } from "@switchboard/shared/contract/content";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Part, Plan } from "@switchboard/shared/contract/plan";
+import type { Materials } from "./channel.ts";
+import { plainText, type RichText } from "./text/rich-text.ts";
+
+/** The state of one plan being made: what it may change, and what it has changed. */
+export class Planning {
+  readonly materials: Materials;
+  readonly reasons: string[] = [];
+  /** What the contact sees, if that is another type than was sent. */
+  shownAs: string | undefined;
+  readonly #auto: boolean;
+
+  constructor(materials: Materials, auto: boolean) {
+    this.materials = materials;
+    this.#auto = auto;
+  }
+
+  /** Notes a change that `fallback: "auto"` allows, or refuses the content. Nothing is converted silently. */
+  convert(param: string, problem: string, change: string, shownAs?: string): void {
+    if (!this.#auto) {
+      throw errors.unsupportedContent(param, `${problem}.`, `Add \`"fallback": "auto"\` to have it ${change}.`);
+    }
+    this.reasons.push(`${problem}, so it was ${change}.`);
+    this.shownAs ??= shownAs;
+  }
+
+  read(text: string, format: "plain" | "markdown" | undefined): RichText {
+    return format === "markdown" ? this.materials.markdown(text) : plainText(text);
+  }
+
+  finish({ type }: SentContent, parts: Part[]): Plan {
+    const reason = this.reasons.join(" ");
+    return { parts, deliveredAs: reason ? { type: this.shownAs ?? type, reason } : undefined };
+  }
+}
