@@ -8,14 +8,15 @@ import { BotApiError } from "./errors.ts";
 export const DOWNLOAD = "download";
 
 interface Target {
-  botId: number;
-  userId?: number;
+  /** The id of a bot, a line or a number. */
+  senderId: number | string;
+  /** The person's user id or address. */
+  userId?: number | string;
   /** In lower case. */
   method?: string;
 }
 
-export type FaultEffect =
-  { mode: "fail"; error: BotApiError } | { mode: "hang" | "lose_answer" | "delay"; seconds?: number };
+export type FaultEffect = { mode: "fail"; error: Error } | { mode: "hang" | "lose_answer" | "delay"; seconds?: number };
 
 type Fault = Target & FaultEffect & { count: number; skip: number };
 
@@ -78,9 +79,9 @@ export class Faults {
     if (this.#isClosed) throw new BotApiError(500, "Internal Server Error: restart");
   }
 
-  #take({ botId, method, userId }: Target): Fault | undefined {
+  #take({ senderId, method, userId }: Target): Fault | undefined {
     const matching = this.#waiting.filter(
-      (each) => each.botId === botId && (each.method ?? method) === method && (each.userId ?? userId) === userId,
+      (each) => each.senderId === senderId && (each.method ?? method) === method && (each.userId ?? userId) === userId,
     );
     const fault = matching.find((each) => each.skip === 0);
     for (const each of matching) if (each.skip > 0) each.skip--;

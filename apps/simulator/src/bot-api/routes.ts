@@ -26,7 +26,11 @@ export function addBotApiRoutes(app: FastifyInstance, world: World, faults: Faul
         const method = findMethod(request.params.method);
         if (!method) throw new BotApiError(404, "Not Found: method not found");
         const run = async () => method({ world, bot, params, floodLimits, hangUp: () => hangUpSignal(reply) });
-        const target = { botId: bot.id, method: request.params.method.toLowerCase(), userId: personOf(world, params) };
+        const target = {
+          senderId: bot.id,
+          method: request.params.method.toLowerCase(),
+          userId: personOf(world, params),
+        };
         return faults.around(target, reply, async () => ({ ok: true, result: await run() }));
       }),
   });
@@ -38,7 +42,7 @@ export function addBotApiRoutes(app: FastifyInstance, world: World, faults: Faul
       const bot = authenticate(world, request.params.token, floodLimits);
       const found = fileAtPath(world, bot, request.params["*"]);
       if (!found) throw new BotApiError(404, "Not Found");
-      const target = { botId: bot.id, method: DOWNLOAD, userId: found.userId };
+      const target = { senderId: bot.id, method: DOWNLOAD, userId: found.userId };
       return faults.around(target, reply, async () => {
         // Like Telegram, it does not say what the file is.
         reply.type("application/octet-stream");

@@ -40,7 +40,7 @@ export function createServer(world: World, floodLimits?: FloodLimits): FastifyIn
   addPersonRoutes(app, world);
   addChatRoutes(app, world);
   addFileRoutes(app, world);
-  addFaultRoutes(app, world, faults);
+  addFaultRoutes(app, world, faults, []);
   addPageRoutes(app, world);
   return app;
 }

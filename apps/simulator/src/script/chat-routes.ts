@@ -6,7 +6,7 @@ import type { World } from "../world/world.ts";
 import { botReference, chosenBot, messageId, readFields, userId } from "./input.ts";
 import { chatState, detailedViews, messageView } from "./views.ts";
 
-const MAX_WAIT_SECONDS = 50;
+export const MAX_WAIT_SECONDS = 50;
 
 /** `?after=&wait=` reads as if they were left out, which suits a shell loop's first round. */
 const emptyAsZero = v.pipe(
@@ -14,8 +14,7 @@ const emptyAsZero = v.pipe(
   v.transform((text): string | number => text || 0),
 );
 
-const queryFields = {
-  bot: botReference,
+export const watchFields = {
   after: v.pipe(emptyAsZero, messageId),
   version: v.optional(v.string("must be given once")),
   wait: v.pipe(
@@ -52,7 +51,7 @@ export function addChatRoutes(app: FastifyInstance, world: World): void {
 /** The chat need not exist yet: a script may start to wait before the person has written. */
 function watchChat(world: World, request: FastifyRequest, reply: FastifyReply) {
   const { user_id } = readFields({ user_id: userId }, request.params);
-  const query = readFields(queryFields, request.query);
+  const query = readFields({ bot: botReference, ...watchFields }, request.query);
   const bot = chosenBot(world, query.bot);
   const waitMs = Math.min(query.wait, MAX_WAIT_SECONDS) * 1000;
   const chat = () => bot.chats.get(user_id);

@@ -16,7 +16,7 @@ import { typedCaption, typedText } from "./person-text.ts";
 import { messageView } from "./views.ts";
 
 /** Room for the largest file a bot can download, in base64. Larger ones come as multipart, or as a `size`. */
-const MAX_JSON_BYTES = 32 * 2 ** 20;
+export const MAX_JSON_BYTES = 32 * 2 ** 20;
 
 const isFile = (action: string): action is FileKind => action in files;
 const isCard = (action: string): action is keyof typeof cards => action in cards;
@@ -69,7 +69,7 @@ export function addPersonRoutes(app: FastifyInstance, world: World): void {
   );
 }
 
-function splitBody(raw: Buffer | Multipart | undefined): { json?: Buffer; upload?: Upload } {
+export function splitBody(raw: Buffer | Multipart | undefined): { json?: Buffer; upload?: Upload } {
   if (raw === undefined || Buffer.isBuffer(raw)) return { json: raw };
   return { json: raw.fields.find(([name]) => name === "json")?.[1], upload: raw.uploads.get("file") };
 }

@@ -36,7 +36,10 @@ export function tapView({ id, messageId, data, answer }: Tap) {
   return { id, message: messageId, data, answered: answer !== undefined, answer: answer?.text };
 }
 
-export function chatState(chat: Chat | undefined, now: number) {
+export function chatState(
+  chat: (Pick<Chat, "activity" | "revision"> & { blocked?: boolean }) | undefined,
+  now: number,
+) {
   const current = chat?.activity.current;
   const action = current && now < current.untilMs ? current.action : undefined;
   return {

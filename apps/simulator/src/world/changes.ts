@@ -1,4 +1,14 @@
-import type { Activity, BotRecord, BotSettings, ChatMessage, PendingUpdate, Person, State, Tap } from "./model.ts";
+import type {
+  Activity,
+  BotRecord,
+  BotSettings,
+  ChatFile,
+  ChatMessage,
+  PendingUpdate,
+  Person,
+  State,
+  Tap,
+} from "./model.ts";
 import { emptyChat } from "./model.ts";
 
 /** Everything that can happen to the state. The journal stores these, so a restart takes the same path as a request. */
@@ -11,9 +21,24 @@ export type Change =
   | { type: "tap"; botId: number; userId: number; tap: Tap }
   | { type: "activity"; botId: number; userId: number; activity: Activity }
   | { type: "update"; botId: number; pending: PendingUpdate }
-  | { type: "forget"; botId: number; belowUpdateId: number };
+  | { type: "forget"; botId: number; belowUpdateId: number }
+  /** A file of a line or a number, which no bot can reach. */
+  | { type: "file"; file: ChatFile }
+  /** Without `row`, deletes it. */
+  | { type: "row"; table: string; key: string; row?: unknown };
 
 export function applyChange(state: State, change: Change): void {
+  if (change.type === "file") {
+    state.files.set(change.file.id, { file: change.file });
+    return;
+  }
+  if (change.type === "row") {
+    const { rows, revision } = state.tables.get(change.table) ?? { rows: new Map(), revision: 0 };
+    if (change.row === undefined) rows.delete(change.key);
+    else rows.set(change.key, change.row);
+    state.tables.set(change.table, { rows, revision: revision + 1 });
+    return;
+  }
   if (change.type === "bot") {
     state.bots.set(change.bot.id, { ...change.bot, chats: new Map() });
     return;
@@ -68,6 +93,8 @@ export function applyChange(state: State, change: Change): void {
 
 /** The fewest changes that rebuild this state. */
 export function* snapshot(state: State): Generator<Change[]> {
+  for (const { botId, file } of state.files.values()) if (botId === undefined) yield [{ type: "file", file }];
+  for (const [table, { rows }] of state.tables) for (const [key, row] of rows) yield [{ type: "row", table, key, row }];
   for (const person of state.people.values()) yield [{ type: "person", person }];
   for (const { chats, ...bot } of state.bots.values()) {
     yield [{ type: "bot", bot }];

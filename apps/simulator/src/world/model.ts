@@ -114,8 +114,10 @@ export interface State {
   bots: Map<number, Bot>;
   people: Map<number, Person>;
   /** Indexes of what the chats hold, by the ids with which a bot asks. */
-  files: Map<string, { botId: number; userId: number; file: ChatFile }>;
+  files: Map<string, { botId?: number; userId?: number; file: ChatFile }>;
   taps: Map<string, { botId: number; userId: number; tap: Tap }>;
+  /** All that lines and numbers keep; see phones/table.ts. */
+  tables: Map<string, { rows: Map<string, unknown>; revision: number }>;
 }
 
 export function emptyChat(person: Person): Chat {

@@ -5,12 +5,13 @@ import { Journal, replayJournal } from "./journal.ts";
 import type { Bot, Person, State } from "./model.ts";
 import { botTopic, chatTopic, Waiters } from "./waiters.ts";
 
-/** The simulated Telegram's bots, people and chats. Anyone may read them; only `commit` changes them. */
+/** The simulated bots, lines, numbers, people and chats. Anyone may read them; only `commit` changes them. */
 export class World implements State {
   readonly bots = new Map<number, Bot>();
   readonly people = new Map<number, Person>();
   readonly files: State["files"] = new Map();
   readonly taps: State["taps"] = new Map();
+  readonly tables: State["tables"] = new Map();
   readonly store = new FileStore();
   readonly waiters = new Waiters();
   readonly now: () => number;
@@ -36,6 +37,7 @@ export class World implements State {
     this.#journal?.append(changes);
     for (const change of changes) applyChange(this, change);
     for (const change of changes) {
+      if (change.type === "row") this.waiters.wake(change.table);
       if (!("botId" in change)) continue;
       this.waiters.wake("userId" in change ? chatTopic(change.botId, change.userId) : botTopic(change.botId));
     }
