@@ -5,7 +5,7 @@ import { MAX_WAIT_SECONDS, watchFields } from "../script/chat-routes.ts";
 import { readFields } from "../script/input.ts";
 import { chatState } from "../script/views.ts";
 import type { World } from "../world/world.ts";
-import { PhoneChat } from "./chat.ts";
+import { PhoneChat, peopleOf } from "./chat.ts";
 import { chosenSender, type Vendor } from "./vendor.ts";
 import { detailedPhoneView, phoneMessageView } from "./views.ts";
 
@@ -15,6 +15,10 @@ export function addPhoneChatRoutes(app: FastifyInstance, world: World, vendor: V
 
   app.get<{ Params: { id: string } }>(`${root}/calls`, async (request) => ({
     data: vendor.calls.of(chosenSender(vendor, request.params.id).id),
+  }));
+
+  app.get<{ Params: { id: string } }>(`${root}/people`, async (request) => ({
+    data: peopleOf(world, chosenSender(vendor, request.params.id).id),
   }));
 
   app.get(`${root}/people/:address/messages`, async (request, reply) => {

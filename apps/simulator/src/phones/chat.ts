@@ -100,4 +100,14 @@ export function findByVendorId(world: World, senderId: string, vendorId: string)
   return message && { chat, message };
 }
 
+/** Everyone who has a message in a chat with the sender, in the order of their first. */
+export function peopleOf(world: World, senderId: string) {
+  const addresses = new Set(
+    places(world, senderId)
+      .all()
+      .map(({ address }) => address),
+  );
+  return Array.from(addresses, (id) => ({ id, name: new PhoneChat(world, senderId, id).name }));
+}
+
 const places = (world: World, senderId: string) => new Table<Place>(world, `${senderId}/places`);
