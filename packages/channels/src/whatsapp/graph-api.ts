@@ -1,0 +1,122 @@
+import type { Readable } from "node:stream";
+import { storableText } from "@switchboard/shared/contract/text";
+import { callHttp } from "@switchboard/shared/util/http";
+import { Agent, request } from "undici";
+import { multipart, type Upload } from "../multipart.ts";
+import type { NumberCredentials } from "./credentials.ts";
+
+/** As the Graph API gives it in an answer or in a `failed` status. */
+export interface VendorError {
+  code?: unknown;
+  message?: unknown;
+  title?: unknown;
+  error_user_msg?: unknown;
+  error_data?: { details?: unknown };
+}
+
+export interface Fault {
+  code: number | undefined;
+  description: string;
+}
+
+export type GraphFailure =
+  | ({ kind: "error"; status: number } & Fault)
+  /** No usable answer. Unless `written`, Meta never saw the call. */
+  | { kind: "lost"; reason: string; written: boolean };
+
+type GraphAnswer<T> = { kind: "ok"; result: T } | GraphFailure;
+
+interface GraphCall {
+  /** The id of an object, and one of its edges. */
+  path: [id: string, edge?: string];
+  query?: Record<string, string>;
+  /** With one the call is a POST. */
+  body?: object;
+  upload?: Upload;
+  signal: AbortSignal;
+  timeoutMs?: number;
+  mayWrite?: () => boolean;
+}
+
+export type GraphApi = ReturnType<typeof createGraphApi>;
+
+const MAX_ANSWER_BYTES = 8 * 1024 * 1024;
+const TIMEOUT_MS = 8000;
+
+export const FOREIGN_ANSWER = { kind: "lost", reason: "an answer that is not the Graph API's", written: true } as const;
+
+export function createGraphApi(root: string) {
+  // A call written to a connection that the server is just closing has an unknown outcome, so we close first.
+  const agent = new Agent({ connect: { timeout: 10_000 }, keepAliveTimeout: 4000, keepAliveMaxTimeout: 30_000 });
+  const bearer = (number: NumberCredentials) => ({ authorization: `Bearer ${number.access_token}` });
+  return {
+    async call<T>(number: NumberCredentials, call: GraphCall): Promise<GraphAnswer<T>> {
+      const { path, query, body, upload, signal, timeoutMs = TIMEOUT_MS, mayWrite } = call;
+      const [id, edge] = path;
+      const url = new URL(`${root}/${encodeURIComponent(id)}${edge ? `/${edge}` : ""}`);
+      url.search = new URLSearchParams(query).toString();
+      const form = body && upload && multipart(body, upload);
+      const answer = await callHttp(agent, {
+        url,
+        method: body ? undefined : "GET",
+        headers: { ...bearer(number), ...(form?.headers ?? (body && { "content-type": "application/json" })) },
+        body: form?.body ?? (body && JSON.stringify(body)),
+        maxBytes: MAX_ANSWER_BYTES,
+        signal,
+        timeoutMs,
+        mayWrite,
+      });
+      if (!answer.ok) return { kind: "lost", reason: answer.code, written: answer.written };
+
+      const parsed = parse(answer.body);
+      if (answer.status < 300 && !parsed?.error) return parsed ? { kind: "ok", result: parsed as T } : FOREIGN_ANSWER;
+      const fault = readFault(parsed?.error ?? { message: `HTTP ${answer.status}` }, number);
+      return { kind: "error", status: answer.status, ...fault };
+    },
+
+    async fetchFile(
+      number: NumberCredentials,
+      address: string,
+      signal: AbortSignal,
+    ): Promise<Readable | { reason: string }> {
+      try {
+        const url = new URL(address);
+        if (url.protocol !== "https:" && new URL(root).protocol === "https:") {
+          return { reason: "a file address that would expose the token" };
+        }
+        const headers = { ...bearer(number), "user-agent": "Switchboard" };
+        const { statusCode, body } = await request(url, { dispatcher: agent, headers, signal });
+        if (statusCode === 200) return body;
+        await body.dump();
+        return { reason: `HTTP ${statusCode}` };
+      } catch (error) {
+        return { reason: (error as Error).name };
+      }
+    },
+
+    close: () => agent.destroy(),
+  };
+}
+
+export function readFault(error: VendorError, number: NumberCredentials): Fault {
+  const said = [error.message ?? error.title, error.error_user_msg ?? error.error_data?.details];
+  // "Malformed access token" goes on to quote it.
+  const description = [...new Set(said.filter((it) => typeof it === "string"))]
+    .join(": ")
+    .replaceAll(number.access_token, "[token]")
+    .replaceAll(number.app_secret, "[secret]");
+  const code = Number(error.code ?? Number.NaN);
+  return {
+    code: Number.isInteger(code) ? code : undefined,
+    description: storableText(description.slice(0, 300)) || "no reason was given",
+  };
+}
+
+function parse(body: Buffer): { error?: VendorError } | undefined {
+  try {
+    const parsed = JSON.parse(body.toString());
+    return parsed && typeof parsed === "object" ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Person } from "../inbound.ts";
+
+const USER_ID = /^[A-Z]{2}\.[A-Za-z0-9.]{1,132}$/;
+
+/** Meta writes a phone number as bare digits, and takes one without `+` for a local one. */
+export function phoneOf(written: unknown): string | undefined {
+  const digits = typeof written === "string" && /^\+?([1-9]\d{5,17})$/.exec(written.replace(/[\s().-]/g, ""))?.[1];
+  return digits ? `+${digits}` : undefined;
+}
+
+interface Known {
+  userId?: string;
+  phone?: string;
+  name?: string;
+  username?: string;
+}
+
+/** A person goes by their user id, since one with a username may show no phone. */
+export function personOf({ userId, phone, name, username }: Known): Person {
+  const recipient = userId || phone;
+  if (typeof recipient !== "string") throw new TypeError("A person has neither user id nor phone");
+  return {
+    recipient,
+    alias: phone,
+    thread: phone,
+    displayName: (typeof name === "string" && name) || undefined,
+    address: { user_id: userId || undefined, phone, username: typeof username === "string" ? username : undefined },
+  };
+}
+
+export function readAddress(address: string): Person | { problem: string } {
+  // Address books wrap a copied number in direction marks, and use their own dashes.
+  const written = address
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .replace(/\p{Pd}/gu, "-")
+    .trim();
+  if (USER_ID.test(written)) return personOf({ userId: written });
+  const number = written.replace(/^(whatsapp|tel):\s*/i, "").replace("(0)", "");
+  const phone = phoneOf(number.replace(/^00/, "+"));
+  // Ten bare digits are far more often a national number than an international one.
+  const isInternational = /^\(?(\+|00)/.test(number) || /^\d{11,}$/.test(number);
+  if (phone && isInternational && /^\+\d{7,15}$/.test(phone)) return personOf({ phone });
+  return { problem: "must be a phone number with its country code, like +15555550100, or a WhatsApp user id" };
+}
+
+/** A user id in `to` can be accepted and then vanish. */
+export const addressee = (address: string) => (address.startsWith("+") ? { to: address } : { recipient: address });

@@ -1,0 +1,89 @@
+import type { MediaKind, SentContent } from "@switchboard/shared/contract/content";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Part } from "@switchboard/shared/contract/plan";
+import type { FileFacts } from "../channel.ts";
+import type { Planning } from "../planning.ts";
+import { LIMITS } from "./limits.ts";
+import { planText } from "./plan-text.ts";
+import { markUp, splitToFit } from "./render.ts";
+
+const DOCUMENT =
+  /^(text\/plain|application\/(pdf|msword|vnd\.(ms-(excel|powerpoint)|openxmlformats-officedocument\..+)))$/;
+const STICKER_SIDE = 512;
+
+const RULES: Record<Exclude<MediaKind, "document">, { takes(file: FileFacts): boolean; problem: string }> = {
+  image: {
+    takes: (file) => ["image/jpeg", "image/png"].includes(file.mime_type) && file.size_bytes <= LIMITS.image_bytes,
+    problem: "A WhatsApp picture must be JPEG or PNG, of up to 5 MB",
+  },
+  video: {
+    takes: (file) => ["video/mp4", "video/3gpp"].includes(file.mime_type) && file.size_bytes <= LIMITS.video_bytes,
+    problem: "A WhatsApp video must be MPEG-4 or 3GP, of up to 16 MB",
+  },
+  audio: {
+    takes: (file) =>
+      (/^audio\/(aac|amr|mpeg|mp4)$/.test(file.mime_type) || isOggOpus(file)) && file.size_bytes <= LIMITS.audio_bytes,
+    problem: "WhatsApp audio must be AAC, AMR, MP3, M4A or Ogg Opus, of up to 16 MB",
+  },
+  sticker: {
+    takes: ({ mime_type, size_bytes, width, height }) =>
+      mime_type === "image/webp" &&
+      size_bytes <= LIMITS.sticker_bytes &&
+      Math.max(width ?? 0, height ?? 0) <= STICKER_SIDE,
+    problem: "A WhatsApp sticker must be WebP, of up to 512 pixels and 100 KB",
+  },
+};
+
+const isOggOpus = ({ mime_type, codec }: FileFacts) => mime_type.startsWith("audio/ogg") && codec === "opus";
+
+export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: Planning): Part[] {
+  const file = planning.materials.file(content.file_id);
+  const part = planFile(file, content.kind ?? kindOf(file), planning);
+
+  const caption = planning.read(content.caption ?? "", content.caption ? content.format : "plain");
+  const [piece, ...more] = splitToFit(caption, LIMITS.caption_characters);
+  if (!piece) return [part];
+  const takesCaption = part.method !== "audio" && part.method !== "sticker";
+  if (takesCaption && more.length === 0) return [{ ...part, fields: { ...part.fields, caption: markUp(piece) } }];
+
+  const problem = takesCaption
+    ? `A WhatsApp caption holds at most ${LIMITS.caption_characters} characters`
+    : "WhatsApp audio and stickers have no caption";
+  planning.convert("content.caption", problem, "sent as text after the file");
+  return [part, ...planText(caption, "content.caption", planning)];
+}
+
+export function planVoice(content: Extract<SentContent, { type: "voice" }>, planning: Planning): Part {
+  const file = planning.materials.file(content.file_id);
+  if (!RULES.audio.takes(file)) return planFile(file, "audio", planning);
+  if (isOggOpus(file)) return { ...upload(file, "audio"), fields: { voice: true } };
+  planning.convert("content.file_id", "A WhatsApp voice note must be Ogg Opus", "sent as an audio file", "audio");
+  return upload(file, "audio");
+}
+
+function kindOf({ mime_type }: FileFacts): MediaKind {
+  const family = mime_type.split("/")[0];
+  return family === "image" || family === "video" || family === "audio" ? family : "document";
+}
+
+function planFile(file: FileFacts, kind: MediaKind, planning: Planning): Part {
+  if (file.size_bytes > LIMITS.file_bytes) throw errors.tooLargeForChannel("whatsapp", LIMITS.file_bytes);
+  if (kind === "document") return upload(file, kind);
+  if (RULES[kind].takes(file)) return upload(file, kind);
+  planning.convert("content.file_id", RULES[kind].problem, "sent as a document", "document");
+  return upload(file, "document");
+}
+
+function upload(file: FileFacts, kind: MediaKind): Part {
+  const { id, size_bytes } = file;
+  const filename = file.filename ?? `${kind}.${extensionOf(file.mime_type)}`;
+  // Meta stores only the types that it lists. Any other goes up as plain text, and the phone opens it by its name.
+  const mime_type = kind === "document" && !DOCUMENT.test(file.mime_type) ? "text/plain" : file.mime_type;
+  const fields = kind === "document" ? { filename } : {};
+  return { method: kind, fields, file: { id, field: "file", filename, mime_type, size_bytes } };
+}
+
+function extensionOf(mimeType: string): string {
+  const known: Record<string, string> = { "audio/mpeg": "mp3", "audio/mp4": "m4a", "text/plain": "txt" };
+  return known[mimeType] ?? /\/(?:x-)?(\w{1,5})$/.exec(mimeType)?.[1] ?? "bin";
+}

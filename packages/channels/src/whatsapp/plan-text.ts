@@ -1,0 +1,25 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Part } from "@switchboard/shared/contract/plan";
+import type { Planning } from "../planning.ts";
+import type { RichText } from "../text/rich-text.ts";
+import { LIMITS } from "./limits.ts";
+import { markUp, splitToFit } from "./render.ts";
+
+export function planText(rich: RichText, param: string, planning: Planning): Part[] {
+  const pieces = visiblePieces(rich, param);
+  if (pieces.length > 1) {
+    const problem = `A WhatsApp message holds at most ${LIMITS.text_characters} characters`;
+    planning.convert(param, problem, `split into ${pieces.length} messages`);
+  }
+  return pieces.map(textPart);
+}
+
+export function visiblePieces(rich: RichText, param: string): RichText[] {
+  const pieces = splitToFit(rich, LIMITS.text_characters);
+  if (pieces.length > 0) return pieces;
+  throw errors.unsupportedContent(param, "WhatsApp would show nothing of this text.", "Send visible characters.");
+}
+
+export function textPart(piece: RichText): Part {
+  return { method: "text", fields: { body: markUp(piece), preview_url: /https?:\/\//i.test(piece.text) } };
+}

@@ -1,0 +1,74 @@
+import type { Channel, Poll, Received } from "../channel.ts";
+import { type NumberCredentials, readCredentials } from "./credentials.ts";
+import { toTrouble } from "./failures.ts";
+import type { GraphApi } from "./graph-api.ts";
+import { LIMITS } from "./limits.ts";
+import { personOf, phoneOf } from "./people.ts";
+import { readMessage } from "./read-message.ts";
+import { readNews, readStatus } from "./read-news.ts";
+import { type Change, idOf, listOf } from "./webhook.ts";
+
+/** There is nothing to ask Meta for, so only a webhook is a reason to look again. */
+const REST_MS = 30_000;
+
+export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "download"> {
+  return {
+    receive: async (credentials, poll) => readPushed(poll, readCredentials(credentials)),
+
+    async download(credentials, reference, signal) {
+      const number = readCredentials(credentials);
+      // The address lasts five minutes, so each attempt asks for a new one.
+      const answer = await api.call<{ url?: string; file_size?: number | string }>(number, {
+        path: [reference],
+        signal,
+      });
+      if (answer.kind !== "ok") return toTrouble(answer);
+      if (Number(answer.result.file_size) > LIMITS.inbound_file_bytes) return { kind: "too_large" };
+      const stream = await api.fetchFile(number, answer.result.url ?? "", signal);
+      return "reason" in stream ? { kind: "unavailable", reason: stream.reason } : { kind: "stream", stream };
+    },
+  };
+}
+
+function readPushed({ pushed, cursor, now }: Poll, number: NumberCredentials): Received {
+  const found: Required<Pick<Received, "inbound" | "receipts" | "news">> = { inbound: [], receipts: [], news: [] };
+  const counts = { ignored: 0, unreadable: 0 };
+
+  /** One item that cannot be read does not cost its neighbours. */
+  function each<T>(items: T[] | undefined, read: (item: T) => void): void {
+    for (const item of listOf(items)) {
+      try {
+        read(item);
+      } catch {
+        counts.unreadable++;
+      }
+    }
+  }
+
+  each(pushed, (payload) => {
+    const change: Change = JSON.parse(payload);
+    const { messages, contacts, statuses, user_id_update } = change.value;
+    each(user_id_update, ({ user_id, wa_id }) => {
+      const person = personOf({ userId: idOf(user_id.current), phone: phoneOf(wa_id) });
+      found.inbound.push({ kind: "renamed", person: { ...person, formerly: idOf(user_id.previous) } });
+    });
+    if (change.field !== "messages") {
+      const news = readNews(change);
+      if (news) found.news.push(news);
+      return;
+    }
+    each(messages, (message) => {
+      const inbound = readMessage(message, listOf(contacts), now);
+      if (inbound) found.inbound.push(inbound);
+      else counts.ignored++;
+    });
+    each(statuses, (status) => {
+      const { receipt, news } = readStatus(status, number);
+      if (receipt) found.receipts.push(receipt);
+      if (news) found.news.push(news);
+    });
+  });
+
+  const next = pushed.length > 0 ? String(Number(cursor) + 1) : cursor;
+  return { kind: "received", ...found, ...counts, cursor: next, restMs: REST_MS };
+}
