@@ -1,0 +1,40 @@
+import { storableText } from "@switchboard/shared/contract/text";
+import type { Channel, Chat } from "../channel.ts";
+import type { Person } from "../inbound.ts";
+
+const PHONE = /^\+[1-9]\d{6,14}$/;
+const EMAIL = /^[^\s@;"\\\p{Cc}]{1,64}@[^\s@;"\\\p{Cc}]{1,180}\.[\p{L}\d-]{2,24}$/u;
+
+/** One spelling for each phone number and email address. What is neither, such as a short code, stays as it is. */
+export function normalise(address: string): string {
+  // Numbers copied from Contacts come wrapped in marks of direction.
+  const bare = storableText(address)
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .trim()
+    .replace(/^(tel|sms|mailto|imessage):/i, "");
+  if (bare.includes("@")) return bare.toLowerCase();
+  const phone = bare.replace(/\(0\)|[\s().\p{Pd}]/gu, "").replace(/^00/, "+");
+  return PHONE.test(phone) ? phone : bare;
+}
+
+export const addressOf = (handle: string) => (PHONE.test(handle) ? { handle, phone: handle } : { handle });
+
+export function personAt(address: string, thread?: string): Person {
+  const recipient = normalise(address);
+  return { recipient, thread, displayName: undefined, address: addressOf(recipient) };
+}
+
+export const readAddress: Channel["readAddress"] = (address) => {
+  const person = personAt(address);
+  if (PHONE.test(person.recipient) || EMAIL.test(person.recipient)) return person;
+  return { problem: "must be a phone number with + and its country code, or an email address" };
+};
+
+/** Whom a direct chat is with. */
+export const partnerOf = (chatGuid: string) => normalise(chatGuid.slice(chatGuid.indexOf(";-;") + 3));
+
+/** The chat in which the person last wrote, or else the name that Messages would give it. */
+export function chatGuidOf({ thread, recipient, state }: Chat): string {
+  return thread ?? `${Number(state?.macos) >= 26 ? "any" : "iMessage"};-;${recipient}`;
+}

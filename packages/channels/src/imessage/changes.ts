@@ -1,0 +1,56 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import { MINUTE } from "@switchboard/shared/contract/limits";
+import type { ActionOutcome, Channel, Chat } from "../channel.ts";
+import { lacksPrivateApi, toActionOutcome } from "./failures.ts";
+import { hasText } from "./look-for.ts";
+import type { OpenRelay, Relay } from "./relay.ts";
+import { isUnsent, type Row } from "./rows.ts";
+import { react } from "./send.ts";
+
+/** Apple's limits, and a minute for a Mac whose clock is behind ours. */
+const SURELY_LATE_MS = { edit: 16 * MINUTE, unsend: 3 * MINUTE };
+const CHANGE_TIMEOUT_MS = 3 * MINUTE;
+
+interface Change {
+  action: "edit" | "unsend";
+  guid: string;
+  body: object;
+  isSo(row: Row): boolean;
+}
+
+export function createChanges(open: OpenRelay): Channel["changes"] {
+  return {
+    canEdit: (before, after) => before.method === "text" && after.method === "text",
+
+    edit(chat, { channelMessageId: guid }, { fields: { message } }, signal) {
+      const body = { editedMessage: message, backwardsCompatibilityMessage: `Edited to “${message}”` };
+      const isSo = (row: Row) => hasText(row, message);
+      return change(open(chat.credentials, signal), chat, { action: "edit", guid, body, isSo });
+    },
+
+    async unsend(chat, { part, channelMessageId: guid }, signal) {
+      const relay = open(chat.credentials, signal);
+      if (part.method !== "react") return change(relay, chat, { action: "unsend", guid, body: {}, isSo: isUnsent });
+      const outcome = await react(relay, chat, String(part.fields.to));
+      if (outcome.kind === "unknown") return { kind: "unavailable", reason: outcome.reason };
+      return outcome.kind === "accepted" ? { kind: "done" } : outcome;
+    },
+  };
+}
+
+async function change(relay: Relay, { mayWrite }: Chat, { action, guid, body, isSo }: Change): Promise<ActionOutcome> {
+  const path = `/message/${encodeURIComponent(guid)}`;
+  const tooOld = { kind: "refused", refusal: errors.tooOldTo(action).refusal } as const;
+  const before = await relay.call<Row>("GET", path);
+  if (before.kind !== "ok") return toActionOutcome(before);
+  if (isSo(before.data)) return { kind: "done" };
+  // Messages ignores a late change, and the relay takes most of a minute to answer 200 all the same.
+  if (Date.now() - before.data.dateCreated > SURELY_LATE_MS[action]) return tooOld;
+
+  const options = { body: { ...body, partIndex: 0 }, timeoutMs: CHANGE_TIMEOUT_MS, mayWrite };
+  const after = await relay.call<Row | undefined>("POST", `${path}/${action}`, options);
+  if (lacksPrivateApi(after)) return { kind: "refused", refusal: errors.cannotChange(action).refusal };
+  if (after.kind !== "ok") return toActionOutcome(after);
+  if (!after.data) return { kind: "unavailable", reason: "an answer without the message" };
+  return isSo(after.data) || (after.data.dateEdited ?? 0) > (before.data.dateEdited ?? 0) ? { kind: "done" } : tooOld;
+}

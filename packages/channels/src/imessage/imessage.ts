@@ -1,0 +1,74 @@
+import type { ActionOutcome, Channel, Chat } from "../channel.ts";
+import { abilities, type ServerInfo, stateOf } from "./abilities.ts";
+import { addressOf, chatGuidOf, normalise, readAddress } from "./addresses.ts";
+import { createChanges } from "./changes.ts";
+import { readCredentials } from "./credentials.ts";
+import { seed } from "./cursor.ts";
+import { toActionOutcome, toTrouble } from "./failures.ts";
+import { createHooks } from "./hooks.ts";
+import { lookFor } from "./look-for.ts";
+import { planContent } from "./plan.ts";
+import { receive } from "./receive.ts";
+import { createRelays } from "./relay.ts";
+import { send } from "./send.ts";
+
+/** iMessage, through a BlueBubbles relay on a Mac. */
+export function createIMessage(): Channel {
+  const { open, close } = createRelays();
+
+  async function signal(chat: Chat, what: "typing" | "read", abort: AbortSignal): Promise<ActionOutcome> {
+    const path = `/chat/${encodeURIComponent(chatGuidOf(chat))}/${what}`;
+    const answer = await open(chat.credentials, abort).call("POST", path, { mayWrite: chat.mayWrite });
+    return answer.kind === "ok" ? { kind: "done" } : toActionOutcome(answer);
+  }
+
+  return {
+    traits: { warmsUp: true, needsConsent: true, proofWaitMs: 30_000, typingLastsMs: 30_000 },
+    abilities,
+    readAddress,
+    link: ({ handle }, joinCode) => `sms:${handle}${joinCode ? `&body=${encodeURIComponent(`join ${joinCode}`)}` : ""}`,
+
+    async identify(credentials, abort) {
+      const relay = open(credentials, abort);
+      const info = await relay.call<ServerInfo | undefined>("GET", "/server/info");
+      if (info.kind !== "ok") return toTrouble(info);
+      const cursor = await seed(relay);
+      if (cursor.kind !== "ok") return toTrouble(cursor);
+      // The relay learns its handle from the chats, so a Mac that has had none may not know it.
+      const { detected_imessage, detected_icloud, computer_id } = info.data ?? {};
+      const handle = normalise(detected_imessage || detected_icloud || computer_id || readCredentials(credentials).url);
+      return {
+        kind: "identity",
+        vendorId: handle,
+        displayName: handle,
+        address: addressOf(handle),
+        state: stateOf(info.data ?? {}),
+        cursor: JSON.stringify(cursor.data),
+      };
+    },
+
+    checkUp: {
+      everyMs: 2000,
+      async ask(credentials, abort) {
+        const info = await open(credentials, abort).call<ServerInfo | undefined>("GET", "/server/info");
+        if (info.kind !== "ok") return toTrouble(info);
+        return { kind: "findings", news: [{ kind: "state", state: stateOf(info.data ?? {}) }] };
+      },
+    },
+
+    receive: (credentials, poll, abort) => receive(open(credentials, abort), poll),
+    hooks: createHooks(open),
+    async download(credentials, guid, abort) {
+      const answer = await open(credentials, abort).fetchFile(`/attachment/${encodeURIComponent(guid)}/download`);
+      return answer.kind === "stream" ? answer : toTrouble(answer);
+    },
+
+    plan: planContent,
+    send: (chat, outbound, abort) => send(open(chat.credentials, abort), chat, outbound),
+    lookFor: (chat, part, since, abort) => lookFor(open(chat.credentials, abort), chat, part, since),
+    changes: createChanges(open),
+    showTyping: (chat, _latest, abort) => signal(chat, "typing", abort),
+    markRead: (chat, _latest, abort) => signal(chat, "read", abort),
+    close,
+  };
+}

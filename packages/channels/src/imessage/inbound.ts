@@ -1,0 +1,75 @@
+import { storable } from "@switchboard/shared/contract/json";
+import type { Attachment, Inbound, InboundMessage } from "../inbound.ts";
+import { readChoice } from "../text/numbered.ts";
+import { partnerOf, personAt } from "./addresses.ts";
+import { editId, partId, targetOf } from "./ids.ts";
+import { isUnsent, type Row, type RowAttachment } from "./rows.ts";
+import { readTapback } from "./tapbacks.ts";
+
+const LINK_PREVIEW = "com.apple.messages.URLBalloonProvider";
+
+const textOf = ({ subject, text }: Row) => [subject, text].filter(Boolean).join("\n").replaceAll("\uFFFC", "").trim();
+
+/** Leaves out the pictures that make up a link's preview. */
+const filesOf = ({ attachments = [] }: Row) =>
+  attachments.filter((file) => !file.hideAttachment && !file.transferName?.endsWith("pluginPayloadAttachment"));
+
+/** Whether Messages has yet to link the row's attachments to it. */
+export function isIncomplete(row: Row): boolean {
+  if (row.itemType || row.balloonBundleId || readTapback(row) || isUnsent(row)) return false;
+  const [files, parts] = [row.attachments?.length ?? 0, row.partCount || 1];
+  return textOf(row) ? files === 0 && parts > 1 : files < parts;
+}
+
+/** What a person's row in a direct chat says. It may be nothing, as for a notice of Messages' own. */
+export function readRow(row: Row, chat: string): Inbound[] {
+  if (row.itemType || isUnsent(row)) return [];
+  const person = personAt(row.handle?.address ?? partnerOf(chat), chat);
+  const tapback = readTapback(row);
+  if (tapback) {
+    const emoji = tapback.emoji ? [tapback.emoji] : [];
+    const [added, removed] = tapback.removes ? [[], emoji] : [emoji, []];
+    const to = targetOf(row.associatedMessageGuid ?? "");
+    return storable([{ kind: "reaction", person, to, added, removed, sole: row.guid }]);
+  }
+
+  const [text, files] = [textOf(row), filesOf(row)];
+  const replyTo = row.threadOriginatorGuid ?? (row.associatedMessageGuid && targetOf(row.associatedMessageGuid));
+  const message = { kind: "message", person, channelMessageId: row.guid, replyTo: replyTo || undefined } as const;
+  if (files.length > 0) {
+    return storable(
+      files.map((file, index) => ({
+        ...message,
+        channelMessageId: partId(row.guid, index),
+        content: { ...readFile(file, row), caption: (index === 0 && text) || undefined },
+        album: files.length > 1 ? row.guid : undefined,
+      })),
+    );
+  }
+  const app = row.balloonBundleId === LINK_PREVIEW ? undefined : row.balloonBundleId;
+  if (!text && !app) return [];
+  const original = app ? { type: "app_message", bundle_id: app } : undefined;
+  const content = { type: "text", text: text || "[app message]" } as const;
+  return storable([{ ...message, content, original, choice: readChoice(text) }]);
+}
+
+/** Only a row's text can be edited, and the first of its messages has that. */
+export function readEdit(row: Row, chat: string): InboundMessage[] {
+  const [first] = readRow(row, chat);
+  if (first?.kind !== "message") return [];
+  return [{ ...first, channelMessageId: editId(row.guid, row.dateEdited ?? 0), editOf: row.guid, choice: undefined }];
+}
+
+function readFile({ guid, mimeType, transferName, totalBytes, isSticker }: RowAttachment, row: Row): Attachment {
+  const family = (["image", "video", "audio"] as const).find((it) => mimeType?.startsWith(`${it}/`)) ?? "document";
+  return {
+    type: "attachment",
+    as: row.isAudioMessage ? "voice" : isSticker ? "sticker" : family,
+    reference: guid,
+    key: guid,
+    // The relay converts these as they are downloaded.
+    filename: transferName?.replace(/\.(hei[cf]|tiff?)$/i, ".jpg").replace(/\.caf$/i, ".mp3"),
+    mimeType: mimeType ?? undefined,
+    sizeBytes: totalBytes || undefined,
+  };
+}

@@ -1,0 +1,135 @@
+import type { SentContent } from "@switchboard/shared/contract/content";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Part, Plan } from "@switchboard/shared/contract/plan";
+import type { FileFacts, Materials } from "../channel.ts";
+import { Planning } from "../planning.ts";
+import { applyEdits } from "../text/edits.ts";
+import { spellOutLinks } from "../text/links.ts";
+import { numberButtons } from "../text/numbered.ts";
+import { isBlank, plainText, type RichText } from "../text/rich-text.ts";
+import { splitText } from "../text/split.ts";
+import { hasPrivateApi, LIMITS } from "./abilities.ts";
+import { needsPrivateApi } from "./failures.ts";
+import { tapbackFor } from "./tapbacks.ts";
+
+type Of<Type> = Extract<SentContent, { type: Type }>;
+
+/** Styles without which a text would say something else. */
+const MARKS: Record<string, [string, string]> = { strikethrough: ["~", "~"], quote: ["“", "”"] };
+const EXTENSIONS: Record<string, string> = {
+  "audio/mpeg": "mp3",
+  "audio/mp4": "m4a",
+  "video/quicktime": "mov",
+  "text/plain": "txt",
+};
+
+export function planContent(content: SentContent, materials: Materials, auto: boolean): Plan {
+  const planning = new Planning(materials, auto);
+  const parts = partsOf(content, planning);
+  if (materials.quotes && content.type !== "reaction" && !hasPrivateApi(materials.state)) {
+    planning.convert("reply_to", "An inline reply needs the relay's Private API", "sent without the quotation");
+  }
+  return planning.finish(content, parts);
+}
+
+function partsOf(content: SentContent, planning: Planning): Part[] {
+  switch (content.type) {
+    case "text":
+      return textParts(flatten(content.text, content.format, planning), "content.text", planning);
+    case "media": {
+      // Messages itself shows a comment on a picture as a bubble of its own, so nothing is lost.
+      const file = upload(planning.materials.file(content.file_id));
+      const caption = content.caption ? flatten(content.caption, content.format, planning) : "";
+      return isBlank(caption) ? [file] : [file, ...textParts(caption, "content.caption", planning)];
+    }
+    case "voice":
+      return [planVoice(content, planning)];
+    case "buttons": {
+      planning.convert("content.type", "iMessage has no buttons", "sent as text with numbered choices", "text");
+      const { lines, ...choices } = numberButtons(content.buttons);
+      const parts = textParts(
+        `${flatten(content.text, content.format, planning)}\n\n${lines}`,
+        "content.text",
+        planning,
+      );
+      return parts.map((part, index) => (index === parts.length - 1 ? { ...part, ...choices } : part));
+    }
+    case "reaction":
+      return planReaction(content, planning);
+    case "template":
+      throw errors.unsupportedContent(
+        "content.type",
+        "iMessage has no templates.",
+        "Send text, or give it as `fallback`.",
+      );
+  }
+}
+
+function flatten(source: string, format: Of<"text">["format"], planning: Planning): string {
+  const rich = planning.read(source, format);
+  if (rich.spans.length === 0) return rich.text;
+  const spelled = withMarks(spellOutLinks(rich, () => false));
+  // Messages makes a link of a bare address by itself.
+  if (spelled !== rich.text || rich.spans.some(({ type }) => type !== "link")) {
+    planning.convert("content.format", "The iMessage relay cannot show formatting", "sent as plain text");
+  }
+  return spelled;
+}
+
+function withMarks({ text, spans }: RichText): string {
+  const edits = spans.flatMap(({ type, start, end }) =>
+    (MARKS[type] ?? []).map((mark, closes) => ({ start: closes ? end : start, end: closes ? end : start, text: mark })),
+  );
+  return applyEdits(
+    plainText(text),
+    edits.toSorted((a, b) => a.start - b.start),
+  ).text;
+}
+
+function textParts(text: string, param: string, planning: Planning): Part[] {
+  const pieces = splitText(plainText(text), { maxLength: LIMITS.text_characters, unit: "codePoint" });
+  if (pieces.length === 0) {
+    throw errors.unsupportedContent(param, "iMessage would show nothing of this text.", "Send visible characters.");
+  }
+  if (pieces.length > 1) {
+    const problem = `A message on a line holds at most ${LIMITS.text_characters} characters`;
+    planning.convert(param, problem, `split into ${pieces.length} messages`);
+  }
+  return pieces.map((piece) => ({ method: "text", fields: { message: piece.text } }));
+}
+
+function planVoice(content: Of<"voice">, planning: Planning): Part {
+  const file = planning.materials.file(content.file_id);
+  const isMp3 = file.mime_type === "audio/mpeg";
+  if (isMp3 && hasPrivateApi(planning.materials.state)) {
+    return { ...upload({ ...file, filename: "voice.mp3" }), fields: { isAudioMessage: "true" } };
+  }
+  const problem = isMp3 ? "A voice message needs the relay's Private API" : "An iMessage voice message must be MP3";
+  planning.convert(isMp3 ? "content.type" : "content.file_id", problem, "sent as a file", "media");
+  return upload(file);
+}
+
+function planReaction({ message, emoji }: Of<"reaction">, planning: Planning): Part[] {
+  const to = planning.materials.channelMessageId(message);
+  const full = hasPrivateApi(planning.materials.state);
+  if (emoji.trim() === "") {
+    if (!full) throw needsPrivateApi("content.emoji", "Removing a tapback");
+    return [{ method: "react", fields: { to } }];
+  }
+  const reaction = tapbackFor(emoji);
+  if (full && reaction) return [{ method: "react", fields: { to, reaction } }];
+  if (full) planning.convert("content.emoji", "This emoji is not among the six tapbacks", "sent as a reply", "text");
+  else planning.convert("content.type", "A tapback needs the relay's Private API", "sent as text", "text");
+  return textParts(emoji, "content.emoji", planning).map((part) => ({ ...part, fields: { ...part.fields, to } }));
+}
+
+function upload({ id, mime_type, size_bytes, filename }: FileFacts): Part {
+  if (size_bytes > LIMITS.file_bytes) {
+    throw errors.unsupportedContent("content.file_id", "A line takes files of up to 100 MB.", "Send a link to it.");
+  }
+  // The name becomes a path on the Mac, and Messages goes by its extension.
+  const bare = (filename ?? "").replace(/[^\p{L}\p{M}\p{N} ._()+,-]/gu, "_").replace(/^[. ]+/, "") || "file";
+  const extension = EXTENSIONS[mime_type] ?? /\/(?:x-)?(\w{1,5})$/.exec(mime_type)?.[1] ?? "bin";
+  const name = /\.\w{1,8}$/.test(bare) ? bare : `${bare}.${extension}`;
+  return { method: "attachment", fields: {}, file: { id, field: "attachment", filename: name, mime_type, size_bytes } };
+}
