@@ -2,6 +2,8 @@ import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import { Faults } from "../bot-api/faults.ts";
 import type { FloodLimits } from "../bot-api/flood-limits.ts";
 import { addBotApiRoutes } from "../bot-api/routes.ts";
+import { addGraph } from "../graph/routes.ts";
+import { addRelay } from "../relay/relay.ts";
 import { addBotRoutes } from "../script/bot-routes.ts";
 import { addChatRoutes } from "../script/chat-routes.ts";
 import { addFaultRoutes } from "../script/fault-routes.ts";
@@ -40,7 +42,7 @@ export function createServer(world: World, floodLimits?: FloodLimits): FastifyIn
   addPersonRoutes(app, world);
   addChatRoutes(app, world);
   addFileRoutes(app, world);
-  addFaultRoutes(app, world, faults, []);
+  addFaultRoutes(app, world, faults, [addRelay(app, world, faults), addGraph(app, world, faults)]);
   addPageRoutes(app, world);
   return app;
 }

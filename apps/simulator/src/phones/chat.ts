@@ -5,6 +5,8 @@ import { Table } from "./table.ts";
 /** As on Telegram, `from` is "bot" for the line's or the number's own. */
 export interface PhoneMessage extends ChatMessage {
   vendor_id: string;
+  /** The text as it travelled, where the phone reads formatting out of it. */
+  raw?: string;
   /** Only on the sender's own. */
   status?: "sent" | "delivered" | "read" | "failed";
 }

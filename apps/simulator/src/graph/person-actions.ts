@@ -1,0 +1,126 @@
+import * as v from "valibot";
+import { RequestError } from "../http/request-error.ts";
+import type { PersonAction } from "../phones/action-route.ts";
+import type { PhoneMessage } from "../phones/chat.ts";
+import { actionFields } from "../script/action-fields.ts";
+import { anyText, wholeNumber } from "../script/input.ts";
+import type { Content } from "../world/model.ts";
+import { USER_ID } from "./addresses.ts";
+import { Customers } from "./customers.ts";
+import { readFormatting } from "./formatting.ts";
+import type { Graph } from "./graph.ts";
+import { inboundShape, unsupported } from "./inbound-shapes.ts";
+import { type BusinessNumber, newMessageId } from "./model.ts";
+import { notifyNumber, reportStatus } from "./notifications.ts";
+
+const flag = v.optional(v.boolean("must be true or false"));
+
+export const personFields = {
+  tap: actionFields.tap,
+  unsupported: v.optional(v.literal(true, "must be true")),
+  new_user_id: v.optional(v.pipe(anyText, v.regex(USER_ID, "must be a user id like US.222"))),
+  username: actionFields.username,
+  hide_phone: flag,
+  forwarded: flag,
+  duplicate: flag,
+  ago_seconds: v.optional(wholeNumber(0, 365 * 86_400)),
+};
+
+type Action = PersonAction<BusinessNumber, typeof personFields>;
+
+export async function actAsPerson(graph: Graph, act: Action): Promise<object> {
+  const { sender, chat, body } = act;
+  switch (act.action) {
+    case "read":
+      return read(graph, act);
+    case "tap":
+      return tap(graph, act);
+    case "new_user_id":
+      return renewUserId(graph, act, body.new_user_id ?? "");
+    case "unsupported":
+      return write(graph, act, {}, unsupported(131051));
+    case "reaction": {
+      const target = act.target();
+      const emoji = body.reaction || undefined;
+      chat.react(target.id, "person", emoji);
+      tell(graph, act, newMessageId(), { type: "reaction", reaction: { message_id: target.vendor_id, emoji } });
+      return { message: target.id, reaction: body.reaction };
+    }
+    default: {
+      const content = await act.content();
+      return write(graph, act, content, await inboundShape(graph, sender, content));
+    }
+  }
+}
+
+function write(graph: Graph, act: Action, content: Content, shape: object): PhoneMessage {
+  const { sender, chat, body } = act;
+  const { text: raw } = content;
+  const formatted = raw !== undefined && { raw, ...readFormatting(raw) };
+  const added = chat.add({ ...content, ...formatted, from: "person", vendor_id: newMessageId() });
+  const quoted = chat.message(content.reply_to);
+  const quote = quoted && { from: quoted.from === "bot" ? sender.phone.slice(1) : undefined, id: quoted.vendor_id };
+  tell(graph, act, added.vendor_id, { context: body.forwarded ? { forwarded: true } : quote, ...shape });
+  return body.ago_seconds ? chat.update(added.id, { date: added.date - body.ago_seconds }) : added;
+}
+
+/** Sends the webhook for anything that a person does, which also opens their window. */
+function tell(graph: Graph, { sender, chat, body, action }: Action, id: string, shape: object): void {
+  const atMs = graph.world.now() - (body.ago_seconds ?? 0) * 1000;
+  const customers = new Customers(graph.world, sender);
+  const known = customers.at(chat.address);
+  const customer = customers.save({
+    ...known,
+    username: body.username ?? known.username,
+    hidesPhone: body.hide_phone ?? known.hidesPhone,
+    lastWroteMs: action === "new_user_id" ? known.lastWroteMs : Math.max(atMs, known.lastWroteMs ?? atMs),
+  });
+  graph.inbound(sender).set(id, { address: chat.address, upTo: chat.messages().length });
+  const contact = customers.contact(customer);
+  const timestamp = String(Math.floor(atMs / 1000));
+  const message = { from: contact.wa_id, from_user_id: contact.user_id, id, timestamp, ...shape };
+  void notifyNumber(graph, sender, "messages", { contacts: [contact], messages: [message] }, body.duplicate);
+}
+
+function read(graph: Graph, { sender, chat }: Action) {
+  for (const { vendor_id, status } of chat.messages()) {
+    const accepted = graph.accepted(sender).get(vendor_id);
+    if (accepted && status !== "read" && status !== "failed")
+      void reportStatus(graph, sender, accepted, { status: "read" });
+  }
+  return { read: true };
+}
+
+/** A tap is a message of the person's that quotes the buttons. With `message`, data that matches no button goes through too. */
+function tap(graph: Graph, act: Action): PhoneMessage {
+  const { tap: wanted = "", message: id } = act.body;
+  const buttonOf = ({ keyboard = [] }: PhoneMessage) =>
+    keyboard.flat().find(({ label }) => label === wanted) ?? keyboard.flat().find(({ data }) => data === wanted);
+  const message = id === undefined ? act.chat.messages().findLast(buttonOf) : act.target();
+  if (!message?.keyboard) throw new RequestError(400, "No message has a button with that label or data.");
+  const { label, data, url } = buttonOf(message) ?? { label: wanted, data: wanted };
+  const type = graph.accepted(act.sender).get(message.vendor_id)?.tapAs;
+  if (url || !type) throw new RequestError(400, "That button opens a link, which the business is not told.");
+  const shape =
+    type === "button"
+      ? { type, button: { payload: data, text: label } }
+      : { type: "interactive", interactive: { type, [type]: { id: data, title: label } } };
+  return write(graph, act, { text: label, reply_to: message.id }, shape);
+}
+
+/** Meta says so twice: in a system message from the old id, and in a field of its own. */
+function renewUserId(graph: Graph, act: Action, current: string) {
+  const customers = new Customers(graph.world, act.sender);
+  const previous = customers.at(act.chat.address).user_id;
+  const system = {
+    body: `User changed from ${previous} to ${current}`,
+    user_id: current,
+    type: "user_changed_user_id",
+  };
+  tell(graph, act, newMessageId(), { type: "system", system });
+  const contact = customers.contact(customers.save({ ...customers.at(act.chat.address), user_id: current }));
+  const update = { wa_id: contact.wa_id, user_id: { previous, current }, timestamp: String(graph.world.unixTime()) };
+  const change = { contacts: [contact], user_id_update: [update] };
+  void notifyNumber(graph, act.sender, "user_id_update", change, act.body.duplicate);
+  return { user_id: current, previous };
+}
