@@ -1,3 +1,4 @@
+import { shownChannel } from "./channels.js";
 import { attachFiles, takeReply } from "./composer.js";
 import { byId } from "./dom.js";
 
@@ -21,6 +22,7 @@ export function onAttach(perform) {
   const [menu, toggle, input] = [byId("attach-menu"), byId("attach"), byId("files")];
   let choice;
   function showMenu(isOpen) {
+    for (const entry of menu.children) entry.hidden = !shownChannel().attachments.includes(entry.value);
     menu.hidden = !isOpen;
     toggle.ariaExpanded = String(isOpen);
     (isOpen ? menu.firstElementChild : toggle).focus();
@@ -44,9 +46,9 @@ export function onAttach(perform) {
   }
 }
 
-/** As Telegram's apps choose. */
+/** As the phones' apps choose. */
 function mediaKind({ type }) {
-  if (type === "image/gif") return "animation";
+  if (type === "image/gif") return shownChannel().gif;
   if (/^image\/(jpeg|png|webp|bmp)$/.test(type)) return "photo";
   return type.startsWith("video/") ? "video" : "document";
 }

@@ -25,6 +25,7 @@ export function messageParts(message, repliedTo, media) {
     media ?? renderCard(message),
     message.text ? element("span", {}, ...renderText(message)) : "",
     element("time", { dateTime: date.toISOString() }, message.edited ? "edited " : "", timeFormat.format(date)),
+    message.status ? element("small", { className: `status ${message.status}` }, message.status) : "",
     reactions(message),
   );
   const more = element("button", { className: "more icon", name: "more", ariaLabel: "Reply, edit or react" }, "⋯");
@@ -43,7 +44,8 @@ function reactions({ reactions: given }) {
 }
 
 /** Telegram's reactions lack the selector without which ❤ and its like are drawn as text. */
-export const inColour = (emoji) => emoji.replace(/(?!\p{Emoji_Presentation})\p{Extended_Pictographic}/gu, "$&\ufe0f");
+export const inColour = (emoji) =>
+  emoji.replace(/(?!\p{Emoji_Presentation})\p{Extended_Pictographic}(?!\ufe0f)/gu, "$&\ufe0f");
 
 function buttonRows({ buttons = [], button_rows = [], taps = [] }) {
   const lastTap = taps.at(-1);

@@ -20,9 +20,9 @@ let toastTimer;
  * Empties the log unless it already shows this chat, so that reconnecting keeps the reader's place.
  * Returns whether it replaced another chat.
  */
-export function showChat({ bot, person }) {
+export function showChat({ sender, person }) {
   const previous = shownChat;
-  shownChat = `${bot.id}:${person.id}`;
+  shownChat = `${sender.channel}:${sender.id}:${person.id}`;
   if (shownChat === previous) return false;
   shown.clear();
   groups.clear();

@@ -1,4 +1,5 @@
 import { summary } from "./bubble.js";
+import { offers, shownChannel } from "./channels.js";
 import { byId, element } from "./dom.js";
 
 const MAX_ALBUM_SIZE = 10;
@@ -7,7 +8,7 @@ const box = byId("text");
 /** What the next Send does besides sending the text: `{replyTo?, files?}` or `{editing}`. */
 let draft = {};
 
-export const takesCaption = (kind) => kind !== "sticker" && kind !== "video_note";
+export const takesCaption = (kind) => shownChannel().captioned.includes(kind);
 
 export function startReply(message) {
   setDraft({ files: draft.files, replyTo: message });
@@ -73,7 +74,7 @@ function actionsFor(text, { editing, replyTo, files = [] }) {
   if (editing) return [{ edit: editing.id, text }];
   const reply_to = replyTo?.id;
   const actions = files.map(({ kind, file }) => ({ [kind]: true, file, reply_to }));
-  const pictures = actions.filter((action) => action.photo || action.video);
+  const pictures = actions.filter((action) => offers("album") && (action.photo || action.video));
   for (let start = 0; start < pictures.length - 1; start += MAX_ALBUM_SIZE) {
     const album = String(Math.floor(Math.random() * 2 ** 52));
     for (const action of pictures.slice(start, start + MAX_ALBUM_SIZE)) action.album = album;
@@ -97,5 +98,5 @@ function setDraft(next) {
   ].filter(Boolean);
   byId("draft-notes").replaceChildren(...notes);
   byId("draft").hidden = notes.length === 0;
-  box.placeholder = files.length > 0 ? "Caption" : "Message";
+  box.placeholder = files.some(({ kind }) => takesCaption(kind)) ? "Caption" : "Message";
 }

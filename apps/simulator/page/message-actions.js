@@ -1,6 +1,6 @@
-import { listReactions } from "./api.js";
 import { inColour, summary } from "./bubble.js";
 import { cardOf } from "./cards.js";
+import { offers, shownChannel } from "./channels.js";
 import { shownMessage } from "./chat-log.js";
 import { startEdit, startReply, takesCaption } from "./composer.js";
 import { byId, element } from "./dom.js";
@@ -31,6 +31,7 @@ export function onMessageAction(perform) {
     if (name === "reaction") perform({ reaction: ariaPressed === "true" ? "" : value, message: chosen.id });
     else if (value === "reply") startReply(chosen);
     else if (value === "edit") startEdit(chosen);
+    else if (value === "unsend") perform({ unsend: chosen.id });
   });
   byId("reactions").addEventListener("keydown", (event) => {
     const buttons = [...byId("reactions").children];
@@ -44,8 +45,10 @@ export function onMessageAction(perform) {
 }
 
 async function openMenu(message) {
-  const emoji = await listReactions().catch(() => []);
-  const own = message.reactions?.person;
+  const emoji = await shownChannel()
+    .reactions()
+    .catch(() => []);
+  const own = emoji.find((each) => inColour(each) === inColour(message.reactions?.person ?? ""));
   const choice = (value) => {
     const tabIndex = value === (own ?? emoji[0]) ? 0 : -1;
     return element(
@@ -56,6 +59,8 @@ async function openMenu(message) {
   };
   byId("reactions").replaceChildren(...emoji.map(choice));
   byId("message-summary").textContent = summary(message);
-  byId("message-edit").hidden = message.from !== "person" || !!cardOf(message) || !takesCaption(message.file?.kind);
+  const hasText = message.file ? takesCaption(message.file.kind) : !cardOf(message);
+  byId("message-edit").hidden = !(offers("edit") && message.from === "person" && hasText);
+  byId("message-unsend").hidden = !(offers("unsend") && message.from === "person");
   byId("message-dialog").showModal();
 }

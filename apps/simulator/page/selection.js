@@ -1,58 +1,81 @@
+import { listPeople } from "./api.js";
+import { CHANNELS, listSenders } from "./channels.js";
 import { byId, element } from "./dom.js";
 
 const PERSON_KEY = "switchboard-simulator-person";
-const FIRST_PERSON = { id: 1001, name: "Alex" };
+const FIRST_USER = { id: 1001, name: "Alex" };
+const FIRST_PHONE = { id: "+15555550100", name: "Alex" };
 /** A load test leaves thousands of people behind. */
 const MAX_LISTED_PEOPLE = 200;
 
-let person = JSON.parse(localStorage.getItem(PERSON_KEY)) ?? FIRST_PERSON;
-let knownPeople = [];
+let shown = { senders: [], people: [] };
 
-/** The bot is the one in the address, as on t.me; the person is the one this browser used last. */
-export function select(bots, people) {
-  const username = location.pathname.slice(1).toLowerCase();
-  const bot = bots.find((each) => each.username.toLowerCase() === username) ?? bots[0];
-  person = people.find(({ id }) => id === person.id) ?? person;
-  knownPeople = people.slice(-MAX_LISTED_PEOPLE);
-  if (!knownPeople.includes(person)) knownPeople.push(person);
-  fill(
-    byId("bot"),
-    bots.map(({ username }) => [username, `@${username}`]),
-    bot.username,
-  );
+const isBot = ({ channel }) => channel === "telegram";
+/** Each channel has addresses of its own, so each remembers its own person. */
+const storageKey = (sender) => (isBot(sender) ? PERSON_KEY : `${PERSON_KEY}-${sender.channel}`);
+const randomBetween = (low, high) => low + Math.floor(Math.random() * (high - low));
+
+/** The sender is the one in the page's address, as on t.me; the person is the one this browser used last. */
+export async function readSelection() {
+  const { pathname, search } = location;
+  const senders = await listSenders();
+  const pages = [pathname.toLowerCase(), `/${search.toLowerCase()}`];
+  const sender = senders.find(({ page }) => pages.includes(page.toLowerCase())) ?? senders[0];
+  const last = JSON.parse(localStorage.getItem(storageKey(sender))) ?? (isBot(sender) ? FIRST_USER : FIRST_PHONE);
+  const everyone = await listPeople(sender);
+  const person = { ...last, ...everyone.find(({ id }) => id === last.id) };
+  const people = everyone.slice(-MAX_LISTED_PEOPLE);
+  if (!people.some(({ id }) => id === person.id)) people.push(person);
+  return { senders, sender, people, person, isSandbox: sender === senders[0] };
+}
+
+export function showSelection(selection) {
+  shown = selection;
+  const { senders, sender, people, person } = selection;
+  const groups = Object.entries(CHANNELS).flatMap(([channel, { title }]) => {
+    const options = senders.filter((each) => each.channel === channel).map(({ key, label }) => option(key, label));
+    return options.length > 0 ? element("optgroup", { label: title }, ...options) : [];
+  });
+  fill(byId("sender"), groups, sender.key);
   fill(
     byId("person"),
-    knownPeople.map(({ id, name }) => [id, `${name} (${id})`]),
+    people.map(({ id, name }) => option(id, name ? `${name} (${id})` : id)),
     person.id,
   );
-  return { bot, person, isSandbox: bot === bots[0] };
 }
 
 export function onSelectionChange(listener) {
-  function become(chosen) {
-    person = chosen;
-    localStorage.setItem(PERSON_KEY, JSON.stringify(chosen));
+  function become(person) {
+    localStorage.setItem(storageKey(shown.sender), JSON.stringify(person));
     listener();
   }
-  byId("bot").addEventListener("change", ({ target }) => {
-    history.replaceState(null, "", `/${target.value}`);
+  byId("sender").addEventListener("change", ({ target }) => {
+    history.replaceState(null, "", shown.senders[target.selectedIndex].page);
     listener();
   });
-  byId("person").addEventListener("change", ({ target }) => become(knownPeople[target.selectedIndex]));
+  byId("person").addEventListener("change", ({ target }) => become(shown.people[target.selectedIndex]));
   byId("add-person").addEventListener("click", () => {
     byId("person-form").reset();
+    const address = byId("person-address");
+    address.disabled = address.parentElement.hidden = isBot(shown.sender);
+    address.value = `+1555${randomBetween(2_000_000, 10_000_000)}`;
+    address.pattern = CHANNELS[shown.sender.channel].address?.pattern;
+    address.title = address.labels[0].textContent = CHANNELS[shown.sender.channel].address?.label;
     byId("person-dialog").showModal();
   });
   byId("person-cancel").addEventListener("click", () => byId("person-dialog").close());
   byId("person-form").addEventListener("submit", () => {
-    become({ id: 100_000_000 + Math.floor(Math.random() * 900_000_000), name: byId("person-name").value.trim() });
+    const typed = byId("person-address").value.trim();
+    const address = typed.startsWith("+") ? typed.replace(/[\s().-]/g, "") : typed;
+    const id = isBot(shown.sender) ? randomBetween(100_000_000, 1_000_000_000) : address;
+    become({ id, name: byId("person-name").value.trim() });
   });
 }
 
+const option = (value, label) => element("option", { value }, label);
+
 /** Leaves an unchanged list alone, because replacing the options closes an open menu. */
-function fill(menu, choices, chosen) {
-  const options = choices.map(([value, label]) => element("option", { value }, label));
-  const labels = (list) => Array.from(list, (option) => option.text).join("\n");
-  if (labels(options) !== labels(menu.options)) menu.replaceChildren(...options);
+function fill(menu, children, chosen) {
+  if (children.map((child) => child.outerHTML).join("") !== menu.innerHTML) menu.replaceChildren(...children);
   menu.value = chosen;
 }

@@ -1,6 +1,6 @@
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { describeInBrowser, launchBrowser } from "../../../../test/support/browser.ts";
+import { expect, test } from "vitest";
+import { describeInBrowser } from "../../../../test/support/browser.ts";
+import { usePage } from "../../../../test/support/simulator-page.ts";
 import { SAMPLES } from "../files/samples.ts";
 import { temporaryDataDir } from "../testing/data-dir.ts";
 import { startTestSimulator } from "../testing/over-http.ts";
@@ -8,32 +8,7 @@ import { startTestSimulator } from "../testing/over-http.ts";
 const FIRST_PERSON = 1001;
 
 describeInBrowser("the chat page", () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchBrowser();
-  });
-  afterAll(() => browser.close());
-
-  async function open(url) {
-    const page = await browser.newPage();
-    const problems = [];
-    page.on("pageerror", (error) => problems.push(error.message));
-    page.on("console", (entry) => entry.text().includes("Content Security Policy") && problems.push(entry.text()));
-    onTestFinished(async () => {
-      await page.close();
-      expect(problems).toEqual([]);
-    });
-    await page.goto(url);
-    const log = page.getByRole("log");
-    const box = page.getByRole("textbox", { name: "Message" });
-    const write = async (text) => {
-      await box.fill(text);
-      await page.getByRole("button", { name: "Send" }).click();
-    };
-    const expectTexts = (texts) =>
-      expect.poll(() => log.locator("article > span").allTextContents(), { timeout: 10_000 }).toEqual(texts);
-    return { page, log, box, write, expectTexts };
-  }
+  const open = usePage();
 
   test("guides a newcomer, talks both ways by keyboard and keeps the history over a reload", async () => {
     const simulator = await startTestSimulator();
@@ -171,7 +146,7 @@ describeInBrowser("the chat page", () => {
     await write("Alex to the sandbox");
     await expectTexts(["Alex to the sandbox"]);
 
-    await page.getByRole("combobox", { name: "Bot" }).selectOption("other_bot");
+    await page.getByRole("combobox", { name: "Chat with" }).selectOption("other_bot");
     await write("Alex to the other");
     await expectTexts(["Alex to the other"]);
 
