@@ -15,6 +15,7 @@ import { startSimulator } from "@switchboard/simulator";
 import postgres from "postgres";
 import { afterAll, beforeAll, inject } from "vitest";
 import { createClient } from "./client.ts";
+import { otherChannels } from "./other-channels.ts";
 import { createPerson, simulatorCall } from "./person.ts";
 import { freePort } from "./processes.ts";
 
@@ -49,7 +50,7 @@ async function freshStores() {
   };
 }
 
-/** The service in this process, on real Redis and Postgres, with the simulator for Telegram and a clock to move. */
+/** The service in this process, on real Redis and Postgres, with the simulator for the vendors and a clock to move. */
 async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) } = {}) {
   const stores = await freshStores();
   const simulator = await startSimulator({ port: 0 });
@@ -61,6 +62,9 @@ async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) }
     TELEGRAM_SANDBOX_TOKEN: simulator.sandboxBot.token,
     TELEGRAM_API_ROOT: simulator.url,
     TELEGRAM_LINK_ROOT: simulator.url,
+    WHATSAPP_API_ROOT: `${simulator.url}/graph/v25.0`,
+    IMESSAGE_SENDS_PER_SECOND: "10000",
+    WHATSAPP_SENDS_PER_SECOND: "10000",
     WEBHOOK_ALLOW_PRIVATE: "true",
     SANDBOX_KEYS_PER_HOUR: "100000",
     KEY_REQUESTS_PER_MINUTE: "1000000",
@@ -179,7 +183,7 @@ async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) }
       await rm(dataDir, { recursive: true, force: true });
     },
   };
-  return cluster;
+  return Object.assign(cluster, otherChannels(cluster));
 }
 
 /** A cluster for the tests of the enclosing file or `describe`. Its members are there once they run. */

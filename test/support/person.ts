@@ -7,13 +7,16 @@ export async function simulatorCall(url, method, path, body) {
   return answer;
 }
 
-/** Someone with a phone, talking to one bot of the simulator (by default the sandbox's). */
+/** Someone with a phone, talking to one bot of the simulator (by default the sandbox's), or to the line or number at `url`. */
 export function createPerson(url, bot, id = randomInt(1_000_000, 2 ** 47)) {
-  const path = `/people/${id}/messages`;
+  const path = `/people/${encodeURIComponent(id)}/messages`;
   const read = async (query) => (await simulatorCall(url, "GET", `${path}?${query}${bot ? `&bot=${bot}` : ""}`)).data;
   let seen = 0;
   const person = {
     id,
+    address: String(id),
+    chat: (query = "") =>
+      simulatorCall(url, "GET", `${path.replace(/messages$/, "chat")}?${query}${bot ? `&bot=${bot}` : ""}`),
     act: (action) => simulatorCall(url, "POST", path, { bot, ...action }),
     say: (text, more = {}) => person.act({ text, ...more }),
     /** The same person, talking to another bot. */

@@ -14,6 +14,7 @@ import { mountRoute } from "./http/mount.ts";
 import { createServer } from "./http/server.ts";
 import { apiMetrics } from "./metrics.ts";
 import { ROUTES } from "./routes.ts";
+import { mountHooks } from "./senders/hooks.ts";
 import type { Services } from "./services.ts";
 import { mountStream } from "./stream/mount.ts";
 
@@ -37,6 +38,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   for (const route of ROUTES) mountRoute(server, services, route);
   mountDocs(server, config.baseUrl);
   mountDownloads(server, services);
+  mountHooks(server, services);
   server.get("/healthz", () => ({ status: "ok" }));
   server.get("/readyz", async (_, reply) => {
     const ready = !stopping.signal.aborted && (await runtime.isReady());

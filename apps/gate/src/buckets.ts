@@ -49,8 +49,7 @@ interface WithTake {
 
 /** Token buckets in Redis, shared by every gate. */
 export function createBuckets({ redis, redisKey, clock, config }: Runtime): Buckets {
-  const rates: Partial<Record<ChannelName, number>> = config.sendsPerSecond;
-  const rateOf = (channel: ChannelName) => rates[channel] ?? 1;
+  const rateOf = (channel: ChannelName) => config.sendsPerSecond[channel];
   redis.defineCommand("takeTokens", { lua: TAKE });
 
   async function take(draws: Draw[]): Promise<number[]> {

@@ -12,6 +12,7 @@ import { startRetention } from "./retention/retention.ts";
 import { createSendHandler } from "./sending/handler.ts";
 import type { Gate } from "./services.ts";
 import { watchThrottles } from "./starts/throttle.ts";
+import { watchWindows } from "./window-notices.ts";
 
 /** The gate judges commands into send lanes, and works those lanes. Nothing else sends to a channel. */
 export async function startGate(runtime: Runtime): Promise<Role> {
@@ -30,6 +31,7 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     startIntake(gate),
     startLaneWorker(runtime, worker, createSendHandler(gate)),
     watchThrottles(runtime, gate.channels),
+    watchWindows(runtime),
     startRetention(runtime),
   ];
   return {

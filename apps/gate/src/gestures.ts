@@ -1,15 +1,19 @@
 import type { Answer, Gesture } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { transact } from "@switchboard/shared/store/transaction";
 import { InFlight, pause, sharedAbort, within } from "@switchboard/shared/util/async";
 import { barredFrom } from "./intake/judge.ts";
 import { lookUp, type Situation } from "./intake/lookup.ts";
-import { heedTrouble } from "./sending/trouble.ts";
+import { about, chatOf } from "./route.ts";
+import { heedTrouble, paused } from "./sending/trouble.ts";
 import type { Gate } from "./services.ts";
 import { endTyping, typingKey } from "./typing-marks.ts";
 
 const TYPING_LASTS_MS = MINUTE;
+
+const skipped = (reason: string): Answer => ({ messages: [], deliveredAs: { type: "skipped", reason } });
 
 /** Typing and read marks. They pass the rules about who may be reached, and are never stored. */
 export function startGestures(gate: Gate) {
@@ -26,17 +30,40 @@ export function startGestures(gate: Gate) {
     return situation;
   }
 
-  async function show({ sender, route }: Situation) {
-    if ((sender.paused_until?.getTime() ?? 0) > clock.now()) return;
-    const chat = { credentials: runtime.vault.open(sender.credentials), recipient: route.recipient };
-    const outcome = await channels.get(route.channel).showTyping(chat, stopping.signal);
+  /** The channel's id of the person's last message, where the channel needs one. */
+  async function latestOf({ route }: Situation): Promise<string | undefined> {
+    if (!channels.get(route.channel).markRead) return undefined;
+    const [latest] = await runtime.sql<{ channel_message_id: string }[]>`
+      select channel_message_id from messages
+      where conversation_id = ${route.id} and direction = 'in' and edit_of is null order by id desc limit 1`;
+    return latest?.channel_message_id;
+  }
+
+  async function show(situation: Situation) {
+    const { sender, route } = situation;
+    if (paused(sender, clock.now())) return;
+    const chat = chatOf(runtime, sender, route);
+    const outcome = await channels.get(route.channel).showTyping(chat, await latestOf(situation), stopping.signal);
     // A request to type less often is no reason to hold up the sender's messages.
     if (outcome.kind === "unauthorized") await heedTrouble(gate, sender, outcome, clock.now());
   }
 
-  async function keepTyping(gesture: Gesture, key: string, until: number) {
+  async function markRead(situation: Situation): Promise<Answer> {
+    const { sender, route } = situation;
+    const latest = await latestOf(situation);
+    if (!latest) return skipped("The contact has sent nothing to mark as read.");
+    const signal = AbortSignal.timeout(tempo.commandDeadlineMs * 0.7);
+    const outcome = await channels.get(route.channel).markRead?.(chatOf(runtime, sender, route), latest, signal);
+    if (outcome?.kind === "refused") return { messages: [], refusal: outcome.refusal };
+    if (outcome?.kind === "unavailable") throw errors.channelUnreachable(outcome.reason, outcome.waitMs);
+    if (outcome?.kind !== "unauthorized") return { messages: [] };
+    await heedTrouble(gate, sender, outcome, clock.now());
+    throw errors.senderInactive("flagged", about(route));
+  }
+
+  async function keepTyping(gesture: Gesture, key: string, until: number, everyMs: number) {
     for (;;) {
-      await pause(tempo.typingMs, stopping.signal);
+      await pause(everyMs, stopping.signal);
       const isOurs = !stopping.signal.aborted && (await redis.get(key))?.endsWith(gesture.requestId);
       if (!isOurs || clock.now() >= until) return;
       await show(await judge(gesture));
@@ -50,7 +77,8 @@ export function startGestures(gate: Gate) {
     const shownAt = Number.parseInt((await redis.get(key)) ?? "0", 10);
     const isDue = now - shownAt >= SECOND;
     await redis.set(key, `${isDue ? now : shownAt} ${gesture.requestId}`, "PX", TYPING_LASTS_MS);
-    renewals.add(keepTyping(gesture, key, now + TYPING_LASTS_MS));
+    const everyMs = situation.traits.typingLastsMs * tempo.typingRenewal;
+    renewals.add(keepTyping(gesture, key, now + TYPING_LASTS_MS, everyMs));
     // Waiting keeps the indicator ahead of the agent's next send.
     if (isDue) await within(2 * SECOND, show(situation));
   }
@@ -58,12 +86,14 @@ export function startGestures(gate: Gate) {
   return {
     async make(gesture: Gesture): Promise<Answer> {
       const situation = await judge(gesture);
-      const { channel, id } = situation.route;
+      const { channel, id, has_written } = situation.route;
+      const { traits, sender } = situation;
       const action = gesture.gesture === "read" ? "read" : "typing";
-      if (!channels.get(channel).abilities.actions[action]) {
-        const what = action === "read" ? "read receipts" : "typing indicator";
-        return { messages: [], deliveredAs: { type: "skipped", reason: `A ${channel} sender has no ${what}.` } };
+      if (!channels.get(channel).abilities(sender.state).actions[action]) {
+        return skipped(`This ${channel} sender has no ${action === "read" ? "read receipts" : "typing indicator"}.`);
       }
+      if (action === "read") return markRead(situation);
+      if (!has_written && (traits.needsConsent || traits.windowMs)) return skipped("The contact has not written yet.");
       if (gesture.gesture === "typing_on") await beginTyping(gesture, situation);
       if (gesture.gesture === "typing_off") await endTyping(runtime, [id]);
       return { messages: [] };

@@ -1,4 +1,6 @@
+import type { Chat } from "@switchboard/channels/channel";
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { SenderRow } from "@switchboard/shared/store/senders";
@@ -9,12 +11,15 @@ export interface Route extends ConversationIdentity {
   /** On a shared sender, whether the contact is joined to this app now. */
   joined: boolean;
   has_written: boolean;
+  opted_in: boolean;
+  thread?: string | null;
+  window_until?: Date | null;
 }
 
 /** The columns of a `Route`, for a query that calls its conversation `c`. */
 export function routeColumns(sql: Queryable) {
   return sql`
-    c.id, c.app_id, c.livemode, c.channel, c.sender_id, c.contact_id, c.recipient,
+    c.id, c.app_id, c.livemode, c.channel, c.sender_id, c.contact_id, c.recipient, c.opted_in, c.thread, c.window_until,
     c.last_inbound_at is not null as has_written,
     not c.livemode and c.app_id is not distinct from (
       select app_id from memberships j where j.recipient = c.recipient and j.sender_id = c.sender_id
@@ -28,3 +33,19 @@ export async function readSenders(sql: Queryable, ids: Id<"snd">[]): Promise<Map
 
 /** What an error about this route names. */
 export const about = (route: Route) => ({ conversation: route.id, sender: route.sender_id });
+
+/** Whom a call to the channel is between. */
+export function chatOf(
+  { vault }: Runtime,
+  sender: SenderRow,
+  to: Pick<Route, "recipient" | "thread">,
+  mayWrite?: () => boolean,
+): Chat {
+  return {
+    credentials: vault.open(sender.credentials),
+    state: sender.state,
+    recipient: to.recipient,
+    thread: to.thread,
+    mayWrite,
+  };
+}

@@ -6,10 +6,13 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { isDataFault, json } from "@switchboard/shared/store/database";
 import { flagSender } from "@switchboard/shared/store/sender-status";
 import { pause, persist } from "@switchboard/shared/util/async";
+import { Bell } from "./bell.ts";
 import { FeedHealth } from "./feed-health.ts";
 import type { Lease } from "./leases.ts";
 import { pollerMetrics } from "./metrics.ts";
+import { PUSHED_PAGE, type PushedRow, readPushed } from "./pushed.ts";
 import type { Batch } from "./store/store.ts";
+import { startUpkeep } from "./upkeep.ts";
 
 export interface Feed {
   lease: Lease;
@@ -20,6 +23,8 @@ export interface Feed {
 interface Poller {
   runtime: Runtime;
   channels: Channels;
+  /** The feeds that a vendor's webhook can wake, by sender. */
+  bells: Map<string, Bell>;
   /** Gives false, having stored nothing, if the lease or the cursor is no longer the current one. */
   store(batch: Batch): Promise<boolean>;
 }
@@ -27,7 +32,7 @@ interface Poller {
 const MAX_BACKOFF_MS = 10_000;
 
 /** Reads one sender. Updates are confirmed to the channel only by the next poll, after they are committed. */
-export function startFeed({ runtime, channels, store }: Poller, lease: Lease): Feed {
+export function startFeed({ runtime, channels, bells, store }: Poller, lease: Lease): Feed {
   const log = runtime.log.child({ sender: lease.sender_id });
   const warn = warnSparingly(log, "This sender's updates cannot be read or stored; trying again");
   const metrics = pollerMetrics(runtime);
@@ -36,6 +41,10 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
   let { cursor } = lease;
   let shown = lease.problem ?? undefined;
   let ended = false;
+  const channel = channels.get(lease.channel);
+  const bell = new Bell();
+  if (channel.hooks) bells.set(lease.sender_id, bell);
+  const upkeep = startUpkeep(runtime, channels, lease, signal);
 
   /** Gives nothing if Postgres refuses the data itself. */
   function tryToStore(batch: Batch): Promise<boolean | undefined> {
@@ -49,23 +58,30 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
   /** One update that cannot be stored must not hold up the bot. The cursor moves last. */
   async function storeSingly(batch: Batch, setAside: Batch["inbound"]): Promise<boolean> {
     for (const one of batch.inbound) {
-      const stored = await tryToStore({ ...batch, to: batch.from, inbound: [one] });
+      const stored = await tryToStore({ ...batch, to: batch.from, inbound: [one], receipts: [], news: [], pushed: [] });
       if (stored === false) return false;
       if (stored) continue;
       setAside.push(one);
       log.error({ kind: one.kind }, "Set aside an update that could not be stored");
     }
-    return (await tryToStore({ ...batch, inbound: [] })) ?? false;
+    const rest = { ...batch, inbound: [] };
+    const stored = await tryToStore(rest);
+    if (stored === undefined) log.error("Set aside receipts and news that could not be stored");
+    return stored ?? (await tryToStore({ ...rest, receipts: [], news: [] })) ?? false;
   }
 
-  async function keep(received: Received): Promise<boolean> {
-    if (received.cursor === cursor) return true;
-    const { inbound, ignored, unreadable } = received;
-    const batch = { lease, from: cursor, to: received.cursor, inbound, receivedAt: runtime.clock.now() };
+  async function keep(received: Received, rows: PushedRow[]): Promise<boolean> {
+    if (received.cursor === cursor && rows.length === 0) return true;
+    const { inbound, receipts = [], news = [], ignored, unreadable } = received;
+    const pushed = rows.map(({ position }) => position);
+    const receivedAt = runtime.clock.now();
+    const batch = { lease, from: cursor, to: received.cursor, inbound, receipts, news, pushed, receivedAt };
     const setAside: Batch["inbound"] = [];
     if (!((await tryToStore(batch)) ?? (await storeSingly(batch, setAside)))) return false;
     metrics.kept(received, setAside.length, batch.receivedAt);
     cursor = received.cursor;
+    // A decision may be about a template that was made elsewhere.
+    if (news.some(({ kind }) => kind === "check_up" || kind === "template")) upkeep?.trigger();
     if (ignored > 0) log.info({ ignored }, "Ignored updates that are not from a direct chat");
     if (unreadable > 0) log.warn({ unreadable }, "Set aside updates that could not be read");
     return true;
@@ -80,21 +96,24 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
   }
 
   async function read() {
-    const channel = channels.get(lease.channel);
     const credentials = runtime.vault.open(lease.credentials);
     const health = new FeedHealth(shown);
-    for (;;) {
+    for (let mayHavePushed = channel.hooks !== undefined; !signal.aborted; ) {
+      const rows = mayHavePushed ? await persist(() => readPushed(runtime.sql, lease.sender_id), signal, warn) : [];
       // A short poll shows sooner that an outage is over.
       const waitSeconds = health.failuresInARow > 0 ? 1 : runtime.tempo.pollSeconds;
-      const result = await channel.receive(credentials, { cursor, waitSeconds }, signal);
+      const poll = { cursor, waitSeconds, now: runtime.clock.now(), pushed: rows.map(({ payload }) => payload) };
+      const result = await channel.receive(credentials, poll, signal);
       if (signal.aborted) return;
       metrics.polled(lease.channel, result);
-      if (result.kind === "unauthorized") return flagSender(runtime, channels, lease.sender_id, lease.credentials);
+      if (result.kind === "unauthorized")
+        return flagSender(runtime, channels, lease.sender_id, lease.credentials, result.reason);
       if (result.kind === "received") {
-        if (!(await keep(result))) return;
+        if (!(await keep(result, rows))) return;
         void channel.acknowledge?.(credentials, result.inbound, signal);
         health.succeeded(runtime.clock.now());
         await show(health.problem);
+        if (result.restMs && rows.length < PUSHED_PAGE) mayHavePushed = await bell.wait(result.restMs);
       } else {
         warn(result.reason);
         health.failed(result, runtime.clock.now());
@@ -113,9 +132,11 @@ export function startFeed({ runtime, channels, store }: Poller, lease: Lease): F
   return {
     lease,
     hasEnded: () => ended,
-    stop() {
+    async stop() {
       stopping.abort();
-      return reading;
+      bell.ring();
+      if (bells.get(lease.sender_id) === bell) bells.delete(lease.sender_id);
+      await Promise.all([reading, upkeep?.stop()]);
     },
   };
 }

@@ -30,6 +30,8 @@ export const notices = {
   joined: (app: string) => `You're connected to ${app}. Say hello!`,
   joinedWithoutRoom: (app: string) =>
     `You're connected to ${app}, but its sandbox allowance has no room for another contact, so it can't answer you.`,
+  joinedUncovered: (app: string) =>
+    `You're connected to ${app}, but its sandbox allowance does not cover this channel, so it can't answer you here.`,
   alreadyJoined: (app: string) => `You're already connected to ${app}.`,
   unknownCode: "No app has that join code. Check it and send it again.",
   stranger: 'This is a sandbox for testing agents. To reach one, send "join" followed by its join code.',

@@ -15,11 +15,12 @@ export interface Lease {
 }
 
 /** The senders that fall to this poller. By rendezvous hashing, so a poller's coming or going moves only its share. */
-export function assignedSenders(sql: Queryable, worker: Id<"wrk">) {
+export function assignedSenders(sql: Queryable, worker: Id<"wrk">, channels: ChannelName[]) {
   return sql<{ sender_id: Id<"snd">; token: string | null }[]>`
     with pollers as materialized (select id from workers where role = 'poller')
     select f.sender_id, f.token from feeds f join senders s on s.id = f.sender_id
-    where s.status = 'active' and ${worker} = (select id from pollers order by md5(id || f.vendor_id) limit 1)`;
+    where s.status = 'active' and s.channel = any(${channels}::text[])
+      and ${worker} = (select id from pollers order by md5(id || f.vendor_id) limit 1)`;
 }
 
 /** Takes those that no other living poller holds. That one lets go when it next rebalances. */

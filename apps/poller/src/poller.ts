@@ -7,9 +7,11 @@ import { joinWorkers } from "@switchboard/shared/runtime/worker";
 import { createWriter, transact } from "@switchboard/shared/store/transaction";
 import { repeat } from "@switchboard/shared/util/async";
 import { indexBy } from "@switchboard/shared/util/collections";
+import type { Bell } from "./bell.ts";
 import { createDownloadHandler } from "./downloads/handler.ts";
 import { type Feed, startFeed } from "./feed.ts";
 import { assignedSenders, releaseLeases, takeLeases } from "./leases.ts";
+import { listenForPushed } from "./pushed.ts";
 import { registerSandboxBot } from "./sandbox-bot.ts";
 import { type Batch, storeBatches } from "./store/store.ts";
 
@@ -27,8 +29,10 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
   const files = createFiles(runtime);
   const downloads = startLaneWorker(runtime, worker, createDownloadHandler({ runtime, channels, files }));
   const feeds = new Set<Feed>();
+  const bells = new Map<string, Bell>();
+  const listening = listenForPushed(runtime, bells);
   const store = createWriter({
-    write: (batches: Batch[]) => transact(runtime, (tx) => storeBatches(tx, batches)),
+    write: (batches: Batch[]) => transact(runtime, (tx) => storeBatches(tx, channels, batches)),
     appOf: ({ lease }) => lease.app_id ?? "",
     maxItems: 20,
   });
@@ -44,13 +48,13 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
   }
 
   async function rebalance() {
-    const assigned = indexBy(await assignedSenders(sql, worker.id), ({ sender_id }) => sender_id);
+    const assigned = indexBy(await assignedSenders(sql, worker.id, channels.names), ({ sender_id }) => sender_id);
     await drop(
       [...feeds].filter((feed) => feed.hasEnded() || assigned.get(feed.lease.sender_id)?.token !== feed.lease.token),
     );
     for (const { lease } of feeds) assigned.delete(lease.sender_id);
     for (const lease of await takeLeases(sql, worker.id, [...assigned.keys()])) {
-      feeds.add(startFeed({ runtime, channels, store }, lease));
+      feeds.add(startFeed({ runtime, channels, bells, store }, lease));
     }
   }
 
@@ -61,7 +65,7 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
     async stop() {
       await rebalancing.stop();
       await drop([...feeds]).catch(warn);
-      await downloads.stop();
+      await Promise.all([downloads.stop(), listening.stop()]);
       await Promise.all([worker.leave(), channels.close(), files.close()]);
     },
   };

@@ -25,13 +25,14 @@ create table pushed_updates (
   created_at timestamptz not null,
   primary key (sender_id, position)
 ) with (vacuum_truncate = false, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);
+create index pushed_updates_by_age on pushed_updates (created_at);
 
 -- Where a send's answer and the channel's receipts meet. Either may come first, so each side upserts its half.
 create table receipts (
   key text collate "C" primary key, -- the sender, a slash, and the channel's id of the part
   message_id text collate "C",
   part integer,
-  progress integer not null, -- 0 nothing yet, 1 sent, 2 delivered, 3 read
+  progress integer not null, -- what was reported, as bits: 1 sent, 2 delivered, 4 read
   refusal json,
   created_at timestamptz not null
 ) with (fillfactor = 70);

@@ -1,11 +1,11 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Conversation } from "@switchboard/shared/contract/resources";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { ConversationRow } from "@switchboard/shared/store/conversations";
+import { type ConversationRow, windowOpenUntil } from "@switchboard/shared/store/conversations";
 import type { Queryable } from "@switchboard/shared/store/database";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
 
-export function toConversation(row: ConversationRow): Conversation {
+export function toConversation(row: ConversationRow, now: number): Conversation {
   return {
     id: row.id,
     app: row.app_id,
@@ -16,6 +16,7 @@ export function toConversation(row: ConversationRow): Conversation {
     opted_in: row.opted_in,
     created_at: iso(row.created_at),
     last_inbound_at: row.last_inbound_at ? iso(row.last_inbound_at) : undefined,
+    window_open_until: windowOpenUntil(row, now),
     metadata: row.metadata ?? undefined,
   };
 }

@@ -4,12 +4,13 @@ import { idSchema } from "@switchboard/shared/contract/ids";
 import { ChannelName, Conversation } from "@switchboard/shared/contract/resources";
 import { Metadata } from "@switchboard/shared/contract/send";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
-import type { ConversationRow } from "@switchboard/shared/store/conversations";
+import { type ConversationRow, windowOpenUntil } from "@switchboard/shared/store/conversations";
 import { json } from "@switchboard/shared/store/database";
 import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
+import { getSender } from "../senders/queries.ts";
 import { getConversation, toConversation } from "./queries.ts";
 
 const listConversations = route({
@@ -18,12 +19,12 @@ const listConversations = route({
   summary: "Conversations, newest first",
   query: v.object({ ...pageFields, sender: v.optional(idSchema("snd")), contact: v.optional(idSchema("ct")) }),
   answer: pageOf(Conversation),
-  async handle({ runtime: { sql }, caller: { scope }, query }) {
+  async handle({ runtime: { sql, clock }, caller: { scope }, query }) {
     const filter = sql`
       ${query.sender ? sql`and sender_id = ${query.sender}` : sql``}
       ${query.contact ? sql`and contact_id = ${query.contact}` : sql``}`;
     const list = { table: "conversations", prefix: "conv", scope, filter };
-    return mapPage(await readPage<ConversationRow>(sql, list, query), toConversation);
+    return mapPage(await readPage<ConversationRow>(sql, list, query), (row) => toConversation(row, clock.now()));
   },
 });
 
@@ -32,7 +33,8 @@ const showConversation = route({
   name: "getConversation",
   summary: "One conversation",
   answer: Conversation,
-  handle: async ({ runtime, caller, id }) => toConversation(await getConversation(runtime.sql, caller.scope, id)),
+  handle: async ({ runtime, caller, id }) =>
+    toConversation(await getConversation(runtime.sql, caller.scope, id), runtime.clock.now()),
 });
 
 const updateConversation = route({
@@ -41,13 +43,13 @@ const updateConversation = route({
   summary: "Replace a conversation's metadata, or record the contact's consent",
   body: fields({ metadata: maybe(Metadata), opted_in: maybe(v.boolean()) }),
   answer: Conversation,
-  async handle({ runtime: { sql }, caller: { scope }, id, body }) {
+  async handle({ runtime: { sql, clock }, caller: { scope }, id, body }) {
     const [row] = await sql<ConversationRow[]>`
       update conversations
       set metadata = coalesce(${json(sql, body.metadata)}, metadata), opted_in = coalesce(${body.opted_in ?? null}, opted_in)
       where id = ${id} and ${inScope(sql, scope)} returning *`;
     if (!row) throw errors.notFound("conversation");
-    return toConversation(row);
+    return toConversation(row, clock.now());
   },
 });
 
@@ -63,7 +65,10 @@ const getCapabilities = route({
     if (!channel) throw errors.invalid("conversation", "or `channel` is required");
     if (query.channel && query.channel !== channel)
       throw errors.invalid("channel", "is not that conversation's channel");
-    return { channel, window: { open: true }, ...channels.get(channel).abilities };
+    const { traits, abilities } = channels.get(channel);
+    const sender = conversation && (await getSender(runtime.sql, caller.scope, conversation.sender_id));
+    const until = conversation && windowOpenUntil(conversation, runtime.clock.now());
+    return { channel, window: { open: !traits.windowMs || until !== undefined, until }, ...abilities(sender?.state) };
   },
 });
 

@@ -44,7 +44,7 @@ const uploadFile = route({
     const { spool, filename } = form;
     for (const channel of [query.channel, body.channel]) {
       if (!channel) continue;
-      const limit = channels.get(channel).abilities.limits.file_bytes;
+      const limit = channels.get(channel).abilities().limits.file_bytes;
       if (limit !== undefined && spool.size > limit) throw errors.tooLargeForChannel(channel, limit);
     }
     // Only to save the work: the check that counts is in the transaction.

@@ -2,7 +2,7 @@ import { Sender } from "@switchboard/shared/contract/resources";
 import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
 import { mapPage, PageQuery, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
-import { connectBot, disconnectSender } from "./connect.ts";
+import { connectOwnSender, disconnectOwnSender } from "./connect.ts";
 import { getSender, visibleTo } from "./queries.ts";
 
 const listSenders = route({
@@ -29,4 +29,4 @@ const showSender = route({
   },
 });
 
-export const senderRoutes = [listSenders, showSender, connectBot, disconnectSender];
+export const senderRoutes = [listSenders, showSender, connectOwnSender, disconnectOwnSender];

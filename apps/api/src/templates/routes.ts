@@ -1,35 +1,18 @@
 import { TemplateLanguage, TemplateName } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
-import { Timestamp } from "@switchboard/shared/contract/resources";
-import { fields, maybe, text } from "@switchboard/shared/contract/validate";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { Template, TemplateCategory, TemplateComponent } from "@switchboard/shared/contract/templates";
+import { fields, maybe } from "@switchboard/shared/contract/validate";
+import { append } from "@switchboard/shared/log/append";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { inScope } from "@switchboard/shared/store/scope";
+import { flagSender } from "@switchboard/shared/store/sender-status";
+import { mirrorTemplate, type TemplateRow, templateChanged, toTemplate } from "@switchboard/shared/store/templates";
 import * as v from "valibot";
-import { PageQuery, pageOf, unknownCursor } from "../http/paging.ts";
+import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { getSender } from "../senders/queries.ts";
-
-// Templates belong to WhatsApp senders. This service has none, so it has no templates either.
-
-const Category = v.picklist(["marketing", "utility", "authentication"]);
-const Button = fields({ type: maybe(text(32)), text: text(1024), url: maybe(text(2048)), phone: maybe(text(32)) });
-const Component = fields({
-  type: maybe(text(32)),
-  format: maybe(text(32)),
-  text: maybe(text(1024)),
-  buttons: maybe(v.pipe(v.array(Button), v.maxLength(10))),
-});
-
-const Template = v.strictObject({
-  id: idSchema("tpl"),
-  sender: idSchema("snd"),
-  name: v.string(),
-  language: v.string(),
-  category: Category,
-  status: v.picklist(["pending", "approved", "rejected", "paused", "disabled"]),
-  components: v.array(Component),
-  created_at: Timestamp,
-  rejection_reason: v.optional(v.string()),
-});
 
 const createTemplate = route({
   route: "POST /v1/templates",
@@ -39,30 +22,63 @@ const createTemplate = route({
     sender: idSchema("snd"),
     name: TemplateName,
     language: TemplateLanguage,
-    category: maybe(Category),
-    components: v.pipe(v.array(Component), v.minLength(1), v.maxLength(10)),
+    category: maybe(TemplateCategory),
+    components: v.pipe(v.array(TemplateComponent), v.minLength(1), v.maxLength(10)),
   }),
   status: 201,
   answer: Template,
-  async handle({ runtime, caller, body }) {
-    const { channel } = await getSender(runtime.sql, caller.scope, body.sender, "sender");
-    throw errors.unsupportedContent(
-      "sender",
-      `A ${channel} sender has no templates.`,
-      "Send ordinary content instead.",
-    );
+  async handle({ runtime, channels, caller: { scope }, body, signal, commit }) {
+    const sender = await getSender(runtime.sql, scope, body.sender, "sender");
+    const { submitTemplate } = channels.get(sender.channel);
+    if (!submitTemplate) {
+      throw errors.unsupportedContent(
+        "sender",
+        `A ${sender.channel} sender has no templates.`,
+        "Send ordinary content instead.",
+      );
+    }
+    if (sender.status !== "active") throw errors.senderInactive(sender.status, { sender: sender.id });
+
+    const { name, language, category = "utility", components } = body;
+    const find = (sql: Queryable) =>
+      sql<
+        TemplateRow[]
+      >`select * from templates where sender_id = ${sender.id} and name = ${name} and language = ${language}`;
+    if ((await find(runtime.sql)).some(({ status }) => status !== "disabled")) {
+      throw errors.invalid("name", "is taken by another template of this sender in that language", "Use another name.");
+    }
+    const draft = { name, language, category, components };
+    const answer = await submitTemplate(runtime.vault.open(sender.credentials), draft, signal());
+    if (answer.kind === "refused") throw new ServiceError(answer.refusal);
+    if (answer.kind === "unavailable") throw errors.channelUnreachable(answer.reason, answer.waitMs);
+    if (answer.kind === "unauthorized") {
+      await flagSender(runtime, channels, sender.id, sender.credentials, answer.reason);
+      throw errors.senderInactive("flagged", { sender: sender.id });
+    }
+
+    return commit(async (tx) => {
+      await tx.sql`select from senders where id = ${sender.id} for no key update`;
+      // The vendor may decide at once, and a poller may have heard so first. The app still gets its event.
+      const mirrored = (await find(tx.sql)).find(({ vendor_id }) => vendor_id === answer.template.vendorId);
+      const row = mirrored ?? (await mirrorTemplate(tx, scope.app_id, sender.id, answer.template));
+      if (row.status !== "pending") await append(tx, [templateChanged(row)]);
+      return toTemplate({ ...row, status: "pending" });
+    });
   },
 });
 
 const listTemplates = route({
   route: "GET /v1/templates",
   name: "listTemplates",
-  summary: "The templates of the app's WhatsApp senders",
-  query: PageQuery,
+  summary: "The templates of the app's WhatsApp senders, newest first",
+  query: v.object({ ...pageFields, sender: v.optional(idSchema("snd")) }),
   answer: pageOf(Template),
-  async handle({ query: { after, before } }) {
-    if (after || before) throw unknownCursor(after ? "after" : "before");
-    return { data: [], has_more: false };
+  async handle({ runtime: { sql }, caller: { scope }, query }) {
+    const filter = query.sender && sql`and sender_id = ${query.sender}`;
+    return mapPage(
+      await readPage<TemplateRow>(sql, { table: "templates", prefix: "tpl", scope, filter }, query),
+      toTemplate,
+    );
   },
 });
 
@@ -71,7 +87,11 @@ const showTemplate = route({
   name: "getTemplate",
   summary: "One template",
   answer: Template,
-  handle: () => Promise.reject(errors.notFound("template")),
+  async handle({ runtime: { sql }, caller: { scope }, id }) {
+    const [row] = await sql<TemplateRow[]>`select * from templates where id = ${id} and ${inScope(sql, scope)}`;
+    if (!row) throw errors.notFound("template");
+    return toTemplate(row);
+  },
 });
 
 export const templateRoutes = [createTemplate, listTemplates, showTemplate];

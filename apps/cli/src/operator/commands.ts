@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 
 const apps = () => import("./apps.ts");
+const lines = () => import("./lines.ts");
 const keys = () => import("./keys.ts");
 
 const subcommand = (parent: Command, usage: string, description: string) =>
@@ -41,6 +42,19 @@ export function addOperatorCommands(program: Command): void {
     .action(async (options) => (await keys()).list(options));
   subcommand(key, "revoke <key-or-id>", "revoke a key").action(async (id, options) =>
     (await keys()).revoke(id, options),
+  );
+
+  const line = program.command("lines").description("connect iMessage lines, each through a BlueBubbles relay");
+  subcommand(line, "connect", "give an app a line, or restore one with its queue")
+    .option("--app <app-id>", "the app")
+    .option("--shared", "make it a sandbox sender, which any app's test key can use")
+    .requiredOption("--url <url>", "the relay's address")
+    .requiredOption("--password <password>", "the relay's password, or - to read it from standard input")
+    .option("--can-start", "let it start conversations")
+    .action(async (options) => (await lines()).connect(options));
+  subcommand(line, "list", "list the lines, newest first").action(async (options) => (await lines()).list(options));
+  subcommand(line, "disconnect <sender-id>", "stop using a line; its queue waits in case it is connected again").action(
+    async (id, options) => (await lines()).disconnect(id, options),
   );
 
   subcommand(program, "restored", "after a restore, end the backup's waiting work so that nothing is sent again")

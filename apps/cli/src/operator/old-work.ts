@@ -91,7 +91,7 @@ async function failMessages(tx: Transaction, ids: Id<"msg">[]): Promise<number> 
     ({ conversation, message }): EventDraft => ({
       scope: conversation,
       type: "message.failed",
-      conversation: toEventConversation(conversation),
+      conversation: toEventConversation(conversation, now),
       data: { message: toMessage(message) },
     }),
   );

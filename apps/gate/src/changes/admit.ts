@@ -35,6 +35,9 @@ export function admitChange(gate: Gate, change: Change, parsed: Parsed, from: Re
     if (barred) throw barred;
     const rewrite = edit && (await planEdit(gate, tx, situation, message, edit, parsed));
     if (untouched) return { messages: [toMessage((await storeChange(tx, message, rewrite)) ?? message)] };
+    const action = edit ? "edit" : "unsend";
+    const isAble = gate.channels.get(route.channel).abilities(sender.state).actions[action];
+    if (!isAble && message.status !== "queued") throw errors.cannotChange(action);
 
     const [waitMs] = message.status === "queued" && !edit ? [] : await gate.buckets.take([pacing(route, 1)]);
     if (waitMs) throw errors.paced(waitMs, { sender: sender.id });
@@ -89,13 +92,19 @@ async function lockLane({ sql }: Transaction, { name }: Lane): Promise<string | 
 async function planEdit(
   gate: Gate,
   tx: Transaction,
-  { route }: Situation,
+  { route, sender }: Situation,
   message: MessageRow,
   edit: Edit,
   parsed: Parsed,
 ): Promise<Rewrite> {
-  const references = await readReferences(tx, [edit]);
-  const plan = planSend(message.id, edit, { channel: gate.channels.get(route.channel), route, references, parsed });
+  const references = await readReferences(tx, [{ scope: route, sends: [edit] }]);
+  const plan = planSend(message.id, edit, {
+    channel: gate.channels.get(route.channel),
+    route,
+    state: sender.state,
+    references,
+    parsed,
+  });
   if (plan instanceof ServiceError) throw plan;
   return { content: edit.content, plan };
 }

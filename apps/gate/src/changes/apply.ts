@@ -6,6 +6,7 @@ import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
+import { chatOf } from "../route.ts";
 import { membership } from "../rules/membership.ts";
 import { senderStatus } from "../rules/sender-status.ts";
 import type { ChangeJob } from "../sending/load.ts";
@@ -43,24 +44,23 @@ export async function applyChange(
 
   // A message that was stopped halfway must end, however late.
   if (Date.now() > change.deadline && message.status !== "queued") return refuse(errors.changeOpen());
-  const facts = { now, route, sender };
-  const barred = senderStatus(facts) ?? membership(facts) ?? (edit && whyNot(job, edit, shown, channel));
+  const action = edit ? "edit" : "unsend";
+  const changes = channel.abilities(sender.state).actions[action] ? channel.changes : undefined;
+  if (!changes) return refuse(errors.cannotChange(action));
+  const facts = { now, route, sender, traits: channel.traits };
+  const barred = senderStatus(facts) ?? membership(facts) ?? (edit && whyNot(job, edit, shown, changes));
   if (barred) return refuse(barred);
   if ((sender.paused_until?.getTime() ?? 0) > now) return { retryAt: sender.paused_until?.getTime() };
   if (!edit && (await isReplacedReaction(gate, message))) return { outcome: { job } };
 
   // Every part gets its call, even one that looks unchanged: an earlier edit may have got halfway. Going from the
   // last part back, what is left is always the message's beginning, and a refused removal comes before any edit.
-  const chat = {
-    credentials: gate.runtime.vault.open(sender.credentials),
-    recipient: route.recipient,
-    mayWrite: holds,
-  };
+  const chat = chatOf(gate.runtime, sender, route, holds);
   for (const [index, before] of [...shown.entries()].reverse()) {
     const after = edit?.plan.parts[index];
     const outcome: ActionOutcome = await (after
-      ? channel.edit(chat, before, after, signal)
-      : channel.unsend(chat, before, signal));
+      ? changes.edit(chat, before, after, signal)
+      : changes.unsend(chat, before, signal));
     gateMetrics(gate.runtime).changed(sender, outcome);
     if (outcome.kind === "done") continue;
     const left = Math.max(index + 1, edit?.plan.parts.length ?? 0);
@@ -82,13 +82,18 @@ export async function applyChange(
 async function isReplacedReaction({ runtime }: Gate, { id, conversation_id, content }: MessageRow): Promise<boolean> {
   if (content.type !== "reaction") return false;
   const later = await runtime.sql`
-    select from messages where conversation_id = ${conversation_id} and id > ${id} and status = 'sent'
+    select from messages where conversation_id = ${conversation_id} and id > ${id} and status in ('sent', 'delivered', 'read')
       and content ->> 'type' = 'reaction' and content ->> 'message' = ${content.message} and delivered_as is null
     limit 1`;
   return later.count > 0;
 }
 
-function whyNot({ message }: ChangeJob, { plan }: Rewrite, shown: Shown[], channel: Channel): ServiceError | undefined {
+function whyNot(
+  { message }: ChangeJob,
+  { plan }: Rewrite,
+  shown: Shown[],
+  changes: NonNullable<Channel["changes"]>,
+): ServiceError | undefined {
   if (message.status === "failed" || message.status === "unsent") {
     return errors.invalid("id", `is a message that is ${message.status}`, "Send a new message.");
   }
@@ -99,7 +104,7 @@ function whyNot({ message }: ChangeJob, { plan }: Rewrite, shown: Shown[], chann
       "Send the rest as a new message.",
     );
   }
-  const fits = plan.parts.every((after, index) => shown[index] && channel.canEdit(shown[index].part, after));
+  const fits = plan.parts.every((after, index) => shown[index] && changes.canEdit(shown[index].part, after));
   const hint = "Edit only text, buttons or a caption; for anything else, unsend it and send anew.";
   return fits ? undefined : errors.unsupportedContent("content", "The channel cannot make this edit.", hint);
 }

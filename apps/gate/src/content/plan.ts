@@ -3,6 +3,7 @@ import type { SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
+import type { SenderState } from "@switchboard/shared/contract/resources";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import { scopeKey } from "@switchboard/shared/store/scope";
@@ -12,6 +13,7 @@ import type { Parsed, References, Wording } from "./prepare.ts";
 export interface Setting {
   channel: Channel;
   route: Route;
+  state: SenderState | null;
   references: References;
   parsed: Parsed;
 }
@@ -21,7 +23,7 @@ export function planSend(id: Id<"msg">, send: Wording, setting: Setting): Plan |
   const { content, fallback } = send;
   const stray = findStrayId(send, setting);
   if (stray) return stray;
-  const materials = materialsFor(id, setting);
+  const materials = materialsFor(id, send, setting);
   const plan = attempt(setting.channel, content, materials, fallback === "auto");
   if (!(plan instanceof ServiceError) || plan.refusal.type !== "unsupported_content" || typeof fallback !== "object") {
     return plan;
@@ -69,7 +71,13 @@ export function plainParts(content: SentContent, channel: Channel): Part[] {
 function unreachable(): never {
   throw new Error("Plain text refers to nothing");
 }
-const NO_MATERIALS: Materials = { id: "msg_", markdown: unreachable, file: unreachable, channelMessageId: unreachable };
+const NO_MATERIALS: Materials = {
+  id: "msg_",
+  markdown: unreachable,
+  file: unreachable,
+  channelMessageId: unreachable,
+  template: unreachable,
+};
 
 function attempt(channel: Channel, content: SentContent, materials: Materials, auto: boolean): Plan | ServiceError {
   try {
@@ -80,9 +88,18 @@ function attempt(channel: Channel, content: SentContent, materials: Materials, a
   }
 }
 
-function materialsFor(id: Id<"msg">, { references, parsed }: Setting): Materials {
+function materialsFor(id: Id<"msg">, send: Wording, { route, state, references, parsed }: Setting): Materials {
   return {
     id,
+    state,
+    quotes: send.reply_to !== undefined,
+    template(name, language) {
+      const template = references.templates.find(
+        (row) => row.sender_id === route.sender_id && row.name === name && row.language === language,
+      );
+      if (template?.status === "approved") return template;
+      throw errors.templateNotApproved(template?.status ?? "not one that this sender has in that language");
+    },
     markdown(source) {
       const rich = parsed.get(source);
       if (!rich) throw new Error("This markdown was not parsed ahead");

@@ -3,6 +3,9 @@ import type { SentContent } from "@switchboard/shared/contract/content";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
 import { type FileRow, findFiles } from "@switchboard/shared/files/files";
+import { rows } from "@switchboard/shared/store/database";
+import type { Scope } from "@switchboard/shared/store/scope";
+import type { TemplateRow } from "@switchboard/shared/store/templates";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 
@@ -16,6 +19,7 @@ export type Parsed = ReadonlyMap<string, RichText>;
 export interface References {
   files: Map<Id<"file">, FileRow>;
   messages: Map<Id<"msg">, { conversation_id: Id<"conv">; channel_message_id: string | null }>;
+  templates: TemplateRow[];
 }
 
 const contentsOf = ({ content, fallback }: Wording) => (typeof fallback === "object" ? [content, fallback] : [content]);
@@ -32,22 +36,33 @@ export async function parseAhead(parse: (source: string) => Promise<RichText>, s
   return parsed;
 }
 
-export async function readReferences({ sql, now }: Transaction, sends: Wording[]): Promise<References> {
+export async function readReferences(
+  { sql, now }: Transaction,
+  wanted: { scope: Scope; sends: Wording[] }[],
+): Promise<References> {
+  const names: { app_id: Id<"app">; name: string }[] = [];
   const fileIds: Id<"file">[] = [];
   const messageIds: Id<"msg">[] = [];
-  for (const send of sends) {
-    if (send.reply_to) messageIds.push(send.reply_to);
-    for (const content of contentsOf(send)) {
+  for (const { scope, sends } of wanted) {
+    for (const { reply_to } of sends) if (reply_to) messageIds.push(reply_to);
+    for (const content of sends.flatMap(contentsOf)) {
       if ("file_id" in content) fileIds.push(content.file_id);
       if (content.type === "reaction") messageIds.push(content.message);
+      if (content.type === "template") names.push({ app_id: scope.app_id, name: content.name });
     }
   }
-  const [files, messages] = await Promise.all([
+  const [files, messages, templates] = await Promise.all([
     fileIds.length === 0 ? [] : findFiles(sql, fileIds, now),
     messageIds.length === 0
       ? []
       : sql<{ id: Id<"msg">; conversation_id: Id<"conv">; channel_message_id: string | null }[]>`
           select id, conversation_id, channel_message_id from messages where id = any(${messageIds}::text[])`,
+    names.length === 0
+      ? []
+      : sql<TemplateRow[]>`
+          select t.* from json_to_recordset(${rows(sql, names)}) n(app_id text, name text), lateral (
+            select * from templates where sender_id = any(array(select id from senders where app_id = n.app_id))
+              and name = n.name offset 0) t`,
   ]);
-  return { files: indexBy(files, ({ id }) => id), messages: indexBy(messages, ({ id }) => id) };
+  return { files: indexBy(files, ({ id }) => id), messages: indexBy(messages, ({ id }) => id), templates };
 }

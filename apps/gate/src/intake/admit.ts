@@ -29,13 +29,12 @@ export async function admit(
   submissions: Submission[],
 ): Promise<(Answer | undefined)[]> {
   const commands = submissions.map(({ command }) => command);
-  const sends = commands.flatMap((command) => command.sends);
   const spent: Draw[] = [];
   try {
     return await transact(runtime, async (tx) => {
       const [answerToRepeat, references, situations] = await Promise.all([
         readHistory(tx, commands),
-        readReferences(tx, sends),
+        readReferences(tx, commands),
         lookUp(tx, channels, commands),
       ]);
       const answers = new Map<Command, Answer>();

@@ -8,13 +8,14 @@ import { allowance } from "../rules/allowance.ts";
 import { appStatus } from "../rules/app-status.ts";
 import { membership } from "../rules/membership.ts";
 import { newContacts } from "../rules/new-contacts.ts";
+import { replyOnly, window } from "../rules/reach.ts";
 import type { Rule } from "../rules/rule.ts";
 import { senderStatus } from "../rules/sender-status.ts";
 import { throttled } from "../rules/throttled.ts";
 import type { Situation } from "./lookup.ts";
 
 // Refusals that last come before those that pass, so that nobody waits only to be refused for good.
-const BEFORE_CONTENT: Rule[] = [appStatus, senderStatus, membership];
+const BEFORE_CONTENT: Rule[] = [appStatus, senderStatus, membership, replyOnly];
 const AFTER_CONTENT: Rule[] = [throttled, newContacts];
 
 /** The messages that a command queues, and the first reason to leave one out. */
@@ -46,14 +47,18 @@ export function judge(
   const barred = barredFrom(situation);
   if (barred) return refuse(barred);
 
-  const { route } = situation;
+  const { route, sender } = situation;
+  const setting = { channel: channels.get(route.channel), route, state: sender.state, references, parsed };
   const now = new Date(situation.now);
   const verdict: Verdict = { command, situation, messages: [] };
   for (const send of command.sends) {
-    const planned = planSend(send.id, send, { channel: channels.get(route.channel), route, references, parsed });
-    const plan = planned instanceof ServiceError ? planned : (allowance(situation, verdict.messages.length) ?? planned);
+    const planned = planSend(send.id, send, setting);
+    const isRefused = planned instanceof ServiceError;
+    const goesAnytime = isRefused ? send.content.type === "template" : planned.parts.every(({ anytime }) => anytime);
+    const closed = goesAnytime ? undefined : window(situation);
+    const plan = closed ?? (isRefused ? planned : (allowance(situation, verdict.messages.length) ?? planned));
     if (plan instanceof ServiceError) {
-      verdict.refusal ??= plan.refusal;
+      verdict.refusal ??= refuse(plan).refusal;
       continue;
     }
     const columns = planColumns(send.content, plan);

@@ -67,6 +67,7 @@ export async function lookUp(
       now,
       route,
       sender,
+      traits: channels.get(sender.channel).traits,
       appHalted: route.halted,
       allowance,
       start: starts.get(route),

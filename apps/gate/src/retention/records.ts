@@ -27,6 +27,18 @@ export async function removeIdempotencyRecords(pass: Pass): Promise<void> {
   });
 }
 
+/** A receipt is of use while its message may still move on, and a stored webhook while its sender may come back. */
+export async function removeChannelRecords(pass: Pass): Promise<void> {
+  for (const table of ["receipts", "pushed_updates"]) {
+    await drain(pass, async ({ sql }) => {
+      const removed = await sql`
+        delete from ${sql(table)} where ctid = any(array(
+          select ctid from ${sql(table)} where created_at < ${iso(pass.cutoff)} limit ${BATCH} for update skip locked))`;
+      return removed.count;
+    });
+  }
+}
+
 export function removeStarts(pass: Pass): Promise<void> {
   // A start is no older than its conversation.
   return walk(pass, { table: "starts", key: "conversation_id", below: `conv_${pass.horizon}` }, (ids) =>

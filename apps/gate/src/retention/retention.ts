@@ -8,7 +8,13 @@ import { repeat } from "@switchboard/shared/util/async";
 import { removeApps } from "./apps.ts";
 import { trimLogs } from "./logs.ts";
 import { createBatches } from "./pass.ts";
-import { forgetRemovedIds, removeIdempotencyRecords, removeMessages, removeStarts } from "./records.ts";
+import {
+  forgetRemovedIds,
+  removeChannelRecords,
+  removeIdempotencyRecords,
+  removeMessages,
+  removeStarts,
+} from "./records.ts";
 
 const EVERY_MS = 5 * MINUTE;
 /** A pass that has not shown itself for this long has ended or died. */
@@ -16,7 +22,15 @@ const QUIET_MS = MINUTE;
 const SHOW_ALIVE_MS = 10 * SECOND;
 
 // Logs come before messages, since a reply stays for as long as its event.
-const STEPS = [trimLogs, removeMessages, removeIdempotencyRecords, removeStarts, removeApps, forgetRemovedIds];
+const STEPS = [
+  trimLogs,
+  removeMessages,
+  removeIdempotencyRecords,
+  removeStarts,
+  removeChannelRecords,
+  removeApps,
+  forgetRemovedIds,
+];
 
 /** Removes what is old. The scheduler wakes one gate; if it stays silent, whichever gate notices stands in. */
 export function startRetention(runtime: Runtime): Role {

@@ -1,3 +1,4 @@
+import type { Channel } from "@switchboard/channels/channel";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { AllowanceRow } from "@switchboard/shared/store/allowances";
@@ -9,6 +10,7 @@ export interface Facts {
   now: number;
   route: Route;
   sender: SenderRow;
+  traits: Channel["traits"];
   /** Whether the app is suspended or deleted. */
   appHalted?: boolean;
   allowance?: AllowanceRow;

@@ -27,3 +27,5 @@ export function createDrain({ clock }: Runtime, buckets: Buckets) {
     return { retryAt };
   };
 }
+
+export type Drain = ReturnType<typeof createDrain>;

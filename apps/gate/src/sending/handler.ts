@@ -2,7 +2,9 @@ import type { LaneHandler } from "@switchboard/shared/lanes/lane-worker";
 import { applyChange, type ChangeResult, recordChange } from "../changes/apply.ts";
 import type { Gate } from "../services.ts";
 import { createDeliverer } from "./deliver.ts";
+import { createDrain } from "./drain.ts";
 import { type Item, type Job, loadJobs } from "./load.ts";
+import { createNotifier } from "./notices.ts";
 import { recordSends, type SendResult } from "./record.ts";
 
 type Result = SendResult | ChangeResult;
@@ -11,14 +13,16 @@ const isChange = (result: Result): result is ChangeResult => "change" in result.
 
 /** A send lane holds a conversation's messages, changes to them, and the service's own notices. */
 export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
-  const deliver = createDeliverer(gate);
+  const drain = createDrain(gate.runtime, gate.buckets);
+  const deliver = createDeliverer(gate, drain);
+  const notify = createNotifier(gate, drain);
   return {
     kind: "send",
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
     load: (items) => loadJobs(gate.runtime.sql, items),
     act(job, head, signal, holds) {
-      if ("notice" in job) return deliver.notice(job, head, signal, holds);
-      return "change" in job ? applyChange(gate, job, signal, holds) : deliver.message(job, head, signal, holds);
+      if ("notice" in job) return notify(job, head, signal, holds);
+      return "change" in job ? applyChange(gate, job, signal, holds) : deliver(job, head, signal, holds);
     },
     async record(tx, results) {
       const sends: SendResult[] = [];
@@ -32,7 +36,7 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
         if (result.refusal && result.job.message.status === "queued")
           sends.push({ job: result.job, refusal: result.refusal });
       }
-      await recordSends(tx, sends);
+      await recordSends(tx, gate.channels, sends);
     },
   };
 }

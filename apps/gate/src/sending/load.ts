@@ -1,4 +1,5 @@
 import type { Id } from "@switchboard/shared/contract/ids";
+import { HOUR } from "@switchboard/shared/contract/limits";
 import type { SendItem } from "@switchboard/shared/lanes/names";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { MessageRow } from "@switchboard/shared/store/messages";
@@ -6,6 +7,8 @@ import type { SenderRow } from "@switchboard/shared/store/senders";
 import { indexBy } from "@switchboard/shared/util/collections";
 import type { QueuedChange } from "../changes/change.ts";
 import { type Route, readSenders, routeColumns } from "../route.ts";
+
+export const MAX_QUEUED_MS = 72 * HOUR;
 
 export type Item = SendItem | { change: QueuedChange };
 
@@ -31,7 +34,7 @@ export async function loadJobs(sql: Queryable, items: Item[]): Promise<(Job | un
   const found = await sql<Row[]>`
     select ${routeColumns(sql)}, m.id as message_id, m.status, m.content, m.metadata, m.reply_to, m.delivered_as, m.error,
       m.channel_message_id, m.request_id, m.plan, m.parts, m.on_unknown, m.withdrawn, m.edited_at, m.created_at,
-      nullif(m.updated_at, m.created_at) as updated_at,
+      m.doubted_at, nullif(m.updated_at, m.created_at) as updated_at,
       (select channel_message_id from messages where id = m.reply_to) as quoted
     from messages m, lateral (select * from conversations where id = m.conversation_id limit 1) c
     where m.id = any(${items.flatMap(messageIdOf)}::text[])`;
@@ -76,6 +79,7 @@ function messageOf(row: Row): MessageRow {
     on_unknown: row.on_unknown,
     withdrawn: row.withdrawn,
     edited_at: row.edited_at,
+    doubted_at: row.doubted_at,
     created_at: row.created_at,
     updated_at: row.updated_at ?? row.created_at,
   };

@@ -1,3 +1,4 @@
+import type { Channels } from "@switchboard/channels/channels";
 import { newId } from "@switchboard/shared/contract/ids";
 import { type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
@@ -5,6 +6,14 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import { toEventConversation } from "@switchboard/shared/store/conversations";
 import { rows } from "@switchboard/shared/store/database";
 import { channelKey, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import {
+  applyReceipts,
+  PROGRESS,
+  type ReceiptRow,
+  receiptKey,
+  storeReceipts,
+} from "@switchboard/shared/store/receipts";
+import { throttle } from "@switchboard/shared/store/sender-status";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { gateMetrics } from "../metrics.ts";
 import { about } from "../route.ts";
@@ -12,33 +21,38 @@ import type { MessageJob } from "./load.ts";
 
 /** What came of one part of a message. */
 export type SendResult = { job: MessageJob } & (
-  | { channelMessageId: string | undefined }
-  | { refusal: Refusal }
+  | { channelMessageId: string | undefined; alias?: string }
+  | { refusal: Refusal; throttle?: string }
+  /** Its answer was lost: it waits for proof, or is to go again. */
+  | { doubted: true }
   | { repeats: true }
 );
 
 const REPEATED = "An answer from the channel was lost, so the contact may have a copy that cannot be edited or unsent.";
 
 /** Notes the parts that went, and ends messages as sent or failed, each with its event. */
-export async function recordSends(tx: Transaction, results: SendResult[]): Promise<void> {
+export async function recordSends(tx: Transaction, channels: Channels, results: SendResult[]): Promise<void> {
   if (results.length === 0) return;
   const { sql } = tx;
   const now = new Date(tx.now);
+  const reported = results.filter(({ job }) => channels.get(job.sender.channel).traits.proofWaitMs);
+  const aboutSenders = await heedAnswers(tx, channels, reported);
   const advanced = results.map((result) => ({
     route: result.job.route,
     message: advance(result, now, tx.runtime.config.baseUrl),
   }));
   const changes = advanced.map(
-    ({ message: { id, status, channel_message_id, error, parts, delivered_as, updated_at } }) => {
-      return { id, status, channel_message_id, error, parts, delivered_as, updated_at: iso(updated_at) };
+    ({ message: { id, status, channel_message_id, error, parts, delivered_as, doubted_at, updated_at } }) => {
+      return { id, status, channel_message_id, error, parts, delivered_as, doubted_at, updated_at: iso(updated_at) };
     },
   );
   const updated = await sql<{ id: string }[]>`
     update messages m
     set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts,
-      delivered_as = coalesce(c.delivered_as, m.delivered_as), updated_at = c.updated_at
+      delivered_as = coalesce(c.delivered_as, m.delivered_as), doubted_at = c.doubted_at, updated_at = c.updated_at
     from json_to_recordset(${rows(sql, changes)})
-      c(id text, status text, channel_message_id text, error json, parts json, delivered_as json, updated_at timestamptz)
+      c(id text, status text, channel_message_id text, error json, parts json, delivered_as json,
+        doubted_at timestamptz, updated_at timestamptz)
     where m.id = any(array[c.id]) and m.status = 'queued'
     returning m.id`;
   const changed = new Set(updated.map(({ id }) => id));
@@ -63,11 +77,35 @@ export async function recordSends(tx: Transaction, results: SendResult[]): Promi
       ({ route, message }): EventDraft => ({
         scope: route,
         type: message.status === "sent" ? "message.sent" : "message.failed",
-        conversation: toEventConversation(route),
+        conversation: toEventConversation(route, tx.now),
         data: { message: toMessage(message) },
       }),
     );
-  await append(tx, events);
+  // Receipts may have come before the answer that they follow from.
+  const early = await applyReceipts(
+    tx,
+    reported.map(({ job }) => job.message.id),
+  );
+  await append(tx, [...events, ...early, ...aboutSenders]);
+}
+
+/** On a channel that gives receipts: ties its ids to our messages, and notes what else its answers said. */
+async function heedAnswers(tx: Transaction, channels: Channels, results: SendResult[]): Promise<EventDraft[]> {
+  const events: EventDraft[] = [];
+  const receipts: ReceiptRow[] = [];
+  for (const result of results) {
+    const { sender, route, message } = result.job;
+    if ("refusal" in result && result.throttle)
+      events.push(...(await throttle(tx, channels, sender.id, result.throttle)));
+    if (!("channelMessageId" in result) || !result.channelMessageId) continue;
+    const key = receiptKey(sender.id, result.channelMessageId);
+    receipts.push({ key, message_id: message.id, part: message.parts?.ids.length ?? 0, progress: PROGRESS.sent });
+    // The contact's first answer will come under the vendor's spelling of their address.
+    if (result.alias && !route.has_written)
+      await tx.sql`update contacts set alias = ${result.alias} where id = ${route.contact_id}`;
+  }
+  await storeReceipts(tx, receipts);
+  return events;
 }
 
 function advance(result: SendResult, now: Date, baseUrl: string): MessageRow {
@@ -76,16 +114,18 @@ function advance(result: SendResult, now: Date, baseUrl: string): MessageRow {
     const error = toErrorObject({ ...result.refusal, ...about(route) }, baseUrl, message.request_id ?? newId("req"));
     return { ...message, status: "failed", error, updated_at: now };
   }
+  if ("doubted" in result) return { ...message, doubted_at: now };
   if ("repeats" in result) {
     const { type = message.content.type, reason = "" } = message.delivered_as ?? {};
     return {
       ...message,
+      doubted_at: null,
       delivered_as: { type, reason: reason.includes(REPEATED) ? reason : `${reason} ${REPEATED}`.trim() },
     };
   }
   const { channelMessageId } = result;
   const channel_message_id = message.channel_message_id ?? channelMessageId;
   const parts = message.parts && { total: message.parts.total, ids: [...message.parts.ids, channelMessageId ?? ""] };
-  if (parts && parts.ids.length < parts.total) return { ...message, channel_message_id, parts };
+  if (parts && parts.ids.length < parts.total) return { ...message, channel_message_id, parts, doubted_at: null };
   return { ...message, status: "sent", channel_message_id, parts, updated_at: now };
 }

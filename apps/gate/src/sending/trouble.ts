@@ -18,7 +18,7 @@ export async function heedTrouble(
   const { runtime, channels, warn } = gate;
   const now = runtime.clock.now();
   if (trouble.kind === "unauthorized") {
-    await flagSender(runtime, channels, sender.id, sender.credentials).catch(warn);
+    await flagSender(runtime, channels, sender.id, sender.credentials, trouble.reason).catch(warn);
     return { retryAt: now + SECOND };
   }
   warn(trouble.reason);
@@ -33,4 +33,10 @@ export async function heedTrouble(
 /** Waits about half as long as the item has so far, so that no count of attempts need be kept. */
 export function backOff(now: number, waitingSince: number): number {
   return now + Math.min(Math.max((now - waitingSince) / 2, SECOND / 2), 30 * SECOND) * (0.75 + Math.random() / 2);
+}
+
+/** When to come back, if the channel has asked the sender to wait. */
+export function paused({ paused_until }: SenderRow, now: number): { retryAt: number } | undefined {
+  const retryAt = paused_until?.getTime() ?? 0;
+  return retryAt > now ? { retryAt } : undefined;
 }

@@ -45,13 +45,25 @@ export async function findDestinations(
   const found =
     wanted.length === 0
       ? []
-      : await sql<{ index: number; contact_id: Id<"ct">; recipient: string; conversation_id: Id<"conv"> | null }[]>`
-          select w.index, t.id as contact_id, t.recipient, c.id as conversation_id
+      : await sql<
+          {
+            index: number;
+            contact_id: Id<"ct">;
+            recipient: string;
+            alias: string | null;
+            conversation_id: Id<"conv"> | null;
+          }[]
+        >`
+          select w.index, t.id as contact_id, t.recipient, t.alias, c.id as conversation_id
           from json_to_recordset(${rows(sql, wanted)})
             w(index integer, app_id text, livemode boolean, sender_id text, channel text, contact_id text, recipient text)
           join lateral (
-            select id, recipient from contacts
-            where recipient = coalesce(w.recipient, (select recipient from contacts where id = w.contact_id))
+            select id, recipient, alias from contacts
+            where recipient = coalesce(
+                (select recipient from contacts where alias = w.recipient
+                  and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
+                  order by created_at desc limit 1),
+                w.recipient, (select recipient from contacts where id = w.contact_id))
               and (app_id, livemode, channel) = (w.app_id, w.livemode, w.channel) and id = coalesce(w.contact_id, id)
             for key share) t on true
           left join conversations c on c.contact_id = t.id and c.sender_id = w.sender_id`;
@@ -68,7 +80,14 @@ export async function findDestinations(
     const contact_id = stored?.contact_id ?? newId("ct", now);
     return {
       contact: stored ? undefined : { ...common, id: contact_id, address },
-      conversation: { ...common, id: newId("conv", now), sender_id, contact_id, opted_in: false },
+      conversation: {
+        ...common,
+        id: newId("conv", now),
+        sender_id,
+        contact_id,
+        opted_in: false,
+        thread: stored?.alias,
+      },
     };
   });
 }

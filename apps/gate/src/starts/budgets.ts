@@ -5,12 +5,12 @@ import type { EventDraft } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import type { MessageRow } from "@switchboard/shared/store/messages";
+import { throttle } from "@switchboard/shared/store/sender-status";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { groupBy } from "@switchboard/shared/util/collections";
 import type { Route } from "../route.ts";
 import { abuse, type Signals } from "../rules/abuse.ts";
 import type { Facts, Start } from "../rules/rule.ts";
-import { throttle } from "./throttle.ts";
 
 // Budgets are counted from the stored starts under a lock on the account. Starts are few by design,
 // and this way the count is exact and an emptied Redis cannot reset it.
@@ -57,7 +57,7 @@ export async function lockBudgets(tx: Transaction, channels: Channels, routes: R
       hour: day.filter((time) => time > now - HOUR),
       plan: timesOf((row) => row.account_id === account),
     };
-    const { warmsUp } = channels.get(channel);
+    const { warmsUp = false } = channels.get(channel).traits;
     for (const route of ofSender)
       starts.set(route, { account, counted: counted.has(route.id), warmsUp, limits, spent });
   }

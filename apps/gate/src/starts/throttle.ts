@@ -1,30 +1,14 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { HOUR } from "@switchboard/shared/contract/limits";
-import { append, type EventDraft } from "@switchboard/shared/log/append";
+import { append } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
-import { statusChanged } from "@switchboard/shared/store/sender-status";
+import { statusChanged, throttle } from "@switchboard/shared/store/sender-status";
 import type { Links, SenderRow } from "@switchboard/shared/store/senders";
 import { type Transaction, transact } from "@switchboard/shared/store/transaction";
 import { repeat } from "@switchboard/shared/util/async";
 import { abuse, BLOCKS_TO_THROTTLE } from "../rules/abuse.ts";
-
-const THROTTLE_MS = HOUR;
-
-/** Throttles an active sender, and gives the event to append. The signals that led here are not counted again. */
-export async function throttle(
-  { sql, now }: Transaction,
-  links: Links,
-  id: Id<"snd">,
-  reason: string,
-): Promise<EventDraft[]> {
-  const [sender] = await sql<SenderRow[]>`
-    update senders set throttled_until = ${iso(now + THROTTLE_MS)}, signals_from = ${iso(now)}, status_reason = ${reason}
-    where id = ${id} and status = 'active' and (throttled_until is null or throttled_until <= ${iso(now)})
-    returning *`;
-  return sender ? statusChanged(sender, "active", reason, links) : [];
-}
 
 /** Ends throttles whose time is up, and begins those that blocks call for: no send is there to do either. */
 export function watchThrottles(runtime: Runtime, links: Links): Role {

@@ -41,7 +41,7 @@ export async function fetchAttachment(
   const { runtime, files } = fetcher;
   const { conversation } = source;
   const channel = fetcher.channels.get(conversation.channel);
-  const maxBytes = channel.abilities.limits.inbound_file_bytes ?? MAX_FILE_BYTES;
+  const maxBytes = channel.abilities().limits.inbound_file_bytes ?? MAX_FILE_BYTES;
   if ((attachment.sizeBytes ?? 0) > maxBytes) return blocked(attachment, "too_large");
 
   const file = await withDeadline(runtime.tempo.downloadTimeoutMs, stop, async (signal) => {

@@ -15,5 +15,7 @@ export interface Arrival {
   joins?: boolean;
 }
 
+export type Routed = Arrival & { scope: Scope };
+
 export const isNewMessage = (inbound: Inbound): inbound is InboundMessage =>
   inbound.kind === "message" && !inbound.editOf;

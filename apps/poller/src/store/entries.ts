@@ -4,17 +4,24 @@ import type { EventPayload } from "@switchboard/shared/contract/events";
 import { newId } from "@switchboard/shared/contract/ids";
 import type { EventDraft } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { type ConversationIdentity, toEventConversation } from "@switchboard/shared/store/conversations";
+import {
+  type ConversationIdentity,
+  type ConversationState,
+  toEventConversation,
+} from "@switchboard/shared/store/conversations";
 import { json } from "@switchboard/shared/store/database";
 import { channelKey, insertMessages, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { type Known, readKnown } from "./known.ts";
+import { isMenu } from "./menus.ts";
+
+const REMEMBERED_CHANGES = 20;
 
 type Fetched = Omit<InboundMessage, "content"> & { content: Content; attachmentKey?: string };
 
 /** Something a person did, with its conversation found and its file, if any, fetched. */
 export interface Entry<Inbound = Fetched | InboundTap | InboundReaction> {
-  conversation: ConversationIdentity;
+  conversation: ConversationState;
   inbound: Inbound;
   receivedAt: number;
 }
@@ -27,7 +34,7 @@ export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<E
   const events = entries.map((entry) =>
     writing.write(entry).map((payload) => {
       const { conversation: scope, receivedAt } = entry;
-      return Object.assign(payload, { scope, conversation: toEventConversation(scope), receivedAt });
+      return Object.assign(payload, { scope, conversation: toEventConversation(scope, tx.now), receivedAt });
     }),
   );
   await insertMessages(sql, writing.added);
@@ -43,6 +50,9 @@ export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<E
         parts = ${json(sql, parts)}, updated_at = ${iso(tx.now)}
       where id = ${id} and status = 'failed'`;
   }
+  for (const { id, reaction } of writing.reactedTo.values()) {
+    await sql`update messages set reaction = ${json(sql, reaction)} where id = ${id}`;
+  }
   return events;
 }
 
@@ -50,6 +60,7 @@ class Writing {
   readonly added: MessageRow[] = [];
   readonly edited: MessageRow[] = [];
   readonly proven: MessageRow[] = [];
+  readonly reactedTo = new Map<string, Pick<MessageRow, "id" | "reaction">>();
   readonly #known: Known;
   readonly #now: Date;
 
@@ -62,7 +73,17 @@ class Writing {
     if (inbound.kind === "reaction") return this.#react(conversation, inbound);
     if (this.#find(conversation, inbound.channelMessageId)) return [];
     if (inbound.kind === "tap") return this.#tap(conversation, inbound);
-    return inbound.editOf ? this.#edit(conversation, inbound) : this.#add(conversation, inbound);
+    return inbound.editOf
+      ? this.#edit(conversation, inbound)
+      : this.#add(conversation, this.#asChoice(conversation, inbound));
+  }
+
+  /** A number that answers numbered buttons, those that it quotes or else the open ones, is a tap. */
+  #asChoice(conversation: ConversationIdentity, inbound: Fetched): Fetched {
+    if (!inbound.choice || inbound.content.type !== "text") return inbound;
+    const menu = inbound.replyTo ? this.#find(conversation, inbound.replyTo) : this.#known.menus.get(conversation.id);
+    const content = menu && isMenu(menu) && replyOf(menu, inbound.choice);
+    return content ? { ...inbound, content } : inbound;
   }
 
   #find({ id }: ConversationIdentity, channelMessageId: string | undefined): MessageRow | undefined {
@@ -109,13 +130,15 @@ class Writing {
     return this.#known.appsWantingEdits.has(conversation.app_id) ? this.#add(conversation, inbound, stored) : [];
   }
 
-  #tap(conversation: ConversationIdentity, { channelMessageId, message: id, key, on }: InboundTap): EventPayload[] {
+  #tap(
+    conversation: ConversationIdentity,
+    { channelMessageId, message: id, key, on, otherwise }: InboundTap,
+  ): EventPayload[] {
     const message = this.#known.tapped.get(id);
     // A client can claim any data, so the button must be on a message of this very conversation.
-    const button = message?.plan?.flatMap(({ buttons = [] }) => buttons).find((candidate) => candidate.key === key);
-    if (!button || message?.conversation_id !== conversation.id) return [];
-    const content = { type: "button_reply", button_id: button.id, label: button.label, message: message.id } as const;
-    return [...this.#prove(message, on), ...this.#add(conversation, { channelMessageId, content })];
+    const content = message?.conversation_id === conversation.id && replyOf(message, key);
+    if (content) return [...this.#prove(message, on), ...this.#add(conversation, { channelMessageId, content })];
+    return otherwise ? this.#add(conversation, { channelMessageId, content: otherwise, replyTo: on }) : [];
   }
 
   /** Buttons are on a message's last part, so a tap proves that one whose outcome was unknown arrived whole. */
@@ -133,12 +156,32 @@ class Writing {
     return [{ type: "message.sent", data: { message: toMessage(message) } }];
   }
 
-  #react(conversation: ConversationIdentity, { to, added, removed }: InboundReaction): EventPayload[] {
-    const message = this.#find(conversation, to)?.id;
-    if (!message) return [];
+  #react(conversation: ConversationIdentity, inbound: InboundReaction): EventPayload[] {
+    const target = this.#find(conversation, inbound.to);
+    if (!target) return [];
+    const message = target.id;
+    const { added, removed } = inbound.sole ? this.#replaceReaction(target, inbound, inbound.sole) : inbound;
     return [
       ...removed.map((emoji) => ({ type: "reaction.removed", data: { message, emoji } }) as const),
       ...added.map((emoji) => ({ type: "reaction.added", data: { message, emoji } }) as const),
     ];
   }
+
+  /** What really changes where a message bears one reaction, of which the channel may name only the new. */
+  #replaceReaction(target: MessageRow, { added: [named], removed }: InboundReaction, change: string) {
+    const { emoji: before = "", changes = [] } = (this.reactedTo.get(target.id) ?? target).reaction ?? {};
+    if (changes.includes(change)) return { added: [], removed: [] };
+    const emoji = named ?? (removed.length === 0 || removed.includes(before) ? "" : before);
+    this.reactedTo.set(target.id, {
+      id: target.id,
+      reaction: { emoji, changes: [...changes.slice(-REMEMBERED_CHANGES), change] },
+    });
+    const ifChanged = (one: string) => (one && emoji !== before ? [one] : []);
+    return { added: ifChanged(emoji), removed: ifChanged(before) };
+  }
+}
+
+function replyOf({ id, plan }: MessageRow, key: string): Content | undefined {
+  const button = plan?.flatMap(({ buttons = [] }) => buttons).find((candidate) => candidate.key === key);
+  return button && { type: "button_reply", button_id: button.id, label: button.label, message: id };
 }

@@ -1,4 +1,7 @@
+import type { Channels } from "@switchboard/channels/channels";
+import type { Inbound, Person } from "@switchboard/channels/inbound";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
+import { HOUR } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
 import {
   type ContactRow,
@@ -10,9 +13,10 @@ import { rows } from "@switchboard/shared/store/database";
 import { type Scope, scopeKey } from "@switchboard/shared/store/scope";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
-import { type Arrival, isNewMessage } from "./arrival.ts";
+import { reconcileAliases } from "./aliases.ts";
+import { type Arrival, isNewMessage, type Routed } from "./arrival.ts";
 
-export type Routed = Arrival & { scope: Scope };
+const WINDOW_NOTICE_MS = HOUR;
 
 export interface Party {
   contact: ContactRow;
@@ -37,9 +41,14 @@ function addressOf({ scope, lease, inbound }: Routed): Address {
 }
 
 /** Finds or makes the contact and conversation of each arrival, and notes on them what the arrival tells. */
-export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<Map<Arrival, Party>> {
+export async function meetParties(
+  tx: Transaction,
+  channels: Channels,
+  arrivals: Routed[],
+): Promise<Map<Arrival, Party>> {
   const parties = new Map<Arrival, Party>();
   if (arrivals.length === 0) return parties;
+  await reconcileAliases(tx.sql, arrivals);
   const { contacts, conversations } = await findParties(tx, uniqueBy(arrivals.map(addressOf), conversationKey));
   const created_at = new Date(tx.now);
   const fresh = new Set<ContactRow | ConversationRow>();
@@ -47,20 +56,24 @@ export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<
   const touched = new Set<ConversationRow>();
 
   for (const arrival of arrivals) {
-    const { kind, person } = arrival.inbound;
+    const { inbound } = arrival;
+    const { kind, person } = inbound;
     const address = addressOf(arrival);
     let conversation = conversations.get(conversationKey(address));
     // On the app's own sender, an edit of something from before it was connected is news too.
-    const writes = isNewMessage(arrival.inbound) || (kind === "message" && !conversation && address.livemode);
+    const isNews = kind === "message" || (inbound.kind === "tap" && inbound.otherwise !== undefined);
+    const writes = isNewMessage(inbound) || (isNews && !conversation && address.livemode);
     if (!conversation && !writes) continue;
 
-    const profile = { display_name: person.displayName ?? null, address: person.address };
     let contact = contacts.get(contactKey(address));
+    const profile = profileOf(person, contact);
     if (!contact) {
       contact = { id: newId("ct", tx.now), ...address, ...profile, created_at };
       contacts.set(contactKey(address), contact);
       fresh.add(contact);
-    } else if (JSON.stringify([contact.display_name, contact.address]) !== JSON.stringify(Object.values(profile))) {
+    } else if (
+      JSON.stringify([contact.display_name, contact.alias, contact.address]) !== JSON.stringify(Object.values(profile))
+    ) {
       renamed.add(Object.assign(contact, profile));
     }
     if (!conversation) {
@@ -69,11 +82,12 @@ export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<
       fresh.add(conversation);
     }
 
-    parties.set(arrival, { contact, conversation, first: writes && !conversation.last_inbound_at });
-    if (kind === "reaction" || (kind === "message" && !writes)) continue;
+    const speaks = writes || kind === "tap";
+    parties.set(arrival, { contact, conversation, first: speaks && !conversation.last_inbound_at });
+    if (!speaks && kind !== "blocked" && kind !== "unblocked") continue;
     conversation.opted_in = kind !== "blocked";
     conversation.blocked_at = kind === "blocked" ? created_at : null;
-    if (writes || kind === "tap") conversation.last_inbound_at = created_at;
+    if (speaks) noteWriting(conversation, inbound, channels.get(address.channel).traits.windowMs, tx.now);
     touched.add(conversation);
   }
 
@@ -90,14 +104,34 @@ export async function meetParties(tx: Transaction, arrivals: Routed[]): Promise<
   return parties;
 }
 
+/** A channel that has aliases may leave out of one message what it said in another. */
+function profileOf({ displayName, alias, address }: Person, known: ContactRow | undefined) {
+  return {
+    display_name: displayName ?? known?.display_name ?? null,
+    alias: alias ?? known?.alias ?? null,
+    address: known?.alias ? { ...known.address, ...address } : address,
+  };
+}
+
+/** A window counts from when the person wrote, and a message that comes late or again never shortens it. */
+function noteWriting(conversation: ConversationRow, inbound: Inbound, windowMs: number | undefined, now: number): void {
+  const at = Math.min(("writtenAt" in inbound && inbound.writtenAt) || now, now);
+  if (inbound.person.thread) conversation.thread = inbound.person.thread;
+  if (at <= (conversation.last_inbound_at?.getTime() ?? 0)) return;
+  conversation.last_inbound_at = new Date(at);
+  if (!windowMs) return;
+  conversation.window_until = new Date(at + windowMs);
+  conversation.window_notice_at = new Date(at + windowMs - WINDOW_NOTICE_MS);
+}
+
 async function findParties({ sql }: Transaction, addresses: Address[]) {
   type Found = ContactRow & { sender_id: Id<"snd">; conversation_id: Id<"conv"> | null } & Pick<
       ConversationRow,
-      "opted_in" | "last_inbound_at"
+      "opted_in" | "last_inbound_at" | "thread" | "window_until"
     >;
   // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
   const found = await sql<Found[]>`
-    select t.*, a.sender_id, c.id as conversation_id, c.opted_in, c.last_inbound_at
+    select t.*, a.sender_id, c.id as conversation_id, c.opted_in, c.last_inbound_at, c.thread, c.window_until
     from json_to_recordset(${rows(sql, addresses)})
       a(app_id text, livemode boolean, channel text, recipient text, sender_id text)
     cross join lateral (
@@ -117,20 +151,24 @@ async function findParties({ sql }: Transaction, addresses: Address[]) {
 async function updateContacts({ sql }: Transaction, contacts: ContactRow[]): Promise<void> {
   if (contacts.length === 0) return;
   await sql`
-    update contacts t set display_name = n.display_name, address = n.address
-    from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, address json)
+    update contacts t set display_name = n.display_name, alias = n.alias, address = n.address
+    from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, alias text, address json)
     where t.id = any(array[n.id])`;
 }
 
 async function updateConversations({ sql }: Transaction, conversations: ConversationRow[]): Promise<void> {
   if (conversations.length === 0) return;
-  const changes = conversations.map(({ id, opted_in, blocked_at, last_inbound_at }) => {
-    return { id, opted_in, blocked_at, last_inbound_at: last_inbound_at && iso(last_inbound_at) };
+  const changes = conversations.map((row) => {
+    const { id, opted_in, blocked_at, last_inbound_at, thread, window_until, window_notice_at } = row;
+    const wrote = last_inbound_at && iso(last_inbound_at);
+    return { id, opted_in, blocked_at, last_inbound_at: wrote, thread, window_until, window_notice_at };
   });
   const updated = await sql`
-    update conversations c set opted_in = n.opted_in, blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at
+    update conversations c set opted_in = n.opted_in, blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at,
+      thread = n.thread, window_until = n.window_until, window_notice_at = coalesce(n.window_notice_at, c.window_notice_at)
     from json_to_recordset(${rows(sql, changes)})
-      n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz)
+      n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz, thread text,
+        window_until timestamptz, window_notice_at timestamptz)
     where c.id = any(array[n.id])`;
   if (updated.count < changes.length) throw new Error("A contact was erased while their message was being stored");
 }

@@ -1,6 +1,6 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
-import { type AllowanceRow, lockAllowances, seatOf } from "@switchboard/shared/store/allowances";
+import { type AllowanceRow, covers, lockAllowances, seatOf } from "@switchboard/shared/store/allowances";
 import type { AppRow } from "@switchboard/shared/store/apps";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import { indexBy } from "@switchboard/shared/util/collections";
@@ -59,9 +59,10 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
       memberships.set(key, membership);
       moved.set(key, membership);
       const allowance = app.allowance_id && allowances.get(app.allowance_id);
-      const hasRoom = !allowance || takeSeat(allowance, arrival);
       arrival.joins = true;
-      arrival.notice = hasRoom ? notices.joined(app.name) : notices.joinedWithoutRoom(app.name);
+      if (allowance && !covers(allowance, arrival.lease.channel)) arrival.notice = notices.joinedUncovered(app.name);
+      else if (allowance && !takeSeat(allowance, arrival)) arrival.notice = notices.joinedWithoutRoom(app.name);
+      else arrival.notice = notices.joined(app.name);
     } else if (code && (looksIssued(code) || !memberships.has(key))) {
       arrival.notice = notices.unknownCode;
     } else if (!memberships.has(key) && isNewMessage(arrival.inbound)) {

@@ -1,17 +1,21 @@
+import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound } from "@switchboard/channels/inbound";
+import type { News, Receipt } from "@switchboard/channels/news";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
-import { inboundLane, type SendItem, sendLane } from "@switchboard/shared/lanes/names";
+import { inboundLane } from "@switchboard/shared/lanes/names";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
 import { type ConversationIdentity, toContact, toEventConversation } from "@switchboard/shared/store/conversations";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
-import { uniqueBy } from "@switchboard/shared/util/collections";
 import { isFetched, type Waiting } from "../downloads/handler.ts";
 import type { Lease } from "../leases.ts";
-import type { Arrival } from "./arrival.ts";
+import type { Arrival, Routed } from "./arrival.ts";
 import { type Entry, storeEntries } from "./entries.ts";
-import { meetParties, type Party, type Routed } from "./parties.ts";
+import { lockSenders, storeNews } from "./news.ts";
+import { noticeItems, readMarkItems } from "./notices.ts";
+import { meetParties, type Party } from "./parties.ts";
+import { takeReceipts } from "./receipts.ts";
 import { routeSandbox } from "./sandbox.ts";
 
 /** What one poll brought, and the cursors before and after it. */
@@ -20,37 +24,66 @@ export interface Batch {
   from: string | null;
   to: string | null;
   inbound: Inbound[];
+  receipts: Receipt[];
+  news: News[];
+  /** The positions of the stored webhooks that these came from. */
+  pushed: string[];
   receivedAt: number;
 }
 
 /** Commits batches with their cursors. Gives, for each, whether its lease still held. */
-export async function storeBatches(tx: Transaction, batches: Batch[]): Promise<boolean[]> {
+export async function storeBatches(tx: Transaction, channels: Channels, batches: Batch[]): Promise<boolean[]> {
+  await lockSenders(
+    tx,
+    batches.flatMap(({ lease, news }) => (news.length > 0 ? lease.sender_id : [])),
+  );
   const held = await moveCursors(tx.sql, batches);
-  const arrivals = batches
-    .filter(({ lease }) => held.has(lease.sender_id))
-    .flatMap(({ lease, inbound: all, receivedAt }) => {
-      const scope = lease.app_id ? { app_id: lease.app_id, livemode: true } : undefined;
-      return all.map((inbound): Arrival => ({ lease, inbound, receivedAt, scope }));
-    });
+  const current = batches.filter(({ lease }) => held.has(lease.sender_id));
+  const arrivals = current.flatMap(({ lease, inbound: all, receivedAt }) => {
+    const scope = lease.app_id ? { app_id: lease.app_id, livemode: true } : undefined;
+    return all.map((inbound): Arrival => ({ lease, inbound, receivedAt, scope }));
+  });
   await routeSandbox(
     tx.sql,
     arrivals.filter(({ lease }) => lease.app_id === null),
   );
   const parties = await meetParties(
     tx,
+    channels,
     arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined),
   );
   const { ready, waiting } = await sortOut(tx.sql, parties);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
-  await enqueue(tx, [...noticeItems(arrivals, parties), ...items]);
+  await enqueue(tx, [...noticeItems(arrivals, parties), ...(await readMarkItems(tx.sql, channels, parties)), ...items]);
+  const reports = await storeReports(tx, channels, current);
 
   const stored = await storeEntries(tx, [...ready.values()]);
   const eventsOf = new Map([...ready.keys()].map((arrival, index) => [arrival, stored[index] ?? []]));
-  await append(
-    tx,
-    [...parties].flatMap(([arrival, party]) => [...started(arrival, party), ...(eventsOf.get(arrival) ?? [])]),
-  );
+  const events = [...parties].flatMap(([arrival, party]) => [
+    ...signsOf(arrival, party, tx.now),
+    ...(eventsOf.get(arrival) ?? []),
+  ]);
+  await append(tx, [...reports, ...events]);
   return batches.map(({ lease }) => held.has(lease.sender_id));
+}
+
+/** What no person did: receipts, and news of the senders. The webhooks that the batches came from are done with. */
+async function storeReports(tx: Transaction, channels: Channels, batches: Batch[]): Promise<EventDraft[]> {
+  const events = await takeReceipts(
+    tx,
+    batches.flatMap(({ lease, receipts }) => receipts.map((receipt) => ({ sender: lease.sender_id, receipt }))),
+  );
+  for (const {
+    lease: { sender_id },
+    news,
+    pushed,
+    receivedAt,
+  } of batches) {
+    if (news.length > 0) events.push(...(await storeNews(tx, channels, sender_id, news, receivedAt)));
+    if (pushed.length === 0) continue;
+    await tx.sql`delete from pushed_updates where sender_id = ${sender_id} and position = any(${pushed}::bigint[])`;
+  }
+  return events;
 }
 
 /** Matching the old cursor too makes a batch harmless to repeat after a commit whose answer was lost. */
@@ -79,9 +112,18 @@ async function sortOut(sql: Queryable, parties: Map<Arrival, Party>) {
   for (const [arrival, { conversation: row }] of parties) {
     const { inbound, receivedAt, notice } = arrival;
     if (notice || !(inbound.kind === "message" || inbound.kind === "tap" || inbound.kind === "reaction")) continue;
-    const { id, app_id, livemode, channel, sender_id, contact_id, recipient } = row;
+    const { id, app_id, livemode, channel, sender_id, contact_id, recipient, window_until } = row;
     const entry: Waiting = {
-      conversation: { id, app_id, livemode, channel, sender_id, contact_id, recipient },
+      conversation: {
+        id,
+        app_id,
+        livemode,
+        channel,
+        sender_id,
+        contact_id,
+        recipient,
+        window_until: window_until ?? undefined,
+      },
       inbound,
       receivedAt,
     };
@@ -96,29 +138,18 @@ async function sortOut(sql: Queryable, parties: Map<Arrival, Party>) {
   return { ready, waiting };
 }
 
-function started({ joins, receivedAt }: Arrival, { conversation, contact, first }: Party): EventDraft[] {
-  if (!joins && !first) return [];
-  const data = { contact: toContact(contact), via: joins ? "join" : "message" } as const;
+/** The events that are about the conversation rather than a message. */
+function signsOf(
+  { inbound, joins, receivedAt }: Arrival,
+  { conversation, contact, first }: Party,
+  now: number,
+): EventDraft[] {
+  const isTyping = inbound.kind === "typing_started" || inbound.kind === "typing_stopped";
+  if (!joins && !first && !isTyping) return [];
+  const common = { scope: conversation, conversation: toEventConversation(conversation, now), receivedAt };
+  if (isTyping)
+    return [{ ...common, type: inbound.kind === "typing_started" ? "typing.started" : "typing.stopped", data: {} }];
   return [
-    {
-      scope: conversation,
-      conversation: toEventConversation(conversation),
-      receivedAt,
-      type: "conversation.started",
-      data,
-    },
+    { ...common, type: "conversation.started", data: { contact: toContact(contact), via: joins ? "join" : "message" } },
   ];
-}
-
-/** A notice shares its conversation's lane, so a join is confirmed before the agent's greeting. */
-function noticeItems(arrivals: Arrival[], parties: Map<Arrival, Party>) {
-  const entries = arrivals.flatMap((arrival) => {
-    if (!arrival.notice) return [];
-    const { sender_id: sender } = arrival.lease;
-    const { recipient } = arrival.inbound.person;
-    const conversation = parties.get(arrival)?.conversation;
-    const lane = sendLane(conversation?.app_id ?? "", sender, conversation?.id ?? recipient);
-    return { lane, item: { sender, notice: { recipient, text: arrival.notice } } satisfies SendItem };
-  });
-  return uniqueBy(entries, ({ lane, item }) => `${lane.name}/${item.notice.text}`);
 }

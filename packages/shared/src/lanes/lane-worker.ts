@@ -19,6 +19,8 @@ export interface Step<Outcome> {
   retryAt?: number;
   /** The item stays at the head, and is acted on again as soon as the outcome is recorded. */
   more?: boolean;
+  /** The item stays marked as `interrupted`: whether its call worked is not known yet. */
+  inDoubt?: boolean;
 }
 
 /** Whether the claim is surely still this worker's, so that a call may be written. */
@@ -119,8 +121,8 @@ export function startLaneWorker<Item, Job, Outcome>(
       return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted: head.interrupted };
     }
     try {
-      const { outcome, retryAt, more } = await handler.act(job, head, abandon.signal, holds);
-      return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: false };
+      const { outcome, retryAt, more, inDoubt = false } = await handler.act(job, head, abandon.signal, holds);
+      return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: inDoubt };
     } catch (error) {
       log.error({ err: error, lane: head.lane.name }, "A lane's item met an unexpected fault");
       return { head, finished: false, releaseUntil: clock.now() + FAULT_RETRY_MS, interrupted: true };

@@ -12,11 +12,8 @@ export interface Lane {
   target: string;
 }
 
-/** What the service itself says to a person on a sandbox sender. It is no message of any app. */
-interface Notice {
-  recipient: string;
-  text: string;
-}
+/** What the service itself tells a person: words, or that their messages up to this one of the channel's are read. */
+type Notice = { recipient: string; thread?: string | null } & ({ text: string } | { read: string });
 
 export type SendItem = { message: Id<"msg"> } | { notice: Notice; sender: Id<"snd"> };
 

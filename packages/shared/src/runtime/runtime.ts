@@ -25,8 +25,8 @@ interface Tempo {
   webhookTimeoutMs: number;
   downloadTimeoutMs: number;
   pollSeconds: number;
-  /** How often a typing indicator is renewed. */
-  typingMs: number;
+  /** After what share of its life a typing indicator is renewed. */
+  typingRenewal: number;
   /** How often an open stream is pinged and its key checked again. */
   streamCheckMs: number;
 }
@@ -41,7 +41,7 @@ const TEMPO: Tempo = {
   webhookTimeoutMs: 10_000,
   downloadTimeoutMs: 60_000,
   pollSeconds: 25,
-  typingMs: 4000,
+  typingRenewal: 0.8,
   streamCheckMs: 30_000,
 };
 

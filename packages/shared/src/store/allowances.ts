@@ -1,5 +1,5 @@
 import type { Id } from "../contract/ids.ts";
-import type { AllowanceTier } from "../contract/limits.ts";
+import { ALLOWANCE_TIERS, type AllowanceTier } from "../contract/limits.ts";
 import type { ChannelName } from "../contract/resources.ts";
 import { digest } from "../runtime/secrets.ts";
 import { indexBy } from "../util/collections.ts";
@@ -31,4 +31,8 @@ export async function lockAllowances(sql: Queryable, ids: Id<"alw">[]): Promise<
   // The seats are read by a later statement, whose snapshot has what the lock's last holder wrote.
   await sql`select from allowances where id = any(${ids}::text[]) order by id for no key update`;
   return readAllowances(sql, ids);
+}
+
+export function covers({ tier }: AllowanceRow, channel: ChannelName): boolean {
+  return ALLOWANCE_TIERS[tier].channels.some((covered) => covered === channel);
 }

@@ -1,3 +1,4 @@
+import { errors } from "../contract/errors.ts";
 import { type Id, newId } from "../contract/ids.ts";
 import type { ChannelName } from "../contract/resources.ts";
 import { hurryLanes } from "../lanes/steer.ts";
@@ -13,7 +14,12 @@ export interface Connection {
   app: Id<"app"> | null;
   channel: ChannelName;
   vendorId: string;
+  vendorAccount?: string;
   credentials: string;
+  state?: SenderRow["state"];
+  replyOnly?: boolean;
+  /** Where the vendor's history ends now, if it keeps one. */
+  cursor?: string;
   displayName: string;
   address: SenderRow["address"];
 }
@@ -36,18 +42,23 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
 
   const before = known.find((sender) => sender.app_id === app);
   const [sender] = await sql<[SenderRow]>`
-    insert into senders (id, app_id, channel, vendor_id, credentials, display_name, address, status, created_at)
+    insert into senders (id, app_id, channel, vendor_id, credentials, display_name, address, status, created_at,
+      state, reply_only, vendor_account)
     values (${before?.id ?? newId("snd", now)}, ${app}, ${channel}, ${vendorId},
       ${tx.runtime.vault.seal(connection.credentials)}, ${connection.displayName}, ${json(sql, connection.address)},
-      'active', ${iso(now)})
+      'active', ${iso(now)}, ${json(sql, connection.state)}, ${connection.replyOnly ?? false},
+      ${connection.vendorAccount ?? null})
     on conflict (id) do update set credentials = excluded.credentials, display_name = excluded.display_name,
-      address = excluded.address, status = 'active',
+      address = excluded.address, status = 'active', state = excluded.state, reply_only = excluded.reply_only,
+      vendor_account = excluded.vendor_account,
       status_reason = case when senders.status = 'active' then senders.status_reason end
     returning *`;
-  // The cursor stays: the channel's queue belongs to the bot, whoever holds it.
+  // A queue belongs to the bot, whoever holds it, so its cursor stays. History belongs to whoever held it then.
+  const skipTo = before && before.status !== "banned" ? null : (connection.cursor ?? null);
   await sql`
-    insert into feeds (channel, vendor_id, sender_id) values (${channel}, ${vendorId}, ${sender.id})
-    on conflict (channel, vendor_id) do update set sender_id = excluded.sender_id, owner = null, token = null`;
+    insert into feeds (channel, vendor_id, sender_id, cursor) values (${channel}, ${vendorId}, ${sender.id}, ${skipTo})
+    on conflict (channel, vendor_id) do update set sender_id = excluded.sender_id, owner = null, token = null,
+      cursor = coalesce(excluded.cursor, feeds.cursor)`;
 
   if (before && before.status !== "active") {
     await hurryLanes(tx, { sender: sender.id });
@@ -63,4 +74,13 @@ export async function banSender({ sql }: Transaction, links: Links, before: Send
     update senders set status = 'banned', status_reason = ${reason} where id = ${before.id} returning *`;
   await sql`update feeds set owner = null, token = null where sender_id = ${before.id}`;
   return { sender, events: statusChanged(sender, publicStatus(before), reason, links) };
+}
+
+export async function disconnectSender(tx: Transaction, links: Links, { id, channel, vendor_id }: SenderRow) {
+  const before = (await lockBot(tx, channel, vendor_id)).find((sender) => sender.id === id);
+  if (!before) throw errors.notFound("sender");
+  if (before.status === "banned") return before;
+  const { sender, events } = await banSender(tx, links, before, "disconnected");
+  await append(tx, events);
+  return sender;
 }

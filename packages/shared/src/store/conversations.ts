@@ -10,13 +10,15 @@ export interface ContactRow extends Scope {
   channel: ChannelName;
   /** The channel's own name for this person, which sends are addressed to. */
   recipient: string;
+  /** Another address that finds them. */
+  alias?: string | null;
   display_name?: string | null;
   address: Contact["address"];
   external_id?: string | null;
   created_at: Date;
 }
 
-/** The columns of a conversation that never change. */
+/** Who talks with whom. */
 export interface ConversationIdentity extends Scope {
   id: Id<"conv">;
   channel: ChannelName;
@@ -25,7 +27,16 @@ export interface ConversationIdentity extends Scope {
   recipient: string;
 }
 
+/** What an event says of its conversation. The time is a string once it has been through JSON. */
+export interface ConversationState extends ConversationIdentity {
+  window_until?: Date | string | null;
+}
+
 export interface ConversationRow extends ConversationIdentity {
+  /** Where the channel wants replies sent, if not to `recipient`. */
+  thread?: string | null;
+  window_until?: Date | null;
+  window_notice_at?: Date | null;
   opted_in: boolean;
   metadata?: Record<string, string> | null;
   last_inbound_at?: Date | null;
@@ -45,8 +56,14 @@ export function toContact(row: ContactRow): Contact {
   };
 }
 
-export function toEventConversation(row: ConversationIdentity): EventConversation {
-  return { id: row.id, channel: row.channel, sender: row.sender_id, contact: row.contact_id };
+export function windowOpenUntil({ window_until }: ConversationState, now: number): string | undefined {
+  const until = window_until && new Date(window_until).getTime();
+  return until && until > now ? iso(until) : undefined;
+}
+
+export function toEventConversation(row: ConversationState, now: number): EventConversation {
+  const { id, channel, sender_id: sender, contact_id: contact } = row;
+  return { id, channel, sender, contact, window_open_until: windowOpenUntil(row, now) };
 }
 
 export async function insertContacts(sql: Queryable, contacts: ContactRow[]): Promise<void> {

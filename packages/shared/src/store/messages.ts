@@ -29,6 +29,9 @@ export interface MessageRow extends Scope {
   album?: string | null;
   original?: Message["original"] | null;
   attachment_key?: string | null;
+  doubted_at?: Date | null;
+  /** The contact's sole reaction, and the channel's ids of its latest changes. */
+  reaction?: { emoji: string; changes: string[] } | null;
   created_at: Date;
   updated_at: Date;
 }

@@ -5,7 +5,7 @@ import { isContention, isOutage } from "./database.ts";
 
 /**
  * Locks are taken in one order, each kind sorted by id: account, sender, feed, allowance, membership,
- * conversation, send or inbound lane, message, webhook lane, delivery, log head.
+ * conversation, send or inbound lane, receipt, message, webhook lane, delivery, log head.
  */
 export interface Transaction {
   sql: TransactionSql;

@@ -1,0 +1,90 @@
+import type { HookRequest, Hooks, Pushed } from "@switchboard/channels/hooks";
+import { errors } from "@switchboard/shared/contract/errors";
+import { storableText } from "@switchboard/shared/contract/text";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { rows } from "@switchboard/shared/store/database";
+import { pushedTopic } from "@switchboard/shared/store/pushed";
+import type { SenderRow } from "@switchboard/shared/store/senders";
+import type { FastifyInstance } from "fastify";
+import type { Services } from "../services.ts";
+
+/** Meta documents up to 3 MB. */
+const MAX_HOOK_BYTES = 4 * 1024 * 1024;
+
+/** Takes vendors' webhooks. What is answered with 200 is committed: a vendor that hears 200 never sends it again. */
+export function mountHooks(server: FastifyInstance, { runtime, channels }: Services): void {
+  const { sql, vault } = runtime;
+  server.route<{ Params: { channel: string; id: string }; Querystring: Record<string, unknown>; Body?: Buffer }>({
+    method: ["GET", "POST"],
+    url: "/hooks/:channel/:id",
+    bodyLimit: MAX_HOOK_BYTES,
+    async onRequest(request, reply) {
+      reply.header("request-id", request.id);
+      request.headers["content-type"] = "application/json";
+    },
+    async handler({ method, params, headers, query, body = Buffer.alloc(0) }, reply) {
+      const [sender] = await sql<SenderRow[]>`select * from senders where id = ${storableText(params.id)}`;
+      const hooks = sender?.channel === params.channel ? channels.get(sender.channel).hooks : undefined;
+      if (!sender || !hooks) throw errors.notFound("sender");
+      const credentials = vault.open(sender.credentials);
+
+      if (method !== "POST") {
+        const answer = hooks.handshake?.(credentials, query);
+        if (answer === undefined) throw errors.hookRefused();
+        return reply.type("text/plain; charset=utf-8").header("x-content-type-options", "nosniff").send(answer);
+      }
+      const request = { headers, query, body };
+      if (!hooks.isGenuine(credentials, request)) throw errors.hookRefused();
+      await store(runtime, await address(runtime, hooks, sender, request));
+      return {};
+    },
+  });
+}
+
+/** A vendor may call one address for many senders. Each gets only what its own secret vouches for. */
+async function address({ sql, vault }: Runtime, hooks: Hooks, called: SenderRow, request: HookRequest) {
+  const pieces = split(hooks, request.body);
+  const named = (field: "vendorId" | "vendorAccount") =>
+    pieces.flatMap((piece) => storableText(piece[field] ?? "") || []);
+  const [ids, accounts] = [named("vendorId"), named("vendorAccount")];
+  const others =
+    accounts.length === 0 && ids.every((id) => id === called.vendor_id) && called.status !== "banned"
+      ? []
+      : await sql<SenderRow[]>`
+          select * from senders where channel = ${called.channel} and vendor_id = any(${ids}::text[]) and status <> 'banned'
+          union all
+          select * from senders where vendor_account = any(${accounts}::text[]) and channel = ${called.channel}`;
+  const senders = [...new Map([called, ...others].map((sender) => [sender.id, sender])).values()].filter(
+    ({ id, status, credentials }) =>
+      status !== "banned" && (id === called.id || hooks.isGenuine(vault.open(credentials), request)),
+  );
+  const isFor = ({ vendorId, vendorAccount }: Pushed, sender: SenderRow) => {
+    if (vendorId !== undefined) return vendorId === sender.vendor_id;
+    return vendorAccount === undefined ? sender.id === called.id : vendorAccount === sender.vendor_account;
+  };
+  return pieces.flatMap((piece) =>
+    senders
+      .filter((sender) => isFor(piece, sender))
+      .map(({ id }) => ({ sender_id: id, payload: storableText(piece.payload) })),
+  );
+}
+
+function split(hooks: Hooks, body: Buffer): Pushed[] {
+  try {
+    return hooks.split(body);
+  } catch {
+    throw errors.invalid("body", "is not a webhook of this channel");
+  }
+}
+
+async function store(runtime: Runtime, updates: { sender_id: string; payload: string }[]): Promise<void> {
+  if (updates.length === 0) return;
+  const { sql, redis, clock } = runtime;
+  await sql`
+    insert into pushed_updates (sender_id, payload, created_at)
+    select u.*, ${iso(clock.now())}::timestamptz from json_to_recordset(${rows(sql, updates)}) u(sender_id text, payload text)`;
+  for (const sender of new Set(updates.map(({ sender_id }) => sender_id))) {
+    redis.publish(pushedTopic(runtime), sender).catch(() => {});
+  }
+}

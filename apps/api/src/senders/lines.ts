@@ -1,0 +1,43 @@
+import type { Channels } from "@switchboard/channels/channels";
+import { lineCredentials } from "@switchboard/channels/imessage/credentials";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { connectSender, lockBot } from "@switchboard/shared/store/connect-sender";
+import { transact } from "@switchboard/shared/store/transaction";
+
+export interface Line {
+  /** Null for a shared sandbox sender. */
+  app: Id<"app"> | null;
+  url: string;
+  password: string;
+  canStart?: boolean;
+}
+
+/** The operator's way to give an app an iMessage line, or to restore one with its queue. */
+export async function connectLine(runtime: Runtime, channels: Channels, { app, url, password, canStart }: Line) {
+  if (!/^https?:\/\/\S+$/i.test(url.trim()) || !URL.canParse(url.trim())) {
+    throw errors.invalid("url", "must be the relay's address, like http://192.168.1.20:1234");
+  }
+  const credentials = lineCredentials({ url: url.trim(), password });
+  const identity = await channels.get("imessage").identify(credentials, AbortSignal.timeout(20_000));
+  if (identity.kind === "unauthorized") {
+    throw errors.invalid(
+      "password",
+      "was refused by the relay",
+      "Copy the server password from BlueBubbles' settings.",
+    );
+  }
+  if (identity.kind === "unavailable") {
+    throw errors.invalid(
+      "url",
+      `does not answer as a BlueBubbles relay (${identity.reason})`,
+      "Check that it runs, and that this machine can reach it.",
+    );
+  }
+  return transact(runtime, async (tx) => {
+    const known = await lockBot(tx, "imessage", identity.vendorId);
+    const connection = { ...identity, app, channel: "imessage", credentials, replyOnly: !canStart } as const;
+    return (await connectSender(tx, channels, known, connection)).sender;
+  });
+}

@@ -1,0 +1,80 @@
+import { text } from "node:stream/consumers";
+import { connectLine } from "@switchboard/api/senders/lines";
+import { type Channels, createChannels } from "@switchboard/channels/channels";
+import { SetupError } from "@switchboard/shared/config/setup-error";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { disconnectSender } from "@switchboard/shared/store/connect-sender";
+import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
+import { transact } from "@switchboard/shared/store/transaction";
+import { getApp } from "./apps.ts";
+import { type OutputOptions, print } from "./output.ts";
+import { withRuntime } from "./with-runtime.ts";
+
+interface ConnectOptions extends OutputOptions {
+  app?: string;
+  shared?: boolean;
+  url: string;
+  password: string;
+  canStart?: boolean;
+}
+
+function withChannels<T>(work: (runtime: Runtime, channels: Channels) => Promise<T>): Promise<T> {
+  return withRuntime(async (runtime) => {
+    const channels = createChannels(runtime.config);
+    try {
+      return await work(runtime, channels);
+    } catch (error) {
+      if (!(error instanceof ServiceError)) throw error;
+      throw new SetupError(`${error.message.replace(/^`(\w+)`/, "--$1")} ${error.refusal.hint}`);
+    } finally {
+      await channels.close();
+    }
+  });
+}
+
+function describe(row: SenderRow, channels: Channels): string {
+  const { id, status, status_reason, problem, display_name } = toSender(row, channels);
+  const trouble = problem?.code ?? status_reason;
+  const textOnly = channels.get(row.channel).abilities(row.state).actions.typing ? [] : ["Private API off"];
+  const notes = [row.reply_only ? "replies only" : "can start", ...textOnly];
+  return [id, display_name, row.app_id ?? "shared", trouble ? `${status} (${trouble})` : status, notes.join(", ")].join(
+    "  ",
+  );
+}
+
+export async function connect(options: ConnectOptions): Promise<void> {
+  const { url, shared, canStart } = options;
+  if (!options.app === !shared)
+    throw new SetupError("Give either --app with an app's id, or --shared for a sandbox line.");
+  if (shared && canStart) throw new SetupError("A shared line reaches only people who joined: leave out --can-start.");
+  const password = options.password === "-" ? (await text(process.stdin)).replace(/\r?\n$/, "") : options.password;
+  await withChannels(async (runtime, channels) => {
+    const app = options.app ? (await getApp(runtime.sql, options.app)).id : null;
+    const line = await connectLine(runtime, channels, { app, url, password, canStart });
+    print(options, toSender(line, channels), [`Connected ${describe(line, channels)}`]);
+  });
+}
+
+export function list(options: OutputOptions): Promise<void> {
+  return withChannels(async ({ sql }, channels) => {
+    const lines = await sql<SenderRow[]>`select * from senders where channel = 'imessage' order by id desc`;
+    const data = lines.map((line) => ({ ...toSender(line, channels), app: line.app_id ?? undefined }));
+    print(
+      options,
+      { data },
+      lines.length > 0 ? lines.map((line) => describe(line, channels)) : ["There are no lines yet."],
+    );
+  });
+}
+
+export function disconnect(id: string, options: OutputOptions): Promise<void> {
+  return withChannels(async (runtime, channels) => {
+    const [found] = await runtime.sql<
+      SenderRow[]
+    >`select * from senders where id = ${id.trim()} and channel = 'imessage'`;
+    if (!found) throw new SetupError("There is no line with that id: `switchboard lines list` shows them.");
+    const line = await transact(runtime, (tx) => disconnectSender(tx, channels, found));
+    print(options, toSender(line, channels), [`Disconnected ${line.display_name} (${line.id}).`]);
+  });
+}

@@ -1,0 +1,61 @@
+import { randomInt } from "node:crypto";
+import { connectLine } from "@switchboard/api/senders/lines";
+import { createChannels } from "@switchboard/channels/channels";
+import { toSender } from "@switchboard/shared/store/senders";
+import { createPerson, simulatorCall } from "./person.ts";
+
+const newPhone = () => `+1555${randomInt(1_000_000, 10_000_000)}`;
+
+/** What a cluster offers for iMessage lines and WhatsApp numbers, which the simulator plays too. */
+export function otherChannels(cluster) {
+  const simulate = (method, path, body) => simulatorCall(cluster.simulator.url, method, path, body);
+  const peopleAt =
+    (path) =>
+    (address = newPhone()) =>
+      createPerson(cluster.simulator.url + path, undefined, address);
+
+  /** With no `app`, a shared sandbox line. */
+  async function connect({ url, password }, { app = null, canStart = false } = {}) {
+    const channels = createChannels(cluster.runtime.config);
+    try {
+      const line = { app: app?.id ?? app, url, password, canStart };
+      return toSender(await connectLine(cluster.runtime, channels, line), channels);
+    } finally {
+      await channels.close();
+    }
+  }
+
+  async function lineApp({ canStart, shared, ...relay } = {}) {
+    const owner = await cluster.operatorApp();
+    const line = await simulate("POST", "/lines", relay);
+    const sender = await connect(line, { app: shared ? null : owner, canStart });
+    return { app: shared ? owner.test : owner.live, owner, sender, line, person: peopleAt(`/lines/${line.id}`) };
+  }
+
+  async function numberApp(options = {}) {
+    const owner = await cluster.operatorApp();
+    const number = await simulate("POST", "/numbers", options);
+    const { phone_number_id, business_account_id, access_token, app_secret } = number;
+    const connection = { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret };
+    const { body: sender } = await owner.live.post("/v1/senders", connection);
+    await simulate("POST", `/numbers/${number.id}/webhook`, sender.webhook);
+    return { app: owner.live, owner, sender, number, person: peopleAt(`/numbers/${number.id}`) };
+  }
+
+  /** Adds a person who has written "Hello". */
+  async function withChat(live) {
+    const person = live.person();
+    await person.say("Hello");
+    const { conversation } = await live.app.nextEvent("message.received");
+    return { ...live, newPerson: live.person, person, conversation: conversation.id, contact: conversation.contact };
+  }
+
+  return {
+    simulate,
+    connectLine: connect,
+    lineApp,
+    numberApp,
+    lineChat: async (options) => withChat(await lineApp(options)),
+    numberChat: async (options) => withChat(await numberApp(options)),
+  };
+}
