@@ -10,6 +10,8 @@ export interface Cursor {
   floor: number;
   /** Rows below `last` that are still to be read, and since when: not seen yet, or waiting for attachments. */
   open: [id: number, since: number][];
+  /** Rows just read as text, and when, in case attachments follow of which they gave no sign. */
+  recent: [id: number, since: number][];
   /** Our rows, by the receipt that they wait for. */
   undelivered: number[];
   unread: number[];
@@ -36,7 +38,10 @@ export async function seed(relay: Relay): Promise<Answer<Cursor>> {
   const last = highest(newest.data) ?? { id: 0, date: Date.now() - HOUR };
   // A message on its way now may be dated a little before the newest.
   const floor = Math.min(newest.data[0]?.dateCreated ?? last.date, Date.now()) - MINUTE;
-  return { kind: "ok", data: { last, floor, open: [], undelivered: [], unread: [], editable: [], turn: 0 } };
+  return {
+    kind: "ok",
+    data: { last, floor, open: [], recent: [], undelivered: [], unread: [], editable: [], turn: 0 },
+  };
 }
 
 /** Finds the place again by date, when the last row was deleted or the row ids are those of another database. */

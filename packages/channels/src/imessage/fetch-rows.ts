@@ -23,7 +23,7 @@ export async function fetchNew(relay: Relay, { last }: Cursor): Promise<Answer<{
 export async function fetchChanged(relay: Relay, cursor: Cursor): Promise<Answer<Row[]>> {
   const readOrFailed = "message.date_read > 0 OR message.error > 0";
   const lists: [name: string, ids: number[], test?: string][] = [
-    ["open", cursor.open.map(([id]) => id)],
+    ["open", [...cursor.open, ...cursor.recent].map(([id]) => id)],
     ["undelivered", cursor.undelivered, `message.is_delivered = 1 OR message.date_delivered > 0 OR ${readOrFailed}`],
     ["unread", cursor.unread, readOrFailed],
     ["editable", cursor.editable.map(([id]) => id), "message.date_edited > 0"],

@@ -60,6 +60,15 @@ export function readEdit(row: Row, chat: string): InboundMessage[] {
   return [{ ...first, channelMessageId: editId(row.guid, row.dateEdited ?? 0), editOf: row.guid, choice: undefined }];
 }
 
+/** The attachments of a row whose text has been read already, under the row's own id. */
+export function readLateFiles(row: Row, chat: string): InboundMessage[] {
+  return readRow({ ...row, text: null, subject: null }, chat).flatMap((it, index) =>
+    it.kind === "message" && it.content.type === "attachment"
+      ? { ...it, channelMessageId: `${row.guid}@${index}` }
+      : [],
+  );
+}
+
 function readFile({ guid, mimeType, transferName, totalBytes, isSticker }: RowAttachment, row: Row): Attachment {
   const family = (["image", "video", "audio"] as const).find((it) => mimeType?.startsWith(`${it}/`)) ?? "document";
   return {

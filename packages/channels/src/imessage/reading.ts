@@ -3,7 +3,7 @@ import type { Inbound } from "../inbound.ts";
 import type { Receipt } from "../news.ts";
 import { type Cursor, highest, WATCHED } from "./cursor.ts";
 import { undelivered } from "./failures.ts";
-import { isIncomplete, readEdit, readRow } from "./inbound.ts";
+import { isIncomplete, readEdit, readLateFiles, readRow } from "./inbound.ts";
 import { directChatOf, isUnsent, type Row } from "./rows.ts";
 
 /** How long a row without its attachments holds up its chat, and how long it or a missing row is asked for. */
@@ -20,6 +20,7 @@ export class Reading {
   readonly #before: Cursor;
   readonly #now: number;
   readonly #open: Map<number, number>;
+  readonly #recent: Map<number, number>;
   readonly #undelivered: Set<number>;
   readonly #unread: Set<number>;
   readonly #editable: Map<number, number>;
@@ -31,6 +32,7 @@ export class Reading {
     this.#now = now;
     this.#last = cursor.last;
     this.#open = new Map(cursor.open);
+    this.#recent = new Map(cursor.recent);
     this.#undelivered = new Set(cursor.undelivered);
     this.#unread = new Set(cursor.unread);
     this.#editable = new Map(cursor.editable);
@@ -60,6 +62,7 @@ export class Reading {
       ...this.#before,
       last: this.#last,
       open: [...this.#open].filter(([, since]) => this.#now - since < OPEN_MS).slice(-5 * MAX_GAPS),
+      recent: [...this.#recent].filter(([, since]) => this.#now - since < HOLD_MS).slice(-WATCHED.editable),
       undelivered: [...this.#undelivered].slice(-WATCHED.undelivered),
       unread: [...this.#unread].slice(-WATCHED.unread),
       editable: [...this.#editable].slice(-WATCHED.editable),
@@ -74,7 +77,7 @@ export class Reading {
     if (!chat || (!row.isFromMe && row.dateCreated < this.#before.floor)) {
       if (since !== undefined) this.ignored++;
     } else if (row.isFromMe) this.#takeOurs(row);
-    else if (since === undefined) this.#takeEdit(row, chat);
+    else if (since === undefined) this.#takeChange(row, chat);
     else this.#takeTheirs(row, chat, since);
   }
 
@@ -88,13 +91,16 @@ export class Reading {
     }
     this.inbound.push(...inbound);
     if (inbound.length === 0) this.ignored++;
+    else if (inbound[0]?.kind === "message" && !row.attachments?.length) this.#recent.set(row.originalROWID, this.#now);
     // Before macOS 13 there is no such field, and no column to ask about.
     if (inbound[0]?.kind === "message" && row.dateEdited !== undefined) {
       this.#editable.set(row.originalROWID, row.dateEdited ?? 0);
     }
   }
 
-  #takeEdit(row: Row, chat: string): void {
+  #takeChange(row: Row, chat: string): void {
+    if (row.attachments?.length && this.#recent.delete(row.originalROWID))
+      this.inbound.push(...readLateFiles(row, chat));
     const editedAt = row.dateEdited ?? 0;
     if (isUnsent(row)) this.#editable.delete(row.originalROWID);
     else if (editedAt > (this.#editable.get(row.originalROWID) ?? Infinity)) {
