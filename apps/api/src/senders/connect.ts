@@ -3,7 +3,7 @@ import { numberCredentials } from "@switchboard/channels/whatsapp/credentials";
 import { botToken } from "@switchboard/shared/contract/bot-token";
 import { errors } from "@switchboard/shared/contract/errors";
 import { Sender } from "@switchboard/shared/contract/resources";
-import { filledText, validate } from "@switchboard/shared/contract/validate";
+import { text, validate } from "@switchboard/shared/contract/validate";
 import { readAllowances } from "@switchboard/shared/store/allowances";
 import { connectSender, disconnectSender, lockBot } from "@switchboard/shared/store/connect-sender";
 import { hookUrl } from "@switchboard/shared/store/pushed";
@@ -17,7 +17,11 @@ const MetaId = v.pipe(
   v.trim(),
   v.regex(/^\w{1,64}$/, "must be an id from Meta's console, not a phone number"),
 );
-const MetaSecret = v.pipe(filledText(2048), v.trim(), v.regex(/^[!-~]+$/, "must have no spaces or line breaks in it"));
+const MetaSecret = v.pipe(
+  text(2048),
+  v.trim(),
+  v.regex(/^[!-~]+$/, "must be given, with no spaces or line breaks in it"),
+);
 
 const WhatsAppNumber = v.strictObject({
   channel: v.literal("whatsapp"),
@@ -78,6 +82,9 @@ export const connectOwnSender = route({
     const explain = (trouble: Trouble) =>
       trouble.kind === "unauthorized" ? refused : errors.channelUnreachable(trouble.reason, trouble.waitMs);
     const identity = await channel.identify(credentials, call.signal());
+    if (identity.kind === "unauthorized" && identity.reason === "number_not_found") {
+      throw errors.invalid("phone_number_id", "names no number that this token may use");
+    }
     if (identity.kind !== "identity") throw explain(identity);
     // The address is given to Meta by hand. This shows now, rather than by silence, that it would never be called.
     const subscribed = (await channel.hooks?.subscribe(credentials, runtime.config.baseUrl, call.signal())) ?? {
