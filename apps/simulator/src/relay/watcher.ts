@@ -1,0 +1,72 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout } from "node:timers/promises";
+import type { Mac } from "./mac.ts";
+import type { Row } from "./model.ts";
+import { notifiedShape } from "./shapes.ts";
+
+const REMEMBERS_MS = 3_600_000;
+const WATCHED_MS = 7 * 24 * 3_600_000;
+const WATCHED_ROWS = 100;
+const DELIVERY_TIMEOUT_MS = 10_000;
+
+/** The part of the relay that notices rows and posts webhooks: unsigned, concurrent and never retried. */
+export class Watcher {
+  readonly #mac: Mac;
+  readonly #seenAtMs = new Map<string, number>();
+  readonly #stopped = new AbortController();
+
+  constructor(mac: Mac) {
+    this.#mac = mac;
+    setMaxListeners(0, this.#stopped.signal);
+  }
+
+  /** Tells of a new or changed row. One that the relay does not remember is announced as new. */
+  async notice(guid: string): Promise<void> {
+    const mac = this.#mac;
+    const row = mac.rows.get(guid);
+    if (!row || mac.line.down || !this.#isWatched(row)) return;
+    const now = mac.world.now();
+    const isKnown = now - (this.#seenAtMs.get(guid) ?? Number.NEGATIVE_INFINITY) < REMEMBERS_MS;
+    if (!isKnown) this.#seenAtMs.set(guid, now);
+    const { chats, ...data } = notifiedShape(mac, row, { chats: true, attachments: true });
+    await (isKnown ? this.post("updated-message", data) : this.post("new-message", { ...data, chats }));
+  }
+
+  /** Waits in real time. */
+  noticeAfter(guid: string, ms: number): void {
+    // Timers may fire a millisecond early, and the row must be ready by then.
+    setTimeout(ms + 2, undefined, { signal: this.#stopped.signal }).then(
+      () => this.notice(guid),
+      () => {},
+    );
+  }
+
+  async post(type: string, data: object): Promise<void> {
+    const { line, webhooks } = this.#mac;
+    if (line.down || !line.webhooks) return;
+    const listeners = webhooks.all().filter(({ events }) => events.includes("*") || events.includes(type));
+    await Promise.allSettled(listeners.map(({ url }) => this.#deliver(url, JSON.stringify({ type, data }))));
+  }
+
+  /** As a restart of the relay does. */
+  forget(): void {
+    this.#seenAtMs.clear();
+  }
+
+  stop(): void {
+    this.#stopped.abort();
+  }
+
+  async #deliver(url: string, body: string): Promise<void> {
+    const signal = AbortSignal.any([this.#stopped.signal, AbortSignal.timeout(DELIVERY_TIMEOUT_MS)]);
+    const headers = { "content-type": "application/json" };
+    const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
+    await response.body?.cancel();
+  }
+
+  #isWatched({ dateCreated, rowid }: Row): boolean {
+    const isNewer = (other: Row) => (other.dateCreated - dateCreated || other.rowid - rowid) > 0;
+    const { world, rows } = this.#mac;
+    return world.now() - dateCreated <= WATCHED_MS && rows.all().filter(isNewer).length < WATCHED_ROWS;
+  }
+}
