@@ -15,7 +15,7 @@ const OTHER_STATUSES: Record<string, number[]> = {
   getCapabilities: [501],
   createTemplate: [422],
   editMessage: [409, 422, 502],
-  unsendMessage: [409, 502],
+  unsendMessage: [409, 422, 502],
   uploadFile: [422, 501],
 };
 
