@@ -43,7 +43,7 @@ export function notifiedShape(mac: Mac, row: Row, joins: Joins) {
     dateRead: row.dateRead ?? null,
     dateEdited: row.dateEdited ?? null,
     dateRetracted: null,
-    partCount: row.isUnsent ? 0 : 1,
+    partCount: row.isUnsent ? 0 : row.text && row.attachments && !row.balloonBundleId ? 2 : 1,
     itemType: row.groupChange?.itemType ?? 0,
     groupActionType: row.groupChange?.groupActionType ?? 0,
     balloonBundleId: row.balloonBundleId ?? null,
