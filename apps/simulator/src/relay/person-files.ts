@@ -1,7 +1,7 @@
 import { SAMPLES } from "../files/samples.ts";
 import type { ChatFile, Content } from "../world/model.ts";
 import type { World } from "../world/world.ts";
-import { newGuid } from "./mac.ts";
+import { newGuid } from "./database.ts";
 import type { Attachment } from "./model.ts";
 import type { LineAction } from "./person-fields.ts";
 

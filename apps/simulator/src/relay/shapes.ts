@@ -1,4 +1,4 @@
-import type { Mac } from "./mac.ts";
+import type { Database } from "./database.ts";
 import { type Attachment, GROUP, GROUP_IDENTIFIER, type MacChat, type Row } from "./model.ts";
 
 const UTIS: Record<string, string> = {
@@ -26,7 +26,7 @@ export function chatShape({ guid, address }: MacChat) {
 }
 
 /** A message as a webhook carries it. */
-export function notifiedShape(mac: Mac, row: Row, joins: Joins) {
+export function notifiedShape(mac: Database, row: Row, joins: Joins) {
   const { tapback } = row;
   return {
     originalROWID: row.rowid,
@@ -54,7 +54,7 @@ export function notifiedShape(mac: Mac, row: Row, joins: Joins) {
 }
 
 /** A message as a call returns it, with the fields that webhooks leave out. */
-export function messageShape(mac: Mac, row: Row, joins: Joins = { chats: true, attachments: true }) {
+export function messageShape(mac: Database, row: Row, joins: Joins = { chats: true, attachments: true }) {
   return {
     ...notifiedShape(mac, row, joins),
     isAudioMessage: row.isAudioMessage ?? false,
@@ -67,7 +67,7 @@ export function messageShape(mac: Mac, row: Row, joins: Joins = { chats: true, a
   };
 }
 
-function joinedAttachments(mac: Mac, row: Row, joins: Joins): Attachment[] {
+function joinedAttachments(mac: Database, row: Row, joins: Joins): Attachment[] {
   return joins.attachments && mac.hasPassed(row.attachmentsAtMs) ? (row.attachments ?? []) : [];
 }
 

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
-import type { Mac } from "./mac.ts";
+import type { Database } from "./database.ts";
 import type { Row } from "./model.ts";
 import { notifiedShape } from "./shapes.ts";
 
@@ -11,11 +11,11 @@ const DELIVERY_TIMEOUT_MS = 10_000;
 
 /** The part of the relay that notices rows and posts webhooks: unsigned, concurrent and never retried. */
 export class Watcher {
-  readonly #mac: Mac;
+  readonly #mac: Database;
   readonly #seenAtMs = new Map<string, number>();
   readonly #stopped = new AbortController();
 
-  constructor(mac: Mac) {
+  constructor(mac: Database) {
     this.#mac = mac;
     setMaxListeners(0, this.#stopped.signal);
   }

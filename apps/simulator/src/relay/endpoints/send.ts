@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { inspect } from "../../files/inspect.ts";
 import type { ChatFile, FileKind } from "../../world/model.ts";
 import { type Answer, type Call, readCall, required } from "../call.ts";
+import { newGuid } from "../database.ts";
 import { badRequest, SEND_FAILED, sendError } from "../errors.ts";
-import { newGuid } from "../mac.ts";
 import { send, sendFields } from "../sending.ts";
 import { chatShape, messageShape } from "../shapes.ts";
 
