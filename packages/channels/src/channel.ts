@@ -6,7 +6,7 @@ import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { Sender, SenderState } from "@switchboard/shared/contract/resources";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
 import type { TemplateDraft } from "@switchboard/shared/contract/templates";
-import type { Hooks } from "./hooks.ts";
+import type { HookRequest, Pushed } from "./hooks.ts";
 import type { Inbound, Person } from "./inbound.ts";
 import type { News, Receipt, VendorTemplate } from "./news.ts";
 import type { RichText } from "./text/rich-text.ts";
@@ -50,6 +50,19 @@ export interface Channel {
   markRead?(chat: Chat, latest: string, signal: AbortSignal): Promise<ActionOutcome>;
   submitTemplate?(credentials: string, draft: TemplateDraft, signal: AbortSignal): Promise<Submitted>;
   close(): Promise<void>;
+}
+
+/** For a vendor that calls us, at `/hooks/<channel>/<sender id>`. */
+export interface Hooks {
+  /** Asks the vendor to call `url`. Safe to repeat. */
+  subscribe(credentials: string, url: string, signal: AbortSignal): Promise<ActionOutcome>;
+  /** What the sender's owner must give the vendor, besides the address, if we cannot. */
+  verifyToken?(credentials: string): string;
+  /** The answer to the vendor's GET, or nothing if it is not the vendor's. */
+  handshake?(credentials: string, query: Record<string, unknown>): string | undefined;
+  isGenuine(credentials: string, request: HookRequest): boolean;
+  /** Cuts a genuine body into what is worth storing. Throws if it is not of the vendor's shape at all. */
+  split(body: Buffer): Pushed[];
 }
 
 /** How a channel differs, as data for rules that name no vendor. */

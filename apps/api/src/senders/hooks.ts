@@ -1,4 +1,5 @@
-import type { HookRequest, Hooks, Pushed } from "@switchboard/channels/hooks";
+import type { Hooks } from "@switchboard/channels/channel";
+import type { HookRequest, Pushed } from "@switchboard/channels/hooks";
 import { errors } from "@switchboard/shared/contract/errors";
 import { storableText } from "@switchboard/shared/contract/text";
 import { iso } from "@switchboard/shared/runtime/clock";

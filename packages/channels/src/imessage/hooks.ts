@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import type { Hooks } from "../hooks.ts";
+import type { Hooks } from "../channel.ts";
 import type { Inbound } from "../inbound.ts";
 import { partnerOf, personAt } from "./addresses.ts";
 import { readCredentials } from "./credentials.ts";

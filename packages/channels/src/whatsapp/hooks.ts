@@ -1,7 +1,8 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { errors } from "@switchboard/shared/contract/errors";
 import { parseJson } from "@switchboard/shared/contract/json";
-import type { Hooks, Pushed } from "../hooks.ts";
+import type { Hooks } from "../channel.ts";
+import type { Pushed } from "../hooks.ts";
 import { readCredentials } from "./credentials.ts";
 import { toActionOutcome } from "./failures.ts";
 import type { GraphApi } from "./graph-api.ts";
