@@ -17,15 +17,19 @@ async function getContact(sql: Queryable, scope: Scope, id: string): Promise<Con
 }
 
 function withAddress(sql: Queryable, address: string) {
-  return /^\d+$/.test(address)
-    ? sql`and recipient = ${address}`
-    : sql`and lower(address ->> 'username') = ${address.replace(/^@/, "").toLowerCase()}`;
+  if (/^[+\d\s().-]+$/.test(address)) {
+    // The "+" is optional, because unescaped in a query it reads as a space.
+    const phone = `+${address.replace(/\D/g, "")}`;
+    return sql`and (recipient in (${address}, ${phone}) or alias = ${phone})`;
+  }
+  const lower = address.toLowerCase();
+  return sql`and (recipient in (${address}, ${lower}) or lower(address ->> 'username') = ${lower.replace(/^@/, "")})`;
 }
 
 const listContacts = route({
   route: "GET /v1/contacts",
   name: "listContacts",
-  summary: "Contacts, newest first. `address` is a user id or a username",
+  summary: "Contacts, newest first. `address` is a user id, username, phone or handle",
   query: v.object({ ...pageFields, address: v.optional(text(320)), external_id: v.optional(text(255)) }),
   answer: pageOf(Contact),
   async handle({ runtime: { sql }, caller: { scope }, query }) {
