@@ -24,7 +24,7 @@ export function usePage() {
     const box = page.getByRole("textbox", { name: "Message" });
     const write = async (text: string) => {
       await box.fill(text);
-      await page.getByRole("button", { name: "Send" }).click();
+      await page.getByRole("button", { name: "Send", exact: true }).click();
     };
     const expectTexts = (texts: string[]) =>
       expect.poll(() => log.locator("article > span").allTextContents(), { timeout: 10_000 }).toEqual(texts);

@@ -14,6 +14,9 @@ export function summary(message) {
 export function messageParts(message, repliedTo, media) {
   const date = new Date(message.date * 1000);
   const quote = repliedTo ? summary(repliedTo) : "Deleted message";
+  const status = message.status
+    ? element("span", { className: `status ${message.status}` }, ` · ${message.status}`)
+    : "";
   const bubble = element(
     "article",
     {
@@ -24,8 +27,7 @@ export function messageParts(message, repliedTo, media) {
     message.reply_to ? element("blockquote", { className: "quoted" }, quote) : "",
     media ?? renderCard(message),
     message.text ? element("span", {}, ...renderText(message)) : "",
-    element("time", { dateTime: date.toISOString() }, message.edited ? "edited " : "", timeFormat.format(date)),
-    message.status ? element("small", { className: `status ${message.status}` }, message.status) : "",
+    element("time", { dateTime: date.toISOString() }, message.edited ? "edited " : "", timeFormat.format(date), status),
     reactions(message),
   );
   const more = element("button", { className: "more icon", name: "more", ariaLabel: "Reply, edit or react" }, "⋯");

@@ -6,7 +6,7 @@ const quoted = (word) => (/^[\w@+:./-]+$/.test(word) ? word : `'${word.replaceAl
 const postSender = (body) =>
   `curl "\${BASE_URL:-${apiUrl()}}/v1/senders" \\\n  -H "Authorization: Bearer $LIVE_KEY" \\\n  -d ${quoted(JSON.stringify(body, null, 2))}`;
 
-const NEW_APP = "`switchboard apps create --name Demo`";
+const NEW_APP = "`npm run -s cli -- apps create --name Demo`";
 
 /** What connects a sender to an app, by channel. */
 export const CONNECTING = {
@@ -20,7 +20,8 @@ export const CONNECTING = {
   }),
   whatsapp: ({ phone_number_id, business_account_id, access_token, app_secret }) => ({
     how:
-      `Start the service with \`WHATSAPP_ENABLED=true\`. Then connect it with your app's live key; ` +
+      `Start the service with \`WHATSAPP_ENABLED=true\` and \`WHATSAPP_API_ROOT=${location.origin}/graph/v25.0\`. ` +
+      `Then connect it with your app's live key; ` +
       `${NEW_APP} prints one.`,
     command: postSender({ channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret }),
   }),
