@@ -1,4 +1,3 @@
-import { pino } from "pino";
 import { describe, expect, test } from "vitest";
 import { deliver, received } from "../content/helpers.ts";
 import { useCluster } from "../support/cluster.ts";
@@ -161,7 +160,8 @@ test("a relay that is down, then a wrong password, show on the sender, lose noth
   for (const role of ["poller", "gate"]) {
     await cluster.stopRole(role);
     const { log } = (await cluster.start(role)).runtime;
-    log[pino.symbols.streamSym] = { write: (line) => logged.push(line) };
+    const stream = Object.getOwnPropertySymbols(log).find(({ description }) => description === "pino.stream");
+    log[stream] = { write: (line) => logged.push(line) };
     log.level = "trace";
   }
   const chat = await openLine(cluster, { password });
