@@ -3,7 +3,7 @@ import { useCluster } from "../support/cluster.ts";
 import { document, operations } from "../support/contract.ts";
 import { furnishedApp, perform, requestsFor } from "../support/requests.ts";
 
-const cluster = useCluster();
+const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
 const OPEN = ["createSandboxKey", "checkHealth", "checkReadiness"];
 const keyed = operations.filter(({ operationId }) => !OPEN.includes(operationId));
 
@@ -43,6 +43,7 @@ async function stateOf({ app, ids }) {
     "conversations",
     `conversations/${ids.conversation}/messages`,
     "webhook_endpoints",
+    "templates",
   ];
   return {
     lists: await Promise.all(lists.map(async (list) => (await app.get(`/v1/${list}`)).body)),
@@ -121,7 +122,8 @@ describe.each(["test", "live"])("what an app has in %s mode", (mode) => {
     // Each of these would have later requests refused before their ids are looked at.
     const last = ["unsendMessage", "updateConversation", "deleteWebhookEndpoint", "disconnectSender", "eraseContact"];
     const inOrder = keyed.toSorted((a, b) => last.indexOf(a.operationId) - last.indexOf(b.operationId));
-    for (const operation of inOrder.filter(({ operationId }) => !/Template|Stream/.test(operationId))) {
+    const absent = mode === "live" ? /Stream/ : /Template|Stream/;
+    for (const operation of inOrder.filter(({ operationId }) => !absent.test(operationId))) {
       for (const request of requestsFor(ids)[operation.operationId]) {
         const { status, text } = await perform(app, operation, request);
         expect([400, 401, 404], `${operation.operationId} ${text}`).not.toContain(status);

@@ -5,7 +5,7 @@ import { operations } from "../support/contract.ts";
 import { formWith, png, upload } from "../support/files.ts";
 import { furnishedApp, perform, requestsFor } from "../support/requests.ts";
 
-const cluster = useCluster({ roles: ["api", "gate", "poller"] });
+const cluster = useCluster({ roles: ["api", "gate", "poller"], env: { WHATSAPP_ENABLED: "true" } });
 const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 25) };
 
 /** The dispatcher runs only for the set-up, so a mutated webhook URL is never called. */

@@ -76,6 +76,12 @@ describe("the document", () => {
     expect(!faultOf(document.components.schemas.WebhookReply, reply, { closed: false })).toBe(valid);
   });
 
+  test("describes how a vendor's webhook is refused", async () => {
+    const { sender } = await cluster.lineApp();
+    expect((await cluster.client().post(`/hooks/imessage/${sender.id}?token=wrong`, {})).status).toBe(403);
+    expect((await cluster.client().get(`/hooks/whatsapp/${sender.id}`)).status).toBe(404);
+  });
+
   test("describes what a webhook is posted", async () => {
     const { app, person } = await cluster.chat();
     const hook = await subscribe(app);

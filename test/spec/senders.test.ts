@@ -101,7 +101,11 @@ describe("other channels", () => {
   test("WhatsApp is 501 for any key", async () => {
     const { live, test: app } = await cluster.operatorApp();
     for (const client of [live, app, await cluster.sandboxApp()]) {
-      for (const more of [{}, { phone_number_id: "1", business_account_id: "2", access_token: "a", app_secret: "b" }]) {
+      for (const more of [
+        {},
+        { phone_number_id: "1", business_account_id: "2", access_token: "a", app_secret: "b" },
+        { phone_number_id: 1, extra: true },
+      ]) {
         expect(await client.post("/v1/senders", { channel: "whatsapp", ...more })).toMatchObject(
           refusal(501, "not_implemented"),
         );

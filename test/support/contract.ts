@@ -6,7 +6,7 @@ import { buildOpenApi } from "../../apps/api/src/docs/openapi.ts";
 
 export const document = buildOpenApi("http://switchboard.test");
 
-export const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+const described = Object.entries(document.paths).flatMap(([path, methods]) =>
   Object.entries(methods).map(([method, operation]) => ({
     ...operation,
     method: method.toUpperCase(),
@@ -14,6 +14,9 @@ export const operations = Object.entries(document.paths).flatMap(([path, methods
     pattern: new RegExp(`^${path.replace("{id}", "[^/]*")}/?$`),
   })),
 );
+
+/** What agents call. Vendors' webhooks take no key and follow none of its conventions. */
+export const operations = described.filter(({ path }) => !path.startsWith("/hooks/"));
 
 const DOCUMENTATION = /^\/(docs(\/.*)?|openapi\.json|llms\.txt)?$/;
 const NO_ROUTE = { responses: errorRefs([400, 404, 429]) };
@@ -55,7 +58,7 @@ export function checkAnswer(method, target, answer) {
   const { pathname } = new URL(`http://switchboard.test${target}`);
   const verb = method === "HEAD" ? "GET" : method;
   if (verb === "GET" && DOCUMENTATION.test(pathname)) return;
-  const operation = operations.find((it) => it.method === verb && it.pattern.test(pathname)) ?? NO_ROUTE;
+  const operation = described.find((it) => it.method === verb && it.pattern.test(pathname)) ?? NO_ROUTE;
   const fault = faultOfAnswer(operation.responses[answer.status], answer, method !== "HEAD");
   if (fault) throw breach(`The ${answer.status} to ${method} ${pathname.slice(0, 200)}`, fault, answer.body);
 }

@@ -17,7 +17,7 @@ export function spawnSwitchboard(args: string[], options = {}) {
   return spawnNode([BUNDLE, ...args], options);
 }
 
-export function spawnNode(args: string[], { env = {}, cwd = tmpdir() } = {}) {
+export function spawnNode(args: string[], { env = {}, cwd = tmpdir(), input = undefined } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   // In a process group of its own, as a shell would start it.
   const child = spawn(process.execPath, args, {
@@ -25,6 +25,7 @@ export function spawnNode(args: string[], { env = {}, cwd = tmpdir() } = {}) {
     env: { ...Object.fromEntries(inherited), ...env },
     detached: true,
   });
+  if (input !== undefined) child.stdin.end(input);
   const printed = { stdout: "", stderr: "" };
   const changes = new EventEmitter();
   for (const stream of ["stdout", "stderr"]) {

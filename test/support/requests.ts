@@ -1,6 +1,20 @@
 import { formWith, png, uploaded } from "./files.ts";
 import { subscribe } from "./receiver.ts";
 
+/** Only a live WhatsApp number has templates. Elsewhere there is no real one to ask for. */
+async function withTemplate(cluster, app, mode) {
+  if (mode !== "live" || !cluster.env.WHATSAPP_ENABLED) return { template: `tpl_${"0".repeat(26)}` };
+  const { phone_number_id, business_account_id, access_token, app_secret } = await cluster.simulate(
+    "POST",
+    "/numbers",
+    {},
+  );
+  const connection = { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret };
+  const { body: number } = await app.post("/v1/senders", connection);
+  const draft = { sender: number.id, name: "private", language: "en", components: [{ text: "Your order is ready." }] };
+  return { number: number.id, template: (await app.post("/v1/templates", draft)).body.id };
+}
+
 /** An app that has one of everything in one mode. */
 export async function furnishedApp(cluster, mode, existing = undefined) {
   const owner = existing ?? (await cluster.operatorApp());
@@ -27,8 +41,7 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
     file: file.id,
     endpoint: hook.endpoint.id,
     delivery: headers["service-delivery"],
-    // No channel has templates, so there is no real one to ask for.
-    template: `tpl_${"0".repeat(26)}`,
+    ...(await withTemplate(cluster, app, mode)),
     address: String(person.id),
     words,
     url: hook.url,
@@ -131,8 +144,16 @@ export function requestsFor(it, own = it) {
     getWebhookDelivery: [{ id: it.delivery }],
     retryWebhookDelivery: [{ id: it.delivery, body: {} }],
     skipWebhookDelivery: [{ id: it.delivery, body: {} }],
-    createTemplate: [{ body: { ...template, sender: it.sender, components: [{ buttons: [{ text: "Go" }] }] } }],
-    listTemplates: paged(it.template),
+    createTemplate: [
+      {
+        body: {
+          ...template,
+          sender: it.number ?? it.sender,
+          components: [{ text: "Hi there." }, { type: "buttons", buttons: [{ text: "Go" }] }],
+        },
+      },
+    ],
+    listTemplates: paged(it.template, { sender: it.number ?? it.sender }),
     getTemplate: [{ id: it.template }],
     checkHealth: [{}],
     checkReadiness: [{}],

@@ -15,6 +15,7 @@ import {
 } from "@switchboard/shared/contract/resources";
 import { Metadata, WebhookReply } from "@switchboard/shared/contract/send";
 import { ErrorObject } from "@switchboard/shared/contract/service-error";
+import { Template } from "@switchboard/shared/contract/templates";
 import { WebhookAttempt, WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import * as v from "valibot";
 import { noteFields, SCHEMA_NOTES } from "./field-notes.ts";
@@ -29,6 +30,7 @@ const NAMED: Record<Direction, Record<string, v.GenericSchema>> = {
     Sender,
     Capabilities,
     StoredFile,
+    Template,
     Event,
     EventType,
     WebhookEndpoint,

@@ -5,7 +5,7 @@ import { errorAnswers, HEADERS, PARAMETERS } from "./common.ts";
 import { buildSchemas } from "./components.ts";
 import type { OpenApi, Operations } from "./document.ts";
 import { describeRoute } from "./operations.ts";
-import { describeProbe, describeStream, describeWebhook } from "./other-operations.ts";
+import { describeHooks, describeProbe, describeStream, describeWebhook } from "./other-operations.ts";
 
 /** The OpenAPI document, made from the schemas that validate requests. */
 export function buildOpenApi(baseUrl: string): OpenApi {
@@ -15,6 +15,7 @@ export function buildOpenApi(baseUrl: string): OpenApi {
     paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: describeRoute(route, describe) };
   }
   paths[STREAM_PATH] = { get: describeStream() };
+  Object.assign(paths, describeHooks());
   paths["/healthz"] = { get: describeProbe("checkHealth", "Check health", "Whether the process runs.", { 200: "ok" }) };
   paths["/readyz"] = {
     get: describeProbe("checkReadiness", "Check readiness", "Whether the process should be sent requests.", {

@@ -13,7 +13,7 @@ const OTHER_STATUSES: Record<string, number[]> = {
   createSandboxKey: [403],
   connectSender: [200, 501, 502],
   getCapabilities: [501],
-  createTemplate: [422],
+  createTemplate: [422, 501, 502],
   editMessage: [409, 422, 502],
   unsendMessage: [409, 422, 502],
   uploadFile: [422, 501],

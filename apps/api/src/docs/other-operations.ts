@@ -1,6 +1,6 @@
 import { StreamQuery } from "../stream/opening.ts";
 import { answerHeaders, errorRefs, parameterRef } from "./common.ts";
-import { asJson, type Operation, type Parameter } from "./document.ts";
+import { asJson, type Operation, type Operations, type Parameter } from "./document.ts";
 import { refTo } from "./json-schema.ts";
 import { queryParameters } from "./operations.ts";
 
@@ -51,6 +51,59 @@ export const describeWebhook = (): Operation => ({
     default: { description: "Tried again, for 3 days." },
   },
 });
+
+/** What vendors call. Their bodies are the vendors' to define. */
+export function describeHooks(): Operations {
+  const query = (name: string, description: string): Parameter => ({ ...header(name, description), in: "query" });
+  const id: Parameter = { ...header("id", "The sender's id."), in: "path" };
+  const refusal = (description: string) => ({ description, content: asJson(refTo("ErrorAnswer")) });
+  const refusals = {
+    403: refusal("The signature or token is not the sender's."),
+    404: refusal("There is no such sender on this channel."),
+    501: refusal("The channel is off."),
+  };
+  const receive = (operationId: string, vendor: string, proof: Parameter): Operation => ({
+    operationId,
+    tags: ["Vendor webhooks"],
+    summary: `Receive an update from ${vendor}`,
+    description: `Called by ${vendor}, not by agents, with up to 4 MiB of JSON. See [channels](/docs/channels).`,
+    security: [],
+    parameters: [id, proof],
+    requestBody: { required: true, content: asJson({ type: "object" }) },
+    responses: {
+      200: { description: "Stored.", content: asJson({ type: "object" }) },
+      400: refusal("The body is too large, or not this vendor's."),
+      ...refusals,
+      503: refusal("Not stored: send it again."),
+    },
+  });
+  const signature = header("X-Hub-Signature-256", "`sha256=` and the body's HMAC under the app secret.");
+  return {
+    "/hooks/whatsapp/{id}": {
+      get: {
+        operationId: "verifyWhatsAppHook",
+        tags: ["Vendor webhooks"],
+        summary: "Answer Meta's handshake",
+        description: "Called by Meta when the address is entered in its console.",
+        security: [],
+        parameters: [
+          id,
+          query("hub.mode", "`subscribe`."),
+          query("hub.verify_token", "The sender's `webhook.verify_token`."),
+          query("hub.challenge", "What to answer."),
+        ],
+        responses: {
+          200: { description: "The challenge.", content: { "text/plain": { schema: { type: "string" } } } },
+          ...refusals,
+        },
+      },
+      post: receive("receiveWhatsAppHook", "Meta", signature),
+    },
+    "/hooks/imessage/{id}": {
+      post: receive("receiveIMessageHook", "a relay", query("token", "Part of the address that the poller registers.")),
+    },
+  };
+}
 
 export function describeProbe(operationId: string, summary: string, description: string, states: object): Operation {
   const answer = (state: string) => ({

@@ -3,7 +3,15 @@ import { basename } from "node:path";
 import { projectPath } from "@switchboard/shared/util/project-path";
 
 /** The pages for those who write agents, in reading order. */
-export const GUIDES = ["/docs/api", "/docs/events", "/docs/sending", "/docs/content", "/docs/files", "/docs/errors"];
+export const GUIDES = [
+  "/docs/api",
+  "/docs/events",
+  "/docs/sending",
+  "/docs/content",
+  "/docs/channels",
+  "/docs/files",
+  "/docs/errors",
+];
 
 const hrefOf = (file: string) => (file.endsWith("README.md") ? "/docs" : `/docs/${basename(file, ".md")}`);
 

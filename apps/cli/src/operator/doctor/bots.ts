@@ -4,6 +4,7 @@ import type { Settings } from "@switchboard/shared/config/config";
 import { createVault } from "@switchboard/shared/runtime/secrets";
 import type { Database } from "@switchboard/shared/store/database";
 import type { SenderRow } from "@switchboard/shared/store/senders";
+import { type Advice, adviceFor, checkCallback, SANDBOX_BOT } from "./advice.ts";
 import { type Check, type Finding, failure, ok, skipped, warning } from "./findings.ts";
 
 const AT_ONCE = 20;
@@ -15,22 +16,30 @@ export async function* checkBots(settings: Settings, sql: Database | undefined):
   const channels = createChannels(settings);
   try {
     if (telegramSandboxToken) {
-      const fix = "Copy its current token from @BotFather into TELEGRAM_SANDBOX_TOKEN.";
-      yield await ask(channels.get("telegram"), telegramSandboxToken, "The sandbox bot", fix);
+      yield await ask(channels.get("telegram"), telegramSandboxToken, "The sandbox bot", SANDBOX_BOT);
     }
     if (!sql || !secretKey) return yield skipped("The apps' bots need the database and SECRET_KEY.");
     const vault = createVault(secretKey, previousSecretKey);
     const senders = await sql<SenderRow[]>`select * from senders where status <> 'banned' order by id`;
-    if (!telegramSandboxToken && senders.every(({ app_id }) => app_id !== null)) {
-      yield warning("There is no sandbox bot, so test keys reach nobody.", "Set TELEGRAM_SANDBOX_TOKEN.");
+    const shared = senders.filter(({ app_id }) => app_id === null);
+    if (!telegramSandboxToken && shared.every(({ channel }) => channel !== "telegram")) {
+      const reach = shared.length > 0 ? "nobody on Telegram" : "nobody";
+      yield warning(`There is no sandbox bot, so test keys reach ${reach}.`, "Set TELEGRAM_SANDBOX_TOKEN.");
     }
+    if (settings.whatsappEnabled && senders.some(({ channel }) => channel === "whatsapp"))
+      yield* checkCallback(settings);
 
     async function examine(sender: SenderRow): Promise<Finding[]> {
       const { id, app_id, problem, status, status_reason } = sender;
       const name = app_id ? `${id} of ${app_id}` : `The shared sender ${id}`;
-      const fix = app_id ? "Connect it again with `POST /v1/senders`." : "Restart a poller with a valid token.";
+      if (!channels.names.includes(sender.channel)) {
+        return [
+          failure(`${name} is a WhatsApp number, but WhatsApp is off.`, "Set WHATSAPP_ENABLED=true for every role."),
+        ];
+      }
+      const advice = adviceFor(sender);
       const findings: Finding[] = [];
-      if (status === "flagged") findings.push(failure(`${name} is flagged (${status_reason}).`, fix));
+      if (status === "flagged") findings.push(failure(`${name} is flagged (${status_reason}).`, advice.restore));
       else if (problem)
         findings.push(failure(`${name} has had ${problem.code} since ${problem.since}.`, problem.message));
       let credentials: string;
@@ -40,7 +49,7 @@ export async function* checkBots(settings: Settings, sql: Database | undefined):
         return [...findings, skipped(`${name} cannot be asked without the right SECRET_KEY.`)];
       }
       if (credentials === telegramSandboxToken) return findings;
-      const answer = await ask(channels.get(sender.channel), credentials, name, fix);
+      const answer = await ask(channels.get(sender.channel), credentials, name, advice);
       return answer.status === "ok" && findings.length > 0 ? findings : [...findings, answer];
     }
     for (let start = 0; start < senders.length; start += AT_ONCE) {
@@ -51,12 +60,15 @@ export async function* checkBots(settings: Settings, sql: Database | undefined):
   }
 }
 
-async function ask(channel: Channel, credentials: string, name: string, newToken: string): Promise<Finding> {
+async function ask(channel: Channel, credentials: string, name: string, advice: Advice): Promise<Finding> {
   const signal = AbortSignal.timeout(DEADLINE_MS);
   const identity = await channel.identify(credentials, signal);
-  if (identity.kind === "unauthorized") return failure(`${name} has a token that the channel refuses.`, newToken);
+  if (identity.kind === "unauthorized") {
+    const reason = identity.reason ? ` (${identity.reason})` : "";
+    return failure(`${name} has ${advice.secret} that the channel refuses${reason}.`, advice.restore);
+  }
   if (identity.kind === "unavailable") {
-    return failure(`${name} cannot be reached (${identity.reason}).`, "Check the network and TELEGRAM_API_ROOT.");
+    return failure(`${name} cannot be reached (${identity.reason}).`, advice.reach);
   }
   if (await channel.isDiverted?.(credentials, signal)) {
     return failure(
@@ -64,5 +76,9 @@ async function ask(channel: Channel, credentials: string, name: string, newToken
       "A poller removes it. If it comes back, stop the program that sets it, or replace the bot's token.",
     );
   }
-  return ok(`${name} answers${identity.address.username ? ` as @${identity.address.username}` : ""}.`);
+  if (advice.enableActions && !channel.abilities(identity.state).actions.typing) {
+    return warning(`${name} has its Private API off, so it sends only text and files.`, advice.enableActions);
+  }
+  const { username } = identity.address;
+  return ok(`${name} answers as ${username ? `@${username}` : identity.displayName}.`);
 }

@@ -1,0 +1,53 @@
+import { migrate } from "@switchboard/shared/store/migrate";
+import { projectPath } from "@switchboard/shared/util/project-path";
+import Postgrator from "postgrator";
+import postgres from "postgres";
+import { expect, test } from "vitest";
+import { useCluster } from "../support/cluster.ts";
+
+const cluster = useCluster();
+
+/** Replaces the schema with the one that migrations up to `version` make, holding the same rows in its own columns. */
+async function goBackTo(version) {
+  const sql = postgres(cluster.env.DATABASE_URL, { max: 1, onnotice: () => {} });
+  await sql.begin(async (tx) => {
+    await tx.unsafe("alter schema public rename to newer; create schema public");
+    await new Postgrator({
+      driver: "pg",
+      migrationPattern: projectPath("packages", "shared", "migrations", "*.sql"),
+      schemaTable: "public.schema_version",
+      newline: "LF",
+      execQuery: async (query) => ({ rows: await tx.unsafe(query) }),
+    }).migrate(String(version));
+    const tables = await tx`
+      select table_name as name, string_agg(quote_ident(column_name), ', ') as columns from information_schema.columns
+      where table_schema = 'public' and table_name <> 'schema_version' and is_generated = 'NEVER' group by 1`;
+    // One statement, so that foreign keys are checked only once every table is filled.
+    const copies = tables.map(
+      ({ name, columns }) =>
+        `copy_${name} as (insert into ${name} (${columns}) overriding system value select ${columns} from newer.${name})`,
+    );
+    await tx.unsafe(`truncate ${tables.map(({ name }) => name)}; with ${copies} select`);
+    await tx.unsafe("drop schema newer cascade");
+  });
+  await sql.end();
+}
+
+test("a database from before iMessage and WhatsApp migrates, with its conversation and its queue", async () => {
+  const { app, person, conversation, bot } = await cluster.liveChat();
+  await cluster.fault({ bot: bot.username, method: "sendMessage", mode: "fail", retry_after: 600 });
+  const { body: queued } = await app.send(conversation, "From before");
+  await expect.poll(cluster.faultsLeft).toBe(0);
+  await cluster.stopRole();
+  await goBackTo(5);
+  expect([...(await cluster.sql`select status from messages where id = ${queued.id}`)]).toEqual([{ status: "queued" }]);
+
+  expect((await migrate(cluster.env.DATABASE_URL)).applied).toBeGreaterThan(0);
+  await cluster.emptyRedis();
+  cluster.clock.advance({ hours: 2 });
+  for (const role of ["poller", "gate", "api"]) await cluster.start(role);
+  expect((await person.next()).text).toBe("From before");
+  await person.say("And after");
+  const event = await app.nextEvent("message.received", ({ data }) => data.message.content.text === "And after");
+  expect(event.conversation.id).toBe(conversation);
+});
