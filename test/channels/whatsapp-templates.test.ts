@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { useCluster } from "../support/cluster.ts";
-import { delivery, eventually, heard, push, pushMessages, WHATSAPP_ON, written } from "./whatsapp-helpers.ts";
+import { connect, delivery, eventually, heard, push, pushMessages, WHATSAPP_ON, written } from "./whatsapp-helpers.ts";
 
 const cluster = useCluster(WHATSAPP_ON);
 
@@ -153,4 +153,32 @@ it("flags the sender when its account is disabled", async () => {
   const { app, number } = await cluster.numberApp();
   await cluster.simulate("PATCH", `/numbers/${number.id}`, { ban_state: "DISABLE" });
   expect((await app.nextEvent("sender.status_changed")).data.sender.status).toBe("flagged");
+});
+
+it("stays restored, and hears its backlog, when more failures came while it was flagged", async () => {
+  const live = await cluster.numberApp();
+  const unpaid = (id) => delivery(live.number, { statuses: [{ id, status: "failed", errors: [{ code: 131042 }] }] });
+  const status = async () => (await live.app.get(`/v1/senders/${live.sender.id}`)).body.status;
+  await push(live, unpaid("wamid.1"));
+  await eventually(status).toBe("flagged");
+  // Its poller has let go, so what comes now waits.
+  await eventually(
+    () => cluster.sql`select from feeds where sender_id = ${live.sender.id} and token is null`,
+  ).toHaveLength(1);
+  await push(live, unpaid("wamid.2"));
+  await pushMessages(live, written("meanwhile"));
+
+  await connect(live.app, live.number);
+  await heard(live.app, "meanwhile");
+  expect(await status()).toBe("active");
+  await push(live, unpaid("wamid.3"));
+  await eventually(status).toBe("flagged");
+});
+
+it("reports a fall in quality that connecting again is the first to see", async () => {
+  const { app, number } = await cluster.numberApp();
+  await cluster.simulate("PATCH", `/numbers/${number.id}`, { quality_rating: "RED" });
+  await connect(app, number);
+  const { data } = await app.nextEvent("sender.status_changed");
+  expect(data).toMatchObject({ reason: "quality_dropped", sender: { status: "throttled", quality_rating: "red" } });
 });

@@ -72,7 +72,10 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
 
   async function keep(received: Received, rows: PushedRow[]): Promise<boolean> {
     if (received.cursor === cursor && rows.length === 0) return true;
-    const { inbound, receipts = [], news = [], ignored, unreadable } = received;
+    const { inbound, receipts = [], ignored, unreadable } = received;
+    // Failures from before a sender was restored must not stop it again. If the cause remains, the next send hears it.
+    const isBacklog = rows.some(({ before_restore }) => before_restore);
+    const news = (received.news ?? []).filter(({ kind }) => !(isBacklog && kind === "flag"));
     const pushed = rows.map(({ position }) => position);
     const receivedAt = runtime.clock.now();
     const batch = { lease, from: cursor, to: received.cursor, inbound, receipts, news, pushed, receivedAt };

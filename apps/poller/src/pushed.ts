@@ -11,11 +11,13 @@ export const PUSHED_PAGE = 100;
 export interface PushedRow {
   position: string;
   payload: string;
+  before_restore: boolean;
 }
 
 export function readPushed(sql: Queryable, sender: Id<"snd">): Promise<PushedRow[]> {
   return sql<PushedRow[]>`
-    select position, payload from pushed_updates where sender_id = ${sender} order by position limit ${PUSHED_PAGE}`;
+    select position, payload, before_restore from pushed_updates
+    where sender_id = ${sender} order by position limit ${PUSHED_PAGE}`;
 }
 
 /** Rings the bell of each sender for which an api has stored something. */

@@ -22,6 +22,7 @@ create table pushed_updates (
   sender_id text collate "C" not null references senders on delete cascade,
   position bigint generated always as identity,
   payload text not null,
+  before_restore boolean not null default false, -- it was still waiting when its sender was restored
   created_at timestamptz not null,
   primary key (sender_id, position)
 ) with (vacuum_truncate = false, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 5000);

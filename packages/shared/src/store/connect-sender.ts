@@ -41,12 +41,15 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
   if (holder) events.push(...(await banSender(tx, links, holder, "moved_to_another_app")).events);
 
   const before = known.find((sender) => sender.app_id === app);
+  // A new rating is left for the poller's first check-up, which tells the app and throttles after a drop.
+  const quality_rating = before?.state?.quality_rating;
+  const state = quality_rating ? { ...connection.state, quality_rating } : connection.state;
   const [sender] = await sql<[SenderRow]>`
     insert into senders (id, app_id, channel, vendor_id, credentials, display_name, address, status, created_at,
       state, reply_only, vendor_account)
     values (${before?.id ?? newId("snd", now)}, ${app}, ${channel}, ${vendorId},
       ${tx.runtime.vault.seal(connection.credentials)}, ${connection.displayName}, ${json(sql, connection.address)},
-      'active', ${iso(now)}, ${json(sql, connection.state)}, ${connection.replyOnly ?? false},
+      'active', ${iso(now)}, ${json(sql, state)}, ${connection.replyOnly ?? false},
       ${connection.vendorAccount ?? null})
     on conflict (id) do update set credentials = excluded.credentials, display_name = excluded.display_name,
       address = excluded.address, status = 'active', state = excluded.state, reply_only = excluded.reply_only,
@@ -61,6 +64,7 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
       cursor = coalesce(excluded.cursor, feeds.cursor)`;
 
   if (before && before.status !== "active") {
+    await sql`update pushed_updates set before_restore = true where sender_id = ${sender.id}`;
     await hurryLanes(tx, { sender: sender.id });
     events.push(...statusChanged(sender, before.status, "reconnected", links));
   }
