@@ -185,6 +185,8 @@ describe("who may be written to", () => {
     const { conversation } = await app.nextEvent("conversation.started");
     expect((await deliver({ app, conversation: conversation.id }, "In")).status).toBe("sent");
 
+    const { senders } = await (await fetch(`${cluster.url}/v1/sandbox/keys`, { method: "POST" })).json();
+    expect(senders.map(({ channel }) => channel)).toEqual(["telegram", "imessage"]);
     const anonymous = await cluster.sandboxApp();
     await person().say(`join ${anonymous.joinCode}`);
     const joined = await anonymous.nextEvent("conversation.started");

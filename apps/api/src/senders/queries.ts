@@ -16,6 +16,8 @@ export async function getSender(sql: Queryable, scope: Scope, id: string, param?
   return sender;
 }
 
+/** Telegram's comes first: callers open `senders[0]`, and an anonymous app may use no other channel. */
 export function sharedSenders(sql: Queryable) {
-  return sql<SenderRow[]>`select * from senders where app_id is null and status <> 'banned' order by id desc`;
+  return sql<SenderRow[]>`
+    select * from senders where app_id is null and status <> 'banned' order by channel <> 'telegram', id desc`;
 }
