@@ -11,7 +11,12 @@ async function withTemplate(cluster, app, mode) {
   );
   const connection = { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret };
   const { body: number } = await app.post("/v1/senders", connection);
-  const draft = { sender: number.id, name: "private", language: "en", components: [{ text: "Your order is ready." }] };
+  const draft = {
+    sender: number.id,
+    name: "private",
+    language: "en",
+    components: [{ type: "body", text: "Your order is ready." }],
+  };
   return { number: number.id, template: (await app.post("/v1/templates", draft)).body.id };
 }
 
