@@ -21,7 +21,7 @@ describeInBrowser("a newcomer's first run", () => {
     const page = await browser.newPage();
     const write = async (text) => {
       await page.getByRole("textbox", { name: "Message" }).fill(text);
-      await page.getByRole("button", { name: "Send" }).click();
+      await page.getByRole("button", { name: "Send", exact: true }).click();
     };
     const texts = () => page.getByRole("log").locator("article > span").allTextContents();
     const expectTexts = (expected) => expect.poll(texts, { timeout: 20_000 }).toEqual(expected);

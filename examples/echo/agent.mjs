@@ -16,7 +16,9 @@ async function call(method, path, body, headers) {
 
 key ??= (await call("POST", "/v1/sandbox/keys", { name: "Echo" })).key ?? process.exit(1);
 const senders = (await call("GET", "/v1/senders")).data ?? process.exit(1);
-for (const { address } of senders) console.log(`Open ${address.link}, tap Start and say something.`);
+for (const { channel, address } of senders) {
+  console.log(`Open ${address.link}${channel === "telegram" ? ", tap Start" : ""} and say something.`);
+}
 
 for (let after = ""; ; ) {
   const events = (await call("GET", `/v1/events?type=message.received&wait=30&after=${after}`)).data ?? process.exit(1);

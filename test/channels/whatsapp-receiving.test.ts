@@ -201,3 +201,22 @@ describe("a WhatsApp number", () => {
     expect(await bySetting.app.events(`type=${events[0]}`)).toHaveLength(1);
   });
 });
+
+describe("a mistyped app secret", () => {
+  const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
+
+  it("shows on the sender, and loses nothing once it is corrected", async () => {
+    const { app, sender, number, person } = await cluster.numberApp();
+    const { phone_number_id, business_account_id, access_token } = number;
+    const reconnect = (app_secret) =>
+      app.post("/v1/senders", { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret });
+    const problem = async () => (await app.get(`/v1/senders/${sender.id}`)).body.problem?.code;
+    await reconnect("mistyped");
+    await person().say("Anyone there?");
+    await expect.poll(problem).toBe("webhook_refused");
+
+    await reconnect(number.app_secret);
+    expect((await app.nextEvent("message.received")).data.message.content.text).toBe("Anyone there?");
+    await expect.poll(problem).toBeUndefined();
+  });
+});

@@ -4,7 +4,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { storableText } from "@switchboard/shared/contract/text";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { rows } from "@switchboard/shared/store/database";
+import { json, rows } from "@switchboard/shared/store/database";
 import { pushedTopic } from "@switchboard/shared/store/pushed";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { FastifyInstance } from "fastify";
@@ -36,11 +36,22 @@ export function mountHooks(server: FastifyInstance, { runtime, channels }: Servi
         return reply.type("text/plain; charset=utf-8").header("x-content-type-options", "nosniff").send(answer);
       }
       const request = { headers, query, body };
-      if (!hooks.isGenuine(credentials, request)) throw errors.hookRefused();
+      const isGenuine = hooks.isGenuine(credentials, request);
+      // Where we set the webhook up ourselves, nobody can have mistyped its secret.
+      if (hooks.verifyToken) await showRefusal(runtime, sender, !isGenuine);
+      if (!isGenuine) throw errors.hookRefused();
       await store(runtime, await address(runtime, hooks, sender, request));
       return {};
     },
   });
+}
+
+/** A mistyped secret passes every other step of connecting, and would leave the sender deaf in silence. */
+async function showRefusal({ sql, clock }: Runtime, { id, problem }: SenderRow, isRefused: boolean): Promise<void> {
+  if (isRefused === (problem?.code === "webhook_refused")) return;
+  const message = "The last webhook call had a wrong signature: connect this sender again with the right `app_secret`.";
+  const shown = isRefused ? { code: "webhook_refused", message, since: iso(clock.now()) } : undefined;
+  await sql`update senders set problem = ${json(sql, shown)} where id = ${id}`;
 }
 
 /** A vendor may call one address for many senders. Each gets only what its own secret vouches for. */

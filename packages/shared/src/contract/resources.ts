@@ -79,7 +79,7 @@ export const Sender = v.strictObject({
   /** Why the sender's inbound messages have not been readable for a while. */
   problem: v.optional(
     v.strictObject({
-      code: v.picklist(["polling_conflict", "channel_unreachable"]),
+      code: v.picklist(["polling_conflict", "channel_unreachable", "webhook_refused"]),
       message: v.string(),
       since: Timestamp,
     }),
