@@ -1,0 +1,119 @@
+import * as v from "valibot";
+import { Event } from "./events.ts";
+import { idSchema } from "./ids.ts";
+import { Allowance, ApiKey, App, ChannelName, Contact, Conversation, Message, Sender, Timestamp } from "./resources.ts";
+
+// What `/admin/api` answers. Only the dashboard reads it, so it is no part of the public API.
+
+const Count = v.pipe(v.number(), v.integer());
+
+export const Mode = ApiKey.entries.mode;
+export type Mode = v.InferOutput<typeof Mode>;
+
+export const AppSummary = v.strictObject({
+  app: App,
+  status: v.picklist(["active", "suspended", "deleted"]),
+  allowance: v.optional(Allowance),
+});
+export type AppSummary = v.InferOutput<typeof AppSummary>;
+
+export const KeyRecord = v.strictObject({ ...ApiKey.entries, revoked_at: v.optional(Timestamp) });
+export type KeyRecord = v.InferOutput<typeof KeyRecord>;
+
+export const NewKey = v.strictObject({ ...KeyRecord.entries, key: v.string() });
+export type NewKey = v.InferOutput<typeof NewKey>;
+
+export const Checklist = v.strictObject({
+  key: v.boolean(),
+  /** In live mode: a sender is connected. */
+  joined: v.boolean(),
+  first_message: v.boolean(),
+  first_reply: v.boolean(),
+});
+export type Checklist = v.InferOutput<typeof Checklist>;
+
+/** The inbox's `after` is the id of a row's conversation. */
+export const InboxRow = v.strictObject({
+  conversation: Conversation,
+  contact: Contact,
+  last_message: v.optional(Message),
+});
+export type InboxRow = v.InferOutput<typeof InboxRow>;
+
+export const RecentEvents = v.strictObject({
+  data: v.array(Event),
+  has_more: v.boolean(),
+  /** The id to long-poll `after`. Absent while the log is empty. */
+  head: v.optional(idSchema("evt")),
+});
+export type RecentEvents = v.InferOutput<typeof RecentEvents>;
+
+export const StatsRange = v.picklist(["1h", "24h", "7d", "30d"], "must be 1h, 24h, 7d or 30d");
+export type StatsRange = v.InferOutput<typeof StatsRange>;
+
+const StatsTotals = v.strictObject({
+  received: Count,
+  sent: Count,
+  failed: Count,
+  /** Deliveries with an attempt that failed. */
+  webhook_failures: Count,
+  reply_p50_ms: v.optional(v.number()),
+  reply_p95_ms: v.optional(v.number()),
+});
+export type StatsTotals = v.InferOutput<typeof StatsTotals>;
+
+const StatsBucket = v.strictObject({ at: Timestamp, ...StatsTotals.entries });
+export type StatsBucket = v.InferOutput<typeof StatsBucket>;
+
+export const Stats = v.strictObject({
+  bucket_seconds: Count,
+  /** Oldest first, with the empty ones. */
+  buckets: v.array(StatsBucket),
+  totals: StatsTotals,
+  /** Set if the range holds too much to count: what is older than this is left out. */
+  counted_from: v.optional(Timestamp),
+});
+export type Stats = v.InferOutput<typeof Stats>;
+
+export const OperatorApp = v.strictObject({
+  ...AppSummary.entries,
+  /** Absent for a sandbox app that nobody has claimed. */
+  owner: v.optional(v.strictObject({ name: v.string(), email: v.optional(v.string()) })),
+});
+export type OperatorApp = v.InferOutput<typeof OperatorApp>;
+
+export const OperatorLine = v.strictObject({ ...Sender.entries, app: v.optional(idSchema("app")) });
+export type OperatorLine = v.InferOutput<typeof OperatorLine>;
+
+export const ClusterState = v.strictObject({
+  workers: v.array(v.strictObject({ role: v.string(), count: Count })),
+  backlog: v.array(
+    v.strictObject({
+      kind: v.picklist(["send", "webhook", "inbound"]),
+      state: v.picklist(["running", "postponed", "capped", "due"]),
+      items: Count,
+      oldest_seconds: v.number(),
+      overdue_seconds: v.number(),
+    }),
+  ),
+  senders: v.array(v.strictObject({ kind: v.string(), state: v.string(), count: Count })),
+});
+export type ClusterState = v.InferOutput<typeof ClusterState>;
+
+export const SessionInfo = v.strictObject({
+  user: v.optional(
+    v.strictObject({
+      id: v.string(),
+      name: v.string(),
+      email: v.optional(v.string()),
+      provider: v.string(),
+      is_operator: v.boolean(),
+    }),
+  ),
+  csrf_token: v.optional(v.string()),
+  providers: v.array(v.strictObject({ id: v.string(), name: v.string() })),
+  base_url: v.string(),
+  channels: v.array(ChannelName),
+  simulator_url: v.optional(v.string()),
+});
+export type SessionInfo = v.InferOutput<typeof SessionInfo>;
