@@ -4,6 +4,7 @@ import { createFiles } from "@switchboard/shared/files/files";
 import { measureCommands } from "@switchboard/shared/metrics/commands";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
+import { mountAdmin } from "./admin/mount.ts";
 import { createKeyring } from "./auth/keys.ts";
 import { createRateLimits } from "./auth/rate-limits.ts";
 import { mountDocs } from "./docs/mount.ts";
@@ -36,6 +37,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   apiMetrics(runtime).watchRequests(server);
   const streams = await mountStream(server, services);
   for (const route of ROUTES) mountRoute(server, services, route);
+  mountAdmin(server, services);
   mountDocs(server, config.baseUrl);
   mountDownloads(server, services);
   mountHooks(server, services);

@@ -16,25 +16,39 @@ import { type Call, Prepared, type Route } from "./route.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-export function mountRoute(server: FastifyInstance, services: Services, route: Route): void {
-  if (route.multipart) withForms(server, (scope) => addRoute(scope, services, route));
-  else addRoute(server, services, route);
+/** Another way in to the routes than with an API key. */
+export interface Entrance {
+  /** Goes before each route's path. */
+  prefix: string;
+  /** Finds the caller or throws, before the body is read. */
+  admit(request: FastifyRequest, reply: FastifyReply): Promise<Caller>;
+  /** The `Location` for a redirect to `url`. */
+  locate(url: string): string;
 }
 
-function addRoute(server: FastifyInstance, services: Services, route: Route): void {
+export function mountRoute(server: FastifyInstance, services: Services, route: Route, entrance?: Entrance): void {
+  if (route.multipart) withForms(server, (scope) => addRoute(scope, services, route, entrance));
+  else addRoute(server, services, route, entrance);
+}
+
+function addRoute(server: FastifyInstance, services: Services, route: Route, entrance?: Entrance): void {
   const callers = new WeakMap<FastifyRequest, Caller | undefined>();
   server.route({
     method: route.method,
-    url: route.path.replace("{id}", ":id"),
+    url: (entrance?.prefix ?? "") + route.path.replace("{id}", ":id"),
     async onRequest(request, reply) {
-      callers.set(request, await admitRequest(services, request, reply, { keyed: route.keyed }));
+      const caller = entrance?.admit(request, reply) ?? admitRequest(services, request, reply, { keyed: route.keyed });
+      callers.set(request, await caller);
       // Every other body is JSON, whatever its label: `curl -d` calls it a form.
       if (!route.multipart) request.headers["content-type"] = "application/json";
     },
     async handler(request, reply) {
       const run = (form?: Form) => answerRequest(services, route, callers.get(request), request, reply, form);
       const answer = await (route.multipart ? useForm(services.files, request, run) : run());
-      if (route.redirect) reply.header("location", (answer as { url: string }).url);
+      if (route.redirect) {
+ const { url } = answer as { url: string };
+ reply.header("location", entrance?.locate(url) ?? url);
+}
       const { json, status, replayed } = answer instanceof Prepared ? answer : new Prepared(JSON.stringify(answer));
       if (replayed) reply.header("idempotent-replayed", "true");
       reply.code(status ?? route.status ?? 200).header("cache-control", "no-store");
@@ -94,7 +108,7 @@ async function answerRequest(
   return route.handle(call);
 }
 
-function readBody(bytes: Buffer | undefined): unknown {
+export function readBody(bytes: Buffer | undefined): unknown {
   let text: string;
   try {
     text = utf8.decode(bytes);

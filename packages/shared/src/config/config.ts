@@ -4,6 +4,7 @@ import { botToken } from "../contract/bot-token.ts";
 import { fileSettings, fileVariables } from "../files/settings.ts";
 import { addressRanges, count, flag, flagOrRanges, httpRoot, port, serverUrl, wholeNumber } from "./fields.ts";
 import { SetupError } from "./setup-error.ts";
+import { signInSettings, signInVariables } from "./sign-in.ts";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -32,6 +33,7 @@ const Variables = v.object({
   WHATSAPP_API_ROOT: v.optional(httpRoot(GRAPH_API), GRAPH_API),
   WHATSAPP_SENDS_PER_SECOND: v.optional(count, "80"),
   ...fileVariables,
+  ...signInVariables,
   WEBHOOK_ALLOW_PRIVATE: v.optional(flagOrRanges),
   TRUSTED_PROXIES: v.optional(addressRanges, ""),
   KEY_REQUESTS_PER_MINUTE: v.optional(count, "6000"),
@@ -83,6 +85,7 @@ export function parseSettings(environment: Environment) {
       whatsapp: env.WHATSAPP_SENDS_PER_SECOND,
     },
     ...fileSettings(env),
+    ...signInSettings(env),
     webhookAllowPrivate: env.WEBHOOK_ALLOW_PRIVATE,
     trustedProxies: env.TRUSTED_PROXIES,
     keyRequestsPerMinute: env.KEY_REQUESTS_PER_MINUTE,

@@ -16,6 +16,7 @@ type Prefix =
   | "tpl"
   | "file"
   | "alw"
+  | "usr"
   | "wrk";
 export type Id<P extends Prefix> = `${P}_${string}`;
 

@@ -1,0 +1,44 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { storable } from "@switchboard/shared/contract/json";
+import { validate } from "@switchboard/shared/contract/validate";
+import { transact } from "@switchboard/shared/store/transaction";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { networkOf } from "../auth/rate-limits.ts";
+import { readBody, readQuery } from "../http/mount.ts";
+import type { Services } from "../services.ts";
+import type { AdminRoute } from "./route.ts";
+import { ADMIN_ROUTES } from "./routes.ts";
+import { admitSession, type User } from "./session.ts";
+
+/** Everything under /admin. */
+export function mountAdmin(server: FastifyInstance, services: Services): void {
+  for (const route of ADMIN_ROUTES) mountAdminRoute(server, services, route);
+}
+
+function mountAdminRoute(server: FastifyInstance, services: Services, route: AdminRoute): void {
+  const [method, path] = route.route.split(" ") as [string, string];
+  const users = new WeakMap<FastifyRequest, User | undefined>();
+  server.route({
+    method,
+    url: `/admin/api${path.replace(/\{(\w+)\}/g, ":$1")}`,
+    async onRequest(request, reply) {
+      users.set(request, await admitSession(services, request, reply, route.access));
+      request.headers["content-type"] = "application/json";
+    },
+    async handler(request, reply) {
+      const answer = await route.handle({
+        ...services,
+        user: users.get(request),
+        requestId: request.id as Id<"req">,
+        params: storable({ ...(request.params as object) }),
+        query: route.query && validate(route.query, readQuery(request)),
+        body: route.body && validate(route.body, readBody(request.body as Buffer | undefined)),
+        network: networkOf(request.ip),
+        request,
+        reply,
+        commit: (effect) => transact(services.runtime, effect),
+      });
+      return reply.code(route.status ?? 200).send(answer);
+    },
+  });
+}

@@ -1,0 +1,78 @@
+import type { Config } from "@switchboard/shared/config/config";
+import * as v from "valibot";
+import { adminRoute } from "../admin/route.ts";
+import type { RateLimits } from "../auth/rate-limits.ts";
+import { countAttempt } from "./attempts.ts";
+import { signInErrors } from "./errors.ts";
+import { previewLink, redeemLink } from "./links.ts";
+import type { User } from "./people.ts";
+import { listProviders } from "./providers.ts";
+import { csrfTokenOf, endSession, startSession } from "./sessions.ts";
+
+const LinkBody = v.object({ token: v.pipe(v.string("must be the link's token"), v.trim()) });
+
+function describeSession(config: Config, session?: { user: User; csrfToken: string }) {
+  const user = session?.user;
+  const isSimulated = config.telegramLinkRoot === config.telegramApiRoot;
+  return {
+    user: user && {
+      id: user.id,
+      name: user.name,
+      email: user.email ?? undefined,
+      provider: user.provider,
+      is_operator: user.is_operator,
+    },
+    csrf_token: session?.csrfToken,
+    providers: listProviders(config),
+    base_url: config.baseUrl,
+    channels: ["telegram", "imessage", ...(config.whatsappEnabled ? ["whatsapp"] : [])],
+    simulator_url: user && isSimulated ? config.telegramLinkRoot : undefined,
+  };
+}
+
+async function admitAttempt(limits: RateLimits, network: string): Promise<void> {
+  const waitMs = await countAttempt(limits, network);
+  if (waitMs !== undefined) throw signInErrors.tooManyAttempts(waitMs);
+}
+
+export const sessionRoutes = [
+  adminRoute({
+    route: "GET /session",
+    access: "anyone",
+    handle: async ({ runtime, user, request }) =>
+      describeSession(runtime.config, user && { user, csrfToken: csrfTokenOf(request) }),
+  }),
+
+  adminRoute({
+    route: "POST /session/link/preview",
+    access: "anyone",
+    body: LinkBody,
+    async handle({ runtime, limits, network, body }) {
+      await admitAttempt(limits, network);
+      const { email, operator } = await previewLink(runtime, body.token);
+      return { email: email ?? undefined, operator };
+    },
+  }),
+
+  adminRoute({
+    route: "POST /session/link",
+    access: "anyone",
+    body: LinkBody,
+    async handle({ runtime, limits, network, body, request, reply }) {
+      await admitAttempt(limits, network);
+      return describeSession(
+        runtime.config,
+        await startSession(runtime, request, reply, (tx) => redeemLink(tx, body.token)),
+      );
+    },
+  }),
+
+  adminRoute({
+    route: "DELETE /session",
+    access: "anyone",
+    async handle({ runtime, request, reply }) {
+      await endSession(runtime, request, reply);
+      return describeSession(runtime.config);
+    },
+  }),
+];
