@@ -1,0 +1,122 @@
+import type { LucideIcon } from "lucide-preact";
+import { type ComponentChildren, type ComponentProps, cloneElement, type VNode } from "preact";
+import { useId } from "preact/hooks";
+import { href, navigate } from "../lib/router.ts";
+import { Icon } from "./icon.tsx";
+
+type ButtonProps = ComponentProps<"button"> & {
+  variant?: "primary" | "secondary" | "danger" | "ghost";
+  small?: boolean;
+  busy?: boolean;
+  icon?: LucideIcon;
+};
+
+export function Button({ variant = "secondary", small, busy, icon, children, class: more, ...rest }: ButtonProps) {
+  const classes = ["button", variant, small && "small", more].filter(Boolean).join(" ");
+  // A busy button is not disabled, which would take the keyboard's focus from it.
+  return (
+    <button type="button" class={classes} aria-busy={busy} {...rest}>
+      {busy ? <span class="spinner" /> : icon && <Icon of={icon} size={small ? 14 : 16} />}
+      {children}
+    </button>
+  );
+}
+
+export function Link({ to, children, ...rest }: ComponentProps<"a"> & { to: string }) {
+  function follow(event: MouseEvent) {
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    navigate(to);
+  }
+  return (
+    <a href={href(to)} onClick={follow} {...(rest as object)}>
+      {children}
+    </a>
+  );
+}
+
+export function Form({ onSubmit, children, class: name = "stack" }: FormProps) {
+  function submit(event: Event) {
+    event.preventDefault();
+    onSubmit();
+  }
+  return (
+    <form class={name} onSubmit={submit}>
+      {children}
+    </form>
+  );
+}
+
+interface FormProps {
+  onSubmit(): unknown;
+  class?: string;
+  children: ComponentChildren;
+}
+
+/** Labels its one child: an input, select or textarea. */
+export function Field({ label, hint, children }: { label: string; hint?: ComponentChildren; children: VNode }) {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {cloneElement(children, { id, "aria-describedby": hint ? `${id}-hint` : undefined })}
+      {hint && (
+        <p class="hint" id={`${id}-hint`}>
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
+interface CheckboxProps {
+  label: string;
+  hint?: ComponentChildren;
+  checked: boolean;
+  onChange(checked: boolean): void;
+}
+
+export function Checkbox({ label, hint, checked, onChange }: CheckboxProps) {
+  const id = useId();
+  return (
+    <div class="checkbox">
+      <input
+        type="checkbox"
+        id={id}
+        aria-describedby={hint ? `${id}-hint` : undefined}
+        checked={checked}
+        onChange={(event) => onChange(event.currentTarget.checked)}
+      />
+      <label for={id}>{label}</label>
+      {hint && (
+        <p class="hint" id={`${id}-hint`}>
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
+interface SegmentedProps<T> {
+  label: string;
+  options: readonly { value: T; label: string }[];
+  value: T;
+  onChange(value: T): void;
+}
+
+export function Segmented<T extends string>({ label, options, value, onChange }: SegmentedProps<T>) {
+  return (
+    <fieldset class="segmented" aria-label={label}>
+      {options.map((option) => (
+        <button
+          key={option.value}
+          type="button"
+          aria-pressed={option.value === value}
+          onClick={() => onChange(option.value)}
+        >
+          {option.label}
+        </button>
+      ))}
+    </fieldset>
+  );
+}

@@ -1,0 +1,13 @@
+import "./tokens.css";
+import "./base.css";
+import "./controls.css";
+import "./surfaces.css";
+import "./states.css";
+
+export { Button, Checkbox, Field, Form, Link, Segmented } from "./controls.tsx";
+export { Confirm, Dialog } from "./dialog.tsx";
+export { Icon } from "./icon.tsx";
+export { Badge, Empty, ErrorNote, Loaded, Loading, LoadMore, Note, type Tone } from "./states.tsx";
+export { Card, Facts, PageHeader, Table, useTitle } from "./surfaces.tsx";
+export { Toasts, toast } from "./toast.tsx";
+export { CopyField, Json, Time } from "./values.tsx";

@@ -1,0 +1,75 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { projectPath } from "@switchboard/shared/util/project-path";
+import axe from "axe-core";
+import { afterAll, afterEach, beforeAll, expect } from "vitest";
+import { launchBrowser } from "./browser.ts";
+
+const DESKTOP = { width: 1280, height: 800 };
+const PHONE = { width: 390, height: 780 };
+/** Chromium logs every refusal by the API, which a page shows and a test may intend. */
+const REFUSAL = /^Failed to load resource: the server responded with a status of 4/;
+
+/** A browser on a freshly built dashboard. A test fails if one of its pages logs an error or breaks the CSP. */
+export function useDashboard(cluster) {
+  let browser;
+  const contexts = [];
+  const faults = [];
+
+  beforeAll(async () => {
+    await promisify(execFile)(process.execPath, [projectPath("apps/dashboard/build.mjs")]);
+    browser = await launchBrowser();
+  });
+  afterEach(async () => {
+    const seen = [...faults];
+    await Promise.all(contexts.splice(0).map((context) => context.close()));
+    faults.length = 0;
+    expect(seen).toEqual([]);
+  });
+  afterAll(() => browser?.close());
+
+  return {
+    /** A path under /admin, or a whole URL, as someone from `signIn` or as nobody. */
+    async open(person, path, options = {}) {
+      const context = await browser.newContext({ viewport: DESKTOP, reducedMotion: "reduce", ...options });
+      contexts.push(context);
+      context.setDefaultTimeout(15_000);
+      if (person) {
+        const [, name, value] = person.cookie.match(/^([^=]+)=([^;]*)/);
+        await context.addCookies([{ name, value, domain: new URL(cluster.url).hostname, path: "/admin" }]);
+      }
+      const page = await context.newPage();
+      page.on("pageerror", (error) => faults.push(error.stack));
+      page.on("console", (line) => line.type() === "error" && !REFUSAL.test(line.text()) && faults.push(line.text()));
+      await page.goto(path.startsWith("/") ? `${cluster.url}/admin${path}` : path);
+      return page;
+    },
+  };
+}
+
+/** axe-core finds nothing serious: in light by every rule, and in dark by contrast, which is all that differs. */
+export async function expectAccessible(page) {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  for (const [colorScheme, rules] of [
+    ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }],
+    ["light", {}],
+  ]) {
+    await page.emulateMedia({ colorScheme });
+    const { violations } = await page.evaluate((it) => window.axe.run({ ...it, resultTypes: ["violations"] }), rules);
+    const serious = violations
+      .filter(({ impact }) => impact === "serious" || impact === "critical")
+      .flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme}, ${id}: ${node.html}`));
+    expect(serious).toEqual([]);
+  }
+}
+
+/** Four pictures of a page to look at, as `<prefix>-<light|dark>-<phone|desktop>.png`. */
+export async function photograph(page, prefix) {
+  for (const [size, viewport] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
+    await page.setViewportSize(viewport);
+    for (const colorScheme of ["dark", "light"]) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({ path: `${prefix}-${colorScheme}-${size}.png`, fullPage: true });
+    }
+  }
+}
