@@ -4,7 +4,7 @@ import { type AccountRow, type AppRow, toAccount, toApiKey, toApp } from "@switc
 import { json, type Queryable } from "@switchboard/shared/store/database";
 import * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
-import { route } from "../http/route.ts";
+import { Prepared, route } from "../http/route.ts";
 import { describeAllowance } from "./allowance.ts";
 import { createSandboxKey } from "./sandbox-keys.ts";
 
@@ -19,13 +19,15 @@ const AppInfo = v.strictObject({
 async function describeApp(sql: Queryable, { scope, key }: Caller) {
   const [app] = await sql<[AppRow]>`select * from apps where id = ${scope.app_id}`;
   const [account] = await sql<[AccountRow]>`select * from accounts where id = ${app.account_id}`;
-  return {
+  const info = {
     account: toAccount(account),
     app: toApp(app),
-    api_key: toApiKey(key),
+    api_key: key && toApiKey(key),
     livemode: scope.livemode,
     allowance: await describeAllowance(sql, app.allowance_id),
   };
+  // The dashboard holds no key, so its answer alone lacks `api_key`.
+  return new Prepared(JSON.stringify(info));
 }
 
 const getApp = route({

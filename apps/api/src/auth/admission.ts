@@ -2,7 +2,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { API_VERSION } from "@switchboard/shared/contract/limits";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Services } from "../services.ts";
-import { bearerKey, type Caller } from "./keys.ts";
+import { bearerKey, type KeyHolder } from "./keys.ts";
 import { networkOf, usageHeaders } from "./rate-limits.ts";
 
 interface Options {
@@ -17,8 +17,8 @@ export async function admitRequest(
   request: FastifyRequest,
   reply: FastifyReply,
   { keyed, readKey = () => bearerKey(request.headers.authorization) }: Options,
-): Promise<Caller | undefined> {
-  let caller: Caller | undefined;
+): Promise<KeyHolder | undefined> {
+  let caller: KeyHolder | undefined;
   let keyFault: unknown;
   try {
     caller = await keys.check(readKey());

@@ -5,21 +5,33 @@ import { digest } from "@switchboard/shared/runtime/secrets";
 import type { AppRow, KeyRow } from "@switchboard/shared/store/apps";
 import { type Scope, scopeOf } from "@switchboard/shared/store/scope";
 
-/** Who is behind a valid key. */
+/** The app and mode that a request acts for. */
 export interface Caller {
   scope: Scope;
-  key: KeyRow;
+  /** Absent for a person in the dashboard. */
+  key?: KeyRow;
   apiVersion: string;
   joinCode: string;
   allowance: Id<"alw"> | null;
 }
 
+export type KeyHolder = Required<Caller>;
+
 export interface Keyring {
   /** Throws the error that the key's holder should get. */
-  check(key: string): Promise<Caller>;
+  check(key: string): Promise<KeyHolder>;
+  /** Has this process read an app's keys afresh, after a change to them or to the app. */
+  forget(app: Id<"app">): void;
 }
 
-type Found = KeyRow & Pick<AppRow, "status" | "api_version" | "join_code" | "allowance_id">;
+type Standing = Pick<AppRow, "status" | "api_version" | "join_code" | "allowance_id">;
+type Found = KeyRow & Standing;
+
+/** Refuses a suspended app, whether a key or its owner asks. */
+export function callerFor(scope: Scope, app: Standing): Caller {
+  if (app.status === "suspended") throw errors.appSuspended();
+  return { scope, apiVersion: app.api_version, joinCode: app.join_code, allowance: app.allowance_id };
+}
 
 /** How long a revoked key may go on working. */
 const CACHE_MS = 5000;
@@ -34,7 +46,7 @@ export function bearerKey(header: string | undefined): string {
 }
 
 export function createKeyring({ sql, clock }: Runtime): Keyring {
-  const cache = new Map<string, { until: number; found: Promise<Found | undefined> }>();
+  const cache = new Map<string, { until: number; found: Promise<Found | undefined>; app?: Id<"app"> }>();
 
   async function read(key: string): Promise<Found | undefined> {
     const [found] = await sql<Found[]>`
@@ -50,8 +62,12 @@ export function createKeyring({ sql, clock }: Runtime): Keyring {
     if (cached && cached.until > now) return cached.found;
     if (cache.size >= MAX_CACHED) cache.clear();
     const found = read(key);
-    cache.set(key, { until: now + CACHE_MS, found });
-    found.catch(() => cache.delete(key));
+    const entry = { until: now + CACHE_MS, found };
+    cache.set(key, entry);
+    found.then(
+      (row) => Object.assign(entry, { app: row?.app_id }),
+      () => cache.delete(key),
+    );
     return found;
   }
 
@@ -62,9 +78,10 @@ export function createKeyring({ sql, clock }: Runtime): Keyring {
       const found = await find(key, now);
       if (!found) throw errors.keyUnknown();
       if (found.expires_at && found.expires_at.getTime() <= now) throw errors.keyExpired();
-      if (found.status === "suspended") throw errors.appSuspended();
-      const { api_version: apiVersion, join_code: joinCode, allowance_id: allowance } = found;
-      return { scope: scopeOf(found), key: found, apiVersion, joinCode, allowance };
+      return Object.assign(callerFor(scopeOf(found), found), { key: found });
+    },
+    forget(app) {
+      for (const [key, entry] of cache) if (entry.app === app) cache.delete(key);
     },
   };
 }

@@ -46,9 +46,9 @@ function addRoute(server: FastifyInstance, services: Services, route: Route, ent
       const run = (form?: Form) => answerRequest(services, route, callers.get(request), request, reply, form);
       const answer = await (route.multipart ? useForm(services.files, request, run) : run());
       if (route.redirect) {
- const { url } = answer as { url: string };
- reply.header("location", entrance?.locate(url) ?? url);
-}
+        const { url } = answer as { url: string };
+        reply.header("location", entrance?.locate(url) ?? url);
+      }
       const { json, status, replayed } = answer instanceof Prepared ? answer : new Prepared(JSON.stringify(answer));
       if (replayed) reply.header("idempotent-replayed", "true");
       reply.code(status ?? route.status ?? 200).header("cache-control", "no-store");

@@ -3,7 +3,9 @@ import { lineCredentials } from "@switchboard/channels/imessage/credentials";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { connectSender, lockBot } from "@switchboard/shared/store/connect-sender";
+import { connectSender, disconnectSender, lockBot } from "@switchboard/shared/store/connect-sender";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
 import { transact } from "@switchboard/shared/store/transaction";
 
 export interface Line {
@@ -16,6 +18,9 @@ export interface Line {
 
 /** The operator's way to give an app an iMessage line, or to restore one with its queue. */
 export async function connectLine(runtime: Runtime, channels: Channels, { app, url, password, canStart }: Line) {
+  if (app === null && canStart) {
+    throw errors.invalid("can_start", "cannot be set on a shared line, which reaches only people who joined");
+  }
   if (!/^https?:\/\/\S+$/i.test(url.trim()) || !URL.canParse(url.trim())) {
     throw errors.invalid("url", "must be the relay's address, like http://192.168.1.20:1234");
   }
@@ -41,3 +46,18 @@ export async function connectLine(runtime: Runtime, channels: Channels, { app, u
     return (await connectSender(tx, channels, known, connection)).sender;
   });
 }
+
+export function listLines(sql: Queryable): Promise<SenderRow[]> {
+  return sql<SenderRow[]>`select * from senders where channel = 'imessage' order by id desc`;
+}
+
+/** Gives nothing if there is no such line. */
+export async function disconnectLine(runtime: Runtime, channels: Channels, id: string) {
+  const [line] = await runtime.sql<SenderRow[]>`select * from senders where id = ${id} and channel = 'imessage'`;
+  return line && transact(runtime, (tx) => disconnectSender(tx, channels, line));
+}
+
+export const toLine = (row: SenderRow, channels: Channels) => ({
+  ...toSender(row, channels),
+  app: row.app_id ?? undefined,
+});

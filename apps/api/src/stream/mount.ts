@@ -12,6 +12,7 @@ import { STREAM_PATH } from "../http/server.ts";
 import { apiMetrics } from "../metrics.ts";
 import type { Services } from "../services.ts";
 import { type Opening, openStream, SUBPROTOCOL } from "./opening.ts";
+import { watchRevocations } from "./revocations.ts";
 import { StreamSession } from "./session.ts";
 import { startStreamSlots } from "./slots.ts";
 
@@ -79,9 +80,11 @@ export async function mountStream(server: FastifyInstance, services: Services): 
     () => {},
   );
 
+  const revocations = watchRevocations(services, sessions);
+
   return {
     async stop() {
-      await Promise.all([checks.stop(), ...[...sessions].map((session) => session.handOver())]);
+      await Promise.all([checks.stop(), revocations.stop(), ...[...sessions].map((session) => session.handOver())]);
       await slots.stop();
     },
   };

@@ -5,7 +5,7 @@ import type { Position } from "@switchboard/shared/log/events";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { admitRequest } from "../auth/admission.ts";
-import { bearerKey, type Caller } from "../auth/keys.ts";
+import { bearerKey, type KeyHolder } from "../auth/keys.ts";
 import { findCursor } from "../events/cursors.ts";
 import { readHead } from "../events/queries.ts";
 import { TypeFilter } from "../events/routes.ts";
@@ -21,7 +21,7 @@ export const StreamQuery = v.object({ after: v.optional(Cursor), type: v.optiona
 
 export interface Opening {
   key: string;
-  caller: Caller;
+  caller: KeyHolder;
   from: Position;
   types: EventType[] | undefined;
   /** Gives the stream's place among those of its key back. */
@@ -52,7 +52,7 @@ export async function openStream(
     );
   }
   try {
-    const caller = (await admission) as Caller;
+    const caller = (await admission) as KeyHolder;
     const { after, type } = validate(StreamQuery, readQuery(request));
     const start = await (after ? findCursor(sql, caller.scope, "after", after) : readHead(sql, caller.scope));
     const release = request.ws ? await slots.take(caller.key.id) : () => {};

@@ -3,6 +3,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
 import { ServiceError, statusOf } from "@switchboard/shared/contract/service-error";
 import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
+import type { KeyRow } from "@switchboard/shared/store/apps";
 import { within } from "@switchboard/shared/util/async";
 import type { WebSocket } from "ws";
 import type { Follower } from "../events/hub.ts";
@@ -77,6 +78,14 @@ export class StreamSession implements Follower {
     }
     this.#awaitingPong = true;
     this.#socket.ping();
+    this.checkKey();
+  }
+
+  get key(): KeyRow {
+    return this.#opening.caller.key;
+  }
+
+  checkKey(): void {
     this.#services.keys.check(this.#opening.key).catch((fault) => {
       if (fault instanceof ServiceError) this.#refuse(fault);
     });

@@ -1,18 +1,18 @@
 import { createChannels } from "@switchboard/channels/channels";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { countCodePoints } from "@switchboard/shared/contract/text";
-import { append } from "@switchboard/shared/log/append";
+import { findApp, setAppStatus } from "@switchboard/shared/store/app-status";
 import { type AppRow, createAccount, createApp, createKey, toApp } from "@switchboard/shared/store/apps";
-import { banSender } from "@switchboard/shared/store/connect-sender";
 import type { Queryable } from "@switchboard/shared/store/database";
-import type { SenderRow } from "@switchboard/shared/store/senders";
-import { type Transaction, transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/store/transaction";
 import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
 
+const noSuchApp = () => new SetupError("There is no app with that id: `switchboard apps list` shows them.");
+
 export async function getApp(sql: Queryable, id: string): Promise<AppRow> {
-  const [app] = await sql<AppRow[]>`select * from apps where id = ${id.trim()} and status <> 'deleted'`;
-  if (!app) throw new SetupError("There is no app with that id: `switchboard apps list` shows them.");
+  const app = await findApp(sql, id.trim());
+  if (!app) throw noSuchApp();
   return app;
 }
 
@@ -50,27 +50,10 @@ export async function list(options: OutputOptions): Promise<void> {
 }
 
 export async function setStatus(id: string, status: AppRow["status"], options: OutputOptions): Promise<void> {
-  const app = await withRuntime((runtime) =>
-    transact(runtime, async (tx) => {
-      const found = await getApp(tx.sql, id);
-      await tx.sql`update apps set status = ${status} where id = ${found.id}`;
-      if (status === "deleted") await disconnectEverything(tx, found);
-      return { ...found, status };
-    }),
-  );
+  const app = await withRuntime((runtime) => {
+    const channels = createChannels(runtime.config);
+    return transact(runtime, (tx) => setAppStatus(tx, channels, id.trim(), status)).finally(() => channels.close());
+  });
+  if (!app) throw noSuchApp();
   print(options, describe(app), [`${app.name} (${app.id}) is ${status}.`]);
-}
-
-/** Nothing reaches a deleted app, and nothing it had queued leaves. */
-async function disconnectEverything(tx: Transaction, app: AppRow): Promise<void> {
-  const { sql } = tx;
-  const channels = createChannels(tx.runtime.config);
-  const senders = await sql<SenderRow[]>`
-    select * from senders where app_id = ${app.id} and status <> 'banned' order by id for no key update`;
-  const events = [];
-  for (const sender of senders) events.push(...(await banSender(tx, channels, sender, "app_deleted")).events);
-  await sql`delete from memberships where app_id = ${app.id}`;
-  await sql`delete from webhook_endpoints where app_id = ${app.id}`;
-  await append(tx, events);
-  await channels.close();
 }

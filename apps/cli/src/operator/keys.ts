@@ -1,7 +1,7 @@
 import { SetupError } from "@switchboard/shared/config/setup-error";
-import { iso } from "@switchboard/shared/runtime/clock";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import { createKey, type KeyRow, toApiKey } from "@switchboard/shared/store/apps";
+import { revokeKey } from "@switchboard/shared/store/revoke-key";
 import { transact } from "@switchboard/shared/store/transaction";
 import { getApp } from "./apps.ts";
 import { type OutputOptions, print } from "./output.ts";
@@ -30,10 +30,10 @@ export async function list(options: OutputOptions & { app: string }): Promise<vo
 /** Takes the key itself too, since a leaked key is usually all that one has. */
 export async function revoke(idOrKey: string, options: OutputOptions): Promise<void> {
   const given = idOrKey.trim();
-  const [row] = await withRuntime(
-    ({ sql, clock }) => sql<KeyRow[]>`
-      update api_keys set revoked_at = coalesce(revoked_at, ${iso(clock.now())})
-      where ${given.startsWith("fk_") ? sql`hash = ${digest(given)}` : sql`id = ${given}`} returning *`,
+  const row = await withRuntime((runtime) =>
+    transact(runtime, (tx) =>
+      revokeKey(tx, given.startsWith("fk_") ? tx.sql`hash = ${digest(given)}` : tx.sql`id = ${given}`),
+    ),
   );
   if (!row) throw new SetupError("There is no such key: `switchboard keys list --app ID` shows an app's keys.");
   print(options, toApiKey(row), [`Revoked ${row.id}. It stops working within 5 seconds.`]);

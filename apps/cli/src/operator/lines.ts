@@ -1,12 +1,10 @@
 import { text } from "node:stream/consumers";
-import { connectLine } from "@switchboard/api/senders/lines";
+import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/api/senders/lines";
 import { type Channels, createChannels } from "@switchboard/channels/channels";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { disconnectSender } from "@switchboard/shared/store/connect-sender";
 import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
-import { transact } from "@switchboard/shared/store/transaction";
 import { getApp } from "./apps.ts";
 import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
@@ -58,8 +56,8 @@ export async function connect(options: ConnectOptions): Promise<void> {
 
 export function list(options: OutputOptions): Promise<void> {
   return withChannels(async ({ sql }, channels) => {
-    const lines = await sql<SenderRow[]>`select * from senders where channel = 'imessage' order by id desc`;
-    const data = lines.map((line) => ({ ...toSender(line, channels), app: line.app_id ?? undefined }));
+    const lines = await listLines(sql);
+    const data = lines.map((line) => toLine(line, channels));
     print(
       options,
       { data },
@@ -70,11 +68,8 @@ export function list(options: OutputOptions): Promise<void> {
 
 export function disconnect(id: string, options: OutputOptions): Promise<void> {
   return withChannels(async (runtime, channels) => {
-    const [found] = await runtime.sql<
-      SenderRow[]
-    >`select * from senders where id = ${id.trim()} and channel = 'imessage'`;
-    if (!found) throw new SetupError("There is no line with that id: `switchboard lines list` shows them.");
-    const line = await transact(runtime, (tx) => disconnectSender(tx, channels, found));
+    const line = await disconnectLine(runtime, channels, id.trim());
+    if (!line) throw new SetupError("There is no line with that id: `switchboard lines list` shows them.");
     print(options, toSender(line, channels), [`Disconnected ${line.display_name} (${line.id}).`]);
   });
 }

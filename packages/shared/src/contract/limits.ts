@@ -10,6 +10,14 @@ export const MAX_JSON_DEPTH = 32;
 export const MAX_TEXT_CHARACTERS = 100_000;
 export const MAX_REPLY_PIECES = 10;
 export const MAX_ENDPOINTS = 20;
+/** A person who has this many apps, however they came by them, can make no more. */
+export const MAX_APPS_TO_MAKE = 20;
+
+export const MAX_CLAIMED_APPS = 10;
+/** How long after it expired a sandbox key can be revived, or prove a claim. */
+export const KEY_REVIVAL_MS = 30 * DAY;
+/** How long after a device code's expiry the person's decision can still be collected. */
+export const DEVICE_COLLECTION_MS = HOUR;
 
 export const ALLOWANCE_TIERS = {
   anonymous: { contacts: 1, messagesPerContact: 50, channels: ["telegram"] },

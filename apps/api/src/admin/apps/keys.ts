@@ -1,0 +1,49 @@
+import type { KeyRecord, NewKey } from "@switchboard/shared/contract/admin";
+import { errors } from "@switchboard/shared/contract/errors";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { createKey, toApiKey } from "@switchboard/shared/store/apps";
+import { type RevocableKey, revokeKey } from "@switchboard/shared/store/revoke-key";
+import { inScope } from "@switchboard/shared/store/scope";
+import * as v from "valibot";
+import { mapPage, pageFields, readPage, wholeNumberParam } from "../../http/paging.ts";
+import { adminRoute } from "../route.ts";
+import { actAs } from "./owned.ts";
+
+function toKeyRecord(row: RevocableKey): KeyRecord {
+  return { ...toApiKey(row), revoked_at: row.revoked_at ? iso(row.revoked_at) : undefined };
+}
+
+const listKeys = adminRoute({
+  route: "GET /apps/{app}/{mode}/keys",
+  access: "person",
+  query: v.object({ ...pageFields, limit: v.optional(wholeNumberParam(1, 100), "100") }),
+  async handle({ runtime: { sql }, user, params, query }) {
+    const { scope } = await actAs(sql, user, params);
+    return mapPage(await readPage<RevocableKey>(sql, { table: "api_keys", prefix: "key", scope }, query), toKeyRecord);
+  },
+});
+
+const makeKey = adminRoute({
+  route: "POST /apps/{app}/{mode}/keys",
+  access: "person",
+  status: 201,
+  async handle({ runtime: { sql }, user, params, commit }): Promise<NewKey> {
+    const { scope } = await actAs(sql, user, params);
+    const { key, row } = await commit((tx) => createKey(tx, scope));
+    return { ...toApiKey(row), key };
+  },
+});
+
+const endKey = adminRoute({
+  route: "DELETE /apps/{app}/{mode}/keys/{id}",
+  access: "person",
+  async handle({ runtime: { sql }, keys, user, params, commit }) {
+    const { scope } = await actAs(sql, user, params);
+    const row = await commit((tx) => revokeKey(tx, sql`id = ${params.id} and ${inScope(sql, scope)}`));
+    if (!row) throw errors.notFound("key");
+    keys.forget(scope.app_id);
+    return toKeyRecord(row);
+  },
+});
+
+export const keyRoutes = [listKeys, makeKey, endKey];

@@ -1,0 +1,20 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import { findApp } from "@switchboard/shared/store/app-status";
+import type { AppRow } from "@switchboard/shared/store/apps";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { type Caller, callerFor } from "../../auth/keys.ts";
+import type { User } from "../session.ts";
+
+/** Another person's app does not exist, even for an operator. */
+export async function ownedApp(sql: Queryable, user: User, id: string): Promise<AppRow> {
+  const app = await findApp(sql, id);
+  if (app?.account_id !== user.account_id) throw errors.notFound("app");
+  return app;
+}
+
+/** A person in one mode of their app has the rights of that mode's key. */
+export async function actAs(sql: Queryable, user: User, path: { app: string; mode: string }): Promise<Caller> {
+  if (path.mode !== "test" && path.mode !== "live") throw errors.notFound("mode");
+  const app = await ownedApp(sql, user, path.app);
+  return callerFor({ app_id: app.id, livemode: path.mode === "live" }, app);
+}

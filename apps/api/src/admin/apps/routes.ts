@@ -1,0 +1,74 @@
+import type { AppSummary } from "@switchboard/shared/contract/admin";
+import { errors } from "@switchboard/shared/contract/errors";
+import { MAX_APPS_TO_MAKE } from "@switchboard/shared/contract/limits";
+import { fields, filledText } from "@switchboard/shared/contract/validate";
+import { setAppStatus } from "@switchboard/shared/store/app-status";
+import { type AppRow, createApp, toApp } from "@switchboard/shared/store/apps";
+import type { Queryable } from "@switchboard/shared/store/database";
+import * as v from "valibot";
+import { describeAllowance } from "../../apps/allowance.ts";
+import { adminRoute } from "../route.ts";
+import type { User } from "../session.ts";
+import { ownedApp } from "./owned.ts";
+
+export async function summarise(sql: Queryable, app: AppRow): Promise<AppSummary> {
+  return { app: toApp(app), status: app.status, allowance: await describeAllowance(sql, app.allowance_id) };
+}
+
+function appsOf(sql: Queryable, user: User) {
+  return sql<
+    AppRow[]
+  >`select * from apps where account_id = ${user.account_id} and status <> 'deleted' order by id desc`;
+}
+
+const listApps = adminRoute({
+  route: "GET /apps",
+  access: "person",
+  async handle({ runtime: { sql }, user }) {
+    const apps = await appsOf(sql, user);
+    return { data: await Promise.all(apps.map((app) => summarise(sql, app))), has_more: false };
+  },
+});
+
+const makeApp = adminRoute({
+  route: "POST /apps",
+  access: "person",
+  body: fields({ name: v.pipe(filledText(80), v.trim()) }),
+  status: 201,
+  handle: ({ user, body, commit }) =>
+    commit(async (tx) => {
+      // The lock keeps the count exact.
+      await tx.sql`select from accounts where id = ${user.account_id} for no key update`;
+      if ((await appsOf(tx.sql, user)).length >= MAX_APPS_TO_MAKE) {
+        throw errors.invalid(
+          "body",
+          `asks for more than the ${MAX_APPS_TO_MAKE} apps that a person may have`,
+          "Delete an app first.",
+        );
+      }
+      const app = await createApp(tx, { account: user.account_id, name: body.name, allowance: user.allowance_id });
+      return summarise(tx.sql, app);
+    }),
+});
+
+const showApp = adminRoute({
+  route: "GET /apps/{app}",
+  access: "person",
+  handle: async ({ runtime: { sql }, user, params }) => summarise(sql, await ownedApp(sql, user, params.app)),
+});
+
+const deleteApp = adminRoute({
+  route: "DELETE /apps/{app}",
+  access: "person",
+  async handle({ runtime: { sql }, channels, keys, user, params, commit }) {
+    const { id, status } = await ownedApp(sql, user, params.app);
+    // Its data stays until the operator has decided.
+    if (status === "suspended") throw errors.appSuspended();
+    const app = await commit((tx) => setAppStatus(tx, channels, id, "deleted"));
+    if (!app) throw errors.notFound("app");
+    keys.forget(id);
+    return summarise(sql, app);
+  },
+});
+
+export const ownAppRoutes = [listApps, makeApp, showApp, deleteApp];

@@ -1,0 +1,18 @@
+import type { ClusterState } from "@switchboard/shared/contract/admin";
+import { takeCensus } from "@switchboard/shared/metrics/census";
+import { adminRoute } from "../route.ts";
+
+export const clusterRoute = adminRoute({
+  route: "GET /operator/cluster",
+  access: "operator",
+  async handle({ runtime }): Promise<ClusterState> {
+    const { workers, senders, backlog } = await takeCensus(runtime);
+    return {
+      workers,
+      senders,
+      backlog: backlog.map(({ oldestSeconds, overdueSeconds, ...group }) => {
+        return { ...group, oldest_seconds: oldestSeconds, overdue_seconds: overdueSeconds };
+      }),
+    };
+  },
+});

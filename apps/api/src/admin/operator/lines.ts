@@ -1,0 +1,44 @@
+import type { OperatorLine } from "@switchboard/shared/contract/admin";
+import { errors } from "@switchboard/shared/contract/errors";
+import { fields, filledText, maybe } from "@switchboard/shared/contract/validate";
+import { findApp } from "@switchboard/shared/store/app-status";
+import * as v from "valibot";
+import { connectLine, disconnectLine, listLines, toLine } from "../../senders/lines.ts";
+import { adminRoute } from "../route.ts";
+
+const list = adminRoute({
+  route: "GET /operator/lines",
+  access: "operator",
+  async handle({ runtime: { sql }, channels }) {
+    return { data: (await listLines(sql)).map((line) => toLine(line, channels)), has_more: false };
+  },
+});
+
+const connect = adminRoute({
+  route: "POST /operator/lines",
+  access: "operator",
+  body: fields({
+    app: maybe(v.pipe(filledText(64), v.trim())),
+    url: filledText(2048),
+    password: filledText(1024),
+    can_start: maybe(v.boolean()),
+  }),
+  status: 201,
+  async handle({ runtime, channels, body: { app: id, url, password, can_start: canStart } }): Promise<OperatorLine> {
+    const app = id ? await findApp(runtime.sql, id) : null;
+    if (app === undefined) throw errors.notFound("app", "app");
+    return toLine(await connectLine(runtime, channels, { app: app?.id ?? null, url, password, canStart }), channels);
+  },
+});
+
+const disconnect = adminRoute({
+  route: "DELETE /operator/lines/{id}",
+  access: "operator",
+  async handle({ runtime, channels, params }): Promise<OperatorLine> {
+    const line = await disconnectLine(runtime, channels, params.id);
+    if (!line) throw errors.notFound("line");
+    return toLine(line, channels);
+  },
+});
+
+export const lineRoutes = [list, connect, disconnect];

@@ -1,0 +1,64 @@
+import type { InboxRow } from "@switchboard/shared/contract/admin";
+import type { ContactRow, ConversationRow } from "@switchboard/shared/store/conversations";
+import { toContact } from "@switchboard/shared/store/conversations";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import { indexBy } from "@switchboard/shared/util/collections";
+import { toConversation } from "../../conversations/queries.ts";
+import { type Page, unknownCursor } from "../../http/paging.ts";
+import { anyCase } from "../search.ts";
+
+interface Search {
+  q?: string;
+  after?: string;
+  limit: number;
+}
+
+/** Sorts the app's conversations each time: an index on `last_inbound_at` would be rewritten by every message. */
+export async function findConversations(sql: Queryable, scope: Scope, search: Search): Promise<Page<ConversationRow>> {
+  const { q, after, limit } = search;
+  const place = sql`coalesce(last_inbound_at, created_at), id`;
+  const cursor = sql`select ${place} from conversations where id = ${after ?? ""} and ${inScope(sql, scope)}`;
+  if (after && (await sql`${cursor}`).length === 0) throw unknownCursor("after");
+  const found = await sql<ConversationRow[]>`
+    select * from ${q ? matching(sql, scope, q) : sql`conversations`}
+    where ${inScope(sql, scope)} ${after ? sql`and (${place}) < (${cursor})` : sql``}
+    order by coalesce(last_inbound_at, created_at) desc, id desc limit ${limit + 1}`;
+  return { data: found.slice(0, limit), has_more: found.length > limit };
+}
+
+/** By name, address or id. An address may be typed as `@name` or `+1 (555) 010-0000`. */
+function matching(sql: Queryable, scope: Scope, q: string) {
+  if (/^conv_\w{26}$/.test(q)) return sql`(select * from conversations where id = ${q}) c`;
+  const address = /^\+?[\d ().-]*\d[\d ().-]*$/.test(q) ? q.replace(/\D/g, "") : q.replace(/^@(?=.)/, "");
+  // `offset 0` keeps the look-up inside the loop, whatever the tables' sizes were when it was planned.
+  return sql`(
+    select c.* from (
+      select id from contacts where ${inScope(sql, scope)} and (id = ${q} or display_name ~ ${anyCase(q)}
+        or concat_ws(' ', address ->> 'username', address ->> 'phone', address ->> 'handle', address ->> 'user_id',
+          external_id) ~ ${anyCase(address)})) person,
+      lateral (select * from conversations where contact_id = person.id offset 0) c) c`;
+}
+
+export async function toInboxRows(sql: Queryable, conversations: ConversationRow[], now: number): Promise<InboxRow[]> {
+  const [contacts, messages] = await Promise.all([
+    sql<ContactRow[]>`select * from contacts where id = any(${conversations.map((row) => row.contact_id)}::text[])`,
+    sql<MessageRow[]>`
+      select m.* from unnest(${conversations.map(({ id }) => id)}::text[]) c(id), lateral (
+        select * from messages where conversation_id = c.id and status <> 'abandoned' order by id desc limit 1) m`,
+  ]);
+  const contactOf = indexBy(contacts, ({ id }) => id);
+  const lastOf = indexBy(messages, (row) => row.conversation_id);
+  return conversations.flatMap((row) => {
+    const contact = contactOf.get(row.contact_id);
+    const last = lastOf.get(row.id);
+    // Erased since its conversation was read.
+    if (!contact) return [];
+    return {
+      conversation: toConversation(row, now),
+      contact: toContact(contact),
+      last_message: last && toMessage(last),
+    };
+  });
+}

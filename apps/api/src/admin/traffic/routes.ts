@@ -1,0 +1,78 @@
+import { StatsRange } from "@switchboard/shared/contract/admin";
+import { errors } from "@switchboard/shared/contract/errors";
+import { idSchema } from "@switchboard/shared/contract/ids";
+import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
+import { inScope } from "@switchboard/shared/store/scope";
+import * as v from "valibot";
+import { getConversation } from "../../conversations/queries.ts";
+import { readHead } from "../../events/queries.ts";
+import { TypeFilter } from "../../events/routes.ts";
+import { pageFields } from "../../http/paging.ts";
+import { actAs } from "../apps/owned.ts";
+import { adminRoute } from "../route.ts";
+import { SearchText } from "../search.ts";
+import { readChecklist } from "./checklist.ts";
+import { findConversations, toInboxRows } from "./inbox-rows.ts";
+import { readStats } from "./stats.ts";
+
+const { after, limit } = pageFields;
+
+const checklist = adminRoute({
+  route: "GET /apps/{app}/{mode}/checklist",
+  access: "person",
+  async handle({ runtime: { sql, clock }, user, params }) {
+    const { scope } = await actAs(sql, user, params);
+    return readChecklist(sql, scope, clock.now());
+  },
+});
+
+const inbox = adminRoute({
+  route: "GET /apps/{app}/{mode}/inbox",
+  access: "person",
+  query: v.object({ q: SearchText, after, limit }),
+  async handle({ runtime: { sql, clock }, user, params, query }) {
+    const { scope } = await actAs(sql, user, params);
+    const { data, has_more } = await findConversations(sql, scope, query);
+    return { data: await toInboxRows(sql, data, clock.now()), has_more };
+  },
+});
+
+const inboxRow = adminRoute({
+  route: "GET /apps/{app}/{mode}/inbox/{id}",
+  access: "person",
+  async handle({ runtime: { sql, clock }, user, params }) {
+    const { scope } = await actAs(sql, user, params);
+    const [row] = await toInboxRows(sql, [await getConversation(sql, scope, params.id)], clock.now());
+    if (!row) throw errors.notFound("conversation");
+    return row;
+  },
+});
+
+const recentEvents = adminRoute({
+  route: "GET /apps/{app}/{mode}/recent-events",
+  access: "person",
+  query: v.object({ type: v.optional(TypeFilter), before: v.optional(idSchema("evt")), limit }),
+  async handle({ runtime: { sql, clock }, user, params, query: { type, before, limit } }) {
+    const { scope } = await actAs(sql, user, params);
+    // The page ends at the head, so that following the log from there neither misses nor repeats an event.
+    const head = await readHead(sql, scope);
+    const found = await sql<StoredEvent[]>`
+      select body, webhook_failed from events where ${inScope(sql, scope)} and id <= ${head.id}
+        ${before ? sql`and id < ${before}` : sql``} ${type ? sql`and type = any(${type}::text[])` : sql``}
+      order by id desc limit ${limit + 1}`;
+    const data = found.slice(0, limit).map((event) => JSON.parse(outgoingJson(event, clock.now())));
+    return { data, has_more: found.length > limit, head: head.id || undefined };
+  },
+});
+
+const stats = adminRoute({
+  route: "GET /apps/{app}/{mode}/stats",
+  access: "person",
+  query: v.object({ range: v.optional(StatsRange, "24h") }),
+  async handle({ runtime: { sql, clock }, user, params, query }) {
+    const { scope } = await actAs(sql, user, params);
+    return readStats(sql, scope, query.range, clock.now());
+  },
+});
+
+export const trafficRoutes = [checklist, inbox, inboxRow, recentEvents, stats];
