@@ -6,6 +6,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import { networkOf } from "../auth/rate-limits.ts";
 import { readBody, readQuery } from "../http/mount.ts";
 import type { Services } from "../services.ts";
+import { mountSignIn } from "../sign-in/mount.ts";
 import { mountPublicRoutes } from "./public-routes.ts";
 import type { AdminRoute } from "./route.ts";
 import { ADMIN_ROUTES } from "./routes.ts";
@@ -13,6 +14,7 @@ import { admitSession, type User } from "./session.ts";
 
 /** Everything under /admin. */
 export function mountAdmin(server: FastifyInstance, services: Services): void {
+  mountSignIn(server, services);
   for (const route of ADMIN_ROUTES) mountAdminRoute(server, services, route);
   mountPublicRoutes(server, services);
 }

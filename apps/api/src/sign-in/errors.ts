@@ -38,12 +38,12 @@ type FailureCode =
   | "unknown_provider"
   | "rate_limited";
 
-/** Ends a sign-in through a provider at `/admin/login?error=<code>`. The message is for the operator's log. */
+/** Ends a sign-in through a provider at `/admin/login?error=<code>`. */
 export class SignInFailure extends Error {
   readonly code: FailureCode;
 
-  constructor(code: FailureCode, message: string = code) {
-    super(message);
+  constructor(code: FailureCode) {
+    super(code);
     this.code = code;
   }
 }

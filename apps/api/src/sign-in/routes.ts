@@ -1,7 +1,8 @@
-import type { Config } from "@switchboard/shared/config/config";
+import type { SessionInfo } from "@switchboard/shared/contract/admin";
 import * as v from "valibot";
 import { adminRoute } from "../admin/route.ts";
 import type { RateLimits } from "../auth/rate-limits.ts";
+import type { Services } from "../services.ts";
 import { countAttempt } from "./attempts.ts";
 import { signInErrors } from "./errors.ts";
 import { previewLink, redeemLink } from "./links.ts";
@@ -11,7 +12,10 @@ import { csrfTokenOf, endSession, startSession } from "./sessions.ts";
 
 const LinkBody = v.object({ token: v.pipe(v.string("must be the link's token"), v.trim()) });
 
-function describeSession(config: Config, session?: { user: User; csrfToken: string }) {
+function describeSession(
+  { runtime: { config }, channels }: Pick<Services, "runtime" | "channels">,
+  session?: { user: User; csrfToken: string },
+): SessionInfo {
   const user = session?.user;
   const isSimulated = config.telegramLinkRoot === config.telegramApiRoot;
   return {
@@ -23,9 +27,9 @@ function describeSession(config: Config, session?: { user: User; csrfToken: stri
       is_operator: user.is_operator,
     },
     csrf_token: session?.csrfToken,
-    providers: listProviders(config),
+    providers: listProviders(config).map(({ id, name }) => ({ id, name })),
     base_url: config.baseUrl,
-    channels: ["telegram", "imessage", ...(config.whatsappEnabled ? ["whatsapp"] : [])],
+    channels: [...channels.names],
     simulator_url: user && isSimulated ? config.telegramLinkRoot : undefined,
   };
 }
@@ -39,8 +43,8 @@ export const sessionRoutes = [
   adminRoute({
     route: "GET /session",
     access: "anyone",
-    handle: async ({ runtime, user, request }) =>
-      describeSession(runtime.config, user && { user, csrfToken: csrfTokenOf(request) }),
+    handle: async ({ runtime, channels, user, request }) =>
+      describeSession({ runtime, channels }, user && { user, csrfToken: csrfTokenOf(request) }),
   }),
 
   adminRoute({
@@ -58,10 +62,10 @@ export const sessionRoutes = [
     route: "POST /session/link",
     access: "anyone",
     body: LinkBody,
-    async handle({ runtime, limits, network, body, request, reply }) {
+    async handle({ runtime, channels, limits, network, body, request, reply }) {
       await admitAttempt(limits, network);
       return describeSession(
-        runtime.config,
+        { runtime, channels },
         await startSession(runtime, request, reply, (tx) => redeemLink(tx, body.token)),
       );
     },
@@ -70,9 +74,9 @@ export const sessionRoutes = [
   adminRoute({
     route: "DELETE /session",
     access: "anyone",
-    async handle({ runtime, request, reply }) {
+    async handle({ runtime, channels, request, reply }) {
       await endSession(runtime, request, reply);
-      return describeSession(runtime.config);
+      return describeSession({ runtime, channels });
     },
   }),
 ];

@@ -32,9 +32,10 @@ export function up(settings: Settings): Promise<void> {
         telegramLinkRoot: simulator.url,
       }),
     };
-    await startRoles("up", Object.keys(ROLES) as Role[], config, lifetime);
+    const runtime = await startRoles("up", Object.keys(ROLES) as Role[], config, lifetime);
     if (lifetime.isStopping()) return;
-    console.log(banner(config, simulator?.url));
+    const { createFirstLink } = await import("@switchboard/api/sign-in/links");
+    console.log(banner(config, simulator?.url, await createFirstLink(runtime)));
     lifetime.onStop(async () => console.log("Stopping…"));
   });
 }

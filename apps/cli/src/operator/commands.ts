@@ -16,6 +16,11 @@ export function addOperatorCommands(program: Command): void {
     async (options) => (await import("./rekey.ts")).rekey(options),
   );
 
+  subcommand(program, "login-link [email]", "print a link that signs a person in to the dashboard, once")
+    .option("--operator", "make them an operator; with no address, sign in the first start's operator")
+    .option("--no-operator", "take back what --operator gave, at once")
+    .action(async (email, options) => (await import("./login-link.ts")).loginLink(email, options));
+
   const app = program.command("apps").description("create and manage apps");
   subcommand(app, "create", "make an app with no allowance, a test key and a live key")
     .requiredOption("--name <name>", "the app's name")

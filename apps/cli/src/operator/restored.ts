@@ -36,6 +36,9 @@ export async function restored(options: Options): Promise<void> {
     const redisKeys = await clearRedis(runtime);
     const ended = await transact(runtime, async (tx) => {
       await markAsHome(tx.sql);
+      // The backup may hold sessions that were ended since, and links that were used.
+      await tx.sql`delete from sessions`;
+      await tx.sql`delete from login_links`;
       return endOldWork(tx);
     });
     print(options, { ...ended, redis_keys: redisKeys }, [
@@ -44,6 +47,7 @@ export async function restored(options: Options): Promise<void> {
       `Waiting inbound items dropped: ${ended.inbound}`,
       `Waiting edits, unsends and sandbox notices dropped: ${ended.other_sends}`,
       `Redis keys cleared: ${redisKeys}`,
+      "Everyone is signed out of the dashboard.",
       "The roles may start.",
     ]);
   });

@@ -6,10 +6,18 @@ import { projectPath } from "@switchboard/shared/util/project-path";
 const EXAMPLE_DEFAULT_URL = "http://127.0.0.1:8080";
 
 /** What `up` prints once it is ready: where things are, and what to try next. */
-export function banner(config: Config, chatPageUrl: string | undefined): string {
+export function banner(config: Config, chatPageUrl: string | undefined, firstLink: string | undefined): string {
   const sections = [
     ["Switchboard is up. Ctrl-C stops it."],
-    [`  API        ${config.baseUrl}`, telegramLine(config, chatPageUrl), `  Data       ${config.dataDir}`],
+    [
+      `  API        ${config.baseUrl}`,
+      `  Dashboard  ${config.baseUrl}/admin`,
+      telegramLine(config, chatPageUrl),
+      `  Data       ${config.dataDir}`,
+    ],
+    ...(firstLink
+      ? [["Sign in as the operator (once; `switchboard login-link --operator` makes a new link):", `  ${firstLink}`]]
+      : []),
     ...(config.sandboxKeysPerHour > 0 ? nextSteps(config) : []),
   ];
   return `\n${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;

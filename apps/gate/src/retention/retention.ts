@@ -15,6 +15,7 @@ import {
   removeMessages,
   removeStarts,
 } from "./records.ts";
+import { removeSessions } from "./sessions.ts";
 
 const EVERY_MS = 5 * MINUTE;
 /** A pass that has not shown itself for this long has ended or died. */
@@ -28,6 +29,7 @@ const STEPS = [
   removeIdempotencyRecords,
   removeStarts,
   removeChannelRecords,
+  removeSessions,
   removeApps,
   forgetRemovedIds,
 ];

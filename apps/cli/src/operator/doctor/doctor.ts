@@ -15,6 +15,7 @@ import { type Check, type Finding, faultOf, ok, skipped } from "./findings.ts";
 import { checkPostgres, checkSecrets } from "./postgres.ts";
 import { checkRedis } from "./redis.ts";
 import { checkSettings, parseLeniently } from "./settings.ts";
+import { checkSignIn } from "./sign-in.ts";
 import { checkLanes, checkWorkers } from "./work.ts";
 
 type Report = (Finding & { check: string })[];
@@ -87,6 +88,7 @@ async function examine(): Promise<Report> {
   await run("files", () => checkFileStore(settings, sql));
   await run("scanner", () => checkScanner(settings));
   await run("bots", () => checkBots(settings, sql));
+  await run("sign-in", () => checkSignIn(settings));
 
   opened.redis?.disconnect();
   await opened.sql?.end({ timeout: 2 });
