@@ -4,7 +4,7 @@ import { document, operations } from "../support/contract.ts";
 import { furnishedApp, perform, requestsFor } from "../support/requests.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
-const OPEN = ["createSandboxKey", "checkHealth", "checkReadiness"];
+const OPEN = ["createSandboxKey", "createDeviceAuthorization", "pollDeviceToken", "checkHealth", "checkReadiness"];
 const keyed = operations.filter(({ operationId }) => !OPEN.includes(operationId));
 
 /** The fields that take an id, as dotted paths. */

@@ -135,7 +135,7 @@ test("an abandoned sandbox app and a deleted app go with all they own, and no ot
   const deleted = await cluster.liveChat();
 
   await cluster.sql`update api_keys set expires_at = null where app_id = ${revoked.created.app.id}`;
-  await age(cluster, 36);
+  await age(cluster, 96);
   await cluster.sql`update api_keys set revoked_at = ${new Date(cluster.clock.now())} where app_id = ${revoked.created.app.id}`;
   await person.act({ photo: true });
   await untilRows(cluster, "files", "app_id", app, 1);

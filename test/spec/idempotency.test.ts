@@ -44,6 +44,7 @@ describe("every POST", () => {
 
   /** For each route: its status, and the `{id}` and body of a request, given a `liveChat`. A form needs `another`. */
   const REPLAYED = {
+    "/v1/device/token": [200, () => ({ body: { device_code: "fdc_unknown" } })],
     "/v1/senders": [201, async () => ({ body: await botBody() })],
     "/v1/conversations/{id}/messages": [202, ({ conversation }) => ({ id: conversation, body: { content: "Hi" } })],
     "/v1/messages": [202, ({ sender }) => ({ body: { sender: sender.id, to: { address: "7" }, content: "Hi" } })],
@@ -60,6 +61,7 @@ describe("every POST", () => {
   };
   const SECRET = {
     "/v1/sandbox/keys": [201, () => ({})],
+    "/v1/device/authorizations": [201, () => ({})],
     "/v1/webhook_endpoints": [201, async () => ({ body: { url: (await startReceiver()).url } })],
     "/v1/webhook_endpoints/{id}/rotate_secret": [200, async ({ app }) => ({ id: (await subscribe(app)).endpoint.id })],
   };
@@ -68,6 +70,8 @@ describe("every POST", () => {
     const chat = await cluster.liveChat();
     const { id, body, another = { ...body, another: 1 } } = await prepare(chat);
     const path = route.replace("{id}", id);
+    // The routes that take no key share their network's idempotency keys.
+    const once = { "idempotency-key": route };
     const [first, repeat] = [await chat.app.post(path, body, once), await chat.app.post(path, body, once)];
     expect(first.status).toBe(status);
     expect(await chat.app.post(path, another, once)).toMatchObject(conflict("body_mismatch"));

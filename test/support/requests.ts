@@ -89,6 +89,8 @@ export function requestsFor(it, own = it) {
   const toOwn = { sender: own.sender, to: { contact: own.contact } };
   return {
     createSandboxKey: [{ body: { name: "Mine" } }],
+    createDeviceAuthorization: [{ body: { claim_token: "fct_unknown" } }, { body: { expired_key: "fk_test_unknown" } }],
+    pollDeviceToken: [{ body: { device_code: "fdc_unknown" } }],
     getApp: [{}],
     updateApp: [{ body: { name: "Renamed", settings: { auto_read: true } } }],
     listSenders: paged(it.sender),

@@ -1,6 +1,8 @@
 import { appRoutes } from "./apps/routes.ts";
 import { contactRoutes } from "./contacts/routes.ts";
 import { conversationRoutes } from "./conversations/routes.ts";
+import { createDeviceAuthorization } from "./device/start.ts";
+import { pollDeviceToken } from "./device/token.ts";
 import { eventRoutes } from "./events/routes.ts";
 import { fileRoutes } from "./files/routes.ts";
 import type { Route } from "./http/route.ts";
@@ -14,6 +16,8 @@ import { endpointRoutes } from "./webhooks/endpoints.ts";
 /** Every JSON route. */
 export const ROUTES: Route[] = [
   ...appRoutes,
+  createDeviceAuthorization,
+  pollDeviceToken,
   ...senderRoutes,
   ...conversationRoutes,
   ...messageRoutes,

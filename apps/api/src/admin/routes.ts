@@ -1,3 +1,5 @@
+import { claimRoutes } from "../claims/routes.ts";
+import { approvalRoutes } from "../device/approval.ts";
 import { sessionRoutes } from "../sign-in/routes.ts";
 import { keyRoutes } from "./apps/keys.ts";
 import { ownAppRoutes } from "./apps/routes.ts";
@@ -10,6 +12,8 @@ import { trafficRoutes } from "./traffic/routes.ts";
 /** Every route under /admin/api that is not a public one. */
 export const ADMIN_ROUTES: AdminRoute[] = [
   ...sessionRoutes,
+  ...approvalRoutes,
+  ...claimRoutes,
   ...ownAppRoutes,
   ...keyRoutes,
   ...trafficRoutes,

@@ -1,3 +1,4 @@
+import { beyondAllowance } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
 import type { Allowance } from "@switchboard/shared/contract/resources";
@@ -14,12 +15,12 @@ export async function describeAllowance(sql: Queryable, id: Id<"alw"> | null): P
   const used = seats.reduce((sum, count) => sum + count, 0);
   return {
     tier: allowance.tier,
-    scope: "app",
+    scope: allowance.tier === "anonymous" ? "app" : "person",
     channels: [...tier.channels],
     contacts: { limit: tier.contacts, used: seats.length },
     messages_per_contact: tier.messagesPerContact,
     messages: { limit, used, remaining: limit - used },
-    upgrade: "For an app with no allowance and a live key, the operator runs `switchboard apps create --name NAME`.",
+    upgrade: beyondAllowance(allowance.tier),
     expires_at: allowance.expires_at ? iso(allowance.expires_at) : undefined,
   };
 }

@@ -16,15 +16,18 @@ const AppInfo = v.strictObject({
   allowance: v.optional(Allowance),
 });
 
-async function describeApp(sql: Queryable, { scope, key }: Caller) {
+async function describeApp(sql: Queryable, { scope, key }: Pick<Caller, "scope" | "key">): Promise<Prepared> {
   const [app] = await sql<[AppRow]>`select * from apps where id = ${scope.app_id}`;
-  const [account] = await sql<[AccountRow]>`select * from accounts where id = ${app.account_id}`;
+  const allowance = await describeAllowance(sql, app.allowance_id);
+  const [account] = await sql<AccountRow[]>`select * from accounts where id = ${app.account_id}`;
+  // A claim has just moved the app, and removed the account and allowance that it had.
+  if (!account) return describeApp(sql, { scope, key });
   const info = {
     account: toAccount(account),
     app: toApp(app),
     api_key: key && toApiKey(key),
     livemode: scope.livemode,
-    allowance: await describeAllowance(sql, app.allowance_id),
+    allowance,
   };
   // The dashboard holds no key, so its answer alone lacks `api_key`.
   return new Prepared(JSON.stringify(info));

@@ -20,7 +20,7 @@ const OTHER_STATUSES: Record<string, number[]> = {
 };
 
 /** A route is listed under the first part of its path, unless this says otherwise. */
-const TAGS: Record<string, string> = { sandbox: "App", capabilities: "Conversations" };
+const TAGS: Record<string, string> = { sandbox: "App", device: "App", capabilities: "Conversations" };
 
 const FILE_FIELD: JsonSchema = {
   type: "string",

@@ -75,7 +75,8 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
       transact(runtime, async (tx) => {
         const result = await effect(tx);
         const { json, status } = result instanceof Prepared ? result : new Prepared(JSON.stringify(result));
-        const kept = await keep(tx.sql, status ?? route.status ?? 200, route.secret ? null : json);
+        const isSecret = typeof route.secret === "function" ? route.secret(result) : route.secret;
+        const kept = await keep(tx.sql, status ?? route.status ?? 200, isSecret ? null : json);
         // The lease ran out, and a repeat has the key now.
         if (kept.count === 0) throw errors.stillRunning();
         return result;

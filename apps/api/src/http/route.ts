@@ -55,7 +55,7 @@ interface Definition<Query extends Schema, Body extends Schema, Answer extends S
   status?: 200 | 201 | 202 | 302;
   answer: Answer;
   /** The answer holds a secret that is shown once, so a repeat cannot have it. */
-  secret?: boolean;
+  secret?: boolean | ((answer: object) => boolean);
   /** The gate keeps this route's idempotency records. */
   throughGate?: boolean;
   handle(call: Call<v.InferOutput<Query>, v.InferOutput<Body>, Who>): Promise<v.InferOutput<Answer> | Prepared>;

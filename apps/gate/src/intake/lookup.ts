@@ -3,7 +3,7 @@ import type { Command } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import { lockAllowances } from "@switchboard/shared/store/allowances";
+import { lockAllowancesOf } from "@switchboard/shared/store/allowances";
 import { scopeKey } from "@switchboard/shared/store/scope";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
@@ -52,10 +52,7 @@ export async function lookUp(
       sql,
       routes.map(({ sender_id }) => sender_id),
     ),
-    lockAllowances(
-      sql,
-      routes.flatMap(({ allowance_id }) => allowance_id ?? []),
-    ),
+    lockAllowancesOf(sql, routes),
   ]);
 
   return found.map((route) => {

@@ -5,8 +5,8 @@ import type { Transaction } from "@switchboard/shared/store/transaction";
 import { emptyApp } from "./empty-app.ts";
 import { type Pass, walk } from "./pass.ts";
 
-/** How long after its key expired a sandbox app can still be claimed. */
-const REVIVAL_MS = 30 * DAY;
+/** How long after its key expired a sandbox app is kept. Its claim token must outlast the key's 30 days of revival. */
+const ABANDONED_MS = 90 * DAY;
 /** Work that was in flight at the deletion still needs the app's log and senders. */
 const SETTLING_MS = HOUR;
 
@@ -29,7 +29,7 @@ export function removeApps(pass: Pass): Promise<void> {
 }
 
 async function deleteAbandoned({ sql, now, runtime }: Transaction, ids: string[]): Promise<void> {
-  const lapsed = iso(now - REVIVAL_MS);
+  const lapsed = iso(now - ABANDONED_MS);
   const isAbandoned = () => sql`
     status = 'active' and claim_token_hash is not null
     and (select tier = 'anonymous' and expires_at < ${lapsed} from allowances where id = a.allowance_id)

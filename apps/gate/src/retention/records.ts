@@ -1,3 +1,4 @@
+import { DEVICE_COLLECTION_MS } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { BATCH, drain, type Pass, walk } from "./pass.ts";
 
@@ -22,6 +23,16 @@ export async function removeIdempotencyRecords(pass: Pass): Promise<void> {
     const removed = await sql`
       delete from idempotency_records where ctid = any(array(
         select ctid from idempotency_records where expires_at <= ${iso(now)}
+        order by expires_at limit ${BATCH} for update skip locked))`;
+    return removed.count;
+  });
+}
+
+export async function removeDeviceAuthorizations(pass: Pass): Promise<void> {
+  await drain(pass, async ({ sql, now }) => {
+    const removed = await sql`
+      delete from device_authorizations where ctid = any(array(
+        select ctid from device_authorizations where expires_at <= ${iso(now - DEVICE_COLLECTION_MS)}
         order by expires_at limit ${BATCH} for update skip locked))`;
     return removed.count;
   });

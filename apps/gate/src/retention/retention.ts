@@ -11,6 +11,7 @@ import { createBatches } from "./pass.ts";
 import {
   forgetRemovedIds,
   removeChannelRecords,
+  removeDeviceAuthorizations,
   removeIdempotencyRecords,
   removeMessages,
   removeStarts,
@@ -30,6 +31,7 @@ const STEPS = [
   removeStarts,
   removeChannelRecords,
   removeSessions,
+  removeDeviceAuthorizations,
   removeApps,
   forgetRemovedIds,
 ];

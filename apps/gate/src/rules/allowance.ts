@@ -8,9 +8,9 @@ import type { Facts } from "./rule.ts";
 /** Judges one more message, after `ahead` of the same command. Only sandbox sends have an allowance. */
 export function allowance({ route, allowance }: Facts, ahead: number): ServiceError | undefined {
   if (!allowance) return undefined;
-  if (!covers(allowance, route.channel)) return errors.channelNotIncluded(about(route));
+  if (!covers(allowance, route.channel)) return errors.channelNotIncluded(allowance.tier, about(route));
   const used = allowance.seats[seatOf(allowance.id, route.channel, route.recipient)];
-  if (used === undefined) return errors.allowanceFull(about(route));
+  if (used === undefined) return errors.allowanceFull(allowance.tier, about(route));
   const limit = ALLOWANCE_TIERS[allowance.tier].messagesPerContact;
-  return used + ahead >= limit ? errors.allowanceUsed(limit, about(route)) : undefined;
+  return used + ahead >= limit ? errors.allowanceUsed(allowance.tier, limit, about(route)) : undefined;
 }

@@ -1,6 +1,6 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
-import { type AllowanceRow, covers, lockAllowances, seatOf } from "@switchboard/shared/store/allowances";
+import { type AllowanceRow, covers, lockAllowancesOf, seatOf } from "@switchboard/shared/store/allowances";
 import type { AppRow } from "@switchboard/shared/store/apps";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import { indexBy } from "@switchboard/shared/util/collections";
@@ -30,9 +30,9 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
         >`select * from apps where join_code = any(${codes.filter(Boolean) as string[]}::text[]) and status = 'active'`
       : [],
   ]);
-  const allowances = await lockAllowances(
+  const allowances = await lockAllowancesOf(
     sql,
-    apps.flatMap(({ allowance_id }) => allowance_id ?? []),
+    apps.map(({ id, allowance_id }) => ({ app_id: id, allowance_id })),
   );
   const appByCode = indexBy(apps, ({ join_code }) => join_code);
   const memberships = indexBy(stored, keyOf);

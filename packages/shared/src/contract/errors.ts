@@ -1,4 +1,5 @@
 import type { Id } from "./ids.ts";
+import type { AllowanceTier } from "./limits.ts";
 import { type ErrorType, type Refusal, ServiceError } from "./service-error.ts";
 
 type Details = Omit<Refusal, "type" | "message" | "hint">;
@@ -10,6 +11,21 @@ const error = (type: ErrorType, message: string, hint: string, details: Details 
 const seconds = (ms: number) => Math.max(1, Math.ceil(ms / 1000));
 
 const GET_A_KEY = "Send `Authorization: Bearer <key>`; `POST /v1/sandbox/keys` gives a test key with no account.";
+
+const GO_LIVE =
+  "Live mode has no allowance: have your person make a live key in the dashboard (`/admin`), " +
+  "and connect a bot of your own with `POST /v1/senders`.";
+
+/** Says how to have a person claim the app, for an agent that has read nothing else. */
+const howToClaim = (proof = '{"claim_token": "fct_…"}') =>
+  `Have your person claim this app: send \`${proof}\` to \`POST /v1/device/authorizations\`, show them ` +
+  "`verification_uri_complete`, and every `interval` seconds send `device_code` to `POST /v1/device/token` " +
+  "until it gives your new `key`.";
+
+export const beyondAllowance = (tier: AllowanceTier) =>
+  tier === "anonymous"
+    ? `${howToClaim()} A claimed app may send 100 messages to each of 3 contacts, on iMessage too.`
+    : GO_LIVE;
 
 /** Every error that the service gives, by HTTP, on the stream, or in a failed message. */
 export const errors = {
@@ -40,9 +56,15 @@ export const errors = {
     ),
   keyUnknown: () => error("authentication", "The API key is unknown or was revoked.", GET_A_KEY),
   keyExpired: () =>
-    error("authentication", "This sandbox key has expired.", "Get a new key from `POST /v1/sandbox/keys`.", {
-      channel_code: "sandbox_key_expired",
-    }),
+    error(
+      "authentication",
+      "This sandbox key has expired.",
+      `${howToClaim('{"expired_key": "<this key>"}')} Over 30 days after the expiry, send \`claim_token\` instead. ` +
+        "Or start afresh with `POST /v1/sandbox/keys`.",
+      {
+        channel_code: "sandbox_key_expired",
+      },
+    ),
   appSuspended: () =>
     error("permission", "This app is suspended.", "Ask the operator of this service to resume it.", {
       channel_code: "app_suspended",
@@ -98,7 +120,7 @@ export const errors = {
     error(
       "permission",
       `An app made without an account cannot ${what}.`,
-      "Ask the operator for an app with a live key (`switchboard apps create`).",
+      `${howToClaim()} They can then make a live key in the dashboard (\`/admin\`).`,
       { channel_code: "sign_in_required" },
     ),
   sandboxBot: () =>
@@ -186,11 +208,11 @@ export const errors = {
       "Send a correction as a new message; `GET /v1/capabilities` shows what a conversation allows.",
       { channel_code: "action_unsupported" },
     ),
-  channelNotIncluded: (about: About) =>
+  channelNotIncluded: (tier: AllowanceTier, about: About) =>
     error(
       "permission",
       "The sandbox allowance of this app does not cover this channel.",
-      "Use a channel that `allowance.channels` of `GET /v1/app` lists.",
+      `Use a channel that \`allowance.channels\` of \`GET /v1/app\` lists. ${beyondAllowance(tier)}`,
       { ...about, channel_code: "sandbox_channel_not_included" },
     ),
   hookRefused: () =>
@@ -209,18 +231,18 @@ export const errors = {
         channel_code: `sender_${status}`,
       },
     ),
-  allowanceUsed: (limit: number, about: About) =>
+  allowanceUsed: (tier: AllowanceTier, limit: number, about: About) =>
     error(
       "permission",
       `The sandbox allowance of ${limit} messages to this contact is used up.`,
-      "Get a new sandbox key, or ask the operator for an app with no allowance (`switchboard apps create`).",
+      beyondAllowance(tier),
       { ...about, channel_code: "sandbox_allowance_used" },
     ),
-  allowanceFull: (about: About) =>
+  allowanceFull: (tier: AllowanceTier, about: About) =>
     error(
       "permission",
       "The sandbox allowance has no room for this contact.",
-      "Write to the contact who joined first, or ask the operator for an app with no allowance.",
+      `Only those who joined first can be written to. ${beyondAllowance(tier)}`,
       { ...about, channel_code: "sandbox_contact_limit" },
     ),
   paced: (waitMs: number, about: About) =>

@@ -33,6 +33,25 @@ export async function lockAllowances(sql: Queryable, ids: Id<"alw">[]): Promise<
   return readAllowances(sql, ids);
 }
 
+/**
+ * Locks the allowances that apps were last seen to have, and gives them by those ids. An app that was claimed since
+ * has lost that allowance, and gets its owner's in its place.
+ */
+export async function lockAllowancesOf(sql: Queryable, apps: { app_id: Id<"app">; allowance_id?: Id<"alw"> | null }[]) {
+  const locked = await lockAllowances(
+    sql,
+    apps.flatMap(({ allowance_id }) => allowance_id ?? []),
+  );
+  for (const { app_id, allowance_id } of apps) {
+    if (!allowance_id || locked.has(allowance_id)) continue;
+    const [moved] = await sql<{ id: Id<"alw"> }[]>`
+      select allowance_id as id from apps where id = ${app_id} and allowance_id is not null`;
+    const current = moved && (locked.get(moved.id) ?? (await lockAllowances(sql, [moved.id])).get(moved.id));
+    if (current) locked.set(allowance_id, current).set(current.id, current);
+  }
+  return locked;
+}
+
 export function covers({ tier }: AllowanceRow, channel: ChannelName): boolean {
   return ALLOWANCE_TIERS[tier].channels.some((covered) => covered === channel);
 }

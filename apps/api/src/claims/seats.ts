@@ -1,0 +1,39 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
+import type { ChannelName } from "@switchboard/shared/contract/resources";
+import { covers, lockAllowances, seatOf } from "@switchboard/shared/store/allowances";
+import { type Queryable, rows } from "@switchboard/shared/store/database";
+
+/**
+ * Seats an app's contacts in another allowance, as far as it has room, with the messages that they have used.
+ * A seat is a digest that differs by allowance, so it is found again through the app's contacts.
+ */
+export async function moveSeats(sql: Queryable, app: Id<"app">, fromId: Id<"alw">, toId: Id<"alw">): Promise<void> {
+  const allowances = await lockAllowances(sql, [fromId, toId]);
+  const [from, to] = [allowances.get(fromId), allowances.get(toId)];
+  if (!from || !to) throw new Error("An allowance is missing from a claim");
+
+  const contacts = await sql<{ channel: ChannelName; recipient: string; joined: boolean }[]>`
+    select channel, recipient, exists (
+      select from memberships m join senders s on s.id = m.sender_id
+      where m.recipient = c.recipient and m.app_id = c.app_id and s.channel = c.channel) as joined
+    from contacts c where app_id = ${app} and not livemode order by id`;
+  const candidates = contacts
+    .map((contact) => ({ ...contact, used: from.seats[seatOf(from.id, contact.channel, contact.recipient)] }))
+    .filter(({ channel, joined, used }) => covers(to, channel) && (joined || used !== undefined))
+    // Those who can be written to now go first, then those who wait for a seat, then those who left.
+    .sort((a, b) => Number(b.joined) - Number(a.joined) || Number(a.used === undefined) - Number(b.used === undefined));
+
+  const tier = ALLOWANCE_TIERS[to.tier];
+  const seats = new Map(Object.entries(to.seats));
+  for (const { channel, recipient, used = 0 } of candidates) {
+    const person = seatOf(to.id, channel, recipient);
+    if (!seats.has(person) && seats.size >= tier.contacts) continue;
+    seats.set(person, Math.min(tier.messagesPerContact, (seats.get(person) ?? 0) + used));
+  }
+  const written = [...seats].map(([person, used]) => ({ person, used }));
+  await sql`
+    insert into allowance_seats (allowance_id, person, messages_used)
+    select ${to.id}, person, used from json_to_recordset(${rows(sql, written)}) s(person text, used int)
+    on conflict (allowance_id, person) do update set messages_used = excluded.messages_used`;
+}
