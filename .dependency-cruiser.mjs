@@ -32,6 +32,13 @@ export default {
       to: { pathNot: ["^packages/shared/src/contract/", packageNamed("valibot", "ulid")] },
     },
     {
+      name: "dashboard-knows-only-the-contract",
+      comment: "It runs in a browser, and reaches the service over HTTP like any other client.",
+      severity: "error",
+      from: { path: "^apps/dashboard/src/" },
+      to: { path: "^packages/", pathNot: "^packages/shared/src/contract/" },
+    },
+    {
       name: "source-never-imports-tests",
       severity: "error",
       from: { path: "^(apps|packages)/[^/]+/src/", pathNot: TEST },

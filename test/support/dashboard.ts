@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import axe from "axe-core";
+import type { Browser } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { launchBrowser } from "./browser.ts";
 
@@ -12,7 +13,7 @@ const REFUSAL = /^Failed to load resource: the server responded with a status of
 
 /** A browser on a freshly built dashboard. A test fails if one of its pages logs an error or breaks the CSP. */
 export function useDashboard(cluster) {
-  let browser;
+  let browser: Browser;
   const contexts = [];
   const faults = [];
 

@@ -5,6 +5,7 @@ import { measureCommands } from "@switchboard/shared/metrics/commands";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
 import { mountAdmin } from "./admin/mount.ts";
+import { mountPages } from "./admin/pages.ts";
 import { createKeyring } from "./auth/keys.ts";
 import { createRateLimits } from "./auth/rate-limits.ts";
 import { mountDocs } from "./docs/mount.ts";
@@ -38,6 +39,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   const streams = await mountStream(server, services);
   for (const route of ROUTES) mountRoute(server, services, route);
   mountAdmin(server, services);
+  mountPages(server, config.baseUrl);
   mountDocs(server, config.baseUrl);
   mountDownloads(server, services);
   mountHooks(server, services);

@@ -1,27 +1,10 @@
-import type { Allowance, App, ChannelName } from "@switchboard/shared/contract/resources";
+import type { AppSummary, Mode, SessionInfo } from "@switchboard/shared/contract/admin";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Client } from "./api.ts";
 import type { EventFeed } from "./event-feed.ts";
 
-export type Mode = "test" | "live";
-
-export interface Session {
-  user?: { id: string; name: string; email?: string; provider: string; is_operator: boolean };
-  csrf_token?: string;
-  providers: { id: string; name: string }[];
-  base_url: string;
-  channels: ChannelName[];
-  simulator_url?: string;
-}
-
-export interface OwnedApp {
-  app: App;
-  status: string;
-  allowance?: Allowance;
-}
-
-interface CurrentApp extends OwnedApp {
+interface CurrentApp extends AppSummary {
   mode: Mode;
   /** The public API, as this app in this mode. */
   v1: Client;
@@ -32,8 +15,8 @@ interface CurrentApp extends OwnedApp {
   to(page: string): string;
 }
 
-export const SessionContext = createContext<(Session & { reload(): Promise<void> }) | undefined>(undefined);
-export const AppsContext = createContext<{ apps: OwnedApp[]; reload(): Promise<void> } | undefined>(undefined);
+export const SessionContext = createContext<(SessionInfo & { reload(): Promise<void> }) | undefined>(undefined);
+export const AppsContext = createContext<{ apps: AppSummary[]; reload(): Promise<void> } | undefined>(undefined);
 export const AppContext = createContext<CurrentApp | undefined>(undefined);
 
 function provided<T>(value: T | undefined): T {

@@ -1,5 +1,9 @@
 import type { LucideIcon } from "lucide-preact";
+import { House, KeyRound, Settings2 } from "lucide-preact";
 import type { ComponentType } from "preact";
+import { KeysPage } from "../pages/keys/page.tsx";
+import { OverviewPage } from "../pages/overview/page.tsx";
+import { SettingsPage } from "../pages/settings/page.tsx";
 
 export interface PageRoute {
   path: string;
@@ -13,15 +17,15 @@ export interface PageRoute {
 
 /** Under /apps/{app}/{mode}, in the order of the navigation. */
 export const APP_PAGES: PageRoute[] = [
-  // overview
+  { path: "overview", label: "Overview", icon: House, Page: OverviewPage },
   // conversations
   // events
   // webhooks
   // senders
   // templates
   // charts
-  // keys
-  // settings
+  { path: "keys", label: "API keys", icon: KeyRound, Page: KeysPage },
+  { path: "settings", label: "Settings", icon: Settings2, Page: SettingsPage },
 ];
 
 /** Under /operator. */

@@ -1,0 +1,38 @@
+/** Notes that outlive a tab, because a login link opens in a new one. Where storage is blocked they last for the page. */
+const fallback = new Map<string, string>();
+
+export function stash(name: string, minutes: number) {
+  const key = `switchboard.${name}`;
+  return {
+    put(value: string) {
+      try {
+        localStorage.setItem(key, JSON.stringify({ value, until: Date.now() + minutes * 60_000 }));
+      } catch {
+        fallback.set(key, value);
+      }
+    },
+    get(): string | undefined {
+      try {
+        const { value, until } = JSON.parse(localStorage.getItem(key) ?? "");
+        if (until > Date.now()) return value;
+        localStorage.removeItem(key);
+        return undefined;
+      } catch {
+        return fallback.get(key);
+      }
+    },
+    clear() {
+      try {
+        localStorage.removeItem(key);
+      } catch {
+        fallback.delete(key);
+      }
+    },
+  };
+}
+
+/** The page that asked for a sign-in. */
+export const returnPath = stash("return-path", 30);
+export const claimToken = stash("claim-token", 30);
+/** The app and mode that were open last, as `app_…/test`. */
+export const lastApp = stash("last-app", 90 * 24 * 60);

@@ -1,0 +1,98 @@
+import type { KeyRecord } from "@switchboard/shared/contract/admin";
+import { KeyRound } from "lucide-preact";
+import { useState } from "preact/hooks";
+import type { Page } from "../../lib/api.ts";
+import { useApp } from "../../lib/context.ts";
+import { usePaged } from "../../lib/hooks.ts";
+import {
+  Badge,
+  Button,
+  Card,
+  Confirm,
+  Empty,
+  ErrorNote,
+  Loading,
+  LoadMore,
+  PageHeader,
+  Table,
+  Time,
+  toast,
+} from "../../ui/index.ts";
+import { CreateKey } from "./create-key.tsx";
+
+const REACH = {
+  test: "A test key reaches only people who have joined this app on a sandbox sender.",
+  live: "A live key reaches people through this app's own senders. Keep it on your server.",
+};
+
+const masked = ({ mode, last4 }: KeyRecord) => `fk_${mode}_…${last4}`;
+
+export function KeysPage() {
+  const { admin, mode } = useApp();
+  const keys = usePaged<KeyRecord>((last) => admin.get<Page<KeyRecord>>("/keys", { after: last?.id }), []);
+  const [revoking, setRevoking] = useState<KeyRecord>();
+
+  async function revoke(key: KeyRecord) {
+    await admin.delete(`/keys/${key.id}`);
+    await keys.reload();
+    toast("Key revoked");
+  }
+  const revokeButton = (key: KeyRecord) =>
+    !key.revoked_at && (
+      <Button small aria-label={`Revoke ${masked(key)}`} onClick={() => setRevoking(key)}>
+        Revoke
+      </Button>
+    );
+
+  return (
+    <>
+      <PageHeader title="API keys" description={REACH[mode]} actions={<CreateKey onDone={keys.reload} />} />
+      <Card flush>
+        <ErrorNote error={keys.error} retry={keys.reload} />
+        {keys.loading && <Loading />}
+        {!keys.loading && !keys.error && keys.items.length === 0 && (
+          <Empty icon={KeyRound} title={`No ${mode} keys yet`}>
+            Your agent sends a key with every request. Create one to begin.
+          </Empty>
+        )}
+        {keys.items.length > 0 && (
+          <Table
+            label="Keys"
+            rows={keys.items}
+            rowKey={(key) => key.id}
+            columns={[
+              { header: "Key", cell: (key) => <code>{masked(key)}</code> },
+              { header: "Status", cell: (key) => <Status of={key} /> },
+              { header: "ID", wide: true, cell: (key) => <code class="muted">{key.id}</code> },
+              { header: "Created", wide: true, cell: (key) => <Time at={key.created_at} /> },
+              {
+                header: "Expires",
+                wide: true,
+                cell: (key) => (key.expires_at ? <Time at={key.expires_at} /> : <span class="muted">Never</span>),
+              },
+              { cell: revokeButton },
+            ]}
+          />
+        )}
+        <LoadMore list={keys} />
+      </Card>
+      {revoking && (
+        <Confirm
+          title="Revoke this key?"
+          action="Revoke key"
+          onConfirm={() => revoke(revoking)}
+          onClose={() => setRevoking(undefined)}
+        >
+          Requests with <code>{masked(revoking)}</code> will be refused, and its open streams will close. This cannot be
+          undone.
+        </Confirm>
+      )}
+    </>
+  );
+}
+
+function Status({ of: key }: { of: KeyRecord }) {
+  if (key.revoked_at) return <Badge>Revoked</Badge>;
+  if (key.expires_at && Date.parse(key.expires_at) <= Date.now()) return <Badge tone="warning">Expired</Badge>;
+  return <Badge tone="success">Active</Badge>;
+}

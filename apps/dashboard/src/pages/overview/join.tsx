@@ -1,0 +1,79 @@
+import type { Sender } from "@switchboard/shared/contract/resources";
+import { useState } from "preact/hooks";
+import { encode } from "uqr";
+import type { Page } from "../../lib/api.ts";
+import { useApp, useSession } from "../../lib/context.ts";
+import { useQuery } from "../../lib/hooks.ts";
+import { CopyField, Loaded, Note, Segmented } from "../../ui/index.ts";
+
+const CHANNELS = { telegram: "Telegram", imessage: "iMessage", whatsapp: "WhatsApp" };
+
+/** How a person reaches the app: a QR code and a link for each of its senders. */
+export function Join() {
+  const { v1, mode } = useApp();
+  const { simulator_url } = useSession();
+  const senders = useQuery(() => v1.get<Page<Sender>>("/senders", { limit: 100 }), []);
+  const [channel, setChannel] = useState<Sender["channel"]>();
+  return (
+    <Loaded query={senders}>
+      {({ data }) => {
+        const sender = data.find((it) => it.channel === (channel ?? "telegram")) ?? data[0];
+        if (!sender) {
+          return (
+            mode === "test" && (
+              <Note>This service has no sandbox sender. Switch to live mode and connect your own.</Note>
+            )
+          );
+        }
+        const { link } = sender.address;
+        const options = [...new Set(data.map((it) => it.channel))].map((value) => ({ value, label: CHANNELS[value] }));
+        const isSimulated = simulator_url && link.startsWith(simulator_url);
+        return (
+          <div class="join">
+            <QrCode text={link} />
+            <div class="stack">
+              {options.length > 1 && (
+                <div>
+                  <Segmented label="Channel" options={options} value={sender.channel} onChange={setChannel} />
+                </div>
+              )}
+              <p class="muted">
+                {isSimulated
+                  ? "The simulator plays this channel, so open the link on this computer."
+                  : "Scan the code with your phone, or open the link."}{" "}
+                {sender.join_code && (
+                  <>
+                    You can also send <code>join {sender.join_code}</code> to {sender.display_name}.
+                  </>
+                )}
+              </p>
+              <CopyField label="link" value={link} />
+              <div>
+                <a class="button" href={link} target="_blank" rel="noreferrer">
+                  Open {isSimulated ? "the simulator" : CHANNELS[sender.channel]}
+                </a>
+              </div>
+            </div>
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+/** Black on white in both themes, as scanners expect. */
+function QrCode({ text }: { text: string }) {
+  const { data, size } = encode(text, { border: 4 });
+  const squares = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
+  return (
+    <svg
+      class="qr"
+      viewBox={`0 0 ${size} ${size}`}
+      role="img"
+      aria-label="QR code of the link"
+      shape-rendering="crispEdges"
+    >
+      <path d={squares.join("")} />
+    </svg>
+  );
+}

@@ -1,0 +1,137 @@
+import type { AppSummary, Mode } from "@switchboard/shared/contract/admin";
+import { BookOpen, LayoutGrid, LogOut, type LucideIcon, Menu, X } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useApps, useSession } from "../lib/context.ts";
+import { href, navigate, useLocation } from "../lib/router.ts";
+import { returnPath } from "../lib/stash.ts";
+import { Brand, useSignOut } from "../pages/entry/panel.tsx";
+import { Badge, Button, Icon, Link, Segmented } from "../ui/index.ts";
+import { APP_PAGES, OPERATOR_PAGES, type PageRoute } from "./routes.ts";
+
+const MODES = [
+  { value: "test", label: "Test" },
+  { value: "live", label: "Live" },
+] as const;
+
+interface Place {
+  current?: { summary: AppSummary; mode: Mode };
+  /** The current app's page that is open, if one is. */
+  page?: PageRoute;
+}
+
+export function Layout({ current, page, children }: Place & { children: ComponentChildren }) {
+  const { path } = useLocation();
+  const [menuOpen, setMenuOpen] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  useLayoutEffect(() => setMenuOpen(false), [path]);
+  useLayoutEffect(() => void scrollTo(0, 0), [page?.path ?? path]);
+
+  return (
+    <div class="shell" data-mode={page && current?.mode}>
+      <Button class="skip" onClick={() => main.current?.focus()}>
+        Skip to content
+      </Button>
+      <header class={menuOpen ? "sidebar open" : "sidebar"}>
+        <div class="sidebar-top">
+          <Brand />
+          {page && current?.mode === "test" && <Badge tone="warning">Test mode</Badge>}
+          <Button
+            class="menu-button"
+            variant="ghost"
+            icon={menuOpen ? X : Menu}
+            aria-label="Menu"
+            aria-expanded={menuOpen}
+            onClick={() => setMenuOpen(!menuOpen)}
+          />
+        </div>
+        <Navigation current={current} page={page} />
+        <Person />
+      </header>
+      <main ref={main} tabIndex={-1} class={page?.fill ? "content fill" : "content"}>
+        {children}
+      </main>
+    </div>
+  );
+}
+
+function Navigation({ current, page }: Place) {
+  const { apps } = useApps();
+  const { user } = useSession();
+  const open = (app: string, mode: Mode) => navigate(`/apps/${app}/${mode}/${page?.path ?? "overview"}`);
+  return (
+    <nav aria-label="Dashboard">
+      {current && (
+        <>
+          <select
+            aria-label="App"
+            value={current.summary.app.id}
+            onChange={(event) => open(event.currentTarget.value, current.mode)}
+          >
+            {apps.map(({ app }) => (
+              <option key={app.id} value={app.id}>
+                {app.name}
+              </option>
+            ))}
+          </select>
+          <Segmented
+            label="Mode"
+            options={MODES}
+            value={current.mode}
+            onChange={(mode) => open(current.summary.app.id, mode)}
+          />
+          {APP_PAGES.map(({ path, label, icon }) => (
+            <Item key={path} to={`/apps/${current.summary.app.id}/${current.mode}/${path}`} label={label} icon={icon} />
+          ))}
+        </>
+      )}
+      {user?.is_operator && (
+        <>
+          <p class="nav-heading">Operator</p>
+          {OPERATOR_PAGES.map(({ path, label, icon }) => (
+            <Item key={path} to={`/operator/${path}`} label={label} icon={icon} />
+          ))}
+        </>
+      )}
+      <p class="nav-heading">Account</p>
+      <Item to="/apps" label="Your apps" icon={LayoutGrid} exact />
+      <a class="nav-item" href={href("/../docs")}>
+        <Icon of={BookOpen} />
+        Documentation
+      </a>
+    </nav>
+  );
+}
+
+function Item({ to, label, icon, exact }: { to: string; label: string; icon: LucideIcon; exact?: boolean }) {
+  const { path } = useLocation();
+  const isOpen = path === to || (!exact && path.startsWith(`${to}/`));
+  return (
+    <Link class="nav-item" to={to} aria-current={isOpen ? "page" : undefined}>
+      <Icon of={icon} />
+      {label}
+    </Link>
+  );
+}
+
+function Person() {
+  const { user } = useSession();
+  const signOut = useSignOut();
+  // The next person at this browser is not to be returned to this one's page.
+  async function leave() {
+    await signOut();
+    navigate("/");
+    returnPath.clear();
+  }
+  return (
+    <div class="sidebar-person">
+      <span class="sidebar-initial" aria-hidden="true">
+        {[...(user?.name ?? "")][0]}
+      </span>
+      <span class="truncate" title={user?.email}>
+        {user?.name}
+      </span>
+      <Button variant="ghost" small icon={LogOut} aria-label="Sign out" title="Sign out" onClick={leave} />
+    </div>
+  );
+}

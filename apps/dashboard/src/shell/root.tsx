@@ -1,0 +1,50 @@
+import type { SessionInfo } from "@switchboard/shared/contract/admin";
+import { useEffect } from "preact/hooks";
+import { api, attachSession } from "../lib/api.ts";
+import { SessionContext, useSession } from "../lib/context.ts";
+import { useQuery } from "../lib/hooks.ts";
+import { useLocation } from "../lib/router.ts";
+import { returnPath } from "../lib/stash.ts";
+import { ClaimPage } from "../pages/entry/claim.tsx";
+import { DevicePage } from "../pages/entry/device.tsx";
+import { LoginPage, SignIn } from "../pages/entry/login.tsx";
+import { Panel } from "../pages/entry/panel.tsx";
+import { ErrorNote, Toasts } from "../ui/index.ts";
+import { Workspace } from "./workspace.tsx";
+
+export function Root() {
+  const { data, error, reload } = useQuery(() => api.get<SessionInfo>("/session"), []);
+  // Another tab may have signed in or out.
+  useEffect(() => {
+    addEventListener("focus", reload);
+    return () => removeEventListener("focus", reload);
+  }, []);
+
+  if (!data) {
+    return error ? (
+      <Panel title="The dashboard cannot load">
+        <ErrorNote error={error} retry={reload} />
+      </Panel>
+    ) : null;
+  }
+  attachSession(data.csrf_token, reload);
+  return (
+    <SessionContext.Provider value={{ ...data, reload }}>
+      <Screen />
+      <Toasts />
+    </SessionContext.Provider>
+  );
+}
+
+function Screen() {
+  const { path } = useLocation();
+  const { user } = useSession();
+  useEffect(() => {
+    if (user && path !== "/login") returnPath.clear();
+  }, [user?.id, path]);
+  if (path === "/login") return <LoginPage />;
+  if (!user) return <SignIn />;
+  if (path === "/device") return <DevicePage key={user.id} />;
+  if (path === "/claim") return <ClaimPage key={user.id} />;
+  return <Workspace key={user.id} />;
+}
