@@ -7,14 +7,9 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import type { AppRow } from "@switchboard/shared/store/apps";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
-import { claimErrors } from "./errors.ts";
+import type { Owner } from "../apps/own-app.ts";
 import { isRevivable, sandboxKeysOf } from "./proof.ts";
 import { moveSeats } from "./seats.ts";
-
-export interface Claimant {
-  account_id: Id<"acct">;
-  allowance_id: Id<"alw">;
-}
 
 export interface Claim {
   app: Id<"app">;
@@ -23,18 +18,18 @@ export interface Claim {
 }
 
 /** Why this person cannot make this claim now, if they cannot. */
-export async function findObstacle(sql: Queryable, person: Claimant, claim: Claim, now: number) {
+export async function findObstacle(sql: Queryable, person: Owner, claim: Claim, now: number) {
   const [app] = await sql<AppRow[]>`
     select * from apps where id = ${claim.app} and claim_token_hash is not null and status <> 'deleted'`;
-  if (!app) return claimErrors.noLongerClaimable();
+  if (!app) return errors.noLongerClaimable();
   if (app.status === "suspended") return errors.appSuspended();
   if (claim.proofKey) {
     const keys = await sandboxKeysOf(sql, app.id);
-    if (!keys.some((key) => key.id === claim.proofKey && isRevivable(key, now))) return claimErrors.noLongerClaimable();
+    if (!keys.some((key) => key.id === claim.proofKey && isRevivable(key, now))) return errors.noLongerClaimable();
   }
   const claimed = await sql`
     select from apps where account_id = ${person.account_id} and claimed_at is not null and status <> 'deleted'`;
-  return claimed.count >= MAX_CLAIMED_APPS ? claimErrors.tooManyApps() : undefined;
+  return claimed.count >= MAX_CLAIMED_APPS ? errors.tooManyClaims(MAX_CLAIMED_APPS) : undefined;
 }
 
 export function toProblem(obstacle: ServiceError | undefined): ClaimProblem | undefined {
@@ -44,12 +39,12 @@ export function toProblem(obstacle: ServiceError | undefined): ClaimProblem | un
 }
 
 /** Moves a sandbox app to a person's account and allowance, and ends its claim token. Its keys stay as they are. */
-export async function claimApp({ sql, now }: Transaction, person: Claimant, claim: Claim): Promise<AppRow> {
+export async function claimApp({ sql, now }: Transaction, person: Owner, claim: Claim): Promise<AppRow> {
   // The first lock keeps the count of the person's apps exact; the second lets only one person have this app.
   await sql`select from accounts where id = ${person.account_id} for no key update`;
   const [before] = await sql<AppRow[]>`select * from apps where id = ${claim.app} for update`;
   const obstacle = await findObstacle(sql, person, claim, now);
-  if (obstacle || !before?.allowance_id) throw obstacle ?? claimErrors.noLongerClaimable();
+  if (obstacle || !before?.allowance_id) throw obstacle ?? errors.noLongerClaimable();
 
   await moveSeats(sql, before.id, before.allowance_id, person.allowance_id);
   const [app] = await sql<[AppRow]>`

@@ -1,5 +1,4 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import { MAX_CLAIMED_APPS } from "@switchboard/shared/contract/limits";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 
 const wait = (message: string, hint: string, waitMs: number) =>
@@ -16,20 +15,6 @@ export const claimErrors = {
     ),
   keyIsNoProof: (problem: string) =>
     errors.invalid("expired_key", problem, "Send the `claim_token` that came with the key instead."),
-  noLongerClaimable: () =>
-    new ServiceError({
-      type: "permission",
-      message: "This app can no longer be claimed by this sign-in.",
-      hint: "It was claimed or removed meanwhile, or the expired key no longer counts as proof.",
-      channel_code: "not_claimable",
-    }),
-  tooManyApps: () =>
-    new ServiceError({
-      type: "permission",
-      message: `You have already claimed ${MAX_CLAIMED_APPS} apps.`,
-      hint: "Delete one of them in the dashboard, then try again.",
-      channel_code: "claim_limit",
-    }),
 
   codeUnknown: () =>
     new ServiceError({

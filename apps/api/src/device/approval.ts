@@ -4,12 +4,13 @@ import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { MINUTE } from "@switchboard/shared/contract/limits";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { type AppRow, createApp, toApp } from "@switchboard/shared/store/apps";
+import { type AppRow, toApp } from "@switchboard/shared/store/apps";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { adminRoute } from "../admin/route.ts";
+import { createOwnApp, type Owner } from "../apps/own-app.ts";
 import type { RateLimits } from "../auth/rate-limits.ts";
-import { type Claimant, claimApp, findObstacle, toProblem } from "../claims/claim.ts";
+import { claimApp, findObstacle, toProblem } from "../claims/claim.ts";
 import { claimErrors } from "../claims/errors.ts";
 import { type Authorization, claimOf, spend, statusOf } from "./authorizations.ts";
 import { TypedUserCode } from "./user-code.ts";
@@ -33,7 +34,7 @@ async function lockPending({ sql, now }: Transaction, userCode: string): Promise
   return found;
 }
 
-async function describeChoice(sql: Queryable, person: Claimant, authorization: Authorization, now: number) {
+async function describeChoice(sql: Queryable, person: Owner, authorization: Authorization, now: number) {
   const claim = claimOf(authorization);
   if (!claim) {
     const apps = await sql<AppRow[]>`
@@ -48,8 +49,8 @@ async function describeChoice(sql: Queryable, person: Claimant, authorization: A
 }
 
 /** The app that a plain sign-in's key will be for. */
-async function chooseApp(tx: Transaction, person: Claimant, id: Id<"app"> | undefined): Promise<AppRow> {
-  if (!id) return createApp(tx, { account: person.account_id, allowance: person.allowance_id, name: "My app" });
+async function chooseApp(tx: Transaction, person: Owner, id: Id<"app"> | undefined): Promise<AppRow> {
+  if (!id) return createOwnApp(tx, person, "My app");
   const [app] = await tx.sql<AppRow[]>`
     select * from apps where id = ${id} and account_id = ${person.account_id} and status <> 'deleted'`;
   if (!app) throw errors.notFound("app", "app");

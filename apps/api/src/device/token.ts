@@ -79,7 +79,7 @@ export const pollDeviceToken = openRoute({
   body: fields({
     device_code: v.pipe(
       PastedSecret,
-      v.regex(/^\s*fdc_/, "must be the sign-in's `device_code`, which begins with fdc_"),
+      v.check((code) => code.startsWith("fdc_"), "must be the sign-in's `device_code`, which begins with fdc_"),
     ),
   }),
   secret: (answer) => "key" in answer,

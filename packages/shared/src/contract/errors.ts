@@ -123,6 +123,20 @@ export const errors = {
       `${howToClaim()} They can then make a live key in the dashboard (\`/admin\`).`,
       { channel_code: "sign_in_required" },
     ),
+  noLongerClaimable: () =>
+    error(
+      "permission",
+      "This app can no longer be claimed this way.",
+      "It was claimed or removed meanwhile, or the expired key no longer counts as proof.",
+      { channel_code: "not_claimable" },
+    ),
+  tooManyClaims: (limit: number) =>
+    error(
+      "permission",
+      `You have already claimed ${limit} apps.`,
+      "Delete one of them in the dashboard, then try again.",
+      { channel_code: "claim_limit" },
+    ),
   sandboxBot: () =>
     error(
       "permission",

@@ -1,12 +1,12 @@
 import type { AppSummary } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
-import { MAX_APPS_TO_MAKE } from "@switchboard/shared/contract/limits";
 import { fields, filledText } from "@switchboard/shared/contract/validate";
 import { setAppStatus } from "@switchboard/shared/store/app-status";
-import { type AppRow, createApp, toApp } from "@switchboard/shared/store/apps";
+import { type AppRow, toApp } from "@switchboard/shared/store/apps";
 import type { Queryable } from "@switchboard/shared/store/database";
 import * as v from "valibot";
 import { describeAllowance } from "../../apps/allowance.ts";
+import { createOwnApp } from "../../apps/own-app.ts";
 import { adminRoute } from "../route.ts";
 import type { User } from "../session.ts";
 import { ownedApp } from "./owned.ts";
@@ -35,20 +35,7 @@ const makeApp = adminRoute({
   access: "person",
   body: fields({ name: v.pipe(filledText(80), v.trim()) }),
   status: 201,
-  handle: ({ user, body, commit }) =>
-    commit(async (tx) => {
-      // The lock keeps the count exact.
-      await tx.sql`select from accounts where id = ${user.account_id} for no key update`;
-      if ((await appsOf(tx.sql, user)).length >= MAX_APPS_TO_MAKE) {
-        throw errors.invalid(
-          "body",
-          `asks for more than the ${MAX_APPS_TO_MAKE} apps that a person may have`,
-          "Delete an app first.",
-        );
-      }
-      const app = await createApp(tx, { account: user.account_id, name: body.name, allowance: user.allowance_id });
-      return summarise(tx.sql, app);
-    }),
+  handle: ({ user, body, commit }) => commit(async (tx) => summarise(tx.sql, await createOwnApp(tx, user, body.name))),
 });
 
 const showApp = adminRoute({
