@@ -1,0 +1,131 @@
+import type { OperatorApp } from "@switchboard/shared/contract/admin";
+import { Search } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { api } from "../../lib/api.ts";
+import { useApps } from "../../lib/context.ts";
+import { useAction } from "../../lib/hooks.ts";
+import {
+  Badge,
+  Button,
+  Card,
+  Confirm,
+  Empty,
+  ErrorNote,
+  Loading,
+  LoadMore,
+  PageHeader,
+  Table,
+  Time,
+  toast,
+} from "../../ui/index.ts";
+import { useAppSearch } from "./use-app-search.ts";
+import "./operator.css";
+
+const STATUSES = {
+  active: <Badge tone="success">Active</Badge>,
+  suspended: <Badge tone="danger">Suspended</Badge>,
+  deleted: <Badge>Deleted</Badge>,
+};
+
+export function AllAppsPage() {
+  const ownApps = useApps();
+  const [typed, setTyped] = useState("");
+  const list = useAppSearch(typed);
+  const [suspending, setSuspending] = useState<OperatorApp>();
+
+  async function change({ app }: OperatorApp, verb: "suspend" | "resume") {
+    const { status } = await api.post<OperatorApp>(`/operator/apps/${app.id}/${verb}`);
+    list.set((rows) => rows.map((row) => (row.app.id === app.id ? { ...row, status } : row)));
+    toast(`${app.name} is ${status}`);
+    void ownApps.reload();
+  }
+  const resume = useAction((row: OperatorApp) => change(row, "resume"));
+
+  function actionFor(row: OperatorApp) {
+    if (row.status === "deleted") return null;
+    const [verb, act] = row.status === "active" ? ["Suspend", setSuspending] : ["Resume", resume.run];
+    return (
+      <Button small aria-label={`${verb} ${row.app.name}`} onClick={() => act(row)}>
+        {verb}
+      </Button>
+    );
+  }
+
+  return (
+    <>
+      <PageHeader
+        title="All apps"
+        description="Every app on this server, newest first."
+        actions={
+          <input
+            class="operator-search"
+            type="search"
+            aria-label="Search apps"
+            placeholder="Search by name, ID or owner"
+            value={typed}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        }
+      />
+      <ErrorNote error={resume.error} />
+      <Card flush>
+        <ErrorNote error={list.error} retry={list.reload} />
+        {list.loading ? (
+          <Loading />
+        ) : list.items.length === 0 ? (
+          !list.error && (
+            <Empty icon={Search} title={typed ? "No app matches" : "No apps yet"}>
+              {typed
+                ? "Try part of a name or an email address, or a whole ID."
+                : "Apps appear here as people and agents make them."}
+            </Empty>
+          )
+        ) : (
+          <Table
+            label="Apps"
+            rows={list.items}
+            rowKey={({ app }) => app.id}
+            columns={[
+              {
+                header: "App",
+                cell: ({ app }) => (
+                  <div class="operator-cell">
+                    <strong class="truncate">{app.name}</strong>
+                    <code class="muted truncate">{app.id}</code>
+                  </div>
+                ),
+              },
+              {
+                header: "Owner",
+                wide: true,
+                cell: ({ owner }) =>
+                  owner ? (
+                    <div class="operator-cell">
+                      <span class="truncate">{owner.name}</span>
+                      {owner.email !== owner.name && <span class="hint truncate">{owner.email}</span>}
+                    </div>
+                  ) : (
+                    <span class="muted">Unclaimed</span>
+                  ),
+              },
+              { header: "Status", cell: ({ status }) => STATUSES[status] },
+              { header: "Created", wide: true, cell: ({ app }) => <Time at={app.created_at} /> },
+              { cell: actionFor },
+            ]}
+          />
+        )}
+        <LoadMore list={list} />
+      </Card>
+      {suspending && (
+        <Confirm
+          title={`Suspend ${suspending.app.name}?`}
+          action="Suspend"
+          onConfirm={() => change(suspending, "suspend")}
+          onClose={() => setSuspending(undefined)}
+        >
+          Its keys and its sends are refused until you resume it.
+        </Confirm>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,164 @@
+import type { Sender } from "@switchboard/shared/contract/resources";
+import { Plus, RadioTower } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { useApp, useSession } from "../../lib/context.ts";
+import { Button, Card, CopyField, Empty, ErrorNote, Link, Loaded, Note, PageHeader } from "../../ui/index.ts";
+import { ConnectBot, ConnectNumber } from "./connect.tsx";
+import { Disconnect, SenderCard } from "./sender-card.tsx";
+import { useSenders } from "./use-senders.ts";
+
+export function SendersPage() {
+  return useApp().mode === "live" ? <OwnSenders /> : <SandboxSenders />;
+}
+
+function SandboxSenders() {
+  const { app } = useApp();
+  const senders = useSenders();
+  return (
+    <>
+      <PageHeader
+        title="Senders"
+        description="In test mode, people reach your app by joining it on a shared sandbox sender."
+      />
+      <Loaded query={senders}>
+        {(list) =>
+          list.length === 0 ? (
+            <Card>
+              <Empty icon={RadioTower} title="This server has no sandbox sender">
+                Its operator can add one by setting <code>TELEGRAM_SANDBOX_TOKEN</code>.
+              </Empty>
+            </Card>
+          ) : (
+            list.map((sender) => (
+              <SenderCard
+                key={sender.id}
+                sender={sender}
+                canMend={false}
+                actions={
+                  <a class="button secondary small" href={sender.address.link} target="_blank" rel="noreferrer">
+                    Open chat
+                  </a>
+                }
+              >
+                <div class="grid">
+                  <div class="sender-way">
+                    <h3>Share this link</h3>
+                    <CopyField label="join link" value={sender.address.link} />
+                  </div>
+                  <div class="sender-way">
+                    <h3>Or have them send</h3>
+                    <CopyField label="join message" value={`join ${sender.join_code}`} />
+                  </div>
+                </div>
+              </SenderCard>
+            ))
+          )
+        }
+      </Loaded>
+      <Note tone="neutral">
+        <p>
+          A person is joined to one app at a time. To use a bot or number of your own,{" "}
+          <Link to={`/apps/${app.id}/live/senders`}>connect it in live mode</Link>.
+        </p>
+      </Note>
+    </>
+  );
+}
+
+function OwnSenders() {
+  const { v1 } = useApp();
+  const { channels, user } = useSession();
+  const senders = useSenders();
+  const [open, setOpen] = useState<{ dialog: Sender["channel"] | "disconnect"; sender?: Sender }>();
+  const close = () => setOpen(undefined);
+  const connecting = { again: open?.sender, onConnected: senders.reload, onClose: close };
+
+  const actionsFor = (sender: Sender) => (
+    <>
+      {sender.channel !== "imessage" && channels.includes(sender.channel) && (
+        <Button small onClick={() => setOpen({ dialog: sender.channel, sender })}>
+          Reconnect
+        </Button>
+      )}
+      {sender.status !== "banned" && (
+        <Button small onClick={() => setOpen({ dialog: "disconnect", sender })}>
+          Disconnect
+        </Button>
+      )}
+    </>
+  );
+
+  return (
+    <>
+      <PageHeader
+        title="Senders"
+        description="The bots, numbers and lines that your app speaks through."
+        actions={
+          <>
+            {channels.includes("whatsapp") && (
+              <Button icon={Plus} onClick={() => setOpen({ dialog: "whatsapp" })}>
+                Connect a number
+              </Button>
+            )}
+            <Button variant="primary" icon={Plus} onClick={() => setOpen({ dialog: "telegram" })}>
+              Connect a bot
+            </Button>
+          </>
+        }
+      />
+      {senders.data && <ErrorNote error={senders.error} retry={senders.reload} />}
+      <Loaded query={senders}>
+        {(list) =>
+          list.length === 0 ? (
+            <Card>
+              <Empty icon={RadioTower} title="No senders yet">
+                Connect a Telegram bot to go live. All it takes is a token from @BotFather.
+              </Empty>
+            </Card>
+          ) : (
+            list.map((sender) => (
+              <SenderCard
+                key={sender.id}
+                sender={sender}
+                canMend={sender.channel !== "imessage"}
+                actions={actionsFor(sender)}
+                facts={{
+                  Link: (
+                    <a href={sender.address.link} target="_blank" rel="noreferrer">
+                      {sender.address.link}
+                    </a>
+                  ),
+                  Writes: sender.status === "active" && !sender.can_start && "Replies only",
+                }}
+              />
+            ))
+          )
+        }
+      </Loaded>
+      <p class="hint">
+        {user?.is_operator ? (
+          <>
+            Connect an iMessage line under <Link to="/operator/lines">Lines</Link>.
+          </>
+        ) : (
+          "For an iMessage line, ask this server's operator."
+        )}
+        {!channels.includes("whatsapp") && (
+          <>
+            {" "}
+            WhatsApp is off until the operator sets <code>WHATSAPP_ENABLED=true</code>.
+          </>
+        )}
+      </p>
+      {open?.dialog === "telegram" && <ConnectBot {...connecting} />}
+      {open?.dialog === "whatsapp" && <ConnectNumber {...connecting} />}
+      {open?.dialog === "disconnect" && open.sender && (
+        <Disconnect
+          sender={open.sender}
+          disconnect={() => v1.delete(`/senders/${open.sender?.id}`).then(senders.reload)}
+          onClose={close}
+        />
+      )}
+    </>
+  );
+}
