@@ -1,0 +1,50 @@
+import type { Content } from "@switchboard/shared/contract/content";
+import type { ChannelName, Contact } from "@switchboard/shared/contract/resources";
+
+export const CHANNEL_NAMES: Record<ChannelName, string> = {
+  telegram: "Telegram",
+  whatsapp: "WhatsApp",
+  imessage: "iMessage",
+};
+
+const KIND_NAMES = { image: "Picture", video: "Video", audio: "Audio", document: "Document", sticker: "Sticker" };
+
+export function addressOf({ address }: Contact): string | undefined {
+  return address.username ? `@${address.username}` : (address.phone ?? address.handle ?? address.user_id);
+}
+
+export const nameOf = (contact: Contact) => contact.display_name?.trim() || addressOf(contact) || "Unknown contact";
+
+/** Any content in one line, for lists and quotes. */
+export function previewOf(content: Content): string {
+  switch (content.type) {
+    case "text":
+    case "buttons":
+      return content.text;
+    case "media":
+      return [KIND_NAMES[content.kind ?? "document"], content.caption || content.filename].filter(Boolean).join(": ");
+    case "voice":
+      return content.transcript ? `Voice note: ${content.transcript}` : "Voice note";
+    case "reaction":
+      return content.emoji ? `Reacted ${content.emoji}` : "Removed a reaction";
+    case "template":
+      return `Template: ${content.name}`;
+    case "button_reply":
+      return `Tapped “${content.label}”`;
+    case "file_blocked":
+      return content.filename ? `Blocked file: ${content.filename}` : "Blocked file";
+  }
+}
+
+export function sizeOf(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
+}
+
+export const inWords = (code: string) => code.replaceAll("_", " ");
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "full" });
+
+export const clockOf = (at: string) => CLOCK.format(new Date(at));
+export const dayOf = (at: string) => DAY.format(new Date(at));

@@ -1,0 +1,66 @@
+import type { InboxRow } from "@switchboard/shared/contract/admin";
+import type { Sender } from "@switchboard/shared/contract/resources";
+import type { ComponentChildren } from "preact";
+import { useApp } from "../../lib/context.ts";
+import { useQuery } from "../../lib/hooks.ts";
+import { Badge, CopyField, Facts, Time } from "../../ui/index.ts";
+import { CHANNEL_NAMES } from "./describe.ts";
+
+function Panel({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section class="chat-panel">
+      <h3>{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+/** A column of panels about the open conversation. */
+export function Details({ row: { contact, conversation } }: { row: InboxRow }) {
+  const { v1 } = useApp();
+  const sender = useQuery(() => v1.get<Sender>(`/senders/${conversation.sender}`), [conversation.sender]);
+  const { username, phone, handle, user_id } = contact.address;
+  const { metadata = {}, last_inbound_at, window_open_until } = conversation;
+  const window = window_open_until ? (
+    <>
+      Closes <Time at={window_open_until} />
+    </>
+  ) : (
+    <Badge tone="warning">Closed</Badge>
+  );
+  return (
+    <aside class="chat-details" aria-label="Details">
+      <Panel title="Contact">
+        <Facts
+          of={{
+            Name: contact.display_name,
+            Username: username && `@${username}`,
+            Phone: phone,
+            Handle: handle,
+            "User id": user_id,
+            "Your id": contact.external_id,
+          }}
+        />
+        <CopyField label="contact id" value={contact.id} />
+      </Panel>
+      <Panel title="Conversation">
+        <Facts
+          of={{
+            Channel: CHANNEL_NAMES[conversation.channel],
+            Sender: sender.data?.display_name,
+            Consent: conversation.opted_in ? "Opted in" : <Badge tone="warning">Not opted in</Badge>,
+            Window: conversation.channel === "whatsapp" && window,
+            Started: <Time at={conversation.created_at} />,
+            "Last wrote": last_inbound_at && <Time at={last_inbound_at} />,
+          }}
+        />
+        <CopyField label="conversation id" value={conversation.id} />
+      </Panel>
+      {Object.keys(metadata).length > 0 && (
+        <Panel title="Metadata">
+          <Facts of={metadata} />
+        </Panel>
+      )}
+    </aside>
+  );
+}

@@ -1,0 +1,106 @@
+import type { WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
+import { Send } from "lucide-preact";
+import { useState } from "preact/hooks";
+import type { Page } from "../../lib/api.ts";
+import { useApp } from "../../lib/context.ts";
+import { useEvents, usePaged } from "../../lib/hooks.ts";
+import { Card, Empty, ErrorNote, Loading, LoadMore, Segmented, Table, Time } from "../../ui/index.ts";
+import { useRefresh } from "../conversations/use-refresh.ts";
+import { DeliveryDialog } from "./delivery.tsx";
+import { AttemptStatus, DeliveryStatus } from "./status.tsx";
+
+const PAGE_SIZE = 25;
+const FILTERS = [
+  { value: "", label: "All" },
+  { value: "pending", label: "Pending" },
+  { value: "failed", label: "Failed" },
+  { value: "delivered", label: "Delivered" },
+];
+
+/** The deliveries of all `endpoints`, or of `only` one. */
+export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; only?: string }) {
+  const { v1 } = useApp();
+  const [status, setStatus] = useState("");
+  const [open, setOpen] = useState<WebhookDelivery>();
+  const list = usePaged<WebhookDelivery>(
+    (last) =>
+      v1.get<Page<WebhookDelivery>>("/webhook_deliveries", {
+        webhook_endpoint: only,
+        status,
+        after: last?.id,
+        limit: PAGE_SIZE,
+      }),
+    [only, status],
+  );
+  // Someone who has gone back in time is reading, so the list holds still for them.
+  const refresh = useRefresh(async () => list.items.length <= PAGE_SIZE && !list.loadingMore && list.reload(), 3000);
+  useEvents(refresh);
+  const urlOf = (id: string) => endpoints.find((endpoint) => endpoint.id === id)?.url;
+
+  const columns = [
+    {
+      header: "Status",
+      cell: (delivery: WebhookDelivery) => (
+        <button type="button" class="event-open" aria-haspopup="dialog" onClick={() => setOpen(delivery)}>
+          <DeliveryStatus delivery={delivery} />
+        </button>
+      ),
+    },
+    {
+      header: only ? "Event" : "Endpoint",
+      wide: true,
+      cell: ({ event, webhook_endpoint }: WebhookDelivery) => (
+        <div class="mono truncate">{only ? event : (urlOf(webhook_endpoint) ?? "Deleted")}</div>
+      ),
+    },
+    {
+      header: "Last answer",
+      cell({ attempts }: WebhookDelivery) {
+        const last = attempts.at(-1);
+        return last && <AttemptStatus attempt={last} />;
+      },
+    },
+    {
+      header: "Attempts",
+      wide: true,
+      align: "right" as const,
+      cell: ({ attempts }: WebhookDelivery) => attempts.length,
+    },
+    { header: "Created", align: "right" as const, cell: ({ created_at }: WebhookDelivery) => <Time at={created_at} /> },
+  ];
+
+  return (
+    <>
+      <Card
+        flush
+        title="Deliveries"
+        actions={<Segmented label="Status" options={FILTERS} value={status} onChange={setStatus} />}
+      >
+        <ErrorNote error={list.error} retry={list.reload} />
+        {list.loading && <Loading />}
+        {!list.loading && !list.error && list.items.length === 0 && (
+          <Empty icon={Send} title={status ? `No ${status} deliveries` : "No deliveries yet"}>
+            Each event that is posted to an endpoint is listed here, with your server's answer.
+          </Empty>
+        )}
+        {list.items.length > 0 && (
+          <div class="hook-deliveries">
+            <Table label="Delivery list" columns={columns} rows={list.items} rowKey={({ id }) => id} />
+          </div>
+        )}
+        <LoadMore list={list} />
+      </Card>
+      {open && (
+        <DeliveryDialog
+          first={open}
+          urlOf={urlOf}
+          onClose={(latest) => {
+            list.set((items) => items.map((item) => (item.id === latest.id ? latest : item)));
+            setOpen(undefined);
+            refresh();
+          }}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,111 @@
+import type { Event } from "@switchboard/shared/contract/events";
+import type { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
+import { Repeat, RotateCw, SkipForward } from "lucide-preact";
+import { useState } from "preact/hooks";
+import type { Page } from "../../lib/api.ts";
+import { useApp } from "../../lib/context.ts";
+import { useAction, useQuery } from "../../lib/hooks.ts";
+import { Button, Dialog, ErrorNote, Facts, Json, Link, Note, Time } from "../../ui/index.ts";
+import { AttemptStatus, DeliveryStatus } from "./status.tsx";
+
+interface Props {
+  first: WebhookDelivery;
+  /** Absent once the endpoint is deleted. */
+  urlOf(endpoint: string): string | undefined;
+  onClose(latest: WebhookDelivery): void;
+}
+
+export function DeliveryDialog({ first, urlOf, onClose }: Props) {
+  const { v1, to } = useApp();
+  // A replay is a new delivery, which the dialog then follows.
+  const [followed, setFollowed] = useState(first);
+  const path = `/webhook_deliveries/${followed.id}`;
+  const query = useQuery(() => v1.get<WebhookDelivery>(path), [path], { every: 1000 });
+  const event = useQuery(() => v1.get<Event>(`/events/${first.event}`), []);
+  const delivery = query.data ?? followed;
+  const { attempts, error, next_attempt_at, webhook_endpoint } = delivery;
+  const url = urlOf(webhook_endpoint);
+  const conversation = event.data?.conversation?.id;
+
+  const act = useAction(async (verb: "retry" | "skip" | "replay") => {
+    if (verb === "replay") {
+      const { data } = await v1.post<Page<WebhookDelivery>>(`/events/${first.event}/replay`, { webhook_endpoint });
+      return setFollowed(data[0] ?? followed);
+    }
+    await v1.post(`${path}/${verb}`);
+    await query.reload();
+  });
+
+  return (
+    <Dialog title={delivery.id === first.id ? "Delivery" : "Replayed delivery"} wide onClose={() => onClose(delivery)}>
+      <Facts
+        of={{
+          Status: (
+            <span role="status">
+              <DeliveryStatus delivery={delivery} />
+            </span>
+          ),
+          Endpoint: url ?? "Deleted",
+          Event: event.data?.type,
+          Conversation: conversation && (
+            <Link to={to(`conversations/${conversation}`)} class="mono">
+              {conversation}
+            </Link>
+          ),
+          Id: <code>{delivery.id}</code>,
+          "Next attempt": delivery.status === "pending" && next_attempt_at && <Time at={next_attempt_at} exact />,
+        }}
+      />
+      {url && (
+        <div class="row">
+          <Button small icon={RotateCw} onClick={() => act.run("retry")}>
+            Retry now
+          </Button>
+          <Button small icon={Repeat} title="Send the event again, as a new delivery" onClick={() => act.run("replay")}>
+            Replay
+          </Button>
+          {delivery.status === "pending" && (
+            <Button
+              small
+              icon={SkipForward}
+              title="Give up on it, which frees the events behind it"
+              onClick={() => act.run("skip")}
+            >
+              Skip
+            </Button>
+          )}
+        </div>
+      )}
+      <ErrorNote error={act.error ?? query.error} />
+      {error && (
+        <Note tone="warning">
+          <p>
+            <strong>The reply in the answer was not sent.</strong> {error.message}
+          </p>
+          <p>{error.hint}</p>
+        </Note>
+      )}
+      <h3>Attempts</h3>
+      {attempts.length === 0 && <p class="muted">None so far.</p>}
+      <ol class="hook-attempts" aria-label="Attempts">
+        {attempts.toReversed().map((attempt, index) => (
+          <li key={attempts.length - index}>
+            <div class="row">
+              <AttemptStatus attempt={attempt} />
+              <Time at={attempt.at} exact />
+              <span class="muted">{attempt.duration_ms} ms</span>
+            </div>
+            {attempt.failure && <p class="hook-failure">{attempt.failure}</p>}
+            {attempt.response && <pre class="json">{attempt.response}</pre>}
+          </li>
+        ))}
+      </ol>
+      {event.data && (
+        <details class="hook-body">
+          <summary>The event that was posted</summary>
+          <Json value={event.data} />
+        </details>
+      )}
+    </Dialog>
+  );
+}

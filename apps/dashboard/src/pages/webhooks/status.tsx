@@ -1,0 +1,18 @@
+import type { WebhookAttempt, WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
+import { Badge } from "../../ui/index.ts";
+
+export function DeliveryStatus({ delivery: { status, attempts, error } }: { delivery: WebhookDelivery }) {
+  if (status === "failed") return <Badge tone="danger">Failed</Badge>;
+  if (status === "pending")
+    return attempts.length > 0 ? <Badge tone="warning">Retrying</Badge> : <Badge>Pending</Badge>;
+  return error ? <Badge tone="warning">Reply refused</Badge> : <Badge tone="success">Delivered</Badge>;
+}
+
+export function AttemptStatus({ attempt: { status_code, failure } }: { attempt: WebhookAttempt }) {
+  const succeeded = !failure && status_code !== undefined && status_code >= 200 && status_code < 300;
+  return <Badge tone={succeeded ? "success" : "danger"}>{status_code ? `HTTP ${status_code}` : "No answer"}</Badge>;
+}
+
+export function EndpointStatus({ endpoint }: { endpoint: WebhookEndpoint }) {
+  return endpoint.status === "enabled" ? <Badge tone="success">Enabled</Badge> : <Badge>Disabled</Badge>;
+}
