@@ -36,28 +36,57 @@ const anyInUrl = fc
   .uint8Array({ minLength: 3, maxLength: 20 })
   .map((bytes) => Buffer.from(bytes).toString("hex").replace(/../g, "%$&"));
 
-/** For each field at any depth, and for a `__proto__` beside it: a function from JSON text to the body with it there. */
-function holesIn(value) {
+/**
+ * For each field at any depth, and for a `__proto__` beside it: `fill`, from JSON text to the body with it there, and
+ * `field`, which is the same wherever one type of object has that field, as a picture does as content and as fallback.
+ */
+function holesIn(value, path = "") {
   if (typeof value !== "object") return [];
   const HOLE = "<hole>";
-  const fill = (key) => (json) => {
-    const copy = Array.isArray(value) ? value.with(Number(key), HOLE) : { ...value, [key]: HOLE };
-    return JSON.stringify(copy).replace(`"${HOLE}"`, () => json);
-  };
-  const own = Object.keys(value).flatMap((key) => [
-    fill(key),
-    ...holesIn(value[key]).map((inner) => (json) => fill(key)(inner(json))),
-  ]);
-  return Array.isArray(value) ? own : [...own, fill("__proto__")];
+  const holder = value.type ?? path;
+  const holeAt = (key) => ({
+    field: `${holder}.${key}`,
+    fill(json) {
+      const copy = Array.isArray(value) ? value.with(Number(key), HOLE) : { ...value, [key]: HOLE };
+      return JSON.stringify(copy).replace(`"${HOLE}"`, () => json);
+    },
+  });
+  const own = Object.keys(value).flatMap((key) => {
+    const hole = holeAt(key);
+    const inner = holesIn(value[key], hole.field);
+    return [hole, ...inner.map(({ field, fill }) => ({ field, fill: (json) => hole.fill(fill(json)) }))];
+  });
+  return Array.isArray(value) ? own : [...own, holeAt("__proto__")];
 }
 
-/** Every awkward value in every field, then whatever else comes to the generator. */
-async function forEachBody(valid, attempt) {
-  const holes = valid.flatMap(holesIn);
-  for (const hole of holes) await Promise.all(AWKWARD.map((json) => attempt(hole(json))));
-  const mutated = fc.tuple(fc.constantFrom(...holes), anyJson).map(([hole, json]) => hole(json));
+async function inBatches(inputs, attempt, size = 30) {
+  for (let at = 0; at < inputs.length; at += size) {
+    await Promise.all(inputs.slice(at, at + size).map((input) => attempt(input)));
+  }
+}
+
+/** A field that has had every awkward value gets one in this many wherever it comes again, in turn. */
+const STRIDE = 7;
+
+/**
+ * Every awkward value in every field, then whatever else comes to the generator. `covered` are bodies whose fields
+ * another test gives every value.
+ */
+async function forEachBody(valid, attempt, covered = []) {
+  const holes = valid.flatMap((body) => holesIn(body));
+  const seen = new Set(covered.flatMap((body) => holesIn(body)).map(({ field }) => field));
+  const bodies = holes.flatMap(({ field, fill }, turn) => {
+    const values = seen.has(field) ? AWKWARD.filter((_, index) => (index + turn + RUNS.seed) % STRIDE === 0) : AWKWARD;
+    seen.add(field);
+    return values.map(fill);
+  });
+  await inBatches(bodies, attempt);
+  const mutated = fc.tuple(fc.constantFrom(...holes), anyJson).map(([{ fill }, json]) => fill(json));
   await fc.assert(fc.asyncProperty(fc.oneof(anyBody, mutated), attempt), RUNS);
 }
+
+/** A start takes a send's fields, by the same schema, and plans them by the same code. */
+const sendBodies = (ids) => requestsFor(ids).sendMessage.map(({ body }) => body);
 
 function expectNoFault({ status, text }, input) {
   expect([500, 503], `${JSON.stringify(input).slice(0, 300)} gave ${text}`).not.toContain(status);
@@ -73,27 +102,32 @@ test.each(operations.filter((it) => it.requestBody))("no body breaks $method $pa
       const headers = count++ % 2 ? { "idempotency-key": `key-${count}` } : {};
       expectNoFault(await perform(app, operation, { ...requests[0], body }, headers), body);
     },
+    operation.operationId === "startConversation" ? sendBodies(ids) : [],
   );
 });
 
 test("no form breaks an upload", async () => {
   const { live: app } = await cluster.operatorApp();
   const strings = AWKWARD.filter((json) => json.startsWith('"')).map((json) => JSON.parse(json));
-  for (const value of [...AWKWARD, ...AWKWARD_IN_URL, ...strings, "constructor", "channel[a]"]) {
-    for (const form of [{ name: value }, { before: { channel: value } }, { after: { [value]: "a" } }]) {
-      expectNoFault(await upload(app, png(), form), form);
-    }
-  }
+  const forms = [...AWKWARD, ...AWKWARD_IN_URL, ...strings, "constructor", "channel[a]"].flatMap((value) => [
+    { name: value },
+    { before: { channel: value } },
+    { after: { [value]: "a" } },
+  ]);
+  await inBatches(forms, async (form) => expectNoFault(await upload(app, png(), form), form));
 
   const valid = new Response(formWith(png(), { after: { channel: "telegram" } }));
   const whole = Buffer.from(await valid.arrayBuffer());
   const attempt = async (body) =>
     expectNoFault(await app.post("/v1/files", body, Object.fromEntries(valid.headers)), body.toString("latin1"));
-  for (let length = 0; length < whole.length; length++) await attempt(whole.subarray(0, length));
+  await inBatches(
+    Array.from(whole, (_, length) => whole.subarray(0, length)),
+    attempt,
+  );
   const spoiled = fc
     .tuple(fc.nat(whole.length), fc.nat(8), fc.uint8Array({ maxLength: 8 }))
     .map(([at, lost, noise]) => Buffer.concat([whole.subarray(0, at), noise, whole.subarray(at + lost)]));
-  await fc.assert(fc.asyncProperty(spoiled, attempt), { ...RUNS, numRuns: 8 * RUNS.numRuns });
+  await inBatches(fc.sample(spoiled, { ...RUNS, numRuns: 8 * RUNS.numRuns }), attempt);
 });
 
 test("no query, id or unwanted body breaks any route", async () => {
