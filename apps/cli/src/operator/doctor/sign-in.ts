@@ -1,16 +1,16 @@
 import { callbackUrl, listProviders } from "@switchboard/api/sign-in/providers";
 import type { Settings } from "@switchboard/shared/config/config";
-import { type Check, type Finding, failure, ok, warning } from "./findings.ts";
+import { type Check, causeOf, type Finding, failure, ok, warning } from "./findings.ts";
 
 export async function* checkSignIn(settings: Settings): Check {
   yield* halfSet(settings);
   const providers = listProviders(settings);
   for (const provider of providers) {
     yield await provider.open().then(
-      () => ok(`Sign-in with ${provider.name} needs the redirect URI ${callbackUrl(settings, provider)}.`),
-      (error: Error) =>
+      () => ok(`Sign-in with ${provider.name} needs ${callbackUrl(settings, provider)} as its redirect URI.`),
+      (error) =>
         failure(
-          `OIDC_ISSUER gave no usable discovery document: ${error.message}.`,
+          `OIDC_ISSUER gave no usable discovery document (${causeOf(error)}).`,
           "Set it to the `issuer` in the provider's /.well-known/openid-configuration.",
         ),
     );
