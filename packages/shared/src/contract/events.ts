@@ -59,3 +59,4 @@ export const Event = v.variant(
     }),
   ),
 );
+export type Event = Omit<v.InferOutput<typeof Event>, "type" | "data"> & EventPayload;
