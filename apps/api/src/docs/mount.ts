@@ -19,7 +19,8 @@ export function mountDocs(server: FastifyInstance, baseUrl: string): void {
     const { buildSite } = await import("./site/site.ts");
     site ??= buildSite(baseUrl, root);
     const { status = 200, type, body } = site(path);
-    return reply.code(status).headers(HEADERS).type(`${type}; charset=utf-8`).send(body);
+    const contentType = type === "image/png" ? type : `${type}; charset=utf-8`;
+    return reply.code(status).headers(HEADERS).type(contentType).send(body);
   }
 
   server.get("/", (_, reply) => reply.redirect(`${root}/docs`));

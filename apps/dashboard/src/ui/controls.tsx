@@ -101,7 +101,7 @@ interface SegmentedProps<T> {
   label: string;
   options: readonly { value: T; label: string }[];
   value: T;
-  onChange(value: T): void;
+  onChange(value: NoInfer<T>): void;
 }
 
 export function Segmented<T extends string>({ label, options, value, onChange }: SegmentedProps<T>) {

@@ -22,7 +22,12 @@ export function Dialog({ title, wide, onClose, children }: DialogProps) {
     return () => dialog?.close();
   }, []);
   return (
-    <dialog ref={ref} class={wide ? "dialog dialog-wide" : "dialog"} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      ref={ref}
+      class={wide ? "dialog dialog-wide" : "dialog"}
+      aria-labelledby={id}
+      onClose={(event) => event.currentTarget.isConnected && onClose()}
+    >
       <h2 id={id}>{title}</h2>
       <div class="stack">{children}</div>
       <Button class="dialog-close" variant="ghost" small icon={X} aria-label="Close" onClick={onClose} />

@@ -24,6 +24,7 @@ export function readManual(baseUrl: string): Map<string, string> {
       readFileSync(projectPath(file), "utf8")
         .replaceAll("\r\n", "\n")
         .replace(/(?<=\]\()[\w./-]+\.md(?=[#)])/g, hrefOf)
+        .replaceAll("](docs/assets/", "](/docs/")
         .replace(/(http:\/\/)?localhost:8080/g, () => baseUrl),
     ]),
   );

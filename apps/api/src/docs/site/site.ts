@@ -11,7 +11,7 @@ import { referencePages } from "./reference.ts";
 interface File {
   status?: number;
   type: string;
-  body: string;
+  body: string | Buffer;
 }
 
 /** Gives what is at a path. A path is only ever looked up, never read from disk. */
@@ -20,7 +20,7 @@ export type Site = (path: string) => File;
 const NOT_FOUND = "# No such page\n\nTry the [overview](/docs) or the [API reference](/docs/reference).";
 
 const render = (sources: Map<string, string>) => [...sources].map(([href, source]) => renderPage(href, source));
-const asset = (name: string) => readFileSync(projectPath("docs", "assets", name), "utf8");
+const asset = (name: string) => readFileSync(projectPath("docs", "assets", name));
 
 export function buildSite(baseUrl: string, root: string): Site {
   const document = buildOpenApi(baseUrl);
@@ -38,13 +38,14 @@ export function buildSite(baseUrl: string, root: string): Site {
   };
   const toFile = (page: Page) => ({
     type: "text/html",
-    body: layout(page, menu).replaceAll(' href="/', () => ` href="${root}/`),
+    body: layout(page, menu).replace(/ (href|src)="\//g, (_, attribute) => ` ${attribute}="${root}/`),
   });
 
   const files = new Map<string, File>([
     ...[...manual, ...reference, ...errors].map((page) => [page.href, toFile(page)] as const),
     ["/docs/style.css", { type: "text/css", body: asset("style.css") }],
     ["/docs/icon.svg", { type: "image/svg+xml", body: asset("icon.svg") }],
+    ["/docs/dashboard.png", { type: "image/png", body: asset("dashboard.png") }],
     ["/openapi.json", { type: "application/json", body: JSON.stringify(document) }],
     ["/llms.txt", { type: "text/plain", body: llmsText(document, sources) }],
   ]);

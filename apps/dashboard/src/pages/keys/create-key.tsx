@@ -6,7 +6,7 @@ import { useAction } from "../../lib/hooks.ts";
 import { Button, CopyField, Dialog, Note, toast } from "../../ui/index.ts";
 
 /** Makes a key and shows it, this once. `onDone` runs when the person has put it away. */
-export function CreateKey({ onDone }: { onDone(): unknown }) {
+export function useCreateKey(onDone: () => unknown) {
   const { admin, mode } = useApp();
   const [key, setKey] = useState<string>();
   const create = useAction(() =>
@@ -19,24 +19,24 @@ export function CreateKey({ onDone }: { onDone(): unknown }) {
     setKey(undefined);
     onDone();
   }
-  return (
-    <>
+  return {
+    button: (
       <Button variant="primary" icon={Plus} busy={create.busy} onClick={() => create.run()}>
         Create {mode} key
       </Button>
-      {key && (
-        <Dialog title={`Your new ${mode} key`} wide onClose={close}>
-          <Note tone="warning">Copy it now. It is stored only as a digest, so it cannot be shown again.</Note>
-          <CopyField label="key" value={key} />
-          <p class="muted">The commands on the overview read it from your shell:</p>
-          <CopyField label="command" value={`export KEY=${key}`} />
-          <div class="actions">
-            <Button variant="primary" onClick={close}>
-              Done
-            </Button>
-          </div>
-        </Dialog>
-      )}
-    </>
-  );
+    ),
+    dialog: key && (
+      <Dialog title={`Your new ${mode} key`} wide onClose={close}>
+        <Note tone="warning">Copy it now. It is stored only as a digest, so it cannot be shown again.</Note>
+        <CopyField label="key" value={key} />
+        <p class="muted">The commands on the overview read it from your shell:</p>
+        <CopyField label="command" value={`export KEY=${key}`} />
+        <div class="actions">
+          <Button variant="primary" onClick={close}>
+            Done
+          </Button>
+        </div>
+      </Dialog>
+    ),
+  };
 }

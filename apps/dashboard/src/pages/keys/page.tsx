@@ -18,7 +18,7 @@ import {
   Time,
   toast,
 } from "../../ui/index.ts";
-import { CreateKey } from "./create-key.tsx";
+import { useCreateKey } from "./create-key.tsx";
 
 const REACH = {
   test: "A test key reaches only people who have joined this app on a sandbox sender.",
@@ -30,6 +30,7 @@ const masked = ({ mode, last4 }: KeyRecord) => `fk_${mode}_…${last4}`;
 export function KeysPage() {
   const { admin, mode } = useApp();
   const keys = usePaged<KeyRecord>((last) => admin.get<Page<KeyRecord>>("/keys", { after: last?.id }), []);
+  const createKey = useCreateKey(keys.reload);
   const [revoking, setRevoking] = useState<KeyRecord>();
 
   async function revoke(key: KeyRecord) {
@@ -46,7 +47,8 @@ export function KeysPage() {
 
   return (
     <>
-      <PageHeader title="API keys" description={REACH[mode]} actions={<CreateKey onDone={keys.reload} />} />
+      <PageHeader title="API keys" description={REACH[mode]} actions={createKey.button} />
+      {createKey.dialog}
       <Card flush>
         <ErrorNote error={keys.error} retry={keys.reload} />
         {keys.loading && <Loading />}

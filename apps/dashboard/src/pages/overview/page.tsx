@@ -6,7 +6,7 @@ import type { Page } from "../../lib/api.ts";
 import { useApp, useSession } from "../../lib/context.ts";
 import { useEvents, useQuery } from "../../lib/hooks.ts";
 import { Badge, Card, CopyField, Icon, Link, Loaded, Note, PageHeader } from "../../ui/index.ts";
-import { CreateKey } from "../keys/create-key.tsx";
+import { useCreateKey } from "../keys/create-key.tsx";
 import { AllowanceCard } from "../settings/allowance.tsx";
 import { Join } from "./join.tsx";
 
@@ -51,6 +51,7 @@ function Steps({
 }) {
   const { app, mode, to } = useApp();
   const { base_url } = useSession();
+  const createKey = useCreateKey(reload);
   const next = STEPS.find((step) => !done[step]);
   const state = (step: keyof Checklist) => ({ number: STEPS.indexOf(step) + 1, done: done[step], next: step === next });
   const curl = (path: string) => `curl -H "Authorization: Bearer $KEY" '${base_url}/v1${path}'`;
@@ -71,9 +72,7 @@ function Steps({
       <ol class="steps">
         <Step title={`Create a ${mode} key`} {...state("key")}>
           <p class="muted">Your agent sends it with every request.</p>
-          <div>
-            <CreateKey onDone={reload} />
-          </div>
+          <div>{createKey.button}</div>
         </Step>
         {mode === "test" ? (
           <Step title="Join the sandbox" {...state("joined")}>
@@ -104,6 +103,8 @@ function Steps({
           />
         </Step>
       </ol>
+      {/* Outside its step, which folds away as it ticks. */}
+      {createKey.dialog}
       {!next && (
         <Note tone="success">
           Messages go both ways. Next, <Link to={to("webhooks")}>add a webhook</Link> or{" "}

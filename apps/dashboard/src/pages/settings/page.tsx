@@ -111,7 +111,7 @@ function Deletion() {
   }
   return (
     <Card title="Delete this app">
-      <p class="muted">Its keys stop working, its senders are disconnected and its data is removed.</p>
+      <p class="muted">Its keys stop working, its senders are disconnected and its webhooks are removed.</p>
       <div class="row">
         <Button variant="danger" onClick={() => setAsking(true)}>
           Delete app…
