@@ -1,11 +1,36 @@
 import type { Content } from "@switchboard/shared/contract/content";
 import { useState } from "preact/hooks";
+import { useQuery } from "../../lib/hooks.ts";
 import { previewOf, sizeOf } from "./describe.ts";
 
 type WithFile = Extract<Content, { type: "media" | "voice" }>;
 
-/** `href` is the file's route under the session. */
-export function Attachment({ content, href }: { content: WithFile; href: string }) {
+interface Props {
+  content: WithFile;
+  /** The file's route under the session. */
+  href: string;
+}
+
+/** A message that was sent names only its file's id, so the rest is read from the download's headers. */
+async function describeFile(href: string): Promise<Pick<WithFile, "mime_type" | "size_bytes" | "filename">> {
+  const { ok, headers, body } = await fetch(href);
+  await body?.cancel();
+  if (!ok) return {};
+  const name = headers.get("content-disposition")?.match(/filename\*=UTF-8''(.+)/)?.[1];
+  return {
+    mime_type: headers.get("content-type") ?? undefined,
+    size_bytes: Number(headers.get("content-length")) || undefined,
+    filename: name && decodeURIComponent(name),
+  };
+}
+
+export function Attachment({ content, href }: Props) {
+  const about = useQuery(async () => (content.mime_type ? {} : describeFile(href)), [href]);
+  if (about.loading && !content.mime_type) return <p class="chat-aside">Loading the file…</p>;
+  return <Preview content={{ ...about.data, ...content }} href={href} />;
+}
+
+function Preview({ content, href }: Props) {
   const [broken, setBroken] = useState(false);
   const kind = content.type === "voice" ? "audio" : (content.kind ?? content.mime_type?.split("/")[0]);
   const label = content.filename ?? previewOf(content);

@@ -22,7 +22,9 @@ export function previewOf(content: Content): string {
     case "buttons":
       return content.text;
     case "media":
-      return [KIND_NAMES[content.kind ?? "document"], content.caption || content.filename].filter(Boolean).join(": ");
+      return [content.kind ? KIND_NAMES[content.kind] : "File", content.caption || content.filename]
+        .filter(Boolean)
+        .join(": ");
     case "voice":
       return content.transcript ? `Voice note: ${content.transcript}` : "Voice note";
     case "reaction":
