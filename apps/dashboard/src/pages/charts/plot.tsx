@@ -20,6 +20,7 @@ export interface Chart {
 
 const [HEIGHT, TOP, BOTTOM, LEFT] = [200, 10, 176, 50];
 const LABEL_WIDTH = 84;
+const READOUT_WIDTH = 180;
 const KEY_STEPS: Record<string, number> = {
   ArrowLeft: -1,
   ArrowDown: -1,
@@ -67,6 +68,10 @@ export function Plot({ chart, stats: { buckets, bucket_seconds } }: { chart: Cha
   const bucket = buckets[current];
   const period = bucket ? formatPeriod(bucket.at, bucket_seconds) : "";
   const readings = series.map((it) => ({ ...it, value: written(bucket?.[it.field], unit) }));
+  const besideCursor =
+    current > last / 2
+      ? { right: `${Math.min(width - x(current) + band / 2 + 8, width - READOUT_WIDTH)}px` }
+      : { left: `${Math.min(x(current) + band / 2 + 8, width - READOUT_WIDTH)}px` };
   const follow = (event: PointerEvent) =>
     point(Math.floor((event.clientX - (ref.current?.getBoundingClientRect().left ?? 0) - LEFT) / band));
 
@@ -140,7 +145,7 @@ export function Plot({ chart, stats: { buckets, bucket_seconds } }: { chart: Cha
       </svg>
       {highest === 0 && <p class="plot-nothing">{chart.nothing}</p>}
       {pointed !== undefined && (
-        <div class={`plot-readout ${current > last / 2 ? "at-start" : "at-end"}`}>
+        <div class="plot-readout" style={besideCursor}>
           <strong>{period}</strong>
           {readings.map(({ label, value, color }) => (
             <p key={label}>

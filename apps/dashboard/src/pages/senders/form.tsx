@@ -34,7 +34,7 @@ export function FormEnd({ action, state: { busy, error }, labels, onCancel }: Fo
   const reword = (text: string) => text.replace(/`([\w.]+)`/g, (_, name) => labels[name] ?? name);
   const hint = error instanceof ApiError ? error.error.hint : undefined;
   return (
-    <>
+    <div class="stack form-end">
       {error && (
         <Note tone="danger">
           <p>{reword(error.message)}</p>
@@ -47,6 +47,6 @@ export function FormEnd({ action, state: { busy, error }, labels, onCancel }: Fo
           {action}
         </Button>
       </div>
-    </>
+    </div>
   );
 }

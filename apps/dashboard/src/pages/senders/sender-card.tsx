@@ -31,7 +31,8 @@ export function SenderCard({ sender, canMend, facts, actions, children }: Sender
             <Badge tone={tone}>{label}</Badge>
           </div>
           <p class="muted">
-            {CHANNEL_NAMES[sender.channel]} · {addressOf(sender)}
+            {CHANNEL_NAMES[sender.channel]}
+            {addressOf(sender) !== sender.display_name && ` · ${addressOf(sender)}`}
           </p>
         </div>
         {actions && <div class="row">{actions}</div>}

@@ -37,7 +37,7 @@ export function WebhookSteps({ webhook, onClose }: { webhook: NonNullable<Sender
           </div>
         </li>
       </ol>
-      <p class="hint">To see these again, reconnect the number. They stay the same.</p>
+      <p class="hint">To see these again, reconnect the number.</p>
       <div class="actions">
         <Button variant="primary" onClick={onClose}>
           Done
