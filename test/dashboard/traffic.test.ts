@@ -5,13 +5,14 @@ import { crowd } from "../support/crowd.ts";
 import { expectAccessible, useDashboard } from "../support/dashboard.ts";
 import { hear, subscribeForTest } from "../support/deliveries.ts";
 import { png } from "../support/files.ts";
+import { createPerson } from "../support/person.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { signIn } from "../support/sign-in.ts";
 
 const MARKUP = "<img src=x onerror=alert(1) class=planted>";
 
 describeInBrowser("the dashboard's traffic pages", () => {
-  const cluster = useCluster();
+  const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
   const dashboard = useDashboard(cluster);
 
   /** A signed-in person's app, which someone has joined. */
@@ -169,5 +170,36 @@ describeInBrowser("the dashboard's traffic pages", () => {
     await press(page, "Delete endpoint");
     await page.getByText("No endpoints yet").waitFor();
     expect(await endpoints()).toEqual([]);
+  });
+
+  test("on WhatsApp a status advances live, and a closed window keeps what was typed", async () => {
+    const me = await signIn(cluster);
+    const { app } = (await me.post("/apps", { name: "Shop" })).body;
+    const live = cluster.client((await me.post(`/apps/${app.id}/live/keys`, {})).body.key);
+    const { id, phone_number_id, business_account_id, access_token, app_secret } = await cluster.simulate(
+      "POST",
+      "/numbers",
+      {},
+    );
+    const connection = { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret };
+    await cluster.simulate("POST", `/numbers/${id}/webhook`, (await live.post("/v1/senders", connection)).body.webhook);
+    const person = createPerson(`${cluster.simulator.url}/numbers/${id}`, undefined, "+15555550100");
+    const { conversation } = await hear(live, person, "Hello");
+    const page = await dashboard.open(me, `/apps/${app.id}/live/conversations/${conversation.id}`);
+    await page.getByText("Window open").waitFor();
+    const box = page.getByLabel("Reply", { exact: true });
+    await box.fill("In time");
+    await box.press("Enter");
+    await page.getByRole("log").getByText("Delivered").waitFor();
+    await person.act({ read: true });
+    await page.getByRole("log").getByText("Read", { exact: true }).waitFor();
+
+    cluster.clock.advance({ hours: 25 });
+    await page.reload();
+    await page.getByText("The 24-hour window is closed.").waitFor();
+    await box.fill("Too late");
+    await box.press("Enter");
+    await page.getByRole("alert").waitFor();
+    expect(await box.inputValue()).toBe("Too late");
   });
 });

@@ -44,8 +44,9 @@ function Preview({ content, href }: Props) {
     );
   }
   if (!broken && (kind === "audio" || kind === "video")) {
+    // Not preloaded: each player would hold one of the six connections, and its link lasts only minutes.
     const Player = kind;
-    return <Player src={href} controls preload="metadata" aria-label={label} onError={onError} />;
+    return <Player src={href} controls preload="none" aria-label={label} onError={onError} />;
   }
   const facts = [content.mime_type, content.size_bytes !== undefined && sizeOf(content.size_bytes)];
   return (

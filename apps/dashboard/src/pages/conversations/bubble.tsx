@@ -66,7 +66,7 @@ export function Bubble({ message, held, author, reactions }: Props) {
           </span>
         )}
       </p>
-      {delivered_as && (
+      {delivered_as && !error && (
         <p class="chat-remark muted">{`Shown as ${inWords(delivered_as.type)}: ${delivered_as.reason}`}</p>
       )}
       {error && (
