@@ -32,13 +32,6 @@ export default {
       to: { pathNot: ["^packages/shared/src/contract/", packageNamed("valibot", "ulid")] },
     },
     {
-      name: "dashboard-knows-only-the-contract",
-      comment: "It runs in a browser, and reaches the service over HTTP like any other client.",
-      severity: "error",
-      from: { path: "^apps/dashboard/src/" },
-      to: { path: "^packages/", pathNot: "^packages/shared/src/contract/" },
-    },
-    {
       name: "source-never-imports-tests",
       severity: "error",
       from: { path: "^(apps|packages)/[^/]+/src/", pathNot: TEST },
@@ -56,7 +49,8 @@ export default {
   options: {
     // TypeScript 7 has no JavaScript API to parse with.
     parser: "swc",
-    doNotFollow: { path: "node_modules" },
+    // That parser is not given TSX, so the dashboard's own import rules are in biome.json.
+    doNotFollow: { path: ["node_modules", "^apps/dashboard/"] },
     exclude: { path: "^(apps|packages)/[^/]+/dist/" },
     enhancedResolveOptions: {
       exportsFields: ["exports"],

@@ -7,7 +7,6 @@ import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { launchBrowser } from "./browser.ts";
 
 const DESKTOP = { width: 1280, height: 800 };
-const PHONE = { width: 390, height: 780 };
 /** Chromium logs every refusal by the API, which a page shows and a test may intend. */
 const REFUSAL = /^Failed to load resource: the server responded with a status of 4/;
 
@@ -61,16 +60,5 @@ export async function expectAccessible(page) {
       .filter(({ impact }) => impact === "serious" || impact === "critical")
       .flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme}, ${id}: ${node.html}`));
     expect(serious).toEqual([]);
-  }
-}
-
-/** Four pictures of a page to look at, as `<prefix>-<light|dark>-<phone|desktop>.png`. */
-export async function photograph(page, prefix) {
-  for (const [size, viewport] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
-    await page.setViewportSize(viewport);
-    for (const colorScheme of ["dark", "light"]) {
-      await page.emulateMedia({ colorScheme });
-      await page.screenshot({ path: `${prefix}-${colorScheme}-${size}.png`, fullPage: true });
-    }
   }
 }

@@ -1,7 +1,7 @@
 /** Notes that outlive a tab, because a login link opens in a new one. Where storage is blocked they last for the page. */
 const fallback = new Map<string, string>();
 
-export function stash(name: string, minutes: number) {
+function stash(name: string, minutes: number) {
   const key = `switchboard.${name}`;
   return {
     put(value: string) {
