@@ -8,7 +8,7 @@ export { Button, Checkbox, Field, Form, Link, Segmented } from "./controls.tsx";
 export { Confirm, Dialog } from "./dialog.tsx";
 export { Icon } from "./icon.tsx";
 export { Redirect } from "./redirect.tsx";
-export { Badge, Empty, ErrorNote, Loaded, Loading, LoadMore, Note, type Tone } from "./states.tsx";
+export { Badge, Empty, ErrorNote, Loaded, Loading, LoadMore, Note } from "./states.tsx";
 export { Card, Facts, PageHeader, Table, useTitle } from "./surfaces.tsx";
 export { Toasts, toast } from "./toast.tsx";
 export { CopyField, Json, Time } from "./values.tsx";
