@@ -17,7 +17,7 @@ export const MAX_CLAIMED_APPS = 10;
 /** How long after it expired a sandbox key can be revived, or prove a claim. */
 export const KEY_REVIVAL_MS = 30 * DAY;
 /** How long after a device code's expiry the person's decision can still be collected. */
-export const DEVICE_COLLECTION_MS = HOUR;
+export const DEVICE_COLLECTION_MS = 60 * MINUTE;
 
 export const ALLOWANCE_TIERS = {
   anonymous: { contacts: 1, messagesPerContact: 50, channels: ["telegram"] },
