@@ -114,3 +114,13 @@ test("a session ends after 14 days, and retention removes it but not its person"
   expect(await cluster.sql`select from sessions`).toHaveLength(0);
   expect((await signIn(cluster, ada.user.email)).user).toEqual(ada.user);
 });
+
+test("a page asked for under another name for loopback moves to BASE_URL, where the cookie is", async () => {
+  const path = "/admin/device?user_code=WDJB-MJHT";
+  const alias = cluster.url.replace("127.0.0.1", "localhost");
+  expect((await hop(alias + path)).location).toBe(cluster.url + path);
+  expect((await hop(cluster.url + path)).location).toBeNull();
+  // Through a tunnel, BASE_URL's port may be out of the browser's reach.
+  const tunnelled = await apiWith(cluster, { BASE_URL: alias });
+  expect((await hop(tunnelled + path)).location).toBeNull();
+});

@@ -3,8 +3,9 @@ import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { errors } from "@switchboard/shared/contract/errors";
+import { isLoopback } from "@switchboard/shared/util/loopback";
 import { projectPath } from "@switchboard/shared/util/project-path";
-import type { FastifyInstance, FastifyReply } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 
 const HEADERS = {
   "content-security-policy":
@@ -36,21 +37,31 @@ async function loadAsset(name: string) {
   return { plain, zipped: await promisify(gzip)(plain), etag };
 }
 
+/** Whether `host` is BASE_URL's own port under another name for loopback. A tunnel's other port is not. */
+function isAlias(base: URL, host = ""): boolean {
+  if (!isLoopback(base.hostname) || !URL.canParse(`http://${host}`)) return false;
+  const { hostname, port } = new URL(`http://${host}`);
+  return isLoopback(hostname) && hostname !== base.hostname && port !== "" && port === base.port;
+}
+
 /** Serves the dashboard: one document for all of its addresses, and the bundle, which is read on first use. */
 export function mountPages(server: FastifyInstance, baseUrl: string): void {
+  const base = new URL(baseUrl);
   // A proxy may serve the service under a path.
-  const page = html(`${new URL(baseUrl).pathname.replace(/\/$/, "")}/admin/assets`);
-  // A claim page's address holds its token, which must reach no referrer and no cache.
-  const sendPage = (reply: FastifyReply) =>
-    reply
-      .headers({ ...HEADERS, "referrer-policy": "no-referrer", "cache-control": "no-store" })
-      .type("text/html; charset=utf-8")
-      .send(page);
+  const page = html(`${base.pathname.replace(/\/$/, "")}/admin/assets`);
 
-  server.get("/admin", (_, reply) => sendPage(reply));
-  server.get<{ Params: { "*": string } }>("/admin/*", ({ params, method }, reply) => {
-    if (/^(api|assets)(\/|$)/.test(params["*"])) throw errors.noRoute(method);
-    return sendPage(reply);
+  function sendPage({ headers, url }: FastifyRequest, reply: FastifyReply) {
+    // A claim page's address holds its token, which must reach no referrer and no cache.
+    reply.headers({ ...HEADERS, "referrer-policy": "no-referrer", "cache-control": "no-store" });
+    // Every link signs in at BASE_URL, and a cookie of 127.0.0.1 is not sent to localhost.
+    if (isAlias(base, headers.host)) return reply.redirect(baseUrl + url);
+    return reply.type("text/html; charset=utf-8").send(page);
+  }
+
+  server.get("/admin", sendPage);
+  server.get<{ Params: { "*": string } }>("/admin/*", (request, reply) => {
+    if (/^(api|assets)(\/|$)/.test(request.params["*"])) throw errors.noRoute(request.method);
+    return sendPage(request, reply);
   });
 
   for (const [name, type] of Object.entries(ASSET_TYPES)) {
