@@ -40,6 +40,9 @@ describeInBrowser("the dashboard's senders, templates, charts and operator pages
     await see(page, "No senders yet");
 
     await press(page, "Connect a bot");
+    await see(dialog, /Telegram is simulated here/);
+    const source = await dialog.getByRole("link").getAttribute("href");
+    expect(source).toBe((await me.get("/session")).body.simulator_url);
     await enter(`${bot.token}x`);
     await see(dialog, "The token was refused by Telegram.");
     await expectAccessible(page);

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { useApp, useSession } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { Dialog, Field, Form, Note, toast } from "../../ui/index.ts";
+import { BotFatherSteps, SimulatorSteps } from "./bot-steps.tsx";
 import { FormEnd, PASTED, useValues } from "./form.tsx";
 import { WebhookSteps } from "./webhook-steps.tsx";
 
@@ -22,6 +23,7 @@ const NUMBER_LABELS = {
 
 export function ConnectBot({ again, onConnected, onClose }: ConnectProps) {
   const { v1 } = useApp();
+  const { simulator_url } = useSession();
   const { values, bind } = useValues({ bot_token: "" });
   const connect = useAction(async () => {
     const sender = await v1.post<Sender>("/senders", { channel: "telegram", ...values });
@@ -31,25 +33,7 @@ export function ConnectBot({ again, onConnected, onClose }: ConnectProps) {
   });
   return (
     <Dialog title={again ? `Reconnect ${again.display_name}` : "Connect a Telegram bot"} onClose={onClose}>
-      <ol class="sender-steps">
-        <li>
-          Open{" "}
-          <a href="https://t.me/BotFather" target="_blank" rel="noreferrer">
-            @BotFather
-          </a>{" "}
-          in Telegram.
-        </li>
-        {again ? (
-          <li>
-            Send <code>/token</code> and choose @{again.address.username}.
-          </li>
-        ) : (
-          <li>
-            Send <code>/newbot</code>, and give the bot a name and a username.
-          </li>
-        )}
-        <li>Paste the token from its answer here.</li>
-      </ol>
+      {simulator_url ? <SimulatorSteps url={simulator_url} again={again} /> : <BotFatherSteps again={again} />}
       <Form onSubmit={connect.run}>
         <Field label="Bot token" hint="Stored encrypted. Stop any other program that uses this bot.">
           <input {...PASTED} {...bind("bot_token")} placeholder="123456:ABC-DEF…" autofocus />

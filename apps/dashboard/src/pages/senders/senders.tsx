@@ -112,7 +112,7 @@ function OwnSenders() {
           list.length === 0 ? (
             <Card>
               <Empty icon={RadioTower} title="No senders yet">
-                Connect a Telegram bot to go live. All it takes is a token from @BotFather.
+                Connect a Telegram bot to go live. All it takes is the bot's token.
               </Empty>
             </Card>
           ) : (
