@@ -53,7 +53,9 @@ test.each(ofAnApp)("$route hides the app from another person, even an operator",
   expect(await call(operator, route, { mode: "live" })).toMatchObject(hidden);
 });
 
-test.each(ofAnApp.filter(({ route }) => route !== "GET /apps/{app}"))(
+const WHILE_SUSPENDED = ["GET /apps/{app}", "GET /apps/{app}/{mode}/keys", "DELETE /apps/{app}/{mode}/keys/{id}"];
+
+test.each(ofAnApp.filter(({ route }) => !WHILE_SUSPENDED.includes(route)))(
   "$route refuses a suspended app",
   async ({ route }) => {
     expect(await call(suspended.person, route, { app: suspended })).toMatchObject({

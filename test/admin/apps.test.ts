@@ -117,6 +117,16 @@ test("an operator finds, suspends and resumes an app", async () => {
   expect((await operator.post(`/operator/apps/${id}/resume`)).status).toBe(404);
 });
 
+test("a key revoked while its app is suspended stays dead when the app is resumed", async () => {
+  const operator = await signInOperator();
+  const { person, id, path, live, test: agent } = await ownerWithApp(cluster);
+  await operator.post(`/operator/apps/${id}/suspend`);
+  const [leaked] = (await person.get(`${path}/live/keys`)).body.data;
+  expect((await person.delete(`${path}/live/keys/${leaked.id}`)).status).toBe(200);
+  await operator.post(`/operator/apps/${id}/resume`);
+  expect([(await live.get("/v1/app")).status, (await agent.get("/v1/app")).status]).toEqual([401, 200]);
+});
+
 test("an operator connects and disconnects a line, and sees the workers", async () => {
   const operator = await signInOperator();
   const { id: app, live } = await ownerWithApp(cluster);

@@ -7,7 +7,7 @@ import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
 import { mapPage, pageFields, readPage, wholeNumberParam } from "../../http/paging.ts";
 import { adminRoute } from "../route.ts";
-import { actAs } from "./owned.ts";
+import { actAs, ownedMode } from "./owned.ts";
 
 function toKeyRecord(row: RevocableKey): KeyRecord {
   return { ...toApiKey(row), revoked_at: row.revoked_at ? iso(row.revoked_at) : undefined };
@@ -18,7 +18,7 @@ const listKeys = adminRoute({
   access: "person",
   query: v.object({ ...pageFields, limit: v.optional(wholeNumberParam(1, 100), "100") }),
   async handle({ runtime: { sql }, user, params, query }) {
-    const { scope } = await actAs(sql, user, params);
+    const { scope } = await ownedMode(sql, user, params);
     return mapPage(await readPage<RevocableKey>(sql, { table: "api_keys", prefix: "key", scope }, query), toKeyRecord);
   },
 });
@@ -38,7 +38,8 @@ const endKey = adminRoute({
   route: "DELETE /apps/{app}/{mode}/keys/{id}",
   access: "person",
   async handle({ runtime: { sql }, keys, user, params, commit }) {
-    const { scope } = await actAs(sql, user, params);
+    // A leaked key may be why the app is suspended, and must not work again when it is resumed.
+    const { scope } = await ownedMode(sql, user, params);
     const row = await commit((tx) => revokeKey(tx, sql`id = ${params.id} and ${inScope(sql, scope)}`));
     if (!row) throw errors.notFound("key");
     keys.forget(scope.app_id);

@@ -12,9 +12,20 @@ export async function ownedApp(sql: Queryable, user: User, id: string): Promise<
   return app;
 }
 
-/** A person in one mode of their app has the rights of that mode's key. */
-export async function actAs(sql: Queryable, user: User, path: { app: string; mode: string }): Promise<Caller> {
+interface ModePath {
+  app: string;
+  mode: string;
+}
+
+/** One mode of a person's app, even a suspended one. */
+export async function ownedMode(sql: Queryable, user: User, path: ModePath) {
   if (path.mode !== "test" && path.mode !== "live") throw errors.notFound("mode");
   const app = await ownedApp(sql, user, path.app);
-  return callerFor({ app_id: app.id, livemode: path.mode === "live" }, app);
+  return { app, scope: { app_id: app.id, livemode: path.mode === "live" } };
+}
+
+/** A person in one mode of their app has the rights of that mode's key. */
+export async function actAs(sql: Queryable, user: User, path: ModePath): Promise<Caller> {
+  const { app, scope } = await ownedMode(sql, user, path);
+  return callerFor(scope, app);
 }
