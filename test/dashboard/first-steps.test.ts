@@ -90,6 +90,6 @@ describeInBrowser("a person's first steps in the dashboard", () => {
   test("with no provider, a spent link says how to get another", async () => {
     const page = await dashboard.open(undefined, "/login#token=flk_spent");
     await page.getByRole("alert").getByText("has been used").waitFor();
-    await page.getByText("switchboard login-link you@example.com").waitFor();
+    await page.getByText("switchboard login-link --operator").waitFor();
   });
 });

@@ -68,9 +68,10 @@ export function SignIn({ failure }: { failure?: Error }) {
       {providers.length === 0 && (
         <>
           <p>This service signs people in by link. Ask its operator for one, or if that is you, run:</p>
-          <CopyField label="command" value="switchboard login-link you@example.com" />
+          <CopyField label="command" value="switchboard login-link --operator" />
           <p class="hint">
-            In a clone, write <code>npm run -s cli --</code> for <code>switchboard</code>.{" "}
+            For someone with an email address, give it in place of <code>--operator</code>. In a clone, write{" "}
+            <code>npm run -s cli --</code> for <code>switchboard</code>.{" "}
             {isWanted && "Open the link in this browser, and you will come back here."}
           </p>
         </>
