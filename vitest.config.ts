@@ -5,7 +5,7 @@ export default defineConfig({
     include: ["**/*.test.ts"],
     exclude: [...configDefaults.exclude, "**/dist/**", "**/.data/**"],
     globalSetup: "test/support/global-setup.ts",
-    setupFiles: "test/support/fresh-modules.ts",
+    setupFiles: "test/support/before-file.ts",
     isolate: false,
     // Tests start real processes and wait on real servers, so more workers only slow each other down.
     maxWorkers: 3,

@@ -31,7 +31,12 @@ function pooledRandom(): number {
   return (randomBytes[used++] ?? 0) / 256;
 }
 
-const nextUlid = monotonicFactory(pooledRandom);
+let nextUlid = monotonicFactory(pooledRandom);
+
+/** Lets ids follow a clock that has been set back, as they otherwise never do. */
+export function restartIds(): void {
+  nextUlid = monotonicFactory(pooledRandom);
+}
 
 /** Ids made by one process sort in the order they were made. */
 export function newId<P extends Prefix>(prefix: P, now = Date.now()): Id<P> {
