@@ -4,7 +4,7 @@ import { projectPath } from "@switchboard/shared/util/project-path";
 import { expect, test } from "vitest";
 
 /** The image fixes these, and the simulator runs only under `up`. */
-const NOT_PASSED = ["HOST", "PORT", "METRICS_PORT", "DATA_DIR", "SIMULATOR_PORT"];
+const NOT_PASSED = ["HOST", "PORT", "METRICS_PORT", "DATA_DIR", "SIMULATOR_HOST", "SIMULATOR_PORT"];
 
 test("infra/compose.yaml passes every setting to the roles", () => {
   const read = [];

@@ -4,6 +4,8 @@ import { build } from "esbuild";
 const { metafile } = await build({
   entryPoints: {
     switchboard: "src/switchboard.ts",
+    testing: "src/testing/testing.ts",
+    "testing-service": "src/testing/service.ts",
     // A thread starts from a file, which it looks for under this name.
     "markdown-worker": "../../packages/channels/src/text/markdown-worker.ts",
   },

@@ -9,6 +9,8 @@ const HOST = "127.0.0.1";
 export interface SimulatorOptions {
   /** 0 takes any free port. */
   port: number;
+  /** Listen on every interface, and answer to this host name and to any IPv4 address too. For a container. */
+  publishedAs?: string | undefined;
   /** Where bots and chats outlive a restart. Without it they are kept in memory. */
   dataDir?: string;
   /** Milliseconds since the epoch, for dates, retention and limits. Long polls wait in real time. */
@@ -28,7 +30,7 @@ export interface Simulator {
 
 export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
   const world = new World(options.now ?? Date.now);
-  const server = createServer(world, options.floodLimits ? new FloodLimits(world.now) : undefined);
+  const server = createServer(world, options.floodLimits ? new FloodLimits(world.now) : undefined, options.publishedAs);
   const stop = async () => {
     await server.close();
     world.close();
@@ -36,7 +38,7 @@ export async function startSimulator(options: SimulatorOptions): Promise<Simulat
   try {
     // The port comes first: a second start by mistake must fail before it rewrites the running one's journal.
     // No request gets in between, because loading is synchronous.
-    await server.listen({ host: HOST, port: options.port });
+    await server.listen({ host: options.publishedAs ? "0.0.0.0" : HOST, port: options.port });
     if (options.dataDir !== undefined) world.keepIn(options.dataDir);
     const { token, username } = sandboxBot(world);
     const { port } = server.server.address() as AddressInfo;

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Config, Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { migrate } from "@switchboard/shared/store/migrate";
 import { banner } from "../running/banner.ts";
 import { type Lifetime, runUntilStopped } from "../running/lifetime.ts";
@@ -11,12 +12,19 @@ import { claimDataDir, forgetServers, keptSecretKey, recordServers } from "../se
 import { isLocalOnly } from "../settings/loopback.ts";
 import { checkPorts, type Listener, LOOPBACK, listeningOn } from "../system/ports.ts";
 
-export function up(settings: Settings): Promise<void> {
+interface UpOptions {
+  /** Whether a commit waits for the disk. Only tests turn it off. */
+  durable?: boolean;
+  /** Takes the place of the banner. */
+  onReady?(runtime: Runtime, simulatorUrl: string | undefined): Promise<void>;
+}
+
+export function up(settings: Settings, { durable = true, onReady }: UpOptions = {}): Promise<void> {
   return runUntilStopped(settings.shutdownGraceMs, async (lifetime) => {
     await claimDataDir(settings.dataDir);
     // Before the servers, whose first start may mean a download.
     await checkPorts(listeners(settings));
-    const { databaseUrl, redisUrl } = await startServers(settings, lifetime);
+    const { databaseUrl, redisUrl } = await startServers(settings, durable, lifetime);
     await migrate(databaseUrl);
     const simulator = needsSimulator(settings) ? await simulateTelegram(settings, lifetime) : undefined;
     const config: Config = {
@@ -34,6 +42,7 @@ export function up(settings: Settings): Promise<void> {
     };
     const runtime = await startRoles("up", Object.keys(ROLES) as Role[], config, lifetime);
     if (lifetime.isStopping()) return;
+    if (onReady) return onReady(runtime, simulator?.url);
     const { createFirstLink } = await import("@switchboard/api/sign-in/links");
     console.log(banner(config, simulator?.url, await createFirstLink(runtime)));
     lifetime.onStop(async () => console.log("Stopping…"));
@@ -43,7 +52,7 @@ export function up(settings: Settings): Promise<void> {
 const needsSimulator = (settings: Settings) => !settings.telegramSandboxToken && !settings.telegramApiRoot;
 
 function simulatorListener(settings: Settings): Listener {
-  return { setting: "SIMULATOR_PORT", host: LOOPBACK, port: settings.simulatorPort };
+  return { setting: "SIMULATOR_PORT", host: settings.simulatorHost, port: settings.simulatorPort };
 }
 
 function listeners(settings: Settings): Listener[] {
@@ -55,8 +64,8 @@ function listeners(settings: Settings): Listener[] {
   ];
 }
 
-async function startServers({ dataDir, databaseUrl, redisUrl }: Settings, lifetime: Lifetime) {
-  const servers = await obtainServers({ dataDir, databaseUrl, redisUrl, report: console.error });
+async function startServers({ dataDir, databaseUrl, redisUrl }: Settings, durable: boolean, lifetime: Lifetime) {
+  const servers = await obtainServers({ dataDir, databaseUrl, redisUrl, durable, report: console.error });
   lifetime.afterStop(() => servers.stop());
   void servers.ended.then(({ name, logFile }) =>
     lifetime.fail(new SetupError(`The private ${name} has stopped: see why in ${logFile}, then start again.`)),
@@ -72,8 +81,11 @@ async function startServers({ dataDir, databaseUrl, redisUrl }: Settings, lifeti
 
 async function simulateTelegram(settings: Settings, lifetime: Lifetime) {
   const { startSimulator } = await import("@switchboard/simulator");
+  const publishedAs = settings.simulatorHost === LOOPBACK ? undefined : new URL(settings.baseUrl).hostname;
+  if (publishedAs)
+    console.error("SIMULATOR_HOST is 0.0.0.0: whoever reaches the simulator can read and write its chats.");
   const simulator = await listeningOn(simulatorListener(settings), () =>
-    startSimulator({ port: settings.simulatorPort, dataDir: join(settings.dataDir, "simulator") }),
+    startSimulator({ port: settings.simulatorPort, publishedAs, dataDir: join(settings.dataDir, "simulator") }),
   );
   lifetime.onStop(() => simulator.stop());
   return simulator;

@@ -1,6 +1,7 @@
 import { createChannels } from "@switchboard/channels/channels";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { countCodePoints } from "@switchboard/shared/contract/text";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { findApp, setAppStatus } from "@switchboard/shared/store/app-status";
 import { type AppRow, createAccount, createApp, createKey, toApp } from "@switchboard/shared/store/apps";
 import type { Queryable } from "@switchboard/shared/store/database";
@@ -18,6 +19,14 @@ export async function getApp(sql: Queryable, id: string): Promise<AppRow> {
 
 const describe = (app: AppRow) => ({ ...toApp(app), status: app.status });
 
+export function createAppWithKeys(runtime: Runtime, name: string, owner?: string) {
+  return transact(runtime, async (tx) => {
+    const app = await createApp(tx, { account: (await createAccount(tx, owner ?? name, owner)).id, name });
+    const keyFor = async (livemode: boolean) => (await createKey(tx, { app_id: app.id, livemode })).key;
+    return { app: toApp(app), test_key: await keyFor(false), live_key: await keyFor(true) };
+  });
+}
+
 export async function create(options: OutputOptions & { name: string; owner?: string }): Promise<void> {
   const name = options.name.trim();
   const owner = options.owner?.trim().toLowerCase();
@@ -25,13 +34,7 @@ export async function create(options: OutputOptions & { name: string; owner?: st
   if (owner !== undefined && !/^[^\s@]+@[^\s@]+$/.test(owner)) {
     throw new SetupError("--owner is not valid: give an email address.");
   }
-  const created = await withRuntime((runtime) =>
-    transact(runtime, async (tx) => {
-      const app = await createApp(tx, { account: (await createAccount(tx, owner ?? name, owner)).id, name });
-      const keyFor = async (livemode: boolean) => (await createKey(tx, { app_id: app.id, livemode })).key;
-      return { app: toApp(app), test_key: await keyFor(false), live_key: await keyFor(true) };
-    }),
-  );
+  const created = await withRuntime((runtime) => createAppWithKeys(runtime, name, owner));
   print(options, created, [
     `Created ${name} (${created.app.id}). Its keys are shown only now:`,
     `  test key  ${created.test_key}`,

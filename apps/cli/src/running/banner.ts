@@ -34,10 +34,16 @@ function nextSteps({ baseUrl, telegramSandboxToken }: Config): string[][] {
   const example = projectPath("examples", "echo", "agent.mjs");
   if (telegramSandboxToken && existsSync(example)) {
     const address = baseUrl === EXAMPLE_DEFAULT_URL ? "" : `SWITCHBOARD_URL=${baseUrl} `;
-    const command = `${address}node ${quoted(relative(".", example))}`;
+    const command = `${address}node ${quoted(shortest(example))}`;
     steps.push(["Or talk to an echo agent, from a second terminal:", `  ${command}`]);
   }
   return steps;
+}
+
+/** A global install is far from the working folder. */
+function shortest(path: string): string {
+  const fromHere = relative(".", path);
+  return fromHere.startsWith("..") ? path : fromHere;
 }
 
 const quoted = (path: string) => (/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);

@@ -13,7 +13,7 @@ import type { World } from "../world/world.ts";
 import { addPageRoutes } from "./page-routes.ts";
 import { refuseOtherSites } from "./same-site.ts";
 
-export function createServer(world: World, floodLimits?: FloodLimits): FastifyInstance {
+export function createServer(world: World, floodLimits?: FloodLimits, publishedAs?: string): FastifyInstance {
   const app = Fastify({
     // Closing the sockets is what ends long polls and hung requests on stop.
     forceCloseConnections: true,
@@ -25,7 +25,7 @@ export function createServer(world: World, floodLimits?: FloodLimits): FastifyIn
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   // Left unread, so that a route can stream its files to disk.
   app.addContentTypeParser("multipart/form-data", (_request, _stream, done) => done(null));
-  app.addHook("onRequest", refuseOtherSites);
+  app.addHook("onRequest", (request) => refuseOtherSites(request, publishedAs));
   app.setErrorHandler((error: FastifyError, _request, reply) => {
     reply.code(error.statusCode ?? 500).send({ error: { message: error.message } });
   });
