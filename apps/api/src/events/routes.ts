@@ -24,18 +24,26 @@ const listEvents = route({
     ...waitField,
     type: v.optional(TypeFilter),
     conversation: v.optional(idSchema("conv")),
+    from: v.optional(
+      v.pipe(
+        v.picklist(["start", "end"], "must be start or end"),
+        v.description("`end` gives the newest events, still oldest first. Not together with `after`."),
+      ),
+    ),
   }),
   answer: pageOf(Event),
   async handle(call) {
     const { sql, clock } = call.runtime;
-    const { type, conversation } = call.query;
+    const { type, conversation, after } = call.query;
+    const fromEnd = call.query.from === "end";
+    if (fromEnd && after) throw errors.invalid("from", "cannot be `end` together with `after`", "Send one of the two.");
     const read = () => {
       const filter = sql`
         ${type ? sql`and type = any(${type}::text[])` : sql``}
         ${conversation ? sql`and conversation_id = ${conversation}` : sql``}`;
       const { scope } = call.caller;
       const check = (param: "after" | "before", id: string) => findCursor(sql, scope, param, id);
-      const list = { table: "events", prefix: "evt", scope, filter, oldestFirst: true, check };
+      const list = { table: "events", prefix: "evt", scope, filter, oldestFirst: true, fromEnd, check };
       return readPage<StoredEvent>(sql, list, call.query);
     };
     const matches = (event: StoredEvent) =>

@@ -48,6 +48,8 @@ interface List {
   /** Narrows the page, though not the cursors that are valid. */
   filter?: Fragment;
   oldestFirst?: boolean;
+  /** Gives the last page, as `before` would from beyond the list's end. */
+  fromEnd?: boolean;
   /** Throws for a cursor that is not valid, in place of the usual check. */
   check?(param: "after" | "before", id: string): Promise<unknown>;
 }
@@ -57,7 +59,8 @@ export async function readPage<Row extends object>(sql: Queryable, list: List, q
   if (after && before) throw errors.invalid("before", "cannot be used together with `after`", "Send one of the two.");
   const cursor = after ?? before;
 
-  const ascending = Boolean(list.oldestFirst) !== Boolean(before);
+  const backward = Boolean(before || list.fromEnd);
+  const ascending = Boolean(list.oldestFirst) !== backward;
   const beyond = cursor ? (ascending ? sql`and id > ${cursor}` : sql`and id < ${cursor}`) : sql``;
   const found = await sql<Row[]>`
     select * from ${sql(list.table)} where ${list.holds ?? inScope(sql, list.scope)} ${list.filter ?? sql``} ${beyond}
@@ -66,7 +69,7 @@ export async function readPage<Row extends object>(sql: Queryable, list: List, q
   const param = after ? "after" : "before";
   if (cursor) await (list.check ? list.check(param, cursor) : checkCursor(sql, list, param, cursor));
   const data = found.slice(0, limit);
-  return { data: before ? data.reverse() : data, has_more: found.length > limit };
+  return { data: backward ? data.reverse() : data, has_more: found.length > limit };
 }
 
 async function checkCursor(sql: Queryable, list: List, param: string, id: string): Promise<void> {

@@ -1,0 +1,53 @@
+// Made from the OpenAPI document by `npm run generate -w @switchboard/client`. Do not edit.
+
+import type { Operations } from "./types.ts";
+
+export const API_VERSION = "2026-11-01";
+
+/** A `secret` route's answer is shown once. */
+export const ROUTES: Record<keyof Operations, { method: string; path: string; keyless?: true; secret?: true }> = {
+  createSandboxKey: { method: "POST", path: "/v1/sandbox/keys", keyless: true, secret: true },
+  getApp: { method: "GET", path: "/v1/app" },
+  updateApp: { method: "PATCH", path: "/v1/app" },
+  createDeviceAuthorization: { method: "POST", path: "/v1/device/authorizations", keyless: true, secret: true },
+  pollDeviceToken: { method: "POST", path: "/v1/device/token", keyless: true, secret: true },
+  listSenders: { method: "GET", path: "/v1/senders" },
+  connectSender: { method: "POST", path: "/v1/senders" },
+  getSender: { method: "GET", path: "/v1/senders/{id}" },
+  disconnectSender: { method: "DELETE", path: "/v1/senders/{id}" },
+  listConversations: { method: "GET", path: "/v1/conversations" },
+  getConversation: { method: "GET", path: "/v1/conversations/{id}" },
+  updateConversation: { method: "PATCH", path: "/v1/conversations/{id}" },
+  getCapabilities: { method: "GET", path: "/v1/capabilities" },
+  sendMessage: { method: "POST", path: "/v1/conversations/{id}/messages" },
+  listMessages: { method: "GET", path: "/v1/conversations/{id}/messages" },
+  startConversation: { method: "POST", path: "/v1/messages" },
+  getMessage: { method: "GET", path: "/v1/messages/{id}" },
+  editMessage: { method: "PATCH", path: "/v1/messages/{id}" },
+  unsendMessage: { method: "DELETE", path: "/v1/messages/{id}" },
+  showTyping: { method: "POST", path: "/v1/conversations/{id}/typing" },
+  markRead: { method: "POST", path: "/v1/conversations/{id}/read" },
+  listContacts: { method: "GET", path: "/v1/contacts" },
+  getContact: { method: "GET", path: "/v1/contacts/{id}" },
+  eraseContact: { method: "DELETE", path: "/v1/contacts/{id}" },
+  uploadFile: { method: "POST", path: "/v1/files" },
+  downloadFile: { method: "GET", path: "/v1/files/{id}" },
+  listEvents: { method: "GET", path: "/v1/events" },
+  getEvent: { method: "GET", path: "/v1/events/{id}" },
+  createWebhookEndpoint: { method: "POST", path: "/v1/webhook_endpoints", secret: true },
+  listWebhookEndpoints: { method: "GET", path: "/v1/webhook_endpoints" },
+  getWebhookEndpoint: { method: "GET", path: "/v1/webhook_endpoints/{id}" },
+  updateWebhookEndpoint: { method: "PATCH", path: "/v1/webhook_endpoints/{id}" },
+  deleteWebhookEndpoint: { method: "DELETE", path: "/v1/webhook_endpoints/{id}" },
+  rotateWebhookSecret: { method: "POST", path: "/v1/webhook_endpoints/{id}/rotate_secret", secret: true },
+  listWebhookDeliveries: { method: "GET", path: "/v1/webhook_deliveries" },
+  getWebhookDelivery: { method: "GET", path: "/v1/webhook_deliveries/{id}" },
+  retryWebhookDelivery: { method: "POST", path: "/v1/webhook_deliveries/{id}/retry" },
+  skipWebhookDelivery: { method: "POST", path: "/v1/webhook_deliveries/{id}/skip" },
+  replayEvent: { method: "POST", path: "/v1/events/{id}/replay" },
+  createTemplate: { method: "POST", path: "/v1/templates" },
+  listTemplates: { method: "GET", path: "/v1/templates" },
+  getTemplate: { method: "GET", path: "/v1/templates/{id}" },
+  checkHealth: { method: "GET", path: "/healthz", keyless: true },
+  checkReadiness: { method: "GET", path: "/readyz", keyless: true },
+};

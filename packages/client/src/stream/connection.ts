@@ -1,0 +1,86 @@
+import type { ErrorObject, ServerFrame } from "../generated/types.ts";
+import type { Socket } from "../options.ts";
+
+export interface Ending {
+  /** 1006 when the connection broke or fell silent. */
+  code: number;
+  /** The refusal that came before the close. */
+  error?: ErrorObject;
+}
+
+interface Listener {
+  opened(): void;
+  received(frame: ServerFrame): void;
+}
+
+/** A web WebSocket neither sends nor shows pings. The service answers any frame, if only to refuse it. */
+const PROBE = '{"type":"ping","ref":"ping"}';
+
+/** One socket, watched for silence. Nothing is heard from it once it has ended. */
+export class Connection {
+  readonly ended: Promise<Ending>;
+  readonly #socket: Socket;
+  readonly #heartbeatMs: number;
+  #finish: ((ending: Ending) => void) | undefined;
+  #watch: ReturnType<typeof setTimeout> | undefined;
+  #isOpen = false;
+
+  constructor(socket: Socket, heartbeatMs: number, listener: Listener) {
+    this.#socket = socket;
+    this.#heartbeatMs = heartbeatMs;
+    this.ended = new Promise((resolve) => {
+      this.#finish = resolve;
+    });
+    let error: ErrorObject | undefined;
+    this.#expectLife();
+    socket.addEventListener("open", () => {
+      if (!this.#finish) return;
+      this.#isOpen = true;
+      this.#expectLife();
+      listener.opened();
+    });
+    socket.addEventListener("message", ({ data }) => {
+      if (!this.#finish) return;
+      this.#expectLife();
+      let frame: ServerFrame;
+      try {
+        frame = JSON.parse(String(data));
+      } catch {
+        return this.end(1006);
+      }
+      if (frame.type === "reconnect") return this.end(1012);
+      if (frame.type === "error") error = frame.error;
+      listener.received(frame);
+    });
+    socket.addEventListener("error", () => this.end(1006));
+    socket.addEventListener("close", ({ code }) => this.end(code, code >= 4000 ? error : undefined));
+  }
+
+  /** Does nothing unless the socket is open. */
+  send(frame: string): void {
+    if (this.#isOpen) this.#socket.send(frame);
+  }
+
+  probe(): void {
+    this.send(PROBE);
+  }
+
+  end(code: number, error?: ErrorObject): void {
+    const finish = this.#finish;
+    if (!finish) return;
+    this.#finish = undefined;
+    this.#isOpen = false;
+    clearTimeout(this.#watch);
+    if (code === 1006 && this.#socket.terminate) this.#socket.terminate();
+    else this.#socket.close(1000);
+    finish({ code, error });
+  }
+
+  #expectLife(): void {
+    clearTimeout(this.#watch);
+    this.#watch = setTimeout(() => {
+      this.probe();
+      this.#watch = setTimeout(() => this.end(1006), this.#heartbeatMs);
+    }, this.#heartbeatMs);
+  }
+}
