@@ -2,7 +2,7 @@
 FROM node:24-slim AS build
 WORKDIR /source
 COPY . .
-RUN npm ci --ignore-scripts --no-audit --no-fund && npm run build --workspace @switchboard/cli --workspace @switchboard/dashboard
+RUN npm ci --ignore-scripts --no-audit --no-fund && npm run build --workspace @switchboard/client --workspace @switchboard/cli --workspace @switchboard/dashboard
 # The package's `files` are all that the bundle needs.
 RUN npm pack --ignore-scripts --loglevel=warn && mkdir /app && tar -xzf switchboard-*.tgz -C /app --strip-components=1
 

@@ -13,6 +13,14 @@ function checkNodeVersion() {
   process.exit(1);
 }
 
+/** Without the flag, npm 11 links the global folder to its temporary clone, deletes that, and reports success. */
+function checkGlobalInstallFromGit() {
+  const { _PACOTE_NO_PREPARE_: fromGit, npm_config_global: global, npm_config_install_links: copies } = process.env;
+  if (!fromGit || global !== "true" || copies === "true") return;
+  console.error("A global install from git needs one more flag: run the same command with --install-links.");
+  process.exit(1);
+}
+
 /** npm writes this record last, so an interrupted install counts as none. */
 function isInstalled() {
   const record = "node_modules/.package-lock.json";
@@ -25,7 +33,9 @@ function isInstalled() {
 
 /** Silent unless it fails. */
 function npm(...args) {
-  const { status, stdout, stderr, error } = spawnSync("npm", args, { encoding: "utf8", maxBuffer: 2 ** 26 });
+  // During a global install from git, this clone's own dependencies must still go in the clone.
+  const env = { ...process.env, npm_config_global: "false", npm_config_location: "project" };
+  const { status, stdout, stderr, error } = spawnSync("npm", args, { env, encoding: "utf8", maxBuffer: 2 ** 26 });
   if (status === 0) return;
   console.error(error?.message ?? stdout + stderr);
   console.error(`\`npm ${args.join(" ")}\` failed: mend what it says above, and try again.`);
@@ -33,6 +43,7 @@ function npm(...args) {
 }
 
 checkNodeVersion();
+checkGlobalInstallFromGit();
 if (!isInstalled()) {
   console.error("Installing dependencies…");
   // No dependency needs its install script, and some would call for a compiler.

@@ -3,10 +3,14 @@ import { sandboxBot } from "../world/bots.ts";
 import { World } from "../world/world.ts";
 import { createServer } from "./server.ts";
 
-function request(method, url, headers = {}) {
+function request(method, url, headers = {}, publishedAs = undefined) {
   const world = new World(Date.now);
   sandboxBot(world);
-  return createServer(world).inject({ method, url, headers: { host: "127.0.0.1:8081", ...headers } });
+  return createServer(world, undefined, publishedAs).inject({
+    method,
+    url,
+    headers: { host: "127.0.0.1:8081", ...headers },
+  });
 }
 
 test.each([
@@ -20,6 +24,16 @@ test.each([
   ["GET", { "sec-fetch-site": "cross-site", "sec-fetch-dest": "document" }, 200],
 ])("%s with %j gets %i", async (method, headers, status) => {
   expect((await request(method, "/bots", headers)).statusCode).toBe(status);
+});
+
+test.each([
+  [{ host: "docker:8081" }, 200],
+  [{ host: "172.17.0.1:8081" }, 200],
+  [{ host: "docker.example.com:8081" }, 403],
+  [{ host: "docker:8081", origin: "https://example.com" }, 403],
+])("only when published does %j get %i", async (headers, status) => {
+  expect((await request("GET", "/bots", headers, "docker")).statusCode).toBe(status);
+  expect((await request("GET", "/bots", headers)).statusCode).toBe(403);
 });
 
 test.each(["/", "/switchboard_sandbox_bot?start=abc"])("%s is the page, under a strict policy", async (path) => {
