@@ -10,7 +10,7 @@ import { createPerson } from "./support/person.ts";
 import { spawnNode, stopProcesses } from "./support/processes.ts";
 
 const run = promisify(execFile);
-let project;
+let project = "";
 
 // A user's project, outside the checkout, with nothing installed but the tarball.
 beforeAll(async () => {
