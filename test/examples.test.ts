@@ -1,0 +1,146 @@
+import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { projectPath } from "@switchboard/shared/util/project-path";
+import { afterEach, describe, expect, onTestFinished, test } from "vitest";
+import { useCluster } from "./support/cluster.ts";
+import { spawnNode, stopProcesses } from "./support/processes.ts";
+import { describeWith } from "./support/programs.ts";
+
+const cluster = useCluster();
+afterEach(stopProcesses);
+
+/** Starts an example, and has a person open the link that it prints. */
+async function meet(file, env = {}) {
+  const agent = spawnNode([projectPath("examples", file)], {
+    env: { SWITCHBOARD_URL: cluster.url, ...env },
+    program: file.endsWith(".py") ? "python3" : undefined,
+  });
+  const [, link] = await agent.waitFor(/Open (\S+) and say/);
+  const person = cluster.person();
+  await person.say(`/start ${new URL(link).searchParams.get("start")}`);
+  await person.next();
+  return { agent, person };
+}
+
+test("the stream agent echoes, also after the api restarts", async () => {
+  const { person } = await meet("stream/agent.mjs");
+  await cluster.stopRole("api");
+  await person.say("Hello 👋");
+  await cluster.start("api");
+  await person.say("again");
+  expect(await person.nextTexts(2)).toEqual(["Hello 👋", "again"]);
+});
+
+function testWebhook(file, converse) {
+  test("makes a key, registers itself and answers", async () => converse((await meet(file)).person));
+
+  test("takes only what is signed and fresh, and removes its endpoint on Ctrl-C", async () => {
+    const { test: app } = await cluster.operatorApp();
+    const { agent, person } = await meet(file, { SWITCHBOARD_KEY: app.key });
+    const endpoints = async () => (await app.get("/v1/webhook_endpoints")).body.data;
+    const [{ id, url }] = await endpoints();
+    const { secret } = await app.post(`/v1/webhook_endpoints/${id}/rotate_secret`).then(({ body }) => body);
+    await person.say("The agent's secret is now the second of two");
+    await person.next();
+
+    const body = JSON.stringify(await app.nextEvent("message.received"));
+    const post = async (headers) => (await fetch(url, { method: "POST", headers, body })).status;
+    const t = Math.floor(Date.now() / 1000);
+    const underAnother = createHmac("sha256", secret).update(`t.${t}.${body}`).digest("hex");
+    expect(await post({})).toBe(401);
+    expect(await post({ "service-signature": `t=${t},v1=${underAnother}` })).toBe(401);
+
+    cluster.clock.advance({ minutes: 6 });
+    onTestFinished(() => cluster.clock.advance({ minutes: -6 }));
+    await person.say("Signed at another time");
+    const lastStatus = async () => (await app.get("/v1/webhook_deliveries")).body.data[0].attempts[0]?.status_code;
+    await expect.poll(lastStatus).toBe(401);
+
+    expect((await agent.pressCtrlC()).code).toBe(0);
+    expect(await endpoints()).toEqual([]);
+  });
+}
+
+describe("the LLM agent", () => {
+  /** An endpoint that gives back the last message, unless the test has put a handler in `script`. */
+  async function meetWithModel() {
+    const model = { requests: [], script: [] };
+    const server = createServer(async (request, response) => {
+      const body = await json(request);
+      model.requests.push({ url: request.url, authorization: request.headers.authorization, ...body });
+      const say = (content) => response.end(JSON.stringify({ choices: [{ message: { role: "assistant", content } }] }));
+      (model.script.shift() ?? (() => say(body.messages.at(-1).content)))({ say, response });
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => server.close().closeAllConnections());
+    const { test: app } = await cluster.operatorApp();
+    const { agent, person } = await meet("llm/agent.mjs", {
+      SWITCHBOARD_KEY: app.key,
+      OPENAI_BASE_URL: `http://127.0.0.1:${server.address().port}/v1/`,
+      OPENAI_MODEL: "mock",
+      OPENAI_API_KEY: "sk-mock",
+    });
+    return { model, app, agent, person };
+  }
+
+  test("types while it thinks, keeps each person's history in turn, and splits long markdown", async () => {
+    const { model, app, person } = await meetWithModel();
+    const thinking = new Promise((resolve) => model.script.push(resolve));
+    await person.say("first");
+    const { say } = await thinking;
+    await person.say("second");
+    await expect.poll(async () => (await person.chat()).typing).toBe(true);
+
+    const { person: other } = await cluster.join(app);
+    await other.say("**Not** held up");
+    expect((await other.next()).text).toBe("Not held up");
+    expect(model.requests.at(-1).messages.map(({ role }) => role)).toEqual(["system", "user"]);
+
+    const paragraphs = ["a", "b"].map((letter) => letter.repeat(3000));
+    say(paragraphs.join("\n\n"));
+    expect(await person.nextTexts(3)).toEqual([...paragraphs, "second"]);
+    const { messages, ...request } = model.requests.at(-1);
+    expect(request).toEqual({ url: "/v1/chat/completions", authorization: "Bearer sk-mock", model: "mock" });
+    expect(messages.slice(1)).toEqual([
+      { role: "user", content: "first" },
+      { role: "assistant", content: paragraphs.join("\n\n") },
+      { role: "user", content: "second" },
+    ]);
+  });
+
+  test("apologises when the model refuses, hangs up or gives no text, and carries on", async () => {
+    const { model, agent, person } = await meetWithModel();
+    model.script.push(
+      ({ response }) => response.writeHead(500).end(),
+      ({ response }) => response.destroy(),
+      ({ say }) => say(null),
+    );
+    for (const text of ["one", "two", "three", "four"]) await person.say(text);
+    expect(await person.nextTexts(4)).toEqual([...Array(3).fill(expect.stringMatching(/^Sorry/)), "four"]);
+    expect(agent.output()).toContain("answered 500");
+  });
+
+  test("says which settings it needs", async () => {
+    const { exited } = spawnNode([projectPath("examples/llm/agent.mjs")]);
+    expect(await exited).toMatchObject({ code: 1, stderr: expect.stringContaining("Set OPENAI_BASE_URL") });
+  });
+});
+
+describe("the webhook agent", () =>
+  testWebhook("webhook/agent.mjs", async (person) => {
+    await person.say("Good morning ☕");
+    const { text } = await person.next();
+    expect(text).toBe("What can I get you?");
+    await person.act({ tap: "Tea" });
+    expect((await person.next()).text).toBe("One tea, coming up.");
+  }));
+
+describeWith("python3", "install Python 3")("the Python agent", () =>
+  testWebhook("python/agent.py", async (person) => {
+    await person.say("café 👋");
+    await person.act({ photo: true });
+    expect(await person.nextTexts(2)).toEqual(["You said: café 👋", "I can only read text."]);
+  }),
+);
