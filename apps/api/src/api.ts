@@ -14,6 +14,7 @@ import { mountDownloads } from "./files/links.ts";
 import { drain } from "./http/drain.ts";
 import { mountRoute } from "./http/mount.ts";
 import { createServer } from "./http/server.ts";
+import { mountMcp } from "./mcp/mount.ts";
 import { apiMetrics } from "./metrics.ts";
 import { ROUTES } from "./routes.ts";
 import { mountHooks } from "./senders/hooks.ts";
@@ -38,6 +39,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   apiMetrics(runtime).watchRequests(server);
   const streams = await mountStream(server, services);
   for (const route of ROUTES) mountRoute(server, services, route);
+  mountMcp(server, services);
   mountAdmin(server, services);
   mountPages(server, config.baseUrl);
   mountDocs(server, config.baseUrl);

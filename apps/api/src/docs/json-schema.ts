@@ -28,7 +28,7 @@ export const refTo = (name: string): JsonSchema => ({ $ref: COMPONENTS + name })
 export const nameOf = ({ $ref }: JsonSchema) => $ref?.slice(COMPONENTS.length);
 
 /** The same schema, with `change` applied to each schema directly inside it. */
-function mapChildren(schema: JsonSchema, change: (child: JsonSchema) => JsonSchema): JsonSchema {
+export function mapChildren(schema: JsonSchema, change: (child: JsonSchema) => JsonSchema): JsonSchema {
   const { properties, additionalProperties, items, anyOf, oneOf } = schema;
   return {
     ...schema,

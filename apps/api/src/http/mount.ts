@@ -2,17 +2,15 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { parseJson, storable } from "@switchboard/shared/contract/json";
 import { storableText } from "@switchboard/shared/contract/text";
-import { validate } from "@switchboard/shared/contract/validate";
-import { digest } from "@switchboard/shared/runtime/secrets";
-import { transact } from "@switchboard/shared/store/transaction";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { admitRequest } from "../auth/admission.ts";
 import type { Caller } from "../auth/keys.ts";
 import { networkOf } from "../auth/rate-limits.ts";
 import { type Form, useForm, withForms } from "../files/form.ts";
 import type { Services } from "../services.ts";
-import { readIdempotency, runOnce } from "./idempotency.ts";
-import { type Call, Prepared, type Route } from "./route.ts";
+import { readIdempotency } from "./idempotency.ts";
+import { Prepared, type Route } from "./route.ts";
+import { runRoute } from "./run.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -78,34 +76,18 @@ async function answerRequest(
         )
       : undefined;
 
-  const makeCall = (commit: Call["commit"]): Call<unknown, unknown, Caller | undefined> => ({
-    ...services,
+  return runRoute(services, route, {
     caller,
     requestId: request.id as Id<"req">,
     id,
-    query: route.query && validate(route.query, readQuery(request)),
-    body: route.body && validate(route.body, input),
+    query: route.query && readQuery(request),
+    body: input,
     form,
     network,
     idempotency,
     signal: () => signalOf(reply, services.stopping),
     setHeaders: (headers) => reply.headers(headers),
-    commit,
   });
-  const plainCommit: Call["commit"] = (effect) => transact(services.runtime, effect);
-  if (!idempotency) return route.handle(makeCall(plainCommit));
-
-  const owner = route.keyed && caller ? caller.scope : { app_id: digest(network), livemode: false };
-  const once = { owner, idempotency, requestId: request.id as Id<"req">, route };
-  if (!route.throughGate) return runOnce(services.runtime, once, async (commit) => route.handle(makeCall(commit)));
-  let call: ReturnType<typeof makeCall>;
-  try {
-    call = makeCall(plainCommit);
-  } catch (error) {
-    // An invalid send never reaches the gate, but it uses its key like any other request.
-    return runOnce(services.runtime, once, () => Promise.reject(error));
-  }
-  return route.handle(call);
 }
 
 export function readBody(bytes: Buffer | undefined): unknown {
@@ -123,7 +105,7 @@ export function readQuery(request: FastifyRequest): Record<string, unknown> {
   return storable(Object.fromEntries(Object.entries(request.query as object).filter(([, value]) => value !== "")));
 }
 
-function signalOf(reply: FastifyReply, stopping: AbortSignal): AbortSignal {
+export function signalOf(reply: FastifyReply, stopping: AbortSignal): AbortSignal {
   const controller = new AbortController();
   const abort = () => {
     stopping.removeEventListener("abort", abort);

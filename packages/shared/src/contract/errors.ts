@@ -46,6 +46,22 @@ export const errors = {
     }),
   noRoute: (method: string) =>
     error("not_found", `No route takes ${method} at this path.`, "`GET /openapi.json` lists every route."),
+  mcpPostOnly: () =>
+    error("invalid_request", "The MCP server keeps no sessions or streams.", "Send JSON-RPC messages to `POST /mcp`."),
+  toolOfOtherMode: (livemode: boolean, tools: string[]) =>
+    error(
+      "permission",
+      `This tool needs a ${livemode ? "test" : "live"} key.`,
+      `Use the app's other key, or one of this key's tools: ${tools.join(", ")}.`,
+      { channel_code: "wrong_mode" },
+    ),
+  nobodyJoined: () =>
+    error(
+      "permission",
+      "Nobody has joined your app on a sandbox sender.",
+      "Call `sandbox_join`, show your user the link, and `wait_for_event` until `conversation.started`.",
+      { channel_code: "not_joined" },
+    ),
 
   keyMissing: () => error("authentication", "The request has no API key.", GET_A_KEY),
   keyMalformed: () =>

@@ -14,6 +14,7 @@ export function llmsText(document: OpenApi, manual: Map<string, string>): string
     `This service is at ${url}. You can get a key yourself, with no account: begin at "A first conversation". ` +
       "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, " +
       `since a new one is a new app that nobody has joined. Exact schemas are at ${url}/openapi.json.`,
+    `If you speak MCP, the same key opens a server at ${url}/mcp (Streamable HTTP): see ${url}/docs/mcp.`,
     ...GUIDES.map((href) => manual.get(href)?.trim().replace(/^#+ /gm, "#$&")),
     "## Routes",
     routes.map((entry) => routeLine(document, entry)).join("\n"),
