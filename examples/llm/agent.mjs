@@ -60,10 +60,11 @@ for await (const { address } of sb.senders.list()) console.log(`Open ${address.l
 
 // One answer at a time in each conversation, while a slow one holds up nobody else.
 const latest = new Map();
-for await (const { conversation, data } of stream) {
-  const turn = Promise.resolve(latest.get(conversation.id)).then(async () => {
+for await (const { data } of stream) {
+  const { conversation } = data.message;
+  const turn = Promise.resolve(latest.get(conversation)).then(async () => {
     await answer(data.message);
-    if (latest.get(conversation.id) === turn) latest.delete(conversation.id);
+    if (latest.get(conversation) === turn) latest.delete(conversation);
   });
-  latest.set(conversation.id, turn);
+  latest.set(conversation, turn);
 }

@@ -7,7 +7,8 @@ const stream = sb.stream({ type: "message.received" });
 await stream.ready;
 for await (const { address } of sb.senders.list()) console.log(`Open ${address.link} and say something.`);
 
-for await (const { conversation, data } of stream) {
-  const text = data.message.content.type === "text" ? data.message.content.text : "I can only read text.";
-  await stream.send(conversation.id, text).catch(console.error);
+for await (const { data } of stream) {
+  const { conversation, content } = data.message;
+  const text = content.type === "text" ? content.text : "I can only read text.";
+  await stream.send(conversation, text).catch(console.error);
 }
