@@ -300,7 +300,7 @@ export interface MessageReceivedEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -328,7 +328,7 @@ export interface MessageSentEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -356,7 +356,7 @@ export interface MessageDeliveredEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -384,7 +384,7 @@ export interface MessageReadEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -412,7 +412,7 @@ export interface MessageFailedEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -440,7 +440,7 @@ export interface ReactionAddedEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -469,7 +469,7 @@ export interface ReactionRemovedEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -498,7 +498,7 @@ export interface TypingStartedEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -524,7 +524,7 @@ export interface TypingStoppedEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -550,7 +550,7 @@ export interface ConversationStartedEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
@@ -579,7 +579,7 @@ export interface ConversationWindowClosingEvent {
   app: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  conversation?: {
+  conversation: {
     id: string;
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;

@@ -49,7 +49,9 @@ export class Connection {
         return this.end(1006);
       }
       if (frame.type === "reconnect") return this.end(1012);
-      if (frame.type === "error") error = frame.error;
+      // A dead key may first show as the answer to a send.
+      if (frame.type === "error" && (frame.ref === undefined || frame.error.type === "authentication"))
+        error = frame.error;
       listener.received(frame);
     });
     socket.addEventListener("error", () => this.end(1006));

@@ -43,6 +43,8 @@ const EventConversation = v.strictObject({
 });
 export type EventConversation = v.InferOutput<typeof EventConversation>;
 
+const OUTSIDE_CONVERSATIONS: EventType[] = ["sender.status_changed", "template.status_changed"];
+
 export const Event = v.variant(
   "type",
   EVENT_TYPES.map((type) =>
@@ -52,7 +54,7 @@ export const Event = v.variant(
       created_at: Timestamp,
       app: idSchema("app"),
       livemode: v.boolean(),
-      conversation: v.optional(EventConversation),
+      conversation: OUTSIDE_CONVERSATIONS.includes(type) ? v.optional(EventConversation) : EventConversation,
       data: EVENT_DATA[type],
       timing: v.strictObject({ received_at: Timestamp, stored_at: Timestamp, delivered_at: Timestamp }),
       webhook_status: v.optional(v.literal("failed")),
