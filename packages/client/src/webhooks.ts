@@ -2,7 +2,7 @@ import { WebhookError } from "./errors.ts";
 import type { SwitchboardEvent } from "./generated/types.ts";
 
 /** The body exactly as it arrived, never JSON that was parsed and written again. */
-export type RawBody = string | Uint8Array | ArrayBuffer;
+type RawBody = string | Uint8Array | ArrayBuffer;
 
 export interface SignOptions {
   body: RawBody;
