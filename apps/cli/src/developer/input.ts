@@ -1,0 +1,50 @@
+import { buffer } from "node:stream/consumers";
+import { EVENT_TYPES, type EventType } from "@switchboard/shared/contract/events";
+import { isLoopback } from "@switchboard/shared/util/loopback";
+import { CommandError } from "./command-error.ts";
+
+/** An address as people type it: `3000/hook` and `localhost:3000` are local, and a bare remote host is https. */
+export function readAddress(typed: string, source: string): URL {
+  const text = typed.trim().replace(/^:?(\d{1,5})(?=$|[/?])/, "localhost:$1");
+  const hasScheme = text.includes("://");
+  const whole = hasScheme ? text : `http://${text}`;
+  const url = !text.startsWith("/") && URL.canParse(whole) ? new URL(whole) : undefined;
+  if (!url || !["http:", "https:"].includes(url.protocol)) {
+    throw new CommandError(`${source} is not an http or https address.`, "Give one like http://localhost:3000.");
+  }
+  if (url.username || url.password) {
+    throw new CommandError(`${source} has a user name or password in it.`, "Give the address without them.");
+  }
+  return hasScheme || isLoopback(url.hostname) ? url : new URL(`https://${text}`);
+}
+
+/** The types that `--type` names: given once or more, with commas, or as `message.*`. */
+export function readTypes(typed: string[] | undefined): EventType[] | undefined {
+  const types = typed
+    ?.flatMap((list) => list.trim().split(/\s*,\s*/))
+    .flatMap((name) => {
+      const named = EVENT_TYPES.filter((type) =>
+        name.endsWith("*") ? type.startsWith(name.slice(0, -1)) : type === name,
+      );
+      if (named.length > 0) return named;
+      throw new CommandError(`--type "${name}" is no event type.`, `Choose from ${EVENT_TYPES.join(", ")}.`);
+    });
+  return types && [...new Set(types)];
+}
+
+/** Standard input, without the line break that ends it. */
+export async function readStdin(): Promise<string> {
+  const bytes = await buffer(process.stdin);
+  try {
+    // Windows PowerShell writes UTF-16. The decoder drops either byte order mark.
+    const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/(\r?\n)+$/, "");
+  } catch {
+    throw new CommandError("Standard input is not UTF-8 text.", "Convert it, or send a file with --file.");
+  }
+}
+
+/** A key or token with whatever was copied along. `-` reads it from standard input, out of the shell's history. */
+export async function readSecret(typed: string): Promise<string> {
+  return (typed === "-" ? await readStdin() : typed).trim().replace(/^(["'])(.*)\1$/, "$2");
+}

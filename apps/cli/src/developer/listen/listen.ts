@@ -1,0 +1,60 @@
+import { createHmac } from "node:crypto";
+import type { SwitchboardEvent } from "@switchboard/client";
+import { Agent } from "undici";
+import { CommandError } from "../command-error.ts";
+import { type ConnectionOptions, connect } from "../connection.ts";
+import { describeEvent, quote } from "../describe.ts";
+import { type FollowOptions, follow } from "../follow.ts";
+import { readAddress, readSecret } from "../input.ts";
+import type { Action } from "../run.ts";
+import { forward } from "./forward.ts";
+import { Lanes } from "./lanes.ts";
+import { sendReply } from "./reply.ts";
+
+interface ListenOptions extends ConnectionOptions, FollowOptions {
+  forwardTo: string;
+  secret?: string;
+}
+
+/** The same in every run with nothing stored, and it tells nothing of the key. */
+const secretOf = (key: string) =>
+  `whsec_${createHmac("sha256", key).update("switchboard listen").digest("hex").slice(0, 48)}`;
+
+export const listen: Action<ListenOptions> = async (options, session) => {
+  const { terminal, signal } = session;
+  const url = readAddress(options.forwardTo, "--forward-to");
+  const { client, key } = await connect(options);
+  const secret = options.secret === undefined ? secretOf(key) : await readSecret(options.secret);
+  if (!secret) throw new CommandError("--secret is empty.", "Give the handler's secret, or leave the option out.");
+
+  const { app, mode, events } = await follow(client, options, session);
+  const handler = { agent: new Agent(), url, secret, version: app.api_version };
+  // The query is left out, since it may hold a token.
+  const target = url.origin + url.pathname;
+  terminal.print(
+    { type: "ready", url: client.url, app: app.id, mode, forward_to: target, secret },
+    `Forwarding the ${mode} events of ${quote(app.name)} at ${client.url} to ${target}. Ctrl-C ends it.`,
+    `Signing secret: ${secret}`,
+  );
+
+  async function deliver(event: SwitchboardEvent) {
+    signal.throwIfAborted();
+    const { status, ...answer } = await forward(handler, event, session);
+    if (event.type !== "message.received" || status !== 200 || !event.conversation) return;
+    await sendReply(client, { event: event.id, conversation: event.conversation.id, ...answer }, session);
+  }
+
+  return new Promise((resolve, reject) => {
+    const lanes = new Lanes();
+    async function pump() {
+      for await (const event of events) {
+        // An endpoint, too, gets this one only by asking for it.
+        if (!options.type && event.type === "conversation.window_closing") continue;
+        terminal.print({ type: "event", event }, describeEvent(event));
+        await lanes.add(event.conversation?.id ?? "", () => deliver(event).catch(reject));
+      }
+      return 0;
+    }
+    pump().then(resolve, reject);
+  });
+};
