@@ -34,7 +34,7 @@ export const LIVE_TOOLS: Tool[] = [
     title: "React to a message",
     description: 'Puts an emoji on a message; "" removes it. `conversation` may be omitted.',
     input: {
-      properties: { message: { type: "string", pattern: "^msg_" }, emoji: { type: "string" }, ...reactionOptions },
+      properties: { message: { type: "string", pattern: "^msg_.+$" }, emoji: { type: "string" }, ...reactionOptions },
       required: ["message", "emoji"],
     },
     async run(exchange, { message, emoji, ...options }) {

@@ -23,7 +23,7 @@ function shorten(schema: JsonSchema): JsonSchema {
   // More model providers take `anyOf` than `oneOf`, and these options exclude each other anyway.
   const options = oneOf ?? rest.anyOf;
   const anyOf = options?.flatMap((option) => option.anyOf ?? [option]);
-  return { ...rest, ...(idPrefix && { pattern: idPrefix }), ...(anyOf && { anyOf }) };
+  return { ...rest, ...(idPrefix && { pattern: `${idPrefix}.+$` }), ...(anyOf && { anyOf }) };
 }
 
 function annotate(fields: [name: string, schema: JsonSchema][]): Shape["properties"] {
