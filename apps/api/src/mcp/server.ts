@@ -31,10 +31,10 @@ export function createMcpServer(exchange: Exchange): Server {
 
   server.setRequestHandler("tools/list", () => ({ tools: tools.map(listingOf) }));
   server.setRequestHandler("tools/call", async ({ params }) => {
-    const names = tools.map(({ name }) => name);
+    const names = tools.map(({ name }) => name).join(", ");
     const tool = tools.find(({ name }) => name === params.name);
     if (!tool && !other.tools.some(({ name }) => name === params.name)) {
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `No such tool. This key has: ${names.join(", ")}.`);
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `No such tool. This key has: ${names}.`);
     }
     try {
       if (!tool) throw errors.toolOfOtherMode(livemode, names);

@@ -48,11 +48,11 @@ export const errors = {
     error("not_found", `No route takes ${method} at this path.`, "`GET /openapi.json` lists every route."),
   mcpPostOnly: () =>
     error("invalid_request", "The MCP server keeps no sessions or streams.", "Send JSON-RPC messages to `POST /mcp`."),
-  toolOfOtherMode: (livemode: boolean, tools: string[]) =>
+  toolOfOtherMode: (livemode: boolean, tools: string) =>
     error(
       "permission",
       `This tool needs a ${livemode ? "test" : "live"} key.`,
-      `Use the app's other key, or one of this key's tools: ${tools.join(", ")}.`,
+      `Use the app's other key, or one of this key's tools: ${tools}.`,
       { channel_code: "wrong_mode" },
     ),
   nobodyJoined: () =>
