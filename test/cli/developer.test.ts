@@ -87,14 +87,14 @@ describe("listen", () => {
     const { app, person } = await cluster.chat();
     const answers = {
       invalid: () => ({ reply: ["fine", 7] }),
-      refused: () => ({ reply: { type: "template", name: "hello", language: "en" } }),
+      refused: () => ({ reply: [{ type: "template", name: "hello", language: "en" }, "the rest"] }),
       accepted: (response) => void response.writeHead(202).end('{"reply":"no"}'),
       good: () => ({ reply: "yes" }),
     };
     const handler = await startReceiver((event, response) => answers[event.data.message.content.text](response));
     const listener = await listen(app, handler.url, "--type", "message.received", "--json");
     for (const word of Object.keys(answers)) await person.say(word);
-    expect(await person.nextTexts(1)).toEqual(["yes"]);
+    expect(await person.nextTexts(2)).toEqual(["the rest", "yes"]);
     const refusals = objects((await listener.stop()).stdout).filter(({ type }) => type === "reply_refused");
     expect(refusals.map(({ error }) => error.type)).toEqual(["invalid_request", "unsupported_content"]);
   });

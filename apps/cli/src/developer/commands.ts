@@ -95,7 +95,7 @@ Examples:
       .option("--no-wait", "end as soon as the message is queued"),
     async () => (await import("./send.ts")).send,
     `
-Exit codes: 0 sent, 1 refused or not asked, 2 failed, 3 outcome not known yet.
+Exit codes: 0 sent, 1 not accepted, 2 failed, 3 outcome not known yet.
 
 Examples:
   switchboard send conv_... "Your order has shipped"

@@ -15,7 +15,7 @@ interface Answer {
 
 const mayPass = (error: SwitchboardError) => isPassing(error.body as Refusal) || error.retryAfter !== undefined;
 
-/** Sends what a handler's answer asks for, piece by piece. A refusal is shown, and ends the reply. */
+/** Sends what a handler's answer asks for, piece by piece. A refused piece is shown, and the others go. */
 export async function sendReply(client: Switchboard, answer: Answer, { terminal, signal }: Session): Promise<void> {
   const { event, conversation } = answer;
   const show = (type: string, fields: object, line: string) =>
@@ -38,15 +38,15 @@ export async function sendReply(client: Switchboard, answer: Answer, { terminal,
 
   const { sends, invalid } = readReply(answer);
   if (invalid) return refused(invalid);
-  try {
-    for (const [index, send] of sends.entries()) {
+  for (const [index, send] of sends.entries()) {
+    try {
       // The key is the event's, so a piece goes out once across retries, restarts and other listeners.
       const message = await offer(send, `listen/${event}/${index}`);
       show("reply", { message }, `: ${message.id} ${describeContent(message.content)}`);
+    } catch (error) {
+      if (!(error instanceof SwitchboardError)) throw error;
+      if (error.channelCode !== "body_mismatch") refused(error.body);
+      else return show("reply_skipped", {}, " skipped: this event was answered before.");
     }
-  } catch (error) {
-    if (!(error instanceof SwitchboardError)) throw error;
-    if (error.channelCode === "body_mismatch") show("reply_skipped", {}, " skipped: this event was answered before.");
-    else refused(error.body);
   }
 }
