@@ -1,5 +1,5 @@
 import type { OperatorLine } from "@switchboard/shared/contract/admin";
-import { useId, useState } from "preact/hooks";
+import { useId, useRef, useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { Checkbox, Dialog, Field, Form, toast } from "../../ui/index.ts";
@@ -20,7 +20,11 @@ export function ConnectLine({
   const { values, bind } = useValues({ url: "", password: "", app: again?.app ?? "" });
   const [shared, setShared] = useState(again?.kind === "shared");
   const [canStart, setCanStart] = useState(again?.can_start ?? false);
-  const matches = useAppSearch(values.app).items.filter(({ status }) => status !== "deleted");
+  const search = useAppSearch(values.app);
+  // The last list stands while the next loads, or a quick Enter would find the chosen app gone.
+  const found = useRef(search.items);
+  if (!search.loading) found.current = search.items;
+  const matches = found.current.filter(({ status }) => status !== "deleted");
   const listId = useId();
   const typed = values.app.trim();
   const named = matches.filter(({ app }) => app.id === typed || app.name.toLowerCase() === typed.toLowerCase());
