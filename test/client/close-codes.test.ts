@@ -93,7 +93,7 @@ test("a quiet connection stays while it answers probes, and is replaced when it 
   const { stream, sockets } = await played();
   await pass(29_000);
   expect(sockets[0].sent).toHaveLength(2);
-  sockets[0].give({ type: "error", ref: "ping", error: { type: "invalid_request" } });
+  sockets[0].give({ type: "pong", ref: "ping" });
   await pass(29_000);
   expect(sockets).toHaveLength(1);
   await pass(2000);

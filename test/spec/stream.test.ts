@@ -291,3 +291,11 @@ describe("send and start frames", () => {
     expect(await person.nextTexts(5)).toEqual(numbered(5));
   });
 });
+
+test("a ping gets a pong with its ref, if it has one", async () => {
+  const { test: app } = await cluster.operatorApp();
+  const stream = await app.stream("");
+  for (const ref of [undefined, "a", 0]) stream.send({ type: "ping", ref });
+  await stream.answer(0);
+  expect(stream.frames.all).toEqual([{ type: "pong" }, { type: "pong", ref: "a" }, { type: "pong", ref: 0 }]);
+});

@@ -26,7 +26,7 @@ export const SCHEMA_NOTES: Record<string, string> = {
   Error: "Why something was refused or failed.",
   ErrorAnswer: "The body of every error answer.",
   ServerFrame: "A frame that the stream sends.",
-  ClientFrame: "A frame that the stream takes. Each gets one `ack` or `error` with the same `ref`.",
+  ClientFrame: "A frame that the stream takes. Each gets one `ack`, `pong` or `error` with the same `ref`.",
 };
 
 /** By `Schema.field`, or by `field` alone where it means the same everywhere. */

@@ -19,8 +19,9 @@ const MAX_FRAMES = 1000;
 const MAX_BYTES = 8 * 1024 * 1024;
 
 type Respond = (frame: string, error?: { type: string; status: number }) => void;
+type SendFrame = Exclude<ClientFrame, { type: "ping" }>;
 
-/** A socket's `send` and `start` frames. Each gets exactly one answer, and those to one conversation keep their order. */
+/** A socket's frames. Each gets exactly one answer, and those to one conversation keep their order. */
 export class FrameQueue {
   readonly #services: Services;
   readonly #socket: WebSocket;
@@ -44,11 +45,16 @@ export class FrameQueue {
   add(data: Buffer, isBinary: boolean): void {
     const requestId = newId("req");
     let input: Record<string, unknown> | undefined;
-    let frame: ClientFrame;
+    let frame: SendFrame;
     try {
       if (isBinary) throw errors.invalid("body", "came in a binary frame", "Send JSON in a text frame.");
       input = parseJson(data.toString()) as Record<string, unknown>;
-      frame = validate(ClientFrame, input);
+      const valid = validate(ClientFrame, input);
+      if (valid.type === "ping") {
+        this.#respond(JSON.stringify({ type: "pong", ref: valid.ref }));
+        return;
+      }
+      frame = valid;
       if (this.#services.stopping.aborted) throw errors.unavailable();
     } catch (fault) {
       const ref = v.is(Ref, input?.ref) ? input?.ref : undefined;
@@ -89,7 +95,7 @@ export class FrameQueue {
     return this.#inHand.size > MAX_FRAMES || this.#bytes > MAX_BYTES;
   }
 
-  async #answer(frame: ClientFrame, to: string, input: Record<string, unknown>, requestId: Id<"req">): Promise<void> {
+  async #answer(frame: SendFrame, to: string, input: Record<string, unknown>, requestId: Id<"req">): Promise<void> {
     const { runtime } = this.#services;
     try {
       this.#holds.check(to, runtime.clock.now());
@@ -103,7 +109,7 @@ export class FrameQueue {
     }
   }
 
-  async #submit(frame: ClientFrame, input: Record<string, unknown>, requestId: Id<"req">): Promise<Prepared> {
+  async #submit(frame: SendFrame, input: Record<string, unknown>, requestId: Id<"req">): Promise<Prepared> {
     const { keys, limits } = this.#services;
     const caller = await keys.check(this.#key);
     const usage = await limits.countRequest(caller.key.id);

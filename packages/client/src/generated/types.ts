@@ -805,7 +805,7 @@ export interface ErrorAnswer {
 }
 
 /** A frame that the stream sends. */
-export type ServerFrame = EventServerFrame | AckServerFrame | ErrorServerFrame | ReconnectServerFrame;
+export type ServerFrame = EventServerFrame | AckServerFrame | ErrorServerFrame | ReconnectServerFrame | PongServerFrame;
 
 export interface EventServerFrame {
   type: "event";
@@ -830,8 +830,14 @@ export interface ReconnectServerFrame {
   type: "reconnect";
 }
 
-/** A frame that the stream takes. Each gets one `ack` or `error` with the same `ref`. */
-export type ClientFrame = SendClientFrame | StartClientFrame;
+export interface PongServerFrame {
+  type: "pong";
+  /** Your own label for a frame, repeated in its answer. */
+  ref?: string | number;
+}
+
+/** A frame that the stream takes. Each gets one `ack`, `pong` or `error` with the same `ref`. */
+export type ClientFrame = SendClientFrame | StartClientFrame | PingClientFrame;
 
 export interface SendClientFrame {
   type: "send";
@@ -872,6 +878,12 @@ export interface StartClientFrame {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+}
+
+export interface PingClientFrame {
+  type: "ping";
+  /** Your own label for a frame, repeated in its answer. */
+  ref?: string | number;
 }
 
 /** Content to send. A string is plain text. */

@@ -13,7 +13,7 @@ interface Listener {
   received(frame: ServerFrame): void;
 }
 
-/** A web WebSocket neither sends nor shows pings. The service answers any frame, if only to refuse it. */
+/** A web WebSocket neither sends nor shows pings. An older service refuses this frame, which is an answer too. */
 const PROBE = '{"type":"ping","ref":"ping"}';
 
 /** One socket, watched for silence. Nothing is heard from it once it has ended. */

@@ -12,6 +12,7 @@ const common = { ref: Ref, idempotency_key: maybe(v.string()), ...sendFields };
 export const ClientFrame = v.variant("type", [
   v.strictObject({ type: v.literal("send"), conversation: idSchema("conv"), ...common }),
   v.strictObject({ type: v.literal("start"), ...startFields, ...common }),
+  v.strictObject({ type: v.literal("ping"), ref: v.optional(Ref) }),
 ]);
 export type ClientFrame = v.InferOutput<typeof ClientFrame>;
 
@@ -20,4 +21,5 @@ export const ServerFrame = v.variant("type", [
   v.strictObject({ type: v.literal("ack"), ref: Ref, message: Message }),
   v.strictObject({ type: v.literal("error"), ref: v.optional(Ref), error: ErrorObject }),
   v.strictObject({ type: v.literal("reconnect") }),
+  v.strictObject({ type: v.literal("pong"), ref: v.optional(Ref) }),
 ]);
