@@ -44,8 +44,8 @@ export function markUntrusted(answer: object): object {
   return paths.length > 0 ? { untrusted: { notice: NOTICE, paths }, ...answer } : answer;
 }
 
-/** What could pass for a client's own markup or for the end of a line, and Unicode's invisible copy of ASCII. */
-const MISLEADING = /[<\u0085\u2028\u2029\u{E0000}-\u{E007F}]/gu;
+/** What could pass for a client's own markup, end or reorder a line, or steer a terminal; and invisible ASCII. */
+const MISLEADING = /[<\p{Cc}\p{Bidi_Control}\u2028\u2029\u{E0000}-\u{E007F}]/gu;
 
 const escaped = (character: string) =>
   character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
