@@ -13,6 +13,7 @@ import { useCluster } from "../support/cluster.ts";
 import { png } from "../support/files.ts";
 import { freePort, spawnNode, spawnSwitchboard, stopProcesses } from "../support/processes.ts";
 import { startProxy } from "../support/proxy.ts";
+import { signIn } from "../support/sign-in.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const run = promisify(execFile);
@@ -183,4 +184,26 @@ test("the tarball type-checks and runs in an empty folder, on Node and with only
   const console = { log: () => person.say("Web") };
   await runInNewContext(`${web.outputFiles[0].text} agent.echo(${options})`, { ...globals, WebSocket, console });
   expect((await person.next()).text).toBe("Web");
+});
+
+test("stream.start reaches a contact once under its key, and throws a refusal", async () => {
+  const { app, sender, person, contact, conversation } = await cluster.liveChat();
+  const { stream } = follow({ url: cluster.url, key: app.key });
+  const start = (content, options) => stream.start({ sender: sender.id, to: { contact }, content }, options);
+  const first = await start("One", { idempotencyKey: "one" });
+  expect(first.conversation).toBe(conversation);
+  expect((await start("One", { idempotencyKey: "one" })).id).toBe(first.id);
+  await expect(start("")).rejects.toMatchObject({ type: "invalid_request" });
+  await start("Two");
+  expect(await person.nextTexts(2)).toEqual(["One", "Two"]);
+});
+
+test("the device flow claims a sandbox app and gives a key that works", async () => {
+  const { created } = await cluster.sandboxApp();
+  const { device } = new Switchboard({ url: cluster.url });
+  const started = await device.start({ claim_token: created.claim_token });
+  await (await signIn(cluster)).post("/device/approve", { user_code: started.user_code });
+  const answer = await device.wait({ ...started, interval: 0 });
+  expect(answer).toMatchObject({ status: "approved", claimed: true });
+  expect((await new Switchboard({ url: cluster.url, key: answer.key }).app.get()).app.id).toBe(created.app.id);
 });
