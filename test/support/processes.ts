@@ -17,7 +17,10 @@ export function spawnSwitchboard(args: string[], options = {}) {
   return spawnNode([BUNDLE, ...args], options);
 }
 
-export function spawnNode(args: string[], { env = {}, cwd = tmpdir(), input = undefined, program = process.execPath } = {}) {
+export function spawnNode(
+  args: string[],
+  { env = {}, cwd = tmpdir(), input = undefined, program = process.execPath } = {},
+) {
   const inherited = Object.entries(process.env).filter(([name]) => INHERITED.test(name));
   // In a process group of its own, as a shell would start it.
   const child = spawn(program, args, {
