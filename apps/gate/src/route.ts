@@ -1,5 +1,6 @@
 import type { Chat } from "@switchboard/channels/channel";
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Control } from "@switchboard/shared/contract/resources";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
 import type { Queryable } from "@switchboard/shared/store/database";
@@ -12,6 +13,7 @@ export interface Route extends ConversationIdentity {
   joined: boolean;
   has_written: boolean;
   opted_in: boolean;
+  control?: Control | null;
   thread?: string | null;
   window_until?: Date | null;
 }
@@ -20,7 +22,7 @@ export interface Route extends ConversationIdentity {
 export function routeColumns(sql: Queryable) {
   return sql`
     c.id, c.app_id, c.livemode, c.channel, c.sender_id, c.contact_id, c.recipient, c.opted_in, c.thread, c.window_until,
-    c.last_inbound_at is not null as has_written,
+    c.control, c.last_inbound_at is not null as has_written,
     not c.livemode and c.app_id is not distinct from (
       select app_id from memberships j where j.recipient = c.recipient and j.sender_id = c.sender_id
     ) as joined`;

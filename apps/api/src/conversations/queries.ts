@@ -14,6 +14,7 @@ export function toConversation(row: ConversationRow, now: number): Conversation 
     contact: row.contact_id,
     livemode: row.livemode,
     opted_in: row.opted_in,
+    control: row.control ?? "agent",
     created_at: iso(row.created_at),
     last_inbound_at: row.last_inbound_at ? iso(row.last_inbound_at) : undefined,
     window_open_until: windowOpenUntil(row, now),

@@ -1,5 +1,5 @@
 import type { Id } from "../contract/ids.ts";
-import type { DeliveredAs, Message } from "../contract/resources.ts";
+import type { Author, DeliveredAs, Message } from "../contract/resources.ts";
 import type { Edit, Send } from "../contract/send.ts";
 import type { Refusal } from "../contract/service-error.ts";
 import type { Idempotency, KeptAnswer } from "../store/idempotency.ts";
@@ -42,6 +42,7 @@ export interface Gesture {
   requestId: Id<"req">;
   to: { conversation: Id<"conv"> };
   gesture: "typing_on" | "typing_off" | "read";
+  author?: Author;
 }
 
 /** The messages that were queued, and why the first of the others was not. */

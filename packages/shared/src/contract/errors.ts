@@ -200,6 +200,14 @@ export const errors = {
       "Wait `retry_after` seconds; replies into existing conversations still go.",
       { ...about, retry_after: seconds(waitMs) },
     ),
+  humanInControl: (about: About) =>
+    error(
+      "permission",
+      "A person has taken over this conversation.",
+      'Stay silent until its `control` is `agent` again. Staff send with `"author": "human"`, and hand back with ' +
+        '`{"control": "agent"}` to `PATCH /v1/conversations/{id}`.',
+      { ...about, channel_code: "human_in_control" },
+    ),
   replyOnly: (about: About) =>
     error(
       "permission",

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { idSchema } from "./ids.ts";
-import { ChannelName, Contact, Message, Sender, Timestamp } from "./resources.ts";
+import { ChannelName, Contact, Control, Message, Sender, Timestamp } from "./resources.ts";
 import { Template } from "./templates.ts";
 
 const OfMessage = v.strictObject({ message: Message });
@@ -39,6 +39,8 @@ const EventConversation = v.strictObject({
   channel: ChannelName,
   sender: idSchema("snd"),
   contact: idSchema("ct"),
+  /** Absent only from what an earlier version logged. */
+  control: v.optional(Control),
   window_open_until: v.optional(Timestamp),
 });
 export type EventConversation = v.InferOutput<typeof EventConversation>;

@@ -13,6 +13,14 @@ export type ChannelName = v.InferOutput<typeof ChannelName>;
 export const DeliveredAs = v.strictObject({ type: v.string(), reason: v.string() });
 export type DeliveredAs = v.InferOutput<typeof DeliveredAs>;
 
+/** Who answers a conversation. */
+export const Control = v.picklist(["agent", "human"]);
+export type Control = v.InferOutput<typeof Control>;
+
+/** Who, on the app's side, wrote a message. */
+export const Author = v.picklist(["agent", "human", "system"]);
+export type Author = v.InferOutput<typeof Author>;
+
 export const Message = v.strictObject({
   id: idSchema("msg"),
   conversation: idSchema("conv"),
@@ -22,6 +30,8 @@ export const Message = v.strictObject({
   livemode: v.boolean(),
   created_at: Timestamp,
   updated_at: Timestamp,
+  author: v.optional(Author),
+  then_control: v.optional(Control),
   channel_message_id: v.optional(v.string()),
   reply_to: v.optional(idSchema("msg")),
   metadata: v.optional(Pairs),
@@ -63,6 +73,7 @@ export const Conversation = v.strictObject({
   contact: idSchema("ct"),
   livemode: v.boolean(),
   opted_in: v.boolean(),
+  control: Control,
   created_at: Timestamp,
   last_inbound_at: v.optional(Timestamp),
   window_open_until: v.optional(Timestamp),

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { ContentInput } from "./content.ts";
 import { idSchema } from "./ids.ts";
 import { MAX_REPLY_PIECES } from "./limits.ts";
+import { Author, Control } from "./resources.ts";
 import { countCodePoints } from "./text.ts";
 import { either, exactlyOne, fields, filledText, maybe, text } from "./validate.ts";
 
@@ -33,6 +34,8 @@ export const sendFields = {
   reply_to: maybe(idSchema("msg")),
   metadata: maybe(Metadata),
   on_unknown: maybe(v.picklist(["fail", "resend"])),
+  author: maybe(Author),
+  then_control: maybe(Control),
 };
 
 export const Send = fields(sendFields);

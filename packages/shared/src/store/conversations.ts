@@ -1,6 +1,6 @@
 import type { EventConversation } from "../contract/events.ts";
 import type { Id } from "../contract/ids.ts";
-import type { ChannelName, Contact } from "../contract/resources.ts";
+import type { ChannelName, Contact, Control } from "../contract/resources.ts";
 import { iso } from "../runtime/clock.ts";
 import { type Queryable, rows } from "./database.ts";
 import type { Scope } from "./scope.ts";
@@ -30,6 +30,7 @@ export interface ConversationIdentity extends Scope {
 /** What an event says of its conversation. The time is a string once it has been through JSON. */
 export interface ConversationState extends ConversationIdentity {
   window_until?: Date | string | null;
+  control?: Control | null;
 }
 
 export interface ConversationRow extends ConversationIdentity {
@@ -38,6 +39,8 @@ export interface ConversationRow extends ConversationIdentity {
   window_until?: Date | null;
   window_notice_at?: Date | null;
   opted_in: boolean;
+  /** Null until it is first handed over. */
+  control?: Control | null;
   metadata?: Record<string, string> | null;
   last_inbound_at?: Date | null;
   blocked_at?: Date | null;
@@ -63,7 +66,7 @@ export function windowOpenUntil({ window_until }: ConversationState, now: number
 
 export function toEventConversation(row: ConversationState, now: number): EventConversation {
   const { id, channel, sender_id: sender, contact_id: contact } = row;
-  return { id, channel, sender, contact, window_open_until: windowOpenUntil(row, now) };
+  return { id, channel, sender, contact, control: row.control ?? "agent", window_open_until: windowOpenUntil(row, now) };
 }
 
 export async function insertContacts(sql: Queryable, contacts: ContactRow[]): Promise<void> {

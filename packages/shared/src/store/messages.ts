@@ -1,7 +1,7 @@
 import type { Content } from "../contract/content.ts";
 import type { Id } from "../contract/ids.ts";
 import type { Part } from "../contract/plan.ts";
-import type { DeliveredAs, Message } from "../contract/resources.ts";
+import type { Author, Control, DeliveredAs, Message } from "../contract/resources.ts";
 import type { ErrorObject } from "../contract/service-error.ts";
 import { iso } from "../runtime/clock.ts";
 import { type Queryable, rows } from "./database.ts";
@@ -23,6 +23,8 @@ export interface MessageRow extends Scope {
   plan?: Part[] | null;
   parts?: { total: number; ids: string[] } | null;
   on_unknown?: "resend" | null;
+  author?: Author | null;
+  then_control?: Control | null;
   withdrawn?: boolean | null;
   edited_at?: Date | null;
   edit_of?: Id<"msg"> | null;
@@ -46,6 +48,8 @@ export function toMessage(row: MessageRow): Message {
     livemode: row.livemode,
     created_at: iso(row.created_at),
     updated_at: iso(row.updated_at),
+    author: row.direction === "out" ? (row.author ?? "agent") : undefined,
+    then_control: row.then_control ?? undefined,
     channel_message_id: row.channel_message_id ?? undefined,
     reply_to: row.reply_to ?? undefined,
     metadata: row.metadata ?? undefined,
