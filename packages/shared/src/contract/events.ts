@@ -8,7 +8,7 @@ const OfReaction = v.strictObject({ message: idSchema("msg"), emoji: v.string() 
 const Nothing = v.strictObject({});
 
 const EVENT_DATA = {
-  "message.received": OfMessage,
+  "message.received": v.strictObject({ message: Message, burst: v.optional(v.array(Message)) }),
   "message.sent": OfMessage,
   "message.delivered": OfMessage,
   "message.read": OfMessage,

@@ -10,6 +10,8 @@ export const WebhookEndpoint = v.strictObject({
   events: v.array(EventType),
   description: v.optional(v.string()),
   status: v.picklist(["enabled", "disabled"]),
+  ack_timeout_seconds: v.optional(v.number()),
+  merge_window_ms: v.optional(v.number()),
   livemode: v.boolean(),
   created_at: Timestamp,
 });
@@ -31,6 +33,9 @@ export const WebhookDelivery = v.strictObject({
   status: v.picklist(["pending", "delivered", "failed"]),
   attempts: v.array(WebhookAttempt),
   next_attempt_at: v.optional(Timestamp),
+  held_until: v.optional(Timestamp),
+  acked_at: v.optional(Timestamp),
+  merged_into: v.optional(idSchema("dlv")),
   error: v.optional(ErrorObject),
   created_at: Timestamp,
 });
