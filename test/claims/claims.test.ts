@@ -127,5 +127,5 @@ test("retention removes old sign-ins and unclaimed apps, but not a claimed app t
     (await cluster.sql`select from apps where id = ${created.app.id} and status = 'active'`).length;
   await eventually(() => active(unclaimed)).toBe(0);
   expect(await active(claimed)).toBe(1);
-  expect(await cluster.sql`select from device_authorizations`).toHaveLength(0);
+  await expect.poll(() => cluster.sql`select from device_authorizations`).toHaveLength(0);
 });

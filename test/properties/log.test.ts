@@ -47,7 +47,13 @@ async function newLogs() {
 }
 
 // A reaction is the smallest event with room for a label.
-const draft = ({ scope }, label) => ({ scope, type: "reaction.added", data: { message: newId("msg"), emoji: label } });
+const conversation = { id: newId("conv"), channel: "telegram", sender: newId("snd"), contact: newId("ct") };
+const draft = ({ scope }, label) => ({
+  scope,
+  conversation,
+  type: "reaction.added",
+  data: { message: newId("msg"), emoji: label },
+});
 const labelOf = (event) => event.data.emoji;
 const hasEnded = (events) => events.some((event) => labelOf(event) === "end");
 
