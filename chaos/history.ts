@@ -1,8 +1,16 @@
 // All that the checker is told. Times are Unix milliseconds. People's messages are numbered from 0, and the
 // number is the text; an echo has the same text, with `.2`, `.3` and so on if it is sent anew.
 
-/** How a person's messages are answered: in the webhook's reply, or by HTTP with or without an idempotency key. */
-export type Route = "reply" | "keyed" | "unkeyed";
+/**
+ * How a person's messages are answered: in the webhook's reply, in the ack of a held turn, or by HTTP: with an
+ * idempotency key, without one, or with a key and `send_at`.
+ */
+export type Route = "reply" | "held" | "keyed" | "unkeyed" | "scheduled";
+
+/** The webhook's `ack_timeout_seconds`. */
+export const HOLD_MS = 3000;
+
+export const isByHttp = (route: Route) => route !== "reply" && route !== "held";
 
 interface Written {
   person: number;
@@ -28,8 +36,16 @@ interface Poll {
 interface Post {
   text: string;
   at: number;
-  /** Whether the webhook gave its 200 without a fault. */
+  /** Whether the webhook gave its 200 or 202 without a fault. */
   answered: boolean;
+}
+
+/** One request to end a held turn, timed as it began. */
+export interface Ack {
+  text: string;
+  at: number;
+  /** An answer that is neither a success nor a 503. */
+  unexpected?: string;
 }
 
 /** One HTTP request to send. Those that repeat an idempotency key have the same text. */
@@ -38,6 +54,7 @@ export interface Attempt {
   answer: "accepted" | "not_accepted" | "outcome_open" | "other_503" | "no_answer" | "unexpected";
   /** The message's id, or what was unexpected. */
   detail?: string;
+  sendAt?: number;
 }
 
 export interface LoggedEvent {
@@ -66,6 +83,7 @@ export interface History {
   spoilt: string[];
   polls: Poll[];
   posts: Post[];
+  acks: Ack[];
   attempts: Attempt[];
   /** What the stream gave, over all its connections. */
   stream: LoggedEvent[];

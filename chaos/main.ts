@@ -52,6 +52,7 @@ const history: History = {
   spoilt: [],
   polls: [],
   posts: [],
+  acks: [],
   attempts: [],
   stream: [],
   log: [],

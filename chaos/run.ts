@@ -2,12 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { startCluster } from "./cluster/cluster.ts";
 import { inflict } from "./faults/inflict.ts";
 import type { PlannedFault } from "./faults/plan.ts";
-import type { Fault, History } from "./history.ts";
+import { type Fault, type History, HOLD_MS } from "./history.ts";
 import { createRandom } from "./random.ts";
 import { settle } from "./settle.ts";
 import { call } from "./traffic/api.ts";
 import { createHttpAgent } from "./traffic/http-agent.ts";
 import { BOTS, writeMessages } from "./traffic/people.ts";
+import { createSlowAgent } from "./traffic/slow-agent.ts";
 import { followStream } from "./traffic/stream-reader.ts";
 import { startTelegram } from "./traffic/telegram.ts";
 import { startWebhook } from "./traffic/webhook.ts";
@@ -32,12 +33,17 @@ async function until(what: string, isTrue: () => boolean): Promise<void> {
 export async function runChaos(history: History, run: Run): Promise<boolean> {
   const { seed, plan, dataDir, onStop } = run;
   const telegram = await startTelegram(history, createRandom(seed, "telegram"));
-  const webhook = await startWebhook(history, createRandom(seed, "webhook"));
   const onBadExit = (description: string) => history.exits.push(description);
   const cluster = await startCluster({ dataDir, telegramUrl: telegram.url, onBadExit, onStop });
 
+  const slowAgent = createSlowAgent(history, cluster, createRandom(seed, "turns"));
+  const webhook = await startWebhook(history, createRandom(seed, "webhook"), slowAgent);
   const agent = createHttpAgent(history, cluster);
-  await call(cluster, "/v1/webhook_endpoints", { url: webhook.url, events: ["message.received"] });
+  await call(cluster, "/v1/webhook_endpoints", {
+    url: webhook.url,
+    events: ["message.received"],
+    ack_timeout_seconds: HOLD_MS / 1000,
+  });
   await followStream(cluster, (event) => {
     history.stream.push(event);
     agent.hear(event);
@@ -64,5 +70,5 @@ export async function runChaos(history: History, run: Run): Promise<boolean> {
       inflict(plan, { cluster, telegram, webhook }, onOver),
     ),
   ]);
-  return settle(history, cluster, agent.isIdle);
+  return settle(history, cluster, () => agent.isIdle() && slowAgent.isIdle());
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type History, isOutcome } from "./history.ts";
+import { type History, isByHttp, isOutcome } from "./history.ts";
 import { type Access, call, readLog } from "./traffic/api.ts";
 
 /** Longer than any pause between retries that the faults can earn. */
@@ -10,7 +10,7 @@ function hasAllEnded({ written, shown, attempts, stream }: History): boolean {
   const ended = new Set(stream.filter(isOutcome).map(({ message }) => message?.text));
   return (
     stream.filter(({ type }) => type === "message.received").length >= written.length &&
-    written.every(({ route }, number) => route !== "reply" || ended.has(`${number}`)) &&
+    written.every(({ route }, number) => isByHttp(route) || ended.has(`${number}`)) &&
     attempts.every(({ text, answer }) => answer !== "accepted" || ended.has(text)) &&
     shown.every(({ text }) => ended.has(text))
   );

@@ -9,11 +9,16 @@ function event(type: string, text: string, person: number, at: number, error?: s
   return { id: `${type}/${text}`, type: `message.${type}`, at, conversation: `conv_${person}`, message, digest: "" };
 }
 
-/** Person 1 gets replies, the last lost with its gate. Person 2 is answered with a key, and person 3 without. */
+const post = (text: string, at: number) => ({ text, at, answered: true });
+
+/**
+ * Person 1 gets replies, the last lost with its gate. Person 2 is answered with a key, and person 3 without. Person 4's
+ * turns are held, the first until it times out. Person 5's echoes are scheduled, the second before the first.
+ */
 function soundHistory(): History {
-  const people = [1, 1, 1, 2, 3];
-  const routes = ["reply", "reply", "reply", "keyed", "unkeyed"] as const;
-  const sent = Object.entries({ 0: 1, 1: 1, 3: 2, "4.2": 3 });
+  const people = [1, 1, 1, 2, 3, 4, 4, 5, 5];
+  const routes = ["reply", "reply", "reply", "keyed", "unkeyed", "held", "held", "scheduled", "scheduled"] as const;
+  const sent = [...Object.entries({ 0: 1, 1: 1, 3: 2, 5: 4, 6: 4, 8: 5, "4.2": 3 }), ["7", 5] as const];
   const log = [
     ...people.map((person, number) => event("received", `${number}`, person, 900)),
     ...sent.map(([text, person]) => event("sent", text, person, 1200)),
@@ -24,11 +29,23 @@ function soundHistory(): History {
     shown: sent.map(([text, person]) => ({ text, person, at: 1100, by: "gate-1" })),
     spoilt: [],
     polls: [],
-    posts: people.map((_, number) => ({ text: `${number}`, at: 950, answered: true })),
+    posts: [
+      ...["0", "1", "2", "3", "7", "8"].map((text) => post(text, 950)),
+      post("5", 950),
+      post("5", 3950),
+      post("6", 4100),
+      post("4", 950),
+    ],
+    acks: [
+      { text: "5", at: 4000 },
+      { text: "6", at: 4200 },
+    ],
     attempts: [
       { text: "3", answer: "not_accepted" },
       { text: "3", answer: "accepted", detail: "msg_3" },
       { text: "4", answer: "not_accepted" },
+      { text: "7", answer: "accepted", detail: "msg_7", sendAt: 1100 },
+      { text: "8", answer: "accepted", detail: "msg_8", sendAt: 1000 },
       { text: "4.2", answer: "accepted", detail: "msg_4.2" },
     ],
     log,
@@ -87,6 +104,7 @@ const BREACHES: Record<string, Record<string, Change>> = {
   "every accepted send is shown or reported failed": {
     "never ended": (h) => [unlog(h, "sent/3"), h.shown.splice(2, 1)],
     "accepted under two ids": (h) => h.attempts.push({ text: "3", answer: "accepted", detail: "msg_other" }),
+    "scheduled, and never sent": (h) => [unlog(h, "sent/7"), h.shown.pop()],
     "logged as sent, and not shown": (h) => h.shown.shift(),
     "shown, and not logged": (h) => show(h, "4.3", 3, 1100, "gate-2"),
     "shown to another person": (h) => show(h, "2", 2),
@@ -94,6 +112,8 @@ const BREACHES: Record<string, Record<string, Change>> = {
   },
   "nothing is sent twice": {
     "shown twice": (h) => show(h, "3", 2),
+    "a held turn's reply": (h) => show(h, "6", 4),
+    "a scheduled send": (h) => show(h, "7", 5),
     "ended twice": (h) => h.log.push(event("sent", "3", 2, 1300)),
   },
   "every unknown outcome has a cause": {
@@ -124,11 +144,19 @@ const BREACHES: Record<string, Record<string, Change>> = {
   "no delivery or reply is lost": {
     "a delivery": (h) => h.posts.pop(),
     "a reply": (h) => unlog(h, "failed/2"),
+    "a held turn's reply": (h) => [unlog(h, "sent/6"), h.shown.splice(4, 1)],
   },
   "every HTTP send gets 202 or 503, and in the end 202": {
     "a 500": (h) => h.attempts.push({ text: "3", answer: "unexpected", detail: "500" }),
     "never accepted": (h) => h.attempts.pop(),
   },
+  "a held turn keeps its conversation waiting": {
+    "the next event before the ack": (h) => h.posts.splice(8, 1, post("6", 3990)),
+    "the next event with no ack": (h) => h.acks.shift(),
+    "again before the timeout": (h) => h.posts.splice(7, 1, post("5", 1500)),
+    "an ack refused": (h) => h.acks.push({ text: "6", at: 4300, unexpected: "404" }),
+  },
+  "no scheduled send is early": { "by a millisecond": (h) => h.shown.splice(-1, 1) && show(h, "7", 5, 1099) },
   "a lost worker's work moves within 15 s": {
     "a gate's": moveSlowly,
     "a bot never polled again": (h) => {

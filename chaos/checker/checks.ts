@@ -1,6 +1,7 @@
-import { type History, numberOf } from "../history.ts";
+import { type History, isByHttp, numberOf } from "../history.ts";
 import { recoveries } from "./recovery.ts";
 import { caughtByFreeze, causeOf, groupBy, type Views, viewsOf } from "./views.ts";
+import { neverEarly, turnsAreHeld } from "./waiting.ts";
 
 // The checker knows only what the mocks and the API's clients saw. It imports nothing of the service.
 
@@ -62,7 +63,9 @@ function* inOrder(views: Views) {
     }
   }
   // A send that its caller gave up on has no place in the order: a frozen api may hand it on at any time.
-  const hasPlace = (text: string) => attemptsOf.get(text)?.some(({ answer }) => answer === "accepted") ?? true;
+  // Nor has a scheduled one, which goes when it is due.
+  const hasPlace = (text: string) =>
+    attemptsOf.get(text)?.some(({ answer, sendAt }) => answer === "accepted" && !sendAt) ?? true;
   const caught = caughtByFreeze(views);
   const placed = shown.filter((each) => hasPlace(each.text) && !caught.has(each));
   const firstPosts = [...postsOf.keys()].map((text) => ({ text }));
@@ -90,7 +93,7 @@ function* refusedNotSent({ attemptsOf, shownOf, outcomesOf }: Views) {
 function* noReplyLost({ written, postsOf, outcomesOf }: Views) {
   for (const [number, { route }] of written.entries()) {
     if (!postsOf.has(`${number}`)) yield `message ${number} never reached the webhook`;
-    else if (route === "reply" && !outcomesOf.has(`${number}`)) yield `the reply to ${number} has no outcome`;
+    else if (!isByHttp(route) && !outcomesOf.has(`${number}`)) yield `the reply to ${number} has no outcome`;
   }
 }
 
@@ -98,7 +101,7 @@ function* sendsGetThrough({ written, attempts }: Views) {
   const accepted = new Set(attempts.flatMap(({ text, answer }) => (answer === "accepted" ? numberOf(text) : [])));
   for (const { text, answer, detail } of attempts) if (answer === "unexpected") yield `echo ${text} got ${detail}`;
   for (const [number, { route }] of written.entries()) {
-    if (route !== "reply" && !accepted.has(number)) yield `no echo of ${number} was ever accepted`;
+    if (isByHttp(route) && !accepted.has(number)) yield `no echo of ${number} was ever accepted`;
   }
 }
 
@@ -119,6 +122,8 @@ const CHECKS = {
   "nothing refused as not_accepted is sent": refusedNotSent,
   "no delivery or reply is lost": noReplyLost,
   "every HTTP send gets 202 or 503, and in the end 202": sendsGetThrough,
+  "a held turn keeps its conversation waiting": turnsAreHeld,
+  "no scheduled send is early": neverEarly,
   "a lost worker's work moves within 15 s": movesInTime,
   "no process exits by itself": ({ exits }) => exits,
 } satisfies Record<string, Check>;

@@ -32,6 +32,7 @@ export function figures(history: History): string[] {
     `Inbound messages: ${written.length} (answered by ${tally(written, ({ route }) => route)})`,
     `Events: ${log.length}`,
     `Webhook posts: ${posts.length}, of which ${posts.length - postsOf.size} repeats`,
+    `Held turns: ${views.acksOf.size}, ended by ${views.acks.length} acks`,
     `HTTP sends: ${tally(attempts, ({ answer }) => answer)}`,
     `  with no key: ${wentOn(refused)} of ${refused.length} not_accepted went on, ${wentOn(open)} of ${open.length} outcome_open`,
     `Outcomes: ${tally(outcomes, ({ error }) => error ?? "sent")}`,

@@ -1,4 +1,4 @@
-import type { Fault } from "../history.ts";
+import { type Fault, numberOf } from "../history.ts";
 import { groupBy, type Views } from "./views.ts";
 
 /** A call made just before a signal may reach the mock just after it. */
@@ -12,7 +12,7 @@ const roleOf = (target: string) => target.replace(/-\d+$/, "");
 const justBefore = ({ from }: Fault, at: number) => at > from - HELD_MS && at < from + IN_FLIGHT_MS;
 
 /** When each piece of work moved that the process was seen to hold as it died or froze. */
-function movedAt({ shown, outcomesOf, posts, postsOf, polls }: Views, fault: Fault): number[] {
+function movedAt({ written, shown, outcomesOf, posts, postsOf, polls }: Views, fault: Fault): number[] {
   const after = fault.from + IN_FLIGHT_MS;
   switch (roleOf(fault.target)) {
     case "gate":
@@ -20,8 +20,9 @@ function movedAt({ shown, outcomesOf, posts, postsOf, polls }: Views, fault: Fau
         .filter(({ by, at }) => by === fault.target && justBefore(fault, at))
         .map(({ text }) => outcomesOf.get(text)?.[0]?.at ?? NEVER);
     case "dispatcher":
-      // A post does not say who made it, but one that was answered comes again only if its dispatcher was lost.
+      // A post does not say who made it, but one that got a 200 comes again only if its dispatcher was lost.
       return posts
+        .filter(({ text }) => written[numberOf(text)]?.route !== "held")
         .filter(({ answered, at }) => answered && justBefore(fault, at))
         .map(({ text }) => postsOf.get(text)?.find(({ at }) => at > after)?.at ?? 0);
     case "poller":

@@ -34,6 +34,7 @@ export function viewsOf(history: History) {
     shownOf: byText(shown),
     attemptsOf: byText(attempts),
     postsOf: byText(posts),
+    acksOf: byText(history.acks),
   };
 }
 

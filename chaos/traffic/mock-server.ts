@@ -1,10 +1,11 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingHttpHeaders } from "node:http";
 import { Server } from "node:net";
 import { lastingPort } from "../cluster/ports.ts";
 
 export interface Exchange<Body> {
   path: string;
+  headers: IncomingHttpHeaders;
   body: Body;
   answer(status: number, value: unknown): void;
   reset(): void;
@@ -21,6 +22,7 @@ export async function startMockServer<Body>(handle: (exchange: Exchange<Body>) =
     request.on("end", () =>
       handle({
         path: request.url ?? "",
+        headers: request.headers,
         body: JSON.parse(text),
         answer(status, value) {
           // Without this, a busy connection would go on working while new ones are refused.

@@ -5,10 +5,8 @@ import type { Telegram } from "./telegram.ts";
 
 export const BOTS = 6;
 
-function routeOf(person: number): Route {
-  if (person % 10 === 0) return "keyed";
-  return person % 10 === 1 ? "unkeyed" : "reply";
-}
+const RARER_ROUTES: Route[] = ["keyed", "unkeyed", "held", "scheduled"];
+const routeOf = (person: number) => RARER_ROUTES[person % 10] ?? "reply";
 
 /** Writes at a steady rate whatever becomes of the service, in bursts, so that there is an order to get wrong. */
 export async function writeMessages(
