@@ -1,12 +1,14 @@
-import type { Answer, Gesture } from "@switchboard/shared/commands/command";
+import type { Answer, Drafting, Gesture } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { transact } from "@switchboard/shared/store/transaction";
 import { InFlight, pause, sharedAbort, within } from "@switchboard/shared/util/async";
+import { showDraft } from "./drafts.ts";
 import { barredFrom } from "./intake/judge.ts";
 import { lookUp, type Situation } from "./intake/lookup.ts";
 import { about, chatOf } from "./route.ts";
+import { control } from "./rules/control.ts";
 import { heedTrouble, paused } from "./sending/trouble.ts";
 import type { Gate } from "./services.ts";
 import { endTyping, typingKey } from "./typing-marks.ts";
@@ -15,7 +17,7 @@ const TYPING_LASTS_MS = MINUTE;
 
 const skipped = (reason: string): Answer => ({ messages: [], deliveredAs: { type: "skipped", reason } });
 
-/** Typing and read marks. They pass the rules about who may be reached, and are never stored. */
+/** Typing, drafts and read marks. They pass the rules about who may be reached, and are never stored. */
 export function startGestures(gate: Gate) {
   const { runtime, channels } = gate;
   const { redis, clock, tempo } = runtime;
@@ -27,6 +29,8 @@ export function startGestures(gate: Gate) {
     if (!situation || situation instanceof ServiceError) throw situation;
     const barred = barredFrom(situation);
     if (barred) throw barred;
+    const silenced = gesture.gesture === "typing_on" && control(situation, gesture.author);
+    if (silenced) throw silenced;
     return situation;
   }
 
@@ -84,7 +88,8 @@ export function startGestures(gate: Gate) {
   }
 
   return {
-    async make(gesture: Gesture): Promise<Answer> {
+    async make(gesture: Gesture | Drafting, deadline: number): Promise<Answer> {
+      if (gesture.gesture === "draft") return showDraft(gate, gesture, deadline, latestOf);
       const situation = await judge(gesture);
       const { channel, id, has_written } = situation.route;
       const { traits, sender } = situation;

@@ -1,5 +1,5 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Conversation } from "@switchboard/shared/contract/resources";
+import type { Control, Conversation } from "@switchboard/shared/contract/resources";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { type ConversationRow, windowOpenUntil } from "@switchboard/shared/store/conversations";
 import type { Queryable } from "@switchboard/shared/store/database";
@@ -20,6 +20,12 @@ export function toConversation(row: ConversationRow, now: number): Conversation 
     window_open_until: windowOpenUntil(row, now),
     metadata: row.metadata ?? undefined,
   };
+}
+
+/** Narrows a list. The value is in the statement's text, so that a prepared plan can use the partial index. */
+export function controlledBy(sql: Queryable, control: Control | undefined) {
+  if (!control) return sql``;
+  return control === "human" ? sql`and control = 'human'` : sql`and control is distinct from 'human'`;
 }
 
 export async function getConversation(sql: Queryable, scope: Scope, id: string): Promise<ConversationRow> {

@@ -1,28 +1,37 @@
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
-import { ChannelName, Conversation } from "@switchboard/shared/contract/resources";
+import { ChannelName, Control, Conversation } from "@switchboard/shared/contract/resources";
 import { Metadata } from "@switchboard/shared/contract/send";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
+import { append } from "@switchboard/shared/log/append";
+import { handOver } from "@switchboard/shared/store/control";
 import { type ConversationRow, windowOpenUntil } from "@switchboard/shared/store/conversations";
 import { json } from "@switchboard/shared/store/database";
 import { inScope } from "@switchboard/shared/store/scope";
+import { transact } from "@switchboard/shared/store/transaction";
 import * as v from "valibot";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { getSender } from "../senders/queries.ts";
-import { getConversation, toConversation } from "./queries.ts";
+import { controlledBy, getConversation, toConversation } from "./queries.ts";
 
 const listConversations = route({
   route: "GET /v1/conversations",
   name: "listConversations",
   summary: "Conversations, newest first",
-  query: v.object({ ...pageFields, sender: v.optional(idSchema("snd")), contact: v.optional(idSchema("ct")) }),
+  query: v.object({
+    ...pageFields,
+    sender: v.optional(idSchema("snd")),
+    contact: v.optional(idSchema("ct")),
+    control: v.optional(Control),
+  }),
   answer: pageOf(Conversation),
   async handle({ runtime: { sql, clock }, caller: { scope }, query }) {
     const filter = sql`
       ${query.sender ? sql`and sender_id = ${query.sender}` : sql``}
-      ${query.contact ? sql`and contact_id = ${query.contact}` : sql``}`;
+      ${query.contact ? sql`and contact_id = ${query.contact}` : sql``}
+      ${controlledBy(sql, query.control)}`;
     const list = { table: "conversations", prefix: "conv", scope, filter };
     return mapPage(await readPage<ConversationRow>(sql, list, query), (row) => toConversation(row, clock.now()));
   },
@@ -40,17 +49,20 @@ const showConversation = route({
 const updateConversation = route({
   route: "PATCH /v1/conversations/{id}",
   name: "updateConversation",
-  summary: "Replace a conversation's metadata, or record the contact's consent",
-  body: fields({ metadata: maybe(Metadata), opted_in: maybe(v.boolean()) }),
+  summary: "Replace a conversation's metadata, record the contact's consent, or hand it to a person or back",
+  body: fields({ metadata: maybe(Metadata), opted_in: maybe(v.boolean()), control: maybe(Control) }),
   answer: Conversation,
-  async handle({ runtime: { sql, clock }, caller: { scope }, id, body }) {
-    const [row] = await sql<ConversationRow[]>`
-      update conversations
-      set metadata = coalesce(${json(sql, body.metadata)}, metadata), opted_in = coalesce(${body.opted_in ?? null}, opted_in)
-      where id = ${id} and ${inScope(sql, scope)} returning *`;
-    if (!row) throw errors.notFound("conversation");
-    return toConversation(row, clock.now());
-  },
+  handle: ({ runtime, caller: { scope }, id, body }) =>
+    transact(runtime, async (tx) => {
+      const { sql, now } = tx;
+      const [row] = await sql<ConversationRow[]>`
+        update conversations
+        set metadata = coalesce(${json(sql, body.metadata)}, metadata), opted_in = coalesce(${body.opted_in ?? null}, opted_in)
+        where id = ${id} and ${inScope(sql, scope)} returning *`;
+      if (!row) throw errors.notFound("conversation");
+      if (body.control) await append(tx, await handOver(tx, row, body.control));
+      return toConversation({ ...row, control: body.control ?? row.control }, now);
+    }),
 });
 
 const getCapabilities = route({

@@ -12,6 +12,8 @@ const NOTES: Record<string, JsonSchema> = {
     anyOf: [{ type: "string" }, { type: "object" }],
   },
   reply_to: { description: "A message to quote." },
+  author: { description: "Omit it for your own words." },
+  then_control: { description: "human hands over to staff once sent; you then cannot send." },
   on_unknown: { description: "If the channel's answer is lost. resend risks a duplicate." },
   to: { description: "Either contact, or address: a phone number, handle or Telegram user id." },
   wait: { description: "Seconds to wait while there is nothing to give." },

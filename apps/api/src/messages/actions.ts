@@ -1,8 +1,8 @@
-import type { Gesture } from "@switchboard/shared/commands/command";
+import type { Change, Gesture } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
-import { DeliveredAs, Message } from "@switchboard/shared/contract/resources";
-import { Edit } from "@switchboard/shared/contract/send";
+import { Author, DeliveredAs, Message } from "@switchboard/shared/contract/resources";
+import { EditOrMove } from "@switchboard/shared/contract/send";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
@@ -10,16 +10,25 @@ import { type Call, route } from "../http/route.ts";
 
 const Gestured = v.strictObject({ delivered_as: v.optional(DeliveredAs) });
 
-async function change({ gate, caller, requestId, id }: Call, edit?: Edit): Promise<Message> {
-  const answer = await gate.ask({ scope: caller.scope, requestId, message: id as Id<"msg">, edit });
+async function change(
+  { gate, caller, requestId, id }: Call,
+  what: Pick<Change, "edit" | "moveTo"> = {},
+): Promise<Message> {
+  const answer = await gate.ask({ scope: caller.scope, requestId, message: id as Id<"msg">, ...what });
   if (answer?.refusal) throw new ServiceError(answer.refusal);
   if (!answer?.messages[0]) throw errors.changeOpen();
   return answer.messages[0];
 }
 
-async function gesture(call: Call, gesture: Gesture["gesture"]) {
+async function gesture(call: Call, gesture: Gesture["gesture"], author?: Author) {
   const { gate, caller, requestId, id, idempotency, commit } = call;
-  const answer = await gate.ask({ scope: caller.scope, requestId, to: { conversation: id as Id<"conv"> }, gesture });
+  const answer = await gate.ask({
+    scope: caller.scope,
+    requestId,
+    to: { conversation: id as Id<"conv"> },
+    gesture,
+    author,
+  });
   if (!answer) throw errors.unavailable();
   if (answer.refusal) throw new ServiceError(answer.refusal);
   const result = { delivered_as: answer.deliveredAs };
@@ -29,16 +38,16 @@ async function gesture(call: Call, gesture: Gesture["gesture"]) {
 const editMessage = route({
   route: "PATCH /v1/messages/{id}",
   name: "editMessage",
-  summary: "Change the text, buttons or caption of a message. Answers once the channel has applied it",
-  body: Edit,
+  summary: "Change the text, buttons or caption of a message, or move a scheduled one. Answers once it is applied",
+  body: EditOrMove,
   answer: Message,
-  handle: (call) => change(call, call.body),
+  handle: (call) => change(call, "send_at" in call.body ? { moveTo: call.body.send_at } : { edit: call.body }),
 });
 
 const unsendMessage = route({
   route: "DELETE /v1/messages/{id}",
   name: "unsendMessage",
-  summary: "Take a message back, with all its parts. One that is still queued never leaves",
+  summary: "Take a message back, with all its parts. One that is still queued or scheduled never leaves",
   answer: Message,
   handle: (call) => change(call),
 });
@@ -47,9 +56,9 @@ const showTyping = route({
   route: "POST /v1/conversations/{id}/typing",
   name: "showTyping",
   summary: "Show that the agent is typing, until its next send and for 60 seconds at most",
-  body: fields({ state: maybe(v.picklist(["on", "off"])) }),
+  body: fields({ state: maybe(v.picklist(["on", "off"])), author: maybe(Author) }),
   answer: Gestured,
-  handle: (call) => gesture(call, call.body.state === "off" ? "typing_off" : "typing_on"),
+  handle: (call) => gesture(call, call.body.state === "off" ? "typing_off" : "typing_on", call.body.author),
 });
 
 const markRead = route({

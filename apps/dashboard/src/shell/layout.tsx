@@ -58,6 +58,7 @@ export function Layout({ current, page, children }: Place & { children: Componen
 function Navigation({ current, page }: Place) {
   const { apps } = useApps();
   const { user } = useSession();
+  const base = `/apps/${current?.summary.app.id}/${current?.mode}`;
   const open = (app: string, mode: Mode) => navigate(`/apps/${app}/${mode}/${page?.path ?? "overview"}`);
   return (
     <nav aria-label="Dashboard">
@@ -80,8 +81,10 @@ function Navigation({ current, page }: Place) {
             value={current.mode}
             onChange={(mode) => open(current.summary.app.id, mode)}
           />
-          {APP_PAGES.map(({ path, label, icon }) => (
-            <Item key={path} to={`/apps/${current.summary.app.id}/${current.mode}/${path}`} label={label} icon={icon} />
+          {APP_PAGES.map(({ path, label, icon, Count }) => (
+            <Item key={path} to={`${base}/${path}`} label={label} icon={icon}>
+              {Count && <Count base={base} />}
+            </Item>
           ))}
         </>
       )}
@@ -103,13 +106,22 @@ function Navigation({ current, page }: Place) {
   );
 }
 
-function Item({ to, label, icon, exact }: { to: string; label: string; icon: LucideIcon; exact?: boolean }) {
+interface ItemProps {
+  to: string;
+  label: string;
+  icon: LucideIcon;
+  exact?: boolean;
+  children?: ComponentChildren;
+}
+
+function Item({ to, label, icon, exact, children }: ItemProps) {
   const { path } = useLocation();
   const isOpen = path === to || (!exact && path.startsWith(`${to}/`));
   return (
     <Link class="nav-item" to={to} aria-current={isOpen ? "page" : undefined}>
       <Icon of={icon} />
       {label}
+      {children}
     </Link>
   );
 }

@@ -3,6 +3,7 @@ import {
   Activity,
   Boxes,
   ChartColumn,
+  Hand,
   House,
   KeyRound,
   LayoutTemplate,
@@ -15,7 +16,7 @@ import {
 } from "lucide-preact";
 import type { ComponentType } from "preact";
 import { ChartsPage } from "../pages/charts/charts.tsx";
-import { ConversationsPage } from "../pages/conversations/page.tsx";
+import { ConversationsPage, QueuePage } from "../pages/conversations/page.tsx";
 import { EventsPage } from "../pages/events/page.tsx";
 import { KeysPage } from "../pages/keys/page.tsx";
 import { AllAppsPage } from "../pages/operator/apps.tsx";
@@ -26,6 +27,7 @@ import { SendersPage } from "../pages/senders/senders.tsx";
 import { SettingsPage } from "../pages/settings/page.tsx";
 import { TemplatesPage } from "../pages/templates/templates.tsx";
 import { WebhooksPage } from "../pages/webhooks/page.tsx";
+import { QueueCount } from "./queue-count.tsx";
 
 export interface PageRoute {
   path: string;
@@ -35,12 +37,15 @@ export interface PageRoute {
   Page: ComponentType<{ id?: string }>;
   /** Takes the window's whole height, and scrolls inside itself. */
   fill?: boolean;
+  /** Stands beside the label in the navigation. */
+  Count?: ComponentType<{ base: string }>;
 }
 
 /** Under /apps/{app}/{mode}, in the order of the navigation. */
 export const APP_PAGES: PageRoute[] = [
   { path: "overview", label: "Overview", icon: House, Page: OverviewPage },
   { path: "conversations", label: "Conversations", icon: MessagesSquare, Page: ConversationsPage, fill: true },
+  { path: "queue", label: "Queue", icon: Hand, Page: QueuePage, fill: true, Count: QueueCount },
   { path: "events", label: "Events", icon: Activity, Page: EventsPage },
   { path: "webhooks", label: "Webhooks", icon: Webhook, Page: WebhooksPage },
   { path: "senders", label: "Senders", icon: RadioTower, Page: SendersPage },

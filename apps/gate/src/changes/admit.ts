@@ -11,28 +11,36 @@ import { planSend } from "../content/plan.ts";
 import { type Parsed, readReferences } from "../content/prepare.ts";
 import { barredFrom } from "../intake/judge.ts";
 import { lookUp, type Situation } from "../intake/lookup.ts";
+import { control } from "../rules/control.ts";
 import { pacing } from "../rules/pacing.ts";
 import type { Gate } from "../services.ts";
+import { checkFilesLast } from "../timing/intake.ts";
+import { move } from "../timing/move.ts";
+import { holdSchedule } from "../timing/scheduler.ts";
 import { type QueuedChange, type Rewrite, shownIds, storeChange } from "./change.ts";
 
 /** Changes a message on the spot if none of it can have left, and otherwise queues the change behind it. */
 export function admitChange(gate: Gate, change: Change, parsed: Parsed, from: ReturnAddress): Promise<Answer> {
   const { scope, edit } = change;
   return transact(gate.runtime, async (tx): Promise<Answer> => {
-    const { conversation_id } = await getOutbound(tx, change);
+    const { conversation_id, scheduled } = await getOutbound(tx, change);
     const [situation] = await lookUp(tx, gate.channels, [{ scope, to: { conversation: conversation_id } }]);
     if (!situation || situation instanceof ServiceError) throw situation;
     const { route, sender } = situation;
     const lane = sendLane(route.app_id, route.sender_id, route.id);
+    if (scheduled) await holdSchedule(tx, route.id);
     const inHand = await lockLane(tx, lane);
     const message = await getOutbound(tx, change);
 
+    if (change.moveTo) return { messages: [toMessage(await move(tx, situation, message, change.moveTo))] };
     if (!edit && message.status === "unsent") return { messages: [toMessage(message)] };
     checkChangeable(message, edit);
     const untouched = message.status === "queued" && shownIds(message).length === 0 && inHand !== message.id;
     // Keeping a message from leaving is always allowed.
     const barred = edit || message.status !== "queued" ? barredFrom(situation) : undefined;
     if (barred) throw barred;
+    const silenced = edit && control(situation, message.author);
+    if (silenced) throw silenced;
     const rewrite = edit && (await planEdit(gate, tx, situation, message, edit, parsed));
     if (untouched) return { messages: [toMessage((await storeChange(tx, message, rewrite)) ?? message)] };
     const action = edit ? "edit" : "unsend";
@@ -106,5 +114,7 @@ async function planEdit(
     parsed,
   });
   if (plan instanceof ServiceError) throw plan;
+  const outlived = checkFilesLast(message, plan.parts, references.files);
+  if (outlived) throw outlived;
   return { content: edit.content, plan };
 }

@@ -7,6 +7,7 @@ import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
 import { chatOf } from "../route.ts";
+import { control } from "../rules/control.ts";
 import { membership } from "../rules/membership.ts";
 import { senderStatus } from "../rules/sender-status.ts";
 import type { ChangeJob } from "../sending/load.ts";
@@ -48,7 +49,10 @@ export async function applyChange(
   const changes = channel.abilities(sender.state).actions[action] ? channel.changes : undefined;
   if (!changes) return refuse(errors.cannotChange(action));
   const facts = { now, route, sender, traits: channel.traits };
-  const barred = senderStatus(facts) ?? membership(facts) ?? (edit && whyNot(job, edit, shown, changes));
+  const barred =
+    senderStatus(facts) ??
+    membership(facts) ??
+    (edit && (control(job, message.author) ?? whyNot(job, edit, shown, changes)));
   if (barred) return refuse(barred);
   if ((sender.paused_until?.getTime() ?? 0) > now) return { retryAt: sender.paused_until?.getTime() };
   if (!edit && (await isReplacedReaction(gate, message))) return { outcome: { job } };

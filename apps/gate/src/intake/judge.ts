@@ -6,12 +6,14 @@ import { planColumns, planSend } from "../content/plan.ts";
 import type { Parsed, References } from "../content/prepare.ts";
 import { allowance } from "../rules/allowance.ts";
 import { appStatus } from "../rules/app-status.ts";
+import { control } from "../rules/control.ts";
 import { membership } from "../rules/membership.ts";
 import { newContacts } from "../rules/new-contacts.ts";
 import { replyOnly, window } from "../rules/reach.ts";
 import type { Rule } from "../rules/rule.ts";
 import { senderStatus } from "../rules/sender-status.ts";
 import { throttled } from "../rules/throttled.ts";
+import { checkFilesLast, checkTimes, timingColumns } from "../timing/intake.ts";
 import type { Situation } from "./lookup.ts";
 
 // Refusals that last come before those that pass, so that nobody waits only to be refused for good.
@@ -46,6 +48,7 @@ export function judge(
   };
   const barred = barredFrom(situation);
   if (barred) return refuse(barred);
+  if (situation.stale) return refuse(situation.stale);
 
   const { route, sender } = situation;
   const setting = { channel: channels.get(route.channel), route, state: sender.state, references, parsed };
@@ -55,8 +58,15 @@ export function judge(
     const planned = planSend(send.id, send, setting);
     const isRefused = planned instanceof ServiceError;
     const goesAnytime = isRefused ? send.content.type === "template" : planned.parts.every(({ anytime }) => anytime);
-    const closed = goesAnytime ? undefined : window(situation);
-    const plan = closed ?? (isRefused ? planned : (allowance(situation, verdict.messages.length) ?? planned));
+    const timing = timingColumns(send, situation.now);
+    const closed =
+      checkTimes(timing, situation) ??
+      checkFilesLast(timing, isRefused ? [] : planned.parts, references.files) ??
+      (goesAnytime || timing.scheduled ? undefined : window(situation));
+    const plan =
+      control(situation, send.author) ??
+      closed ??
+      (isRefused ? planned : (allowance(situation, verdict.messages.length) ?? planned));
     if (plan instanceof ServiceError) {
       verdict.refusal ??= refuse(plan).refusal;
       continue;
@@ -74,6 +84,12 @@ export function judge(
       delivered_as: columns.delivered_as,
       parts: plan.parts.length > 1 ? { total: plan.parts.length, ids: [] } : undefined,
       on_unknown: send.on_unknown === "resend" ? "resend" : undefined,
+      if_latest: timing.if_latest,
+      scheduled: timing.scheduled,
+      send_at: timing.send_at,
+      expires_at: timing.expires_at,
+      author: send.author,
+      then_control: send.then_control,
       metadata: send.metadata,
       reply_to: send.reply_to,
       request_id: command.requestId,

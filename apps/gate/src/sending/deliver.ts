@@ -6,14 +6,17 @@ import { findFiles, MissingFileError } from "@switchboard/shared/files/files";
 import type { Head } from "@switchboard/shared/lanes/claim";
 import type { Holds, Step } from "@switchboard/shared/lanes/lane-worker";
 import { iso } from "@switchboard/shared/runtime/clock";
+import { queuedSince } from "@switchboard/shared/store/messages";
 import { refOf } from "@switchboard/shared/store/receipts";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import { partsOf } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
 import { chatOf } from "../route.ts";
+import { control } from "../rules/control.ts";
 import { membership } from "../rules/membership.ts";
 import { consent, window } from "../rules/reach.ts";
 import type { Gate } from "../services.ts";
+import { expired, lastLook } from "../timing/leaving.ts";
 import type { Drain } from "./drain.ts";
 import { type Item, MAX_QUEUED_MS, type MessageJob } from "./load.ts";
 import { createProbes } from "./probes.ts";
@@ -71,7 +74,7 @@ export function createDeliverer(gate: Gate, drain: Drain) {
     const channel = channels.get(sender.channel);
     const chat = () => chatOf(runtime, sender, route, holds);
     const now = clock.now();
-    const since = message.created_at.getTime();
+    const since = queuedSince(message);
     if (head.interrupted) return resolveDoubt(gate, job, chat, signal);
     if (message.withdrawn) return {};
 
@@ -81,17 +84,23 @@ export function createDeliverer(gate: Gate, drain: Drain) {
     if (!part) throw new Error(`${message.id} is queued with no part left`);
 
     // The rules that time can change, once more.
+    const late = expired(job, now);
+    if (late) return fail(job, late);
     if (now - since > MAX_QUEUED_MS) return fail(job, errors.queuedTooLong());
+    const silenced = control(job, message.author);
+    if (silenced) return fail(job, silenced);
     if (sender.status !== "active") return { retryAt: now + PARKED_MS };
     const facts = { route, sender, now, traits: channel.traits };
     const broken = membership(facts) ?? consent(facts) ?? (part.anytime ? undefined : window(facts));
     if (broken) return fail(job, broken);
     // Accepting the message paid for one prompt call.
-    const isPaid = sent === 0 && now - since < SECOND;
+    const isPaid = sent === 0 && !message.send_at && now - since < SECOND;
     const held = paused(sender, now) ?? lockedOut(sender) ?? (isPaid ? undefined : await drain(sender, head.lane));
     if (held) return held;
     const trouble = await probes.check(sender, signal);
     if (trouble) return heedTrouble(gate, sender, trouble, since);
+    const instead = await lastLook(gate, job);
+    if (instead) return instead;
 
     const startedAt = performance.now();
     const outbound = { part, ref: refOf(message.id, sent), replyTo: (sent === 0 && job.quoted) || undefined };

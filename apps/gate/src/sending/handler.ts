@@ -1,8 +1,10 @@
 import type { LaneHandler } from "@switchboard/shared/lanes/lane-worker";
 import { applyChange, type ChangeResult, recordChange } from "../changes/apply.ts";
 import type { Gate } from "../services.ts";
+import { untilExpiry } from "../timing/leaving.ts";
 import { createDeliverer } from "./deliver.ts";
 import { createDrain } from "./drain.ts";
+import { lockHandOvers } from "./hand-over.ts";
 import { type Item, type Job, loadJobs } from "./load.ts";
 import { createNotifier } from "./notices.ts";
 import { recordSends, type SendResult } from "./record.ts";
@@ -22,8 +24,14 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     load: (items) => loadJobs(gate.runtime.sql, items),
     act(job, head, signal, holds) {
       if ("notice" in job) return notify(job, head, signal, holds);
-      return "change" in job ? applyChange(gate, job, signal, holds) : deliver(job, head, signal, holds);
+      if ("change" in job) return applyChange(gate, job, signal, holds);
+      return deliver(job, head, signal, holds).then((step) => untilExpiry(job, step));
     },
+    lockFirst: (tx, results) =>
+      lockHandOvers(
+        tx,
+        results.map(({ job }) => job),
+      ),
     async record(tx, results) {
       const sends: SendResult[] = [];
       for (const result of results) {

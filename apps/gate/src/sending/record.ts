@@ -17,6 +17,7 @@ import { throttle } from "@switchboard/shared/store/sender-status";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { gateMetrics } from "../metrics.ts";
 import { about } from "../route.ts";
+import { handOverAfter } from "./hand-over.ts";
 import type { MessageJob } from "./load.ts";
 
 /** What came of one part of a message. */
@@ -86,7 +87,8 @@ export async function recordSends(tx: Transaction, channels: Channels, results: 
     tx,
     reported.map(({ job }) => job.message.id),
   );
-  await append(tx, [...events, ...early, ...aboutSenders]);
+  const silenced = await handOverAfter(tx, stored);
+  await append(tx, [...events, ...early, ...silenced, ...aboutSenders]);
 }
 
 /** On a channel that gives receipts: ties its ids to our messages, and notes what else its answers said. */

@@ -37,8 +37,16 @@ export const InboxRow = v.strictObject({
   conversation: Conversation,
   contact: Contact,
   last_message: v.optional(Message),
+  /** Under a person's control: whether no person has answered the contact's last message. */
+  awaits_answer: v.optional(v.boolean()),
 });
 export type InboxRow = v.InferOutput<typeof InboxRow>;
+
+/** The conversations under a person's control, and those of them that await an answer. */
+export interface QueueSize {
+  total: number;
+  awaiting: number;
+}
 
 export const RecentEvents = v.strictObject({
   data: v.array(Event),

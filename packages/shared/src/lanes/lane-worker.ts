@@ -33,6 +33,8 @@ export interface LaneHandler<Item, Job, Outcome> {
   load(items: Item[]): Promise<(Job | undefined)[]>;
   /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
   act(job: Job, head: Head<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
+  /** Takes the locks that `record` will need and that come before a lane's. */
+  lockFirst?(tx: Transaction, outcomes: Outcome[]): Promise<void>;
   record(tx: Transaction, outcomes: Outcome[]): Promise<void>;
 }
 
@@ -63,7 +65,14 @@ export function startLaneWorker<Item, Job, Outcome>(
     appOf: ({ lane }) => lane.app_id,
   });
   const commit = createWriter({
-    write: (batch: Settlement<Item, Outcome>[]) => transact(runtime, (tx) => settle(tx, batch, handler.record)),
+    write: (batch: Settlement<Item, Outcome>[]) =>
+      transact(runtime, async (tx) => {
+        await handler.lockFirst?.(
+          tx,
+          batch.flatMap(({ outcome }) => outcome ?? []),
+        );
+        return settle(tx, batch, handler.record);
+      }),
     appOf: ({ head }) => head.lane.app_id,
   });
 

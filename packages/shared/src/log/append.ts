@@ -19,6 +19,9 @@ export type EventDraft = EventPayload & {
 
 type Head = Scope & Position;
 
+/** With those of the batch's conversations that a person controls. */
+type LockedHead = Head & { with_humans: string[] };
+
 /**
  * Adds events to their logs, with their webhook deliveries. A log's head row stays locked until the commit,
  * so id order is commit order and a reader using `after` can skip nothing. Call it once, last in a transaction.
@@ -34,7 +37,7 @@ export async function append(tx: Transaction, drafts: EventDraft[]): Promise<voi
   });
   await queueDeliveries(tx, planned.flat());
 
-  const heads = await lockHeads(sql, scopes);
+  const heads = await lockHeads(sql, scopes, drafts);
   const events = drafts.map((draft) => {
     const head = heads.get(scopeKey(draft.scope));
     if (!head) throw new Error(`${scopeKey(draft.scope)} has no log`);
@@ -73,21 +76,27 @@ export async function append(tx: Transaction, drafts: EventDraft[]): Promise<voi
   });
 }
 
-async function lockHeads(sql: Queryable, scopes: Scope[]): Promise<Map<string, Head>> {
-  const heads = await sql<Head[]>`
-    select h.app_id, h.livemode, h.seq::float8, h.last_id as id
+async function lockHeads(sql: Queryable, scopes: Scope[], drafts: EventDraft[]): Promise<Map<string, LockedHead>> {
+  const conversations = drafts.flatMap(({ conversation }) => conversation?.id ?? []);
+  // Control is read here, since a draft may be older than a download or a channel's call, and this costs no query.
+  // No index serves `is not distinct from`, which keeps the plan on the primary key.
+  const heads = await sql<LockedHead[]>`
+    select h.app_id, h.livemode, h.seq::float8, h.last_id as id, array(
+      select id from conversations where id = any(${conversations}::text[]) and control is not distinct from 'human'
+    ) as with_humans
     from json_to_recordset(${rows(sql, scopes)}) s(app_id text, livemode boolean)
     join log_heads h on h.app_id = s.app_id and h.livemode = s.livemode
     order by h.app_id, h.livemode for no key update of h`;
   return indexBy(heads, scopeKey);
 }
 
-function advance(head: Head, draft: EventDraft, now: number): Scope & StoredEvent {
+function advance(head: LockedHead, draft: EventDraft, now: number): Scope & StoredEvent {
   const id = idAfter("evt", head.id, now);
   head.id = id;
   head.seq++;
   const { app_id, livemode, seq } = head;
   const { type, conversation, data } = draft;
+  if (conversation) conversation.control = head.with_humans.includes(conversation.id) ? "human" : "agent";
   const timing = { received_at: iso(draft.receivedAt ?? now), stored_at: iso(now) };
   const event = { id, type, created_at: timing.stored_at, app: app_id, livemode, conversation, data, timing };
   return { app_id, livemode, id, seq, type, conversation_id: conversation?.id ?? null, body: JSON.stringify(event) };

@@ -30,7 +30,6 @@ export interface ConversationIdentity extends Scope {
 /** What an event says of its conversation. The time is a string once it has been through JSON. */
 export interface ConversationState extends ConversationIdentity {
   window_until?: Date | string | null;
-  control?: Control | null;
 }
 
 export interface ConversationRow extends ConversationIdentity {
@@ -39,6 +38,8 @@ export interface ConversationRow extends ConversationIdentity {
   window_until?: Date | null;
   window_notice_at?: Date | null;
   opted_in: boolean;
+  /** The contact opened an invite, or the app wrote first. */
+  admitted?: boolean | null;
   /** Null until it is first handed over. */
   control?: Control | null;
   metadata?: Record<string, string> | null;
@@ -64,9 +65,10 @@ export function windowOpenUntil({ window_until }: ConversationState, now: number
   return until && until > now ? iso(until) : undefined;
 }
 
+/** `append` adds `control`, as it is when the event is logged. */
 export function toEventConversation(row: ConversationState, now: number): EventConversation {
   const { id, channel, sender_id: sender, contact_id: contact } = row;
-  return { id, channel, sender, contact, control: row.control ?? "agent", window_open_until: windowOpenUntil(row, now) };
+  return { id, channel, sender, contact, window_open_until: windowOpenUntil(row, now) };
 }
 
 export async function insertContacts(sql: Queryable, contacts: ContactRow[]): Promise<void> {

@@ -1,6 +1,7 @@
 import { StatsRange } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
+import { Control } from "@switchboard/shared/contract/resources";
 import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
 import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
@@ -13,6 +14,7 @@ import { adminRoute } from "../route.ts";
 import { SearchText } from "../search.ts";
 import { readChecklist } from "./checklist.ts";
 import { findConversations, toInboxRows } from "./inbox-rows.ts";
+import { readQueueSize } from "./queue.ts";
 import { readStats } from "./stats.ts";
 
 const { after, limit } = pageFields;
@@ -29,7 +31,7 @@ const checklist = adminRoute({
 const inbox = adminRoute({
   route: "GET /apps/{app}/{mode}/inbox",
   access: "person",
-  query: v.object({ q: SearchText, after, limit }),
+  query: v.object({ q: SearchText, control: v.optional(Control), after, limit }),
   async handle({ runtime: { sql, clock }, user, params, query }) {
     const { scope } = await actAs(sql, user, params);
     const { data, has_more } = await findConversations(sql, scope, query);
@@ -45,6 +47,15 @@ const inboxRow = adminRoute({
     const [row] = await toInboxRows(sql, [await getConversation(sql, scope, params.id)], clock.now());
     if (!row) throw errors.notFound("conversation");
     return row;
+  },
+});
+
+const queue = adminRoute({
+  route: "GET /apps/{app}/{mode}/queue",
+  access: "person",
+  async handle({ runtime: { sql }, user, params }) {
+    const { scope } = await actAs(sql, user, params);
+    return readQueueSize(sql, scope);
   },
 });
 
@@ -75,4 +86,4 @@ const stats = adminRoute({
   },
 });
 
-export const trafficRoutes = [checklist, inbox, inboxRow, recentEvents, stats];
+export const trafficRoutes = [checklist, inbox, inboxRow, queue, recentEvents, stats];

@@ -54,6 +54,7 @@ export function Bubble({ message, held, author, reactions }: Props) {
             {emoji}
           </span>
         ))}
+        {message.direction === "out" && <span aria-hidden="true">{author}</span>}
         <time dateTime={message.created_at} title={message.id}>
           {clockOf(message.created_at)}
         </time>

@@ -4,24 +4,28 @@ import { Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useEvents, useQuery } from "../../lib/hooks.ts";
+import { announceQueueChange, useQueueChanges } from "../../lib/queue-changes.ts";
 import { Badge, Button, Empty, ErrorNote, Icon, Link, Loaded } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
 import { Bubble } from "./bubble.tsx";
-import { addressOf, CHANNEL_NAMES, dayOf, nameOf } from "./describe.ts";
+import { ControlBar } from "./control-bar.tsx";
+import { AUTHOR_NAMES, addressOf, CHANNEL_NAMES, dayOf, nameOf } from "./describe.ts";
 import { Details } from "./details.tsx";
+import type { ListPage } from "./inbox.tsx";
 import { ReplyBox } from "./reply-box.tsx";
 import { type History, useHistory } from "./use-history.ts";
 import { useReactions } from "./use-reactions.ts";
 import { useRefresh } from "./use-refresh.ts";
 import { useScrollAnchor } from "./use-scroll-anchor.ts";
 
-export function Chat({ id }: { id: string }) {
+export function Chat({ page, id }: { page: ListPage; id: string }) {
   const { admin, to } = useApp();
   const row = useQuery(() => admin.get<InboxRow>(`/inbox/${id}`), [id]);
   const history = useHistory(id);
-  const refresh = useRefresh(row.reload, 30_000);
+  const refresh = useRefresh(row.reload);
+  useQueueChanges(row.reload);
   useEvents((events) => events.some((event) => event.conversation?.id === id) && refresh());
-  if (row.data) return <OpenChat row={row.data} history={history} />;
+  if (row.data) return <OpenChat page={page} row={row.data} history={history} />;
   return (
     <div class="chat-pane chat-waiting stack">
       <Link to={to("conversations")}>All conversations</Link>
@@ -30,7 +34,7 @@ export function Chat({ id }: { id: string }) {
   );
 }
 
-function OpenChat({ row, history }: { row: InboxRow; history: History }) {
+function OpenChat({ page, row, history }: { page: ListPage; row: InboxRow; history: History }) {
   const { to } = useApp();
   const { contact, conversation } = row;
   const { messages, query, older } = history;
@@ -42,7 +46,7 @@ function OpenChat({ row, history }: { row: InboxRow; history: History }) {
   return (
     <div class={`chat-pane chat-open ${showsDetails ? "chat-shows-details" : ""}`}>
       <div class="chat-header">
-        <Link to={to("conversations")} class="button ghost small chat-back" aria-label="All conversations">
+        <Link to={to(page)} class="button ghost small chat-back" aria-label="All conversations">
           <Icon of={ArrowLeft} />
         </Link>
         <Avatar contact={contact} />
@@ -90,7 +94,7 @@ function OpenChat({ row, history }: { row: InboxRow; history: History }) {
                     message={message}
                     held={held}
                     reactions={reactions?.get(message.id)}
-                    author={message.direction === "in" ? nameOf(contact) : "You"}
+                    author={message.direction === "in" ? nameOf(contact) : AUTHOR_NAMES[message.author ?? "agent"]}
                   />
                 </Fragment>
               ))}
@@ -104,12 +108,14 @@ function OpenChat({ row, history }: { row: InboxRow; history: History }) {
             </Button>
           )}
         </div>
+        <ControlBar conversation={conversation} />
         <ReplyBox
           conversation={conversation}
           messages={messages}
           onSent={(message) => {
             history.add([message]);
             scroll.toEnd();
+            announceQueueChange();
           }}
         />
       </div>

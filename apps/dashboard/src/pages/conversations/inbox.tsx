@@ -1,12 +1,13 @@
 import type { InboxRow } from "@switchboard/shared/contract/admin";
-import { MessagesSquare, SearchX } from "lucide-preact";
+import { Hand, MessagesSquare, SearchX } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
 import { useEvents, usePaged } from "../../lib/hooks.ts";
+import { useQueueChanges } from "../../lib/queue-changes.ts";
 import { Badge, Empty, ErrorNote, Link, Loading, LoadMore, Time } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
-import { nameOf, previewOf } from "./describe.ts";
+import { AUTHOR_NAMES, nameOf, previewOf } from "./describe.ts";
 import { useRefresh } from "./use-refresh.ts";
 
 const PAGE_SIZE = 40;
@@ -19,7 +20,9 @@ function withoutRepeats(rows: InboxRow[]): InboxRow[] {
   return rows.filter(({ conversation: { id } }) => !seen.has(id) && seen.add(id));
 }
 
-export function Inbox({ open }: { open?: string }) {
+export type ListPage = "conversations" | "queue";
+
+export function Inbox({ page, open }: { page: ListPage; open?: string }) {
   const [typed, setTyped] = useState("");
   const [search, setSearch] = useState("");
   useEffect(() => {
@@ -38,25 +41,41 @@ export function Inbox({ open }: { open?: string }) {
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
       </div>
-      <Rows key={search} search={search} open={open} />
+      <Rows key={search} page={page} search={search} open={open} />
     </section>
   );
 }
 
-function Rows({ search, open }: { search: string; open?: string }) {
+function Rows({ page, search, open }: { page: ListPage; search: string; open?: string }) {
   const { admin, to } = useApp();
+  const isQueue = page === "queue";
+  const control = isQueue ? "human" : undefined;
   const read = (last?: InboxRow) =>
-    admin.get<Page<InboxRow>>("/inbox", { q: search, after: last?.conversation.id, limit: PAGE_SIZE });
+    admin.get<Page<InboxRow>>("/inbox", { q: search, control, after: last?.conversation.id, limit: PAGE_SIZE });
   const list = usePaged(read, []);
 
-  // Whoever writes moves to the top, so the first page is all there is to read again.
-  const refresh = useRefresh(async () => {
-    if (list.items.length <= PAGE_SIZE) return list.reload();
-    const { data } = await read();
-    const last = data.at(-1);
-    const joinsUp = last && list.items.some((row) => placeOf(row) === placeOf(last));
-    return joinsUp ? list.set((rows) => withoutRepeats([...data, ...rows])) : list.reload();
-  }, 30_000);
+  async function rereadAll() {
+    let { data: rows, has_more } = await read();
+    while (has_more && rows.length < list.items.length) {
+      const next = await read(rows.at(-1));
+      [rows, has_more] = [[...rows, ...next.data], next.has_more];
+    }
+    list.set(() => rows);
+  }
+
+  // Whoever writes moves to the top, so the first page is all there is to read again. But any row may leave the queue.
+  const refresh = useRefresh(
+    async () => {
+      if (list.items.length <= PAGE_SIZE) return list.reload();
+      if (isQueue) return rereadAll();
+      const { data } = await read();
+      const last = data.at(-1);
+      const joinsUp = last && list.items.some((row) => placeOf(row) === placeOf(last));
+      return joinsUp ? list.set((rows) => withoutRepeats([...data, ...rows])) : list.reload();
+    },
+    isQueue ? 5000 : 30_000,
+  );
+  useQueueChanges(refresh);
   useEvents((events) => events.some((event) => event.conversation) && refresh());
 
   const isEmpty = !list.loading && !list.error && list.items.length === 0;
@@ -69,26 +88,35 @@ function Rows({ search, open }: { search: string; open?: string }) {
           Try part of a name, username or number.
         </Empty>
       )}
-      {isEmpty && !search && (
+      {isEmpty && !search && isQueue && (
+        <Empty icon={Hand} title="Nobody is waiting">
+          A conversation appears here when your agent hands it to a person, or you take it over.
+        </Empty>
+      )}
+      {isEmpty && !search && !isQueue && (
         <Empty icon={MessagesSquare} title="No conversations yet">
           They appear as people write. The <Link to={to("overview")}>overview</Link> shows how to start one.
         </Empty>
       )}
       <ul>
-        {withoutRepeats(list.items).map(({ conversation: { id, created_at }, contact, last_message: last }) => (
-          <li key={id}>
-            <Link to={to(`conversations/${id}`)} class="chat-row" aria-current={id === open ? "page" : undefined}>
-              <Avatar contact={contact} />
-              <strong class="truncate">{nameOf(contact)}</strong>
-              <Time at={last?.created_at ?? created_at} />
-              <span class="chat-preview truncate">
-                {last?.status === "failed" && <Badge tone="danger">Failed</Badge>}{" "}
-                {last?.direction === "out" && "You: "}
-                {last ? previewOf(last.content).slice(0, 200) : "No messages yet"}
-              </span>
-            </Link>
-          </li>
-        ))}
+        {withoutRepeats(list.items).map(
+          ({ conversation: { id, created_at }, contact, last_message: last, awaits_answer }) => (
+            <li key={id}>
+              <Link to={to(`${page}/${id}`)} class="chat-row" aria-current={id === open ? "page" : undefined}>
+                <Avatar contact={contact} />
+                <strong class="truncate">{nameOf(contact)}</strong>
+                <Time at={last?.created_at ?? created_at} />
+                <span class="chat-preview truncate">
+                  {awaits_answer && <Badge tone="warning">Awaits an answer</Badge>}
+                  {awaits_answer === false && !isQueue && <Badge tone="info">With a person</Badge>}{" "}
+                  {last?.status === "failed" && <Badge tone="danger">Failed</Badge>}{" "}
+                  {last?.author && `${AUTHOR_NAMES[last.author]}: `}
+                  {last ? previewOf(last.content).slice(0, 200) : "No messages yet"}
+                </span>
+              </Link>
+            </li>
+          ),
+        )}
       </ul>
       <LoadMore list={list} />
     </div>

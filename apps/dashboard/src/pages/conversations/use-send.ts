@@ -41,7 +41,7 @@ export function useSend({ id, channel }: Conversation, onSent: (message: Message
     const words = text.trim();
     if (!words && !file) return;
     const content = file ? { type: "media", file_id: await upload(file), caption: words || undefined } : words;
-    const body = JSON.stringify({ content, reply_to: replyTo, fallback: "auto" });
+    const body = JSON.stringify({ content, reply_to: replyTo, fallback: "auto", author: "human" });
     const key = attempt?.body === body ? attempt.key : newIdempotencyKey();
     changeDraft(id, { attempt: { key, body } });
     const message = await post(key, body).catch((error: ApiError) => {

@@ -1,0 +1,58 @@
+import { errors } from "../contract/errors.ts";
+import { newId } from "../contract/ids.ts";
+import type { Control } from "../contract/resources.ts";
+import { toErrorObject } from "../contract/service-error.ts";
+import { sendLane } from "../lanes/names.ts";
+import { hurryLanes } from "../lanes/steer.ts";
+import type { EventDraft } from "../log/append.ts";
+import { iso } from "../runtime/clock.ts";
+import { type ConversationState, toEventConversation } from "./conversations.ts";
+import { rows } from "./database.ts";
+import { type MessageRow, toMessage } from "./messages.ts";
+import type { Transaction } from "./transaction.ts";
+
+/** Gives a conversation to a person or back to the agent. The caller appends the events. */
+export async function handOver(
+  tx: Transaction,
+  conversation: ConversationState,
+  control: Control,
+): Promise<EventDraft[]> {
+  await tx.sql`update conversations set control = ${control} where id = ${conversation.id}`;
+  return control === "human" ? failAgentsQueue(tx, conversation) : [];
+}
+
+/**
+ * Fails what the agent has queued here and now, so that none of it waits behind a resting head and then leaves after
+ * a hand-back. A head that a worker holds, or that is in doubt, may have left: that one is the gate's to end.
+ */
+async function failAgentsQueue(tx: Transaction, conversation: ConversationState): Promise<EventDraft[]> {
+  const { sql, now, runtime } = tx;
+  const { id, app_id, sender_id } = conversation;
+  const lane = sendLane(app_id, sender_id, id);
+  // This locks the lane too.
+  await hurryLanes(tx, { lanes: [lane] });
+  const queued = await sql<MessageRow[]>`
+    select m.* from (
+      select item ->> 'message' as id, position from lane_items where lane = ${lane.name} order by position
+      offset (select count(*) from lanes where name = ${lane.name} and (owner is not null or interrupted))) i,
+    lateral (select * from messages where id = i.id limit 1) m
+    where m.status = 'queued' and coalesce(m.author, 'agent') = 'agent' and m.withdrawn is not true
+    order by i.position`;
+
+  const { refusal } = errors.humanInControl({ conversation: id, sender: sender_id });
+  const failed = queued.map((row) => {
+    const error = toErrorObject(refusal, runtime.config.baseUrl, row.request_id ?? newId("req"));
+    return { ...row, status: "failed" as const, error, updated_at: new Date(now) };
+  });
+  if (failed.length === 0) return [];
+  const changes = failed.map(({ id, error }) => ({ id, error }));
+  await sql`
+    update messages m set status = 'failed', error = c.error, updated_at = ${iso(now)}
+    from json_to_recordset(${rows(sql, changes)}) c(id text, error json) where m.id = any(array[c.id])`;
+  return failed.map((message) => ({
+    scope: conversation,
+    type: "message.failed",
+    conversation: toEventConversation(conversation, now),
+    data: { message: toMessage(message) },
+  }));
+}
