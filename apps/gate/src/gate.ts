@@ -12,6 +12,7 @@ import { startRetention } from "./retention/retention.ts";
 import { createSendHandler } from "./sending/handler.ts";
 import type { Gate } from "./services.ts";
 import { watchThrottles } from "./starts/throttle.ts";
+import { startScheduler } from "./timing/scheduler.ts";
 import { watchWindows } from "./window-notices.ts";
 
 /** The gate judges commands into send lanes, and works those lanes. Nothing else sends to a channel. */
@@ -23,12 +24,14 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     channels: createChannels(runtime.config),
     buckets: createBuckets(runtime),
     files: createFiles(runtime),
+    scheduler: startScheduler(runtime),
     parseMarkdown: (source) => markdown.parse(source),
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
     answer: createAnswerer(runtime.redis),
   };
   const roles = [
     startIntake(gate),
+    gate.scheduler,
     startLaneWorker(runtime, worker, createSendHandler(gate)),
     watchThrottles(runtime, gate.channels),
     watchWindows(runtime),

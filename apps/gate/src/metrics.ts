@@ -49,10 +49,10 @@ export const gateMetrics = perRuntime(({ metrics, log }) => {
     },
 
     /** For a message whose new status is committed. */
-    recorded({ id, app_id, request_id, status, error, created_at, updated_at }: MessageRow) {
+    recorded({ id, app_id, request_id, status, error, send_at, created_at, updated_at }: MessageRow) {
       if (status === "sent") {
         sent.value++;
-        sendLatency.observeMs(updated_at.getTime() - created_at.getTime());
+        sendLatency.observeMs(updated_at.getTime() - (send_at ?? created_at).getTime());
       } else if (status === "failed" && error) {
         sends.of(error.channel_code ?? error.type).value++;
         log.info({ request_id, app: app_id, message: id, type: error.type, code: codeOf(error) }, "A message failed");

@@ -4,6 +4,7 @@ import type { Answer, ReturnAddress } from "@switchboard/shared/commands/command
 import type { Files } from "@switchboard/shared/files/files";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Buckets } from "./buckets.ts";
+import type { Scheduler } from "./timing/scheduler.ts";
 
 /** What one gate process holds. */
 export interface Gate {
@@ -11,6 +12,7 @@ export interface Gate {
   channels: Channels;
   buckets: Buckets;
   files: Files;
+  scheduler: Scheduler;
   parseMarkdown(source: string): Promise<RichText>;
   /** Logs trouble with a channel or a file, sparingly. */
   warn(cause: unknown): undefined;

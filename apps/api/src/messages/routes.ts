@@ -1,5 +1,5 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Id } from "@switchboard/shared/contract/ids";
+import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
 import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
 import { fields } from "@switchboard/shared/contract/validate";
@@ -66,4 +66,24 @@ const listMessages = route({
   },
 });
 
-export const messageRoutes = [sendMessage, startConversation, listMessages, getMessage];
+const listScheduledMessages = route({
+  route: "GET /v1/messages",
+  name: "listScheduledMessages",
+  summary: "The messages that wait for their `send_at`, the last one scheduled first",
+  query: v.object({
+    scheduled: v.literal("true", "must be true: a conversation's history is at GET /v1/conversations/{id}/messages"),
+    conversation: v.optional(idSchema("conv")),
+    ...pageFields,
+  }),
+  answer: pageOf(Message),
+  async handle({ runtime: { sql }, caller: { scope }, query }) {
+    const conversation = query.conversation && (await getConversation(sql, scope, query.conversation));
+    const filter = sql`and scheduled ${conversation ? sql`and conversation_id = ${conversation.id}` : sql``}`;
+    return mapPage(
+      await readPage<MessageRow>(sql, { table: "messages", prefix: "msg", scope, filter }, query),
+      toMessage,
+    );
+  },
+});
+
+export const messageRoutes = [listScheduledMessages, sendMessage, startConversation, listMessages, getMessage];

@@ -127,6 +127,9 @@ export class FrameQueue {
       reply_to,
       metadata,
       on_unknown,
+      if_latest: frame.if_latest,
+      send_at: frame.send_at,
+      expires_at: frame.expires_at,
     });
   }
 

@@ -31,6 +31,7 @@ export async function endOldWork(tx: Transaction) {
     ended.messages += await failMessages(tx, ids);
     ended.other_sends += items.filter((item) => !item.message).length;
   });
+  ended.messages += await failFallenDue(tx);
   await tx.sql`delete from workers`;
   // Cursors stay: the channel has forgotten what was confirmed since, and gives what follows that.
   await tx.sql`update feeds set owner = null, token = null`;
@@ -54,6 +55,18 @@ async function drain<Item>({ sql }: Transaction, kind: LaneKind, take: (items: I
   }
   await sql`close waiting`;
   await sql`delete from lanes where kind = ${kind}`;
+}
+
+/** A scheduled message whose time has come since the backup may have left. The later ones keep their times. */
+async function failFallenDue(tx: Transaction): Promise<number> {
+  for (let count = 0; ; ) {
+    const due = await tx.sql<{ id: Id<"msg"> }[]>`
+      update messages set scheduled = null where id = any(array(
+        select id from messages where scheduled and send_at <= ${iso(tx.now)} order by send_at, id limit ${BATCH}))
+      returning id`;
+    if (due.length === 0) return count;
+    count += await failMessages(tx, due.map(({ id }) => id).sort());
+  }
 }
 
 /** A kept reply goes too: a retry by hand asks the agent again. */

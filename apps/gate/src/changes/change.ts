@@ -46,7 +46,7 @@ export async function storeChange({ sql, now }: Transaction, message: MessageRow
   if (!edit) {
     // `failed` is final, even once the parts that did go are taken back.
     const [unsent] = await sql<MessageRow[]>`
-      update messages set status = case when status = 'failed' then status else 'unsent' end,
+      update messages set status = case when status = 'failed' then status else 'unsent' end, scheduled = null,
         delivered_as = case when delivered_as ->> 'reason' is distinct from ${HALFWAY} then delivered_as end, updated_at = ${iso(now)}
       where id = ${message.id} returning *`;
     return unsent;

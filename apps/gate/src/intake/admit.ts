@@ -7,6 +7,7 @@ import type { Buckets, Draw } from "../buckets.ts";
 import { type Parsed, readReferences } from "../content/prepare.ts";
 import { pacing } from "../rules/pacing.ts";
 import type { Gate } from "../services.ts";
+import { noteStale } from "../timing/intake.ts";
 import { idempotencyKeyOf, readHistory } from "./history.ts";
 import { type Accepted, isAccepted, judge, type Verdict } from "./judge.ts";
 import { lookUp } from "./lookup.ts";
@@ -37,6 +38,7 @@ export async function admit(
         readReferences(tx, commands),
         lookUp(tx, channels, commands),
       ]);
+      await noteStale(tx.sql, commands, situations);
       const answers = new Map<Command, Answer>();
       const verdicts: Verdict[] = [];
       const taken = new Set<string>();

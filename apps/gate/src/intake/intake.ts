@@ -31,7 +31,7 @@ export function startIntake(gate: Gate): Role {
   /** One try at a command. It gives no answer if the command must wait for another batch. */
   async function prepare(envelope: Envelope): Promise<() => Promise<Answer | undefined>> {
     const { command } = envelope;
-    if ("gesture" in command) return () => gestures.make(command);
+    if ("gesture" in command) return () => gestures.make(command, envelope.deadline);
     if ("sends" in command) {
       const parsed = await parseAhead(gate.parseMarkdown, command.sends);
       return () => admitSends({ command, parsed });
@@ -63,6 +63,7 @@ export function startIntake(gate: Gate): Role {
   async function handle(envelope: Envelope) {
     const answer = await decide(envelope);
     metrics.judged(envelope.command, answer);
+    if (answer?.messages[0]?.scheduled) gate.scheduler.look();
     if (answer) await gate.answer(envelope, answer);
   }
 

@@ -14,7 +14,7 @@ import { lockBudgets } from "../starts/budgets.ts";
 
 type Found = Route & { allowance_id?: Id<"alw"> | null; halted?: boolean; unborn?: Unborn };
 
-export type Situation = Facts & { unborn?: Unborn };
+export type Situation = Facts & { stale?: ServiceError; unborn?: Unborn };
 
 /** For each command, the facts that the rules go by, or why it has no conversation. Locks what it could spend. */
 export async function lookUp(

@@ -21,7 +21,9 @@ export async function storeVerdicts(tx: Transaction, channels: Channels, verdict
   const conversations = accepted.flatMap(({ situation }) => situation.unborn?.conversation ?? []);
   const messages = accepted.flatMap((verdict) => verdict.messages);
   const records = verdicts.flatMap((verdict) => recordOf(verdict, tx.runtime.config.baseUrl) ?? []);
-  const items = accepted.flatMap(({ situation: { route }, messages }) => {
+  // The pieces of a reply are scheduled all or none.
+  const prompt = accepted.filter(({ messages: [first] }) => !first.scheduled);
+  const items = prompt.flatMap(({ situation: { route }, messages }) => {
     const lane = sendLane(route.app_id, route.sender_id, route.id);
     return messages.map(({ id }) => ({ lane, item: { message: id } satisfies SendItem }));
   });
@@ -37,7 +39,7 @@ export async function storeVerdicts(tx: Transaction, channels: Channels, verdict
   tx.afterCommit(() =>
     endTyping(
       tx.runtime,
-      accepted.map(({ situation }) => situation.route.id),
+      prompt.map(({ situation }) => situation.route.id),
     ),
   );
 

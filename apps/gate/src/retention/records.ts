@@ -1,4 +1,4 @@
-import { DEVICE_COLLECTION_MS } from "@switchboard/shared/contract/limits";
+import { DAY, DEVICE_COLLECTION_MS } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { BATCH, drain, type Pass, walk } from "./pass.ts";
 
@@ -10,7 +10,8 @@ export function removeMessages(pass: Pass): Promise<void> {
       ({ sql }) => sql`
         delete from messages where id = any(array(
           select id from messages m
-          where id = any(${ids}::text[]) and status <> 'queued' and (reply_key is null or (
+          where id = any(${ids}::text[]) and status <> 'queued'
+            and (send_at is null or status = 'unsent' or send_at < ${iso(pass.cutoff)}) and (reply_key is null or (
             select true from events e
             where e.app_id = m.app_id and e.livemode = m.livemode and e.id = split_part(m.reply_key, '/', 1)) is null)
           for update skip locked))`,
@@ -38,9 +39,20 @@ export async function removeDeviceAuthorizations(pass: Pass): Promise<void> {
   });
 }
 
+/** For a week more, a late opener is told that it expired, and a vendor's repeat is known for one. */
+export async function removeInvites(pass: Pass): Promise<void> {
+  await drain(pass, async ({ sql, now }) => {
+    const removed = await sql`
+      delete from invites where id = any(array(
+        select id from invites where expires_at <= ${iso(now - 7 * DAY)}
+        order by expires_at limit ${BATCH} for update skip locked))`;
+    return removed.count;
+  });
+}
+
 /** A receipt is of use while its message may still move on, and a stored webhook while its sender may come back. */
 export async function removeChannelRecords(pass: Pass): Promise<void> {
-  for (const table of ["receipts", "pushed_updates"]) {
+  for (const table of ["receipts", "pushed_updates", "turned_away"]) {
     await drain(pass, async ({ sql }) => {
       const removed = await sql`
         delete from ${sql(table)} where ctid = any(array(

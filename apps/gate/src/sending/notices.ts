@@ -5,6 +5,7 @@ import { plainParts } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
 import { chatOf } from "../route.ts";
 import type { Gate } from "../services.ts";
+import { removeButtons } from "./answered.ts";
 import type { Drain } from "./drain.ts";
 import type { Item, NoticeJob } from "./load.ts";
 import { heedTrouble, paused } from "./trouble.ts";
@@ -19,6 +20,8 @@ export function createNotifier(gate: Gate, drain: Drain) {
     signal: AbortSignal,
     holds: Holds,
   ): Promise<Step<never>> => {
+    if ("answered" in notice)
+      return removeButtons(gate, sender, chatOf(runtime, sender, notice, holds), notice, signal);
     if (head.interrupted || sender.status !== "active") return {};
     const channel = channels.get(sender.channel);
     const chat = () => chatOf(runtime, sender, notice, holds);

@@ -2,6 +2,7 @@ import type { Chat } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import { queuedSince } from "@switchboard/shared/store/messages";
 import { channelIdOf, receiptKey } from "@switchboard/shared/store/receipts";
 import { partsOf } from "../content/plan.ts";
 import type { Gate } from "../services.ts";
@@ -21,7 +22,7 @@ export async function resolveDoubt(
 ): Promise<Step<SendResult>> {
   const { message, sender } = job;
   const now = gate.runtime.clock.now();
-  const since = message.created_at.getTime();
+  const since = queuedSince(message);
   const { proofWaitMs } = gate.channels.get(sender.channel).traits;
 
   if (proofWaitMs) {
@@ -56,7 +57,7 @@ async function seekProof(
   if (receipt) return channelIdOf(receipt);
 
   const part = partsOf(message, channel)[index];
-  const seen = part && (await channel.lookFor?.(chat(), part, message.created_at.getTime(), signal));
+  const seen = part && (await channel.lookFor?.(chat(), part, queuedSince(message), signal));
   if (seen?.kind !== "sightings") return seen;
   // An earlier message may have said the same.
   const keys = seen.channelMessageIds.map((id) => receiptKey(sender.id, id));

@@ -14,10 +14,16 @@ export const isMenu = (message: MessageRow) => message.plan?.some(({ numbered })
 export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[]): Promise<Map<Id<"conv">, MessageRow>> {
   const menus = new Map<Id<"conv">, MessageRow>();
   if (conversations.length === 0) return menus;
+  // A scheduled message counts from when it fell due.
   const recent = await sql<MessageRow[]>`
     select m.* from unnest(${[...new Set(conversations)]}::text[]) c(id), lateral (
-      select * from messages where conversation_id = c.id order by id desc limit ${LOOK_BACK}) m
-    order by m.id desc`;
+      select * from (
+        (select * from messages where conversation_id = c.id and send_at is null order by id desc limit ${LOOK_BACK})
+        union all
+        (select * from messages where conversation_id = c.id and send_at is not null and scheduled is null
+          order by send_at desc limit ${LOOK_BACK})) it
+      order by coalesce(send_at, created_at) desc, id desc limit ${LOOK_BACK}) m
+    order by coalesce(m.send_at, m.created_at) desc, m.id desc`;
   for (const [conversation, newestFirst] of groupBy(recent.filter(mayBeOnScreen), (row) => row.conversation_id)) {
     const runEnd = newestFirst.findIndex(({ direction }) => direction === "out");
     const found = newestFirst.slice(Math.max(runEnd, 0)).find((row) => row.direction === "in" || isMenu(row));

@@ -27,13 +27,15 @@ export interface Command {
   idempotency?: Idempotency;
 }
 
-/** An edit or an unsend. */
+/** An edit, a move or an unsend. */
 export interface Change {
   scope: Scope;
   requestId: Id<"req">;
   message: Id<"msg">;
   /** Absent for an unsend. */
   edit?: Edit;
+  /** For a move: the new `send_at`. */
+  moveTo?: string;
 }
 
 /** Passes the rules like a send, but is never stored. */
@@ -45,6 +47,19 @@ export interface Gesture {
   author?: Author;
 }
 
+/** One beat of a streamed message: a gesture that is judged as the message will be. */
+export interface Drafting extends Omit<Gesture, "gesture"> {
+  gesture: "draft";
+  draft: Draft;
+}
+
+export interface Draft {
+  /** The end of what is written so far. Absent while the contact sees just that. */
+  text?: string;
+  format?: "plain" | "markdown";
+  options: Omit<Send, "content">;
+}
+
 /** The messages that were queued, and why the first of the others was not. */
 export interface Answer {
   messages: Message[];
@@ -53,6 +68,8 @@ export interface Answer {
   replay?: KeptAnswer;
   /** For a gesture that the channel cannot show. */
   deliveredAs?: DeliveredAs;
+  /** The contact was shown the draft. */
+  drafted?: true;
   /** The change is waiting its turn in the lane, and another answer follows. */
   queued?: true;
 }
@@ -64,7 +81,7 @@ export interface ReturnAddress {
 }
 
 export interface Envelope extends ReturnAddress {
-  command: Command | Change | Gesture;
+  command: Command | Change | Gesture | Drafting;
   /** Real time. A command read after it is dropped. */
   deadline: number;
 }

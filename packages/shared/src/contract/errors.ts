@@ -379,6 +379,25 @@ export const errors = {
       "Look the message up, or repeat the request: an edit or an unsend is safe to repeat.",
       { retry_after: 5, channel_code: "outcome_open" },
     ),
+  superseded: (about: About = {}) =>
+    error(
+      "outside_window",
+      "The contact has written since the message that `if_latest` names.",
+      "Drop this answer, and answer their latest message.",
+      { ...about, channel_code: "superseded" },
+    ),
+  expired: (about: About = {}) =>
+    error("outside_window", "The message's `expires_at` has passed.", "Send it anew if it still applies.", {
+      ...about,
+      channel_code: "expired",
+    }),
+  notScheduled: () =>
+    error(
+      "invalid_request",
+      "This message is not waiting for a `send_at`: it has fallen due, was cancelled, or never had one.",
+      "Look up its status, and schedule a new message if need be.",
+      { param: "send_at", channel_code: "not_scheduled" },
+    ),
   queuedTooLong: () =>
     error("outside_window", "The message was queued for more than 72 hours.", "Send it anew if it still applies.", {
       channel_code: "queued_too_long",

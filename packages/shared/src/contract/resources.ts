@@ -39,6 +39,11 @@ export const Message = v.strictObject({
   error: v.optional(ErrorObject),
   /** For a message that the channel shows in several. */
   parts: v.optional(v.strictObject({ total: Count, sent: Count })),
+  if_latest: v.optional(idSchema("msg")),
+  /** While it waits for its `send_at`. */
+  scheduled: v.optional(v.literal(true)),
+  send_at: v.optional(Timestamp),
+  expires_at: v.optional(Timestamp),
   edited_at: v.optional(Timestamp),
   edit_of: v.optional(idSchema("msg")),
   album: v.optional(v.string()),
@@ -81,6 +86,8 @@ export const Conversation = v.strictObject({
 });
 export type Conversation = v.InferOutput<typeof Conversation>;
 
+export const Access = v.picklist(["open", "invited"]);
+
 export const Sender = v.strictObject({
   id: idSchema("snd"),
   channel: ChannelName,
@@ -104,6 +111,8 @@ export const Sender = v.strictObject({
     link: v.string(),
   }),
   can_start: v.boolean(),
+  /** Only a dedicated sender has it. */
+  access: v.optional(Access),
   quality_rating: v.optional(v.picklist(["green", "yellow", "red"])),
   /** What to give the vendor so that it calls this service. Only in the answer to connecting. */
   webhook: v.optional(v.strictObject({ url: v.string(), verify_token: v.string() })),

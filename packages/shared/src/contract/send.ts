@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { ContentInput } from "./content.ts";
 import { idSchema } from "./ids.ts";
+import { Instant } from "./instant.ts";
 import { MAX_REPLY_PIECES } from "./limits.ts";
 import { Author, Control } from "./resources.ts";
 import { countCodePoints } from "./text.ts";
@@ -34,6 +35,9 @@ export const sendFields = {
   reply_to: maybe(idSchema("msg")),
   metadata: maybe(Metadata),
   on_unknown: maybe(v.picklist(["fail", "resend"])),
+  if_latest: maybe(idSchema("msg")),
+  send_at: maybe(Instant),
+  expires_at: maybe(Instant),
   author: maybe(Author),
   then_control: maybe(Control),
 };
@@ -43,6 +47,17 @@ export type Send = v.InferOutput<typeof Send>;
 
 export const Edit = fields({ content: sendFields.content, fallback: sendFields.fallback });
 export type Edit = v.InferOutput<typeof Edit>;
+
+const Move = fields({ send_at: Instant });
+
+/** A message is edited or moved, never both at once. */
+export const EditOrMove = either(
+  (input) => (input as { send_at?: unknown } | null)?.send_at == null,
+  Edit,
+  v.lazy((input) =>
+    input && Object.keys(input).length > 1 ? v.never("must have `send_at` alone to move a message") : Move,
+  ),
+);
 
 /** Who a start goes to. */
 export const startFields = {
@@ -60,4 +75,8 @@ const Pieces = v.pipe(v.array(ContentInput), v.maxLength(MAX_REPLY_PIECES));
 export const WebhookReply = v.object({
   reply: either(Array.isArray, Pieces, ContentInput),
   fallback: sendFields.fallback,
+  /** `true` stands for the message that was delivered. */
+  if_latest: maybe(either((input) => typeof input === "string", idSchema("msg"), v.boolean())),
+  send_at: sendFields.send_at,
+  expires_at: sendFields.expires_at,
 });

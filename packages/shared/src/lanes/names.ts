@@ -12,10 +12,18 @@ export interface Lane {
   target: string;
 }
 
-/** What the service itself tells a person: words, or that their messages up to this one of the channel's are read. */
-type Notice = { recipient: string; thread?: string | null } & ({ text: string } | { read: string });
+/** A message whose `once` buttons were tapped, the channel's id of the part that has them, and when to stop trying. */
+export interface Answered {
+  answered: Id<"msg">;
+  on: string;
+  until: number;
+}
 
-export type SendItem = { message: Id<"msg"> } | { notice: Notice; sender: Id<"snd"> };
+/** What the service itself tells a person: words, or that their messages up to this one of the channel's are read. */
+type Notice = { recipient: string; thread?: string | null } & ({ text: string } | { read: string } | Answered);
+
+/** `dueAt` is when a scheduled message began to wait. */
+export type SendItem = { message: Id<"msg">; dueAt?: number } | { notice: Notice; sender: Id<"snd"> };
 
 /** `chat` is a conversation's id or, for a person who has none, their address. */
 export function sendLane(app: Lane["app_id"], sender: Id<"snd">, chat: string): Lane {

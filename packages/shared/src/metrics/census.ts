@@ -71,7 +71,7 @@ async function readBacklog(sql: Queryable, alive: { id: string; role: string }[]
     select kind, state, sum(items)::int as items, min(first) as first, min(due_at) as due_at from judged group by 1, 2`;
   if (groups.length === 0) return [];
   const firsts = await sql<{ position: string; origin: string | null }[]>`
-    select position, coalesce(item ->> 'receivedAt', item ->> 'message',
+    select position, coalesce(item ->> 'receivedAt', item ->> 'dueAt', item ->> 'message',
       case when json_typeof(item) = 'string' then item #>> '{}' end) as origin
     from lane_items where position = any(${groups.map(({ first }) => first)}::bigint[])`;
 
@@ -82,7 +82,7 @@ async function readBacklog(sql: Queryable, alive: { id: string; role: string }[]
   });
 }
 
-/** An item has the time it was received, or an id that tells when it was made. A notice or a change has neither. */
+/** An item has the time it was received or due, or an id that tells when it was made. A notice or a change has neither. */
 function timeOf(origin: string | null | undefined): number | undefined {
   if (!origin) return undefined;
   return origin.includes("_") ? decodeTime(origin.slice(-26)) : Number(origin);

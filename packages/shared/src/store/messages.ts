@@ -25,7 +25,13 @@ export interface MessageRow extends Scope {
   on_unknown?: "resend" | null;
   author?: Author | null;
   then_control?: Control | null;
+  if_latest?: Id<"msg"> | null;
+  scheduled?: boolean | null;
+  send_at?: Date | null;
+  expires_at?: Date | null;
   withdrawn?: boolean | null;
+  /** Its `once` buttons have had their tap. */
+  answered?: boolean | null;
   edited_at?: Date | null;
   edit_of?: Id<"msg"> | null;
   album?: string | null;
@@ -56,12 +62,19 @@ export function toMessage(row: MessageRow): Message {
     delivered_as: row.delivered_as ?? undefined,
     error: row.error ?? undefined,
     parts: row.parts ? { total: row.parts.total, sent: row.parts.ids.length } : undefined,
+    if_latest: row.if_latest ?? undefined,
+    scheduled: row.scheduled || undefined,
+    send_at: row.send_at ? iso(row.send_at) : undefined,
+    expires_at: row.expires_at ? iso(row.expires_at) : undefined,
     edited_at: row.edited_at ? iso(row.edited_at) : undefined,
     edit_of: row.edit_of ?? undefined,
     album: row.album ?? undefined,
     original: row.original ?? undefined,
   };
 }
+
+/** When an outbound message began to wait for its channel. */
+export const queuedSince = ({ send_at, created_at }: MessageRow) => (send_at ?? created_at).getTime();
 
 export async function insertMessages(sql: Queryable, messages: MessageRow[]): Promise<void> {
   if (messages.length === 0) return;

@@ -50,7 +50,8 @@ export async function toInboxRows(sql: Queryable, conversations: ConversationRow
     sql<ContactRow[]>`select * from contacts where id = any(${conversations.map((row) => row.contact_id)}::text[])`,
     sql<MessageRow[]>`
       select m.* from unnest(${conversations.map(({ id }) => id)}::text[]) c(id), lateral (
-        select * from messages where conversation_id = c.id and status <> 'abandoned' order by id desc limit 1) m`,
+        select * from messages where conversation_id = c.id and status <> 'abandoned' and scheduled is null
+        order by id desc limit 1) m`,
     sql<{ id: string }[]>`select id from unnest(${withHumans}::text[]) c(id) where ${awaitsAnswer(sql)}`,
   ]);
   const contactOf = indexBy(contacts, ({ id }) => id);

@@ -56,17 +56,20 @@ export async function readStats(sql: Queryable, scope: Scope, range: StatsRange,
   } satisfies Stats;
 }
 
-/** The time to reply runs from a person's latest message to the first send that follows it. */
+/** The time to reply runs from a person's latest message to the first unscheduled send that follows it. */
 function countMessages(sql: Queryable, span: Span) {
   return sql<Counted[]>`
     with timed as (
-      select id, type, conversation_id, ${timeOfId(sql)} as at from events
+      select id, type, conversation_id, ${timeOfId(sql)} as at,
+        case when type = 'message.sent' and strpos(body, '"send_at":') > 0
+          then body::json #> '{data,message,send_at}' is not null else type = 'message.failed' end as is_aside
+      from events
       where ${since(sql, span.scope, "evt", span.from)} and type in ('message.received', 'message.sent', 'message.failed')
       offset 0),
     paired as (
       select type, ${bucketOf(sql, span)} as bucket,
-        case when type = 'message.sent' and lag(type) over turns = 'message.received' then at - lag(at) over turns end as reply_ms
-      from timed window turns as (partition by conversation_id, type = 'message.failed' order by id))
+        case when type = 'message.sent' and not is_aside and lag(type) over turns = 'message.received' then at - lag(at) over turns end as reply_ms
+      from timed window turns as (partition by conversation_id, is_aside order by id))
     select bucket,
       count(*) filter (where type = 'message.received')::int as received,
       count(*) filter (where type = 'message.sent')::int as sent,

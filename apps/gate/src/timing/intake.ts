@@ -1,0 +1,64 @@
+import type { Command } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
+import { DAY, MAX_SCHEDULE_DAYS } from "@switchboard/shared/contract/limits";
+import type { Part } from "@switchboard/shared/contract/plan";
+import type { Send } from "@switchboard/shared/contract/send";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Queryable } from "@switchboard/shared/store/database";
+import type { MessageRow } from "@switchboard/shared/store/messages";
+import type { References } from "../content/prepare.ts";
+import type { Situation } from "../intake/lookup.ts";
+import { about } from "../route.ts";
+import { checkLatest } from "./latest.ts";
+
+type Times = Pick<MessageRow, "send_at" | "expires_at">;
+
+/** A `send_at` that has passed means now, and leaves no trace. */
+export function timingColumns({ if_latest, send_at, expires_at }: Send, now: number) {
+  const scheduled = (send_at !== undefined && Date.parse(send_at) > now) || undefined;
+  return {
+    if_latest,
+    scheduled,
+    send_at: scheduled && new Date(send_at as string),
+    expires_at: expires_at ? new Date(expires_at) : undefined,
+  };
+}
+
+/** Why a send with these times could never leave, if so. */
+export function checkTimes(times: Times, { route, now }: Situation): ServiceError | undefined {
+  const { send_at, expires_at } = times;
+  if (expires_at && expires_at.getTime() <= now) return errors.expired(about(route));
+  if (!send_at) return undefined;
+  if (send_at.getTime() > now + MAX_SCHEDULE_DAYS * DAY) {
+    return errors.invalid("send_at", `is more than ${MAX_SCHEDULE_DAYS} days ahead`, "Schedule it nearer the time.");
+  }
+  if (!expires_at || send_at < expires_at) return undefined;
+  return errors.invalid("send_at", "must be before `expires_at`", `Choose a time before ${iso(expires_at)}.`);
+}
+
+export function checkFilesLast({ send_at }: Times, parts: Part[], files: References["files"]) {
+  if (!send_at) return undefined;
+  const gone = parts.map(({ file }) => file && files.get(file.id)).find((file) => file && file.expires_at <= send_at);
+  return (
+    gone &&
+    errors.invalid(
+      "send_at",
+      `is after the message's file expires, at ${iso(gone.expires_at)}`,
+      "Choose an earlier time, or upload the file nearer the time.",
+    )
+  );
+}
+
+/** Marks the situations whose command has an `if_latest` that does not hold. The other commands cost no query. */
+export async function noteStale(sql: Queryable, commands: Command[], situations: (Situation | ServiceError)[]) {
+  await Promise.all(
+    commands.map(async ({ sends }, index) => {
+      // The pieces of a reply all answer the same message.
+      const id = sends[0]?.if_latest;
+      const situation = situations[index];
+      if (!id || !situation || situation instanceof ServiceError) return;
+      situation.stale = await checkLatest(sql, situation.route, id);
+    }),
+  );
+}
