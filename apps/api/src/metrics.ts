@@ -13,6 +13,8 @@ export const apiMetrics = perRuntime(({ metrics, log, config }) => {
   const countRefusal = refusalCounter(metrics, "api");
 
   return {
+    replyRefused: refusalCounter(metrics, "reply"),
+
     watchRequests(server: FastifyInstance) {
       if (!config.metricsPort && !debug) return;
       server.addHook("onResponse", (request, reply, done) => {

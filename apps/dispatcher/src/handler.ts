@@ -12,32 +12,39 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { scopeOf } from "@switchboard/shared/store/scope";
 import type { Agent } from "undici";
 import { attemptDelivery } from "./attempt.ts";
+import { gatherBurst } from "./bursts.ts";
 import { EndpointHealth } from "./endpoint-health.ts";
 import { type Delivery, loadDeliveries } from "./load.ts";
 import { dispatcherMetrics } from "./metrics.ts";
-import { type DeliveryChange, recordDeliveries } from "./record.ts";
+import { type DeliveryChange, type Outcome, recordOutcomes } from "./record.ts";
 import { readReply } from "./reply.ts";
 import { givesUpAt, retryDelayMs } from "./retries.ts";
+import { hold, rest } from "./turns.ts";
 
-type Next = Step<DeliveryChange>;
+type Next = Step<Outcome>;
 
 export function createDeliveryHandler(
   runtime: Runtime,
   agent: Agent,
   gate: GateClient,
-): LaneHandler<Id<"dlv">, Delivery, DeliveryChange> {
+): LaneHandler<Id<"dlv">, Delivery, Outcome> {
   const { clock, config } = runtime;
   const health = new EndpointHealth();
   const metrics = dispatcherMetrics(runtime);
 
-  function delivered({ id, event_id }: Delivery, attempt?: WebhookAttempt, refusal?: Refusal): Next {
+  function delivered({ id, event_id, type, endpoint }: Delivery, attempt?: WebhookAttempt, refusal?: Refusal): Next {
     const error = refusal && toErrorObject(refusal, config.baseUrl, requestIdOf(event_id));
-    return { outcome: { id, status: "delivered", attempt, error } };
+    // An ack may have left a reply on it meanwhile, so the item goes only once it is seen to have ended.
+    const more = type === "message.received" && Boolean(endpoint?.ack_timeout_seconds);
+    return { outcome: { change: { id, status: "delivered", attempt, error } }, more };
   }
 
   function again(delivery: Delivery, delayMs: number, change: Pick<DeliveryChange, "attempt" | "waiting_reply">): Next {
     const retryAt = Math.min(clock.now() + delayMs, givesUpAt(delivery.since));
-    return { retryAt, outcome: { id: delivery.id, status: "pending", next_attempt_at: iso(retryAt), ...change } };
+    return {
+      retryAt,
+      outcome: { change: { id: delivery.id, status: "pending", next_attempt_at: iso(retryAt), ...change } },
+    };
   }
 
   /** The delivery stays at the head of its lane until the gate has decided, so the agent is not asked twice. */
@@ -63,16 +70,24 @@ export function createDeliveryHandler(
     kind: "webhook",
     slots: { total: 4096, perApp: 512, perTarget: (endpoint) => health.slots(endpoint) },
     load: (ids) => loadDeliveries(runtime.sql, ids),
-    async act(delivery, { lane }, signal) {
+    async act(delivery, head, signal) {
+      const { lane } = head;
       const { id, conversation_id: conversation, waiting_reply, since, endpoint } = delivery;
       if (waiting_reply && conversation) return offer(delivery, conversation, waiting_reply);
+      const heldUntil = delivery.held_until?.getTime() ?? 0;
+      if (endpoint && heldUntil > clock.now()) return rest(lane, heldUntil);
       // One whose days went by behind another, or with no dispatcher running, is still owed an attempt.
       const isOwed = delivery.attempt_count === 0 && endpoint?.status === "enabled";
       if (!endpoint || (clock.now() >= givesUpAt(since) && !isOwed)) {
         metrics.gaveUp(delivery);
-        return { outcome: { id, status: "failed" } };
+        return { outcome: { change: { id, status: "failed" } } };
       }
       if (endpoint.status === "disabled") return { retryAt: givesUpAt(since) };
+      const isTurn = delivery.type === "message.received";
+      if (isTurn && endpoint.merge_window_ms && !delivery.burst) {
+        const gathered = await gatherBurst(runtime, delivery, head, endpoint.merge_window_ms);
+        return "until" in gathered ? rest(lane, gathered.until) : { outcome: gathered, more: true };
+      }
 
       const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, endpoint, signal);
       metrics.attempted(delivery, attempt);
@@ -81,12 +96,15 @@ export function createDeliveryHandler(
         return again(delivery, retryDelayMs(delivery.attempt_count + 1), { attempt });
       }
       health.succeeded(lane.target);
-      const mayReply = delivery.type === "message.received" && attempt.status_code === 200;
+      if (isTurn && endpoint.ack_timeout_seconds && attempt.status_code === 202) {
+        return hold(delivery, lane, attempt, endpoint.ack_timeout_seconds, clock.now());
+      }
+      const mayReply = isTurn && attempt.status_code === 200;
       if (!mayReply || !conversation) return delivered(delivery, attempt);
       const { sends, invalid } = readReply(accepted);
       if (invalid) metrics.replyRefused(delivery, invalid);
       return sends.length > 0 ? offer(delivery, conversation, sends, attempt) : delivered(delivery, attempt, invalid);
     },
-    record: recordDeliveries,
+    record: recordOutcomes,
   };
 }

@@ -13,6 +13,8 @@ export interface Endpoint {
   previous_secret: string | null;
   previous_secret_until: Date | null;
   api_version: string;
+  ack_timeout_seconds: number | null;
+  merge_window_ms: number | null;
 }
 
 interface Pending extends Scope {
@@ -21,6 +23,9 @@ interface Pending extends Scope {
   event_id: Id<"evt">;
   attempt_count: number;
   waiting_reply: Send[] | null;
+  held_until: Date | null;
+  holds: number | null;
+  burst: Id<"evt">[] | null;
   /** When its three days began. */
   since: Date;
   type: EventType;
@@ -37,12 +42,14 @@ export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<
   const [pending, endpoints] = await sql.batch([
     sql<Pending[]>`
       select d.id, d.app_id, d.livemode, d.endpoint_id, d.event_id, jsonb_array_length(d.attempts) as attempt_count,
-        d.waiting_reply, coalesce(d.reopened_at, d.created_at) as since, e.type, e.conversation_id, e.body
+        d.waiting_reply, d.held_until, d.holds, d.burst,
+        coalesce(d.reopened_at, d.created_at) as since, e.type, e.conversation_id, e.body
       from webhook_deliveries d, lateral (
         select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
-      where d.id = any(${ids}::text[]) and d.status = 'pending'`,
+      where d.id = any(${ids}::text[]) and d.status = 'pending' and d.merged_into is null`,
     sql<Endpoint[]>`
-      select w.id, url, w.status, secret, previous_secret, previous_secret_until, a.api_version
+      select w.id, url, w.status, secret, previous_secret, previous_secret_until, a.api_version,
+        ack_timeout_seconds, merge_window_ms
       from webhook_endpoints w join apps a on a.id = w.app_id
       where w.id = any(array(select distinct endpoint_id from webhook_deliveries where id = any(${ids}::text[])))`,
   ]);

@@ -5,6 +5,7 @@ import { type ClientOptions, type RequestOptions, readSettings, type Settings } 
 import { type List, list, type Page } from "./paging.ts";
 import { type Sendable, toSend } from "./send.ts";
 import { EventStream, type StreamOptions } from "./stream/stream.ts";
+import type { Pieces } from "./text-source.ts";
 
 type Query<N extends Name> = Api.Operations[N]["query"];
 type Body<N extends Name> = Api.Operations[N]["body"];
@@ -20,6 +21,10 @@ type Lister<Q, T> = (query?: Q, options?: RequestOptions) => List<T>;
 
 export interface UploadOptions extends RequestOptions, Api.UploadFileQuery {
   filename?: string;
+}
+
+export interface StreamMessageOptions extends RequestOptions, Omit<Api.StreamMessageQuery, "metadata"> {
+  metadata?: Record<string, string>;
 }
 
 /** A client for one app and mode. Fields and queries are named as in the API. */
@@ -52,6 +57,7 @@ export class Switchboard {
   readonly senders = {
     list: this.#list("listSenders"),
     get: this.#byId("getSender"),
+    update: this.#byIdWith("updateSender"),
     connect: this.#with("connectSender"),
     disconnect: this.#byId("disconnectSender"),
   };
@@ -72,6 +78,13 @@ export class Switchboard {
   readonly messages = {
     send: (conversation: string, what: Sendable, options?: RequestOptions) =>
       this.#http.call("sendMessage", { id: conversation, body: toSend(what) }, options),
+    /** Shows the text as it grows, and gives the one message that it ends as. If `pieces` throws, none is sent. */
+    stream: (conversation: string, pieces: Pieces, options: StreamMessageOptions = {}) => {
+      const { signal, idempotencyKey, timeoutMs, maxRetries, maxRetryAfterSeconds, metadata, ...fields } = options;
+      const query = { ...fields, metadata: metadata && JSON.stringify(metadata) };
+      const request = { signal, idempotencyKey, timeoutMs, maxRetries, maxRetryAfterSeconds };
+      return this.#http.stream(conversation, pieces, query, request);
+    },
     start: this.#with("startConversation"),
     list: (conversation: string, query?: Api.ListMessagesQuery, options?: RequestOptions) =>
       this.#list("listMessages", conversation)(query, options),
@@ -86,6 +99,8 @@ export class Switchboard {
     get: this.#byId("getContact"),
     erase: this.#byId("eraseContact"),
   };
+
+  readonly invites = { create: this.#with("createInvite") };
 
   readonly files = {
     upload: (file: Blob | Uint8Array | ArrayBuffer, { filename, channel, ...options }: UploadOptions = {}) => {
@@ -119,6 +134,7 @@ export class Switchboard {
     get: this.#byId("getWebhookDelivery"),
     retry: this.#byId("retryWebhookDelivery"),
     skip: this.#byId("skipWebhookDelivery"),
+    ack: this.#byIdWith("ackWebhookDelivery"),
   };
 
   readonly templates = {

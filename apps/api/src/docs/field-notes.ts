@@ -67,6 +67,12 @@ const FIELD_NOTES: Record<string, string> = {
   "Sender.webhook": "What to enter in Meta's console. Only in the answer to connecting a WhatsApp number.",
   "Template.status": "Only an `approved` template can be sent.",
   "Template.rejection_reason": "Meta's reason for rejecting it.",
+  ack_timeout_seconds:
+    "A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off.",
+  merge_window_ms: "Messages less than this apart, or that came during a held turn, are one delivery. 0 is off.",
+  burst:
+    "In a webhook to an endpoint with `merge_window_ms`: the turn's messages, oldest first, ending with `message`.",
+  duplicate: "The turn had its ack or its reply already, so this request sent nothing.",
   events: "The event types to deliver. By default, all but `conversation.window_closing`.",
   overlap_seconds: "How long the old secret goes on signing too. By default, a day.",
   opted_in: "Whether the contact wrote, joined or is recorded as consenting, and has not blocked the sender since.",
@@ -95,6 +101,8 @@ const FIELD_NOTES: Record<string, string> = {
   "Event.timing": "When the service received the event, stored it, and sent this copy.",
   "Event.webhook_status": "Set when a delivery of the event ran out of retries or was skipped.",
   "WebhookEndpoint.status": "A disabled endpoint is posted nothing.",
+  "WebhookDelivery.held_until": "Set while the turn waits for its ack. With none by then, it is delivered again.",
+  "WebhookDelivery.merged_into": "The delivery whose `data.burst` carries this message, and whose status this follows.",
   "WebhookDelivery.error": "Why the reply in the endpoint's answer was not sent.",
   "WebhookAttempt.response": "The first 1,024 bytes of the answer.",
   "WebhookAttempt.failure": "Why there was no complete answer.",

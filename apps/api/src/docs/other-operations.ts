@@ -47,6 +47,7 @@ export const describeWebhook = (): Operation => ({
   requestBody: { required: true, content: asJson(refTo("Event")) },
   responses: {
     200: { description: "Delivered. The body may hold a reply.", content: asJson(refTo("WebhookReply")) },
+    202: { description: "Delivered or, with `ack_timeout_seconds`, a `message.received` held until its ack." },
     "2XX": { description: "Delivered." },
     default: { description: "Tried again, for 3 days." },
   },

@@ -1,11 +1,8 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
-import type { ErrorObject } from "@switchboard/shared/contract/service-error";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
-import { type WebhookAttempt, WebhookDelivery } from "@switchboard/shared/contract/webhooks";
+import { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
-import { webhookLane } from "@switchboard/shared/lanes/names";
-import { hurryLanes } from "@switchboard/shared/lanes/steer";
 import {
   insertDeliveries,
   planDeliveries,
@@ -13,6 +10,7 @@ import {
   subscribedEndpoints,
 } from "@switchboard/shared/log/deliveries";
 import { iso } from "@switchboard/shared/runtime/clock";
+import { syncMerged } from "@switchboard/shared/store/bursts";
 import type { Queryable } from "@switchboard/shared/store/database";
 import { inScope, type Scope, scopeKey } from "@switchboard/shared/store/scope";
 import type { Transaction } from "@switchboard/shared/store/transaction";
@@ -20,51 +18,33 @@ import * as v from "valibot";
 import { holdEvent } from "../events/queries.ts";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
+import { ackDelivery } from "./ack.ts";
+import { type DeliveryRow, getDelivery, seize, toDelivery } from "./delivery-rows.ts";
 import { getEndpoint } from "./queries.ts";
 
-interface DeliveryRow extends Scope {
-  id: Id<"dlv">;
-  endpoint_id: Id<"we">;
-  event_id: Id<"evt">;
-  status: WebhookDelivery["status"];
-  attempts: WebhookAttempt[];
-  next_attempt_at?: Date | null;
-  error?: ErrorObject | null;
-  created_at: Date;
+/** Seizes the delivery that carries this one, which is itself unless it was merged into a burst. */
+async function seizeTurn(tx: Transaction, scope: Scope, id: string) {
+  const seized = await seize(tx, scope, id);
+  const carrier = seized.delivery.merged_into;
+  return carrier ? seize(tx, scope, carrier) : seized;
 }
 
-function toDelivery(row: DeliveryRow): WebhookDelivery {
-  return {
-    id: row.id,
-    event: row.event_id,
-    webhook_endpoint: row.endpoint_id,
-    status: row.status,
-    attempts: row.attempts,
-    next_attempt_at: row.next_attempt_at ? iso(row.next_attempt_at) : undefined,
-    error: row.error ?? undefined,
-    created_at: iso(row.created_at),
-  };
-}
-
-async function getDelivery(sql: Queryable, scope: Scope, id: string): Promise<DeliveryRow> {
-  const [row] = await sql<DeliveryRow[]>`select * from webhook_deliveries where id = ${id} and ${inScope(sql, scope)}`;
-  if (!row) throw errors.notFound("webhook delivery");
-  return row;
-}
-
-/** Wakes a delivery's lane, which also locks it against the dispatcher, and gives the delivery as it is then. */
-async function seize(tx: Transaction, scope: Scope, id: string) {
-  const { endpoint_id, event_id } = await getDelivery(tx.sql, scope, id);
-  const event = await holdEvent(tx.sql, scope, event_id);
-  const lane = webhookLane(scope.app_id, endpoint_id, event?.conversation_id ?? undefined);
-  await hurryLanes(tx, { lanes: [lane] });
-  return { lane, delivery: await getDelivery(tx.sql, scope, id) };
+/** The event and burst that replay a message's whole turn, so that its reply key is the one the turn had. */
+async function turnOf(sql: Queryable, endpoint: Id<"we">, event: Id<"evt">) {
+  const [turn] = await sql<{ event_id: Id<"evt">; burst: Id<"evt">[] }[]>`
+    select c.event_id, c.burst from webhook_deliveries d join webhook_deliveries c on c.id = coalesce(d.merged_into, d.id)
+    where d.event_id = ${event} and d.endpoint_id = ${endpoint} and c.burst is not null order by d.id limit 1`;
+  if (turn) return turn;
+  // A replay never joins a burst of new messages.
+  const merging = await sql`select from webhook_endpoints where id = ${endpoint} and merge_window_ms > 0`;
+  return { event_id: event, burst: merging.count > 0 ? [event] : undefined };
 }
 
 async function markEvent(sql: Queryable, delivery: DeliveryRow): Promise<void> {
   await sql`
     update events e set webhook_failed = exists (select from webhook_deliveries where event_id = e.id and status = 'failed')
     where ${inScope(sql, delivery)} and id = ${delivery.event_id}`;
+  if (delivery.burst) await syncMerged(sql, [delivery.id]);
 }
 
 const listDeliveries = route({
@@ -105,16 +85,17 @@ const retryDelivery = route({
   handle: ({ caller: { scope }, id, commit }) =>
     commit(async (tx) => {
       const { sql, now } = tx;
-      const { lane, delivery } = await seize(tx, scope, id);
+      const { lane, delivery } = await seizeTurn(tx, scope, id);
       await getEndpoint(sql, scope, delivery.endpoint_id);
       const reopens = delivery.status !== "pending";
       if (reopens) await enqueue(tx, [{ lane, item: delivery.id }]);
       const [row] = await sql<[DeliveryRow]>`
         update webhook_deliveries
-        set status = 'pending', next_attempt_at = ${iso(now)}, reopened_at = coalesce(${reopens ? iso(now) : null}, reopened_at)
-        where id = ${id} returning *`;
+        set status = 'pending', next_attempt_at = ${iso(now)}, reopened_at = coalesce(${reopens ? iso(now) : null}, reopened_at),
+          held_until = null, acked_at = case when status = 'pending' then acked_at end
+        where id = ${delivery.id} returning *`;
       await markEvent(sql, row);
-      return toDelivery(row);
+      return toDelivery(await getDelivery(sql, scope, id));
     }),
 });
 
@@ -126,13 +107,13 @@ const skipDelivery = route({
   answer: WebhookDelivery,
   handle: ({ caller: { scope }, id, commit }) =>
     commit(async (tx) => {
-      const { delivery } = await seize(tx, scope, id);
+      const { delivery } = await seizeTurn(tx, scope, id);
       // Its lane item is dropped when its turn comes.
       const [skipped] = await tx.sql<DeliveryRow[]>`
         update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
-        where id = ${id} and status = 'pending' returning *`;
+        where id = ${delivery.id} and status = 'pending' returning *`;
       if (skipped) await markEvent(tx.sql, skipped);
-      return toDelivery(skipped ?? delivery);
+      return toDelivery(await getDelivery(tx.sql, scope, id));
     }),
 });
 
@@ -154,8 +135,15 @@ const replayEvent = route({
             .get(scopeKey(scope))
             ?.filter(({ events }) => events.includes(event.type));
       const planned = planDeliveries(endpoints ?? [], event.conversation_id ?? undefined, now);
-      const deliveries = planned.map((plan) => ({ ...plan, event_id: event.id }));
       await queueDeliveries(tx, planned);
+      const deliveries = await Promise.all(
+        planned.map(async (plan) => ({
+          ...plan,
+          ...(event.type === "message.received"
+            ? await turnOf(sql, plan.endpoint_id, event.id)
+            : { event_id: event.id }),
+        })),
+      );
       await insertDeliveries(tx, deliveries);
       const data = deliveries.map((row) =>
         toDelivery({ ...row, status: "pending", attempts: [], created_at: new Date(now) }),
@@ -164,4 +152,4 @@ const replayEvent = route({
     }),
 });
 
-export const deliveryRoutes = [listDeliveries, showDelivery, retryDelivery, skipDelivery, replayEvent];
+export const deliveryRoutes = [listDeliveries, showDelivery, retryDelivery, skipDelivery, ackDelivery, replayEvent];

@@ -7,6 +7,7 @@ import { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { dropLanes, hurryLanes } from "@switchboard/shared/lanes/steer";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { newSecret } from "@switchboard/shared/runtime/secrets";
+import { syncMerged } from "@switchboard/shared/store/bursts";
 import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
 import { mapPage, PageQuery, pageOf, readPage, rememberRemoved } from "../http/paging.ts";
@@ -22,13 +23,16 @@ const Events = v.pipe(
   v.transform((types) => [...new Set(types)]),
 );
 const Description = text(500);
+/** A whole number, where 0 and `null` turn the setting off. */
+const setting = (max: number) => v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(max)));
+const turnFields = { ack_timeout_seconds: setting(600), merge_window_ms: setting(60_000) };
 const WithSecret = v.strictObject({ ...WebhookEndpoint.entries, secret: v.string() });
 
 const createEndpoint = route({
   route: "POST /v1/webhook_endpoints",
   name: "createWebhookEndpoint",
   summary: "Register a URL for events from now on. The signing secret is shown once",
-  body: fields({ url: WebhookUrl, events: maybe(Events), description: maybe(Description) }),
+  body: fields({ url: WebhookUrl, events: maybe(Events), description: maybe(Description), ...turnFields }),
   status: 201,
   secret: true,
   answer: WithSecret,
@@ -46,9 +50,11 @@ const createEndpoint = route({
       }
       const secret = newSecret("whsec_");
       const [row] = await sql<[EndpointRow]>`
-        insert into webhook_endpoints (id, app_id, livemode, url, events, description, secret, created_at)
+        insert into webhook_endpoints (id, app_id, livemode, url, events, description, secret, created_at,
+          ack_timeout_seconds, merge_window_ms)
         values (${newId("we", now)}, ${scope.app_id}, ${scope.livemode}, ${body.url},
-          ${body.events ?? DEFAULT_EVENTS}::text[], ${body.description ?? null}, ${vault.seal(secret)}, ${iso(now)})
+          ${body.events ?? DEFAULT_EVENTS}::text[], ${body.description ?? null}, ${vault.seal(secret)}, ${iso(now)},
+          ${body.ack_timeout_seconds || null}, ${body.merge_window_ms || null})
         returning *`;
       return { ...toEndpoint(row), secret };
     });
@@ -84,17 +90,23 @@ const updateEndpoint = route({
     events: maybe(Events),
     description: maybe(Description),
     status: maybe(WebhookEndpoint.entries.status),
+    ...turnFields,
   }),
   answer: WebhookEndpoint,
   async handle({ runtime, caller: { scope }, id, body, commit }) {
     const { url = null, events = null, description = null, status = null } = body;
+    const [timeout = null, window = null] = [body.ack_timeout_seconds, body.merge_window_ms].map((value) =>
+      value === null ? 0 : value,
+    );
     if (url) await checkWebhookAddress(url, runtime.config.webhookAllowPrivate);
     return commit(async (tx) => {
       const endpoint = found(
         await tx.sql<EndpointRow[]>`
           update webhook_endpoints
           set url = coalesce(${url}, url), events = coalesce(${events}::text[], events),
-            description = nullif(coalesce(${description}, description), ''), status = coalesce(${status}, status)
+            description = nullif(coalesce(${description}, description), ''), status = coalesce(${status}, status),
+            ack_timeout_seconds = nullif(coalesce(${timeout}, ack_timeout_seconds), 0),
+            merge_window_ms = nullif(coalesce(${window}, merge_window_ms), 0)
           where id = ${id} and ${inScope(tx.sql, scope)} returning *`,
       );
       if (url || status === "enabled") await hurryLanes(tx, { endpoint: endpoint.id });
@@ -118,6 +130,7 @@ const deleteEndpoint = route({
       await sql`
         update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
         where id = any(${waiting}::text[]) and status = 'pending'`;
+      await syncMerged(sql, waiting);
       await rememberRemoved(sql, scope, [endpoint.id]);
       return toEndpoint(endpoint);
     }),

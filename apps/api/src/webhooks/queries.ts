@@ -12,6 +12,8 @@ export interface EndpointRow extends Scope {
   events: EventType[];
   description: string | null;
   status: WebhookEndpoint["status"];
+  ack_timeout_seconds: number | null;
+  merge_window_ms: number | null;
   created_at: Date;
 }
 
@@ -21,10 +23,22 @@ export function toEndpoint({
   events,
   description,
   status,
+  ack_timeout_seconds,
+  merge_window_ms,
   livemode,
   created_at,
 }: EndpointRow): WebhookEndpoint {
-  return { id, url, events, description: description ?? undefined, status, livemode, created_at: iso(created_at) };
+  return {
+    id,
+    url,
+    events,
+    description: description ?? undefined,
+    status,
+    ack_timeout_seconds: ack_timeout_seconds ?? undefined,
+    merge_window_ms: merge_window_ms ?? undefined,
+    livemode,
+    created_at: iso(created_at),
+  };
 }
 
 export async function getEndpoint(sql: Queryable, scope: Scope, id: string, param?: string): Promise<EndpointRow> {

@@ -4,6 +4,7 @@ import { toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { LaneKind } from "@switchboard/shared/lanes/names";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
+import { syncMerged } from "@switchboard/shared/store/bursts";
 import { type ConversationIdentity, toEventConversation } from "@switchboard/shared/store/conversations";
 import { rows } from "@switchboard/shared/store/database";
 import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
@@ -80,6 +81,7 @@ async function failDeliveries({ sql }: Transaction, ids: Id<"dlv">[]): Promise<n
       update events e set webhook_failed = true from failed f
       where e.app_id = any(array[f.app_id]) and e.livemode = f.livemode and e.id = f.event_id)
     select count(*)::int from failed`;
+  await syncMerged(sql, ids);
   return count;
 }
 

@@ -372,6 +372,20 @@ export const errors = {
         channel_code: "too_old",
       },
     ),
+  noOpenTurn: (problem: string) =>
+    error(
+      "invalid_request",
+      `This delivery has no turn to acknowledge: it ${problem}.`,
+      "Set `ack_timeout_seconds` on the endpoint, answer `message.received` with 202, and use the id in `Service-Delivery`.",
+      { channel_code: "no_open_turn" },
+    ),
+  turnEnded: () =>
+    error(
+      "outside_window",
+      "This turn ended without an ack: an attempt was answered with another 2xx than 202, or the delivery failed.",
+      "Nothing was sent. If the reply still applies, send it with `POST /v1/conversations/{id}/messages`.",
+      { channel_code: "turn_ended" },
+    ),
   changeOpen: () =>
     error(
       "api_error",

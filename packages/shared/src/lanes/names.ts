@@ -35,7 +35,9 @@ export function webhookLane(app: Id<"app">, endpoint: Id<"we">, conversation: Id
   return { name: `${conversation ?? ""}/${endpoint}`, kind: "webhook", app_id: app, target: endpoint };
 }
 
+export const inboundLaneName = (conversation: string) => `${conversation}/in`;
+
 /** What a person sent, waiting for a download of its own or for one before it. */
 export function inboundLane(app: Id<"app">, sender: Id<"snd">, conversation: Id<"conv">): Lane {
-  return { name: `${conversation}/in`, kind: "inbound", app_id: app, target: `${sender}/${app}` };
+  return { name: inboundLaneName(conversation), kind: "inbound", app_id: app, target: `${sender}/${app}` };
 }

@@ -51,11 +51,11 @@ export function queueDeliveries(tx: Transaction, deliveries: PlannedDelivery[]):
 
 export async function insertDeliveries(
   { sql, now }: Transaction,
-  deliveries: (PlannedDelivery & { event_id: Id<"evt"> })[],
+  deliveries: (PlannedDelivery & { event_id: Id<"evt">; burst?: Id<"evt">[] })[],
 ): Promise<void> {
   if (deliveries.length === 0) return;
   await sql`
-    insert into webhook_deliveries (id, app_id, livemode, endpoint_id, event_id, created_at)
+    insert into webhook_deliveries (id, app_id, livemode, endpoint_id, event_id, burst, created_at)
     select d.*, ${iso(now)}::timestamptz from json_to_recordset(${rows(sql, deliveries)})
-      d(id text, app_id text, livemode boolean, endpoint_id text, event_id text)`;
+      d(id text, app_id text, livemode boolean, endpoint_id text, event_id text, burst text[])`;
 }

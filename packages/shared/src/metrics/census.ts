@@ -10,6 +10,8 @@ import type { Queryable } from "../store/database.ts";
  * - `postponed`: it rests until a retry, a pause or a parked sender lets it go on.
  * - `capped`: it is due, but behind its own app's calls in flight or its own target's retries.
  * - `due`: nothing of its own explains why no worker has it. Only this is the operator's fault.
+ *
+ * A lane that waits for an ack or for a burst to end is not counted.
  */
 export const LANE_STATES = ["running", "postponed", "capped", "due"] as const;
 
@@ -61,7 +63,8 @@ async function readBacklog(sql: Queryable, alive: { id: string; role: string }[]
       select kind, app_id, target, count(*) as items, min(position) as first, min(due_at) as due_at,
         case when owner = any(${alive.map(({ id }) => id)}::text[]) then 'running'
           when due_at > ${iso(now)} then 'postponed' else 'due' end as state
-      from lanes join lane_items on lane = name group by 1, 2, 3, 7),
+      from lanes join lane_items on lane = name
+      where (rests_until = due_at and due_at > ${iso(now)}) is not true group by 1, 2, 3, 7),
     judged as (
       select kind, items, first, due_at,
         case when state = 'due' and kind = any(${staffed}::text[]) and (

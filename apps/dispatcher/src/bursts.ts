@@ -1,0 +1,99 @@
+import type { EventType } from "@switchboard/shared/contract/events";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Head } from "@switchboard/shared/lanes/claim";
+import { inboundLaneName } from "@switchboard/shared/lanes/names";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { inScope } from "@switchboard/shared/store/scope";
+import { uniqueBy } from "@switchboard/shared/util/collections";
+import type { Delivery } from "./load.ts";
+
+const MAX_WINDOWS = 5;
+const MAX_MESSAGES = 50;
+const MAX_BYTES = 256 * 1024;
+/** How far into a lane to look for messages among events of other types. */
+const MAX_ITEMS = 500;
+
+interface Waiting {
+  id: Id<"dlv">;
+  event_id: Id<"evt">;
+  type: EventType;
+  created_at: Date;
+  bytes: number;
+  /** Never posted, merged or retried. Any other may have a reply to its name already. */
+  untouched: boolean;
+}
+
+/** The deliveries of one turn, oldest first. The last carries the others. */
+export type Burst = Pick<Waiting, "id" | "event_id">[];
+
+/** The burst that a lane's head begins, or the time to look again if the person may still be writing. */
+export async function gatherBurst(
+  { sql, clock }: Runtime,
+  delivery: Delivery,
+  { lane, position }: Head<unknown>,
+  windowMs: number,
+): Promise<{ burst: Burst } | { until: number }> {
+  // Read before the lane, so that a download which ends meanwhile shows in one or the other.
+  const [downloads, items] = await sql.batch([
+    sql`select from lanes where name = ${inboundLaneName(delivery.conversation_id ?? "")}`,
+    sql<Waiting[]>`
+      select d.id, d.event_id, d.created_at, e.type, octet_length(e.body) as bytes,
+        d.attempts = '[]' and d.burst is null and d.reopened_at is null and d.acked_at is null as untouched
+      from (
+        select position, item from lane_items where lane = ${lane.name} and position >= ${position}
+        order by position limit ${MAX_ITEMS}) i,
+      lateral (select * from webhook_deliveries where id = i.item #>> '{}' limit 1) d,
+      lateral (select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
+      where d.status = 'pending' and d.merged_into is null order by i.position`,
+  ]);
+  const messages = uniqueBy(items, ({ id }) => id).filter(({ type }) => type === "message.received");
+  const burst = takeMergeable(messages);
+  const [first, last] = [burst[0], burst.at(-1)];
+  if (first?.id !== delivery.id || !last) return { burst: [{ id: delivery.id, event_id: delivery.event_id }] };
+
+  const now = clock.now();
+  const canGrow = burst.length === messages.length && burst.length < MAX_MESSAGES;
+  // The rest of an album may still be on its way from the channel.
+  const lastHeard = downloads.length > 0 ? now : last.created_at.getTime();
+  const until = Math.min(lastHeard + windowMs, first.created_at.getTime() + MAX_WINDOWS * windowMs);
+  return canGrow && until > now ? { until } : { burst };
+}
+
+function takeMergeable(messages: Waiting[]): Waiting[] {
+  const burst: Waiting[] = [];
+  let bytes = 0;
+  for (const message of messages.slice(0, MAX_MESSAGES)) {
+    const previous = burst.at(-1);
+    bytes += message.bytes;
+    if (!message.untouched || (previous && (bytes > MAX_BYTES || message.event_id <= previous.event_id))) break;
+    burst.push(message);
+  }
+  return burst;
+}
+
+/** Fixes a burst before its first attempt, unless one of it was skipped meanwhile. The lane must be locked. */
+export async function recordBurst(sql: Queryable, burst: Burst): Promise<void> {
+  const ids = burst.map(({ id }) => id);
+  const carrier = ids.at(-1) ?? "";
+  await sql`
+    update webhook_deliveries
+    set burst = case when id = ${carrier} then ${burst.map(({ event_id }) => event_id)}::text[] end,
+      merged_into = nullif(${carrier}, id)
+    where id = any(${ids}::text[])
+      and not exists (select from webhook_deliveries where id = any(${ids}::text[]) and status <> 'pending')`;
+}
+
+/** The event's JSON, with `data.burst` if it has one. Made anew for each attempt, so it keeps no erased words. */
+export async function bodyWithBurst(sql: Queryable, delivery: Delivery): Promise<string> {
+  if (!delivery.burst) return delivery.body;
+  const earlier = delivery.burst.slice(0, -1);
+  const bodies =
+    earlier.length === 0
+      ? []
+      : await sql<{ body: string }[]>`
+          select body from events where ${inScope(sql, delivery)} and id = any(${earlier}::text[]) order by id`;
+  const event = JSON.parse(delivery.body);
+  event.data.burst = [...bodies.map(({ body }) => JSON.parse(body).data.message), event.data.message];
+  return JSON.stringify(event);
+}
