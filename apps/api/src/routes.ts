@@ -6,8 +6,10 @@ import { pollDeviceToken } from "./device/token.ts";
 import { eventRoutes } from "./events/routes.ts";
 import { fileRoutes } from "./files/routes.ts";
 import type { Route } from "./http/route.ts";
+import { createInvite } from "./invites/routes.ts";
 import { actionRoutes } from "./messages/actions.ts";
 import { messageRoutes } from "./messages/routes.ts";
+import { streamMessage } from "./messages/streamed/route.ts";
 import { senderRoutes } from "./senders/routes.ts";
 import { templateRoutes } from "./templates/routes.ts";
 import { deliveryRoutes } from "./webhooks/deliveries.ts";
@@ -21,8 +23,10 @@ export const ROUTES: Route[] = [
   ...senderRoutes,
   ...conversationRoutes,
   ...messageRoutes,
+  streamMessage,
   ...actionRoutes,
   ...contactRoutes,
+  createInvite,
   ...fileRoutes,
   ...eventRoutes,
   ...endpointRoutes,

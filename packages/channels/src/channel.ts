@@ -45,8 +45,12 @@ export interface Channel {
     edit(chat: Chat, shown: Shown, after: Part, signal: AbortSignal): Promise<ActionOutcome>;
     unsend(chat: Chat, shown: Shown, signal: AbortSignal): Promise<ActionOutcome>;
   };
+  /** Takes away the buttons that answer, and leaves those that are links. Safe to repeat. */
+  removeButtons?(chat: Chat, shown: Shown, signal: AbortSignal): Promise<ActionOutcome>;
   /** `latest` is the channel's id of the person's last message. It is looked up only for a channel with `markRead`. */
   showTyping(chat: Chat, latest: string | undefined, signal: AbortSignal): Promise<ActionOutcome>;
+  /** Shows a text that is still being written, or as much of its end as fits, in place of the draft with this `id`. */
+  showDraft?(chat: Chat, draft: { id: number; text: RichText }, signal: AbortSignal): Promise<ActionOutcome>;
   markRead?(chat: Chat, latest: string, signal: AbortSignal): Promise<ActionOutcome>;
   submitTemplate?(credentials: string, draft: TemplateDraft, signal: AbortSignal): Promise<Submitted>;
   close(): Promise<void>;

@@ -3,6 +3,7 @@ import { API_VERSION, ROUTES } from "./generated/routes.ts";
 import type { ErrorObject, Operations } from "./generated/types.ts";
 import type { RequestOptions, Settings } from "./options.ts";
 import { randomKey, withRetries } from "./retry.ts";
+import { type Pieces, TextSource } from "./text-source.ts";
 
 export type Name = keyof Operations;
 export type Answer<N extends Name> = Operations[N]["answer"];
@@ -10,7 +11,7 @@ export type Answer<N extends Name> = Operations[N]["answer"];
 interface Input<N extends Name> {
   id?: string;
   query?: Operations[N]["query"];
-  body?: Operations[N]["body"] | FormData;
+  body?: Operations[N]["body"] | FormData | TextSource;
 }
 
 /** A repeat of these finds nothing, and would report a success as `not_found`. */
@@ -60,6 +61,17 @@ export class Http {
     return this.#run(name, input, options, (response) => readJson(response, this.#settings.url)) as Promise<Answer<N>>;
   }
 
+  /** Sends `pieces` as they come. However the call ends, they are told to stop. */
+  async stream(id: string, pieces: Pieces, query: Input<"streamMessage">["query"], options: RequestOptions) {
+    const body = new TextSource(pieces);
+    const signal = options.signal ? AbortSignal.any([options.signal, body.failed]) : body.failed;
+    try {
+      return await this.call("streamMessage", { id, query, body }, { ...options, signal });
+    } finally {
+      body.close();
+    }
+  }
+
   /** The timeout ends with the headers, since the caller reads the body at its own pace. */
   open<N extends Name>(name: N, input: Input<N>, options: RequestOptions = {}): Promise<Response> {
     return this.#run(name, input, options, async (response) => {
@@ -82,7 +94,8 @@ export class Http {
     const headers = new Headers({ "service-version": API_VERSION });
     if (key && !keyless) headers.set("authorization", `Bearer ${key}`);
     if (idempotencyKey !== undefined) headers.set("idempotency-key", idempotencyKey);
-    if (body && !isForm) headers.set("content-type", "application/json");
+    const isText = body instanceof TextSource;
+    if (body && !isForm) headers.set("content-type", isText ? "text/plain; charset=utf-8" : "application/json");
     const request = { method, headers, body: isForm ? body : JSON.stringify(body) };
     const waitMs = Number((query as { wait?: number } | undefined)?.wait ?? 0) * 1000 || 0;
     const timeoutMs = waitMs + (options.timeoutMs ?? this.#settings.timeoutMs * (isForm ? 10 : 1));
@@ -90,10 +103,16 @@ export class Http {
 
     return withRetries(this.#settings, { ...options, idempotencyKey, once }, async () => {
       const overdue = new AbortController();
-      const timer = setTimeout(() => overdue.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
+      let timer: ReturnType<typeof setTimeout> | undefined;
+      const startTimer = () => {
+        if (!overdue.signal.aborted) timer = setTimeout(() => overdue.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
+      };
+      // A text takes as long as its writer does, so only the wait for the answer is timed.
+      const streamed = isText && { body: body.open(startTimer), duplex: "half" as const };
+      if (!isText) startTimer();
       const signal = options.signal ? AbortSignal.any([options.signal, overdue.signal]) : overdue.signal;
       try {
-        return await read(await send(target, { ...request, signal }));
+        return await read(await send(target, { ...request, ...streamed, signal }));
       } catch (cause) {
         options.signal?.throwIfAborted();
         if (cause instanceof SwitchboardError || cause instanceof ConnectionError) throw cause;
@@ -101,6 +120,8 @@ export class Http {
         throw new ConnectionError("network", `Nothing answers at ${url}.`, { cause });
       } finally {
         clearTimeout(timer);
+        // An early answer leaves the upload open.
+        if (isText) overdue.abort();
       }
     });
   }

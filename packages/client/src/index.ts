@@ -1,4 +1,4 @@
-export { Switchboard, type UploadOptions } from "./client.ts";
+export { type StreamMessageOptions, Switchboard, type UploadOptions } from "./client.ts";
 export { ConnectionError, SwitchboardError, WebhookError } from "./errors.ts";
 export type * from "./generated/types.ts";
 export type { ClientOptions, RequestOptions } from "./options.ts";
@@ -6,3 +6,7 @@ export type { List, Page } from "./paging.ts";
 export type { Sendable } from "./send.ts";
 export type { EventOf, EventStream, StreamOptions } from "./stream/stream.ts";
 export { type SignOptions, signWebhook, type VerifyOptions, verifyWebhook } from "./webhooks.ts";
+export { nodeListener } from "./turns/listener.ts";
+export { type TurnStream, type TurnStreamOptions, turnStream } from "./turns/stream.ts";
+export { type Turn, type TurnAnswer, TurnEnded, type TurnHandler, type TurnOptions, textOf } from "./turns/turn.ts";
+export { type TurnWebhook, type TurnWebhookOptions, turnWebhook } from "./turns/webhook.ts";

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
+import { MAX_TEXT_CHARACTERS } from "@switchboard/shared/contract/limits";
 import * as v from "valibot";
 import type { Route } from "../http/route.ts";
 import { answerHeaders, errorRefs, parameterRef } from "./common.ts";
@@ -26,6 +27,12 @@ const FILE_FIELD: JsonSchema = {
   type: "string",
   format: "binary",
   description: `Up to ${MAX_FILE_BYTES} bytes. Its [type](/docs/files#types) is read from the bytes.`,
+};
+
+const STREAMED_TEXT: JsonSchema = {
+  type: "string",
+  maxLength: MAX_TEXT_CHARACTERS,
+  description: "The text in UTF-8, in chunks as it is written.",
 };
 
 const asSentence = (words: string) => words.charAt(0).toUpperCase() + words.slice(1);
@@ -80,7 +87,8 @@ function usualErrors(route: Route, input: unknown): number[] {
   ].flat();
 }
 
-function describeBody({ body, multipart }: Route, describe: Describe): Operation["requestBody"] {
+function describeBody({ body, multipart, streamed }: Route, describe: Describe): Operation["requestBody"] {
+  if (streamed) return { required: true, content: { "text/plain": { schema: STREAMED_TEXT } } };
   if (!body) return undefined;
   const schema = describe(body, "request");
   if (!multipart) return { required: !v.is(body, {}), content: asJson(schema) };

@@ -11,6 +11,7 @@ import type { Services } from "../services.ts";
 import { readIdempotency } from "./idempotency.ts";
 import { Prepared, type Route } from "./route.ts";
 import { runRoute } from "./run.ts";
+import { withStreamedBodies } from "./streamed-body.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -26,6 +27,7 @@ export interface Entrance {
 
 export function mountRoute(server: FastifyInstance, services: Services, route: Route, entrance?: Entrance): void {
   if (route.multipart) withForms(server, (scope) => addRoute(scope, services, route, entrance));
+  else if (route.streamed) withStreamedBodies(server, (scope) => addRoute(scope, services, route, entrance));
   else addRoute(server, services, route, entrance);
 }
 
@@ -38,7 +40,7 @@ function addRoute(server: FastifyInstance, services: Services, route: Route, ent
       const caller = entrance?.admit(request, reply) ?? admitRequest(services, request, reply, { keyed: route.keyed });
       callers.set(request, await caller);
       // Every other body is JSON, whatever its label: `curl -d` calls it a form.
-      if (!route.multipart) request.headers["content-type"] = "application/json";
+      if (!route.multipart && !route.streamed) request.headers["content-type"] = "application/json";
     },
     async handler(request, reply) {
       const run = (form?: Form) => answerRequest(services, route, callers.get(request), request, reply, form);
@@ -65,6 +67,7 @@ async function answerRequest(
 ): Promise<unknown> {
   const id = storableText((request.params as { id?: string }).id ?? "");
   const input = form?.fields ?? (route.body ? readBody(request.body as Buffer | undefined) : {});
+  const identity = route.streamed ? readQuery(request) : input;
   const network = networkOf(request.ip);
   const idempotency =
     route.method === "POST"
@@ -72,7 +75,7 @@ async function answerRequest(
           request.headers["idempotency-key"],
           "Idempotency-Key",
           route.path.replace("{id}", () => id),
-          form ? { channel: readQuery(request).channel ?? null, ...form.fields, file: form.spool.sha256 } : input,
+          form ? { channel: readQuery(request).channel ?? null, ...form.fields, file: form.spool.sha256 } : identity,
         )
       : undefined;
 
@@ -83,6 +86,7 @@ async function answerRequest(
     query: route.query && readQuery(request),
     body: input,
     form,
+    bytes: route.streamed ? request.raw : undefined,
     network,
     idempotency,
     signal: () => signalOf(reply, services.stopping),

@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Idempotency } from "@switchboard/shared/store/idempotency";
 import type { Transaction } from "@switchboard/shared/store/transaction";
@@ -18,6 +19,8 @@ export interface Call<Query = unknown, Body = unknown, Who = Caller> extends Ser
   body: Body;
   /** Set only on a `multipart` route. */
   form?: Form;
+  /** Set only on a `streamed` route. */
+  bytes?: Readable;
   network: string;
   /** Set if the request has an `Idempotency-Key`. */
   idempotency?: Idempotency;
@@ -50,6 +53,8 @@ interface Definition<Query extends Schema, Body extends Schema, Answer extends S
   body?: Body;
   /** The body is multipart form data: a file in the field `file`, and the fields of `body`. */
   multipart?: boolean;
+  /** The body is text that the route reads as it arrives, and must add to the idempotency fingerprint. */
+  streamed?: boolean;
   /** The answer's `url` is also its `Location`. */
   redirect?: boolean;
   status?: 200 | 201 | 202 | 302;

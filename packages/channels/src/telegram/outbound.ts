@@ -1,14 +1,16 @@
-import type { Message } from "@grammyjs/types";
+import type { InlineKeyboardMarkup, Message } from "@grammyjs/types";
 import type { ActionOutcome, Channel, Chat } from "../channel.ts";
 import type { BotApi } from "./bot-api.ts";
 import { toActionOutcome, toSendOutcome } from "./failures.ts";
 import { messageIdOf } from "./ids.ts";
+import { LIMITS } from "./limits.ts";
+import { renderText } from "./render.ts";
 
 const CALL_TIMEOUT_MS = 20_000;
 /** An upload gets more, as if the line carried this many bytes in a millisecond. */
 const SLOWEST_UPLOAD = 200;
 
-type Outbound = Pick<Channel, "send" | "changes" | "showTyping">;
+type Outbound = Pick<Channel, "send" | "changes" | "removeButtons" | "showTyping" | "showDraft">;
 
 export function createOutbound(api: BotApi): Outbound {
   async function act(
@@ -75,6 +77,18 @@ export function createOutbound(api: BotApi): Outbound {
       },
     },
 
+    removeButtons(chat, { part, channelMessageId }, signal) {
+      const shown = part.fields.reply_markup as InlineKeyboardMarkup;
+      const inline_keyboard = shown.inline_keyboard.filter((row) => row.every((button) => "url" in button));
+      const fields = { message_id: messageIdOf(channelMessageId), reply_markup: { inline_keyboard } };
+      return act(chat, "editMessageReplyMarkup", fields, signal, "not modified");
+    },
+
     showTyping: (chat, _latest, signal) => act(chat, "sendChatAction", { action: "typing" }, signal),
+
+    showDraft(chat, { id, text }, signal) {
+      const end = renderText(text, LIMITS.text_characters).at(-1);
+      return act(chat, "sendMessageDraft", { draft_id: id, text: "", ...end }, signal);
+    },
   };
 }

@@ -15,6 +15,10 @@ export interface Message {
   created_at: string;
   /** When the status last changed. */
   updated_at: string;
+  /** Who wrote a message of the app's. */
+  author?: "agent" | "human" | "system";
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human";
   /** The channel's own id, once it has the message. */
   channel_message_id?: string;
   /** The message of the same conversation that this one quotes. */
@@ -32,6 +36,10 @@ export interface Message {
     total: number;
     sent: number;
   };
+  if_latest?: string;
+  scheduled?: true;
+  send_at?: string;
+  expires_at?: string;
   edited_at?: string;
   /** The message that this is the contact's new version of. */
   edit_of?: string;
@@ -97,6 +105,8 @@ export interface ButtonsContent {
     url?: string;
     label: string;
   }[];
+  /** Only [the first tap](/docs/content#one-tap-buttons) counts. */
+  once?: boolean;
 }
 
 export interface ReactionContent {
@@ -143,6 +153,8 @@ export interface Conversation {
   livemode: boolean;
   /** Whether the contact wrote, joined or is recorded as consenting, and has not blocked the sender since. */
   opted_in: boolean;
+  /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+  control: "agent" | "human";
   created_at: string;
   /** When the contact last wrote. */
   last_inbound_at?: string;
@@ -162,6 +174,7 @@ export interface Contact {
     phone?: string;
     handle?: string;
   };
+  /** Your own id for the person, which an [invite](/docs/api#invites) gives to their contact. */
   external_id?: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
@@ -196,6 +209,8 @@ export interface Sender {
   };
   /** Whether the sender may write first. */
   can_start: boolean;
+  /** Who reaches the agent through a dedicated sender. See [invite-only senders](/docs/api#invite-only-senders). */
+  access?: "open" | "invited";
   /** Meta's rating of a WhatsApp number. */
   quality_rating?: "green" | "yellow" | "red";
   /** What to enter in Meta's console. Only in the answer to connecting a WhatsApp number. */
@@ -208,6 +223,20 @@ export interface Sender {
   /** When the sender may start conversations again. */
   throttled_until?: string;
   created_at: string;
+}
+
+/** A one-use link that ties whoever opens it to a user of yours. */
+export interface Invite {
+  id: string;
+  sender: string;
+  /** Your own id for the person, which an [invite](/docs/api#invites) gives to their contact. */
+  external_id: string;
+  /** Opens the chat with the invite's code. Shown only this once. */
+  link: string;
+  /** Whether it belongs to live mode. */
+  livemode: boolean;
+  created_at: string;
+  expires_at: string;
 }
 
 /** What a channel can show and do. */
@@ -305,11 +334,15 @@ export interface MessageReceivedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
   data: {
     message: Message;
+    /** In a webhook to an endpoint with `merge_window_ms`: the turn's messages, oldest first, ending with `message`. */
+    burst?: Message[];
   };
   /** When the service received the event, stored it, and sent this copy. */
   timing: {
@@ -333,6 +366,8 @@ export interface MessageSentEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -361,6 +396,8 @@ export interface MessageDeliveredEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -389,6 +426,8 @@ export interface MessageReadEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -417,6 +456,8 @@ export interface MessageFailedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -445,6 +486,8 @@ export interface ReactionAddedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -474,6 +517,8 @@ export interface ReactionRemovedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -503,6 +548,8 @@ export interface TypingStartedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -529,6 +576,8 @@ export interface TypingStoppedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -555,6 +604,8 @@ export interface ConversationStartedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -584,6 +635,8 @@ export interface ConversationWindowClosingEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -610,6 +663,8 @@ export interface SenderStatusChangedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -640,6 +695,8 @@ export interface TemplateStatusChangedEvent {
     channel: "telegram" | "whatsapp" | "imessage";
     sender: string;
     contact: string;
+    /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+    control?: "agent" | "human";
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -681,6 +738,10 @@ export interface WebhookEndpoint {
   description?: string;
   /** A disabled endpoint is posted nothing. */
   status: "enabled" | "disabled";
+  /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
+  ack_timeout_seconds?: number;
+  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  merge_window_ms?: number;
   /** Whether it belongs to live mode. */
   livemode: boolean;
   created_at: string;
@@ -694,6 +755,11 @@ export interface WebhookDelivery {
   status: "pending" | "delivered" | "failed";
   attempts: WebhookAttempt[];
   next_attempt_at?: string;
+  /** Set while the turn waits for its ack. With none by then, it is delivered again. */
+  held_until?: string;
+  acked_at?: string;
+  /** The delivery whose `data.burst` carries this message, and whose status this follows. */
+  merged_into?: string;
   /** Why the reply in the endpoint's answer was not sent. */
   error?: ErrorObject;
   created_at: string;
@@ -855,6 +921,13 @@ export interface SendClientFrame {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+  if_latest?: string | null;
+  send_at?: string | null;
+  expires_at?: string | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
 }
 
 export interface StartClientFrame {
@@ -878,6 +951,13 @@ export interface StartClientFrame {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+  if_latest?: string | null;
+  send_at?: string | null;
+  expires_at?: string | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
 }
 
 export interface PingClientFrame {
@@ -915,6 +995,8 @@ export type ContentInput =
         url?: string | null;
         label: string;
       }[];
+      /** Only [the first tap](/docs/content#one-tap-buttons) counts. */
+      once?: boolean | null;
     }
   | {
       type: "reaction";
@@ -941,6 +1023,9 @@ export interface WebhookReply {
   reply: ContentInput[] | ContentInput;
   /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
   fallback?: "auto" | ContentInput | null;
+  if_latest?: string | boolean | null;
+  send_at?: string | null;
+  expires_at?: string | null;
 }
 
 export interface CreateSandboxKeyBody {
@@ -1062,6 +1147,11 @@ export type ConnectSenderBody =
       [field: string]: unknown;
     };
 
+export interface UpdateSenderBody {
+  /** Who reaches the agent through a dedicated sender. See [invite-only senders](/docs/api#invite-only-senders). */
+  access: "open" | "invited";
+}
+
 export interface ListConversationsQuery {
   /** The most items to give. */
   limit?: number;
@@ -1071,6 +1161,7 @@ export interface ListConversationsQuery {
   before?: string;
   sender?: string;
   contact?: string;
+  control?: "agent" | "human";
 }
 
 export interface ListConversationsAnswer {
@@ -1083,6 +1174,8 @@ export interface UpdateConversationBody {
   metadata?: Metadata | null;
   /** Whether the contact wrote, joined or is recorded as consenting, and has not blocked the sender since. */
   opted_in?: boolean | null;
+  /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
+  control?: "agent" | "human" | null;
 }
 
 export interface GetCapabilitiesQuery {
@@ -1090,30 +1183,18 @@ export interface GetCapabilitiesQuery {
   channel?: "telegram" | "whatsapp" | "imessage";
 }
 
-export interface SendMessageBody {
-  /** See [what can be sent](/docs/content). */
-  content: ContentInput;
-  /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
-  fallback?: "auto" | ContentInput | null;
-  /** The message of the same conversation that this one quotes. */
-  reply_to?: string | null;
-  metadata?: Metadata | null;
-  /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
-  on_unknown?: "fail" | "resend" | null;
-}
-
-export interface ListMessagesQuery {
+export interface ListScheduledMessagesQuery {
+  scheduled: "true";
+  conversation?: string;
   /** The most items to give. */
   limit?: number;
   /** An id from this list: gives what follows it. */
   after?: string;
   /** An id from this list: gives what precedes it. Not together with `after`. */
   before?: string;
-  /** While the page would be empty, waits up to this many seconds for an item. */
-  wait?: number;
 }
 
-export interface ListMessagesAnswer {
+export interface ListScheduledMessagesAnswer {
   data: Message[];
   /** Whether more items lie in the direction of paging. */
   has_more: boolean;
@@ -1135,17 +1216,79 @@ export interface StartConversationBody {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+  if_latest?: string | null;
+  send_at?: string | null;
+  expires_at?: string | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
 }
 
-export interface EditMessageBody {
+export interface SendMessageBody {
   /** See [what can be sent](/docs/content). */
   content: ContentInput;
   /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
   fallback?: "auto" | ContentInput | null;
+  /** The message of the same conversation that this one quotes. */
+  reply_to?: string | null;
+  metadata?: Metadata | null;
+  /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
+  on_unknown?: "fail" | "resend" | null;
+  if_latest?: string | null;
+  send_at?: string | null;
+  expires_at?: string | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
+}
+
+export interface ListMessagesQuery {
+  /** The most items to give. */
+  limit?: number;
+  /** An id from this list: gives what follows it. */
+  after?: string;
+  /** An id from this list: gives what precedes it. Not together with `after`. */
+  before?: string;
+  /** While the page would be empty, waits up to this many seconds for an item. */
+  wait?: number;
+}
+
+export interface ListMessagesAnswer {
+  data: Message[];
+  /** Whether more items lie in the direction of paging. */
+  has_more: boolean;
+}
+
+export type EditMessageBody =
+  | {
+      /** See [what can be sent](/docs/content). */
+      content: ContentInput;
+      /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
+      fallback?: "auto" | ContentInput | null;
+    }
+  | {
+      send_at: string;
+    };
+
+export interface StreamMessageQuery {
+  /** How the text is written. Default `plain`. */
+  format?: "plain" | "markdown";
+  reply_to?: string | null;
+  on_unknown?: "fail" | "resend" | null;
+  if_latest?: string | null;
+  expires_at?: string | null;
+  author?: "agent" | "human" | "system" | null;
+  then_control?: "agent" | "human" | null;
+  /** The message's metadata, as a JSON object. */
+  metadata?: string;
 }
 
 export interface ShowTypingBody {
   state?: "on" | "off" | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
 }
 
 export interface ShowTypingAnswer {
@@ -1184,6 +1327,14 @@ export interface ListContactsAnswer {
 export interface EraseContactAnswer {
   id: string;
   deleted: true;
+}
+
+export interface CreateInviteBody {
+  sender: string;
+  /** Your own id for the person, which an [invite](/docs/api#invites) gives to their contact. */
+  external_id: string;
+  /** How long the link works. By default, 7 days. */
+  expires_in_seconds?: number | null;
 }
 
 export interface UploadFileQuery {
@@ -1231,6 +1382,10 @@ export interface CreateWebhookEndpointBody {
   /** The event types to deliver. By default, all but `conversation.window_closing`. */
   events?: EventType[] | null;
   description?: string | null;
+  /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
+  ack_timeout_seconds?: number | null;
+  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  merge_window_ms?: number | null;
 }
 
 export interface CreateWebhookEndpointAnswer {
@@ -1240,6 +1395,10 @@ export interface CreateWebhookEndpointAnswer {
   events: EventType[];
   description?: string;
   status: "enabled" | "disabled";
+  /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
+  ack_timeout_seconds?: number;
+  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  merge_window_ms?: number;
   /** Whether it belongs to live mode. */
   livemode: boolean;
   created_at: string;
@@ -1268,6 +1427,10 @@ export interface UpdateWebhookEndpointBody {
   events?: EventType[] | null;
   description?: string | null;
   status?: "enabled" | "disabled" | null;
+  /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
+  ack_timeout_seconds?: number | null;
+  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  merge_window_ms?: number | null;
 }
 
 export interface RotateWebhookSecretBody {
@@ -1282,6 +1445,10 @@ export interface RotateWebhookSecretAnswer {
   events: EventType[];
   description?: string;
   status: "enabled" | "disabled";
+  /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
+  ack_timeout_seconds?: number;
+  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  merge_window_ms?: number;
   /** Whether it belongs to live mode. */
   livemode: boolean;
   created_at: string;
@@ -1310,6 +1477,32 @@ export interface ListWebhookDeliveriesAnswer {
 export type RetryWebhookDeliveryBody = Record<string, never>;
 
 export type SkipWebhookDeliveryBody = Record<string, never>;
+
+export interface AckWebhookDeliveryBody {
+  /** One piece of content, or up to 10 to send in order. */
+  reply?: ContentInput[] | ContentInput | null;
+  /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
+  fallback?: "auto" | ContentInput | null;
+  if_latest?: boolean | null;
+  send_at?: string | null;
+  expires_at?: string | null;
+}
+
+export interface AckWebhookDeliveryAnswer {
+  id: string;
+  event: string;
+  webhook_endpoint: string;
+  status: "pending" | "delivered" | "failed";
+  attempts: WebhookAttempt[];
+  next_attempt_at?: string;
+  held_until?: string;
+  acked_at?: string;
+  merged_into?: string;
+  error?: ErrorObject;
+  created_at: string;
+  /** The turn had its ack or its reply already, so this request sent nothing. */
+  duplicate?: true;
+}
 
 export interface ReplayEventBody {
   webhook_endpoint?: string | null;
@@ -1388,6 +1581,8 @@ export interface Operations {
   connectSender: { query: never; body: ConnectSenderBody; answer: Sender };
   /** Get sender */
   getSender: { query: never; body: never; answer: Sender };
+  /** Update sender */
+  updateSender: { query: never; body: UpdateSenderBody; answer: Sender };
   /** Disconnect sender */
   disconnectSender: { query: never; body: never; answer: Sender };
   /** List conversations */
@@ -1398,18 +1593,22 @@ export interface Operations {
   updateConversation: { query: never; body: UpdateConversationBody; answer: Conversation };
   /** Get capabilities */
   getCapabilities: { query: GetCapabilitiesQuery; body: never; answer: Capabilities };
+  /** List scheduled messages */
+  listScheduledMessages: { query: ListScheduledMessagesQuery; body: never; answer: ListScheduledMessagesAnswer };
+  /** Start conversation */
+  startConversation: { query: never; body: StartConversationBody; answer: Message };
   /** Send message */
   sendMessage: { query: never; body: SendMessageBody; answer: Message };
   /** List messages */
   listMessages: { query: ListMessagesQuery; body: never; answer: ListMessagesAnswer };
-  /** Start conversation */
-  startConversation: { query: never; body: StartConversationBody; answer: Message };
   /** Get message */
   getMessage: { query: never; body: never; answer: Message };
   /** Edit message */
   editMessage: { query: never; body: EditMessageBody; answer: Message };
   /** Unsend message */
   unsendMessage: { query: never; body: never; answer: Message };
+  /** Stream message */
+  streamMessage: { query: StreamMessageQuery; body: never; answer: Message };
   /** Show typing */
   showTyping: { query: never; body: ShowTypingBody; answer: ShowTypingAnswer };
   /** Mark read */
@@ -1420,6 +1619,8 @@ export interface Operations {
   getContact: { query: never; body: never; answer: Contact };
   /** Erase contact */
   eraseContact: { query: never; body: never; answer: EraseContactAnswer };
+  /** Create invite */
+  createInvite: { query: never; body: CreateInviteBody; answer: Invite };
   /** Upload file */
   uploadFile: { query: UploadFileQuery; body: never; answer: StoredFile };
   /** Download file */
@@ -1448,6 +1649,8 @@ export interface Operations {
   retryWebhookDelivery: { query: never; body: RetryWebhookDeliveryBody; answer: WebhookDelivery };
   /** Skip webhook delivery */
   skipWebhookDelivery: { query: never; body: SkipWebhookDeliveryBody; answer: WebhookDelivery };
+  /** Ack webhook delivery */
+  ackWebhookDelivery: { query: never; body: AckWebhookDeliveryBody; answer: AckWebhookDeliveryAnswer };
   /** Replay event */
   replayEvent: { query: never; body: ReplayEventBody; answer: ReplayEventAnswer };
   /** Create template */

@@ -6,7 +6,7 @@ import { exactlyOne, fields, filledText, maybe, text } from "./validate.ts";
 export const TemplateName = v.pipe(v.string(), v.regex(/^[a-z0-9_]{1,512}$/, "must be 1 to 512 of a-z, 0-9 and _"));
 export const TemplateLanguage = filledText(35);
 
-const Format = v.picklist(["plain", "markdown"]);
+export const Format = v.picklist(["plain", "markdown"]);
 const Text = filledText(MAX_TEXT_CHARACTERS);
 const MediaKind = v.picklist(["image", "video", "audio", "document", "sticker"]);
 export type MediaKind = v.InferOutput<typeof MediaKind>;
@@ -39,6 +39,7 @@ const SentContent = v.variant("type", [
     text: Text,
     format: maybe(Format),
     buttons: v.pipe(v.array(Button), v.minLength(1), v.maxLength(10)),
+    once: maybe(v.boolean()),
   }),
   v.strictObject({ type: v.literal("reaction"), message: idSchema("msg"), emoji: text(32) }),
   v.strictObject({
@@ -90,6 +91,7 @@ export const Content = v.variant("type", [
     text: v.string(),
     format: v.optional(Format),
     buttons: v.array(v.strictObject({ id: maybeText, url: maybeText, label: v.string() })),
+    once: v.optional(v.boolean()),
   }),
   v.strictObject({ type: v.literal("reaction"), message: idSchema("msg"), emoji: v.string() }),
   v.strictObject({

@@ -27,6 +27,10 @@ interface Tempo {
   pollSeconds: number;
   /** After what share of its life a typing indicator is renewed. */
   typingRenewal: number;
+  /** Telegram takes 40 drafts and typing marks per chat in 30 seconds. */
+  draftEveryMs: number;
+  /** How long the body of a streamed message may bring nothing. */
+  textStallMs: number;
   /** How often an open stream is pinged and its key checked again. */
   streamCheckMs: number;
 }
@@ -42,6 +46,8 @@ const TEMPO: Tempo = {
   downloadTimeoutMs: 60_000,
   pollSeconds: 25,
   typingRenewal: 0.8,
+  draftEveryMs: 1000,
+  textStallMs: 60_000,
   streamCheckMs: 30_000,
 };
 

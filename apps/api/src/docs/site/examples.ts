@@ -63,7 +63,7 @@ export function curlFor(document: OpenApi, method: string, path: string, operati
   return [
     `curl ${method === "GET" ? "" : `-X ${method} `}${document.servers[0].url}${path.replace("{id}", "$ID")}`,
     ...(operation.security ? [] : ['-H "Authorization: Bearer $KEY"']),
-    ...(body.length > 0 ? data : []),
+    ...(mediaType === "text/plain" ? ["-T -"] : body.length > 0 ? data : []),
   ].join(" \\\n  ");
 }
 

@@ -1,0 +1,52 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { Message } from "@switchboard/shared/contract/resources";
+import { StreamQuery } from "@switchboard/shared/contract/streamed";
+import { digest } from "@switchboard/shared/runtime/secrets";
+import { findRecords } from "@switchboard/shared/store/idempotency";
+import { type Call, route } from "../../http/route.ts";
+import { submitSend } from "../submit.ts";
+import { keepDrafting } from "./drafting.ts";
+import { readText } from "./read-text.ts";
+import { Tail } from "./tail.ts";
+
+/** A repeat shows no drafts of a message that has left, and is not refused for what has happened since. */
+async function isRepeat({ runtime, caller, idempotency }: Call): Promise<boolean> {
+  if (!idempotency) return false;
+  const found = await findRecords(runtime.sql, [{ ...caller.scope, key: idempotency.key }], runtime.clock.now());
+  return found.size > 0;
+}
+
+export const streamMessage = route({
+  route: "POST /v1/conversations/{id}/messages/stream",
+  name: "streamMessage",
+  summary: "Send a text while it is being written. The contact sees it grow, and the body's end makes it one message",
+  streamed: true,
+  query: StreamQuery,
+  status: 202,
+  throughGate: true,
+  answer: Message,
+  async handle(call) {
+    if (!call.bytes) throw new Error("A streamed message came without its body");
+    const { format, ...options } = call.query;
+    const isDrafted = !(await isRepeat(call));
+    const tail = new Tail(format === "markdown");
+    const ended = new AbortController();
+    const refused = new AbortController();
+    const drafting =
+      isDrafted && keepDrafting(call, { format, options }, tail, ended.signal).catch((error) => refused.abort(error));
+
+    const text = await readText(call.bytes, {
+      stallMs: call.runtime.tempo.textStallMs,
+      signal: refused.signal,
+      onPiece: (piece) => tail.add(piece),
+    }).finally(() => ended.abort());
+    await drafting;
+
+    const idempotency = call.idempotency && {
+      key: call.idempotency.key,
+      fingerprint: digest(`${call.idempotency.fingerprint} ${text}`),
+    };
+    const send = { ...options, content: { type: "text" as const, text, format } };
+    return submitSend({ ...call, idempotency }, { conversation: call.id as Id<"conv"> }, send);
+  },
+});
