@@ -47,6 +47,10 @@ describe("every POST", () => {
     "/v1/device/token": [200, () => ({ body: { device_code: "fdc_unknown" } })],
     "/v1/senders": [201, async () => ({ body: await botBody() })],
     "/v1/conversations/{id}/messages": [202, ({ conversation }) => ({ id: conversation, body: { content: "Hi" } })],
+    "/v1/conversations/{id}/messages/stream": [
+      202,
+      ({ conversation }) => ({ id: conversation, body: "A", another: "B" }),
+    ],
     "/v1/messages": [202, ({ sender }) => ({ body: { sender: sender.id, to: { address: "7" }, content: "Hi" } })],
     "/v1/conversations/{id}/typing": [200, ({ conversation }) => ({ id: conversation, body: { state: "on" } })],
     "/v1/conversations/{id}/read": [200, ({ conversation }) => ({ id: conversation })],
@@ -61,6 +65,7 @@ describe("every POST", () => {
   };
   const SECRET = {
     "/v1/sandbox/keys": [201, () => ({})],
+    "/v1/invites": [201, ({ sender }) => ({ body: { sender: sender.id, external_id: "user-1" } })],
     "/v1/device/authorizations": [201, () => ({})],
     "/v1/webhook_endpoints": [201, async () => ({ body: { url: (await startReceiver()).url } })],
     "/v1/webhook_endpoints/{id}/rotate_secret": [200, async ({ app }) => ({ id: (await subscribe(app)).endpoint.id })],

@@ -96,6 +96,8 @@ export function requestsFor(it, own = it) {
     listSenders: paged(it.sender),
     getSender: [{ id: it.sender }],
     connectSender: [{ body: { channel: "telegram", bot_token: own.botToken } }],
+    updateSender: [{ id: it.sender, body: { access: "open" } }],
+    createInvite: [{ body: { sender: it.sender, external_id: "user-1", expires_in_seconds: 60 } }],
     disconnectSender: [{ id: it.sender }],
     listConversations: paged(it.conversation, { sender: it.sender, contact: it.contact }),
     getConversation: [{ id: it.conversation }],
@@ -109,6 +111,11 @@ export function requestsFor(it, own = it) {
       },
       { id: it.conversation, body: { content: buttons, on_unknown: "resend" } },
       ...withPieces("Hi").map((body) => ({ id: own.conversation, body })),
+    ],
+    streamMessage: [
+      { id: it.conversation, query: { format: "markdown" }, body: "Hi" },
+      { id: own.conversation, query: { reply_to: it.message }, body: "Hi" },
+      { id: own.conversation, query: { if_latest: it.message }, body: "Hi" },
     ],
     startConversation: [
       { body: { sender: it.sender, to: { address: it.address }, ...send } },

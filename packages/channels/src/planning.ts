@@ -30,8 +30,9 @@ export class Planning {
     return format === "markdown" ? this.materials.markdown(text) : plainText(text);
   }
 
-  finish({ type }: SentContent, parts: Part[]): Plan {
+  finish(content: SentContent, parts: Part[]): Plan {
+    if (content.type === "buttons" && content.once) for (const part of parts) if (part.buttons) part.once = true;
     const reason = this.reasons.join(" ");
-    return { parts, deliveredAs: reason ? { type: this.shownAs ?? type, reason } : undefined };
+    return { parts, deliveredAs: reason ? { type: this.shownAs ?? content.type, reason } : undefined };
   }
 }

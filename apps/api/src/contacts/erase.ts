@@ -18,6 +18,9 @@ const SCRUB_BATCH = 500;
 export async function eraseContact(tx: Transaction, contact: ContactRow): Promise<void> {
   const { sql, runtime } = tx;
   const { id, app_id, recipient } = contact;
+  await sql`
+    delete from invites
+    where contact_id = ${id} or (${inScope(sql, contact)} and external_id = ${contact.external_id ?? null} and contact_id is null)`;
   if (!contact.livemode) await sql`delete from memberships where recipient = ${recipient} and app_id = ${app_id}`;
   await sql`delete from contacts where id = ${id}`;
   const conversations = await sql<ConversationRow[]>`delete from conversations where contact_id = ${id} returning *`;

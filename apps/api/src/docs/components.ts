@@ -3,6 +3,7 @@ import { Content, ContentInput } from "@switchboard/shared/contract/content";
 import { Event, EventType } from "@switchboard/shared/contract/events";
 import { StoredFile } from "@switchboard/shared/contract/files";
 import { ClientFrame, ServerFrame } from "@switchboard/shared/contract/frames";
+import { Invite } from "@switchboard/shared/contract/invites";
 import {
   Account,
   Allowance,
@@ -28,6 +29,7 @@ const NAMED: Record<Direction, Record<string, v.GenericSchema>> = {
     Conversation,
     Contact,
     Sender,
+    Invite,
     Capabilities,
     StoredFile,
     Template,

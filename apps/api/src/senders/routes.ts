@@ -1,4 +1,6 @@
-import { Sender } from "@switchboard/shared/contract/resources";
+import { errors } from "@switchboard/shared/contract/errors";
+import { Access, Sender } from "@switchboard/shared/contract/resources";
+import { fields } from "@switchboard/shared/contract/validate";
 import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
 import { mapPage, PageQuery, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
@@ -29,4 +31,25 @@ const showSender = route({
   },
 });
 
-export const senderRoutes = [listSenders, showSender, connectOwnSender, disconnectOwnSender];
+const updateSender = route({
+  route: "PATCH /v1/senders/{id}",
+  name: "updateSender",
+  summary: "Choose who reaches the agent through a dedicated sender: anyone, or only those invited",
+  body: fields({ access: Access }),
+  answer: Sender,
+  async handle({ runtime, channels, caller, id, body, commit }) {
+    if ((await getSender(runtime.sql, caller.scope, id)).app_id === null) {
+      throw errors.invalid(
+        "access",
+        "cannot be set on a shared sandbox sender",
+        "Set it on a sender of the app's own, with a live key.",
+      );
+    }
+    return commit(async ({ sql }) => {
+      const [sender] = await sql<[SenderRow]>`update senders set access = ${body.access} where id = ${id} returning *`;
+      return toSender(sender, channels);
+    });
+  },
+});
+
+export const senderRoutes = [listSenders, showSender, updateSender, connectOwnSender, disconnectOwnSender];

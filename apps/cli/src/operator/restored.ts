@@ -39,6 +39,7 @@ export async function restored(options: Options): Promise<void> {
       // The backup may hold sessions that were ended since, and links that were used.
       await tx.sql`delete from sessions`;
       await tx.sql`delete from login_links`;
+      await tx.sql`delete from invites where opening is null`;
       return endOldWork(tx);
     });
     print(options, { ...ended, redis_keys: redisKeys }, [
@@ -48,6 +49,7 @@ export async function restored(options: Options): Promise<void> {
       `Waiting edits, unsends and sandbox notices dropped: ${ended.other_sends}`,
       `Redis keys cleared: ${redisKeys}`,
       "Everyone is signed out of the dashboard.",
+      "Unopened invites no longer work.",
       "The roles may start.",
     ]);
   });

@@ -18,7 +18,7 @@ export async function emptyApp(pass: Pass, app: Id<"app">): Promise<boolean> {
     if (conversations?.length === 0) break;
     if (!conversations || !(await removeConversations(pass, app, conversations))) return false;
   }
-  for (const table of ["contacts", "webhook_deliveries", "events", "idempotency_records"]) {
+  for (const table of ["invites", "contacts", "webhook_deliveries", "events", "idempotency_records"]) {
     if (!(await removeRows(pass, table, "app_id", [app]))) return false;
   }
   return expireFiles(pass, "app_id", [app]);

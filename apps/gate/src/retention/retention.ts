@@ -13,6 +13,7 @@ import {
   removeChannelRecords,
   removeDeviceAuthorizations,
   removeIdempotencyRecords,
+  removeInvites,
   removeMessages,
   removeStarts,
 } from "./records.ts";
@@ -32,6 +33,7 @@ const STEPS = [
   removeChannelRecords,
   removeSessions,
   removeDeviceAuthorizations,
+  removeInvites,
   removeApps,
   forgetRemovedIds,
 ];

@@ -86,6 +86,7 @@ export async function findDestinations(
         sender_id,
         contact_id,
         opted_in: false,
+        admitted: true,
         thread: stored?.alias,
       },
     };

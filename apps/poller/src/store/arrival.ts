@@ -1,4 +1,5 @@
 import type { Inbound, InboundMessage } from "@switchboard/channels/inbound";
+import type { InviteRow } from "@switchboard/shared/store/invites";
 import type { Scope } from "@switchboard/shared/store/scope";
 import type { Lease } from "../leases.ts";
 
@@ -13,6 +14,10 @@ export interface Arrival {
   notice?: string;
   /** Whether it moved its person to the app of `scope`. */
   joins?: boolean;
+  /** The invite that it opens. Such a message reaches no app as a message either. */
+  invite?: InviteRow;
+  /** It holds an invite's code and opens nothing, so it is no app's. */
+  shutOut?: boolean;
 }
 
 export type Routed = Arrival & { scope: Scope };

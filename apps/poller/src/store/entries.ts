@@ -14,6 +14,7 @@ import { channelKey, insertMessages, type MessageRow, toMessage } from "@switchb
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { type Known, readKnown } from "./known.ts";
 import { isMenu } from "./menus.ts";
+import { FirstAnswers } from "./once.ts";
 
 const REMEMBERED_CHANGES = 20;
 
@@ -37,6 +38,7 @@ export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<E
       return Object.assign(payload, { scope, conversation: toEventConversation(scope, tx.now), receivedAt });
     }),
   );
+  await writing.firstAnswers.store(tx);
   await insertMessages(sql, writing.added);
   for (const { id, content, original, attachment_key } of writing.edited) {
     await sql`
@@ -61,6 +63,7 @@ class Writing {
   readonly edited: MessageRow[] = [];
   readonly proven: MessageRow[] = [];
   readonly reactedTo = new Map<string, Pick<MessageRow, "id" | "reaction">>();
+  readonly firstAnswers = new FirstAnswers();
   readonly #known: Known;
   readonly #now: Date;
 
@@ -83,7 +86,7 @@ class Writing {
     if (!inbound.choice || inbound.content.type !== "text") return inbound;
     const menu = inbound.replyTo ? this.#find(conversation, inbound.replyTo) : this.#known.menus.get(conversation.id);
     const content = menu && isMenu(menu) && replyOf(menu, inbound.choice);
-    return content ? { ...inbound, content } : inbound;
+    return content && this.firstAnswers.take(conversation, menu) ? { ...inbound, content } : inbound;
   }
 
   #find({ id }: ConversationIdentity, channelMessageId: string | undefined): MessageRow | undefined {
@@ -137,6 +140,7 @@ class Writing {
     const message = this.#known.tapped.get(id);
     // A client can claim any data, so the button must be on a message of this very conversation.
     const content = message?.conversation_id === conversation.id && replyOf(message, key);
+    if (content && !this.firstAnswers.take(conversation, message, on)) return [];
     if (content) return [...this.#prove(message, on), ...this.#add(conversation, { channelMessageId, content })];
     return otherwise ? this.#add(conversation, { channelMessageId, content: otherwise, replyTo: on }) : [];
   }

@@ -20,14 +20,14 @@ const personOf = ({ lease, inbound }: Arrival) => ({ sender_id: lease.sender_id,
 export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise<void> {
   if (arrivals.length === 0) return;
   const codes = arrivals.map(({ inbound }) => (isNewMessage(inbound) ? readJoinCode(inbound) : undefined));
+  const inviting = arrivals.flatMap(({ invite }) => invite?.app_id ?? []);
   const [stored, apps] = await Promise.all([
     sql<Membership[]>`
       select m.* from json_to_recordset(${rows(sql, arrivals.map(personOf))}) p(sender_id text, recipient text)
       join memberships m on m.recipient = any(array[p.recipient]) and m.sender_id = p.sender_id`,
-    codes.some(Boolean)
-      ? sql<
-          AppRow[]
-        >`select * from apps where join_code = any(${codes.filter(Boolean) as string[]}::text[]) and status = 'active'`
+    codes.some(Boolean) || inviting.length > 0
+      ? sql<AppRow[]>`select * from apps where id = any(${inviting}::text[])
+          or (join_code = any(${codes.filter(Boolean) as string[]}::text[]) and status = 'active')`
       : [],
   ]);
   const allowances = await lockAllowancesOf(
@@ -35,6 +35,7 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
     apps.map(({ id, allowance_id }) => ({ app_id: id, allowance_id })),
   );
   const appByCode = indexBy(apps, ({ join_code }) => join_code);
+  const appById = indexBy(apps, ({ id }) => id);
   const memberships = indexBy(stored, keyOf);
   const moved = new Map<string, Membership>();
   const seats: { allowance_id: Id<"alw">; person: string }[] = [];
@@ -50,9 +51,9 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
 
   for (const [index, arrival] of arrivals.entries()) {
     const code = codes[index];
-    const app = code ? appByCode.get(code) : undefined;
+    const app = arrival.invite ? appById.get(arrival.invite.app_id) : code ? appByCode.get(code) : undefined;
     const key = keyOf(personOf(arrival));
-    if (app && memberships.get(key)?.app_id === app.id) {
+    if (app && !arrival.invite && memberships.get(key)?.app_id === app.id) {
       arrival.notice = notices.alreadyJoined(app.name);
     } else if (app) {
       const membership = { ...personOf(arrival), app_id: app.id };

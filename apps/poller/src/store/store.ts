@@ -2,6 +2,7 @@ import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound } from "@switchboard/channels/inbound";
 import type { News, Receipt } from "@switchboard/channels/news";
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Sender } from "@switchboard/shared/contract/resources";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
 import { inboundLane } from "@switchboard/shared/lanes/names";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
@@ -10,8 +11,10 @@ import { type Queryable, rows } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { isFetched, type Waiting } from "../downloads/handler.ts";
 import type { Lease } from "../leases.ts";
+import { guardAccess } from "./access.ts";
 import type { Arrival, Routed } from "./arrival.ts";
 import { type Entry, storeEntries } from "./entries.ts";
+import { bindInvites, openInvites } from "./invites.ts";
 import { lockSenders, storeNews } from "./news.ts";
 import { noticeItems, readMarkItems } from "./notices.ts";
 import { meetParties, type Party } from "./parties.ts";
@@ -43,15 +46,21 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     const scope = lease.app_id ? { app_id: lease.app_id, livemode: true } : undefined;
     return all.map((inbound): Arrival => ({ lease, inbound, receivedAt, scope }));
   });
+  await openInvites(tx, arrivals);
+  await guardAccess(
+    tx,
+    arrivals.filter((it): it is Routed => it.scope !== undefined && held.get(it.lease.sender_id) === "invited"),
+  );
   await routeSandbox(
     tx.sql,
-    arrivals.filter(({ lease }) => lease.app_id === null),
+    arrivals.filter(({ lease, shutOut }) => lease.app_id === null && !shutOut),
   );
   const parties = await meetParties(
     tx,
     channels,
     arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined),
   );
+  await bindInvites(tx, parties);
   const { ready, waiting } = await sortOut(tx.sql, parties);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
   await enqueue(tx, [...noticeItems(arrivals, parties), ...(await readMarkItems(tx.sql, channels, parties)), ...items]);
@@ -86,17 +95,20 @@ async function storeReports(tx: Transaction, channels: Channels, batches: Batch[
   return events;
 }
 
-/** Matching the old cursor too makes a batch harmless to repeat after a commit whose answer was lost. */
-async function moveCursors(sql: Queryable, batches: Batch[]): Promise<Set<Id<"snd">>> {
+/**
+ * Gives the `access` of each sender that is still held. Matching the old cursor too makes a batch harmless to repeat
+ * after a commit whose answer was lost.
+ */
+async function moveCursors(sql: Queryable, batches: Batch[]): Promise<Map<Id<"snd">, Sender["access"]>> {
   const moves = batches
     .map(({ lease: { sender_id, token }, from, to }) => ({ sender_id, token, old: from, new: to }))
     .sort((a, b) => (a.sender_id < b.sender_id ? -1 : 1));
-  const moved = await sql<{ sender_id: Id<"snd"> }[]>`
+  const moved = await sql<{ sender_id: Id<"snd">; access: Sender["access"] }[]>`
     update feeds f set cursor = m.new
     from json_to_recordset(${rows(sql, moves)}) m(sender_id text, token text, old text, new text)
     where f.sender_id = any(array[m.sender_id]) and f.token = m.token and f.cursor is not distinct from m.old
-    returning f.sender_id`;
-  return new Set(moved.map(({ sender_id }) => sender_id));
+    returning f.sender_id, (select access from senders where id = f.sender_id)`;
+  return new Map(moved.map(({ sender_id, access }) => [sender_id, access]));
 }
 
 const laneOf = ({ app_id, sender_id, id }: ConversationIdentity) => inboundLane(app_id, sender_id, id);
@@ -111,7 +123,12 @@ async function sortOut(sql: Queryable, parties: Map<Arrival, Party>) {
   const waiting: Waiting[] = [];
   for (const [arrival, { conversation: row }] of parties) {
     const { inbound, receivedAt, notice } = arrival;
-    if (notice || !(inbound.kind === "message" || inbound.kind === "tap" || inbound.kind === "reaction")) continue;
+    if (
+      notice ||
+      arrival.invite ||
+      !(inbound.kind === "message" || inbound.kind === "tap" || inbound.kind === "reaction")
+    )
+      continue;
     const { id, app_id, livemode, channel, sender_id, contact_id, recipient, window_until } = row;
     const entry: Waiting = {
       conversation: {
@@ -140,15 +157,19 @@ async function sortOut(sql: Queryable, parties: Map<Arrival, Party>) {
 
 /** The events that are about the conversation rather than a message. */
 function signsOf(
-  { inbound, joins, receivedAt }: Arrival,
+  { inbound, joins, invite, receivedAt }: Arrival,
   { conversation, contact, first }: Party,
   now: number,
 ): EventDraft[] {
   const isTyping = inbound.kind === "typing_started" || inbound.kind === "typing_stopped";
-  if (!joins && !first && !isTyping) return [];
+  if (!joins && !invite && !first && !isTyping) return [];
   const common = { scope: conversation, conversation: toEventConversation(conversation, now), receivedAt };
   if (isTyping)
     return [{ ...common, type: inbound.kind === "typing_started" ? "typing.started" : "typing.stopped", data: {} }];
+  if (invite) {
+    const invited = toContact({ ...contact, external_id: invite.external_id });
+    return [{ ...common, type: "conversation.started", data: { contact: invited, via: "invite" } }];
+  }
   return [
     { ...common, type: "conversation.started", data: { contact: toContact(contact), via: joins ? "join" : "message" } },
   ];

@@ -1023,6 +1023,10 @@ export interface WebhookReply {
   reply: ContentInput[] | ContentInput;
   /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
   fallback?: "auto" | ContentInput | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
   if_latest?: string | boolean | null;
   send_at?: string | null;
   expires_at?: string | null;
@@ -1483,6 +1487,10 @@ export interface AckWebhookDeliveryBody {
   reply?: ContentInput[] | ContentInput | null;
   /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
   fallback?: "auto" | ContentInput | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
   if_latest?: boolean | null;
   send_at?: string | null;
   expires_at?: string | null;

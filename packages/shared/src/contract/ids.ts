@@ -14,6 +14,7 @@ type Prefix =
   | "dlv"
   | "req"
   | "tpl"
+  | "inv"
   | "file"
   | "alw"
   | "usr"

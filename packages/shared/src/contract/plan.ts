@@ -11,6 +11,8 @@ export interface Part {
   buttons?: { key: string; id: string; label: string }[];
   /** The buttons are lines of text, and each `key` is the number to answer with. */
   numbered?: boolean;
+  /** Only the first answer to its buttons counts. */
+  once?: boolean;
   /** It may be sent while the conversation's window is closed. */
   anytime?: boolean;
 }

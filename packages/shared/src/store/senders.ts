@@ -22,6 +22,7 @@ export interface SenderRow {
   paused_until: Date | null;
   state: SenderState | null;
   reply_only: boolean;
+  access: NonNullable<Sender["access"]>;
   vendor_account: string | null;
   created_at: Date;
 }
@@ -50,6 +51,7 @@ export function toSender(row: SenderRow, links: Links, joinCode?: string): Sende
     display_name: row.display_name,
     address: { ...row.address, link: links.get(row.channel).link(row.address, code) },
     can_start: !shared && !row.reply_only && row.status === "active",
+    access: shared ? undefined : row.access,
     quality_rating: row.state?.quality_rating,
     join_code: code,
     throttled_until: row.status === "active" && row.throttled_until ? iso(row.throttled_until) : undefined,

@@ -4,7 +4,7 @@ import { type Batcher, createBatcher } from "../util/batcher.ts";
 import { isContention, isOutage } from "./database.ts";
 
 /**
- * Locks are taken in one order, each kind sorted by id: device sign-in, account, app, sender, feed, allowance, membership,
+ * Locks are taken in one order, each kind sorted by id: device sign-in, account, app, sender, feed, invite, allowance, membership,
  * conversation, send or inbound lane, receipt, message, webhook lane, delivery, log head.
  */
 export interface Transaction {

@@ -3,6 +3,7 @@ import { Plus, RadioTower } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp, useSession } from "../../lib/context.ts";
 import { Button, Card, CopyField, Empty, ErrorNote, Link, Loaded, Note, PageHeader } from "../../ui/index.ts";
+import { AccessSwitch } from "./access.tsx";
 import { ConnectBot, ConnectNumber } from "./connect.tsx";
 import { Disconnect, SenderCard } from "./sender-card.tsx";
 import { useSenders } from "./use-senders.ts";
@@ -130,7 +131,9 @@ function OwnSenders() {
                   ),
                   Writes: sender.status === "active" && !sender.can_start && "Replies only",
                 }}
-              />
+              >
+                <AccessSwitch sender={sender} onChanged={senders.reload} />
+              </SenderCard>
             ))
           )
         }

@@ -1,0 +1,34 @@
+import type { Sender } from "@switchboard/shared/contract/resources";
+import { useApp } from "../../lib/context.ts";
+import { useAction } from "../../lib/hooks.ts";
+import { ErrorNote, Segmented, toast } from "../../ui/index.ts";
+
+type Access = NonNullable<Sender["access"]>;
+
+const OPTIONS: { value: Access; label: string }[] = [
+  { value: "open", label: "Anyone" },
+  { value: "invited", label: "Invited only" },
+];
+const EFFECTS = {
+  open: "Everyone who writes reaches your agent.",
+  invited: "Only people who opened an invite, or whom your app wrote to first, reach your agent.",
+};
+
+export function AccessSwitch({ sender, onChanged }: { sender: Sender; onChanged(): unknown }) {
+  const { v1 } = useApp();
+  const { access = "open" } = sender;
+  const change = useAction(async (next: Access) => {
+    await v1.patch(`/senders/${sender.id}`, { access: next });
+    await onChanged();
+    toast(`${sender.display_name} is ${next === "open" ? "open to anyone" : "by invitation only"}`);
+  });
+  return (
+    <>
+      <div class="row">
+        <Segmented label={`Access to ${sender.display_name}`} options={OPTIONS} value={access} onChange={change.run} />
+        <p class="hint">{EFFECTS[access]}</p>
+      </div>
+      <ErrorNote error={change.error} />
+    </>
+  );
+}
