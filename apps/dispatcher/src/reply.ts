@@ -1,6 +1,6 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { parseJson } from "@switchboard/shared/contract/json";
-import { type Send, WebhookReply } from "@switchboard/shared/contract/send";
+import { handingOverLast, type Send, WebhookReply } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
 
@@ -12,8 +12,8 @@ export function readReply(answer: { body: Buffer; truncated: boolean }): { sends
     if (answer.truncated) throw errors.invalid("body", "is larger than 1 MiB");
     const parsed = parseJson(text) as { reply?: unknown };
     if (parsed.reply == null) return { sends: [] };
-    const { reply, fallback } = validate(WebhookReply, parsed);
-    return { sends: [reply].flat().map((content) => ({ content, fallback })) };
+    const { reply, fallback, author, then_control } = validate(WebhookReply, parsed);
+    return { sends: handingOverLast([reply].flat().map((content) => ({ content, fallback, author, then_control }))) };
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
     const hint = 'Answer with JSON like {"reply": "Hello"}: a text, a content object, or a list of up to 10.';

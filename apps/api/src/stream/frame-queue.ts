@@ -127,6 +127,8 @@ export class FrameQueue {
       reply_to,
       metadata,
       on_unknown,
+      author: frame.author,
+      then_control: frame.then_control,
       if_latest: frame.if_latest,
       send_at: frame.send_at,
       expires_at: frame.expires_at,

@@ -1,7 +1,7 @@
 import type { Answer } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
-import { type Send, WebhookReply } from "@switchboard/shared/contract/send";
+import { handingOverLast, type Send, WebhookReply } from "@switchboard/shared/contract/send";
 import { isPassing, toErrorObject } from "@switchboard/shared/contract/service-error";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
@@ -46,9 +46,9 @@ async function offerReply(call: Call<unknown, v.InferOutput<typeof Ack>>, delive
   const { runtime, gate, caller, requestId } = call;
   const { conversation, message } = await openTurn(runtime.sql, delivery);
   const { reply = [], if_latest, ...options } = call.body;
-  const sends: Send[] = [reply]
-    .flat()
-    .map((content) => ({ content, ...options, ...(if_latest && { if_latest: message }) }));
+  const sends: Send[] = handingOverLast(
+    [reply].flat().map((content) => ({ content, ...options, ...(if_latest && { if_latest: message }) })),
+  );
   if (sends.length === 0) return undefined;
   const answer: Answer = (await gate.ask({
     scope: caller.scope,

@@ -75,8 +75,15 @@ const Pieces = v.pipe(v.array(ContentInput), v.maxLength(MAX_REPLY_PIECES));
 export const WebhookReply = v.object({
   reply: either(Array.isArray, Pieces, ContentInput),
   fallback: sendFields.fallback,
+  author: sendFields.author,
+  then_control: sendFields.then_control,
   /** `true` stands for the message that was delivered. */
   if_latest: maybe(either((input) => typeof input === "string", idSchema("msg"), v.boolean())),
   send_at: sendFields.send_at,
   expires_at: sendFields.expires_at,
 });
+
+/** Leaves a reply's `then_control` on its last piece alone: on an earlier one it would stop the rest. */
+export function handingOverLast(sends: Send[]): Send[] {
+  return sends.map((send, index) => (index < sends.length - 1 ? { ...send, then_control: undefined } : send));
+}
