@@ -100,6 +100,7 @@ export function requestsFor(it, own = it) {
     createInvite: [{ body: { sender: it.sender, external_id: "user-1", expires_in_seconds: 60 } }],
     disconnectSender: [{ id: it.sender }],
     listConversations: paged(it.conversation, { sender: it.sender, contact: it.contact }),
+    traceConversation: [{ id: it.conversation }],
     getConversation: [{ id: it.conversation }],
     updateConversation: [{ id: it.conversation, body: { metadata: { a: "b" }, opted_in: false } }],
     getCapabilities: [{ query: { conversation: it.conversation } }],
@@ -110,6 +111,7 @@ export function requestsFor(it, own = it) {
         body: { content: { type: "template", name: "a", language: "en" }, reply_to: it.message },
       },
       { id: it.conversation, body: { content: buttons, on_unknown: "resend" } },
+      { id: own.conversation, body: { content: "Hi", if_latest: it.message } },
       ...withPieces("Hi").map((body) => ({ id: own.conversation, body })),
     ],
     streamMessage: [
@@ -121,6 +123,7 @@ export function requestsFor(it, own = it) {
       { body: { sender: it.sender, to: { address: it.address }, ...send } },
       { body: { sender: own.sender, to: { contact: it.contact }, ...send } },
       { body: { ...toOwn, content: "Hi", reply_to: it.message } },
+      { body: { ...toOwn, content: "Hi", if_latest: it.message } },
       ...withPieces("Hi").map((body) => ({ body: { ...toOwn, ...body } })),
     ],
     listMessages: [
@@ -128,8 +131,12 @@ export function requestsFor(it, own = it) {
       { id: own.conversation, query: { after: it.message } },
       { id: own.conversation, query: { before: it.message } },
     ],
+    listScheduledMessages: [{}, { after: it.message }, { before: it.message }, { conversation: it.conversation }].map(
+      (more) => ({ query: { scheduled: "true", ...more } }),
+    ),
     getMessage: [{ id: it.message }],
     editMessage: [
+      { id: it.sent, body: { send_at: "2020-01-01T00:00:00Z" } },
       { id: it.sent, body: { content: picture(own.file), fallback: "auto" } },
       ...withPieces(picture(own.file)).map((body) => ({ id: own.sent, body })),
     ],

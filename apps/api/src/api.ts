@@ -3,6 +3,7 @@ import { connectToGate } from "@switchboard/shared/commands/client";
 import { createFiles } from "@switchboard/shared/files/files";
 import { measureCommands } from "@switchboard/shared/metrics/commands";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { startTraceNotes } from "@switchboard/shared/store/trace-notes";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
 import { mountAdmin } from "./admin/mount.ts";
 import { mountPages } from "./admin/pages.ts";
@@ -20,6 +21,7 @@ import { ROUTES } from "./routes.ts";
 import { mountHooks } from "./senders/hooks.ts";
 import type { Services } from "./services.ts";
 import { mountStream } from "./stream/mount.ts";
+import { startListeners } from "./trace/listeners.ts";
 
 /** The api speaks HTTP and WebSocket to agents. It decides nothing about a send. */
 export async function startApi(runtime: Runtime): Promise<Role> {
@@ -33,6 +35,8 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     keys: createKeyring(runtime),
     limits: createRateLimits(runtime),
     hub: startLogHub(runtime),
+    notes: startTraceNotes(runtime),
+    listeners: startListeners(runtime),
     stopping: stopping.signal,
   };
   const server = createServer(services);
@@ -60,6 +64,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     server.server.closeAllConnections();
     await within(1000, server.close());
     services.gate.close();
+    await within(1000, Promise.all([services.notes.stop(), services.listeners.stop()]));
     await Promise.all([services.hub.stop(), services.channels.close(), services.files.close()]);
   }
 

@@ -12,6 +12,7 @@ import { messageRoutes } from "./messages/routes.ts";
 import { streamMessage } from "./messages/streamed/route.ts";
 import { senderRoutes } from "./senders/routes.ts";
 import { templateRoutes } from "./templates/routes.ts";
+import { traceConversation } from "./trace/routes.ts";
 import { deliveryRoutes } from "./webhooks/deliveries.ts";
 import { endpointRoutes } from "./webhooks/endpoints.ts";
 
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   pollDeviceToken,
   ...senderRoutes,
   ...conversationRoutes,
+  traceConversation,
   ...messageRoutes,
   streamMessage,
   ...actionRoutes,

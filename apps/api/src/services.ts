@@ -2,9 +2,11 @@ import type { Channels } from "@switchboard/channels/channels";
 import type { GateClient } from "@switchboard/shared/commands/client";
 import type { Files } from "@switchboard/shared/files/files";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { TraceNotes } from "@switchboard/shared/store/trace-notes";
 import type { Keyring } from "./auth/keys.ts";
 import type { RateLimits } from "./auth/rate-limits.ts";
 import type { LogHub } from "./events/hub.ts";
+import type { Listeners } from "./trace/listeners.ts";
 
 /** What one api process holds for all its requests. */
 export interface Services {
@@ -15,6 +17,8 @@ export interface Services {
   keys: Keyring;
   limits: RateLimits;
   hub: LogHub;
+  notes: TraceNotes;
+  listeners: Listeners;
   /** Aborts when the process begins to stop. */
   stopping: AbortSignal;
 }

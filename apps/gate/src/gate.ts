@@ -5,6 +5,7 @@ import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
+import { startTraceNotes } from "@switchboard/shared/store/trace-notes";
 import { createAnswerer } from "./answers.ts";
 import { createBuckets } from "./buckets.ts";
 import { startIntake } from "./intake/intake.ts";
@@ -24,6 +25,7 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     channels: createChannels(runtime.config),
     buckets: createBuckets(runtime),
     files: createFiles(runtime),
+    notes: startTraceNotes(runtime),
     scheduler: startScheduler(runtime),
     parseMarkdown: (source) => markdown.parse(source),
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
@@ -40,7 +42,13 @@ export async function startGate(runtime: Runtime): Promise<Role> {
   return {
     async stop() {
       await Promise.all(roles.map((role) => role.stop()));
-      await Promise.all([worker.leave(), gate.channels.close(), gate.files.close(), markdown.close()]);
+      await Promise.all([
+        worker.leave(),
+        gate.notes.stop(),
+        gate.channels.close(),
+        gate.files.close(),
+        markdown.close(),
+      ]);
     },
   };
 }

@@ -3,6 +3,7 @@ import type { RichText } from "@switchboard/channels/text/rich-text";
 import type { Answer, ReturnAddress } from "@switchboard/shared/commands/command";
 import type { Files } from "@switchboard/shared/files/files";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { TraceNotes } from "@switchboard/shared/store/trace-notes";
 import type { Buckets } from "./buckets.ts";
 import type { Scheduler } from "./timing/scheduler.ts";
 
@@ -12,6 +13,7 @@ export interface Gate {
   channels: Channels;
   buckets: Buckets;
   files: Files;
+  notes: TraceNotes;
   scheduler: Scheduler;
   parseMarkdown(source: string): Promise<RichText>;
   /** Logs trouble with a channel or a file, sparingly. */

@@ -67,6 +67,7 @@ export class Switchboard {
     get: this.#byId("getConversation"),
     update: this.#byIdWith("updateConversation"),
     typing: this.#byIdWith("showTyping"),
+    trace: this.#byId("traceConversation"),
     markRead: this.#byId("markRead"),
   };
 
@@ -89,9 +90,19 @@ export class Switchboard {
     list: (conversation: string, query?: Api.ListMessagesQuery, options?: RequestOptions) =>
       this.#list("listMessages", conversation)(query, options),
     get: this.#byId("getMessage"),
-    edit: (id: string, what: Api.ContentInput | Api.EditMessageBody, options?: RequestOptions) =>
-      this.#http.call("editMessage", { id, body: toSend(what) }, options),
+    edit: (
+      id: string,
+      what: Api.ContentInput | Extract<Api.EditMessageBody, { content: unknown }>,
+      options?: RequestOptions,
+    ) => this.#http.call("editMessage", { id, body: toSend(what) }, options),
     unsend: this.#byId("unsendMessage"),
+    listScheduled: (query?: Omit<Api.ListScheduledMessagesQuery, "scheduled">, options?: RequestOptions) =>
+      this.#list("listScheduledMessages")({ ...query, scheduled: "true" }, options),
+    /** Moves a scheduled message. `unsend` cancels one. */
+    reschedule: (id: string, sendAt: Date | string, options?: RequestOptions) => {
+      const send_at = typeof sendAt === "string" ? sendAt : sendAt.toISOString();
+      return this.#http.call("editMessage", { id, body: { send_at } }, options);
+    },
   };
 
   readonly contacts = {

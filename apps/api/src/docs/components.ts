@@ -17,6 +17,7 @@ import {
 import { Metadata, WebhookReply } from "@switchboard/shared/contract/send";
 import { ErrorObject } from "@switchboard/shared/contract/service-error";
 import { Template } from "@switchboard/shared/contract/templates";
+import { Trace, TraceStep } from "@switchboard/shared/contract/trace";
 import { WebhookAttempt, WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import * as v from "valibot";
 import { noteFields, SCHEMA_NOTES } from "./field-notes.ts";
@@ -38,6 +39,8 @@ const NAMED: Record<Direction, Record<string, v.GenericSchema>> = {
     WebhookEndpoint,
     WebhookDelivery,
     WebhookAttempt,
+    Trace,
+    TraceStep,
     App,
     Account,
     ApiKey,

@@ -5,6 +5,7 @@ import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
 import * as v from "valibot";
 import { pageFields, pageOf, readPage } from "../http/paging.ts";
 import { Prepared, route } from "../http/route.ts";
+import { hearsMessages, notePoll } from "../trace/listeners.ts";
 import { findCursor } from "./cursors.ts";
 import { findEvent } from "./queries.ts";
 import { readOrWait, waitField } from "./wait.ts";
@@ -37,6 +38,7 @@ const listEvents = route({
     const { type, conversation, after } = call.query;
     const fromEnd = call.query.from === "end";
     if (fromEnd && after) throw errors.invalid("from", "cannot be `end` together with `after`", "Send one of the two.");
+    if (!fromEnd && hearsMessages(type)) notePoll(call, conversation);
     const read = () => {
       const filter = sql`
         ${type ? sql`and type = any(${type}::text[])` : sql``}

@@ -8,6 +8,7 @@ import type { Caller } from "../auth/keys.ts";
 import { networkOf } from "../auth/rate-limits.ts";
 import { type Form, useForm, withForms } from "../files/form.ts";
 import type { Services } from "../services.ts";
+import { isSend, noteRefusal } from "../trace/refusals.ts";
 import { readIdempotency } from "./idempotency.ts";
 import { Prepared, type Route } from "./route.ts";
 import { runRoute } from "./run.ts";
@@ -66,7 +67,13 @@ async function answerRequest(
   form?: Form,
 ): Promise<unknown> {
   const id = storableText((request.params as { id?: string }).id ?? "");
-  const input = form?.fields ?? (route.body ? readBody(request.body as Buffer | undefined) : {});
+  let input: unknown;
+  try {
+    input = form?.fields ?? (route.body ? readBody(request.body as Buffer | undefined) : {});
+  } catch (fault) {
+    if (isSend(route)) noteRefusal(services, caller?.scope, id, fault);
+    throw fault;
+  }
   const identity = route.streamed ? readQuery(request) : input;
   const network = networkOf(request.ip);
   const idempotency =

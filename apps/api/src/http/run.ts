@@ -3,6 +3,7 @@ import { digest } from "@switchboard/shared/runtime/secrets";
 import { transact } from "@switchboard/shared/store/transaction";
 import type { Caller } from "../auth/keys.ts";
 import type { Services } from "../services.ts";
+import { isSend, noteRefusal } from "../trace/refusals.ts";
 import { runOnce } from "./idempotency.ts";
 import type { Call, Route } from "./route.ts";
 
@@ -13,6 +14,15 @@ type Admitted = Omit<AnyCall, keyof Services | "commit">;
 
 /** Validates a request and runs its route, once per idempotency key. HTTP and MCP both come through here. */
 export async function runRoute(services: Services, route: Route, request: Admitted): Promise<unknown> {
+  try {
+    return await validateAndRun(services, route, request);
+  } catch (fault) {
+    if (isSend(route)) noteRefusal(services, request.caller?.scope, request.id, fault);
+    throw fault;
+  }
+}
+
+async function validateAndRun(services: Services, route: Route, request: Admitted): Promise<unknown> {
   const { caller, network, idempotency, requestId } = request;
   const makeCall = (commit: Call["commit"]): AnyCall => ({
     ...services,

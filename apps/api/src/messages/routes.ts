@@ -9,6 +9,7 @@ import { getConversation } from "../conversations/queries.ts";
 import { readOrWait, waitField } from "../events/wait.ts";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
+import { notePoll } from "../trace/listeners.ts";
 import { submitSend } from "./submit.ts";
 
 const sendMessage = route({
@@ -58,6 +59,7 @@ const listMessages = route({
     const { sql } = call.runtime;
     const { scope } = call.caller;
     const { id } = await getConversation(sql, scope, call.id);
+    if (call.query.wait) notePoll(call, id);
     const read = () => {
       const list = { table: "messages", prefix: "msg", scope, holds: sql`conversation_id = ${id}` };
       return readPage<MessageRow>(sql, list, call.query);

@@ -4,6 +4,7 @@ import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { parseJson } from "@switchboard/shared/contract/json";
 import { type ErrorObject, statusOf } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
+import type { Scope } from "@switchboard/shared/store/scope";
 import { InFlight } from "@switchboard/shared/util/async";
 import * as v from "valibot";
 import type { WebSocket } from "ws";
@@ -12,6 +13,7 @@ import { readIdempotency } from "../http/idempotency.ts";
 import type { Prepared } from "../http/route.ts";
 import { submitSend } from "../messages/submit.ts";
 import type { Services } from "../services.ts";
+import { noteRefusal } from "../trace/refusals.ts";
 import { Holds } from "./holds.ts";
 
 /** Past either, the socket is not read until some frames have been answered. */
@@ -26,6 +28,7 @@ export class FrameQueue {
   readonly #services: Services;
   readonly #socket: WebSocket;
   readonly #key: string;
+  readonly #scope: Scope;
   readonly #respond: Respond;
   readonly #inHand = new InFlight();
   readonly #holds = new Holds();
@@ -35,10 +38,11 @@ export class FrameQueue {
   #bytes = 0;
   #dropped = false;
 
-  constructor(services: Services, socket: WebSocket, key: string, respond: Respond) {
+  constructor(services: Services, socket: WebSocket, key: string, scope: Scope, respond: Respond) {
     this.#services = services;
     this.#socket = socket;
     this.#key = key;
+    this.#scope = scope;
     this.#respond = respond;
   }
 
@@ -57,6 +61,7 @@ export class FrameQueue {
       frame = valid;
       if (this.#services.stopping.aborted) throw errors.unavailable();
     } catch (fault) {
+      noteRefusal(this.#services, this.#scope, input?.conversation, fault);
       const ref = v.is(Ref, input?.ref) ? input?.ref : undefined;
       this.#refuse(ref, describeFault(this.#services.runtime, fault, requestId));
       return;
@@ -104,6 +109,7 @@ export class FrameQueue {
       else this.#refuse(frame.ref, JSON.parse(json).error);
     } catch (fault) {
       const error = describeFault(runtime, fault, requestId);
+      noteRefusal(this.#services, this.#scope, to, fault);
       this.#holds.note(to, error, runtime.clock.now());
       this.#refuse(frame.ref, error);
     }

@@ -9,6 +9,7 @@ import type { WebSocket } from "ws";
 import type { Follower } from "../events/hub.ts";
 import { describeFault } from "../http/faults.ts";
 import type { Services } from "../services.ts";
+import { hearsMessages } from "../trace/listeners.ts";
 import { FrameQueue } from "./frame-queue.ts";
 import type { Opening } from "./opening.ts";
 
@@ -35,13 +36,16 @@ export class StreamSession implements Follower {
     this.#leaveLog = services.hub.follow(opening.caller.scope, opening.from, this);
     socket.on("message", (data, isBinary) => {
       if (socket.readyState !== socket.OPEN) return;
-      this.#frames ??= new FrameQueue(services, socket, opening.key, (frame, error) => this.#answer(frame, error));
+      this.#frames ??= new FrameQueue(services, socket, opening.key, opening.caller.scope, (frame, error) =>
+        this.#answer(frame, error),
+      );
       this.#frames.add(data as Buffer, isBinary);
     });
     socket.on("pong", () => {
       this.#awaitingPong = false;
     });
     socket.once("close", this.#leaveLog);
+    if (hearsMessages(opening.types)) socket.once("close", services.listeners.streaming(opening.caller.scope));
   }
 
   take(events: StoredEvent[]): void {

@@ -77,6 +77,19 @@ Examples:
 
   declare(
     program
+      .command("trace")
+      .summary("say why a person got no answer")
+      .description("Say why a conversation's last inbound message got no answer, and what to do.")
+      .argument("<conversation>", "the conversation's id"),
+    async () => (await import("./trace.ts")).trace,
+    `
+Examples:
+  switchboard trace conv_...
+  switchboard trace conv_... --json | jq -r .verdict.code`,
+  );
+
+  declare(
+    program
       .command("send")
       .summary("send a message and wait for its outcome")
       .description("Send a message, and wait until the channel has taken or refused it.")

@@ -18,6 +18,7 @@ import {
   removeStarts,
 } from "./records.ts";
 import { removeSessions } from "./sessions.ts";
+import { removeTraceNotes } from "./traces.ts";
 
 const EVERY_MS = 5 * MINUTE;
 /** A pass that has not shown itself for this long has ended or died. */
@@ -31,6 +32,7 @@ const STEPS = [
   removeIdempotencyRecords,
   removeStarts,
   removeChannelRecords,
+  removeTraceNotes,
   removeSessions,
   removeDeviceAuthorizations,
   removeInvites,

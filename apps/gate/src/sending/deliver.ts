@@ -1,4 +1,4 @@
-import type { Channel, Chat, Outbound, SendOutcome } from "@switchboard/channels/channel";
+import type { Channel, Chat, Outbound, SendOutcome, Trouble } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
 import { HOUR, SECOND } from "@switchboard/shared/contract/limits";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
@@ -62,6 +62,11 @@ export function createDeliverer(gate: Gate, drain: Drain) {
     }
   }
 
+  function postpone({ message, sender }: MessageJob, trouble: Trouble, since: number) {
+    gate.notes.add(message, message.conversation_id, { kind: "trouble", code: "", detail: { reason: trouble.reason } });
+    return heedTrouble(gate, sender, trouble, since);
+  }
+
   function noteBlock({ route }: MessageJob) {
     return sql`
       update conversations set opted_in = false, blocked_at = coalesce(blocked_at, ${iso(clock.now())})
@@ -98,7 +103,7 @@ export function createDeliverer(gate: Gate, drain: Drain) {
     const held = paused(sender, now) ?? lockedOut(sender) ?? (isPaid ? undefined : await drain(sender, head.lane));
     if (held) return held;
     const trouble = await probes.check(sender, signal);
-    if (trouble) return heedTrouble(gate, sender, trouble, since);
+    if (trouble) return postpone(job, trouble, since);
     const instead = await lastLook(gate, job);
     if (instead) return instead;
 
@@ -122,7 +127,7 @@ export function createDeliverer(gate: Gate, drain: Drain) {
         );
         return resolveDoubt(gate, job, chat, signal);
       default:
-        return heedTrouble(gate, sender, outcome, since);
+        return postpone(job, outcome, since);
     }
   };
 }

@@ -20,6 +20,7 @@ export const ROUTES: Record<keyof Operations, { method: string; path: string; ke
   getConversation: { method: "GET", path: "/v1/conversations/{id}" },
   updateConversation: { method: "PATCH", path: "/v1/conversations/{id}" },
   getCapabilities: { method: "GET", path: "/v1/capabilities" },
+  traceConversation: { method: "GET", path: "/v1/conversations/{id}/trace" },
   listScheduledMessages: { method: "GET", path: "/v1/messages" },
   startConversation: { method: "POST", path: "/v1/messages" },
   sendMessage: { method: "POST", path: "/v1/conversations/{id}/messages" },

@@ -36,9 +36,13 @@ export interface Message {
     total: number;
     sent: number;
   };
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
   if_latest?: string;
+  /** True while a message waits for its `send_at`. */
   scheduled?: true;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string;
+  /** It fails as `expired` unless it has begun to leave by then. */
   expires_at?: string;
   edited_at?: string;
   /** The message that this is the contact's new version of. */
@@ -776,6 +780,35 @@ export interface WebhookAttempt {
   failure?: string;
 }
 
+export interface Trace {
+  verdict: {
+    code:
+      | "answered"
+      | "no_inbound"
+      | "nobody_listening"
+      | "webhook_failing"
+      | "agent_silent"
+      | "reply_invalid"
+      | "refused"
+      | "queued"
+      | "channel_failed"
+      | "human_in_control";
+    hint: string;
+  };
+  steps: TraceStep[];
+}
+
+export interface TraceStep {
+  at: string;
+  type: "inbound" | "webhook_attempt" | "refusal" | "outbound" | "channel_answer";
+  ok: boolean;
+  summary: string;
+  code?: string;
+  message?: string;
+  webhook_delivery?: string;
+  webhook_endpoint?: string;
+}
+
 /** One agent's integration, with a test mode and a live mode. */
 export interface App {
   id: string;
@@ -921,7 +954,9 @@ export interface SendClientFrame {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
   if_latest?: string | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
@@ -951,7 +986,9 @@ export interface StartClientFrame {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
   if_latest?: string | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
@@ -1027,7 +1064,9 @@ export interface WebhookReply {
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
+  /** With `true`, the reply does not leave if the contact has written since the delivered message. */
   if_latest?: string | boolean | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
 }
@@ -1220,7 +1259,9 @@ export interface StartConversationBody {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
   if_latest?: string | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
@@ -1239,7 +1280,9 @@ export interface SendMessageBody {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
   if_latest?: string | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
@@ -1273,6 +1316,7 @@ export type EditMessageBody =
       fallback?: "auto" | ContentInput | null;
     }
   | {
+      /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
       send_at: string;
     };
 
@@ -1491,7 +1535,9 @@ export interface AckWebhookDeliveryBody {
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
   if_latest?: boolean | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
 }
@@ -1601,6 +1647,8 @@ export interface Operations {
   updateConversation: { query: never; body: UpdateConversationBody; answer: Conversation };
   /** Get capabilities */
   getCapabilities: { query: GetCapabilitiesQuery; body: never; answer: Capabilities };
+  /** Trace conversation */
+  traceConversation: { query: never; body: never; answer: Trace };
   /** List scheduled messages */
   listScheduledMessages: { query: ListScheduledMessagesQuery; body: never; answer: ListScheduledMessagesAnswer };
   /** Start conversation */

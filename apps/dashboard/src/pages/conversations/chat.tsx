@@ -13,6 +13,7 @@ import { AUTHOR_NAMES, addressOf, CHANNEL_NAMES, dayOf, nameOf } from "./describ
 import { Details } from "./details.tsx";
 import type { ListPage } from "./inbox.tsx";
 import { ReplyBox } from "./reply-box.tsx";
+import { useTrace, WaitingNote } from "./trace.tsx";
 import { type History, useHistory } from "./use-history.ts";
 import { useReactions } from "./use-reactions.ts";
 import { useRefresh } from "./use-refresh.ts";
@@ -42,6 +43,7 @@ function OpenChat({ page, row, history }: { page: ListPage; row: InboxRow; histo
   const scroll = useScrollAnchor(messages[0]?.id);
   const held = useMemo(() => new Map<string, (typeof messages)[number]>(messages.map((it) => [it.id, it])), [messages]);
   const reactions = useReactions(conversation.id);
+  const trace = useTrace(conversation.id);
   const days = messages.map((message) => dayOf(message.created_at));
   return (
     <div class={`chat-pane chat-open ${showsDetails ? "chat-shows-details" : ""}`}>
@@ -108,6 +110,7 @@ function OpenChat({ page, row, history }: { page: ListPage; row: InboxRow; histo
             </Button>
           )}
         </div>
+        <WaitingNote trace={trace.data} />
         <ControlBar conversation={conversation} />
         <ReplyBox
           conversation={conversation}
@@ -119,7 +122,7 @@ function OpenChat({ page, row, history }: { page: ListPage; row: InboxRow; histo
           }}
         />
       </div>
-      <Details row={row} />
+      <Details row={row} trace={trace} />
     </div>
   );
 }

@@ -1,10 +1,12 @@
 import type { InboxRow } from "@switchboard/shared/contract/admin";
 import type { Sender } from "@switchboard/shared/contract/resources";
+import type { Trace } from "@switchboard/shared/contract/trace";
 import type { ComponentChildren } from "preact";
 import { useApp } from "../../lib/context.ts";
-import { useQuery } from "../../lib/hooks.ts";
+import { type QueryResult, useQuery } from "../../lib/hooks.ts";
 import { Badge, CopyField, Facts, Time } from "../../ui/index.ts";
 import { CHANNEL_NAMES } from "./describe.ts";
+import { TraceSummary } from "./trace.tsx";
 
 function Panel({ title, children }: { title: string; children: ComponentChildren }) {
   return (
@@ -16,7 +18,7 @@ function Panel({ title, children }: { title: string; children: ComponentChildren
 }
 
 /** A column of panels about the open conversation. */
-export function Details({ row: { contact, conversation } }: { row: InboxRow }) {
+export function Details({ row: { contact, conversation }, trace }: { row: InboxRow; trace: QueryResult<Trace> }) {
   const { v1 } = useApp();
   const sender = useQuery(() => v1.get<Sender>(`/senders/${conversation.sender}`), [conversation.sender]);
   const { username, phone, handle, user_id } = contact.address;
@@ -30,6 +32,9 @@ export function Details({ row: { contact, conversation } }: { row: InboxRow }) {
   );
   return (
     <aside class="chat-details" aria-label="Details">
+      <Panel title="Last message">
+        <TraceSummary trace={trace} />
+      </Panel>
       <Panel title="Contact">
         <Facts
           of={{

@@ -1,0 +1,89 @@
+import type { Verdict } from "@switchboard/shared/contract/trace";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { type MessageRow, queuedSince } from "@switchboard/shared/store/messages";
+import type { Reason } from "@switchboard/shared/store/trace-notes";
+import type { Evidence } from "./evidence.ts";
+import { codeOf } from "./refusals.ts";
+import { explain, sentence } from "./wording.ts";
+
+/** The rules that the gate applies again when a message's turn has come. Any other failure is the channel's. */
+const GATE_CODES = [
+  "not_joined",
+  "no_consent",
+  "window_closed",
+  "queued_too_long",
+  "expired",
+  "superseded",
+  "restored",
+];
+
+export const hasLeft = ({ status }: MessageRow) => ["sent", "delivered", "read"].includes(status);
+
+export function failureCode(reason: Reason): Verdict["code"] {
+  return [...GATE_CODES, "human_in_control"].includes(codeOf(reason)) ? "refused" : "channel_failed";
+}
+
+/** What was sent since the inbound message, apart from late answers to an earlier one. */
+export function repliesTo(inbound: MessageRow, { messages, event }: Evidence): MessageRow[] {
+  return messages.filter(
+    ({ id, direction, reply_key, if_latest }) =>
+      direction === "out" &&
+      id > inbound.id &&
+      (!reply_key || !event || reply_key >= event) &&
+      (!if_latest || if_latest >= inbound.id),
+  );
+}
+
+export interface Setback extends Verdict {
+  at: number;
+  cause: string;
+}
+
+/** Every reply since the inbound message that was turned away or failed, newest first. */
+export function setbacksSince(inbound: MessageRow, evidence: Evidence): Setback[] {
+  const turnedAway = (at: number, reason: Reason, what: string): Setback => {
+    const invalid = ["invalid_request", "unsupported_content"].includes(reason.type);
+    const hint = `${what} was ${invalid ? "invalid" : "refused"}. ${explain(reason)}`;
+    return { at, cause: codeOf(reason), code: invalid ? "reply_invalid" : "refused", hint };
+  };
+  return [
+    ...evidence.notes.flatMap((note) =>
+      note.kind === "refusal" && note.at >= inbound.created_at ? [turnedAway(+note.at, note.detail, "The reply")] : [],
+    ),
+    ...evidence.deliveries.flatMap(({ event_id, endpoint_id, error, attempts }) => {
+      const at = Date.parse(attempts.at(-1)?.at ?? iso(inbound.created_at));
+      return error && event_id === evidence.event
+        ? [turnedAway(at, error, `The reply of endpoint ${endpoint_id}`)]
+        : [];
+    }),
+    ...repliesTo(inbound, evidence).flatMap(({ id, status, error, updated_at }): Setback[] => {
+      if (status !== "failed" || !error) return [];
+      const hint = `The reply ${id} failed. ${explain(error)}`;
+      return [{ at: +updated_at, cause: codeOf(error), code: failureCode(error), hint }];
+    }),
+  ].sort((a, b) => b.at - a.at);
+}
+
+export const isScheduled = ({ send_at }: MessageRow, now: number) => Boolean(send_at && +send_at > now);
+
+/** Why a message has not left yet. */
+export function whyQueued(message: MessageRow, { now, sender, roles, notes, sending, messages }: Evidence): string {
+  const reply = `The reply ${message.id}`;
+  if (message.send_at && isScheduled(message, now))
+    return `${reply} is scheduled for ${iso(message.send_at)}. To move it, send \`send_at\` to \`PATCH /v1/messages/${message.id}\`.`;
+  if (sender.status !== "active") {
+    const remedy = sender.app_id ? "Connect it again with working credentials" : "Ask the operator to restore it";
+    return `${reply} waits because sender ${sender.id} is ${sender.status}. ${remedy}, and the reply goes out.`;
+  }
+  if (!roles.includes("gate")) return `${reply} waits because no gate is running. Ask the operator to start one.`;
+  if (sender.paused_until && +sender.paused_until > now)
+    return `${reply} waits because the channel asked this sender to pause until ${iso(sender.paused_until)}. It goes out then; do not send it again.`;
+
+  const head = messages.find(({ id }) => id === sending) ?? message;
+  const waits = head.id === message.id ? `${reply} is queued` : `${reply} is queued behind ${head.id}`;
+  if (head.doubted_at) return `${waits}: the channel's answer was lost, and the service is looking for proof of it.`;
+  const trouble = notes.find((note) => note.kind === "trouble");
+  if (trouble && +trouble.at >= queuedSince(head))
+    return `${waits}. At ${iso(trouble.at)} the channel did not take it: ${sentence(trouble.detail.reason)} It is tried again for up to 72 hours; do not send it again.`;
+  return `${waits}, and leaves as soon as the sender's rate and the channel allow.`;
+}

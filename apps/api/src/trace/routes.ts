@@ -1,0 +1,21 @@
+import { Trace } from "@switchboard/shared/contract/trace";
+import { within } from "@switchboard/shared/util/async";
+import { getConversation } from "../conversations/queries.ts";
+import { route } from "../http/route.ts";
+import { gatherEvidence } from "./evidence.ts";
+import { listSteps } from "./steps.ts";
+import { judge } from "./verdict.ts";
+
+export const traceConversation = route({
+  route: "GET /v1/conversations/{id}/trace",
+  name: "traceConversation",
+  summary: "Why the contact's last message got no answer, and what to do",
+  answer: Trace,
+  async handle({ runtime, caller, id, notes, listeners }) {
+    const conversation = await getConversation(runtime.sql, caller.scope, id);
+    // So that a caller who was refused a moment ago sees it. Other processes follow within a heartbeat.
+    await within(1000, Promise.all([notes.flush(), listeners.flush()]));
+    const evidence = await gatherEvidence(runtime, conversation);
+    return { verdict: judge(evidence), steps: listSteps(evidence) };
+  },
+});

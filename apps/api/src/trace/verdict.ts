@@ -1,0 +1,61 @@
+import type { Verdict } from "@switchboard/shared/contract/trace";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Evidence } from "./evidence.ts";
+import { judgeHearing } from "./hearing.ts";
+import { hasLeft, isScheduled, repliesTo, setbacksSince, whyQueued } from "./replies.ts";
+import { sentence } from "./wording.ts";
+
+/** Why something that the contact wrote may not have arrived. */
+function inboundTrouble({ sender, roles, downloading }: Evidence): string | undefined {
+  if (sender.status !== "active") return `Sender ${sender.id} is ${sender.status}, so new messages may not arrive.`;
+  if (sender.problem) return `Sender ${sender.id} cannot read new messages: ${sentence(sender.problem.message)}`;
+  if (!roles.includes("poller")) return "No poller is running, so new messages do not arrive.";
+  return downloading ? "A new message waits for its file to be downloaded." : undefined;
+}
+
+const join = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(" ");
+
+/** Goes backwards from the contact's phone, and names the furthest point that an answer reached. */
+export function judge(evidence: Evidence): Verdict {
+  const { inbound, conversation, now } = evidence;
+  if (!inbound) {
+    const hint = "No message of this contact is stored: they have not written here, or it has passed retention.";
+    return { code: "no_inbound", hint: join(hint, inboundTrouble(evidence)) };
+  }
+  const replies = repliesTo(inbound, evidence);
+  const setbacks = setbacksSince(inbound, evidence);
+  const isHuman = conversation.control === "human";
+  // A superseded answer was to an earlier message, and a refused agent is how a hand-off should work.
+  const setback = setbacks.find(({ cause }) => cause !== "superseded" && !(isHuman && cause === "human_in_control"));
+
+  const answer = replies.findLast(hasLeft);
+  if (answer) {
+    const later =
+      setback && setback.at > +answer.created_at ? `Another did not get through. ${setback.hint}` : undefined;
+    const hint = `The reply ${answer.id} was ${answer.status} at ${iso(answer.updated_at)}.`;
+    return { code: "answered", hint: join(hint, later, inboundTrouble(evidence)) };
+  }
+
+  const queued = replies.filter(({ status }) => status === "queued");
+  const due = queued.find((message) => !isScheduled(message, now));
+  if (due) return { code: "queued", hint: whyQueued(due, evidence) };
+  if (isHuman) {
+    const hint = `A person has control and has not answered. Reply with \`author: "human"\`, or hand back: send \`{"control": "agent"}\` to \`PATCH /v1/conversations/${conversation.id}\`.`;
+    return { code: "human_in_control", hint: join(hint, setback?.hint) };
+  }
+  if (setback) return { code: setback.code, hint: setback.hint };
+
+  const { code, hint } = judgeHearing(inbound, evidence);
+  if (queued[0] && code !== "webhook_failing") return { code: "queued", hint: whyQueued(queued[0], evidence) };
+  const superseded =
+    setbacks.some(({ cause }) => cause === "superseded") ||
+    evidence.messages.some(
+      ({ error, updated_at }) => error?.channel_code === "superseded" && updated_at >= inbound.created_at,
+    );
+  const unsent = replies.find(({ status }) => status === "unsent");
+  const dropped = join(
+    superseded ? "An answer to an earlier message was dropped as superseded; this one needs its own." : undefined,
+    unsent && `The reply ${unsent.id} was unsent.`,
+  );
+  return { code, hint: join(dropped, hint) };
+}
