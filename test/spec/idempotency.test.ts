@@ -35,8 +35,8 @@ function expectFresh(answer, status) {
 }
 
 describe("every POST", () => {
-  async function delivered({ app, person }) {
-    const hook = await subscribe(app);
+  async function delivered({ app, person }, answer = undefined, settings = {}) {
+    const hook = await subscribe(app, answer, settings);
     await person.say("Hi");
     const { headers, event } = await hook.next();
     return { delivery: headers["service-delivery"], event: event.id };
@@ -58,6 +58,13 @@ describe("every POST", () => {
     "/v1/events/{id}/replay": [201, async (chat) => ({ id: (await delivered(chat)).event })],
     "/v1/webhook_deliveries/{id}/retry": [200, async (chat) => ({ id: (await delivered(chat)).delivery })],
     "/v1/webhook_deliveries/{id}/skip": [200, async (chat) => ({ id: (await delivered(chat)).delivery })],
+    "/v1/webhook_deliveries/{id}/ack": [
+      200,
+      async (chat) => ({
+        id: (await delivered(chat, () => 202, { ack_timeout_seconds: 60 })).delivery,
+        body: { reply: "Hi" },
+      }),
+    ],
     "/v1/templates": [
       422,
       ({ sender }) => ({ body: { sender: sender.id, name: "a", language: "en", components: [{ text: "Hi" }] } }),

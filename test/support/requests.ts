@@ -24,7 +24,7 @@ async function withTemplate(cluster, app, mode) {
 export async function furnishedApp(cluster, mode, existing = undefined) {
   const owner = existing ?? (await cluster.operatorApp());
   const app = owner[mode];
-  const hook = await subscribe(app, () => 500);
+  const hook = await subscribe(app, () => 500, { ack_timeout_seconds: 60 });
   const bot = await cluster.newBot();
   if (mode === "live") await app.post("/v1/senders", { channel: "telegram", bot_token: bot.token });
   const person = mode === "live" ? cluster.person(bot.username) : (await cluster.join(app)).person;
@@ -163,6 +163,7 @@ export function requestsFor(it, own = it) {
     rotateWebhookSecret: [{ id: it.endpoint, body: { overlap_seconds: 60 } }],
     listWebhookDeliveries: paged(it.delivery, { webhook_endpoint: it.endpoint, event: it.event }),
     getWebhookDelivery: [{ id: it.delivery }],
+    ackWebhookDelivery: [{ id: it.delivery, body: {} }],
     retryWebhookDelivery: [{ id: it.delivery, body: {} }],
     skipWebhookDelivery: [{ id: it.delivery, body: {} }],
     createTemplate: [

@@ -31,13 +31,14 @@ async function openTurn(sql: Queryable, delivery: DeliveryRow) {
   if (delivery.status === "failed") throw errors.turnEnded();
   const lane = webhookLane(delivery.app_id, delivery.endpoint_id, event.conversation_id);
   // A fast agent's ack comes before its 202 is recorded, and then only the lane's claim shows that it was posted.
-  const [{ waits, claimed }] = await sql<[{ waits: boolean; claimed: boolean }]>`
+  const [{ waits, posted }] = await sql<[{ waits: boolean; posted: boolean }]>`
     select exists (select from webhook_endpoints where id = ${delivery.endpoint_id} and ack_timeout_seconds > 0) as waits,
+      exists (select from webhook_deliveries where id = ${delivery.id} and attempts <> '[]') or
       exists (select from lanes where name = ${lane.name} and (owner is not null or interrupted) and ${delivery.id} =
-        (select item #>> '{}' from lane_items where lane = name order by position limit 1)) as claimed`;
+        (select item #>> '{}' from lane_items where lane = name order by position limit 1)) as posted`;
   if (!waits && !delivery.holds) throw errors.noOpenTurn("is to an endpoint without `ack_timeout_seconds`");
   if (delivery.status === "delivered" || delivery.waiting_reply) throw errors.turnEnded();
-  if (!claimed && delivery.attempts.length === 0) throw errors.noOpenTurn("has not been posted yet");
+  if (!posted) throw errors.noOpenTurn("has not been posted yet");
   return { conversation: event.conversation_id, message: JSON.parse(event.body).data.message.id };
 }
 

@@ -53,7 +53,11 @@ export function DeliveryDialog({ first, urlOf, onClose }: Props) {
             </Link>
           ),
           Id: <code>{delivery.id}</code>,
-          "Next attempt": delivery.status === "pending" && next_attempt_at && <Time at={next_attempt_at} exact />,
+          "Merged into": delivery.merged_into && <code>{delivery.merged_into}</code>,
+          Acknowledged: delivery.acked_at && <Time at={delivery.acked_at} exact />,
+          [delivery.held_until ? "Ack due by" : "Next attempt"]: delivery.status === "pending" && next_attempt_at && (
+            <Time at={next_attempt_at} exact />
+          ),
         }}
       />
       {url && (

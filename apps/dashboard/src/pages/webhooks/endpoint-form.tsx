@@ -19,9 +19,17 @@ export function EndpointForm({ endpoint, onSaved, onClose }: Props) {
   const [events, setEvents] = useState(
     endpoint?.events ?? EVENT_TYPES.filter((type) => type !== "conversation.window_closing"),
   );
+  const [ackTimeout, setAckTimeout] = useState(String(endpoint?.ack_timeout_seconds ?? ""));
+  const [mergeWindow, setMergeWindow] = useState(String(endpoint?.merge_window_ms ?? ""));
   const save = useAction(async () => {
     if (events.length === 0) throw new Error("Choose at least one type of event.");
-    const body = { url: url.trim(), events, description: description.trim() };
+    const body = {
+      url: url.trim(),
+      events,
+      description: description.trim(),
+      ack_timeout_seconds: Number(ackTimeout),
+      merge_window_ms: Number(mergeWindow),
+    };
     if (!endpoint)
       return onSaved(await v1.post("/webhook_endpoints", { ...body, description: body.description || undefined }));
     // Naming the URL retries everything that waits, so an unchanged one is left out.
@@ -49,6 +57,29 @@ export function EndpointForm({ endpoint, onSaved, onClose }: Props) {
         <Field label="Description (optional)">
           <input maxLength={500} value={description} onInput={(event) => setDescription(event.currentTarget.value)} />
         </Field>
+        <div class="grid">
+          <Field
+            label="Wait for an ack (seconds)"
+            hint="A 202 holds the conversation until your agent acknowledges the turn. Empty is off."
+          >
+            <input
+              type="number"
+              min={0}
+              max={600}
+              value={ackTimeout}
+              onInput={(event) => setAckTimeout(event.currentTarget.value)}
+            />
+          </Field>
+          <Field label="Merge window (ms)" hint="Messages less than this apart are delivered together. Empty is off.">
+            <input
+              type="number"
+              min={0}
+              max={60_000}
+              value={mergeWindow}
+              onInput={(event) => setMergeWindow(event.currentTarget.value)}
+            />
+          </Field>
+        </div>
         <fieldset class="hook-types">
           <legend>Events</legend>
           {EVENT_TYPES.map((type) => (

@@ -57,6 +57,8 @@ export function EndpointCard({ endpoint, reload }: { endpoint: WebhookEndpoint; 
             Status: <EndpointStatus endpoint={endpoint} />,
             Id: <code>{endpoint.id}</code>,
             Created: <Time at={endpoint.created_at} exact />,
+            "Waits for an ack": endpoint.ack_timeout_seconds && `${endpoint.ack_timeout_seconds} s`,
+            "Merge window": endpoint.merge_window_ms && `${endpoint.merge_window_ms} ms`,
             Events: (
               <div class="row">
                 {endpoint.events.map((type) => (

@@ -1,7 +1,10 @@
 import type { WebhookAttempt, WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { Badge } from "../../ui/index.ts";
 
-export function DeliveryStatus({ delivery: { status, attempts, error } }: { delivery: WebhookDelivery }) {
+export function DeliveryStatus({ delivery }: { delivery: WebhookDelivery }) {
+  const { status, attempts, error, held_until, merged_into } = delivery;
+  if (held_until) return <Badge tone="info">Held</Badge>;
+  if (merged_into && status !== "failed") return <Badge>Merged</Badge>;
   if (status === "failed") return <Badge tone="danger">Failed</Badge>;
   if (status === "pending")
     return attempts.length > 0 ? <Badge tone="warning">Retrying</Badge> : <Badge>Pending</Badge>;

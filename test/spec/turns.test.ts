@@ -1,0 +1,204 @@
+import { takeCensus } from "@switchboard/shared/metrics/census";
+import { transact } from "@switchboard/shared/store/transaction";
+import { describe, expect, test } from "vitest";
+import { endOldWork } from "../../apps/cli/src/operator/old-work.ts";
+import { useCluster } from "../support/cluster.ts";
+import { acceptedTexts, hear, subscribeForTest } from "../support/deliveries.ts";
+import { eventually, pauseRole } from "../support/spec.ts";
+
+const cluster = useCluster({ tempo: { commandDeadlineMs: 1000 } });
+const SLOW = { ack_timeout_seconds: 600 };
+const MERGING = { merge_window_ms: 60_000 };
+const burstOf = ({ event }) => event.data.burst.map(({ content }) => content.text ?? content.caption);
+const idOf = ({ headers }) => headers["service-delivery"];
+const wait = (seconds) => cluster.clock.advance({ seconds });
+
+async function agent(settings, answer = () => 202, kind = "liveChat") {
+  const chat = await cluster[kind]();
+  const hook = await subscribeForTest(chat.app, answer, settings);
+  const act = (verb) => (id, body) => chat.app.post(`/v1/webhook_deliveries/${id}/${verb}`, body ?? {});
+  const say = async (...texts) => {
+    for (const text of texts) await hear(chat.app, chat.person, text);
+  };
+  return {
+    ...chat,
+    hook,
+    say,
+    ack: act("ack"),
+    skip: act("skip"),
+    retry: act("retry"),
+    sent: () => acceptedTexts(chat.app, chat.conversation),
+    statuses: async () => (await hook.deliveries()).map(({ status }) => status),
+    /** A held turn of the messages "a" and "b". */
+    async heldBurst() {
+      await say("a", "b");
+      wait(61);
+      await hook.attempted(1, 1);
+      return idOf(await hook.next());
+    },
+  };
+}
+
+describe("a held turn", () => {
+  test.each(["liveChat", "lineChat", "numberChat"])(
+    "ends with its ack; what came meanwhile is one turn (%s)",
+    async (kind) => {
+      const { hook, say, ack, person, heldBurst, statuses } = await agent({ ...SLOW, ...MERGING }, undefined, kind);
+      const first = await heldBurst();
+      await say("c", "d");
+      wait(61);
+      const stale = await ack(first, { reply: "Stale", if_latest: true });
+      expect(stale.body).toMatchObject({ status: "delivered", error: { channel_code: "superseded" } });
+      const second = await hook.next();
+      expect(hook.all.map(burstOf)).toEqual([
+        ["a", "b"],
+        ["c", "d"],
+      ]);
+      await ack(idOf(second), { reply: ["One", "Two"], if_latest: true });
+      expect(await person.nextTexts(2)).toEqual(["One", "Two"]);
+      expect(await statuses()).toEqual(Array(4).fill("delivered"));
+    },
+  );
+
+  test("has no owner, is no backlog, survives an emptied Redis, and comes again unchanged before newer messages", async () => {
+    const { app, hook, say, ack, sent, heldBurst } = await agent({ ...SLOW, ...MERGING });
+    const id = await heldBurst();
+    await say("c");
+    expect((await hook.deliveries())[1].held_until).toBeDefined();
+    expect(await cluster.sql`select owner from lanes where target = ${hook.endpoint.id}`).toEqual([{ owner: null }]);
+    expect((await takeCensus(cluster.runtime)).backlog.filter(({ kind }) => kind === "webhook")).toEqual([]);
+    await cluster.emptyRedis();
+    // Enabling wakes the endpoint's lanes, which must not cut a turn short.
+    await app.patch(hook.path, { status: "enabled" });
+    await eventually(
+      () => cluster.sql`select from lanes where target = ${hook.endpoint.id} and due_at = rests_until`,
+    ).toHaveLength(1);
+    expect(hook.all).toHaveLength(1);
+
+    wait(601);
+    expect(idOf(await hook.next())).toBe(id);
+    const answers = await Promise.all([ack(id, { reply: "Once" }), ack(id, { reply: "Once" })]);
+    expect(answers.map(({ body }) => body.duplicate).sort()).toEqual([true, undefined]);
+    expect(await ack(id, { reply: "Late" })).toMatchObject({ status: 200, body: { duplicate: true } });
+    await hook.next();
+    expect(hook.all.map(burstOf)).toEqual([["a", "b"], ["a", "b"], ["c"]]);
+    expect(await sent()).toEqual(["Once"]);
+  });
+
+  test.each([202, 500])("may be acknowledged before its attempt ends with %i", async (status) => {
+    const { hook, say, ack, sent } = await agent(SLOW, async (event, _, request) => {
+      await ack(idOf(request), { reply: event.data.message.content.text });
+      return status;
+    });
+    await say("a", "b");
+    expect(await hook.attempted(1, 1)).toMatchObject({ status: "delivered", attempts: [{ status_code: status }] });
+    expect(await sent()).toEqual(["a", "b"]);
+    expect(hook.all.map(({ event }) => event.data.burst)).toEqual([undefined, undefined]);
+  });
+
+  test("stays held through acks that are invalid, another app's, or of the delivery behind it", async () => {
+    const { owner, hook, say, ack } = await agent(SLOW);
+    await say("a", "b");
+    const { id } = await hook.attempted(1);
+    const [, behind] = await hook.deliveries();
+    expect((await ack(id, { repyl: "Hi" })).body.error.param).toBe("repyl");
+    expect((await ack(behind.id)).body.error.channel_code).toBe("no_open_turn");
+    for (const other of [owner.test, await cluster.sandboxApp()]) {
+      expect((await other.post(`/v1/webhook_deliveries/${id}/ack`, {})).status).toBe(404);
+    }
+    expect(hook.texts()).toEqual(["a"]);
+    expect((await ack(id)).body.status).toBe("delivered");
+    await hook.attempted(1, 1);
+  });
+
+  test("keeps a reply that no gate takes, and can be acknowledged while its endpoint is disabled", async () => {
+    const { app, hook, say, ack, person } = await agent(SLOW);
+    await say("a");
+    const { id } = await hook.attempted(1);
+    await app.patch(hook.path, { status: "disabled" });
+    const resume = await pauseRole(cluster, "gate");
+    expect((await ack(id, { reply: "Kept" })).body).toMatchObject({ status: "pending", acked_at: expect.any(String) });
+    await resume();
+    await eventually(async () => (wait(2), (await hook.deliveries())[0].status)).toBe("delivered");
+    expect(await person.nextTexts(1)).toEqual(["Kept"]);
+    expect(hook.all).toHaveLength(1);
+  });
+
+  test.each([0, null])("is off with %s: a 202 delivers, and an ack names the setting", async (off) => {
+    const { app, hook, say, ack } = await agent({ ...SLOW, ...MERGING });
+    expect((await app.patch(hook.path, { description: "Kept" })).body).toMatchObject({ ...SLOW, ...MERGING });
+    expect((await app.patch(hook.path, { ack_timeout_seconds: 601 })).body.error.param).toBe("ack_timeout_seconds");
+    await app.patch(hook.path, { ack_timeout_seconds: off, merge_window_ms: off });
+    await say("a");
+    const { id, status } = await hook.ended();
+    expect(status).toBe("delivered");
+    expect((await ack(id, { reply: "Hi" })).body.error.message).toContain("ack_timeout_seconds");
+  });
+});
+
+describe("a burst", () => {
+  test("is not broken by other events, and closes after five windows", async () => {
+    const events = ["message.received", "message.sent"];
+    const { app, conversation, hook, say } = await agent({ ...MERGING, events }, () => 200);
+    await say("0");
+    await app.outcome((await app.send(conversation, "Between")).body.id);
+    for (const text of "12345") {
+      wait(55);
+      await say(text);
+    }
+    expect(hook.all).toEqual([]);
+    wait(26);
+    expect((await hook.next()).event.type).toBe("message.sent");
+    const turn = await hook.next();
+    expect(burstOf(turn)).toEqual([..."012345"]);
+    expect(turn.event.data.message).toEqual(turn.event.data.burst.at(-1));
+  });
+
+  test("holds a whole album", async () => {
+    const { app, person, hook } = await agent(MERGING, () => 200);
+    for (const caption of "xyz") await person.act({ photo: true, caption, album: "trip" });
+    await app.nextEvent("message.received", ({ data }) => data.message.content.caption === "z");
+    wait(61);
+    expect(burstOf(await hook.next())).toEqual([..."xyz"]);
+  });
+
+  test("has at most 50 messages", async () => {
+    const { person, hook, say } = await agent(MERGING, () => 200);
+    for (let count = 0; count < 51; count++) await person.say(String(count));
+    await say("last");
+    wait(61);
+    expect(burstOf(await hook.next())).toHaveLength(50);
+    expect(burstOf(await hook.next())).toEqual(["50", "last"]);
+  });
+
+  test("is skipped, retried and replayed whole through any of its messages, and answered once", async () => {
+    const { app, hook, ack, skip, retry, sent, statuses, heldBurst } = await agent({ ...SLOW, ...MERGING });
+    const id = await heldBurst();
+    const [merged] = await hook.deliveries();
+    const marked = async () => (await app.get(`/v1/events/${merged.event}`)).body.webhook_status;
+    expect(merged).toMatchObject({ status: "pending", merged_into: id, attempts: [] });
+    await skip(merged.id);
+    expect([await statuses(), await marked()]).toEqual([["failed", "failed"], "failed"]);
+    expect((await ack(id, { reply: "Skipped" })).body.error.channel_code).toBe("turn_ended");
+    await retry(merged.id);
+    expect([await statuses(), await marked()]).toEqual([["pending", "pending"], undefined]);
+    await ack(idOf(await hook.next()), { reply: "Once" });
+    await app.post(`/v1/events/${merged.event}/replay`, {});
+    expect((await ack(idOf(await hook.next()), { reply: "Twice" })).body.duplicate).toBe(true);
+    expect(hook.all.map(burstOf)).toEqual(Array(3).fill(["a", "b"]));
+    expect(await sent()).toEqual(["Once"]);
+  });
+
+  test.each([
+    ["its endpoint is deleted", ({ app, hook }) => app.delete(hook.path)],
+    ["its contact is erased", ({ app, contact }) => app.delete(`/v1/contacts/${contact}`)],
+    ["its three days are over", () => cluster.clock.advance({ days: 3 })],
+    ["the database is restored", () => transact(cluster.runtime, endOldWork)],
+  ])("fails whole when %s", async (_, end) => {
+    const chat = await agent({ ...SLOW, ...MERGING });
+    const id = await chat.heldBurst();
+    await end(chat);
+    await eventually(chat.statuses).toEqual(["failed", "failed"]);
+    expect((await chat.ack(id, { reply: "Late" })).body.error.channel_code).toBe("turn_ended");
+  });
+});
