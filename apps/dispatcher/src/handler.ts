@@ -101,7 +101,7 @@ export function createDeliveryHandler(
       }
       const mayReply = isTurn && attempt.status_code === 200;
       if (!mayReply || !conversation) return delivered(delivery, attempt);
-      const { sends, invalid } = readReply(accepted);
+      const { sends, invalid } = readReply(accepted, () => JSON.parse(delivery.body).data.message.id);
       if (invalid) metrics.replyRefused(delivery, invalid);
       return sends.length > 0 ? offer(delivery, conversation, sends, attempt) : delivered(delivery, attempt, invalid);
     },

@@ -1,19 +1,24 @@
 import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
 import { parseJson } from "@switchboard/shared/contract/json";
 import { handingOverLast, type Send, WebhookReply } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
 
 /** What a webhook's 200 answer asks to send. Anything that is not a JSON object with `reply` asks for nothing. */
-export function readReply(answer: { body: Buffer; truncated: boolean }): { sends: Send[]; invalid?: Refusal } {
+export function readReply(
+  answer: { body: Buffer; truncated: boolean },
+  deliveredMessage: () => Id<"msg">,
+): { sends: Send[]; invalid?: Refusal } {
   const text = answer.body.toString().trimStart();
   if (!text.startsWith("{")) return { sends: [] };
   try {
     if (answer.truncated) throw errors.invalid("body", "is larger than 1 MiB");
     const parsed = parseJson(text) as { reply?: unknown };
     if (parsed.reply == null) return { sends: [] };
-    const { reply, fallback, author, then_control } = validate(WebhookReply, parsed);
-    return { sends: handingOverLast([reply].flat().map((content) => ({ content, fallback, author, then_control }))) };
+    const { reply, if_latest: latest, ...options } = validate(WebhookReply, parsed);
+    const if_latest = latest === true ? deliveredMessage() : latest || undefined;
+    return { sends: handingOverLast([reply].flat().map((content) => ({ content, ...options, if_latest }))) };
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
     const hint = 'Answer with JSON like {"reply": "Hello"}: a text, a content object, or a list of up to 10.';

@@ -40,6 +40,14 @@ const FIELD_NOTES: Record<string, string> = {
   author: "Who on the app's side writes. By default `agent`, which is refused while `control` is `human`.",
   "Message.author": "Who wrote a message of the app's.",
   then_control: "Sets the conversation's `control` once the message has left. In a reply, once its last piece has.",
+  if_latest:
+    "The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers).",
+  "WebhookReply.if_latest":
+    "With `true`, the reply does not leave if the contact has written since the delivered message.",
+  send_at:
+    "When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now.",
+  "Message.expires_at": "It fails as `expired` unless it has begun to leave by then.",
+  scheduled: "True while a message waits for its `send_at`.",
   on_unknown: "With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate.",
   "Message.parts": "For a message shown in several: how many, and how many have gone.",
   "Message.edit_of": "The message that this is the contact's new version of.",

@@ -41,7 +41,11 @@ export const listen: Action<ListenOptions> = async (options, session) => {
     signal.throwIfAborted();
     const { status, ...answer } = await forward(handler, event, session);
     if (event.type !== "message.received" || status !== 200 || !event.conversation) return;
-    await sendReply(client, { event: event.id, conversation: event.conversation.id, ...answer }, session);
+    await sendReply(
+      client,
+      { event: event.id, conversation: event.conversation.id, message: event.data.message.id, ...answer },
+      session,
+    );
   }
 
   return new Promise((resolve, reject) => {

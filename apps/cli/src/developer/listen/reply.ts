@@ -1,5 +1,6 @@
 import { ConnectionError, type SendMessageBody, type Switchboard, SwitchboardError } from "@switchboard/client";
 import { readReply } from "@switchboard/dispatcher/reply";
+import type { Id } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { isPassing, type Refusal } from "@switchboard/shared/contract/service-error";
 import { pause } from "@switchboard/shared/util/async";
@@ -9,6 +10,7 @@ import type { Session } from "../run.ts";
 interface Answer {
   event: string;
   conversation: string;
+  message: string;
   body: Buffer;
   truncated: boolean;
 }
@@ -36,7 +38,7 @@ export async function sendReply(client: Switchboard, answer: Answer, { terminal,
     }
   }
 
-  const { sends, invalid } = readReply(answer);
+  const { sends, invalid } = readReply(answer, () => answer.message as Id<"msg">);
   if (invalid) return refused(invalid);
   for (const [index, send] of sends.entries()) {
     try {

@@ -1,14 +1,15 @@
 import type { Message } from "@switchboard/shared/contract/resources";
-import { Check, CheckCheck, CircleAlert, Clock, Reply, Undo2 } from "lucide-preact";
+import { CalendarClock, Check, CheckCheck, CircleAlert, Clock, Reply, Undo2 } from "lucide-preact";
 import { useApp } from "../../lib/context.ts";
 import { useQuery } from "../../lib/hooks.ts";
-import { Button, Icon } from "../../ui/index.ts";
+import { Button, Icon, Time } from "../../ui/index.ts";
 import { MessageContent } from "./content.tsx";
 import { clockOf, inWords, previewOf } from "./describe.ts";
 import { changeDraft } from "./drafts.ts";
 
 const STATUSES = {
   queued: { label: "Queued", icon: Clock },
+  scheduled: { label: "Scheduled", icon: CalendarClock },
   sent: { label: "Sent", icon: Check },
   delivered: { label: "Delivered", icon: CheckCheck },
   read: { label: "Read", icon: CheckCheck },
@@ -27,9 +28,9 @@ interface Props {
 export function Bubble({ message, held, author, reactions }: Props) {
   const { v1 } = useApp();
   const { content, error, parts, delivered_as } = message;
-  const status = message.status === "received" ? undefined : STATUSES[message.status];
+  const status = message.status === "received" ? undefined : STATUSES[message.scheduled ? "scheduled" : message.status];
   const quoted = message.reply_to ?? message.edit_of ?? ("message" in content ? content.message : undefined);
-  const canBeQuoted = !["failed", "unsent"].includes(message.status) && !("message" in content);
+  const canBeQuoted = !message.scheduled && !["failed", "unsent"].includes(message.status) && !("message" in content);
   return (
     <li class={`chat-message chat-${message.direction} chat-${message.status}`}>
       <span class="sr-only">{author}:</span>
@@ -67,6 +68,12 @@ export function Bubble({ message, held, author, reactions }: Props) {
           </span>
         )}
       </p>
+      {message.send_at && (
+        <p class="chat-remark muted">
+          {message.scheduled ? "Leaves " : "Was scheduled for "}
+          <Time at={message.send_at} exact />
+        </p>
+      )}
       {delivered_as && !error && (
         <p class="chat-remark muted">{`Shown as ${inWords(delivered_as.type)}: ${delivered_as.reason}`}</p>
       )}
