@@ -1,7 +1,7 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { parseJson } from "@switchboard/shared/contract/json";
-import { handingOverLast, type Send, WebhookReply } from "@switchboard/shared/contract/send";
+import { type Send, sendsOfReply, WebhookReply } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
 
@@ -16,9 +16,7 @@ export function readReply(
     if (answer.truncated) throw errors.invalid("body", "is larger than 1 MiB");
     const parsed = parseJson(text) as { reply?: unknown };
     if (parsed.reply == null) return { sends: [] };
-    const { reply, if_latest: latest, ...options } = validate(WebhookReply, parsed);
-    const if_latest = latest === true ? deliveredMessage() : latest || undefined;
-    return { sends: handingOverLast([reply].flat().map((content) => ({ content, ...options, if_latest }))) };
+    return { sends: sendsOfReply(validate(WebhookReply, parsed), deliveredMessage) };
   } catch (error) {
     if (!(error instanceof ServiceError)) throw error;
     const hint = 'Answer with JSON like {"reply": "Hello"}: a text, a content object, or a list of up to 10.';

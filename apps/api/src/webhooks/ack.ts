@@ -1,7 +1,7 @@
 import type { Answer } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
-import { handingOverLast, type Send, WebhookReply } from "@switchboard/shared/contract/send";
+import { sendsOfReply, WebhookReply } from "@switchboard/shared/contract/send";
 import { isPassing, toErrorObject } from "@switchboard/shared/contract/service-error";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
@@ -18,7 +18,6 @@ import { type DeliveryRow, getDelivery, seize, toDelivery } from "./delivery-row
 const Ack = fields({
   ...WebhookReply.entries,
   reply: maybe(WebhookReply.entries.reply),
-  if_latest: maybe(v.boolean()),
 });
 
 /** The message that a delivery's turn is about, if the turn is open. */
@@ -46,10 +45,7 @@ async function openTurn(sql: Queryable, delivery: DeliveryRow) {
 async function offerReply(call: Call<unknown, v.InferOutput<typeof Ack>>, delivery: DeliveryRow) {
   const { runtime, gate, caller, requestId } = call;
   const { conversation, message } = await openTurn(runtime.sql, delivery);
-  const { reply = [], if_latest, ...options } = call.body;
-  const sends: Send[] = handingOverLast(
-    [reply].flat().map((content) => ({ content, ...options, ...(if_latest && { if_latest: message }) })),
-  );
+  const sends = sendsOfReply(call.body, () => message);
   if (sends.length === 0) return undefined;
   const answer: Answer = (await gate.ask({
     scope: caller.scope,

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { ContentInput } from "./content.ts";
-import { idSchema } from "./ids.ts";
+import { type Id, idSchema } from "./ids.ts";
 import { Instant } from "./instant.ts";
 import { MAX_REPLY_PIECES } from "./limits.ts";
 import { Author, Control } from "./resources.ts";
@@ -83,7 +83,16 @@ export const WebhookReply = v.object({
   expires_at: sendFields.expires_at,
 });
 
+/** The sends that a webhook's answer or an ack asks for. */
+export function sendsOfReply(
+  { reply = [], if_latest: latest, ...options }: Partial<v.InferOutput<typeof WebhookReply>>,
+  deliveredMessage: () => Id<"msg">,
+): Send[] {
+  const if_latest = latest === true ? deliveredMessage() : latest || undefined;
+  return handingOverLast([reply].flat().map((content) => ({ content, ...options, if_latest })));
+}
+
 /** Leaves a reply's `then_control` on its last piece alone: on an earlier one it would stop the rest. */
-export function handingOverLast(sends: Send[]): Send[] {
+function handingOverLast(sends: Send[]): Send[] {
   return sends.map((send, index) => (index < sends.length - 1 ? { ...send, then_control: undefined } : send));
 }

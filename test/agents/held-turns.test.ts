@@ -6,7 +6,7 @@ import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, subscribeForTest } from "../support/deliveries.ts";
 import { eventually, pauseRole } from "../support/spec.ts";
 
-const cluster = useCluster({ tempo: { commandDeadlineMs: 1000 } });
+const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, tempo: { commandDeadlineMs: 1000 } });
 const SLOW = { ack_timeout_seconds: 600 };
 const MERGING = { merge_window_ms: 60_000 };
 const burstOf = ({ event }) => event.data.burst.map(({ content }) => content.text ?? content.caption);
@@ -119,7 +119,10 @@ describe("a held turn", () => {
     const resume = await pauseRole(cluster, "gate");
     expect((await ack(id, { reply: "Kept" })).body).toMatchObject({ status: "pending", acked_at: expect.any(String) });
     await resume();
-    await eventually(async () => (wait(2), (await hook.deliveries())[0].status)).toBe("delivered");
+    await eventually(async () => {
+      wait(2);
+      return (await hook.deliveries())[0].status;
+    }).toBe("delivered");
     expect(await person.nextTexts(1)).toEqual(["Kept"]);
     expect(hook.all).toHaveLength(1);
   });
