@@ -10,7 +10,7 @@ export function createClient(url, key) {
       method,
       headers: {
         ...(key && { authorization: `Bearer ${key}` }),
-        ...(!isForm && { "content-type": "application/json" }),
+        ...(!isForm && { "content-type": path.includes("/messages/stream") ? "text/plain" : "application/json" }),
         ...headers,
       },
       redirect: "manual",

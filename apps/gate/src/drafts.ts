@@ -12,6 +12,7 @@ import { lookUp, type Situation } from "./intake/lookup.ts";
 import { chatOf } from "./route.ts";
 import { heedTrouble, paused } from "./sending/trouble.ts";
 import type { Gate } from "./services.ts";
+import { noteStale } from "./timing/intake.ts";
 import { endTyping } from "./typing-marks.ts";
 
 /** A call ends this long before its caller gives up and sends the message, as a share of the caller's patience. */
@@ -21,9 +22,11 @@ const MARGIN = 0.4;
 async function judgeAsSend({ runtime, channels }: Gate, { scope, requestId, to, draft }: Drafting): Promise<Situation> {
   const send = { ...draft.options, id: newId("msg"), content: { type: "text" as const, text: "…" } };
   const command = { scope, requestId, to, sends: [send] };
-  const [[situation], references] = await transact(runtime, (tx) =>
-    Promise.all([lookUp(tx, channels, [command]), readReferences(tx, [command])]),
-  );
+  const [[situation], references] = await transact(runtime, async (tx) => {
+    const found = await Promise.all([lookUp(tx, channels, [command]), readReferences(tx, [command])]);
+    await noteStale(tx.sql, [command], found[0]);
+    return found;
+  });
   if (!situation || situation instanceof ServiceError) throw situation;
   const { refusal } = judge(command, situation, { channels, references, parsed: new Map() });
   if (refusal) throw new ServiceError(refusal);

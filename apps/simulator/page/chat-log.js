@@ -1,6 +1,7 @@
 import { messageParts } from "./bubble.js";
 import { arrange, byId, element } from "./dom.js";
 import { renderFile } from "./media.js";
+import { renderText } from "./rich-text.js";
 
 const NEAR_END_PIXELS = 80;
 const TOAST_MS = 4000;
@@ -34,14 +35,20 @@ export function showChat({ sender, person }) {
 export const shownMessage = (id) => shown.get(id)?.message;
 
 /** Takes the whole chat. */
-export function showMessages(messages) {
+export function showMessages(messages, draft) {
   const before = shown;
   shown = new Map();
   for (const message of messages) shown.set(message.id, refresh(before.get(message.id), message));
-  arrange(log, layOut(messages));
+  arrange(log, [...layOut(messages), ...(draft ? [draftNode(draft)] : [])]);
   // Someone who scrolled up to read is left there, unless they wrote something themselves.
   if (messages.some(({ id, from }) => from === "person" && !before.has(id))) isAtEnd = true;
   keepAtEnd();
+}
+
+/** Hidden from screen readers, which would read all of it out at every step. They get the message. */
+function draftNode(draft) {
+  const bubble = element("div", { className: "bubble bot", dir: "auto" }, ...renderText(draft));
+  return element("div", { className: "message bot draft", ariaHidden: "true" }, bubble);
 }
 
 function refresh(old, message) {

@@ -35,7 +35,7 @@ async function follow() {
       const state = await readChat(chat, { version, signal });
       isBlocked = state.blocked;
       showSurroundings(chat, state);
-      showMessages(state.data);
+      showMessages(state.data, state.draft);
       version = state.version;
       // A browser allows six connections to a host, so tabs in the background must not hold one each.
     } while (!document.hidden);

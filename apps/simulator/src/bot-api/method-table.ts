@@ -8,6 +8,7 @@ import { getUpdates } from "./methods/get-updates.ts";
 import { sendChatAction } from "./methods/send-chat-action.ts";
 import { sendFile } from "./methods/send-file.ts";
 import { sendMessage } from "./methods/send-message.ts";
+import { sendMessageDraft } from "./methods/send-message-draft.ts";
 import { setMessageReaction } from "./methods/set-message-reaction.ts";
 import { deleteWebhook, getWebhookInfo, setWebhook } from "./methods/webhook.ts";
 
@@ -33,6 +34,7 @@ const methods: Record<string, Method> = {
   answerCallbackQuery,
   setMessageReaction,
   sendChatAction,
+  sendMessageDraft,
 };
 
 export const methodNames = Object.keys(methods);

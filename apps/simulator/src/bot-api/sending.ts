@@ -27,7 +27,8 @@ export function sendToChat(call: Call, content: Content): Message {
     reply_to: repliedMessageId(call, chat),
   };
   call.floodLimits?.admitMessage(bot.id, chat.person.id);
-  const endOfTyping = chat.activity.current ? [activityChange(bot, chat, { count: chat.activity.count })] : [];
+  const { count, current, draft } = chat.activity;
+  const endOfTyping = current || draft ? [activityChange(bot, chat, { count })] : [];
   world.commit(messageChange(bot, chat, message), ...endOfTyping);
   return telegramMessage(bot, chat, message);
 }

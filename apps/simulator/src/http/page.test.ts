@@ -28,6 +28,22 @@ describeInBrowser("the chat page", () => {
     await expectTexts(["join\nme", "Welcome"]);
   });
 
+  test("shows a draft grow until the message takes its place, and refuses what Telegram would", async () => {
+    const simulator = await startTestSimulator();
+    await simulator.say(FIRST_PERSON, { text: "Hi" });
+    const { log, expectTexts } = await open(simulator.url);
+    const draft = (text, draft_id = 1) => simulator.call("sendMessageDraft", { chat_id: FIRST_PERSON, draft_id, text });
+    for (const text of ["One", "One <b>two"]) {
+      await draft(text);
+      await expect.poll(() => log.locator(".draft").allTextContents(), { timeout: 10_000 }).toEqual([text]);
+    }
+    expect((await draft("a".repeat(4097))).body.error_code).toBe(400);
+    expect((await draft("a", 0)).body.error_code).toBe(400);
+    await simulator.call("sendMessage", { chat_id: FIRST_PERSON, text: "Done" });
+    await expectTexts(["Hi", "Done"]);
+    expect(await log.locator(".draft").count()).toBe(0);
+  });
+
   test("shows entities as formatting and markup as text", async () => {
     const simulator = await startTestSimulator();
     const markup = '<img src=x onerror="alert(1)">';

@@ -40,9 +40,10 @@ export function addChatRoutes(app: FastifyInstance, world: World): void {
     if (watch.version === undefined) {
       await watch.until(() => watch.newMessages().length > 0 || state().blocked !== before.blocked);
     } else {
-      // Nothing is committed when typing runs out, so the wait must end by itself.
-      const typingEndsInMs = before.typing ? (watch.chat()?.activity.current?.untilMs ?? 0) - world.now() : undefined;
-      await watch.until(() => state().version !== watch.version, typingEndsInMs);
+      // Nothing is committed when typing or a draft runs out, so the wait must end by itself.
+      const { current, draft } = watch.chat()?.activity ?? {};
+      const endsInMs = [current, draft].map((shown) => (shown?.untilMs ?? 0) - world.now()).filter((ms) => ms > 0);
+      await watch.until(() => state().version !== watch.version, Math.min(...endsInMs));
     }
     return { data: detailedViews(watch.chat(), watch.newMessages(), request.host), ...state() };
   });

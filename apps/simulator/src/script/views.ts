@@ -42,12 +42,15 @@ export function chatState(
 ) {
   const current = chat?.activity.current;
   const action = current && now < current.untilMs ? current.action : undefined;
+  const written = chat?.activity.draft;
+  const draft = written && now < written.untilMs ? written : undefined;
   return {
     blocked: chat?.blocked ?? false,
     typing: action !== undefined,
     action,
+    draft: draft && { id: draft.id, text: draft.text, entities: draft.entities },
     chat_actions: chat?.activity.count ?? 0,
-    version: `${chat?.revision ?? 0}${action === undefined ? "" : "t"}`,
+    version: `${chat?.revision ?? 0}${action === undefined ? "" : "t"}${draft ? "d" : ""}`,
   };
 }
 

@@ -64,10 +64,11 @@ export interface Tap {
   answer?: { text?: string };
 }
 
-/** The bot's chat actions, such as typing. */
+/** The bot's chat actions, such as typing, and its drafts. */
 export interface Activity {
   count: number;
   current?: { action: string; untilMs: number };
+  draft?: FormattedText & { id: number; untilMs: number };
 }
 
 export interface Chat {

@@ -1323,6 +1323,7 @@ export type EditMessageBody =
 export interface StreamMessageQuery {
   /** How the text is written. Default `plain`. */
   format?: "plain" | "markdown";
+  fallback?: "auto";
   reply_to?: string | null;
   on_unknown?: "fail" | "resend" | null;
   if_latest?: string | null;
@@ -1536,7 +1537,7 @@ export interface AckWebhookDeliveryBody {
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
   /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
-  if_latest?: boolean | null;
+  if_latest?: string | boolean | null;
   /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;

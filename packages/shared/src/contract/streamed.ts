@@ -10,6 +10,7 @@ const readMetadata = (metadata: unknown) => storable(validate(v.object({ metadat
 /** A streamed message's options. A mistyped one is refused, since it may be the one that guards the send. */
 export const StreamQuery = v.strictObject({
   format: v.optional(Format),
+  fallback: v.optional(v.literal("auto")),
   reply_to: sendFields.reply_to,
   on_unknown: sendFields.on_unknown,
   if_latest: sendFields.if_latest,

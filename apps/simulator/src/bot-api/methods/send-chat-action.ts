@@ -25,6 +25,6 @@ export function sendChatAction(call: Call): true {
   if (!ACTIONS.includes(action)) throw badRequest("wrong parameter action in request");
   call.floodLimits?.admitChatAction(bot.id, chat.person.id);
   const current = { action, untilMs: world.now() + DURATION_MS };
-  world.commit(activityChange(bot, chat, { count: chat.activity.count + 1, current }));
+  world.commit(activityChange(bot, chat, { ...chat.activity, count: chat.activity.count + 1, current }));
   return true;
 }

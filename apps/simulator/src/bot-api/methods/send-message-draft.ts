@@ -1,0 +1,20 @@
+import { activityChange } from "../../world/chats.ts";
+import type { Call } from "../call.ts";
+import { badRequest } from "../errors.ts";
+import { writableChat } from "../targets.ts";
+import { readText } from "../texts.ts";
+
+const DURATION_MS = 30_000;
+
+export function sendMessageDraft(call: Call): true {
+  const { world, bot, params } = call;
+  const chat = writableChat(call);
+  const id = params.integer("draft_id", 0);
+  if (id === 0) throw badRequest("draft_id must be non-zero");
+  // An empty draft shows as a placeholder.
+  const content = params.string("text") === "" ? { text: "" } : readText(params);
+  call.floodLimits?.admitChatAction(bot.id, chat.person.id);
+  const draft = { id, ...content, untilMs: world.now() + DURATION_MS };
+  world.commit(activityChange(bot, chat, { count: chat.activity.count + 1, draft }));
+  return true;
+}
