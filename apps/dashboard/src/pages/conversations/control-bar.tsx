@@ -15,9 +15,7 @@ export function ControlBar({ conversation: { id, control } }: { conversation: Co
   });
   return (
     <div class={`chat-control chat-control-${control}`}>
-      <p aria-live="polite">
-        {isHuman ? "A person is in control. The agent cannot send." : "The agent is in control."}
-      </p>
+      <p aria-live="polite">{isHuman ? "A person is in control." : "The agent is in control."}</p>
       <Button small icon={isHuman ? Bot : Hand} busy={change.busy} onClick={() => change.run()}>
         {isHuman ? "Hand back" : "Take over"}
       </Button>
