@@ -70,7 +70,10 @@ describe("the LLM agent", () => {
     const server = createServer(async (request, response) => {
       const body = await json(request);
       model.requests.push({ url: request.url, authorization: request.headers.authorization, ...body });
-      const say = (content) => response.end(JSON.stringify({ choices: [{ message: { role: "assistant", content } }] }));
+      const say = (content) => {
+        const events = `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\ndata: [DONE]\n\n`;
+        response.write(events.slice(0, 20), () => response.end(events.slice(20)));
+      };
       (model.script.shift() ?? (() => say(body.messages.at(-1).content)))({ say, response });
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
@@ -85,12 +88,15 @@ describe("the LLM agent", () => {
     return { model, app, agent, person };
   }
 
-  test("types while it thinks, keeps each person's history in turn, and splits long markdown", async () => {
+  test("types while it thinks, stops when interrupted, keeps each person's history, and splits long markdown", async () => {
     const { model, app, person } = await meetWithModel();
     const thinking = new Promise((resolve) => model.script.push(resolve));
     await person.say("first");
-    const { say } = await thinking;
+    const interrupted = once((await thinking).response, "close");
+    const thinkingAgain = new Promise((resolve) => model.script.push(resolve));
     await person.say("second");
+    await interrupted;
+    const { say } = await thinkingAgain;
     await expect.poll(async () => (await person.chat()).typing).toBe(true);
 
     const { person: other } = await cluster.join(app);
@@ -100,13 +106,21 @@ describe("the LLM agent", () => {
 
     const paragraphs = ["a", "b"].map((letter) => letter.repeat(3000));
     say(paragraphs.join("\n\n"));
-    expect(await person.nextTexts(3)).toEqual([...paragraphs, "second"]);
+    expect(await person.nextTexts(2)).toEqual(paragraphs);
+    await person.say("third");
+    expect((await person.next()).text).toBe("third");
     const { messages, ...request } = model.requests.at(-1);
-    expect(request).toEqual({ url: "/v1/chat/completions", authorization: "Bearer sk-mock", model: "mock" });
+    expect(request).toEqual({
+      url: "/v1/chat/completions",
+      authorization: "Bearer sk-mock",
+      model: "mock",
+      stream: true,
+    });
     expect(messages.slice(1)).toEqual([
       { role: "user", content: "first" },
-      { role: "assistant", content: paragraphs.join("\n\n") },
       { role: "user", content: "second" },
+      { role: "assistant", content: paragraphs.join("\n\n") },
+      { role: "user", content: "third" },
     ]);
   });
 
@@ -117,8 +131,12 @@ describe("the LLM agent", () => {
       ({ response }) => response.destroy(),
       ({ say }) => say(null),
     );
-    for (const text of ["one", "two", "three", "four"]) await person.say(text);
-    expect(await person.nextTexts(4)).toEqual([...Array(3).fill(expect.stringMatching(/^Sorry/)), "four"]);
+    const answers = [];
+    for (const text of ["one", "two", "three", "four"]) {
+      await person.say(text);
+      answers.push((await person.next()).text);
+    }
+    expect(answers).toEqual([...Array(3).fill(expect.stringMatching(/^Sorry/)), "four"]);
     expect(agent.output()).toContain("answered 500");
   });
 

@@ -1,6 +1,6 @@
 // A chat assistant on any OpenAI-compatible endpoint. Run it beside `npm start`:
 // OPENAI_BASE_URL=http://127.0.0.1:11434/v1 OPENAI_MODEL=llama3.2 node examples/llm/agent.mjs
-import { Switchboard } from "@switchboard/client";
+import { Switchboard, textOf, turnStream } from "@switchboard/client";
 
 const { OPENAI_BASE_URL, OPENAI_MODEL, OPENAI_API_KEY } = process.env;
 if (!OPENAI_BASE_URL || !OPENAI_MODEL) {
@@ -9,62 +9,47 @@ if (!OPENAI_BASE_URL || !OPENAI_MODEL) {
 }
 const completions = `${OPENAI_BASE_URL.replace(/\/+$/, "")}/chat/completions`;
 const SYSTEM = "You are a helpful assistant in a chat app. Keep your answers short. You may use markdown.";
-const APOLOGY = "Sorry, I can't answer right now. Please try again in a moment.";
 
-async function complete(messages) {
+const toChat = (message) => ({
+  role: message.direction === "in" ? "user" : "assistant",
+  content: textOf(message) || `(${message.content.type})`,
+});
+
+/** The data of each server-sent event. A chunk may end in the middle of a line. */
+async function* dataOf(body) {
+  let rest = "";
+  for await (const chunk of body.pipeThrough(new TextDecoderStream())) {
+    const lines = (rest + chunk).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) if (line.startsWith("data:")) yield line.slice(5).trim();
+  }
+}
+
+/** Switchboard keeps the conversation, so the agent stores nothing. `signal` stops the model when they write again. */
+async function* answer({ history, messages, signal }) {
+  const chat = [{ role: "system", content: SYSTEM }, ...[...history.slice(-20), ...messages].map(toChat)];
   const response = await fetch(completions, {
     method: "POST",
     headers: {
       "content-type": "application/json",
       ...(OPENAI_API_KEY && { authorization: `Bearer ${OPENAI_API_KEY}` }),
     },
-    body: JSON.stringify({ model: OPENAI_MODEL, messages: [{ role: "system", content: SYSTEM }, ...messages] }),
-    signal: AbortSignal.timeout(60_000), // as long as the typing indicator lasts
+    body: JSON.stringify({ model: OPENAI_MODEL, messages: chat, stream: true }),
+    signal,
   });
   if (!response.ok) throw new Error(`The model's endpoint answered ${response.status}.`);
-  const text = (await response.json()).choices?.[0]?.message?.content;
-  if (!text?.trim()) throw new Error("The model gave no text.");
-  return text;
-}
-
-const toTurn = ({ direction, content }) => ({
-  role: direction === "in" ? "user" : "assistant",
-  content: content.text ?? content.transcript ?? content.label ?? `(${content.type}) ${content.caption ?? ""}`.trim(),
-});
-
-/** Switchboard keeps the conversation, so the agent stores nothing. What they wrote later has a turn of its own. */
-async function historyUpTo(message) {
-  const { data } = await sb.messages.list(message.conversation, { limit: 20 });
-  const seen = data.filter((it) => (it.direction === "in" ? it.id < message.id : !it.error));
-  return [...seen.reverse(), message].map(toTurn);
-}
-
-async function answer(message) {
-  const { id, conversation } = message;
-  await sb.conversations.typing(conversation).catch(() => {}); // Not every sender can show it.
-  try {
-    const text = await complete(await historyUpTo(message));
-    // "auto" splits a long answer, and makes plain text of markdown where the channel has none.
-    await sb.messages.send(conversation, { content: { type: "text", format: "markdown", text }, fallback: "auto" });
-  } catch (error) {
-    console.error(`No answer to ${id}: ${error}`);
-    await sb.messages.send(conversation, APOLOGY).catch(console.error);
+  for await (const data of dataOf(response.body)) {
+    if (data === "[DONE]") return;
+    const { choices, error } = JSON.parse(data);
+    if (error) throw new Error(`The model failed: ${error.message}`);
+    if (choices?.[0]?.delta?.content) yield choices[0].delta.content;
   }
+  throw new Error("The model's answer broke off.");
 }
 
 const key = process.env.SWITCHBOARD_KEY ?? (await new Switchboard().sandbox.createKey({ name: "Assistant" })).key;
 const sb = new Switchboard({ key });
-const stream = sb.stream({ type: "message.received" });
-await stream.ready;
+const turns = turnStream(sb, answer, { mergeWindowMs: 300 });
+await turns.ready;
 for await (const { address } of sb.senders.list()) console.log(`Open ${address.link} and say something.`);
-
-// One answer at a time in each conversation, while a slow one holds up nobody else.
-const latest = new Map();
-for await (const { data } of stream) {
-  const { conversation } = data.message;
-  const turn = Promise.resolve(latest.get(conversation)).then(async () => {
-    await answer(data.message);
-    if (latest.get(conversation) === turn) latest.delete(conversation);
-  });
-  latest.set(conversation, turn);
-}
+await turns.done;

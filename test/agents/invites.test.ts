@@ -115,8 +115,11 @@ test("someone whom the app wrote to first may answer an invite-only sender", asy
   const live = await cluster.lineApp({ canStart: true });
   await closeDoor(live);
   const person = live.person();
-  await live.app.post("/v1/messages", { sender: live.sender.id, to: { address: person.address }, content: "Hi" });
-  await person.next();
+  const start = { sender: live.sender.id, to: { address: person.address }, content: "Hi" };
+  const { id, conversation } = (await live.app.post("/v1/messages", start)).body;
+  await live.app.outcome(id);
+  await live.app.patch(`/v1/conversations/${conversation}`, { opted_in: true });
+  await deliver({ app: live.app, conversation }, "Hi");
   await person.say("Hi yourself");
   expect(await textsOf(live.app, 1)).toEqual(["Hi yourself"]);
 });
@@ -124,7 +127,7 @@ test("someone whom the app wrote to first may answer an invite-only sender", asy
 test("a sandbox invite joins its app, works on no other sender, and goes with its contact", async () => {
   const app = await cluster.sandboxApp();
   const sandbox = { app, sender: (await app.get("/v1/senders")).body.data[0] };
-  expect(await closeDoor(sandbox)).toMatchObject({ status: 400, body: { error: { param: "access" } } });
+  expect(await closeDoor(sandbox)).toMatchObject({ status: 403, body: { error: { channel_code: "sandbox_sender" } } });
   const [text, spare] = [await invite(sandbox, "user-9"), await invite(sandbox, "user-9")];
   const elsewhere = (await CHANNELS.telegram()).person();
   await elsewhere.say(text);

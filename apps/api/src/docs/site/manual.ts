@@ -7,6 +7,7 @@ export const GUIDES = [
   "/docs/api",
   "/docs/events",
   "/docs/sending",
+  "/docs/agents",
   "/docs/content",
   "/docs/channels",
   "/docs/files",

@@ -1,0 +1,221 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { buffer, json } from "node:stream/consumers";
+import { nodeListener, Switchboard, turnStream, turnWebhook } from "@switchboard/client";
+import { projectPath } from "@switchboard/shared/util/project-path";
+import { afterEach, expect, onTestFinished, test } from "vitest";
+import { useCluster } from "../support/cluster.ts";
+import { spawnNode, stopProcesses } from "../support/processes.ts";
+
+const cluster = useCluster();
+afterEach(stopProcesses);
+
+const soon = (read) => expect.poll(read, { timeout: 15_000 });
+const screenOf = async (person) => (await person.received()).slice(1).map(({ text }) => text);
+const pendingOf = async (app) => (await app.get("/v1/webhook_deliveries?status=pending")).body.data;
+
+async function serve(listener) {
+  const server = createServer(listener);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** A model that thinks until the test answers, and notes any call that begins while its conversation has one open. */
+async function startModel() {
+  const calls = [];
+  const overlaps = [];
+  const url = await serve(async (request, response) => {
+    const call = { ...(await json(request)), response, isOpen: true };
+    overlaps.push(...calls.filter((it) => it.isOpen && it.conversation === call.conversation).map((it) => it.text));
+    response.on("close", () => Object.assign(call, { isOpen: false }));
+    calls.push(call);
+  });
+  async function asked(text) {
+    const find = () => calls.find((it) => it.isOpen && it.text === text);
+    await soon(find).toBeDefined();
+    return find();
+  }
+  return { url, calls, overlaps, asked };
+}
+
+/** Takes the replicas in turn, and passes over one that is dead. */
+function startBalancer(ports) {
+  let turn = 0;
+  return serve(async (request, response) => {
+    const headers = Object.entries(request.headers).filter(([name]) => name.startsWith("service-"));
+    const post = { method: "POST", headers, body: await buffer(request) };
+    for (const _ of ports) {
+      const answer = await fetch(`http://127.0.0.1:${ports[turn++ % ports.length]}`, post).catch(() => {});
+      if (answer) return response.writeHead(answer.status).end(await answer.text());
+    }
+    response.writeHead(502).end();
+  });
+}
+
+test("three replicas answer every burst once, freshly and in turn, though two are killed", async () => {
+  const { test: app } = await cluster.operatorApp();
+  const model = await startModel();
+  const ports = [];
+  const { body: endpoint } = await app.post("/v1/webhook_endpoints", {
+    url: await startBalancer(ports),
+    events: ["message.received"],
+    ack_timeout_seconds: 60,
+    merge_window_ms: 200,
+  });
+  const env = { SWITCHBOARD_URL: cluster.url, SWITCHBOARD_KEY: app.key, SECRET: endpoint.secret, MODEL_URL: model.url };
+  const replicas = [1, 2, 3].map(() => spawnNode([projectPath("test/agents/replica.mjs")], { env }));
+  for (const replica of replicas) ports.push((await replica.waitFor(/on (\d+)\./))[1]);
+  const replicaOf = (call) => replicas.find(({ pid }) => pid === call.pid);
+  const people = [];
+  for (const name of "abcdef") people.push({ name, ...(await cluster.join(app)).person });
+
+  // Each writes a burst, and interrupts its turn: half of them while the answer is already streaming.
+  await Promise.all(
+    people.map(async ({ name, say, next }, index) => {
+      const lines = [1, 2, 3, 4].map((number) => name + number);
+      for (const line of lines.slice(0, 3)) await say(line);
+      const stale = await model.asked(lines.slice(0, 3).join("\n"));
+      if (index % 2) stale.response.setHeader("stream", "1").write("Stale");
+      await say(lines[3]);
+      // The last two race the news of the interruption.
+      if (index >= 4) await soon(() => isLogged(lines[3])).toBe(true);
+      if (index >= 4) stale.response.end("Stale");
+      const fresh = await model.asked(lines.join("\n"));
+      if (index % 2) fresh.response.setHeader("stream", "1");
+      fresh.response.end(`Answer to ${name}`);
+      await next();
+    }),
+  );
+  async function isLogged(text) {
+    const { data } = (await app.get("/v1/events?type=message.received&limit=100")).body;
+    return data.some((event) => event.data.message.content.text === text);
+  }
+  expect(new Set(model.calls.map(({ pid }) => pid)).size).toBe(3);
+  await soon(() => pendingOf(app)).toEqual([]);
+
+  const [a, b, c] = people;
+  await a.say("killed mid-turn");
+  const doomed = await model.asked("killed mid-turn");
+  doomed.response.setHeader("stream", "1").write("Half an");
+  await replicaOf(doomed).stop("SIGKILL");
+  await b.say("killed before the ack");
+  const unacked = await model.asked("killed before the ack");
+  unacked.response.setHeader("die-before-ack", "1").end("Sent once");
+  expect((await replicaOf(unacked).exited).signal).toBe("SIGKILL");
+  await c.say("not held up");
+  (await model.asked("not held up")).response.end("By the last replica");
+  await soon(async () => (await pendingOf(app)).length).toBe(2);
+
+  cluster.clock.advance({ seconds: 61 });
+  (await model.asked("killed mid-turn")).response.end("By another replica");
+  await soon(() => pendingOf(app)).toEqual([]);
+  const later = { a: ["By another replica"], b: ["Sent once"], c: ["By the last replica"] };
+  await soon(() => Promise.all(people.map(screenOf))).toEqual(
+    people.map(({ name }) => [`Answer to ${name}`, ...(later[name] ?? [])]),
+  );
+  expect(model.calls.filter(({ text }) => text === "killed before the ack")).toHaveLength(1);
+  expect(model.overlaps).toEqual([]);
+}, 60_000);
+
+async function onWebhook(sb, handler, options, ack_timeout_seconds = 60) {
+  const url = await serve(nodeListener((request) => webhook(request)));
+  const { secret } = await sb.webhookEndpoints.create({ url, ack_timeout_seconds });
+  const webhook = turnWebhook(sb, handler, { secret, ...options });
+  return url;
+}
+
+async function onStream(sb, handler, options, seconds = 60) {
+  const stop = new AbortController();
+  const settings = { ...options, mergeWindowMs: 0, timeoutMs: seconds * 1000, signal: stop.signal };
+  const { ready, done } = turnStream(sb, handler, settings);
+  onTestFinished(() => {
+    stop.abort();
+    return done;
+  });
+  await ready;
+}
+
+async function meet(mount, handler, seconds = undefined, options = {}) {
+  const chat = await cluster.chat();
+  const sb = new Switchboard({ url: cluster.url, key: chat.app.key });
+  const errors = [];
+  const onError = (error) => errors.push(error);
+  const url = await mount(sb, handler, { apology: "Oops", onError, ...options }, seconds);
+  return { ...chat, sb, errors, url };
+}
+
+const MOUNTS = [
+  ["a webhook", onWebhook],
+  ["the stream", onStream],
+];
+
+test.each(MOUNTS)("on %s, no failure is met with silence", async (_, mount) => {
+  const answers = {
+    throws: () => Promise.reject(new Error("No model")),
+    async *"breaks off"() {
+      yield "Half";
+      throw new Error("Cut");
+    },
+    refused: () => ({ type: "media", file_id: "nothing" }),
+    buttons: () => ({ type: "buttons", text: "When?", buttons: [{ id: "7", label: "At 7" }] }),
+  };
+  const { person, errors } = await meet(mount, ({ text }) => answers[text]());
+  for (const text of Object.keys(answers)) {
+    await person.say(text);
+    expect((await person.next()).text).toBe(text === "buttons" ? "When?" : "Oops");
+  }
+  expect(errors).toMatchObject([{ message: "No model" }, { message: "Cut" }, { name: "SwitchboardError" }]);
+});
+
+test.each(MOUNTS)("on %s, an aside answers nothing, and an interrupted turn's messages go on", async (_, mount) => {
+  const reasons = [];
+  const { person } = await meet(mount, async ({ text, history, signal, say }) => {
+    if (text !== "slow") return `${text} after ${history.map(({ content }) => content.text)}`;
+    await say("One moment");
+    if (!signal.aborted) await once(signal, "abort");
+    reasons.push(signal.reason.reason);
+    return "Stale";
+  });
+  for (const text of ["slow", "more", "next"]) {
+    await person.say(text);
+    await person.next();
+  }
+  const second = "slow\nmore after One moment";
+  expect(await screenOf(person)).toEqual(["One moment", second, `next after slow,One moment,more,${second}`]);
+  expect(reasons).toEqual(["superseded"]);
+});
+
+test("the signal fires when staff take over, and when the time is up", async () => {
+  const signals = [];
+  const stuck = (turn) => new Promise(() => signals.push(turn.signal));
+  const late = await meet(onWebhook, stuck, 2);
+  await late.person.say("Hello");
+  await soon(() => signals.length).toBe(1);
+  const taken = await meet(onStream, ({ signal }) => signals.push(signal) && once(signal, "abort").then(() => "Stale"));
+  await taken.person.say("Hello");
+  await soon(() => signals.at(-1) !== signals[0] && signals.length >= 2).toBe(true);
+  await taken.sb.conversations.update(taken.conversation, { control: "human" });
+
+  expect((await late.person.next()).text).toBe("Oops");
+  await soon(() => signals.slice(0, 2).map((signal) => signal.reason?.reason)).toEqual(["timeout", "human_in_control"]);
+  await taken.sb.messages.send(taken.conversation, { content: "Staff here", author: "human" });
+  expect((await taken.person.next()).text).toBe("Staff here");
+});
+
+test("the webhook hands its work to waitUntil, refuses what is unsigned, and says when it cannot hold", async () => {
+  const work = [];
+  const waitUntil = (promise) => work.push(promise);
+  const { app, sb, person, errors, url } = await meet(onWebhook, () => "Hi", 60, { waitUntil });
+  expect((await fetch(url, { method: "POST", body: "{}" })).status).toBe(401);
+  await person.say("Hello");
+  await soon(() => work.length).toBe(1);
+  await work[0];
+  expect((await person.next()).text).toBe("Hi");
+  await soon(() => pendingOf(app)).toEqual([]);
+
+  const [{ id }] = (await sb.webhookEndpoints.list()).data;
+  await sb.webhookEndpoints.update(id, { ack_timeout_seconds: 0 });
+  await person.say("Again");
+  await soon(() => errors[0]?.message).toContain("ack_timeout_seconds");
+});
