@@ -1,5 +1,5 @@
 import { afterEach, expect, onTestFinished, test } from "vitest";
-import { age, untilRows } from "../maintenance/helpers.ts";
+import { age } from "../maintenance/helpers.ts";
 import { createClient } from "../support/client.ts";
 import { useCluster } from "../support/cluster.ts";
 import { freePort, spawnSwitchboard, stopProcesses } from "../support/processes.ts";
@@ -7,7 +7,7 @@ import { echo, subscribe } from "../support/receiver.ts";
 
 const cluster = useCluster();
 afterEach(() => Promise.all([cluster.clearFaults(), stopProcesses()]));
-const PATIENTLY = { timeout: 15_000, interval: 25 };
+const PATIENTLY = { timeout: 8000, interval: 50 };
 
 /** A chat that nobody has read for a while. Its helpers do not read the log, which would count as listening. */
 async function quietChat() {
@@ -138,7 +138,7 @@ test("refused carries the gate's own hint", async () => {
 });
 
 test("queued says what the reply waits for", async () => {
-  const { app, person, conversation, say, verdict } = await quietChat();
+  const { app, person, conversation, say, verdict, trace } = await quietChat();
   await say();
   const send_at = new Date(cluster.clock.now() + 3_600_000).toISOString();
   await app.send(conversation, "Later", { send_at });
@@ -146,7 +146,7 @@ test("queued says what the reply waits for", async () => {
   await cluster.fault({ method: "sendMessage", user_id: person.id, mode: "fail", status: 429, retry_after: 30 });
   await app.send(conversation, "Now");
   await verdict("queued", "asked this sender to pause");
-  await untilRows(cluster, "trace_notes", "conversation_id", conversation, 1);
+  await expect.poll(async () => (await trace()).steps.at(-1).summary, PATIENTLY).toContain("Too Many Requests");
   cluster.clock.advance({ minutes: 1 });
   await verdict("answered");
 });

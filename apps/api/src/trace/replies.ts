@@ -7,15 +7,7 @@ import { codeOf } from "./refusals.ts";
 import { explain, sentence } from "./wording.ts";
 
 /** The rules that the gate applies again when a message's turn has come. Any other failure is the channel's. */
-const GATE_CODES = [
-  "not_joined",
-  "no_consent",
-  "window_closed",
-  "queued_too_long",
-  "expired",
-  "superseded",
-  "restored",
-];
+const GATE_CODES = ["not_joined", "no_consent", "window_closed", "queued_too_long", "expired", "superseded"];
 
 export const hasLeft = ({ status }: MessageRow) => ["sent", "delivered", "read"].includes(status);
 

@@ -63,7 +63,8 @@ export function createDeliverer(gate: Gate, drain: Drain) {
   }
 
   function postpone({ message, sender }: MessageJob, trouble: Trouble, since: number) {
-    gate.notes.add(message, message.conversation_id, { kind: "trouble", code: "", detail: { reason: trouble.reason } });
+    const reason = trouble.reason?.slice(0, 300).toWellFormed() ?? "its credentials were refused";
+    gate.notes.add(message, message.conversation_id, { kind: "trouble", code: "", detail: { reason } });
     return heedTrouble(gate, sender, trouble, since);
   }
 

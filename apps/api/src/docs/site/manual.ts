@@ -8,6 +8,7 @@ export const GUIDES = [
   "/docs/events",
   "/docs/sending",
   "/docs/agents",
+  "/docs/trace",
   "/docs/content",
   "/docs/channels",
   "/docs/files",
