@@ -58,6 +58,10 @@ describeInBrowser("the dashboard's senders, templates, charts and operator pages
     await see(page, "Active");
     expect(await senders()).toMatchObject([{ id, status: "active" }]);
 
+    await page.getByText("Invited only", { exact: true }).click();
+    await see(page, /Only people who opened an invite/);
+    expect(await senders()).toMatchObject([{ access: "invited" }]);
+
     await press(page, "Disconnect");
     await press(dialog, "Disconnect");
     await see(page, "It was disconnected.");

@@ -51,6 +51,7 @@ describe("connecting a bot", () => {
       display_name: expect.any(String),
       address: { username: bot.username, link: `${cluster.simulator.url}/${bot.username}` },
       can_start: true,
+      access: "open",
       created_at: aTime,
     });
     expect((await live.get(`/v1/senders/${body.id}`)).body).toEqual(body);

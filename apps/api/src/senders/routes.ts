@@ -38,13 +38,7 @@ const updateSender = route({
   body: fields({ access: Access }),
   answer: Sender,
   async handle({ runtime, channels, caller, id, body, commit }) {
-    if ((await getSender(runtime.sql, caller.scope, id)).app_id === null) {
-      throw errors.invalid(
-        "access",
-        "cannot be set on a shared sandbox sender",
-        "Set it on a sender of the app's own, with a live key.",
-      );
-    }
+    if ((await getSender(runtime.sql, caller.scope, id)).app_id === null) throw errors.sharedAccess();
     return commit(async ({ sql }) => {
       const [sender] = await sql<[SenderRow]>`update senders set access = ${body.access} where id = ${id} returning *`;
       return toSender(sender, channels);

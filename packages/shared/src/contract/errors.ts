@@ -162,6 +162,13 @@ export const errors = {
         channel_code: "sandbox_sender",
       },
     ),
+  sharedAccess: () =>
+    error(
+      "permission",
+      "A shared sandbox sender has no `access` to set.",
+      "Set it on a sender of the app's own, with a live key.",
+      { channel_code: "sandbox_sender" },
+    ),
   operatorOnly: (what: string) =>
     error("permission", `Only the operator of this service can ${what}.`, "Ask the operator.", {
       channel_code: "operator_only",
