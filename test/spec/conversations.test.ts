@@ -33,6 +33,7 @@ describe("a conversation", () => {
       contact,
       livemode: true,
       opted_in: true,
+      control: "agent",
       created_at: aTime,
       last_inbound_at: data.message.created_at,
     });
