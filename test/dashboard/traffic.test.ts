@@ -26,6 +26,21 @@ describeInBrowser("the dashboard's traffic pages", () => {
   }
   const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
 
+  test("a chat says why its person is waiting, until they are answered", async () => {
+    const { open, client, person, conversation } = await ownedChat();
+    await subscribeForTest(client, () => 503);
+    const page = await open(`conversations/${conversation}`);
+    const details = page.getByRole("complementary", { name: "Details" });
+    await details.getByText("Nothing to answer").waitFor();
+    await person.say("Anyone?");
+    const note = page.locator(".trace-note");
+    await note.getByText(/HTTP 503/).waitFor();
+    await details.getByText("Latest steps").click();
+    await client.send(conversation, "Here");
+    await details.getByText("Answered", { exact: true }).waitFor();
+    expect(await note.count()).toBe(0);
+  });
+
   test("a chat is live both ways, and markup in a message, name or filename stays text", async () => {
     const { open, person, conversation } = await ownedChat();
     const page = await open(`conversations/${conversation}`);
@@ -170,6 +185,21 @@ describeInBrowser("the dashboard's traffic pages", () => {
     await press(page, "Delete endpoint");
     await page.getByText("No endpoints yet").waitFor();
     expect(await endpoints()).toEqual([]);
+  });
+
+  test("an endpoint is set to hold and merge turns, and a held one shows", async () => {
+    const { open, client, person } = await ownedChat();
+    const hook = await subscribeForTest(client, () => 202);
+    const page = await open(`webhooks/${hook.endpoint.id}`);
+    await press(page, "Edit");
+    await page.getByLabel("Wait for an ack").fill("600");
+    await page.getByLabel("Merge window").fill("50");
+    await page.screenshot({ path: "/tmp/turns-form.png" }); //SHOT
+    await press(page, "Save");
+    await page.getByText("600 s").waitFor();
+    expect((await client.get(hook.path)).body).toMatchObject({ ack_timeout_seconds: 600, merge_window_ms: 50 });
+    await person.say("Think it over");
+    await page.getByText("Held", { exact: true }).waitFor();
   });
 
   test("on WhatsApp a status advances live, and a closed window keeps what was typed", async () => {
