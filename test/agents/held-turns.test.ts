@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { endOldWork } from "../../apps/cli/src/operator/old-work.ts";
 import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, subscribeForTest } from "../support/deliveries.ts";
+import { png, uploaded } from "../support/files.ts";
 import { eventually, pauseRole } from "../support/spec.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, tempo: { commandDeadlineMs: 1000 } });
@@ -109,6 +110,23 @@ describe("a held turn", () => {
     expect(hook.texts()).toEqual(["a"]);
     expect((await ack(id)).body.status).toBe("delivered");
     await hook.attempted(1, 1);
+  });
+
+  test("sends no reply that names another app's file or message", async () => {
+    const other = await cluster.liveChat();
+    const file = { type: "media", file_id: (await uploaded(other.app, png())).id };
+    const message = (await other.app.nextEvent("message.received")).data.message.id;
+    const { hook, say, ack, sent } = await agent(SLOW);
+    for (const body of [
+      { reply: file },
+      { reply: { type: "template", name: "a", language: "en" }, fallback: file },
+      { reply: { type: "reaction", message, emoji: "👍" } },
+      { reply: "Hi", if_latest: message },
+    ]) {
+      await say(JSON.stringify(body));
+      expect((await ack(idOf(await hook.next()), body)).body.error.type).toBe("not_found");
+    }
+    expect(await sent()).toEqual([]);
   });
 
   test("keeps a reply that no gate takes, and can be acknowledged while its endpoint is disabled", async () => {

@@ -41,6 +41,16 @@ describeInBrowser("the dashboard's traffic pages", () => {
     expect(await note.count()).toBe(0);
   });
 
+  test("a scheduled message shows as such, with its time", async () => {
+    const { open, client, conversation } = await ownedChat();
+    const send_at = new Date(cluster.clock.now() + 3_600_000).toISOString();
+    await client.send(conversation, "See you soon", { send_at });
+    const page = await open(`conversations/${conversation}`);
+    const bubble = page.getByRole("log").getByRole("listitem").filter({ hasText: "Scheduled" });
+    await bubble.locator(`time[datetime="${send_at}"]`).waitFor();
+    await page.screenshot({ path: "/tmp/timing.png" });
+  });
+
   test("a chat is live both ways, and markup in a message, name or filename stays text", async () => {
     const { open, person, conversation } = await ownedChat();
     const page = await open(`conversations/${conversation}`);
@@ -194,7 +204,6 @@ describeInBrowser("the dashboard's traffic pages", () => {
     await press(page, "Edit");
     await page.getByLabel("Wait for an ack").fill("600");
     await page.getByLabel("Merge window").fill("50");
-    await page.screenshot({ path: "/tmp/turns-form.png" }); //SHOT
     await press(page, "Save");
     await page.getByText("600 s").waitFor();
     expect((await client.get(hook.path)).body).toMatchObject({ ack_timeout_seconds: 600, merge_window_ms: 50 });

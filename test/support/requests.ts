@@ -163,7 +163,11 @@ export function requestsFor(it, own = it) {
     rotateWebhookSecret: [{ id: it.endpoint, body: { overlap_seconds: 60 } }],
     listWebhookDeliveries: paged(it.delivery, { webhook_endpoint: it.endpoint, event: it.event }),
     getWebhookDelivery: [{ id: it.delivery }],
-    ackWebhookDelivery: [{ id: it.delivery, body: {} }],
+    // A refused reply ends its turn with a 200, so held-turns.test.ts tries others' ids on turns of the caller's own.
+    ackWebhookDelivery: [
+      { reply: "Hi", if_latest: it.message },
+      ...withPieces("Hi").map(({ content, fallback }) => ({ reply: content, fallback })),
+    ].map((body) => ({ id: it.delivery, body })),
     retryWebhookDelivery: [{ id: it.delivery, body: {} }],
     skipWebhookDelivery: [{ id: it.delivery, body: {} }],
     createTemplate: [
