@@ -92,7 +92,10 @@ function expectNoFault({ status, text }, input) {
   expect([500, 503], `${JSON.stringify(input).slice(0, 300)} gave ${text}`).not.toContain(status);
 }
 
-test.each(operations.filter((it) => it.requestBody))("no body breaks $method $path", async (operation) => {
+// A streamed message's body is text, with no fields to spoil.
+const structured = operations.filter(({ requestBody }) => requestBody && !requestBody.content["text/plain"]);
+
+test.each(structured)("no body breaks $method $path", async (operation) => {
   const { app, ids } = await target();
   const requests = requestsFor(ids)[operation.operationId];
   let count = 0;
