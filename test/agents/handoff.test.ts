@@ -80,6 +80,15 @@ describe("under a person's control", () => {
     expect(await chat.person.nextTexts(2)).toEqual(["Staff", "Fresh"]);
   });
 
+  test("the agent's scheduled message fails when it falls due", async () => {
+    const chat = await cluster.liveChat();
+    const id = await queue(chat, "Reminder", { send_at: new Date(cluster.clock.now() + 60_000).toISOString() });
+    await give(chat, "human");
+    expect((await chat.app.get(`/v1/messages/${id}`)).body.status).toBe("queued");
+    cluster.clock.advance({ minutes: 1 });
+    expect((await chat.app.outcome(id)).error).toMatchObject(REFUSED);
+  });
+
   test("a message that waited behind a download shows the control of when it is logged", async () => {
     const chat = await cluster.liveChat();
     await cluster.fault({
