@@ -24,8 +24,8 @@ async function schedule({ app, conversation }, text, minutes, more = {}) {
 }
 
 /** Sends to a chat on its own bot, and waits until Telegram has put off the part after `skip` for ten minutes. */
-async function stall({ app, person, conversation }, text, more, skip = 0) {
-  await cluster.fault({ user_id: person.id, method: "sendMessage", mode: "fail", retry_after: 600, skip });
+async function stall({ app, bot, conversation }, text, more, skip = 0) {
+  await cluster.fault({ bot: bot.username, method: "sendMessage", mode: "fail", retry_after: 600, skip });
   const { body } = await app.send(conversation, text, more);
   const resting = () => cluster.sql`select from lanes where name = ${conversation} and due_at > ${inMinutes(0.5)}`;
   await eventually(resting).toHaveLength(1);
@@ -78,15 +78,15 @@ describe("if_latest", () => {
 
   test("and expires_at let a split message finish once it has begun", async () => {
     const chat = await cluster.liveChat();
-    const conditions = { if_latest: await latestOf(chat.app), expires_at: inMinutes(1) };
+    const conditions = { fallback: "auto", if_latest: await latestOf(chat.app), expires_at: inMinutes(1) };
     const long = await stall(chat, "word ".repeat(1000), conditions, 1);
     await hear(chat.app, chat.person, "Wait");
     cluster.clock.advance({ minutes: 10 });
     expect(await chat.app.outcome(long.id)).toMatchObject({ status: "sent", parts: { sent: 2 } });
   });
 
-  async function withSlowDownload({ person, conversation }, action) {
-    await cluster.fault({ user_id: person.id, method: "getFile", mode: "fail", retry_after: 600 });
+  async function withSlowDownload({ bot, person, conversation }, action) {
+    await cluster.fault({ bot: bot.username, method: "getFile", mode: "fail", retry_after: 600 });
     await person.act(action);
     const resting = () =>
       cluster.sql`select from lanes where name = ${`${conversation}/in`} and due_at > ${inMinutes(5)}`;
@@ -223,7 +223,7 @@ describe("a scheduled message", () => {
   test("has its 72 hours from when it is due, and is neither a backlog nor a slow reply", async () => {
     const chat = await cluster.liveChat();
     const message = await schedule(chat, "Reminder", 5 * DAY);
-    await cluster.fault({ user_id: chat.person.id, method: "sendMessage", mode: "fail", retry_after: 600 });
+    await cluster.fault({ bot: chat.bot.username, method: "sendMessage", mode: "fail", retry_after: 600 });
     cluster.clock.advance({ days: 5 });
     const resting = () => cluster.sql`select from lanes where name = ${chat.conversation} and due_at > ${inMinutes(5)}`;
     await eventually(resting).toHaveLength(1);

@@ -48,7 +48,6 @@ describeInBrowser("the dashboard's traffic pages", () => {
     const page = await open(`conversations/${conversation}`);
     const bubble = page.getByRole("log").getByRole("listitem").filter({ hasText: "Scheduled" });
     await bubble.locator(`time[datetime="${send_at}"]`).waitFor();
-    await page.screenshot({ path: "/tmp/timing.png" });
   });
 
   test("a chat is live both ways, and markup in a message, name or filename stays text", async () => {
