@@ -66,7 +66,8 @@ test("a long text shows its end, still within its code block, and is split", asy
   const stream = begin(chat, `\`\`\`\n${"a = b ** c\n".repeat(600)}last`, { query: "format=markdown" });
   const draft = await draftOf(chat, "last");
   expect(draft).toMatchObject({ text: expect.stringMatching(/^…\s+a = b/), entities: [{ type: "pre" }] });
-  const { body } = await stream.end();
+  const { status, body } = await stream.end();
+  expect(status).toBe(202);
   await chat.app.outcome(body.id);
   expect(await chat.person.received()).toHaveLength(2);
 });

@@ -46,7 +46,8 @@ export const streamMessage = route({
       key: call.idempotency.key,
       fingerprint: digest(`${call.idempotency.fingerprint} ${text}`),
     };
-    const send = { ...options, content: { type: "text" as const, text, format } };
+    // Its writer cannot know its length beforehand, so a streamed text may always be split.
+    const send = { ...options, fallback: "auto" as const, content: { type: "text" as const, text, format } };
     return submitSend({ ...call, idempotency }, { conversation: call.id as Id<"conv"> }, send);
   },
 });
