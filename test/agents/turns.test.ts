@@ -186,19 +186,38 @@ test.each(MOUNTS)("on %s, an aside answers nothing, and an interrupted turn's me
   expect(reasons).toEqual(["superseded"]);
 });
 
+test.each([
+  ["a text", () => "Stale"],
+  ["a streamed text", () => ReadableStream.from(["Stale"])],
+])("the gate stops %s whose replica never heard of the interruption", async (_, stale) => {
+  const { app, person } = await cluster.chat();
+  const deaf = (url, init) => (url.includes("/v1/events") ? Promise.reject(new Error("Down")) : fetch(url, init));
+  const sb = new Switchboard({ url: cluster.url, key: app.key, fetch: deaf });
+  async function interruptItself({ text }) {
+    if (text !== "one") return text;
+    await person.say("two");
+    await app.nextEvent("message.received", ({ data }) => data.message.content.text === "two");
+    return stale();
+  }
+  await onWebhook(sb, interruptItself, {});
+  await person.say("one");
+  expect((await person.next()).text).toBe("one\ntwo");
+});
+
 test("the signal fires when staff take over, and when the time is up", async () => {
-  const signals = [];
-  const stuck = (turn) => new Promise(() => signals.push(turn.signal));
-  const late = await meet(onWebhook, stuck, 2);
-  await late.person.say("Hello");
-  await soon(() => signals.length).toBe(1);
-  const taken = await meet(onStream, ({ signal }) => signals.push(signal) && once(signal, "abort").then(() => "Stale"));
-  await taken.person.say("Hello");
-  await soon(() => signals.at(-1) !== signals[0] && signals.length >= 2).toBe(true);
+  const signals = {};
+  const stuck = ({ text, signal }) => {
+    signals[text] ??= signal;
+    return text === "late" ? new Promise(() => {}) : once(signal, "abort").then(() => "Stale");
+  };
+  const [late, taken] = [await meet(onWebhook, stuck, 2), await meet(onStream, stuck)];
+  await Promise.all([late.person.say("late"), taken.person.say("taken")]);
+  await soon(() => signals.taken).toBeDefined();
   await taken.sb.conversations.update(taken.conversation, { control: "human" });
 
   expect((await late.person.next()).text).toBe("Oops");
-  await soon(() => signals.slice(0, 2).map((signal) => signal.reason?.reason)).toEqual(["timeout", "human_in_control"]);
+  expect(signals.late.reason.reason).toBe("timeout");
+  await soon(() => signals.taken.reason?.reason).toBe("human_in_control");
   await taken.sb.messages.send(taken.conversation, { content: "Staff here", author: "human" });
   expect((await taken.person.next()).text).toBe("Staff here");
 });
