@@ -35,6 +35,8 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
   const file = await uploaded(app, png());
   const { body: sent } = await app.send(conversation.id, { type: "media", file_id: file.id });
   await app.outcome(sent.id);
+  const tomorrow = new Date(cluster.clock.now() + 86_400_000).toISOString();
+  const { body: scheduled } = await app.send(conversation.id, "Later", { send_at: tomorrow });
   const ids = {
     app: owner.id,
     event,
@@ -43,6 +45,8 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
     contact: conversation.contact,
     message: data.message.id,
     sent: sent.id,
+    scheduled: scheduled.id,
+    tomorrow,
     file: file.id,
     endpoint: hook.endpoint.id,
     delivery: headers["service-delivery"],
@@ -136,7 +140,7 @@ export function requestsFor(it, own = it) {
     ),
     getMessage: [{ id: it.message }],
     editMessage: [
-      { id: it.sent, body: { send_at: "2020-01-01T00:00:00Z" } },
+      { id: it.scheduled, body: { send_at: own.tomorrow } },
       { id: it.sent, body: { content: picture(own.file), fallback: "auto" } },
       ...withPieces(picture(own.file)).map((body) => ({ id: own.sent, body })),
     ],
