@@ -89,6 +89,19 @@ describe("under a person's control", () => {
     expect((await chat.app.outcome(id)).error).toMatchObject(REFUSED);
   });
 
+  test("the agent's scheduled message fails when due, even behind a person's that hands back", async () => {
+    const chat = await cluster.liveChat();
+    const id = await queue(chat, "Reminder", { send_at: new Date(cluster.clock.now() + 5000).toISOString() });
+    await give(chat, "human");
+    const wait = await stall(cluster, chat, { bot: chat.bot.username });
+    await queue(chat, "Staff", { ...HUMAN, then_control: "agent" });
+    await wait.heard();
+    cluster.clock.advance({ seconds: 5 });
+    expect((await chat.app.outcome(id)).error).toMatchObject(REFUSED);
+    wait.end();
+    expect(await chat.person.nextTexts(1)).toEqual(["Staff"]);
+  });
+
   test("a message that waited behind a download shows the control of when it is logged", async () => {
     const chat = await cluster.liveChat();
     await cluster.fault({

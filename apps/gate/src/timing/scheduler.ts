@@ -1,9 +1,12 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
 import { type SendItem, sendLane } from "@switchboard/shared/lanes/names";
+import { append } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { failAgentsQueue } from "@switchboard/shared/store/control";
+import type { ConversationRow } from "@switchboard/shared/store/conversations";
 import { type Transaction, transact } from "@switchboard/shared/store/transaction";
 import { repeat } from "@switchboard/shared/util/async";
 
@@ -45,8 +48,8 @@ export function startScheduler(runtime: Runtime): Scheduler {
 /** The conversation's lock keeps two gates from mixing up its order, and a change from meeting a message halfway. */
 async function release(tx: Transaction): Promise<number> {
   const { sql } = tx;
-  const locked = await sql<{ id: Id<"conv"> }[]>`
-    select id from conversations where id = any(array(
+  const locked = await sql<ConversationRow[]>`
+    select * from conversations where id = any(array(
       select conversation_id from messages where scheduled and send_at <= ${iso(tx.now)} order by send_at, id limit ${BATCH}))
     for no key update skip locked`;
   const due = await sql<
@@ -66,6 +69,10 @@ async function release(tx: Transaction): Promise<number> {
       item: { message: id, dueAt: send_at.getTime() } satisfies SendItem,
     })),
   );
+  // Behind a person's message, the agent's would wait out the hand-back and then leave.
+  const withPeople = locked.filter(({ control }) => control === "human");
+  const failures = await Promise.all(withPeople.map((conversation) => failAgentsQueue(tx, conversation)));
+  await append(tx, failures.flat());
   return due.length;
 }
 

@@ -25,7 +25,7 @@ export async function handOver(
  * Fails what the agent has queued here and now, so that none of it waits behind a resting head and then leaves after
  * a hand-back. A head that a worker holds, or that is in doubt, may have left: that one is the gate's to end.
  */
-async function failAgentsQueue(tx: Transaction, conversation: ConversationState): Promise<EventDraft[]> {
+export async function failAgentsQueue(tx: Transaction, conversation: ConversationState): Promise<EventDraft[]> {
   const { sql, now, runtime } = tx;
   const { id, app_id, sender_id } = conversation;
   const lane = sendLane(app_id, sender_id, id);
