@@ -210,6 +210,17 @@ describe("a burst", () => {
     expect(await sent()).toEqual(["Once"]);
   });
 
+  test("is answered once when a message is replayed before it is merged", async () => {
+    const { app, hook, say, sent, statuses } = await agent(MERGING, () => ({ reply: "Once" }));
+    await say("a", "b");
+    const [first] = await hook.deliveries();
+    const replay = await app.post(`/v1/events/${first.event}/replay`, {});
+    expect(replay.body.data.map(({ id }) => id)).toEqual([first.id]);
+    wait(61);
+    await eventually(statuses).toEqual(["delivered", "delivered"]);
+    expect(await sent()).toEqual(["Once"]);
+  });
+
   test.each([
     ["its endpoint is deleted", ({ app, hook }) => app.delete(hook.path)],
     ["its contact is erased", ({ app, contact }) => app.delete(`/v1/contacts/${contact}`)],

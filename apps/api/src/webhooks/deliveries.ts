@@ -40,6 +40,14 @@ async function turnOf(sql: Queryable, endpoint: Id<"we">, event: Id<"evt">) {
   return { event_id: event, burst: merging.count > 0 ? [event] : undefined };
 }
 
+/** An event's deliveries that have yet to join a burst. A replay of one would be a second turn, with its own reply. */
+function awaitingBurst(sql: Queryable, event: Id<"evt">, endpoints: Id<"we">[]) {
+  return sql<DeliveryRow[]>`
+    select d.* from webhook_deliveries d join webhook_endpoints w on w.id = d.endpoint_id
+    where d.event_id = ${event} and w.id = any(${endpoints}::text[]) and w.merge_window_ms > 0
+      and d.status = 'pending' and d.attempts = '[]' and d.burst is null and d.merged_into is null`;
+}
+
 async function markEvent(sql: Queryable, delivery: DeliveryRow): Promise<void> {
   await sql`
     update events e set webhook_failed = exists (select from webhook_deliveries where event_id = e.id and status = 'failed')
@@ -134,7 +142,10 @@ const replayEvent = route({
         : (await subscribedEndpoints(sql, [scope]))
             .get(scopeKey(scope))
             ?.filter(({ events }) => events.includes(event.type));
-      const planned = planDeliveries(endpoints ?? [], event.conversation_id ?? undefined, now);
+      const ids = endpoints?.map(({ id }) => id) ?? [];
+      const waiting = event.type === "message.received" ? await awaitingBurst(sql, event.id, ids) : [];
+      const others = endpoints?.filter(({ id }) => !waiting.some(({ endpoint_id }) => endpoint_id === id));
+      const planned = planDeliveries(others ?? [], event.conversation_id ?? undefined, now);
       await queueDeliveries(tx, planned);
       const deliveries = await Promise.all(
         planned.map(async (plan) => ({
@@ -148,7 +159,7 @@ const replayEvent = route({
       const data = deliveries.map((row) =>
         toDelivery({ ...row, status: "pending", attempts: [], created_at: new Date(now) }),
       );
-      return { data, has_more: false };
+      return { data: [...waiting.map(toDelivery), ...data], has_more: false };
     }),
 });
 
