@@ -29,7 +29,8 @@ test("every route has a method", async () => {
     typeof resource === "object" ? Object.values(resource) : [],
   );
   for (const method of methods) {
-    if (method !== sb.device.wait) await method(method === sb.files.upload ? new Blob() : "ID");
+    if (method !== sb.device.wait)
+      await method(method === sb.files.upload ? new Blob() : "ID", method === sb.messages.stream ? ["Hi"] : undefined);
   }
   const called = calls.map(({ method, url }) => `${method} ${url.pathname.replace("ID", "{id}")}`);
   const routes = operations.filter(({ path }) => path !== "/v1/stream").map(({ method, path }) => `${method} ${path}`);

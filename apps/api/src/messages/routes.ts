@@ -9,7 +9,7 @@ import { getConversation } from "../conversations/queries.ts";
 import { readOrWait, waitField } from "../events/wait.ts";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
-import { notePoll } from "../trace/listeners.ts";
+import { notePoll } from "../trace/polls.ts";
 import { submitSend } from "./submit.ts";
 
 const sendMessage = route({

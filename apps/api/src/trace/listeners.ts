@@ -7,12 +7,9 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { rows } from "@switchboard/shared/store/database";
 import { type Scope, scopeKey, scopeOf } from "@switchboard/shared/store/scope";
 import { repeat } from "@switchboard/shared/util/async";
-import type { Call } from "../http/route.ts";
 
 /** The streams of a process that died count for this long. */
 const LEASE_MS = 30 * SECOND;
-/** Whoever polls is expected back within this time. */
-const POLL_GAP_MS = 30 * SECOND;
 
 export interface Listeners {
   /** Counts an open stream until the result is called. */
@@ -24,14 +21,6 @@ export interface Listeners {
 }
 
 export const hearsMessages = (types: EventType[] | undefined) => !types || types.includes("message.received");
-
-/** Notes a read of the log, or of one conversation. The dashboard reads them too, but it has no key and is no agent. */
-export function notePoll({ runtime, caller, query, notes, listeners }: Call<{ wait?: number }>, conversation?: string) {
-  if (!caller.key) return;
-  const until = runtime.clock.now() + (query.wait ?? 0) * SECOND + POLL_GAP_MS;
-  if (conversation) notes.add(caller.scope, conversation, { kind: "poll", code: "", detail: { until } });
-  else listeners.polled(caller.scope, until);
-}
 
 /** Tells the other api processes which apps listen here, with at most one statement a heartbeat. */
 export function startListeners({ sql, clock, tempo, log }: Runtime): Listeners {
