@@ -28,13 +28,15 @@ test("every route has a method", async () => {
   const methods = Object.values(sb).flatMap((resource) =>
     typeof resource === "object" ? Object.values(resource) : [],
   );
-  for (const method of methods) {
-    if (method !== sb.device.wait)
-      await method(method === sb.files.upload ? new Blob() : "ID", method === sb.messages.stream ? ["Hi"] : undefined);
-  }
+  const special = new Map([
+    [sb.files.upload, [new Blob()]],
+    [sb.messages.stream, ["ID", ["Hi"]]],
+    [sb.messages.reschedule, ["ID", new Date()]],
+  ]);
+  for (const method of methods) if (method !== sb.device.wait) await method(...(special.get(method) ?? ["ID"]));
   const called = calls.map(({ method, url }) => `${method} ${url.pathname.replace("ID", "{id}")}`);
   const routes = operations.filter(({ path }) => path !== "/v1/stream").map(({ method, path }) => `${method} ${path}`);
-  expect(called.sort()).toEqual(routes.sort());
+  expect([...new Set(called)].sort()).toEqual(routes.sort());
 });
 
 describe("retries", () => {
