@@ -7,6 +7,7 @@ interface Bot {
 
 interface Parameters {
   offset?: number;
+  limit?: number;
   chat_id: number;
   text: string;
 }
@@ -18,7 +19,7 @@ export async function startTelegram(onSend: (person: number, text: string) => vo
   const bots = new Map<number, Bot>();
   let lastMessageId = 0;
 
-  const server = await serveJson<Parameters>((path, { offset = 0, chat_id, text }, answer) => {
+  const server = await serveJson<Parameters>((path, { offset = 0, limit = PAGE, chat_id, text }, answer) => {
     const id = Number.parseInt(path.slice("/bot".length), 10);
     const succeed = (result: unknown) => answer({ ok: true, result });
     if (path.endsWith("/sendMessage")) {
@@ -27,7 +28,7 @@ export async function startTelegram(onSend: (person: number, text: string) => vo
     } else if (path.endsWith("/getUpdates")) {
       const bot = bots.get(id) ?? { updates: [] };
       bots.set(id, bot);
-      const answerPoll = () => succeed(bot.updates.slice(offset, offset + PAGE));
+      const answerPoll = () => succeed(bot.updates.slice(offset, offset + Math.min(limit, PAGE)));
       if (bot.updates.length > offset) answerPoll();
       else bot.waitingPoll = answerPoll;
     } else {

@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { cpuSince } from "../support/cpu.ts";
+import { serveJson } from "../support/http.ts";
+import { scaled } from "../support/runs.ts";
+import { startTelegram } from "../support/telegram.ts";
+import { type Contender, SWITCHBOARD } from "./contenders.ts";
+
+const BOTS = 4;
+const STALL_MS = 20_000;
+export const CONNECTIONS = 100;
+/** A multiple of the bots and of the connections, so that each person keeps to one of each. */
+export const PEOPLE = scaled(2000, CONNECTIONS);
+
+/** Numbers messages, gives them to the people in turn, and notes how each reaches Telegram. */
+function createTally() {
+  const startedAt: number[] = [];
+  const latencies: number[] = [];
+  const highest = new Map<number, number>();
+  const counts = { arrived: 0, disordered: 0, wrong: 0 };
+  const personOf = (number: number) => 1 + (number % PEOPLE);
+  return {
+    latencies,
+    counts,
+    begin(number: number) {
+      startedAt[number] = performance.now();
+      return { bot: number % BOTS, person: personOf(number), text: String(number) };
+    },
+    arrive(person: number, text: string) {
+      const number = Number(text);
+      const started = startedAt[number];
+      if (started === undefined || person !== personOf(number) || number in latencies) return void counts.wrong++;
+      counts.arrived++;
+      latencies[number] = performance.now() - started;
+      if (number < (highest.get(person) ?? 0)) counts.disordered++;
+      else highest.set(person, number);
+    },
+  };
+}
+
+async function until(count: () => number, wanted: number, what: string): Promise<void> {
+  for (let seen = 0, since = performance.now(); count() < wanted; await sleep(5)) {
+    if (count() > seen) [seen, since] = [count(), performance.now()];
+    if (performance.now() - since > STALL_MS) throw new Error(`${wanted - seen} ${what} never came`);
+  }
+}
+
+/** A contender, newly started, with four bots and, for echoes, an agent that answers a message with its own text. */
+export async function startTrial(contender: Contender, kind: "echoes" | "sends") {
+  const { begin, arrive, counts, latencies } = createTally();
+  const telegram = await startTelegram((person, text) => arrive(Number(person), text));
+  const agent = await serveJson<{ data: { message: { content: { text: string } } } }>((_, event, answer) =>
+    answer({ reply: event.data.message.content.text }),
+  );
+  const running = await contender.start({
+    telegramUrl: telegram.url,
+    botTokens: Array.from({ length: BOTS }, (_, place) => `${place + 1}:bench`),
+    agentUrl: kind === "echoes" ? agent.url : undefined,
+  });
+  const allArrived = (total: number) => until(() => counts.arrived, total, `${kind} of ${contender.name}`);
+
+  return {
+    running,
+    latencies,
+    begin,
+    allArrived,
+    allPolled: () => until(telegram.polledBots, BOTS, `polls of ${contender.name}`),
+    /** The person whose turn it is writes. */
+    write(number: number) {
+      const { bot, person, text } = begin(number);
+      telegram.write(bot + 1, person, text);
+    },
+    /** Times `load` until Telegram has `messages` more. Only Switchboard promises order, so only it fails on that. */
+    async measure(messages: number, load: () => void | Promise<void>) {
+      const before = { ...counts };
+      const cpu = running.pids && cpuSince(running.pids);
+      const started = performance.now();
+      await load();
+      await allArrived(before.arrived + messages);
+      const rate = messages / ((performance.now() - started) / 1000);
+      if (counts.wrong > 0) throw new Error(`${counts.wrong} ${kind} of ${contender.name} were doubled or went astray`);
+      if (contender === SWITCHBOARD && counts.disordered > 0) {
+        throw new Error(`${counts.disordered} ${kind} were out of order`);
+      }
+      return { messages, rate, disordered: counts.disordered - before.disordered, cpuMs: cpu?.() ?? {} };
+    },
+    async stop() {
+      await running.stop();
+      telegram.close();
+      agent.close();
+    },
+  };
+}
+
+export type Measurement = Awaited<ReturnType<Awaited<ReturnType<typeof startTrial>>["measure"]>>;
