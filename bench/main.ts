@@ -1,15 +1,25 @@
 import { cpus, totalmem } from "node:os";
 import { echoLatency, echoRate } from "./echo.ts";
+import { idleBots } from "./idle-bots.ts";
 import { isolation } from "./isolation.ts";
 import { markdownStall } from "./markdown.ts";
+import { resume } from "./resume.ts";
+import { sendRate } from "./sends.ts";
+import { startup } from "./startup.ts";
+import { streams } from "./streams.ts";
 import { uploadMemory } from "./uploads.ts";
 
 const WORKLOADS: Record<string, () => Promise<void>> = {
   echo: echoRate,
   "echo-latency": echoLatency,
+  sends: sendRate,
   isolation,
   markdown: markdownStall,
   uploads: uploadMemory,
+  startup,
+  resume,
+  streams,
+  "idle-bots": idleBots,
 };
 
 const chosen = process.argv.slice(2);

@@ -11,7 +11,7 @@ import { freePort } from "@switchboard/cli/system/ports";
 import { createRedis, untilConnected } from "@switchboard/shared/runtime/redis";
 import { projectPath } from "@switchboard/shared/util/project-path";
 
-const COMMAND = projectPath("apps", "cli", "dist", "switchboard.js");
+export const COMMAND = projectPath("apps", "cli", "dist", "switchboard.js");
 const ROLES = ["api", "gate", "dispatcher", "poller"];
 const UNLIMITED = "1000000000";
 

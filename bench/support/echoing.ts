@@ -1,0 +1,69 @@
+import postgres from "postgres";
+import { serveJson } from "./http.ts";
+import { startService } from "./service.ts";
+import { startTelegram } from "./telegram.ts";
+import { untilNoneMissing } from "./until.ts";
+
+const BOTS = 4;
+const PEOPLE = 2000;
+
+export type Echoing = Awaited<ReturnType<typeof startEchoing>>;
+
+/** Runs `work` on a service whose webhook echoes what people write to four bots, with a connection to its database. */
+export async function withEchoing<T>(work: (bench: Echoing) => Promise<T>, settings = {}): Promise<T> {
+  const bench = await startEchoing(settings);
+  try {
+    await bench.connect();
+    return await work(bench);
+  } finally {
+    await bench.stop();
+  }
+}
+
+async function startEchoing(settings: Record<string, string>) {
+  const lastEchoed = new Map<number, number>();
+  let [written, echoed, disordered] = [0, 0, 0];
+  const telegram = await startTelegram((person, text) => {
+    if (Number(text) !== (lastEchoed.get(person) ?? person - 1 - PEOPLE) + PEOPLE) disordered++;
+    lastEchoed.set(person, Number(text));
+    echoed++;
+  });
+  const agent = await serveJson<{ data: { message: { content: { text: string } } } }>((_, event, answer) =>
+    answer({ reply: event.data.message.content.text }),
+  );
+  const service = await startService({ TELEGRAM_API_ROOT: telegram.url, ...settings });
+  const sql = postgres(service.databaseUrl, { max: 2, onnotice: () => {} });
+
+  return {
+    service,
+    sql,
+    async connect() {
+      await service.call("/v1/webhook_endpoints", { url: agent.url, events: ["message.received"] });
+      for (let bot = 1; bot <= BOTS; bot++)
+        await service.call("/v1/senders", { channel: "telegram", bot_token: `${bot}:bench` });
+      await untilNoneMissing("polls", () => BOTS - telegram.polledBots());
+    },
+    /** The next `count` people in turn write. */
+    write(count: number) {
+      for (const end = written + count; written < end; written++)
+        telegram.write(1 + (written % BOTS), 1 + (written % PEOPLE), String(written));
+    },
+    async allEchoed() {
+      await untilNoneMissing("echoes", () => written - echoed);
+      if (disordered > 0) throw new Error(`${disordered} echoes were doubled or out of order`);
+    },
+    /** An echo's outcome is stored a moment after Telegram has it. */
+    async allStored() {
+      for (const end = performance.now() + 20_000; performance.now() < end; await sql`select pg_sleep(0.02)`) {
+        if ((await sql`select from lanes union all select from lane_items limit 1`).length === 0) return;
+      }
+      throw new Error("The lanes did not empty");
+    },
+    async stop() {
+      await sql.end();
+      await service.stop();
+      telegram.close();
+      agent.close();
+    },
+  };
+}
