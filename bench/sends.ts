@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, type Dispatcher } from "undici";
-import { CONTENDERS } from "./baselines/contenders.ts";
+import { CONTENDERS, SWITCHBOARD } from "./baselines/contenders.ts";
 import { printFigure, printOrderAndCosts } from "./baselines/report.ts";
 import { CONNECTIONS, startTrial } from "./baselines/trial.ts";
 import { interleave, scaled } from "./support/runs.ts";
@@ -47,6 +47,8 @@ export async function sendRate(): Promise<void> {
     }
 
     try {
+      // The baselines know no conversations.
+      if (contender === SWITCHBOARD) await trial.openConversations();
       return await trial.measure(messages, async () => void (await Promise.all(clients.map(sendShare))));
     } finally {
       if (retries > 0) console.log(`  ${contender.name} answered 5xx to ${retries} sends, which were repeated`);

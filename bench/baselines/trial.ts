@@ -64,6 +64,12 @@ export async function startTrial(contender: Contender, kind: "echoes" | "sends")
     begin,
     allArrived,
     allPolled: () => until(telegram.polledBots, BOTS, `polls of ${contender.name}`),
+    /** Everyone writes first, as Telegram requires, so that no send starts a conversation. */
+    async openConversations() {
+      await until(telegram.polledBots, BOTS, "polls");
+      for (let place = 0; place < PEOPLE; place++) telegram.write(1 + (place % BOTS), 1 + place, "Hello");
+      await until(telegram.confirmedUpdates, PEOPLE, "confirmations");
+    },
     /** The person whose turn it is writes. */
     write(number: number) {
       const { bot, person, text } = begin(number);

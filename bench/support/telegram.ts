@@ -2,6 +2,7 @@ import { serveJson } from "./http.ts";
 
 interface Bot {
   updates: object[];
+  confirmed?: number;
   waitingPoll?: () => void;
 }
 
@@ -28,6 +29,7 @@ export async function startTelegram(onSend: (person: number, text: string) => vo
     } else if (path.endsWith("/getUpdates")) {
       const bot = bots.get(id) ?? { updates: [] };
       bots.set(id, bot);
+      bot.confirmed = offset;
       const answerPoll = () => succeed(bot.updates.slice(offset, offset + Math.min(limit, PAGE)));
       if (bot.updates.length > offset) answerPoll();
       else bot.waitingPoll = answerPoll;
@@ -39,6 +41,7 @@ export async function startTelegram(onSend: (person: number, text: string) => vo
   return {
     ...server,
     polledBots: () => bots.size,
+    confirmedUpdates: () => [...bots.values()].reduce((sum, bot) => sum + (bot.confirmed ?? 0), 0),
     write(botId: number, person: number, text: string) {
       const bot = bots.get(botId);
       if (!bot) throw new Error(`Nobody polls bot ${botId}`);
