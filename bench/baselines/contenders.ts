@@ -66,7 +66,7 @@ const RELAY: Contender = {
   start: async (mocks) => startProcesses("relay.ts", ["relay"], { ...mocks, port: await freePort() }),
 };
 
-export const CONTENDERS = [SWITCHBOARD, HAND_BUILT, RELAY];
+export const CONTENDERS = process.env.BENCH_BASELINES === "false" ? [SWITCHBOARD] : [SWITCHBOARD, HAND_BUILT, RELAY];
 
 async function createTable(databaseUrl: string): Promise<void> {
   const sql = postgres(databaseUrl);

@@ -13,8 +13,8 @@ export function printFigure<Run>(
   console.log(`  ${title}`);
   for (const [{ name }, runs] of results) {
     const values = runs.map(pick);
-    const ratio = (median(values) / base).toFixed(2);
-    console.log(`    ${name.padEnd(18)}${spread(values, digits).padEnd(26)}${ratio}× the hand-built stack`);
+    const ratio = base ? `${(median(values) / base).toFixed(2)}× the hand-built stack` : "";
+    console.log(`    ${name.padEnd(18)}${spread(values, digits).padEnd(26)}${ratio}`);
   }
 }
 

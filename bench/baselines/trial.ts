@@ -5,6 +5,8 @@ import { scaled } from "../support/runs.ts";
 import { startTelegram } from "../support/telegram.ts";
 import { type Contender, SWITCHBOARD } from "./contenders.ts";
 
+type Kind = "echoes" | "sends";
+
 const BOTS = 4;
 const STALL_MS = 20_000;
 export const CONNECTIONS = 100;
@@ -45,7 +47,7 @@ async function until(count: () => number, wanted: number, what: string): Promise
 }
 
 /** A contender, newly started, with four bots and, for echoes, an agent that answers a message with its own text. */
-export async function startTrial(contender: Contender, kind: "echoes" | "sends") {
+async function startTrial(contender: Contender, kind: Kind) {
   const { begin, arrive, counts, latencies } = createTally();
   const telegram = await startTelegram((person, text) => arrive(Number(person), text));
   const agent = await serveJson<{ data: { message: { content: { text: string } } } }>((_, event, answer) =>
@@ -62,7 +64,6 @@ export async function startTrial(contender: Contender, kind: "echoes" | "sends")
     running,
     latencies,
     begin,
-    allArrived,
     allPolled: () => until(telegram.polledBots, BOTS, `polls of ${contender.name}`),
     /** Everyone writes first, as Telegram requires, so that no send starts a conversation. */
     async openConversations() {
@@ -97,4 +98,15 @@ export async function startTrial(contender: Contender, kind: "echoes" | "sends")
   };
 }
 
-export type Measurement = Awaited<ReturnType<Awaited<ReturnType<typeof startTrial>>["measure"]>>;
+type Trial = Awaited<ReturnType<typeof startTrial>>;
+export type Measurement = Awaited<ReturnType<Trial["measure"]>>;
+
+export async function withTrial<T>(contender: Contender, kind: Kind, work: (trial: Trial) => Promise<T>): Promise<T> {
+  const trial = await startTrial(contender, kind);
+  try {
+    if (kind === "echoes") await trial.allPolled();
+    return await work(trial);
+  } finally {
+    await trial.stop();
+  }
+}

@@ -9,34 +9,46 @@ interface Bot {
 interface Parameters {
   offset?: number;
   limit?: number;
+  timeout?: number;
   chat_id: number;
   text: string;
 }
 
 const PAGE = 100;
 
+function endPoll(bot: Bot) {
+  if (bot.waitingPoll) queueMicrotask(bot.waitingPoll);
+  bot.waitingPoll = undefined;
+}
+
 /** A Bot API that checks nothing. A token is a bot's number, a colon and anything. */
 export async function startTelegram(onSend: (person: number, text: string) => void) {
   const bots = new Map<number, Bot>();
   let lastMessageId = 0;
 
-  const server = await serveJson<Parameters>((path, { offset = 0, limit = PAGE, chat_id, text }, answer) => {
-    const id = Number.parseInt(path.slice("/bot".length), 10);
-    const succeed = (result: unknown) => answer({ ok: true, result });
-    if (path.endsWith("/sendMessage")) {
-      onSend(chat_id, text);
-      succeed({ message_id: ++lastMessageId, date: 1, chat: { id: chat_id, type: "private" }, text });
-    } else if (path.endsWith("/getUpdates")) {
-      const bot = bots.get(id) ?? { updates: [] };
-      bots.set(id, bot);
-      bot.confirmed = offset;
-      const answerPoll = () => succeed(bot.updates.slice(offset, offset + Math.min(limit, PAGE)));
-      if (bot.updates.length > offset) answerPoll();
-      else bot.waitingPoll = answerPoll;
-    } else {
-      succeed({ id, is_bot: true, first_name: `Bot ${id}`, username: `bench${id}_bot` });
-    }
-  });
+  const server = await serveJson<Parameters>(
+    (path, { offset = 0, limit = PAGE, timeout = 0, chat_id, text }, answer) => {
+      const id = Number.parseInt(path.slice("/bot".length), 10);
+      const succeed = (result: unknown) => answer({ ok: true, result });
+      if (path.endsWith("/sendMessage")) {
+        onSend(chat_id, text);
+        succeed({ message_id: ++lastMessageId, date: 1, chat: { id: chat_id, type: "private" }, text });
+      } else if (path.endsWith("/getUpdates")) {
+        const bot = bots.get(id) ?? { updates: [] };
+        bots.set(id, bot);
+        bot.confirmed = offset;
+        const answerPoll = () => succeed(bot.updates.slice(offset, offset + Math.min(limit, PAGE)));
+        if (bot.updates.length > offset) return answerPoll();
+        const timer = setTimeout(() => endPoll(bot), timeout * 1000).unref();
+        bot.waitingPoll = () => {
+          clearTimeout(timer);
+          answerPoll();
+        };
+      } else {
+        succeed({ id, is_bot: true, first_name: `Bot ${id}`, username: `bench${id}_bot` });
+      }
+    },
+  );
 
   return {
     ...server,
@@ -48,8 +60,7 @@ export async function startTelegram(onSend: (person: number, text: string) => vo
       const from = { id: person, is_bot: false, first_name: `Person ${person}` };
       const message = { message_id: ++lastMessageId, date: 1, from, chat: { ...from, type: "private" }, text };
       bot.updates.push({ update_id: bot.updates.length, message });
-      if (bot.waitingPoll) queueMicrotask(bot.waitingPoll);
-      bot.waitingPoll = undefined;
+      endPoll(bot);
     },
   };
 }

@@ -32,7 +32,7 @@ async function startWorker(act, { tempo = {}, slots = {}, whileRecording = async
   const lanes = startLaneWorker(runtime, member, {
     kind: "send",
     slots: { total: 3, perApp: 2, perTarget: () => 2, ...slots },
-    load: async (items) => items,
+    load: async (_, items) => items,
     act,
     async record(tx, outcomes) {
       for (const outcome of outcomes) await tx.sql`insert into outcomes (outcome) values (${tx.sql.json(outcome)})`;
@@ -47,7 +47,7 @@ async function startWorker(act, { tempo = {}, slots = {}, whileRecording = async
 
 const laneOf = (name, app = "app_a") => ({ name, kind: "send", app_id: app, target: `${app}/target` });
 const entriesOf = (lane, ids) => ids.map((id) => ({ lane, item: { id } }));
-const add = (entries) => transact(cluster.runtime, (tx) => enqueue(tx, entries));
+const add = (entries) => transact(cluster.runtime, async (tx) => enqueue(tx, entries));
 const numbered = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 const finish = async ({ id }) => ({ outcome: { id } });
 const recorded = async () =>
@@ -97,8 +97,8 @@ describe("with several workers and writers", () => {
         const afterCommit = (announce) => {
           for (let sent = 0; sent < wakeUps; sent++) tx.afterCommit(announce);
         };
-        await enqueue({ ...tx, afterCommit }, entries);
-        if (openMs > 0) await tx.sql`select pg_sleep(${openMs / 1000})`;
+        enqueue({ ...tx, afterCommit }, entries);
+        await tx.sql`select pg_sleep(${openMs / 1000})`;
         if (rollsBack) throw ROLLBACK;
         queued.push(...entries.map(({ item }) => item));
       }).catch((error) => expect(error).toBe(ROLLBACK));
@@ -170,7 +170,8 @@ describe("work that arrives just as its lane is ending is picked up without a sw
     await add(entriesOf(lane, ["last"]));
     const call = await calls.next();
     await transact(cluster.runtime, async (tx) => {
-      await enqueue(tx, entriesOf(lane, ["late"]));
+      enqueue(tx, entriesOf(lane, ["late"]));
+      await tx.sql`select`;
       call.answer(finish(call));
       await vi.waitUntil(async () => (await blocksAnother(tx)) || (await recorded()).length > 0, PATIENTLY);
     });

@@ -20,7 +20,7 @@ import { createPerson, simulatorCall } from "./person.ts";
 import { freePort } from "./processes.ts";
 
 const ROLES = { poller: startPoller, gate: startGate, dispatcher: startDispatcher, api: startApi };
-const TEMPO = { sweepMs: 200, heartbeatMs: 100, drainMs: 10 };
+const TEMPO = { sweepMs: 200, heartbeatMs: 100, drainMs: 10, settleMs: 2 };
 
 /** Real time plus however far the test has moved it. */
 function createClock() {

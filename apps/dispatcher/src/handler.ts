@@ -69,7 +69,7 @@ export function createDeliveryHandler(
   return {
     kind: "webhook",
     slots: { total: 4096, perApp: 512, perTarget: (endpoint) => health.slots(endpoint) },
-    load: (ids) => loadDeliveries(runtime.sql, ids),
+    load: loadDeliveries,
     async act(delivery, head, signal) {
       const { lane } = head;
       const { id, conversation_id: conversation, waiting_reply, since, endpoint } = delivery;

@@ -31,10 +31,11 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
     answer: createAnswerer(runtime.redis),
   };
+  const sendLanes = startLaneWorker(runtime, worker, createSendHandler(gate));
   const roles = [
-    startIntake(gate),
+    startIntake(gate, sendLanes),
     gate.scheduler,
-    startLaneWorker(runtime, worker, createSendHandler(gate)),
+    sendLanes,
     watchThrottles(runtime, gate.channels),
     watchWindows(runtime),
     startRetention(runtime),

@@ -39,7 +39,7 @@ function* inParts(events: StoredEvent[]): Generator<StoredEvent[]> {
 export function startLogHub(runtime: Runtime): LogHub {
   const { sql } = runtime;
   const logs = new Map<string, LiveLog>();
-  const tail = followTail(runtime, (key) => logs.get(key));
+  const tail = followTail(runtime, logs);
   let failedChecks = 0;
 
   // Finds events whose writer could not reach Redis.
@@ -84,6 +84,7 @@ export function startLogHub(runtime: Runtime): LogHub {
       log.listeners.set(follower, position.seq);
       // The tail passed over whatever came while nobody here was listening.
       if (!existing) void log.fill();
+      tail.readerCame();
     }
 
     replayThenListen().catch(() => left || follower.fail());

@@ -3,12 +3,7 @@ import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
-import {
-  insertDeliveries,
-  planDeliveries,
-  queueDeliveries,
-  subscribedEndpoints,
-} from "@switchboard/shared/log/deliveries";
+import { insertDeliveries, planDeliveries, queueDeliveries, readSubscribers } from "@switchboard/shared/log/deliveries";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { syncMerged } from "@switchboard/shared/store/bursts";
 import type { Queryable } from "@switchboard/shared/store/database";
@@ -96,7 +91,7 @@ const retryDelivery = route({
       const { lane, delivery } = await seizeTurn(tx, scope, id);
       await getEndpoint(sql, scope, delivery.endpoint_id);
       const reopens = delivery.status !== "pending";
-      if (reopens) await enqueue(tx, [{ lane, item: delivery.id }]);
+      if (reopens) enqueue(tx, [{ lane, item: delivery.id }]);
       const [row] = await sql<[DeliveryRow]>`
         update webhook_deliveries
         set status = 'pending', next_attempt_at = ${iso(now)}, reopened_at = coalesce(${reopens ? iso(now) : null}, reopened_at),
@@ -139,14 +134,14 @@ const replayEvent = route({
       if (!event) throw errors.notFound("event");
       const endpoints = body.webhook_endpoint
         ? [await getEndpoint(sql, scope, body.webhook_endpoint, "webhook_endpoint")]
-        : (await subscribedEndpoints(sql, [scope]))
+        : (await readSubscribers(sql, [scope]))
             .get(scopeKey(scope))
             ?.filter(({ events }) => events.includes(event.type));
       const ids = endpoints?.map(({ id }) => id) ?? [];
       const waiting = event.type === "message.received" ? await awaitingBurst(sql, event.id, ids) : [];
       const others = endpoints?.filter(({ id }) => !waiting.some(({ endpoint_id }) => endpoint_id === id));
       const planned = planDeliveries(others ?? [], event.conversation_id ?? undefined, now);
-      await queueDeliveries(tx, planned);
+      queueDeliveries(tx, planned);
       const deliveries = await Promise.all(
         planned.map(async (plan) => ({
           ...plan,
@@ -155,7 +150,7 @@ const replayEvent = route({
             : { event_id: event.id }),
         })),
       );
-      await insertDeliveries(tx, deliveries);
+      insertDeliveries(tx, deliveries);
       const data = deliveries.map((row) =>
         toDelivery({ ...row, status: "pending", attempts: [], created_at: new Date(now) }),
       );

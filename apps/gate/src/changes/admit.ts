@@ -61,7 +61,7 @@ export function admitChange(gate: Gate, change: Change, parsed: Parsed, from: Re
       answerTo: from.answerTo,
       serial: from.serial,
     };
-    await enqueue(tx, [{ lane, item: { change: queued } }]);
+    enqueue(tx, [{ lane, item: { change: queued } }]);
     return { messages: [], queued: true };
   });
 }

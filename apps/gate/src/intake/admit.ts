@@ -6,6 +6,7 @@ import { transact } from "@switchboard/shared/store/transaction";
 import type { Buckets, Draw } from "../buckets.ts";
 import { type Parsed, readReferences } from "../content/prepare.ts";
 import { pacing } from "../rules/pacing.ts";
+import type { SendLanes } from "../sending/handler.ts";
 import type { Gate } from "../services.ts";
 import { noteStale } from "../timing/intake.ts";
 import { idempotencyKeyOf, readHistory } from "./history.ts";
@@ -27,6 +28,7 @@ export interface Submission {
  */
 export async function admit(
   { runtime, channels, buckets }: Gate,
+  lanes: SendLanes,
   submissions: Submission[],
 ): Promise<(Answer | undefined)[]> {
   const commands = submissions.map(({ command }) => command);
@@ -57,7 +59,7 @@ export async function admit(
       }
 
       await pace(buckets, verdicts.filter(isAccepted), spent);
-      await storeVerdicts(tx, channels, verdicts);
+      await storeVerdicts(tx, channels, lanes, verdicts);
       for (const { command, messages, refusal } of verdicts)
         answers.set(command, { messages: messages.map(toMessage), refusal });
       return commands.map((command) => answers.get(command));

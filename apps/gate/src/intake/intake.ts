@@ -11,20 +11,21 @@ import { admitChange } from "../changes/admit.ts";
 import { parseAhead } from "../content/prepare.ts";
 import { startGestures } from "../gestures.ts";
 import { gateMetrics } from "../metrics.ts";
+import type { SendLanes } from "../sending/handler.ts";
 import type { Gate } from "../services.ts";
 import { admit, type Submission } from "./admit.ts";
 
 const MAX_COMMANDS_IN_HAND = 5000;
 
 /** Reads commands, has them judged, and answers their callers. */
-export function startIntake(gate: Gate): Role {
+export function startIntake(gate: Gate, lanes: SendLanes): Role {
   const { runtime } = gate;
   const warn = warnSparingly(runtime.log, "A command could not be judged; its caller will learn that from Postgres");
   const metrics = gateMetrics(runtime);
   const inHand = new InFlight();
   const gestures = startGestures(gate);
   const admitSends = createWriter({
-    write: (batch: Submission[]) => admit(gate, batch),
+    write: (batch: Submission[]) => admit(gate, lanes, batch),
     appOf: ({ command }) => command.scope.app_id,
   });
 

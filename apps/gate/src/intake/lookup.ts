@@ -5,6 +5,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { lockAllowancesOf } from "@switchboard/shared/store/allowances";
 import { scopeKey } from "@switchboard/shared/store/scope";
+import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { type Route, readSenders, routeColumns } from "../route.ts";
@@ -26,11 +27,15 @@ export async function lookUp(
   const destinations = await findDestinations(tx, channels, commands);
   const ids = destinations.filter((destination) => typeof destination === "string");
   // The lock keeps a contact from being erased under a message that is about to be stored.
-  const stored = await sql<Found[]>`
+  const [stored, usualSenders] = await sql.batch([
+    sql<Found[]>`
     select ${routeColumns(sql)},
       case when not c.livemode then a.allowance_id end as allowance_id, a.status <> 'active' as halted
     from conversations c, lateral (select allowance_id, status from apps where id = c.app_id limit 1) a
-    where c.id = any(${ids}::text[]) for key share of c`;
+    where c.id = any(${ids}::text[]) for key share of c`,
+    sql<SenderRow[]>`
+      select * from senders where id = any(array(select distinct sender_id from conversations where id = any(${ids}::text[])))`,
+  ]);
   const byId = indexBy(stored, ({ id }) => id);
 
   const found = destinations.map((destination, index): Found | ServiceError => {
@@ -48,10 +53,13 @@ export async function lookUp(
 
   const starts = await lockBudgets(tx, channels, starting);
   const [senders, allowances] = await Promise.all([
-    readSenders(
-      sql,
-      routes.map(({ sender_id }) => sender_id),
-    ),
+    // A start locks its sender, and must go by what it is then.
+    starting.length > 0 || routes.some(({ unborn }) => unborn)
+      ? readSenders(
+          sql,
+          routes.map(({ sender_id }) => sender_id),
+        )
+      : indexBy(usualSenders, ({ id }) => id),
     lockAllowancesOf(sql, routes),
   ]);
 

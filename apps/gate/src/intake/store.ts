@@ -1,20 +1,27 @@
 import type { Channels } from "@switchboard/channels/channels";
 import { isPassing, statusOf, toErrorObject } from "@switchboard/shared/contract/service-error";
-import { enqueue } from "@switchboard/shared/lanes/enqueue";
-import { type SendItem, sendLane } from "@switchboard/shared/lanes/names";
+import { sendLane } from "@switchboard/shared/lanes/names";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
 import { seatOf } from "@switchboard/shared/store/allowances";
 import { insertContacts, insertConversations } from "@switchboard/shared/store/conversations";
 import { rows } from "@switchboard/shared/store/database";
 import { type IdempotencyRecord, insertRecords, KEPT_MS } from "@switchboard/shared/store/idempotency";
-import { insertMessages, toMessage } from "@switchboard/shared/store/messages";
+import { insertMessages, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { SendLanes } from "../sending/handler.ts";
+import type { MessageJob } from "../sending/load.ts";
 import { recordStart } from "../starts/budgets.ts";
 import { endTyping } from "../typing-marks.ts";
 import { type Accepted, isAccepted, type Verdict } from "./judge.ts";
+import type { Situation } from "./lookup.ts";
 
 /** Writes the messages, their lane items, what they spend and the idempotency records, to commit together. */
-export async function storeVerdicts(tx: Transaction, channels: Channels, verdicts: Verdict[]): Promise<void> {
+export async function storeVerdicts(
+  tx: Transaction,
+  channels: Channels,
+  lanes: SendLanes,
+  verdicts: Verdict[],
+): Promise<void> {
   const { sql } = tx;
   const accepted = verdicts.filter(isAccepted);
   const contacts = accepted.flatMap(({ situation }) => situation.unborn?.contact ?? []);
@@ -23,18 +30,17 @@ export async function storeVerdicts(tx: Transaction, channels: Channels, verdict
   const records = verdicts.flatMap((verdict) => recordOf(verdict, tx.runtime.config.baseUrl) ?? []);
   // The pieces of a reply are scheduled all or none.
   const prompt = accepted.filter(({ messages: [first] }) => !first.scheduled);
-  const items = prompt.flatMap(({ situation: { route }, messages }) => {
+  const entries = prompt.flatMap(({ situation, messages }) => {
+    const { route } = situation;
     const lane = sendLane(route.app_id, route.sender_id, route.id);
-    return messages.map(({ id }) => ({ lane, item: { message: id } satisfies SendItem }));
+    return messages.map((message) => ({ lane, item: { message: message.id }, job: jobOf(situation, message) }));
   });
-  await Promise.all([
-    insertRecords(sql, records, tx.now + KEPT_MS),
-    chargeAllowances(tx, accepted),
-    insertContacts(sql, contacts),
-    insertConversations(sql, conversations),
-    enqueue(tx, items),
-    insertMessages(sql, messages),
-  ]);
+  tx.send(insertRecords(sql, records, tx.now + KEPT_MS));
+  tx.send(chargeAllowances(tx, accepted));
+  tx.send(insertContacts(sql, contacts));
+  tx.send(insertConversations(sql, conversations));
+  lanes.enqueue(tx, entries);
+  tx.send(insertMessages(sql, messages));
 
   tx.afterCommit(() =>
     endTyping(
@@ -48,6 +54,11 @@ export async function storeVerdicts(tx: Transaction, channels: Channels, verdict
     if (situation.start) events.push(...(await recordStart(tx, channels, situation, messages[0])));
   }
   await append(tx, events);
+}
+
+/** Nothing for a start, which may change its sender, nor for a reply, which needs the channel's id of what it quotes. */
+function jobOf({ route, sender, start, unborn }: Situation, message: MessageRow): MessageJob | undefined {
+  return start || unborn || message.reply_to ? undefined : { sender, route, message, quoted: null };
 }
 
 function recordOf({ command, messages: [message], refusal }: Verdict, baseUrl: string): IdempotencyRecord | undefined {

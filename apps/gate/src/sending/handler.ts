@@ -1,4 +1,4 @@
-import type { LaneHandler } from "@switchboard/shared/lanes/lane-worker";
+import type { LaneHandler, LaneWorker } from "@switchboard/shared/lanes/lane-worker";
 import { applyChange, type ChangeResult, recordChange } from "../changes/apply.ts";
 import type { Gate } from "../services.ts";
 import { untilExpiry } from "../timing/leaving.ts";
@@ -8,6 +8,8 @@ import { lockHandOvers } from "./hand-over.ts";
 import { type Item, type Job, loadJobs } from "./load.ts";
 import { createNotifier } from "./notices.ts";
 import { recordSends, type SendResult } from "./record.ts";
+
+export type SendLanes = LaneWorker<Item, Job>;
 
 type Result = SendResult | ChangeResult;
 
@@ -21,7 +23,7 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
   return {
     kind: "send",
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
-    load: (items) => loadJobs(gate.runtime.sql, items),
+    load: loadJobs,
     act(job, head, signal, holds) {
       if ("notice" in job) return notify(job, head, signal, holds);
       if ("change" in job) return applyChange(gate, job, signal, holds);

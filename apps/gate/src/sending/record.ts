@@ -2,6 +2,7 @@ import type { Channels } from "@switchboard/channels/channels";
 import { newId } from "@switchboard/shared/contract/ids";
 import { type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
+import { readSubscribers } from "@switchboard/shared/log/deliveries";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { toEventConversation } from "@switchboard/shared/store/conversations";
 import { rows } from "@switchboard/shared/store/database";
@@ -47,7 +48,8 @@ export async function recordSends(tx: Transaction, channels: Channels, results: 
       return { id, status, channel_message_id, error, parts, delivered_as, doubted_at, updated_at: iso(updated_at) };
     },
   );
-  const updated = await sql<{ id: string }[]>`
+  const [updated, subscribers] = await Promise.all([
+    sql<{ id: string }[]>`
     update messages m
     set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts,
       delivered_as = coalesce(c.delivered_as, m.delivered_as), doubted_at = c.doubted_at, updated_at = c.updated_at
@@ -55,7 +57,12 @@ export async function recordSends(tx: Transaction, channels: Channels, results: 
       c(id text, status text, channel_message_id text, error json, parts json, delivered_as json,
         doubted_at timestamptz, updated_at timestamptz)
     where m.id = any(array[c.id]) and m.status = 'queued'
-    returning m.id`;
+    returning m.id`,
+    readSubscribers(
+      sql,
+      advanced.map(({ route }) => route),
+    ),
+  ]);
   const changed = new Set(updated.map(({ id }) => id));
   const stored = advanced.filter(({ message }) => changed.has(message.id));
   tx.afterCommit(async () => {
@@ -88,7 +95,7 @@ export async function recordSends(tx: Transaction, channels: Channels, results: 
     reported.map(({ job }) => job.message.id),
   );
   const silenced = await handOverAfter(tx, stored);
-  await append(tx, [...events, ...early, ...silenced, ...aboutSenders]);
+  await append(tx, [...events, ...early, ...silenced, ...aboutSenders], subscribers);
 }
 
 /** On a channel that gives receipts: ties its ids to our messages, and notes what else its answers said. */

@@ -62,7 +62,7 @@ async function release(tx: Transaction): Promise<number> {
         order by send_at, id limit ${BATCH}))
       returning id, app_id, conversation_id, send_at)
     select *, (select sender_id from conversations where id = conversation_id) from released order by send_at, id`;
-  await enqueue(
+  enqueue(
     tx,
     due.map(({ id, app_id, sender_id, conversation_id, send_at }) => ({
       lane: sendLane(app_id, sender_id, conversation_id),

@@ -35,7 +35,7 @@ const editedKey = ({ conversation, inbound }: Waiting) =>
 
 /** Works the inbound lanes, which keep a conversation in the channel's order while its files are fetched. */
 export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Job, Result> {
-  const { sql, clock, log } = fetcher.runtime;
+  const { clock, log } = fetcher.runtime;
 
   async function resolve(
     job: Job,
@@ -59,7 +59,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
     kind: "inbound",
     slots: { total: 64, perApp: 16, perTarget: () => 16 },
 
-    async load(items) {
+    async load(sql, items) {
       const ids = items.map(({ conversation }) => conversation.id);
       const [sources, edited] = await Promise.all([
         sql<{ id: string; credentials: string; transcribes: boolean }[]>`

@@ -39,7 +39,7 @@ export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<E
     }),
   );
   await writing.firstAnswers.store(tx);
-  await insertMessages(sql, writing.added);
+  tx.send(insertMessages(sql, writing.added));
   for (const { id, content, original, attachment_key } of writing.edited) {
     await sql`
       update messages set content = ${json(sql, content)}, original = ${json(sql, original)},

@@ -29,7 +29,7 @@ export class FirstAnswers {
       const notice = { recipient, answered, on, until: tx.now + REMOVAL_MS };
       return { lane: sendLane(app_id, sender, id), item: { sender, notice } satisfies SendItem };
     });
-    await enqueue(tx, removals);
+    enqueue(tx, removals);
     await tx.sql`update messages set answered = true where id = any(${[...this.#taken.keys()]}::text[])`;
   }
 }

@@ -2,6 +2,7 @@ import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound, Person } from "@switchboard/channels/inbound";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { HOUR } from "@switchboard/shared/contract/limits";
+import { inboundLaneName } from "@switchboard/shared/lanes/names";
 import { iso } from "@switchboard/shared/runtime/clock";
 import {
   type ContactRow,
@@ -23,6 +24,8 @@ export interface Party {
   conversation: ConversationRow;
   /** Whether this is the first time that the contact writes in the conversation. */
   first: boolean;
+  /** Whether something of the conversation waits for a download. */
+  waits: boolean;
 }
 
 type Address = Scope & Pick<ContactRow, "channel" | "recipient"> & { sender_id: Id<"snd"> };
@@ -40,16 +43,29 @@ function addressOf({ scope, lease, inbound }: Routed): Address {
   };
 }
 
-/** Finds or makes the contact and conversation of each arrival, and notes on them what the arrival tells. */
+type Stored = Awaited<ReturnType<typeof findParties>>;
+
+/** Reads ahead, along with the cursors' move, if no join or alias can change whose these arrivals are. */
+export async function foreseeParties(tx: Transaction, arrivals: Arrival[]): Promise<Stored | undefined> {
+  const isSettled = (it: Arrival): it is Routed =>
+    !!it.scope && !it.inbound.person.alias && !it.inbound.person.formerly;
+  return arrivals.length > 0 && arrivals.every(isSettled) ? findParties(tx, arrivals) : undefined;
+}
+
+/**
+ * Finds or makes the contact and conversation of each arrival, and notes on them what the arrival tells.
+ * `save` writes that, and must come before any other write that concerns them.
+ */
 export async function meetParties(
   tx: Transaction,
   channels: Channels,
   arrivals: Routed[],
-): Promise<Map<Arrival, Party>> {
+  foreseen: Stored | undefined,
+): Promise<{ parties: Map<Arrival, Party>; save(): Promise<unknown> }> {
   const parties = new Map<Arrival, Party>();
-  if (arrivals.length === 0) return parties;
+  if (arrivals.length === 0) return { parties, save: async () => {} };
   await reconcileAliases(tx.sql, arrivals);
-  const { contacts, conversations } = await findParties(tx, uniqueBy(arrivals.map(addressOf), conversationKey));
+  const { contacts, conversations, waiting } = foreseen ?? (await findParties(tx, arrivals));
   const created_at = new Date(tx.now);
   const fresh = new Set<ContactRow | ConversationRow>();
   const renamed = new Set<ContactRow>();
@@ -83,7 +99,8 @@ export async function meetParties(
     }
 
     const speaks = writes || kind === "tap";
-    parties.set(arrival, { contact, conversation, first: speaks && !conversation.last_inbound_at });
+    const first = speaks && !conversation.last_inbound_at;
+    parties.set(arrival, { contact, conversation, first, waits: waiting.has(conversation.id) });
     if (!speaks && kind !== "blocked" && kind !== "unblocked") continue;
     conversation.opted_in = kind !== "blocked";
     conversation.blocked_at = kind === "blocked" ? created_at : null;
@@ -92,16 +109,17 @@ export async function meetParties(
   }
 
   const isFresh = (row: ContactRow | ConversationRow) => fresh.has(row);
-  await Promise.all([
-    insertContacts(tx.sql, [...contacts.values()].filter(isFresh)),
-    insertConversations(tx.sql, [...touched].filter(isFresh)),
-    updateContacts(tx, [...renamed]),
-    updateConversations(
-      tx,
-      [...touched].filter((row) => !isFresh(row)),
-    ),
-  ]);
-  return parties;
+  const save = () =>
+    Promise.all([
+      insertContacts(tx.sql, [...contacts.values()].filter(isFresh)),
+      insertConversations(tx.sql, [...touched].filter(isFresh)),
+      updateContacts(tx, [...renamed]),
+      updateConversations(
+        tx,
+        [...touched].filter((row) => !isFresh(row)),
+      ),
+    ]);
+  return { parties, save };
 }
 
 /** A channel that has aliases may leave out of one message what it said in another. */
@@ -124,14 +142,17 @@ function noteWriting(conversation: ConversationRow, inbound: Inbound, windowMs: 
   conversation.window_notice_at = new Date(at + windowMs - WINDOW_NOTICE_MS);
 }
 
-async function findParties({ sql }: Transaction, addresses: Address[]) {
-  type Found = ContactRow & { sender_id: Id<"snd">; conversation_id: Id<"conv"> | null } & Pick<
+async function findParties({ sql }: Transaction, arrivals: Routed[]) {
+  const addresses = uniqueBy(arrivals.map(addressOf), conversationKey);
+  type Found = ContactRow & { sender_id: Id<"snd">; conversation_id: Id<"conv"> | null; waits: boolean } & Pick<
       ConversationRow,
       "opted_in" | "last_inbound_at" | "thread" | "window_until"
     >;
   // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
+  // The inbound lane needs no lock: only this sender's poller adds to it, and one that is gone has stored its all.
   const found = await sql<Found[]>`
-    select t.*, a.sender_id, c.id as conversation_id, c.opted_in, c.last_inbound_at, c.thread, c.window_until
+    select t.*, a.sender_id, c.id as conversation_id, c.opted_in, c.last_inbound_at, c.thread, c.window_until,
+      (select true from lanes where name = c.id || ${inboundLaneName("")}) as waits
     from json_to_recordset(${rows(sql, addresses)})
       a(app_id text, livemode boolean, channel text, recipient text, sender_id text)
     cross join lateral (
@@ -145,6 +166,7 @@ async function findParties({ sql }: Transaction, addresses: Address[]) {
   return {
     contacts: indexBy<ContactRow, string>(found, contactKey),
     conversations: indexBy(conversations, conversationKey),
+    waiting: new Set(found.flatMap(({ conversation_id, waits }) => (waits ? conversation_id : []))),
   };
 }
 

@@ -6,6 +6,7 @@ import type { Sender } from "@switchboard/shared/contract/resources";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
 import { inboundLane } from "@switchboard/shared/lanes/names";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
+import { readSubscribers } from "@switchboard/shared/log/deliveries";
 import { type ConversationIdentity, toContact, toEventConversation } from "@switchboard/shared/store/conversations";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
@@ -17,7 +18,7 @@ import { type Entry, storeEntries } from "./entries.ts";
 import { bindInvites, openInvites } from "./invites.ts";
 import { lockSenders, storeNews } from "./news.ts";
 import { noticeItems, readMarkItems } from "./notices.ts";
-import { meetParties, type Party } from "./parties.ts";
+import { foreseeParties, meetParties, type Party } from "./parties.ts";
 import { takeReceipts } from "./receipts.ts";
 import { routeSandbox } from "./sandbox.ts";
 
@@ -40,12 +41,13 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     tx,
     batches.flatMap(({ lease, news }) => (news.length > 0 ? lease.sender_id : [])),
   );
-  const held = await moveCursors(tx.sql, batches);
-  const current = batches.filter(({ lease }) => held.has(lease.sender_id));
-  const arrivals = current.flatMap(({ lease, inbound: all, receivedAt }) => {
+  const reported = batches.flatMap(({ lease, inbound: all, receivedAt }) => {
     const scope = lease.app_id ? { app_id: lease.app_id, livemode: true } : undefined;
     return all.map((inbound): Arrival => ({ lease, inbound, receivedAt, scope }));
   });
+  const [held, foreseen] = await Promise.all([moveCursors(tx.sql, batches), foreseeParties(tx, reported)]);
+  const current = batches.filter(({ lease }) => held.has(lease.sender_id));
+  const arrivals = reported.filter(({ lease }) => held.has(lease.sender_id));
   await openInvites(tx, arrivals);
   await guardAccess(
     tx,
@@ -55,16 +57,31 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     tx.sql,
     arrivals.filter(({ lease, shutOut }) => lease.app_id === null && !shutOut),
   );
-  const parties = await meetParties(
-    tx,
-    channels,
-    arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined),
-  );
+  const routed = arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined);
+  const { parties, save } = await meetParties(tx, channels, routed, foreseen);
+  const scopes = routed.map(({ scope }) => scope);
+  // These share one round trip.
+  const [, subscribers, events] = await Promise.all([
+    save(),
+    readSubscribers(tx.sql, scopes),
+    storeArrivals(tx, channels, current, arrivals, parties),
+  ]);
+  await append(tx, events, subscribers);
+  return batches.map(({ lease }) => held.has(lease.sender_id));
+}
+
+async function storeArrivals(
+  tx: Transaction,
+  channels: Channels,
+  batches: Batch[],
+  arrivals: Arrival[],
+  parties: Map<Arrival, Party>,
+): Promise<EventDraft[]> {
   await bindInvites(tx, parties);
-  const { ready, waiting } = await sortOut(tx.sql, parties);
+  const { ready, waiting } = sortOut(parties);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
-  await enqueue(tx, [...noticeItems(arrivals, parties), ...(await readMarkItems(tx.sql, channels, parties)), ...items]);
-  const reports = await storeReports(tx, channels, current);
+  enqueue(tx, [...noticeItems(arrivals, parties), ...(await readMarkItems(tx.sql, channels, parties)), ...items]);
+  const reports = await storeReports(tx, channels, batches);
 
   const stored = await storeEntries(tx, [...ready.values()]);
   const eventsOf = new Map([...ready.keys()].map((arrival, index) => [arrival, stored[index] ?? []]));
@@ -72,8 +89,7 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     ...signsOf(arrival, party, tx.now),
     ...(eventsOf.get(arrival) ?? []),
   ]);
-  await append(tx, [...reports, ...events]);
-  return batches.map(({ lease }) => held.has(lease.sender_id));
+  return [...reports, ...events];
 }
 
 /** What no person did: receipts, and news of the senders. The webhooks that the batches came from are done with. */
@@ -114,14 +130,11 @@ async function moveCursors(sql: Queryable, batches: Batch[]): Promise<Map<Id<"sn
 const laneOf = ({ app_id, sender_id, id }: ConversationIdentity) => inboundLane(app_id, sender_id, id);
 
 /** Parts what can be stored now from what waits for a download, its own or one before it in its conversation. */
-async function sortOut(sql: Queryable, parties: Map<Arrival, Party>) {
-  const names = [...parties.values()].map(({ conversation }) => laneOf(conversation).name);
-  // No lock is needed: only this sender's poller adds to these lanes, and one that is gone has stored its all.
-  const lanes = await sql<{ name: string }[]>`select name from lanes where name = any(${names}::text[])`;
-  const busy = new Set(lanes.map(({ name }) => name));
+function sortOut(parties: Map<Arrival, Party>) {
+  const busy = new Set<Id<"conv">>();
   const ready = new Map<Arrival, Entry>();
   const waiting: Waiting[] = [];
-  for (const [arrival, { conversation: row }] of parties) {
+  for (const [arrival, { conversation: row, waits }] of parties) {
     const { inbound, receivedAt, notice } = arrival;
     if (
       notice ||
@@ -144,11 +157,10 @@ async function sortOut(sql: Queryable, parties: Map<Arrival, Party>) {
       inbound,
       receivedAt,
     };
-    const { name } = laneOf(row);
-    if (isFetched(entry) && !busy.has(name)) {
+    if (isFetched(entry) && !waits && !busy.has(id)) {
       ready.set(arrival, entry);
     } else {
-      busy.add(name);
+      busy.add(id);
       waiting.push(entry);
     }
   }

@@ -1,5 +1,5 @@
 import { iso } from "../runtime/clock.ts";
-import type { Database } from "../store/database.ts";
+import type { Database, Queryable } from "../store/database.ts";
 import type { Lane, LaneKind } from "./names.ts";
 
 /** A lane's first item, held under a claim. */
@@ -9,9 +9,15 @@ export interface Head<Item> {
   /** Null in a lane that was emptied from outside. */
   position: string | null;
   item: Item;
+  /** No item was behind it when it was read. */
+  last: boolean;
   /** A worker died holding this item, and may have acted on it. */
   interrupted: boolean;
 }
+
+/** For a query of a lane's first item. */
+export const headColumns = (sql: Queryable) =>
+  sql`position, item, lead(position) over (order by position) is null as last`;
 
 interface Claim {
   owner: string;
@@ -21,7 +27,7 @@ interface Claim {
 }
 
 /** Claims those of `lanes` that are due and free. `busy` ones were locked by a writer, and are worth another try. */
-export async function claimLanes<Item>(sql: Database, lanes: Lane[], { owner, token, now }: Claim) {
+export async function claimLanes<Item>(sql: Queryable, lanes: Lane[], { owner, token, now }: Claim) {
   const names = lanes.map(({ name }) => name);
   const [, found] = await sql.batch([
     sql`
@@ -33,9 +39,9 @@ export async function claimLanes<Item>(sql: Database, lanes: Lane[], { owner, to
         for no key update skip locked))`,
     // A statement of its own: the snapshot above may be older than the last owner's last step.
     sql<(Omit<Head<Item>, "lane" | "token"> & { name: string; ours: boolean | null })[]>`
-      select name, token = ${token} as ours, interrupted, i.position, i.item
+      select name, token = ${token} as ours, interrupted, i.position, i.item, i.last
       from lanes left join lateral (
-        select position, item from lane_items where lane = name order by position limit 1) i on true
+        select ${headColumns(sql)} from lane_items where lane = name order by position limit 1) i on true
       where name = any(${names}::text[]) and (token = ${token} or ${claimable(sql, now)})`,
   ]);
   const byName = new Map(found.map((row) => [row.name, row]));
@@ -43,8 +49,10 @@ export async function claimLanes<Item>(sql: Database, lanes: Lane[], { owner, to
   const busy: Lane[] = [];
   for (const lane of lanes) {
     const row = byName.get(lane.name);
-    if (row?.ours) heads.push({ lane, token, position: row.position, item: row.item, interrupted: row.interrupted });
-    else if (row) busy.push(lane);
+    if (!row) continue;
+    const { position, item, last, interrupted } = row;
+    if (row.ours) heads.push({ lane, token, position, item, last, interrupted });
+    else busy.push(lane);
   }
   return { heads, busy };
 }
@@ -70,6 +78,6 @@ export async function findDueLanes(sql: Database, kind: LaneKind, now: number, p
       order by due_at limit case when t.target = any(${page.crowded}::text[]) then ${page.few}::int else ${page.size}::int end) due`;
 }
 
-function claimable(sql: Database, now: number) {
+function claimable(sql: Queryable, now: number) {
   return sql`(due_at <= ${iso(now)} and (owner is null or not exists (select from workers w where w.id = owner)))`;
 }

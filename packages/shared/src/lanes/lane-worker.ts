@@ -4,10 +4,13 @@ import type { Role, Runtime } from "../runtime/runtime.ts";
 import { startTimers } from "../runtime/timers.ts";
 import { consumeWork } from "../runtime/work-stream.ts";
 import type { Worker } from "../runtime/worker.ts";
+import type { Queryable } from "../store/database.ts";
+import { Pipeline } from "../store/pipeline.ts";
 import { createWriter, type Transaction, transact } from "../store/transaction.ts";
 import { InFlight, persist, repeat, sharedAbort, within } from "../util/async.ts";
 import { claimLanes, findDueLanes, type Head } from "./claim.ts";
 import { atOnce, wake, wakeStream } from "./enqueue.ts";
+import { DoubtfulClaims, enqueueClaimed, type OwnEntry } from "./head-start.ts";
 import type { Lane, LaneKind } from "./names.ts";
 import { ReadyLanes, type Slots, WAITING_PER_TARGET } from "./ready-lanes.ts";
 import { type Settlement, settle } from "./settle.ts";
@@ -30,12 +33,17 @@ export interface LaneHandler<Item, Job, Outcome> {
   kind: LaneKind;
   slots: Slots;
   /** Reads what each item needs, in order. An item that has no job any more is dropped. */
-  load(items: Item[]): Promise<(Job | undefined)[]>;
+  load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
   /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
   act(job: Job, head: Head<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
   /** Takes the locks that `record` will need and that come before a lane's. */
   lockFirst?(tx: Transaction, outcomes: Outcome[]): Promise<void>;
   record(tx: Transaction, outcomes: Outcome[]): Promise<void>;
+}
+
+export interface LaneWorker<Item, Job> extends Role {
+  /** Like `enqueue`, but this worker starts on the new lanes that it has room for as soon as they are committed. */
+  enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]): void;
 }
 
 /** How many items a lane handles before it gives its slot to one that waits. */
@@ -44,13 +52,15 @@ const TURN = 16;
 const FEW_LANES = 256;
 const BUSY_RETRY_MS = 10;
 const FAULT_RETRY_MS = 5000;
+/** A job that was read longer ago than this, by a transaction that had to wait, is loaded again. */
+const FRESH_JOB_MS = 250;
 
 /** Works the lanes of one kind. The claim alone gives exclusion, so a lost or doubled wake-up is harmless. */
 export function startLaneWorker<Item, Job, Outcome>(
   runtime: Runtime,
   worker: Worker,
   handler: LaneHandler<Item, Job, Outcome>,
-): Role {
+): LaneWorker<Item, Job> {
   const { sql, clock, log } = runtime;
   const warn = warnSparingly(log, `The ${handler.kind} lanes cannot reach their data; trying again`);
   const abandon = sharedAbort();
@@ -61,7 +71,11 @@ export function startLaneWorker<Item, Job, Outcome>(
 
   const ready = new ReadyLanes(handler.slots, () => sweeps.trigger());
   const load = createWriter({
-    write: (heads: Head<Item>[]) => handler.load(heads.map(({ item }) => item)),
+    write: (heads: Head<Item>[]) =>
+      handler.load(
+        sql,
+        heads.map(({ item }) => item),
+      ),
     appOf: ({ lane }) => lane.app_id,
   });
   const commit = createWriter({
@@ -74,7 +88,35 @@ export function startLaneWorker<Item, Job, Outcome>(
         return settle(tx, batch, handler.record);
       }),
     appOf: ({ head }) => head.lane.app_id,
+    // Nothing waits for a lane's last outcome, so under a steady trickle several share a commit.
+    patience: {
+      ms: runtime.tempo.settleMs,
+      canWait: ({ head, finished }) => finished && head.last && !stopping && !ready.isWanted(head.lane),
+    },
   });
+  const doubtful = new DoubtfulClaims();
+
+  function enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]) {
+    if (entries.length === 0) return;
+    const life = worker.life();
+    const takeSlot = (lane: Lane) => !stopping && worker.isFresh() && ready.takeSpare(lane);
+    const { token, slotted, outcome } = enqueueClaimed(tx, entries, worker.id, takeSlot);
+    const ended = new Promise<boolean>((resolve) => {
+      tx.afterCommit(async () => resolve(true));
+      tx.afterFailure(() => resolve(false));
+    });
+    async function begin() {
+      const committed = await ended;
+      const { begun = [], unused = slotted, unclaimed = [] } = committed ? await outcome() : {};
+      const isFresh = clock.now() - tx.now < FRESH_JOB_MS;
+      for (const { head, job } of begun) running.add(work(head, life, isFresh ? job : undefined));
+      for (const lane of unused) ready.release(lane);
+      if (unused.length > 0) offer([]);
+      if (!committed) doubtful.add(token, slotted);
+      await wake(runtime, unclaimed);
+    }
+    running.add(begin());
+  }
 
   function offer(lanes: Lane[]) {
     if (stopping) return running.add(wake(runtime, lanes));
@@ -92,22 +134,36 @@ export function startLaneWorker<Item, Job, Outcome>(
       if (!claiming) return;
       const token = randomUUID();
       const life = worker.life();
-      const { heads, busy } = await keepTrying(async () => {
+      let expected = lanes.flatMap(({ first }) => first ?? []) as Item[];
+      const { heads, busy, jobs } = await keepTrying(async () => {
         await worker.confirmed(abandon.signal);
-        return claimLanes<Item>(sql, lanes, { owner: worker.id, token, now: clock.now() });
+        const items = expected;
+        // An item that cannot be loaded must not fail every try.
+        expected = [];
+        return claimAndLoad(lanes, token, items);
       });
       const claimed = new Set(heads.map(({ lane }) => lane));
       for (const lane of lanes) if (!claimed.has(lane)) ready.release(lane);
-      for (const head of heads) running.add(work(head, life));
+      for (const head of heads) running.add(work(head, life, jobs.get(head.item)));
       if (busy.length > 0) setTimeout(offer, BUSY_RETRY_MS, busy);
     }
   }
 
-  async function work(first: Head<Item>, life: number) {
+  /** One round trip. The load comes second, so it sees all that a lane's last owner did. */
+  async function claimAndLoad(lanes: Lane[], token: string, items: Item[]) {
+    const together = new Pipeline(sql).sql;
+    const [claim, loaded] = await Promise.all([
+      claimLanes<Item>(together, lanes, { owner: worker.id, token, now: clock.now() }),
+      items.length > 0 ? handler.load(together, items) : [],
+    ]);
+    return { ...claim, jobs: new Map(items.map((item, index) => [item, loaded[index]])) };
+  }
+
+  async function work(first: Head<Item>, life: number, known?: Job) {
     const { lane } = first;
     let head = first;
     for (let handled = 1; ; handled++) {
-      const settlement = await handle(head, life);
+      const settlement = await handle(head, life, handled === 1 ? known : undefined);
       if (stopping || (handled % TURN === 0 && ready.isWanted(lane))) settlement.releaseUntil ??= atOnce(clock.now());
       const { next, dueAt } = await keepTrying(() => commit(settlement));
       if (next) {
@@ -120,8 +176,8 @@ export function startLaneWorker<Item, Job, Outcome>(
     }
   }
 
-  async function handle(head: Head<Item>, life: number): Promise<Settlement<Item, Outcome>> {
-    const job = head.position === null ? undefined : await keepTrying(() => load(head));
+  async function handle(head: Head<Item>, life: number, known?: Job): Promise<Settlement<Item, Outcome>> {
+    const job = known ?? (head.position === null ? undefined : await keepTrying(() => load(head)));
     if (job === undefined) return { head, finished: true, interrupted: false };
     // A worker that was frozen must not start a call for a lane that has since been given to another.
     const holds = () => worker.isFresh() && worker.life() === life;
@@ -139,6 +195,7 @@ export function startLaneWorker<Item, Job, Outcome>(
   }
 
   async function sweep() {
+    await doubtful.free(sql);
     const page = { size: WAITING_PER_TARGET, crowded: ready.crowded(FEW_LANES), few: FEW_LANES };
     ready.offerOldest(await findDueLanes(sql, handler.kind, clock.now(), page));
     offer([]);
@@ -149,11 +206,13 @@ export function startLaneWorker<Item, Job, Outcome>(
   const wakeUps = consumeWork(runtime, wakeStream(handler.kind), { take: offer, hasRoom: () => ready.hasRoom() });
 
   return {
+    enqueue,
     async stop() {
       stopping = true;
       await Promise.all([wakeUps.stop(), sweeps.stop()]);
       offer(ready.waiting());
       await within(runtime.config.shutdownGraceMs, running.finished());
+      await within(1000, doubtful.free(sql));
       abandon.abort();
       await within(1000, running.finished());
       await timers.stop();

@@ -10,6 +10,8 @@ export interface Lane {
   app_id: Id<"app"> | "";
   /** What the lane's calls go to. Calls in flight are capped per target. */
   target: string;
+  /** In a new lane's announcement: its first item, if that is just an id, to be loaded along with the claim. */
+  first?: string;
 }
 
 /** A message whose `once` buttons were tapped, the channel's id of the part that has them, and when to stop trying. */

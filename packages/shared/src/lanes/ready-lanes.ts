@@ -79,6 +79,19 @@ export class ReadyLanes {
     return taken;
   }
 
+  /** Takes a slot for a lane that is not offered, if that keeps no other waiting. */
+  takeSpare(lane: Lane): boolean {
+    const app = this.#apps.get(lane.app_id);
+    const known = app?.targets.get(lane.target);
+    const isFull =
+      (app?.running ?? 0) >= this.#slots.perApp || (known?.running ?? 0) >= this.#slots.perTarget(lane.target);
+    if (!this.hasRoom() || isFull || known?.waiting.size) return false;
+    this.#targetOf(lane).running++;
+    (this.#apps.get(lane.app_id) as App).running++;
+    this.#running++;
+    return true;
+  }
+
   release(lane: Lane): void {
     const app = this.#apps.get(lane.app_id);
     const target = app?.targets.get(lane.target);

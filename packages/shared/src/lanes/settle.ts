@@ -2,7 +2,7 @@ import { iso } from "../runtime/clock.ts";
 import { rows } from "../store/database.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { indexBy } from "../util/collections.ts";
-import type { Head } from "./claim.ts";
+import { type Head, headColumns } from "./claim.ts";
 import { atOnce } from "./enqueue.ts";
 
 export interface Settlement<Item, Outcome> {
@@ -39,13 +39,13 @@ export async function settle<Item, Outcome>(
 
   const steps = held.map(({ head, finished }) => ({ name: head.lane.name, position: head.position, finished }));
   // The outer query sees the items as they were before the delete.
-  const states = await sql<{ name: string; present: true | null; position: string | null; item: Item }[]>`
+  const states = await sql<(Pick<Head<Item>, "position" | "item" | "last"> & { name: string; present: true | null })[]>`
     with steps as (select * from json_to_recordset(${rows(sql, steps)}) s(name text, position bigint, finished boolean)),
     done as (delete from lane_items i using steps s where s.finished and i.lane = any(array[s.name]) and i.position = s.position)
-    select s.name, next.position, next.item,
+    select s.name, next.position, next.item, next.last,
       (select true from lane_items i where i.lane = s.name and i.position = s.position) as present
     from steps s left join lateral (
-      select position, item from lane_items i
+      select ${headColumns(sql)} from lane_items i
       where i.lane = s.name and i.position >= coalesce(s.position, 0) + s.finished::int
       order by position limit 1) next on true`;
   const stateOf = indexBy(states, ({ name }) => name);
@@ -65,7 +65,8 @@ export async function settle<Item, Outcome>(
       emptied.push(name);
     } else if (releaseUntil === undefined) {
       if (interrupted !== head.interrupted) changes.push({ name, interrupted });
-      results.set(settlement, { next: { ...head, position: state.position, item: state.item, interrupted } });
+      const { position, item, last } = state;
+      results.set(settlement, { next: { lane: head.lane, token: head.token, position, item, last, interrupted } });
     } else {
       const dueAt = stays && !lanes.get(name)?.hurried ? releaseUntil : atOnce(now);
       changes.push({ name, due_at: iso(dueAt), interrupted });
@@ -73,15 +74,14 @@ export async function settle<Item, Outcome>(
     }
   }
 
-  await Promise.all([
-    emptied.length > 0 && sql`delete from lanes where name = any(${emptied}::text[])`,
-    changes.length > 0 &&
-      sql`
-        update lanes l set interrupted = c.interrupted, due_at = coalesce(c.due_at, l.due_at),
-          owner = case when c.due_at is null then l.owner end, token = case when c.due_at is null then l.token end
-        from json_to_recordset(${rows(sql, changes)}) c(name text, due_at timestamptz, interrupted boolean)
-        where l.name = any(array[c.name])`,
-    outcomes.length > 0 && record(tx, outcomes),
-  ]);
+  if (emptied.length > 0) tx.send(sql`delete from lanes where name = any(${emptied}::text[])`);
+  if (changes.length > 0) {
+    tx.send(sql`
+      update lanes l set interrupted = c.interrupted, due_at = coalesce(c.due_at, l.due_at),
+        owner = case when c.due_at is null then l.owner end, token = case when c.due_at is null then l.token end
+      from json_to_recordset(${rows(sql, changes)}) c(name text, due_at timestamptz, interrupted boolean)
+      where l.name = any(array[c.name])`);
+  }
+  if (outcomes.length > 0) await record(tx, outcomes);
   return settlements.map((settlement) => results.get(settlement) ?? {});
 }

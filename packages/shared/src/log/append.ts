@@ -6,7 +6,7 @@ import { type Queryable, rows } from "../store/database.ts";
 import { type Scope, scopeKey, scopeOf } from "../store/scope.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { indexBy, uniqueBy } from "../util/collections.ts";
-import { insertDeliveries, planDeliveries, queueDeliveries, subscribedEndpoints } from "./deliveries.ts";
+import { insertDeliveries, planDeliveries, queueDeliveries, readSubscribers, type Subscribers } from "./deliveries.ts";
 import type { Position, StoredEvent } from "./events.ts";
 import { addToTail } from "./tail.ts";
 
@@ -25,17 +25,19 @@ type LockedHead = Head & { with_humans: string[] };
 /**
  * Adds events to their logs, with their webhook deliveries. A log's head row stays locked until the commit,
  * so id order is commit order and a reader using `after` can skip nothing. Call it once, last in a transaction.
+ * A caller that has read the logs' subscribers along with something else saves a round trip by passing them.
  */
-export async function append(tx: Transaction, drafts: EventDraft[]): Promise<void> {
+export async function append(tx: Transaction, drafts: EventDraft[], known?: Subscribers): Promise<void> {
   if (drafts.length === 0) return;
   const { sql, now } = tx;
   const scopes = uniqueBy(drafts, ({ scope }) => scopeKey(scope)).map(({ scope }) => scopeOf(scope));
-  const endpoints = await subscribedEndpoints(sql, scopes);
+  const endpoints =
+    known && scopes.every((scope) => known.has(scopeKey(scope))) ? known : await readSubscribers(sql, scopes);
   const planned = drafts.map((draft) => {
     const listening = endpoints.get(scopeKey(draft.scope))?.filter(({ events }) => events.includes(draft.type));
     return planDeliveries(listening ?? [], draft.conversation?.id, now);
   });
-  await queueDeliveries(tx, planned.flat());
+  queueDeliveries(tx, planned.flat());
 
   const heads = await lockHeads(sql, scopes, drafts);
   const events = drafts.map((draft) => {
@@ -52,8 +54,7 @@ export async function append(tx: Transaction, drafts: EventDraft[]): Promise<voi
     return { app_id, livemode, id, seq, type, conversation_id };
   });
 
-  await Promise.all([
-    sql`
+  tx.send(sql`
       with moved as (
         update log_heads h set seq = n.seq, last_id = n.id
         from json_to_recordset(${rows(sql, [...heads.values()])}) n(app_id text, livemode boolean, seq bigint, id text)
@@ -61,9 +62,8 @@ export async function append(tx: Transaction, drafts: EventDraft[]): Promise<voi
       insert into events (app_id, livemode, id, seq, type, conversation_id, body)
       select * from rows from (
         json_to_recordset(${rows(sql, columns)}) as (app_id text, livemode boolean, id text, seq bigint, type text, conversation_id text),
-        string_to_table(${events.map(({ body }) => body).join("\n")}, chr(10)))`,
-    insertDeliveries(tx, deliveries),
-  ]);
+        string_to_table(${events.map(({ body }) => body).join("\n")}, chr(10)))`);
+  insertDeliveries(tx, deliveries);
   tx.afterCommit(() => addToTail(tx.runtime, events));
   const debug = ifDebugging(tx.runtime.log);
   if (!debug) return;

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import { addCapped } from "../runtime/capped-stream.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { readBlocking, type StreamReply } from "../runtime/work-stream.ts";
@@ -34,19 +35,37 @@ export interface TailReader {
   take(events: StoredEvent[]): void;
 }
 
-/** Hands each new batch to the reader of its log, if that log has one. */
-export function followTail(runtime: Runtime, readerOf: (log: string) => TailReader | undefined) {
+/** A long poll leaves and comes back all the time. */
+const LINGER_MS = 10_000;
+
+/** Hands each new batch to the reader of its log. While a process has no readers it is not woken for events. */
+export function followTail(runtime: Runtime, readers: ReadonlyMap<string, TailReader>) {
   const key = runtime.redisKey(STREAM);
-  let last = "$";
-  return readBlocking(runtime, async (redis) => {
+  const arrivals = new EventEmitter();
+  let last: string | undefined;
+  let wantedAt = Number.NEGATIVE_INFINITY;
+
+  const { stop } = readBlocking(runtime, async (redis, signal) => {
+    if (readers.size > 0) wantedAt = performance.now();
+    if (performance.now() - wantedAt > LINGER_MS) {
+      last = undefined;
+      return void (await once(arrivals, "reader", { signal }));
+    }
+    if (last === undefined) {
+      const [newest] = await redis.xrevrange(key, "+", "-", "COUNT", 1);
+      last = newest?.[0] ?? "0";
+      // What came before this is read from Postgres.
+      for (const reader of readers.values()) reader.take([]);
+    }
     const reply = (await redis.xread("COUNT", 100, "BLOCK", 2000, "STREAMS", key, last)) as StreamReply;
     for (const [id, fields] of reply?.[0]?.[1] ?? []) {
       last = id;
       for (let index = 0; index < fields.length; index += 2) {
-        readerOf(fields[index] ?? "")?.take(decode(fields[index + 1]));
+        readers.get(fields[index] ?? "")?.take(decode(fields[index + 1]));
       }
     }
   });
+  return { stop, readerCame: () => void arrivals.emit("reader") };
 }
 
 function decode(lines: string | undefined): StoredEvent[] {

@@ -1,3 +1,4 @@
+import { writeTogether } from "./redis.ts";
 import type { Runtime } from "./runtime.ts";
 
 // Redis caps a stream by entries only. So writers count their bytes, and each time `bytes` more have been
@@ -20,6 +21,7 @@ interface Caps {
 /** Adds an entry to a stream that stays small even if nobody reads it. */
 export async function addCapped({ redis, redisKey }: Runtime, stream: string, caps: Caps, fields: string[]) {
   const key = redisKey(stream);
+  writeTogether(redis);
   const id = await redis.xadd(key, "MAXLEN", "~", caps.entries, "*", ...fields);
   const bytes = fields.reduce((sum, field) => sum + Buffer.byteLength(field), unreported.get(key) ?? 0);
   unreported.set(key, bytes < REPORT_BYTES ? bytes : 0);

@@ -35,3 +35,10 @@ export function untilConnected(redis: Redis): Promise<void> {
     });
   });
 }
+
+/** Holds back this tick's commands for one write, which wakes Redis once. */
+export function writeTogether({ stream, status }: Redis): void {
+  if (status !== "ready" || stream.writableCorked) return;
+  stream.cork();
+  process.nextTick(() => stream.uncork());
+}

@@ -16,6 +16,8 @@ interface Tempo {
   heartbeatMs: number;
   /** A worker unheard of for this long is dead. */
   leaseMs: number;
+  /** How long an outcome that holds up nothing may wait for others to share its commit. */
+  settleMs: number;
   /** How long a caller waits for the gate. */
   commandDeadlineMs: number;
   /** How long an edit or an unsend may wait for its turn. */
@@ -39,6 +41,7 @@ const TEMPO: Tempo = {
   sweepMs: 2000,
   heartbeatMs: 1000,
   leaseMs: 9000,
+  settleMs: 50,
   commandDeadlineMs: 5000,
   changeDeadlineMs: 60_000,
   drainMs: 1000,

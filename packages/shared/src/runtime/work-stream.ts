@@ -56,6 +56,8 @@ export function consumeWork<Item>(runtime: Runtime, stream: string, consumer: Co
       lastRead = id;
       consumer.take(JSON.parse(items ?? "[]"));
     }
+    // What was taken gets its first statements out before Redis is woken again.
+    await new Promise(setImmediate);
   });
 }
 

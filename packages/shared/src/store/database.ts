@@ -1,9 +1,9 @@
-import postgres, { type Sql, type TransactionSql } from "postgres";
+import postgres, { type ReservedSql, type Sql, type TransactionSql } from "postgres";
 import { SetupError } from "../config/setup-error.ts";
 
 export type Database = Sql;
 /** The pool, or a transaction on it. */
-export type Queryable = Sql | TransactionSql;
+export type Queryable = Sql | TransactionSql | ReservedSql;
 
 export function createDatabase(url: string, name: string, limits = { connections: 10, querySeconds: 15 }): Database {
   return postgres(url, {

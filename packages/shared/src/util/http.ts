@@ -20,9 +20,24 @@ export type HttpResult =
   /** `code` is safe to log, unlike the error it came from. Unless `written`, the server saw nothing. */
   | { ok: false; code: string; written: boolean; status: number | undefined };
 
+const abortsBySignal = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Hundreds of calls share a signal, which walks all its listeners whenever one comes or goes. */
+function callsUnder(signal: AbortSignal): Set<() => void> {
+  const known = abortsBySignal.get(signal);
+  if (known) return known;
+  const aborts = new Set<() => void>();
+  abortsBySignal.set(signal, aborts);
+  signal.addEventListener("abort", () => {
+    for (const abort of aborts) abort();
+  });
+  return aborts;
+}
+
 /** One request with no redirects and no retries. Never throws. */
 export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpResult> {
   const { url, headers, maxBytes, signal, mayWrite } = call;
+  const inFlight = callsUnder(signal);
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -34,7 +49,7 @@ export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpRe
       if (ended) return;
       ended = true;
       clearTimeout(timer);
-      signal.removeEventListener("abort", onAbort);
+      inFlight.delete(onAbort);
       resolve(result);
       if (hangUp) request?.abort(new Error("The call has ended"));
     };
@@ -57,7 +72,7 @@ export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpRe
     const body = typeof call.body === "object" ? (guarded(call.body) as unknown as Readable) : call.body;
     const timer = setTimeout(fail, call.timeoutMs, "TIMEOUT");
     if (signal.aborted) return onAbort();
-    signal.addEventListener("abort", onAbort);
+    inFlight.add(onAbort);
 
     dispatcher.dispatch(
       { origin: url.origin, path: url.pathname + url.search, method: call.method ?? "POST", headers, body },
