@@ -8,7 +8,7 @@ import { startService } from "./support/service.ts";
 import { inParallel, untilNoneMissing } from "./support/until.ts";
 
 /** As long as a poll lasts, so that each bot renews its own once. */
-const WINDOW_MS = 25_000;
+const WINDOW_MS = 50_000;
 
 /** A Bot API at which nobody writes: every poll ends empty when its time is up. */
 async function startQuietTelegram() {
@@ -37,7 +37,8 @@ export async function idleBots(): Promise<void> {
       service.call("/v1/senders", { channel: "telegram", bot_token: `${index + 1}:bench` }),
     );
     await allPolled();
-    await sleep(scaled(3000));
+    // The first polls are shorter.
+    await sleep(scaled(27_000));
 
     const runs = await eachRun(async () => {
       const peak = peakMbSince(service.pids.poller);

@@ -6,6 +6,8 @@ import { markdownStall } from "./markdown.ts";
 import { resume } from "./resume.ts";
 import { sendRate } from "./sends.ts";
 import { startup } from "./startup.ts";
+import { steady } from "./steady.ts";
+import { stored } from "./stored.ts";
 import { streams } from "./streams.ts";
 import { uploadMemory } from "./uploads.ts";
 
@@ -20,6 +22,8 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   resume,
   streams,
   "idle-bots": idleBots,
+  stored,
+  steady,
 };
 
 const chosen = process.argv.slice(2);

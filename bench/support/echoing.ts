@@ -1,3 +1,4 @@
+import { Redis } from "ioredis";
 import postgres from "postgres";
 import { serveJson } from "./http.ts";
 import { startService } from "./service.ts";
@@ -33,10 +34,12 @@ async function startEchoing(settings: Record<string, string>) {
   );
   const service = await startService({ TELEGRAM_API_ROOT: telegram.url, ...settings });
   const sql = postgres(service.databaseUrl, { max: 2, onnotice: () => {} });
+  const redis = new Redis(service.redisUrl);
 
   return {
     service,
     sql,
+    redis,
     async connect() {
       await service.call("/v1/webhook_endpoints", { url: agent.url, events: ["message.received"] });
       for (let bot = 1; bot <= BOTS; bot++)
@@ -60,6 +63,7 @@ async function startEchoing(settings: Record<string, string>) {
       throw new Error("The lanes did not empty");
     },
     async stop() {
+      redis.disconnect();
       await sql.end();
       await service.stop();
       telegram.close();

@@ -26,3 +26,14 @@ export async function seedEvents(sql: Sql, count: number): Promise<void> {
       from copies join log_heads h using (app_id, livemode) order by n returning id, seq)
     update log_heads set (seq, last_id) = (select max(seq), max(id) from added) where livemode`;
 }
+
+/** Adds messages to the conversations that have some, evenly. */
+export async function seedMessages(sql: Sql, count: number): Promise<void> {
+  await sql`
+    with originals as materialized (select *, row_number() over (order by id) - 1 as place from messages)
+    insert into messages (id, app_id, livemode, conversation_id, direction, status, content, channel_message_id,
+      request_id, reply_key, created_at, updated_at)
+    select ${copyId(sql, "msg", Date.now())}, app_id, livemode, conversation_id, direction, status, content, 'copy' || n,
+      request_id, reply_key || '/' || n, created_at, updated_at
+    from generate_series(1, ${count}::int) n join originals on place = n % (select count(*) from originals) order by n`;
+}

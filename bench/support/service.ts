@@ -57,6 +57,7 @@ export async function startService(settings: Record<string, string>) {
     /** Gives another app's live key. */
     createApp,
     databaseUrl: servers.databaseUrl,
+    redisUrl: servers.redisUrl,
     pids: {
       ...Object.fromEntries(roles.map(({ role, child }) => [role, child.pid ?? 0])),
       ...(await serverPids(dataDir, servers.redisUrl)),

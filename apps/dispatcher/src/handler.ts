@@ -55,6 +55,7 @@ export function createDeliveryHandler(
       to: { conversation },
       sends: sends.map((send) => ({ id: newId("msg", clock.now()), ...send })),
       replyKey: `${delivery.event_id}/${delivery.endpoint_id}`,
+      terse: true,
     });
     const refusal = answer ? answer.refusal : errors.gateSilent().refusal;
     if (refusal) metrics.replyRefused(delivery, refusal);

@@ -30,6 +30,8 @@ interface Poller {
 }
 
 const MAX_BACKOFF_MS = 10_000;
+/** A poll after an empty one is this much longer, since renewing polls is all that an idle sender costs. */
+const QUIET_POLLS = 2;
 
 /** Reads one sender. Updates are confirmed to the channel only by the next poll, after they are committed. */
 export function startFeed({ runtime, channels, bells, store }: Poller, lease: Lease): Feed {
@@ -101,10 +103,11 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
   async function read() {
     const credentials = runtime.vault.open(lease.credentials);
     const health = new FeedHealth(shown);
+    let isQuiet = false;
     for (let mayHavePushed = channel.hooks !== undefined; !signal.aborted; ) {
       const rows = mayHavePushed ? await persist(() => readPushed(runtime.sql, lease.sender_id), signal, warn) : [];
       // A short poll shows sooner that an outage is over.
-      const waitSeconds = health.failuresInARow > 0 ? 1 : runtime.tempo.pollSeconds;
+      const waitSeconds = health.failuresInARow > 0 ? 1 : runtime.tempo.pollSeconds * (isQuiet ? QUIET_POLLS : 1);
       const poll = { cursor, waitSeconds, now: runtime.clock.now(), pushed: rows.map(({ payload }) => payload) };
       const result = await channel.receive(credentials, poll, signal);
       if (signal.aborted) return;
@@ -112,6 +115,7 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
       if (result.kind === "unauthorized")
         return flagSender(runtime, channels, lease.sender_id, lease.credentials, result.reason);
       if (result.kind === "received") {
+        isQuiet = result.cursor === cursor;
         if (!(await keep(result, rows))) return;
         void channel.acknowledge?.(credentials, result.inbound, signal);
         health.succeeded(runtime.clock.now());

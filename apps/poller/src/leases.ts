@@ -23,6 +23,16 @@ export function assignedSenders(sql: Queryable, worker: Id<"wrk">, channels: Cha
       and ${worker} = (select id from pollers order by md5(id || f.vendor_id) limit 1)`;
 }
 
+/** Changes whenever `assignedSenders` could, at a fraction of its cost. */
+export async function assignmentDigest(sql: Queryable): Promise<string> {
+  const [{ digest }] = await sql<[{ digest: string }]>`
+    select concat_ws('/',
+      (select sum(hashtext(id)) from workers where role = 'poller'),
+      (select sum(hashtext(sender_id || coalesce(token, ''))) from feeds),
+      (select sum(hashtext(id)) from senders where status = 'active')) as digest`;
+  return digest;
+}
+
 /** Takes those that no other living poller holds. That one lets go when it next rebalances. */
 export async function takeLeases(sql: Queryable, worker: Id<"wrk">, senders: Id<"snd">[]): Promise<Lease[]> {
   if (senders.length === 0) return [];

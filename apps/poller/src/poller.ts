@@ -10,7 +10,7 @@ import { indexBy } from "@switchboard/shared/util/collections";
 import type { Bell } from "./bell.ts";
 import { createDownloadHandler } from "./downloads/handler.ts";
 import { type Feed, startFeed } from "./feed.ts";
-import { assignedSenders, releaseLeases, takeLeases } from "./leases.ts";
+import { assignedSenders, assignmentDigest, releaseLeases, takeLeases } from "./leases.ts";
 import { listenForPushed } from "./pushed.ts";
 import { registerSandboxBot } from "./sandbox-bot.ts";
 import { type Batch, storeBatches } from "./store/store.ts";
@@ -47,7 +47,13 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
     for (const feed of unwanted) feeds.delete(feed);
   }
 
+  /** The digest under which this poller last held all that falls to it. */
+  let balanced: string | undefined;
+
   async function rebalance() {
+    const digest = await assignmentDigest(sql);
+    if (digest === balanced && ![...feeds].some((feed) => feed.hasEnded())) return;
+    balanced = undefined;
     const assigned = indexBy(await assignedSenders(sql, worker.id, channels.names), ({ sender_id }) => sender_id);
     await drop(
       [...feeds].filter((feed) => feed.hasEnded() || assigned.get(feed.lease.sender_id)?.token !== feed.lease.token),
@@ -56,6 +62,7 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
     for (const lease of await takeLeases(sql, worker.id, [...assigned.keys()])) {
       feeds.add(startFeed({ runtime, channels, bells, store }, lease));
     }
+    if (assigned.size === 0) balanced = digest;
   }
 
   const warn = warnSparingly(log, "Leases could not be renewed; trying again");

@@ -41,12 +41,14 @@ const listEvents = route({
     if (fromEnd && after) throw errors.invalid("from", "cannot be `end` together with `after`", "Send one of the two.");
     if (!fromEnd && hearsMessages(type)) notePoll(call, conversation);
     const read = () => {
-      const filter = sql`
-        ${type ? sql`and type = any(${type}::text[])` : sql``}
-        ${conversation ? sql`and conversation_id = ${conversation}` : sql``}`;
+      // A conversation's own index is the narrower one, and an expression keeps the plan on it.
+      const filter =
+        conversation &&
+        sql`and conversation_id = ${conversation} ${type ? sql`and type || '' = any(${type}::text[])` : sql``}`;
+      const anyOf = type && !conversation ? { column: "type", values: type } : undefined;
       const { scope } = call.caller;
       const check = (param: "after" | "before", id: string) => findCursor(sql, scope, param, id);
-      const list = { table: "events", prefix: "evt", scope, filter, oldestFirst: true, fromEnd, check };
+      const list = { table: "events", prefix: "evt", scope, filter, anyOf, oldestFirst: true, fromEnd, check };
       return readPage<StoredEvent>(sql, list, call.query);
     };
     const matches = (event: StoredEvent) =>

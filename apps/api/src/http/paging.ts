@@ -47,6 +47,8 @@ interface List {
   holds?: Fragment;
   /** Narrows the page, though not the cursors that are valid. */
   filter?: Fragment;
+  /** A filter that has an index of its own. Each value is read from that in order, and they are merged. */
+  anyOf?: { column: string; values: string[] };
   oldestFirst?: boolean;
   /** Gives the last page, as `before` would from beyond the list's end. */
   fromEnd?: boolean;
@@ -62,9 +64,14 @@ export async function readPage<Row extends object>(sql: Queryable, list: List, q
   const backward = Boolean(before || list.fromEnd);
   const ascending = Boolean(list.oldestFirst) !== backward;
   const beyond = cursor ? (ascending ? sql`and id > ${cursor}` : sql`and id < ${cursor}`) : sql``;
-  const found = await sql<Row[]>`
-    select * from ${sql(list.table)} where ${list.holds ?? inScope(sql, list.scope)} ${list.filter ?? sql``} ${beyond}
-    order by id ${ascending ? sql`asc` : sql`desc`} limit ${limit + 1}`;
+  const way = ascending ? sql`asc` : sql`desc`;
+  const matching = sql`
+    select * from ${sql(list.table)} where ${list.holds ?? inScope(sql, list.scope)} ${list.filter ?? sql``} ${beyond}`;
+  // Sorting by the column is what keeps the plan on its index: the planner takes every value for a common one.
+  const merged = ({ column, values }: NonNullable<List["anyOf"]>) => sql`
+    select it.* from unnest(${[...new Set(values)]}::text[]) wanted(value), lateral (
+      ${matching} and ${sql(column)} = any(array[wanted.value]) order by ${sql(column)} ${way}, id ${way} limit ${limit + 1}) it`;
+  const found = await sql<Row[]>`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`;
   // Checked last, so that retention cannot open a gap between the check and the page.
   const param = after ? "after" : "before";
   if (cursor) await (list.check ? list.check(param, cursor) : checkCursor(sql, list, param, cursor));

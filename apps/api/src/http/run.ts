@@ -1,6 +1,7 @@
 import { validate } from "@switchboard/shared/contract/validate";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import { transact } from "@switchboard/shared/store/transaction";
+import { extend } from "@switchboard/shared/util/collections";
 import type { Caller } from "../auth/keys.ts";
 import type { Services } from "../services.ts";
 import { isSend, noteRefusal } from "../trace/refusals.ts";
@@ -24,13 +25,12 @@ export async function runRoute(services: Services, route: Route, request: Admitt
 
 async function validateAndRun(services: Services, route: Route, request: Admitted): Promise<unknown> {
   const { caller, network, idempotency, requestId } = request;
-  const makeCall = (commit: Call["commit"]): AnyCall => ({
-    ...services,
-    ...request,
-    query: route.query && validate(route.query, request.query),
-    body: route.body && validate(route.body, request.body),
-    commit,
-  });
+  const makeCall = (commit: Call["commit"]): AnyCall =>
+    Object.assign(extend(services, request), {
+      query: route.query && validate(route.query, request.query),
+      body: route.body && validate(route.body, request.body),
+      commit,
+    });
   const plainCommit: Call["commit"] = (effect) => transact(services.runtime, effect);
   if (!idempotency) return route.handle(makeCall(plainCommit));
 

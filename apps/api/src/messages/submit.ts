@@ -7,6 +7,7 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { answerRepeat, findRecords, recordKey } from "@switchboard/shared/store/idempotency";
 import { findMessage, toMessage } from "@switchboard/shared/store/messages";
+import { extend } from "@switchboard/shared/util/collections";
 import { type Call, Prepared } from "../http/route.ts";
 import { apiMetrics } from "../metrics.ts";
 
@@ -16,7 +17,7 @@ type Submitter = Pick<Call, "runtime" | "gate" | "caller" | "requestId" | "idemp
 export async function submitSend(call: Submitter, to: Command["to"], send: Send): Promise<Prepared> {
   const { runtime, gate, caller, requestId, idempotency } = call;
   const id = newId("msg", runtime.clock.now());
-  const command = { scope: caller.scope, requestId, to, sends: [{ ...send, id }], idempotency };
+  const command = { scope: caller.scope, requestId, to, sends: [extend(send, { id })], idempotency };
   apiMetrics(runtime).submitted(requestId, caller.scope.app_id, id);
   const { messages, refusal, replay } =
     (await gate.ask(command)) ??

@@ -62,11 +62,15 @@ const listDeliveries = route({
   }),
   answer: pageOf(WebhookDelivery),
   async handle({ runtime: { sql }, caller: { scope }, query }) {
+    const { webhook_endpoint: endpoint, event, status } = query;
+    // Spelled as the index of undelivered ones is.
+    const hasStatus = status === "delivered" ? sql`status` : sql`nullif(status, 'delivered')`;
     const filter = sql`
-      ${query.webhook_endpoint ? sql`and endpoint_id = ${query.webhook_endpoint}` : sql``}
-      ${query.event ? sql`and event_id = ${query.event}` : sql``}
-      ${query.status ? sql`and status = ${query.status}` : sql``}`;
-    const list = { table: "webhook_deliveries", prefix: "dlv", scope, filter };
+      ${endpoint ? sql`and endpoint_id = ${endpoint}` : sql``}
+      ${event ? sql`and event_id = ${event}` : sql``}
+      ${status ? sql`and ${hasStatus} = ${status}` : sql``}`;
+    const anyOf = endpoint && !event && !status ? { column: "endpoint_id", values: [endpoint] } : undefined;
+    const list = { table: "webhook_deliveries", prefix: "dlv", scope, filter, anyOf };
     return mapPage(await readPage<DeliveryRow>(sql, list, query), toDelivery);
   },
 });

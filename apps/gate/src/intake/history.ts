@@ -1,9 +1,10 @@
 import type { Answer, Command } from "@switchboard/shared/commands/command";
 import { answerRepeat, findRecords, type RecordKey, recordKey } from "@switchboard/shared/store/idempotency";
 import type { Transaction } from "@switchboard/shared/store/transaction";
+import { extend } from "@switchboard/shared/util/collections";
 
 export function idempotencyKeyOf({ scope, idempotency }: Command): RecordKey | undefined {
-  return idempotency && { ...scope, key: idempotency.key };
+  return idempotency && extend(scope, { key: idempotency.key });
 }
 
 /**

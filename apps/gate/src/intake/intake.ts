@@ -65,7 +65,8 @@ export function startIntake(gate: Gate, lanes: SendLanes): Role {
     const answer = await decide(envelope);
     metrics.judged(envelope.command, answer);
     if (answer?.messages[0]?.scheduled) gate.scheduler.look();
-    if (answer) await gate.answer(envelope, answer);
+    if (!answer) return;
+    await gate.answer(envelope, "terse" in envelope.command ? { messages: [], refusal: answer.refusal } : answer);
   }
 
   const commands = consumeWork<Envelope>(runtime, COMMAND_STREAM, {

@@ -8,6 +8,7 @@ import { rows } from "@switchboard/shared/store/database";
 import { type IdempotencyRecord, insertRecords, KEPT_MS } from "@switchboard/shared/store/idempotency";
 import { insertMessages, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
+import { extend } from "@switchboard/shared/util/collections";
 import type { SendLanes } from "../sending/handler.ts";
 import type { MessageJob } from "../sending/load.ts";
 import { recordStart } from "../starts/budgets.ts";
@@ -62,23 +63,16 @@ function jobOf({ route, sender, start, unborn }: Situation, message: MessageRow)
 }
 
 function recordOf({ command, messages: [message], refusal }: Verdict, baseUrl: string): IdempotencyRecord | undefined {
-  const { scope, idempotency, requestId } = command;
+  const { scope, idempotency, requestId: request_id } = command;
   if (!idempotency) return undefined;
-  const record = { ...scope, ...idempotency, request_id: requestId };
-  if (message) {
-    return {
-      ...record,
-      status: 202,
-      body: JSON.stringify(toMessage(message)),
-      conversation_id: message.conversation_id,
-    };
-  }
-  if (!refusal || isPassing(refusal)) return undefined;
-  return {
-    ...record,
-    status: statusOf(refusal),
-    body: JSON.stringify({ error: toErrorObject(refusal, baseUrl, requestId) }),
+  const keep = (status: number, answer: object) => {
+    const { key, fingerprint } = idempotency;
+    const body = JSON.stringify(answer);
+    return extend(scope, { key, fingerprint, request_id, status, body, conversation_id: message?.conversation_id });
   };
+  if (message) return keep(202, toMessage(message));
+  if (!refusal || isPassing(refusal)) return undefined;
+  return keep(statusOf(refusal), { error: toErrorObject(refusal, baseUrl, request_id) });
 }
 
 async function chargeAllowances({ sql }: Transaction, accepted: Accepted[]): Promise<void> {

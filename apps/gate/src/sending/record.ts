@@ -16,6 +16,7 @@ import {
 } from "@switchboard/shared/store/receipts";
 import { throttle } from "@switchboard/shared/store/sender-status";
 import type { Transaction } from "@switchboard/shared/store/transaction";
+import { extend } from "@switchboard/shared/util/collections";
 import { gateMetrics } from "../metrics.ts";
 import { about } from "../route.ts";
 import { handOverAfter } from "./hand-over.ts";
@@ -136,5 +137,5 @@ function advance(result: SendResult, now: Date, baseUrl: string): MessageRow {
   const channel_message_id = message.channel_message_id ?? channelMessageId;
   const parts = message.parts && { total: message.parts.total, ids: [...message.parts.ids, channelMessageId ?? ""] };
   if (parts && parts.ids.length < parts.total) return { ...message, channel_message_id, parts, doubted_at: null };
-  return { ...message, status: "sent", channel_message_id, parts, updated_at: now };
+  return extend(message, { status: "sent", channel_message_id, parts, updated_at: now });
 }

@@ -8,7 +8,7 @@ import { rows } from "@switchboard/shared/store/database";
 import type { Scope } from "@switchboard/shared/store/scope";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { Transaction } from "@switchboard/shared/store/transaction";
-import { indexBy } from "@switchboard/shared/util/collections";
+import { extend, indexBy } from "@switchboard/shared/util/collections";
 import { readSenders } from "../route.ts";
 import { mode } from "../rules/mode.ts";
 
@@ -42,6 +42,7 @@ export async function findDestinations(
     "sender" in to ? want(index, scope, to, senders?.get(to.sender), channels) : to.conversation,
   );
   const wanted = steps.filter((step): step is Wanted => typeof step === "object" && "index" in step);
+  // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
   const found =
     wanted.length === 0
       ? []
@@ -64,9 +65,12 @@ export async function findDestinations(
                   and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
                   order by created_at desc limit 1),
                 w.recipient, (select recipient from contacts where id = w.contact_id))
-              and (app_id, livemode, channel) = (w.app_id, w.livemode, w.channel) and id = coalesce(w.contact_id, id)
+              and (app_id, livemode, channel, id)
+                is not distinct from (w.app_id, w.livemode, w.channel, coalesce(w.contact_id, id))
             for key share) t on true
-          left join conversations c on c.contact_id = t.id and c.sender_id = w.sender_id`;
+          left join lateral (
+            select id from conversations where contact_id = t.id and sender_id is not distinct from w.sender_id limit 1
+          ) c on true`;
   const known = indexBy(found, ({ index }) => index);
 
   return steps.map((step) => {
@@ -101,5 +105,5 @@ function want(index: number, scope: Scope, to: Addressed, sender: SenderRow | un
   if (to.address === undefined) return wanted;
   const person = channels.get(sender.channel).readAddress(to.address);
   if ("problem" in person) return errors.invalid("to.address", person.problem);
-  return { ...wanted, recipient: person.recipient, address: person.address };
+  return extend(wanted, { recipient: person.recipient, address: person.address });
 }

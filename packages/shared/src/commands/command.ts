@@ -23,6 +23,8 @@ export interface Command {
   sends: (Send & { id: Id<"msg"> })[];
   /** Names a webhook's reply. Of all commands with one key, one is accepted. */
   replyKey?: string;
+  /** The caller has no use for the messages, and is told only of a refusal. */
+  terse?: true;
   /** For a command of one send. The gate commits the record with the message. */
   idempotency?: Idempotency;
 }

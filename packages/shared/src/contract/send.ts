@@ -89,7 +89,9 @@ export function sendsOfReply(
   deliveredMessage: () => Id<"msg">,
 ): Send[] {
   const if_latest = latest === true ? deliveredMessage() : latest || undefined;
-  return handingOverLast([reply].flat().map((content) => ({ content, ...options, if_latest })));
+  return handingOverLast(
+    (Array.isArray(reply) ? reply : [reply]).map((content) => ({ content, ...options, if_latest })),
+  );
 }
 
 /** Leaves a reply's `then_control` on its last piece alone: on an earlier one it would stop the rest. */

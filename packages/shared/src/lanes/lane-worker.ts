@@ -152,11 +152,11 @@ export function startLaneWorker<Item, Job, Outcome>(
   /** One round trip. The load comes second, so it sees all that a lane's last owner did. */
   async function claimAndLoad(lanes: Lane[], token: string, items: Item[]) {
     const together = new Pipeline(sql).sql;
-    const [claim, loaded] = await Promise.all([
+    const [{ heads, busy }, loaded] = await Promise.all([
       claimLanes<Item>(together, lanes, { owner: worker.id, token, now: clock.now() }),
       items.length > 0 ? handler.load(together, items) : [],
     ]);
-    return { ...claim, jobs: new Map(items.map((item, index) => [item, loaded[index]])) };
+    return { heads, busy, jobs: new Map(items.map((item, index) => [item, loaded[index]])) };
   }
 
   async function work(first: Head<Item>, life: number, known?: Job) {

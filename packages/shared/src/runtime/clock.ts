@@ -5,16 +5,18 @@ export interface Clock {
 
 export const systemClock: Clock = { now: Date.now };
 
-let minuteStart = 0;
-let minuteText = "1970-01-01T00:00:";
+const MILLISECONDS = Array.from({ length: 1000 }, (_, ms) => `${String(ms).padStart(3, "0")}Z`);
+const secondTexts = new Map<number, string>();
 
-/** ISO 8601 in UTC. `toISOString` is slow enough to show in a profile, so it is asked once a minute. */
+/** ISO 8601 in UTC. `toISOString` is slow enough to show in a profile, so it is asked once for each second. */
 export function iso(time: number | Date): string {
   const ms = typeof time === "number" ? Math.floor(time) : time.getTime();
-  if (!(ms >= minuteStart && ms < minuteStart + 60_000)) {
-    minuteText = new Date(ms).toISOString().slice(0, -"00.000Z".length);
-    minuteStart = Math.floor(ms / 60_000) * 60_000;
+  const second = Math.floor(ms / 1000);
+  let text = secondTexts.get(second);
+  if (text === undefined) {
+    text = new Date(ms).toISOString().slice(0, -"000Z".length);
+    if (secondTexts.size === 256) secondTexts.clear();
+    secondTexts.set(second, text);
   }
-  const digits = String(100_000 + ms - minuteStart);
-  return `${minuteText}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
+  return text + MILLISECONDS[ms - second * 1000];
 }

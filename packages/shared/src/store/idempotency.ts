@@ -3,7 +3,7 @@ import type { Id } from "../contract/ids.ts";
 import { DAY } from "../contract/limits.ts";
 import type { Refusal } from "../contract/service-error.ts";
 import { iso } from "../runtime/clock.ts";
-import { indexBy } from "../util/collections.ts";
+import { extend, indexBy } from "../util/collections.ts";
 import { type Queryable, rows } from "./database.ts";
 
 export const KEPT_MS = DAY;
@@ -54,7 +54,7 @@ export async function findRecords(sql: Queryable, keys: RecordKey[], now: number
 /** Fails with a unique violation if another request took one of the keys first. */
 export async function insertRecords(sql: Queryable, records: IdempotencyRecord[], expiresAt: number): Promise<void> {
   if (records.length === 0) return;
-  const expiring = records.map((record) => ({ ...record, expires_at: iso(expiresAt) }));
+  const expiring = records.map((record) => extend(record, { expires_at: iso(expiresAt) }));
   await sql`
     insert into idempotency_records
     select * from json_populate_recordset(null::idempotency_records, ${rows(sql, expiring)}) order by app_id, key`;

@@ -4,6 +4,7 @@ import type { Part } from "../contract/plan.ts";
 import type { Author, Control, DeliveredAs, Message } from "../contract/resources.ts";
 import type { ErrorObject } from "../contract/service-error.ts";
 import { iso } from "../runtime/clock.ts";
+import { extend } from "../util/collections.ts";
 import { type Queryable, rows } from "./database.ts";
 import { inScope, type Scope } from "./scope.ts";
 
@@ -80,7 +81,7 @@ export async function insertMessages(sql: Queryable, messages: MessageRow[]): Pr
   if (messages.length === 0) return;
   // JSON.stringify leaves its fast path for a Date.
   const plain = messages.map((row) =>
-    Object.assign({}, row, { created_at: iso(row.created_at), updated_at: iso(row.updated_at) }),
+    extend(row, { created_at: iso(row.created_at), updated_at: iso(row.updated_at) }),
   );
   await sql`insert into messages select * from json_populate_recordset(null::messages, ${rows(sql, plain)})`;
 }

@@ -20,3 +20,11 @@ export function indexBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
 export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => unknown): T[] {
   return [...indexBy(items, keyOf).values()];
 }
+
+/** `{ ...base, ...more }` for hot paths. On Node 20 a spread that adds a field makes a new hidden class every time. */
+export function extend<Base extends object, const More extends object>(
+  base: Base,
+  more: More,
+): Omit<Base, keyof More> & More {
+  return Object.assign({}, base, more);
+}
