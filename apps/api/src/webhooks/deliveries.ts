@@ -63,13 +63,13 @@ const listDeliveries = route({
   answer: pageOf(WebhookDelivery),
   async handle({ runtime: { sql }, caller: { scope }, query }) {
     const { webhook_endpoint: endpoint, event, status } = query;
+    const anyOf = endpoint && !event && !status ? { column: "endpoint_id", values: [endpoint] } : undefined;
     // Spelled as the index of undelivered ones is.
     const hasStatus = status === "delivered" ? sql`status` : sql`nullif(status, 'delivered')`;
     const filter = sql`
-      ${endpoint ? sql`and endpoint_id = ${endpoint}` : sql``}
+      ${endpoint && !anyOf ? sql`and endpoint_id = ${endpoint}` : sql``}
       ${event ? sql`and event_id = ${event}` : sql``}
       ${status ? sql`and ${hasStatus} = ${status}` : sql``}`;
-    const anyOf = endpoint && !event && !status ? { column: "endpoint_id", values: [endpoint] } : undefined;
     const list = { table: "webhook_deliveries", prefix: "dlv", scope, filter, anyOf };
     return mapPage(await readPage<DeliveryRow>(sql, list, query), toDelivery);
   },
