@@ -15,7 +15,6 @@ test("statements planned on empty tables do not walk whole indexes as the tables
       await Promise.all(people.slice(start, start + 10).map((person) => person.say(text).then(person.next)));
     }
   }
-  await cluster.sql`analyze contacts, conversations`;
   for (let start = 0; start < PEOPLE; start += 10) {
     await Promise.all(
       people.slice(start, start + 10).map(async (person) => {
