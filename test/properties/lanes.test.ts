@@ -32,7 +32,7 @@ async function startWorker(act, { tempo = {}, slots = {}, whileRecording = async
   const lanes = startLaneWorker(runtime, member, {
     kind: "send",
     slots: { total: 3, perApp: 2, perTarget: () => 2, ...slots },
-    load: async (_, items) => items,
+    load: async (_, items) => items.map((item) => ({ ...item, loaded: true })),
     act,
     async record(tx, outcomes) {
       for (const outcome of outcomes) await tx.sql`insert into outcomes (outcome) values (${tx.sql.json(outcome)})`;
@@ -42,7 +42,7 @@ async function startWorker(act, { tempo = {}, slots = {}, whileRecording = async
   let stopped: Promise<void> | undefined;
   const stop = () => (stopped ??= lanes.stop().then(member.leave).then(runtime.close));
   workers.push({ stop });
-  return { stop };
+  return { stop, enqueue: lanes.enqueue };
 }
 
 const laneOf = (name, app = "app_a") => ({ name, kind: "send", app_id: app, target: `${app}/target` });
@@ -190,6 +190,54 @@ describe("work that arrives just as its lane is ending is picked up without a sw
     });
     await add(entriesOf(lane, ["last"]));
     await expect.poll(recordedIds, PATIENTLY).toEqual(["last", "late"]);
+    await expectDrained();
+  });
+});
+
+describe("a worker that adds items itself", () => {
+  const withJobs = (entries) => entries.map((entry) => ({ ...entry, job: { ...entry.item, loaded: false } }));
+  const addAs = (worker, entries, finishing = async () => {}) =>
+    transact(cluster.runtime, async (tx) => {
+      worker.enqueue(tx, withJobs(entries));
+      await finishing(tx);
+    });
+
+  test("loads only what has waited, and keeps to its slots and to each lane's order", async () => {
+    const calls = createInbox();
+    const worker = await startWorker((job) => new Promise((answer) => calls.add({ job, answer })), {
+      slots: { total: 1 },
+    });
+    const stopped = vi.spyOn(Date, "now").mockReturnValue(Date.now());
+    await addAs(worker, [...entriesOf(laneOf("a"), ["A1", "A2"]), ...entriesOf(laneOf("b"), ["B1"])]);
+    const first = await calls.next().finally(() => stopped.mockRestore());
+    await addAs(worker, entriesOf(laneOf("a"), ["A3"]));
+    expect(calls.all).toHaveLength(1);
+
+    first.answer({ outcome: first.job });
+    for (let left = 3; left > 0; left--) await calls.next().then(({ job, answer }) => answer({ outcome: job }));
+    await expectDrained();
+    expect(await recorded()).toEqual(["A1", "A2", "A3", "B1"].map((id) => ({ id, loaded: id !== "A1" })));
+  });
+
+  test("does nothing for a transaction that failed, and has its slot back", async () => {
+    const worker = await startWorker(finish, { slots: { total: 1 } });
+    const failing = addAs(worker, entriesOf(laneOf("a"), ["rolled back"]), () => Promise.reject(ROLLBACK));
+    await expect(failing).rejects.toBe(ROLLBACK);
+    await addAs(worker, entriesOf(laneOf("b"), ["kept"]));
+    await expectDrained();
+    expect(await recordedIds()).toEqual(["kept"]);
+  });
+
+  test("still handles them, unmarked, if the transaction committed and only its answer was lost", async () => {
+    const act = async ({ id }, { interrupted }) => ({ outcome: { id, interrupted } });
+    const worker = await startWorker(act, { tempo: { sweepMs: 25 } });
+    const unanswered = addAs(worker, entriesOf(laneOf("a"), ["A"]), async ({ sql }) => {
+      await sql`select`;
+      await sql`commit`;
+      throw ROLLBACK;
+    });
+    await expect(unanswered).rejects.toBe(ROLLBACK);
+    await expect.poll(recorded, PATIENTLY).toEqual([{ id: "A", interrupted: false }]);
     await expectDrained();
   });
 });

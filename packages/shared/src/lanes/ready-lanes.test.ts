@@ -75,3 +75,19 @@ test("what a sweep finds goes ahead of a backlog, even a full one", () => {
   ready.offerOldest([named("orphan")]);
   expect(ready.take().map(({ name }) => name)).toEqual(["orphan", "waiting 0"]);
 });
+
+test.each([
+  ["in all", { total: 1 }, "bx1"],
+  ["for the app", { perApp: 1 }, "ay1"],
+  ["for the target", { perTarget: () => 1 }, "ax2"],
+])("a spare slot counts against the slots %s until it is released", (_, slots, other) => {
+  const ready = readyWith([], slots);
+  expect(ready.takeSpare(lane("ax1"))).toBe(true);
+  expect(ready.takeSpare(lane(other))).toBe(false);
+  ready.release(lane("ax1"));
+  expect(ready.takeSpare(lane(other))).toBe(true);
+});
+
+test("no slot is spare while a lane of the same target waits", () => {
+  expect(readyWith(["ax1"]).takeSpare(lane("ax2"))).toBe(false);
+});
