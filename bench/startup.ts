@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "@switchboard/cli/system/ports";
 import { eachRun, spreadOf } from "./support/figures.ts";
-import { familyMb } from "./support/memory.ts";
+import { descendantsMb, residentMb } from "./support/memory.ts";
 import { scaled } from "./support/runs.ts";
 import { COMMAND } from "./support/service.ts";
 
@@ -33,7 +33,7 @@ async function runUp(dataDir: string, idleMs: number) {
     const seconds = (performance.now() - started) / 1000;
     await sleep(idleMs);
     if (child.exitCode !== null || !child.pid) throw new Error(`up ended while idle: ${complaints}`);
-    return { seconds, megabytes: familyMb(child.pid) };
+    return { seconds, megabytes: residentMb(child.pid) + descendantsMb(child.pid) };
   } finally {
     child.kill();
     await ended;
@@ -47,7 +47,7 @@ export async function startup(): Promise<void> {
     await runUp(dataDir, 0);
     const runs = await eachRun(() => runUp(dataDir, scaled(5000)));
     console.log(`  seconds until ready: ${spreadOf(runs, "seconds", 2)}; target: 3`);
-    console.log(`  MB when idle, with Postgres and Redis (PSS): ${spreadOf(runs, "megabytes")}; target: under 400`);
+    console.log(`  MB when idle, with Postgres and Redis: ${spreadOf(runs, "megabytes")}; target: under 400`);
   } finally {
     await rm(dataDir, { recursive: true, force: true });
   }

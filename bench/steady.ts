@@ -1,9 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { InFlight } from "@switchboard/shared/util/async";
 import { type Echoing, withEchoing } from "./support/echoing.ts";
 import { familyMb, residentMb } from "./support/memory.ts";
+import { openReader } from "./support/reader.ts";
 import { median, scaled } from "./support/runs.ts";
+import { untilNoneMissing } from "./support/until.ts";
 
 const PER_SECOND = 300;
+const SENDS_PER_SECOND = 20;
 const TICK_MS = 20;
 const MINUTES = 10;
 const SAMPLES_A_MINUTE = 12;
@@ -24,10 +28,37 @@ async function sample({ service: { pids }, sql, redis }: Echoing): Promise<Recor
   };
 }
 
-/** Ten minutes of echoes at 300 a second, in one run. Each figure is the median of its minute. */
+/** Work for the api, which echoes do not touch: a stream of all events, and sends with idempotency keys. */
+async function useApi(bench: Echoing) {
+  const send = await bench.openAside();
+  const [{ after }] = await bench.sql<[{ after: string }]>`select max(id) as after from events`;
+  const reader = await openReader(bench.service, `?after=${after}`);
+  const sends = new InFlight();
+  const faults: unknown[] = [];
+  const sending = setInterval(
+    () => sends.add(send().catch((fault) => void faults.push(fault))),
+    1000 / SENDS_PER_SECOND,
+  );
+  return async function finish() {
+    clearInterval(sending);
+    await sends.finished();
+    if (faults.length > 0) throw faults[0];
+    await bench.allEchoed();
+    await bench.allStored();
+    const log = (await bench.sql<{ id: string }[]>`select id from events where id > ${after} order by seq`).map(
+      ({ id }) => id,
+    );
+    await untilNoneMissing("events", () => reader.missing(log));
+    reader.mustHave(log);
+    reader.close();
+  };
+}
+
+/** Ten minutes of echoes at 300 a second and sends at 20, in one run. Each figure is the median of its minute. */
 export async function steady(): Promise<void> {
   const minuteMs = scaled(60_000);
   await withEchoing(async (bench) => {
+    const finish = await useApi(bench);
     const started = performance.now();
     let written = 0;
     const writing = setInterval(() => {
@@ -49,9 +80,9 @@ export async function steady(): Promise<void> {
       }
     } finally {
       clearInterval(writing);
+      await finish();
     }
-    await bench.allEchoed();
-    console.log(`  ${written} echoes, in order; minute by minute:`);
+    console.log(`  ${written} echoes, in order, and the whole log on the stream; minute by minute:`);
     for (const [name, values] of figures) {
       console.log(`  ${name.padEnd(16)}${values.map((value) => value.toFixed(1).padStart(8)).join("")}`);
     }

@@ -1,8 +1,7 @@
 import { type Echoing, withEchoing } from "./support/echoing.ts";
 import { interleave, median, scaled, spread } from "./support/runs.ts";
-import { seedEvents, seedMessages } from "./support/seed.ts";
+import { forgetAfter, seedEvents, seedMessages } from "./support/seed.ts";
 
-const PEOPLE = 2000;
 const READS = 60;
 
 /** Every list that traffic fills, plain, from the middle, and filtered for what is common and for what is not there. */
@@ -21,6 +20,7 @@ async function listsOf({ service, sql }: Echoing): Promise<Record<string, string
     "events of a common type": "/v1/events?type=message.received",
     "events of rare types": "/v1/events?type=message.failed&type=reaction.added",
     "events of a conversation": `/v1/events?conversation=${conversation}`,
+    "rare events of a conversation": `/v1/events?conversation=${conversation}&type=message.failed`,
     messages: `/v1/conversations/${conversation}/messages`,
     "scheduled messages": "/v1/messages?scheduled=true",
     deliveries: "/v1/webhook_deliveries",
@@ -45,9 +45,12 @@ async function echo(bench: Echoing, count: number): Promise<number> {
 }
 
 async function fill(bench: Echoing, size: number) {
-  await echo(bench, PEOPLE);
-  await seedEvents(bench.sql, size);
-  await seedMessages(bench.sql, size);
+  // Enough for V8 to compile the path.
+  await echo(bench, scaled(10_000));
+  const [stored] = await bench.sql<[{ events: number; messages: number }]>`
+    select (select count(*) from events)::int as events, (select count(*) from messages)::int as messages`;
+  await seedEvents(bench.sql, size - stored.events);
+  await seedMessages(bench.sql, size - stored.messages);
   // As autovacuum and the checkpointer would have, over the time that so much takes to gather.
   await bench.sql`vacuum analyze`;
   await bench.sql`checkpoint`;
@@ -85,8 +88,12 @@ export async function stored(): Promise<void> {
         );
       }
 
-      for (const { bench } of both) await echo(bench, scaled(5000));
-      const rates = await interleave(both, ({ bench }) => echo(bench, scaled(10_000)));
+      const rates = await interleave(both, async ({ bench }) => {
+        const [{ last }] = await bench.sql<[{ last: string }]>`select max(id) as last from events`;
+        const rate = await echo(bench, scaled(10_000));
+        await forgetAfter(bench.sql, last);
+        return rate;
+      });
       print("echoes a second", [...rates.values()], 0);
     }),
   );

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { Redis } from "ioredis";
 import postgres from "postgres";
 import { serveJson } from "./http.ts";
@@ -7,6 +8,7 @@ import { untilNoneMissing } from "./until.ts";
 
 const BOTS = 4;
 const PEOPLE = 2000;
+const ASIDE = PEOPLE + 1;
 
 export type Echoing = Awaited<ReturnType<typeof startEchoing>>;
 
@@ -25,6 +27,7 @@ async function startEchoing(settings: Record<string, string>) {
   const lastEchoed = new Map<number, number>();
   let [written, echoed, disordered] = [0, 0, 0];
   const telegram = await startTelegram((person, text) => {
+    if (person === ASIDE) return;
     if (Number(text) !== (lastEchoed.get(person) ?? person - 1 - PEOPLE) + PEOPLE) disordered++;
     lastEchoed.set(person, Number(text));
     echoed++;
@@ -50,6 +53,13 @@ async function startEchoing(settings: Record<string, string>) {
     write(count: number) {
       for (const end = written + count; written < end; written++)
         telegram.write(1 + (written % BOTS), 1 + (written % PEOPLE), String(written));
+    },
+    /** One more person writes, whose messages are not counted. Gives a way to send to them over HTTP. */
+    async openAside() {
+      telegram.write(1, ASIDE, "Hello");
+      const { data } = (await service.call("/v1/events?wait=10")) as { data: [{ conversation: { id: string } }] };
+      const path = `/v1/conversations/${data[0].conversation.id}/messages`;
+      return () => service.call(path, { content: "Aside" }, service.key, { "idempotency-key": randomUUID() });
     },
     async allEchoed() {
       await untilNoneMissing("echoes", () => written - echoed);

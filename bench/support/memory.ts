@@ -18,14 +18,14 @@ export function familyMb(root: number): number {
     .filter((name) => /^\d+$/.test(name))
     .map((pid) => ({ pid: Number(pid), parent: unlessEnded(() => parentOf(pid)) }));
   const total = (pid: number): number =>
-    parents
-      .filter(({ parent }) => parent === pid)
-      .reduce(
-        (sum, child) => sum + total(child.pid),
-        unlessEnded(() => megabytesIn(`/proc/${pid}/smaps_rollup`, "Pss")),
-      );
+    parents.filter(({ parent }) => parent === pid).reduce((sum, child) => sum + total(child.pid), proportionalMb(pid));
   return total(root);
 }
+
+/** For the children of a Node process. Its own PSS would be too low, since it shares Node's code with the benchmark. */
+export const descendantsMb = (root: number) => familyMb(root) - proportionalMb(root);
+
+const proportionalMb = (pid: number) => unlessEnded(() => megabytesIn(`/proc/${pid}/smaps_rollup`, "Pss"));
 
 const parentOf = (pid: string) => Number(/^PPid:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
 

@@ -37,3 +37,11 @@ export async function seedMessages(sql: Sql, count: number): Promise<void> {
       request_id, reply_key || '/' || n, created_at, updated_at
     from generate_series(1, ${count}::int) n join originals on place = n % (select count(*) from originals) order by n`;
 }
+
+/** Takes out all that is newer than an event, so that the next run finds as much stored as this one did. */
+export async function forgetAfter(sql: Sql, event: string): Promise<void> {
+  const newer = (prefix: string) => sql`id > ${event.replace("evt", prefix)}`;
+  await sql`delete from webhook_deliveries where event_id > ${event}`;
+  await sql`delete from events where ${newer("evt")}`;
+  await sql`delete from messages where ${newer("msg")}`;
+}

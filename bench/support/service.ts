@@ -63,8 +63,8 @@ export async function startService(settings: Record<string, string>) {
       ...(await serverPids(dataDir, servers.redisUrl)),
     } as Record<string, number>,
     /** A POST, or without a body a GET. */
-    async call(path: string, body?: object, asKey = key) {
-      const headers = { authorization: `Bearer ${asKey}` };
+    async call(path: string, body?: object, asKey = key, more: Record<string, string> = {}) {
+      const headers = { authorization: `Bearer ${asKey}`, ...more };
       const response = await fetch(url + path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
       return response.json();

@@ -1,4 +1,5 @@
-import { describe, expect, test } from "vitest";
+import { sendLane } from "@switchboard/shared/lanes/names";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { deliver, stall } from "../content/helpers.ts";
 import { connect } from "../mcp/support.ts";
 import { describeInBrowser } from "../support/browser.ts";
@@ -187,4 +188,26 @@ describeInBrowser("the dashboard", () => {
     await page.getByRole("button", { name: "Hand back" }).click();
     await page.getByText("Nobody is waiting").waitFor();
   });
+});
+
+test("a send that was judged just before a hand-over, and stored after it, does not leave", async () => {
+  const chat = await cluster.liveChat();
+  const { app, sender, person, conversation } = chat;
+  const lane = sendLane(chat.owner.id, sender.id, conversation);
+  // With time still, the gate has no other reason to read the conversation again.
+  const now = vi.spyOn(cluster.clock, "now").mockReturnValue(cluster.clock.now());
+  onTestFinished(() => now.mockRestore());
+  const { sending } = await cluster.sql.begin(async (sql) => {
+    await sql`insert into lanes ${sql({ ...lane, due_at: new Date() })}`;
+    const sending = app.send(conversation, "Too late");
+    const blocked = () => sql`select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`;
+    await expect.poll(blocked, { interval: 5 }).toHaveLength(1);
+    await sql`delete from lanes where name = ${lane.name}`;
+    await sql`update conversations set control = 'human' where id = ${conversation}`;
+    return { sending };
+  });
+  expect((await sending).status).toBe(202);
+  await deliver(chat, "Staff", HUMAN);
+  expect((await person.received()).map(({ text }) => text)).toEqual(["Staff"]);
+  expect((await eventOf(app, "message.failed", "Too late")).data.message.error).toMatchObject(REFUSED);
 });

@@ -107,5 +107,6 @@ export function createDeliveryHandler(
       return sends.length > 0 ? offer(delivery, conversation, sends, attempt) : delivered(delivery, attempt, invalid);
     },
     record: recordOutcomes,
+    canWait: () => true,
   };
 }

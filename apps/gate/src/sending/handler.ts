@@ -5,7 +5,7 @@ import { untilExpiry } from "../timing/leaving.ts";
 import { createDeliverer } from "./deliver.ts";
 import { createDrain } from "./drain.ts";
 import { lockHandOvers } from "./hand-over.ts";
-import { type Item, type Job, loadJobs } from "./load.ts";
+import { type Item, type Job, loadJobs, outdatedJobs } from "./load.ts";
 import { createNotifier } from "./notices.ts";
 import { recordSends, type SendResult } from "./record.ts";
 
@@ -24,11 +24,13 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     kind: "send",
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
     load: loadJobs,
+    outdated: outdatedJobs,
     act(job, head, signal, holds) {
       if ("notice" in job) return notify(job, head, signal, holds);
       if ("change" in job) return applyChange(gate, job, signal, holds);
       return deliver(job, head, signal, holds).then((step) => untilExpiry(job, step));
     },
+    canWait: (result) => !isChange(result) && !result.job.message.then_control,
     lockFirst: (tx, results) =>
       lockHandOvers(
         tx,

@@ -59,6 +59,20 @@ export async function loadJobs(sql: Queryable, items: Item[]): Promise<(Job | un
   });
 }
 
+/** Those whose conversation a person has taken, whose contact has left the app, or whose sender has stopped. */
+export async function outdatedJobs(sql: Queryable, jobs: Job[]): Promise<Job[]> {
+  const messages = jobs.filter((job) => "route" in job);
+  const found = await sql<{ id: string }[]>`
+    select id from (
+      select ${routeColumns(sql)} from conversations c where c.id = any(${messages.map(({ route }) => route.id)}::text[])) r
+    where control is not distinct from 'human' or not (livemode or joined)
+    union all
+    select id from senders
+    where id = any(${[...new Set(messages.map(({ sender }) => sender.id))]}::text[]) and status is distinct from 'active'`;
+  const ids = new Set(found.map(({ id }) => id));
+  return messages.filter(({ route, sender }) => ids.has(route.id) || ids.has(sender.id));
+}
+
 // Field by field: on Node 20, a spread that adds fields costs more than the query.
 function messageOf(row: Row): MessageRow {
   return {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { MINUTE } from "../contract/limits.ts";
 import type { Database } from "../store/database.ts";
 import type { Transaction } from "../store/transaction.ts";
 import { groupBy } from "../util/collections.ts";
@@ -19,7 +20,9 @@ export interface OwnEntry<Item, Job> {
 interface HeadStart<Item, Job> {
   /** The lanes that were made under the claim. */
   begun: { head: Head<Item>; job: Job | undefined }[];
-  /** Lanes that were there already, so that the slots taken for them are not needed. */
+  /** Lanes that were there already. */
+  joined: Lane[];
+  /** Those of them for which a slot was taken. */
   unused: Lane[];
   /** Lanes that were made with no slot free. */
   unclaimed: Lane[];
@@ -45,39 +48,41 @@ export function enqueueClaimed<Item, Job>(
     const [created, items] = await written;
     const names = new Set(created.map(({ name }) => name));
     const positions = new Map(entries.map((entry, index) => [entry, items[index]?.position ?? null]));
-    const start: HeadStart<Item, Job> = { begun: [], unused: [], unclaimed: [] };
+    const start: HeadStart<Item, Job> = { begun: [], joined: [], unused: [], unclaimed: [] };
     for (const { first, last, hasSlot } of lanes) {
       const { lane, item, job } = first;
       const position = positions.get(first) ?? null;
       if (!names.has(lane.name)) {
+        start.joined.push(lane);
         if (hasSlot) start.unused.push(lane);
       } else if (hasSlot) start.begun.push({ head: { lane, token, position, item, last, interrupted: false }, job });
       else start.unclaimed.push(lane);
     }
     return start;
   }
-  return { token, slotted: lanes.flatMap(({ first, hasSlot }) => (hasSlot ? first.lane : [])), outcome };
+  return { token, slotted: lanes.flatMap(({ first, hasSlot }) => (hasSlot ? first : [])), outcome };
 }
 
 /** A commit can still land after its connection is lost, so one look is not enough. */
-const LOOKS = 30;
+const WATCHED_MS = 5 * MINUTE;
 
 /** Claims from transactions that failed. If one committed after all, nobody works its lanes until they are freed here. */
 export class DoubtfulClaims {
-  readonly #claims = new Map<string, { lanes: Lane[]; looks: number }>();
+  readonly #claims = new Map<string, { lanes: Lane[]; until: number }>();
 
   add(token: string, lanes: Lane[]): void {
-    if (lanes.length > 0) this.#claims.set(token, { lanes, looks: 0 });
+    if (lanes.length > 0) this.#claims.set(token, { lanes, until: performance.now() + WATCHED_MS });
   }
 
   async free(sql: Database): Promise<void> {
     const claims = [...this.#claims];
     if (claims.length === 0) return;
+    const lookedAt = performance.now();
     const names = claims.flatMap(([, { lanes }]) => lanes.map(({ name }) => name));
     await sql`
       update lanes set owner = null, token = null where name = any(array(
         select name from lanes where name = any(${names}::text[]) and token = any(${claims.map(([token]) => token)}::text[])
         for no key update skip locked))`;
-    for (const [token, claim] of claims) if (++claim.looks === LOOKS) this.#claims.delete(token);
+    for (const [token, { until }] of claims) if (lookedAt > until) this.#claims.delete(token);
   }
 }

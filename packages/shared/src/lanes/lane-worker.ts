@@ -34,11 +34,15 @@ export interface LaneHandler<Item, Job, Outcome> {
   slots: Slots;
   /** Reads what each item needs, in order. An item that has no job any more is dropped. */
   load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
+  /** Which of these jobs, made earlier in the transaction that queues them, must be loaded after all. */
+  outdated?(sql: Queryable, jobs: Job[]): Promise<Job[]>;
   /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
   act(job: Job, head: Head<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
   /** Takes the locks that `record` will need and that come before a lane's. */
   lockFirst?(tx: Transaction, outcomes: Outcome[]): Promise<void>;
   record(tx: Transaction, outcomes: Outcome[]): Promise<void>;
+  /** Whether nobody waits for this outcome's record, so that it may share a later commit. */
+  canWait?(outcome: Outcome): boolean;
 }
 
 export interface LaneWorker<Item, Job> extends Role {
@@ -88,31 +92,48 @@ export function startLaneWorker<Item, Job, Outcome>(
         return settle(tx, batch, handler.record);
       }),
     appOf: ({ head }) => head.lane.app_id,
-    // Nothing waits for a lane's last outcome, so under a steady trickle several share a commit.
-    patience: {
-      ms: runtime.tempo.settleMs,
-      canWait: ({ head, finished }) => finished && head.last && !stopping && !ready.isWanted(head.lane),
-    },
+    patience: { ms: runtime.tempo.settleMs, canWait },
   });
+  /** The head that each of this worker's lanes is at. */
+  const current = new Map<string, Head<Item>>();
   const doubtful = new DoubtfulClaims();
+
+  /** Under a steady trickle, several lanes' last outcomes share a commit. */
+  function canWait({ head, finished, outcome }: Settlement<Item, Outcome>): boolean {
+    if (!finished || !head.last || stopping || ready.isWanted(head.lane)) return false;
+    return outcome === undefined || handler.canWait?.(outcome) === true;
+  }
+
+  function noteFollowUps(lanes: Lane[]) {
+    const followed = lanes.flatMap(({ name }) => current.get(name) ?? []);
+    for (const head of followed) head.last = false;
+    if (followed.length > 0) commit.reconsider();
+  }
 
   function enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]) {
     if (entries.length === 0) return;
     const life = worker.life();
     const takeSlot = (lane: Lane) => !stopping && worker.isFresh() && ready.takeSpare(lane);
     const { token, slotted, outcome } = enqueueClaimed(tx, entries, worker.id, takeSlot);
+    const lanes = slotted.map(({ lane }) => lane);
+    const jobs = slotted.flatMap(({ job }) => (job === undefined ? [] : [job]));
+    // After the lanes' locks, so that it sees what their last holder changed.
+    const checking = jobs.length > 0 ? handler.outdated?.(tx.sql, jobs) : undefined;
+    if (checking) tx.send(checking);
     const ended = new Promise<boolean>((resolve) => {
       tx.afterCommit(async () => resolve(true));
       tx.afterFailure(() => resolve(false));
     });
     async function begin() {
       const committed = await ended;
-      const { begun = [], unused = slotted, unclaimed = [] } = committed ? await outcome() : {};
-      const isFresh = clock.now() - tx.now < FRESH_JOB_MS;
-      for (const { head, job } of begun) running.add(work(head, life, isFresh ? job : undefined));
+      const { begun = [], joined = [], unused = lanes, unclaimed = [] } = committed ? await outcome() : {};
+      const isFresh = committed && clock.now() - tx.now < FRESH_JOB_MS;
+      const outdated = new Set<Job | undefined>(isFresh ? await checking : jobs);
+      for (const { head, job } of begun) running.add(work(head, life, outdated.has(job) ? undefined : job));
+      noteFollowUps(joined);
       for (const lane of unused) ready.release(lane);
       if (unused.length > 0) offer([]);
-      if (!committed) doubtful.add(token, slotted);
+      if (!committed) doubtful.add(token, lanes);
       await wake(runtime, unclaimed);
     }
     running.add(begin());
@@ -163,6 +184,7 @@ export function startLaneWorker<Item, Job, Outcome>(
     const { lane } = first;
     let head = first;
     for (let handled = 1; ; handled++) {
+      current.set(lane.name, head);
       const settlement = await handle(head, life, handled === 1 ? known : undefined);
       if (stopping || (handled % TURN === 0 && ready.isWanted(lane))) settlement.releaseUntil ??= atOnce(clock.now());
       const { next, dueAt } = await keepTrying(() => commit(settlement));
@@ -170,6 +192,7 @@ export function startLaneWorker<Item, Job, Outcome>(
         head = next;
         continue;
       }
+      if (current.get(lane.name) === head) current.delete(lane.name);
       ready.release(lane);
       if (dueAt !== undefined && dueAt > clock.now()) timers.ringAt(dueAt);
       return offer(dueAt !== undefined && dueAt <= clock.now() ? [lane] : []);

@@ -56,7 +56,7 @@ export class Pipeline {
     }
     this.sql = Object.assign(tag, {
       batch: (statements: Deferred[]) => Promise.all(statements),
-      unsafe: (text: string) => defer(target.unsafe(text, [], { simple: false } as never)),
+      unsafe: (text: string, values: never[] = []) => defer(target.unsafe(text, values, { simple: false } as never)),
       typed: target.typed,
       json: target.json,
     }) as unknown as Queryable;

@@ -16,7 +16,11 @@ export interface BatcherOptions<Item, Result> {
   patience?: { ms: number; canWait(item: Item): boolean };
 }
 
-export type Batcher<Item, Result> = (item: Item) => Promise<Result>;
+export interface Batcher<Item, Result> {
+  (item: Item): Promise<Result>;
+  /** Asks `canWait` again of the items that wait. */
+  reconsider(): void;
+}
 
 /** Whatever arrives while one batch runs is the next batch, so a lone item waits for no timer. */
 export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result>): Batcher<Item, Result> {
@@ -61,15 +65,23 @@ export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result
     }
   }
 
-  return (item) =>
-    new Promise((resolve, reject) => {
+  function pressFor(item: Item) {
+    if (!patience || pressed || patience.canWait(item)) return;
+    pressed = true;
+    stopWaiting?.();
+  }
+
+  function reconsider() {
+    for (const { item } of queue) pressFor(item);
+  }
+
+  const add = (item: Item) =>
+    new Promise<Result>((resolve, reject) => {
       queue.push({ item, resolve, reject });
-      if (patience && !pressed && !patience.canWait(item)) {
-        pressed = true;
-        stopWaiting?.();
-      }
+      pressFor(item);
       if (draining) return;
       draining = true;
       setImmediate(drain);
     });
+  return Object.assign(add, { reconsider });
 }
