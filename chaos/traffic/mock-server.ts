@@ -1,11 +1,9 @@
-import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders } from "node:http";
-import { Server } from "node:net";
+import { fork } from "node:child_process";
+import { EventEmitter, once } from "node:events";
 import { lastingPort } from "../cluster/ports.ts";
+import type { Arrival, Order } from "./mock-listener.ts";
 
-export interface Exchange<Body> {
-  path: string;
-  headers: IncomingHttpHeaders;
+export interface Exchange<Body> extends Pick<Arrival, "path" | "headers"> {
   body: Body;
   answer(status: number, value: unknown): void;
   reset(): void;
@@ -14,28 +12,30 @@ export interface Exchange<Body> {
 /** A JSON server that can misbehave. */
 export async function startMockServer<Body>(handle: (exchange: Exchange<Body>) => void) {
   const port = await lastingPort();
-  const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
-    let text = "";
-    request.setEncoding("utf8").on("data", (chunk) => {
-      text += chunk;
-    });
-    request.on("end", () =>
-      handle({
-        path: request.url ?? "",
-        headers: request.headers,
-        body: JSON.parse(text),
-        answer(status, value) {
-          // Without this, a busy connection would go on working while new ones are refused.
-          response.shouldKeepAlive &&= server.listening;
-          response.writeHead(status).end(JSON.stringify(value));
-        },
-        reset: () => request.socket.destroyed || request.socket.resetAndDestroy(),
-      }),
-    );
+  const listener = fork(new URL("mock-listener.ts", import.meta.url), [String(port)], {
+    execArgv: ["--import", "tsx"],
   });
-  const listen = () => once(server.listen(port, "127.0.0.1"), "listening");
-  await listen();
-  // Unlike the HTTP server's own `close`, this hangs up on nobody: that would be a lost answer, which is another fault.
-  const refuse = () => Server.prototype.close.call(server);
-  return { url: `http://127.0.0.1:${port}`, listen, refuse };
+  const order = (message: Order) => void listener.send(message);
+  const signs = new EventEmitter();
+  listener.on("exit", () => signs.emit("error", new Error(`The mock on port ${port} has ended`)));
+  listener.on("message", (message: Arrival | "listening") => {
+    if (message === "listening") return void signs.emit(message);
+    const { id, path, headers, text } = message;
+    handle({
+      path,
+      headers,
+      body: JSON.parse(text),
+      answer: (status, value) => order({ id, answer: { status, text: JSON.stringify(value) } }),
+      reset: () => order({ id }),
+    });
+  });
+  await once(signs, "listening");
+  return {
+    url: `http://127.0.0.1:${port}`,
+    refuse: () => order("refuse"),
+    listen() {
+      order("listen");
+      return once(signs, "listening");
+    },
+  };
 }

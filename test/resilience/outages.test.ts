@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { createRedis, untilConnected } from "@switchboard/shared/runtime/redis";
+import { isOutage } from "@switchboard/shared/store/database";
+import { expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { startProxy } from "../support/proxy.ts";
 import { echo, subscribe } from "../support/receiver.ts";
@@ -80,4 +82,30 @@ test("commands and wake-ups that are trimmed away unread cost a 503 and a sweep,
   expect((await refused).status).toBe(503);
   await Promise.all([extraRole(cluster, "gate"), extraRole(cluster, "dispatcher")]);
   expect((await person.next()).text).toBe("Still answered");
+});
+
+test("each way in which Redis's client fails while the server is away counts as an outage, and a bad command does not", async () => {
+  const proxy = await startProxy(cluster.env.REDIS_URL);
+  async function failure(fail, options = {}) {
+    proxy.mend();
+    const redis = createRedis(proxy.url, () => {}, options);
+    onTestFinished(() => redis.disconnect());
+    await untilConnected(redis);
+    return fail(redis).catch((error) => error);
+  }
+  const whileWaiting = (fault) => (redis) => {
+    const waiting = redis.blpop(`${cluster.env.REDIS_PREFIX}:nothing`, 0);
+    fault(redis);
+    return waiting;
+  };
+  const lost = [
+    await failure(whileWaiting(proxy.cut)),
+    await failure((redis) => whileWaiting(proxy.cut)(redis).catch(() => redis.ping())),
+    await failure(whileWaiting(proxy.silence), { commandTimeout: 300 }),
+    await failure(whileWaiting(proxy.silence), { socketTimeout: 300 }),
+    await failure(whileWaiting((redis) => redis.disconnect())),
+  ];
+  expect(lost.filter((error) => !isOutage(error))).toEqual([]);
+  const refused = await failure((redis) => redis.call("NONSENSE"));
+  expect([refused.name, isOutage(refused)]).toEqual(["ReplyError", false]);
 });

@@ -53,7 +53,7 @@ export function startIntake(gate: Gate, lanes: SendLanes): Role {
         if (error instanceof ServiceError) return { messages: [], refusal: error.refusal };
         // Lost a race, to another gate or to the caller giving up. The next look sees the winner's rows.
         if (isUniqueViolation(error) || isContention(error)) continue;
-        if (isOutage(error) || runtime.redis.status !== "ready") throw error;
+        if (isOutage(error)) throw error;
         runtime.log.error({ err: error, request_id: envelope.command.requestId }, "A command met an unexpected fault");
         return { messages: [], refusal: errors.internal().refusal };
       }

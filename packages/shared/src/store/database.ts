@@ -1,5 +1,6 @@
 import postgres, { type ReservedSql, type Sql, type TransactionSql } from "postgres";
 import { SetupError } from "../config/setup-error.ts";
+import { isRedisOutage } from "../runtime/redis-outage.ts";
 
 export type Database = Sql;
 /** The pool, or a transaction on it. */
@@ -58,11 +59,11 @@ export const isUniqueViolation = (error: unknown) => codeOf(error) === "23505";
 /** A lock timeout or a deadlock. */
 export const isContention = (error: unknown) => ["55P03", "40P01"].includes(codeOf(error));
 
-/** Postgres is away or overloaded, and the same work may succeed later. */
+/** Postgres or Redis is away or overloaded, and the same work may succeed later. */
 export function isOutage(error: unknown): boolean {
   const away = /^((08|53|57)...|25P03|25006|CONNECT(ION)?_\w+|(QUEUE|QUERY)_TIMEOUT|CANCEL_UNANSWERED)$/;
   const network = /^(ECONN\w+|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
-  return away.test(codeOf(error)) || network.test(codeOf(error)) || isContention(error);
+  return away.test(codeOf(error)) || network.test(codeOf(error)) || isContention(error) || isRedisOutage(error);
 }
 
 /** For a process that is starting: turns a failed connection into advice. */
