@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { obtainServers } from "@switchboard/cli/servers/servers";
 import { freePort } from "@switchboard/cli/system/ports";
 import postgres from "postgres";
+import { isOn } from "../support/runs.ts";
 import { startService } from "../support/service.ts";
 import type { Settings, StackSettings } from "./process.ts";
 
@@ -66,7 +67,7 @@ const RELAY: Contender = {
   start: async (mocks) => startProcesses("relay.ts", ["relay"], { ...mocks, port: await freePort() }),
 };
 
-export const CONTENDERS = process.env.BENCH_BASELINES === "false" ? [SWITCHBOARD] : [SWITCHBOARD, HAND_BUILT, RELAY];
+export const CONTENDERS = isOn("BENCH_BASELINES") ? [SWITCHBOARD, HAND_BUILT, RELAY] : [SWITCHBOARD];
 
 async function createTable(databaseUrl: string): Promise<void> {
   const sql = postgres(databaseUrl);

@@ -1,9 +1,16 @@
+function refuse(name: string, wanted: string): never {
+  console.error(`${name} must be ${wanted}, not "${process.env[name]}".`);
+  process.exit(1);
+}
+
 function positive(name: string, usual: number): number {
   const value = Number(process.env[name] || usual);
-  if (!(value > 0 && Number.isFinite(value))) {
-    throw new Error(`${name} must be a number above 0, not "${process.env[name]}".`);
-  }
-  return value;
+  return value > 0 && Number.isFinite(value) ? value : refuse(name, "a number above 0");
+}
+
+export function isOn(name: string): boolean {
+  const value = process.env[name] || "true";
+  return value === "true" || (value === "false" ? false : refuse(name, "true or false"));
 }
 
 /** A workload's size times BENCH_SCALE, in whole steps. */
