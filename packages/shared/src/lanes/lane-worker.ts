@@ -9,8 +9,9 @@ import { Pipeline } from "../store/pipeline.ts";
 import { createWriter, type Transaction, transact } from "../store/transaction.ts";
 import { InFlight, persist, repeat, sharedAbort, within } from "../util/async.ts";
 import { claimLanes, findDueLanes, type Head } from "./claim.ts";
+import { DoubtfulClaims } from "./doubtful-claims.ts";
 import { atOnce, wake, wakeStream } from "./enqueue.ts";
-import { DoubtfulClaims, enqueueClaimed, type OwnEntry } from "./head-start.ts";
+import { enqueueClaimed, type OwnEntry } from "./head-start.ts";
 import type { Lane, LaneKind } from "./names.ts";
 import { ReadyLanes, type Slots, WAITING_PER_TARGET } from "./ready-lanes.ts";
 import { type Settlement, settle } from "./settle.ts";
@@ -56,8 +57,6 @@ const TURN = 16;
 const FEW_LANES = 256;
 const BUSY_RETRY_MS = 10;
 const FAULT_RETRY_MS = 5000;
-/** A job that was read longer ago than this, by a transaction that had to wait, is loaded again. */
-const FRESH_JOB_MS = 250;
 
 /** Works the lanes of one kind. The claim alone gives exclusion, so a lost or doubled wake-up is harmless. */
 export function startLaneWorker<Item, Job, Outcome>(
@@ -114,26 +113,13 @@ export function startLaneWorker<Item, Job, Outcome>(
     if (entries.length === 0) return;
     const life = worker.life();
     const takeSlot = (lane: Lane) => !stopping && worker.isFresh() && ready.takeSpare(lane);
-    const { token, slotted, outcome } = enqueueClaimed(tx, entries, worker.id, takeSlot);
-    const lanes = slotted.map(({ lane }) => lane);
-    const jobs = slotted.flatMap(({ job }) => (job === undefined ? [] : [job]));
-    // After the lanes' locks, so that it sees what their last holder changed.
-    const checking = jobs.length > 0 ? handler.outdated?.(tx.sql, jobs) : undefined;
-    if (checking) tx.send(checking);
-    const ended = new Promise<boolean>((resolve) => {
-      tx.afterCommit(async () => resolve(true));
-      tx.afterFailure(() => resolve(false));
-    });
+    const starting = enqueueClaimed(tx, entries, { owner: worker.id, takeSlot, outdated: handler.outdated, doubtful });
     async function begin() {
-      const committed = await ended;
-      const { begun = [], joined = [], unused = lanes, unclaimed = [] } = committed ? await outcome() : {};
-      const isFresh = committed && clock.now() - tx.now < FRESH_JOB_MS;
-      const outdated = new Set<Job | undefined>(isFresh ? await checking : jobs);
-      for (const { head, job } of begun) running.add(work(head, life, outdated.has(job) ? undefined : job));
+      const { begun, joined, unused, unclaimed } = await starting;
+      for (const { head, job } of begun) running.add(work(head, life, job));
       noteFollowUps(joined);
       for (const lane of unused) ready.release(lane);
       if (unused.length > 0) offer([]);
-      if (!committed) doubtful.add(token, lanes);
       await wake(runtime, unclaimed);
     }
     running.add(begin());
