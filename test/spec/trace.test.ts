@@ -139,9 +139,9 @@ test("refused carries the gate's own hint", async () => {
 
 test("queued says what the reply waits for", async () => {
   const { app, person, conversation, say, verdict, trace } = await quietChat();
-  await say();
+  const { id } = await say();
   const send_at = new Date(cluster.clock.now() + 3_600_000).toISOString();
-  await app.send(conversation, "Later", { send_at });
+  await app.send(conversation, "Later", { send_at, if_latest: id });
   await verdict("queued", `scheduled for ${send_at}`);
   await cluster.fault({ method: "sendMessage", user_id: person.id, mode: "fail", status: 429, retry_after: 30 });
   await app.send(conversation, "Now");
@@ -149,6 +149,19 @@ test("queued says what the reply waits for", async () => {
   await expect.poll(async () => (await trace()).steps.at(-1).summary, PATIENTLY).toContain("Too Many Requests");
   cluster.clock.advance({ minutes: 1 });
   await verdict("answered");
+});
+
+test("a reminder is not the reply, before or after it leaves", async () => {
+  const { app, conversation, say, verdict } = await quietChat();
+  await say();
+  const send_at = new Date(cluster.clock.now() + 3_600_000).toISOString();
+  const { id } = (await app.send(conversation, "Your table is at eight", { send_at })).body;
+  await verdict("nobody_listening", `${id} is not taken for the reply`);
+  await app.send(conversation, "x".repeat(5000));
+  await app.patch(`/v1/messages/${id}`, { send_at: new Date(cluster.clock.now() + 1).toISOString() });
+  cluster.clock.advance({ seconds: 1 });
+  await expect.poll(async () => (await app.get(`/v1/messages/${id}`)).body.status, PATIENTLY).toBe("sent");
+  await verdict("reply_invalid");
 });
 
 test("channel_failed gives the channel's reason", async () => {

@@ -16,7 +16,7 @@ export function failureCode(reason: Reason): Verdict["code"] {
 }
 
 /** What was sent since the inbound message, apart from late answers to an earlier one. */
-export function repliesTo(inbound: MessageRow, { messages, event }: Evidence): MessageRow[] {
+function sentSince(inbound: MessageRow, { messages, event }: Evidence): MessageRow[] {
   return messages.filter(
     ({ id, direction, reply_key, if_latest }) =>
       direction === "out" &&
@@ -25,6 +25,17 @@ export function repliesTo(inbound: MessageRow, { messages, event }: Evidence): M
       (!if_latest || if_latest >= inbound.id),
   );
 }
+
+/** A scheduled message may be about anything, unless it names the inbound one or came as its webhook's reply. */
+function isReminder({ send_at, created_at, reply_key, if_latest, reply_to }: MessageRow, inbound: MessageRow): boolean {
+  return Boolean(send_at && send_at > created_at) && !reply_key && !if_latest && reply_to !== inbound.id;
+}
+
+export const repliesTo = (inbound: MessageRow, evidence: Evidence) =>
+  sentSince(inbound, evidence).filter((message) => !isReminder(message, inbound));
+
+export const remindersSince = (inbound: MessageRow, evidence: Evidence) =>
+  sentSince(inbound, evidence).filter((message) => isReminder(message, inbound));
 
 export interface Setback extends Verdict {
   at: number;

@@ -2,7 +2,7 @@ import type { Verdict } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Evidence } from "./evidence.ts";
 import { judgeHearing } from "./hearing.ts";
-import { hasLeft, isScheduled, repliesTo, setbacksSince, whyQueued } from "./replies.ts";
+import { hasLeft, isScheduled, remindersSince, repliesTo, setbacksSince, whyQueued } from "./replies.ts";
 import { sentence } from "./wording.ts";
 
 /** Why something that the contact wrote may not have arrived. */
@@ -53,9 +53,12 @@ export function judge(evidence: Evidence): Verdict {
       ({ error, updated_at }) => error?.channel_code === "superseded" && updated_at >= inbound.created_at,
     );
   const unsent = replies.find(({ status }) => status === "unsent");
+  const reminder = remindersSince(inbound, evidence).findLast(({ status }) => status !== "unsent");
   const dropped = join(
     superseded ? "An answer to an earlier message was dropped as superseded; this one needs its own." : undefined,
     unsent && `The reply ${unsent.id} was unsent.`,
+    reminder &&
+      `The scheduled message ${reminder.id} is not taken for the reply, since no \`if_latest\` or \`reply_to\` ties it to this one.`,
   );
   return { code, hint: join(dropped, hint) };
 }
