@@ -24,6 +24,18 @@ test("a contact shows the person as they last appeared, and is found by user id 
   for (const query of ["address=7", "address=Ada", "external_id=7"]) expect(await found(query)).toEqual([]);
 });
 
+test.each([
+  ["+442079460958", ["+44 20 7946-0958", "+44 (0)20 7946 0958", "0044 20 7946 0958", "tel:+44\u201120\u201179460958"]],
+  ["ada+shop@example.com", ["Ada+Shop@Example.com ", "mailto:ada+shop@example.com"]],
+])("%s is found however it is spelled, escaped or not", async (handle, spellings) => {
+  const { app, line } = await cluster.lineChat();
+  await cluster.simulate("POST", `/lines/${line.id}/people/${encodeURIComponent(handle)}/messages`, { text: "Me" });
+  const { contact } = (await hears(app, "Me")).conversation;
+  for (const address of spellings.flatMap((it) => [encodeURIComponent(it), encodeURI(it)])) {
+    expect(idsOf((await app.get(`/v1/contacts?address=${address}`)).body.data), address).toEqual([contact]);
+  }
+});
+
 describe("erasing a contact", () => {
   test.each(["test", "live"])(
     "in %s mode leaves their name, address and words in no table and no Redis key",

@@ -1,3 +1,4 @@
+import type { Channels } from "@switchboard/channels/channels";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { Contact } from "@switchboard/shared/contract/resources";
@@ -16,14 +17,18 @@ async function getContact(sql: Queryable, scope: Scope, id: string): Promise<Con
   return contact;
 }
 
-function withAddress(sql: Queryable, address: string) {
-  if (/^[+\d\s().-]+$/.test(address)) {
-    // The "+" is optional, because unescaped in a query it reads as a space.
-    const phone = `+${address.replace(/\D/g, "")}`;
-    return sql`and (recipient in (${address}, ${phone}) or alias = ${phone})`;
-  }
-  const lower = address.toLowerCase();
-  return sql`and (recipient in (${address}, ${lower}) or lower(address ->> 'username') = ${lower.replace(/^@/, "")})`;
+/** An address finds whomever a send to it would reach, however it is spelled. */
+function withAddress(sql: Queryable, channels: Channels, address: string) {
+  // Unescaped in a query, a "+" reads as a space: before a country code, or inside an email address.
+  const meant = [address, address.replace(/^([^\d+@]*)(?=\d)/, "$1+"), address.replaceAll(" ", "+")];
+  const recipients = channels.names.flatMap((name) =>
+    meant.map((it) => channels.get(name).readAddress(it)).flatMap((read) => ("problem" in read ? [] : read.recipient)),
+  );
+  // A short code is no address to write to, but it can have written.
+  const all = [...new Set([address, address.toLowerCase(), ...recipients])];
+  const username = address.toLowerCase().replace(/^@/, "");
+  const byUsername = /\p{L}/u.test(address) ? sql`or lower(address ->> 'username') = ${username}` : sql``;
+  return sql`and (recipient in ${sql(all)} or alias in ${sql(all)} ${byUsername})`;
 }
 
 const listContacts = route({
@@ -32,9 +37,9 @@ const listContacts = route({
   summary: "Contacts, newest first. `address` is a user id, username, phone or handle",
   query: v.object({ ...pageFields, address: v.optional(text(320)), external_id: v.optional(text(255)) }),
   answer: pageOf(Contact),
-  async handle({ runtime: { sql }, caller: { scope }, query }) {
+  async handle({ runtime: { sql }, channels, caller: { scope }, query }) {
     const filter = sql`
-      ${query.address ? withAddress(sql, query.address.trim()) : sql``}
+      ${query.address ? withAddress(sql, channels, query.address.trim()) : sql``}
       ${query.external_id ? sql`and external_id = ${query.external_id}` : sql``}`;
     return mapPage(
       await readPage<ContactRow>(sql, { table: "contacts", prefix: "ct", scope, filter }, query),
