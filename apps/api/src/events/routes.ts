@@ -13,7 +13,10 @@ import { readOrWait, waitField } from "./wait.ts";
 
 /** The `type` parameter, given once or up to 20 times. */
 export const TypeFilter = v.pipe(
-  v.union([EventType, v.pipe(v.array(EventType), v.maxLength(20))], "must be an event type, such as message.received"),
+  v.union(
+    [EventType, v.pipe(v.array(EventType), v.maxLength(20))],
+    "must be one event type, such as message.received, and may be repeated",
+  ),
   v.transform((types) => [types].flat()),
 );
 

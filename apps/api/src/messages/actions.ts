@@ -41,7 +41,13 @@ const editMessage = route({
   summary: "Change the text, buttons or caption of a message, or move a scheduled one. Answers once it is applied",
   body: EditOrMove,
   answer: Message,
-  handle: (call) => change(call, "send_at" in call.body ? { moveTo: call.body.send_at } : { edit: call.body }),
+  handle(call) {
+    const { body } = call;
+    return change(
+      call,
+      body.content ? { edit: { content: body.content, fallback: body.fallback } } : { moveTo: body.send_at },
+    );
+  },
 });
 
 const unsendMessage = route({

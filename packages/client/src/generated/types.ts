@@ -1000,7 +1000,7 @@ export interface StartClientFrame {
 export interface PingClientFrame {
   type: "ping";
   /** Your own label for a frame, repeated in its answer. */
-  ref?: string | number;
+  ref?: string | number | null;
 }
 
 /** Content to send. A string is plain text. */
@@ -1060,6 +1060,8 @@ export interface WebhookReply {
   reply: ContentInput[] | ContentInput;
   /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
   fallback?: "auto" | ContentInput | null;
+  /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
+  on_unknown?: "fail" | "resend" | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
@@ -1314,10 +1316,16 @@ export type EditMessageBody =
       content: ContentInput;
       /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
       fallback?: "auto" | ContentInput | null;
+      /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
+      send_at?: null;
     }
   | {
       /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
       send_at: string;
+      /** See [what can be sent](/docs/content). */
+      content?: null;
+      /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
+      fallback?: null;
     };
 
 export interface StreamMessageQuery {
@@ -1532,6 +1540,8 @@ export interface AckWebhookDeliveryBody {
   reply?: ContentInput[] | ContentInput | null;
   /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
   fallback?: "auto" | ContentInput | null;
+  /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
+  on_unknown?: "fail" | "resend" | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */

@@ -12,7 +12,7 @@ const common = { ref: Ref, idempotency_key: maybe(v.string()), ...sendFields };
 export const ClientFrame = v.variant("type", [
   v.strictObject({ type: v.literal("send"), conversation: idSchema("conv"), ...common }),
   v.strictObject({ type: v.literal("start"), ...startFields, ...common }),
-  v.strictObject({ type: v.literal("ping"), ref: v.optional(Ref) }),
+  v.strictObject({ type: v.literal("ping"), ref: maybe(Ref) }),
 ]);
 export type ClientFrame = v.InferOutput<typeof ClientFrame>;
 

@@ -53,7 +53,7 @@ test("idAfter does not repeat an id that another log has", async () => {
 
 const ULID = "01ARZ3NDEKTSV4RRFFQ69G5FAV";
 
-test.each([`conv_${ULID}`, ULID, `msg_${ULID.toLowerCase()}`, `msg_${ULID}0`, `msg_${ULID}\n`, "msg_", 42, null])(
+test.each([`conv_${ULID}`, ULID, `msg_${ULID.toLowerCase()}`, `msg_${ULID}0`, `msg_${ULID}\nx`, "msg_", 42, null])(
   "%j is not a message's id",
   (input) => {
     expect(v.safeParse(idSchema("msg"), input).issues).toMatchObject([

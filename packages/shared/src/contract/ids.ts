@@ -57,6 +57,8 @@ export const timePart = (time: number) => encodeTime(time);
 
 export function idSchema<P extends Prefix>(prefix: P) {
   const message = `must be an id: ${prefix}_ and 26 capitals or digits`;
-  const schema = v.pipe(v.string(message), v.regex(new RegExp(`^${prefix}_[0-9A-HJKMNP-TV-Z]{26}$`), message));
+  const shape = new RegExp(`^${prefix}_[0-9A-HJKMNP-TV-Z]{26}$`);
+  // A copied id often brings a space or a line break along.
+  const schema = v.pipe(v.string(message), v.trim(), v.regex(shape, message));
   return schema as unknown as v.GenericSchema<string, Id<P>>;
 }

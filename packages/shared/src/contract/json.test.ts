@@ -63,6 +63,16 @@ test.each(["", "hunter2", '{"token":hunter2}', '{"token":"hunter2",}'])(
   },
 );
 
+test.each([
+  ["'{content:Hi}'", "shell"],
+  ["{content:Hi}", "double quotes"],
+  ["{'content': 'Hi'}", "double quotes"],
+  ["{“content”: “Hi”}", "double quotes"],
+  ["content=Hi", "form"],
+])("the hint for %s names the cause", (source, cause) => {
+  expect(refusalOf(source).hint).toContain(cause);
+});
+
 test("a refusal says where the JSON broke", () => {
   expect(refusalOf('{"a":1,}').message).toContain("at character 7");
 });

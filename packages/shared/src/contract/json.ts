@@ -12,9 +12,16 @@ export function parseJson(source: string): unknown {
   } catch (error) {
     // The parser's own message quotes the text, which may hold a secret.
     const position = /at position (\d+)/.exec(String(error))?.[1];
-    throw errors.invalid("body", `is not valid JSON${position ? ` (at character ${position})` : ""}`);
+    throw errors.invalid("body", `is not valid JSON${position ? ` (at character ${position})` : ""}`, hintFor(text));
   }
   return /\\u(0000|d[89a-f])/i.test(text) ? storable(value) : value;
+}
+
+/** What editors, shells and HTTP clients do to JSON unasked. */
+function hintFor(text: string): string | undefined {
+  if (/^\s*'/.test(text)) return "Your shell kept the single quotes: put the JSON in a file, and use `-d @file`.";
+  if (/^\s*\{\s*[\w'“”„]/.test(text)) return 'Put straight double quotes (") around every name and string.';
+  return /^[\w%.]+=/.test(text) ? 'Send JSON, like {"name": "value"}, rather than a form.' : undefined;
 }
 
 /** A copy of parsed JSON with every key and string made storable. */

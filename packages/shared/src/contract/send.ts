@@ -45,19 +45,16 @@ export const sendFields = {
 export const Send = fields(sendFields);
 export type Send = v.InferOutput<typeof Send>;
 
-export const Edit = fields({ content: sendFields.content, fallback: sendFields.fallback });
-export type Edit = v.InferOutput<typeof Edit>;
+export type Edit = Pick<Send, "content" | "fallback">;
 
-const Move = fields({ send_at: Instant });
+// Typed clients write `null` for the fields of the form that they do not mean.
+const notInMove = v.optional(v.null("needs a request of its own: `send_at` alone moves a message"));
+
+const Edit = fields({ content: sendFields.content, fallback: sendFields.fallback, send_at: v.optional(v.null()) });
+const Move = fields({ send_at: Instant, content: notInMove, fallback: notInMove });
 
 /** A message is edited or moved, never both at once. */
-export const EditOrMove = either(
-  (input) => (input as { send_at?: unknown } | null)?.send_at == null,
-  Edit,
-  v.lazy((input) =>
-    input && Object.keys(input).length > 1 ? v.never("must have `send_at` alone to move a message") : Move,
-  ),
-);
+export const EditOrMove = either((input) => (input as { send_at?: unknown } | null)?.send_at == null, Edit, Move);
 
 /** Who a start goes to. */
 export const startFields = {
@@ -75,6 +72,7 @@ const Pieces = v.pipe(v.array(ContentInput), v.maxLength(MAX_REPLY_PIECES));
 export const WebhookReply = v.object({
   reply: either(Array.isArray, Pieces, ContentInput),
   fallback: sendFields.fallback,
+  on_unknown: sendFields.on_unknown,
   author: sendFields.author,
   then_control: sendFields.then_control,
   /** `true` stands for the message that was delivered. */
