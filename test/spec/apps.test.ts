@@ -99,3 +99,10 @@ describe("/v1/app", () => {
     expect(await (await cluster.sandboxApp()).patch("/v1/app", body)).toMatchObject(invalid(param));
   });
 });
+
+test("an app's name is one line, with nothing in it that a terminal would obey", async () => {
+  const name = " Shop\r\nbot\u001b[32m ";
+  const { body } = await cluster.client().post("/v1/sandbox/keys", { name });
+  expect(body.app.name).toBe("Shop bot\uFFFD[32m");
+  expect((await cluster.client(body.key).patch("/v1/app", { name })).body.app.name).toBe(body.app.name);
+});

@@ -1,11 +1,12 @@
 import { Account, Allowance, ApiKey, App } from "@switchboard/shared/contract/resources";
-import { fields, filledText, maybe } from "@switchboard/shared/contract/validate";
+import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { type AccountRow, type AppRow, toAccount, toApiKey, toApp } from "@switchboard/shared/store/apps";
 import { json, type Queryable } from "@switchboard/shared/store/database";
 import * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
 import { Prepared, route } from "../http/route.ts";
 import { describeAllowance } from "./allowance.ts";
+import { AppName } from "./name.ts";
 import { createSandboxKey } from "./sandbox-keys.ts";
 
 const AppInfo = v.strictObject({
@@ -46,7 +47,7 @@ const updateApp = route({
   name: "updateApp",
   summary: "Rename the app or change its settings, in both modes",
   body: fields({
-    name: maybe(v.pipe(filledText(80), v.trim())),
+    name: maybe(AppName),
     settings: maybe(
       fields({
         transcription: maybe(v.boolean()),

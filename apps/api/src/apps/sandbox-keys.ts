@@ -2,7 +2,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
 import { DAY, HOUR } from "@switchboard/shared/contract/limits";
 import { Account, Allowance, ApiKey, App, Sender } from "@switchboard/shared/contract/resources";
-import { fields, maybe, text } from "@switchboard/shared/contract/validate";
+import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { newSecret } from "@switchboard/shared/runtime/secrets";
 import { createAccount, createApp, createKey, toAccount, toApiKey, toApp } from "@switchboard/shared/store/apps";
@@ -12,6 +12,7 @@ import { usageHeaders } from "../auth/rate-limits.ts";
 import { openRoute } from "../http/route.ts";
 import { sharedSenders } from "../senders/queries.ts";
 import { describeAllowance } from "./allowance.ts";
+import { AppNameOrBlank } from "./name.ts";
 
 const KEY_LIFE_MS = 7 * DAY;
 
@@ -19,7 +20,7 @@ export const createSandboxKey = openRoute({
   route: "POST /v1/sandbox/keys",
   name: "createSandboxKey",
   summary: "Make an app with a test key, with no account",
-  body: fields({ name: maybe(text(80)) }),
+  body: fields({ name: maybe(AppNameOrBlank) }),
   status: 201,
   secret: true,
   answer: v.strictObject({
@@ -42,7 +43,7 @@ export const createSandboxKey = openRoute({
 
     return commit(async (tx) => {
       const { sql, now } = tx;
-      const name = body.name?.trim() || "Sandbox app";
+      const name = body.name || "Sandbox app";
       const expiresAt = now + KEY_LIFE_MS;
       const allowance = newId("alw", now);
       const claimToken = newSecret("fct_");

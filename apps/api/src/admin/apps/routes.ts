@@ -1,11 +1,11 @@
 import type { AppSummary } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
-import { fields, filledText } from "@switchboard/shared/contract/validate";
+import { fields } from "@switchboard/shared/contract/validate";
 import { setAppStatus } from "@switchboard/shared/store/app-status";
 import { type AppRow, toApp } from "@switchboard/shared/store/apps";
 import type { Queryable } from "@switchboard/shared/store/database";
-import * as v from "valibot";
 import { describeAllowance } from "../../apps/allowance.ts";
+import { AppName } from "../../apps/name.ts";
 import { createOwnApp } from "../../apps/own-app.ts";
 import { adminRoute } from "../route.ts";
 import type { User } from "../session.ts";
@@ -33,7 +33,7 @@ const listApps = adminRoute({
 const makeApp = adminRoute({
   route: "POST /apps",
   access: "person",
-  body: fields({ name: v.pipe(filledText(80), v.trim()) }),
+  body: fields({ name: AppName }),
   status: 201,
   handle: ({ user, body, commit }) => commit(async (tx) => summarise(tx.sql, await createOwnApp(tx, user, body.name))),
 });
