@@ -1,5 +1,6 @@
 import type { Abilities } from "@switchboard/shared/contract/capabilities";
 import type { SenderState } from "@switchboard/shared/contract/resources";
+import { textOf } from "../untrusted.ts";
 
 /** Apple publishes none for these, so they are ours. */
 export const LIMITS = { text_characters: 10_000, file_bytes: 100_000_000 };
@@ -13,8 +14,9 @@ export interface ServerInfo {
   computer_id?: string;
 }
 
-export function stateOf({ private_api, helper_connected, os_version = "" }: ServerInfo): SenderState {
-  return { private_api: Boolean(private_api && helper_connected), macos: Number.parseInt(os_version, 10) || undefined };
+export function stateOf({ private_api, helper_connected, os_version }: ServerInfo): SenderState {
+  const macos = Number.parseInt(textOf(os_version) ?? "", 10) || undefined;
+  return { private_api: Boolean(private_api && helper_connected), macos };
 }
 
 export const hasPrivateApi = (state?: SenderState | null) => state?.private_api !== false;

@@ -1,4 +1,5 @@
 import { storableText } from "@switchboard/shared/contract/text";
+import { compactPhone, unwrap } from "../addresses.ts";
 import type { Channel, Chat } from "../channel.ts";
 import type { Person } from "../inbound.ts";
 
@@ -7,14 +8,9 @@ const EMAIL = /^[^\s@;"\\\p{Cc}]{1,64}@[^\s@;"\\\p{Cc}]{1,180}\.[\p{L}\d-]{2,24}
 
 /** One spelling for each phone number and email address. What is neither, such as a short code, stays as it is. */
 export function normalise(address: string): string {
-  // Numbers copied from Contacts come wrapped in marks of direction.
-  const bare = storableText(address)
-    .normalize("NFKC")
-    .replace(/\p{Cf}/gu, "")
-    .trim()
-    .replace(/^(tel|sms|mailto|imessage):/i, "");
+  const bare = unwrap(storableText(address)).replace(/^(tel|sms|mailto|imessage):\s*/i, "");
   if (bare.includes("@")) return bare.toLowerCase();
-  const phone = bare.replace(/\(0\)|[\s().\p{Pd}]/gu, "").replace(/^00/, "+");
+  const phone = compactPhone(bare);
   return PHONE.test(phone) ? phone : bare;
 }
 

@@ -4,12 +4,13 @@ import type { ActionOutcome, Channel, Chat } from "../channel.ts";
 import { lacksPrivateApi, toActionOutcome } from "./failures.ts";
 import { hasText } from "./look-for.ts";
 import type { OpenRelay, Relay } from "./relay.ts";
-import { isUnsent, type Row } from "./rows.ts";
+import { isUnsent, type Row, toRow } from "./rows.ts";
 import { react } from "./send.ts";
 
 /** Apple's limits, and a minute for a Mac whose clock is behind ours. */
 const SURELY_LATE_MS = { edit: 16 * MINUTE, unsend: 3 * MINUTE };
 const CHANGE_TIMEOUT_MS = 3 * MINUTE;
+const NO_MESSAGE = { kind: "unavailable", reason: "an answer without the message" } as const;
 
 interface Change {
   action: "edit" | "unsend";
@@ -41,16 +42,19 @@ export function createChanges(open: OpenRelay): Channel["changes"] {
 async function change(relay: Relay, { mayWrite }: Chat, { action, guid, body, isSo }: Change): Promise<ActionOutcome> {
   const path = `/message/${encodeURIComponent(guid)}`;
   const tooOld = { kind: "refused", refusal: errors.tooOldTo(action).refusal } as const;
-  const before = await relay.call<Row>("GET", path);
-  if (before.kind !== "ok") return toActionOutcome(before);
-  if (isSo(before.data)) return { kind: "done" };
+  const found = await relay.call("GET", path);
+  if (found.kind !== "ok") return toActionOutcome(found);
+  const before = toRow(found.data);
+  if (!before) return NO_MESSAGE;
+  if (isSo(before)) return { kind: "done" };
   // Messages ignores a late change, and the relay takes most of a minute to answer 200 all the same.
-  if (Date.now() - before.data.dateCreated > SURELY_LATE_MS[action]) return tooOld;
+  if (Date.now() - before.dateCreated > SURELY_LATE_MS[action]) return tooOld;
 
   const options = { body: { ...body, partIndex: 0 }, timeoutMs: CHANGE_TIMEOUT_MS, mayWrite };
-  const after = await relay.call<Row | undefined>("POST", `${path}/${action}`, options);
-  if (lacksPrivateApi(after)) return { kind: "refused", refusal: errors.cannotChange(action).refusal };
-  if (after.kind !== "ok") return toActionOutcome(after);
-  if (!after.data) return { kind: "unavailable", reason: "an answer without the message" };
-  return isSo(after.data) || (after.data.dateEdited ?? 0) > (before.data.dateEdited ?? 0) ? { kind: "done" } : tooOld;
+  const answer = await relay.call("POST", `${path}/${action}`, options);
+  if (lacksPrivateApi(answer)) return { kind: "refused", refusal: errors.cannotChange(action).refusal };
+  if (answer.kind !== "ok") return toActionOutcome(answer);
+  const after = toRow(answer.data);
+  if (!after) return NO_MESSAGE;
+  return isSo(after) || (after.dateEdited ?? 0) > (before.dateEdited ?? 0) ? { kind: "done" } : tooOld;
 }

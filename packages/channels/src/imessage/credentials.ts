@@ -10,7 +10,7 @@ interface Credentials {
 }
 
 export function lineCredentials({ url, password }: { url: string; password: string }): string {
-  if (password === "") throw errors.invalid("password", "must not be empty");
+  if (password.trim() === "") throw errors.invalid("password", "must not be empty");
   return JSON.stringify({ url: rootOf(url.trim()), password, token: randomBytes(24).toString("base64url") });
 }
 

@@ -1,6 +1,7 @@
 import { HOUR, MINUTE } from "@switchboard/shared/contract/limits";
+import { queryRows } from "./query.ts";
 import type { Answer, Relay } from "./relay.ts";
-import { queryRows, type Row } from "./rows.ts";
+import type { Row } from "./rows.ts";
 
 /** All that is remembered of a line between polls. The numbers in the lists are row ids. */
 export interface Cursor {
@@ -24,7 +25,8 @@ export interface Cursor {
 /** How many of the newest rows each list of receipts and edits keeps. */
 export const WATCHED = { undelivered: 200, unread: 500, editable: 200 };
 
-const anchorOf = (row: Row) => ({ id: row.originalROWID, guid: row.guid, date: row.dateCreated });
+/** If the row is deleted, all before its date becomes history. So a date in the future would leave the line deaf. */
+const anchorOf = (row: Row) => ({ id: row.originalROWID, guid: row.guid, date: Math.min(row.dateCreated, Date.now()) });
 
 export function highest(rows: Row[]): Cursor["last"] | undefined {
   const [row] = rows.toSorted((a, b) => b.originalROWID - a.originalROWID);

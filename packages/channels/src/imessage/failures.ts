@@ -1,8 +1,9 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
 import type { ActionOutcome, SendOutcome, Trouble } from "../channel.ts";
+import { maybeIdOf } from "../untrusted.ts";
 import type { Answer, RelayFailure } from "./relay.ts";
-import type { Row } from "./rows.ts";
+import { errorOf, type Row } from "./rows.ts";
 
 /** The relay checks this before it does anything, so such a call had no effect. */
 export const lacksPrivateApi = (answer: Answer<unknown>) =>
@@ -17,7 +18,7 @@ export const needsPrivateApi = (param: string, what: string) =>
 
 /** What the codes mean is not documented, so the number is passed on. */
 export const undelivered = (code: number): Refusal =>
-  errors.channelRefused(`Messages could not deliver it (error ${Number(code)}).`).refusal;
+  errors.channelRefused(`Messages could not deliver it (error ${code}).`).refusal;
 
 /** What a failure means for a call that reads. */
 export function toTrouble(failure: RelayFailure): Trouble {
@@ -40,10 +41,12 @@ export function toActionOutcome(failure: RelayFailure): Exclude<ActionOutcome, {
 export function toSendOutcome(answer: Answer<Row | undefined>): SendOutcome {
   if (answer.kind === "lost") return answer.written ? { kind: "unknown", reason: answer.reason } : toTrouble(answer);
   const row = answer.data as Row | null | undefined;
-  if (row?.error) return { kind: "refused", refusal: undelivered(row.error) };
+  const error = errorOf(row);
+  if (error) return { kind: "refused", refusal: undelivered(error) };
   if (answer.kind === "ok") {
-    if (typeof row?.guid !== "string") return { kind: "unknown", reason: "an answer without the message" };
-    return { kind: "accepted", channelMessageId: row.guid };
+    const channelMessageId = maybeIdOf(row?.guid);
+    if (!channelMessageId) return { kind: "unknown", reason: "an answer without the message" };
+    return { kind: "accepted", channelMessageId };
   }
   if (answer.status >= 500 && !lacksPrivateApi(answer)) return { kind: "unknown", reason: answer.description };
   return toActionOutcome(answer);

@@ -1,22 +1,21 @@
 import type { Cursor } from "./cursor.ts";
+import { type Condition, queryAllRows, queryRows, type Rows } from "./query.ts";
 import type { Answer, Relay } from "./relay.ts";
-import { type Condition, queryAllRows, queryRows, type Row } from "./rows.ts";
+import type { Row } from "./rows.ts";
 
 const BATCH = 200;
 
 /** The rows from the cursor's last one on, that one included. With `more`, only the lowest of them. */
-export async function fetchNew(relay: Relay, { last }: Cursor): Promise<Answer<{ rows: Row[]; more: boolean }>> {
+export async function fetchNew(relay: Relay, { last }: Cursor): Promise<Rows> {
   const from = { statement: "message.ROWID >= :first", args: { first: last.id } };
   const page = await queryRows(relay, { where: [from], limit: BATCH });
-  if (page.kind !== "ok") return page;
-  const more = page.data.length > 0 && (page.total ?? Infinity) > page.data.length;
-  if (!more) return { kind: "ok", data: { rows: page.data, more } };
+  if (page.kind !== "ok" || !page.more) return page;
 
   // Pages go by date, so one may lack rows below its highest id. A range of ids lacks none.
   const ids = page.data.map((row) => row.originalROWID).filter((id) => id > last.id);
   const end = (ids.length > 0 ? Math.min(...ids) : last.id) + BATCH;
   const range = await queryAllRows(relay, { where: [from, { statement: "message.ROWID < :end", args: { end } }] });
-  return range.kind === "ok" ? { kind: "ok", data: { rows: range.data, more } } : range;
+  return range.kind === "ok" ? { ...range, more: true } : range;
 }
 
 /** The older rows that have news. SQLite picks them, so that a quiet line costs the Mac next to nothing. */

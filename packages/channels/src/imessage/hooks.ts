@@ -1,6 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { Hooks } from "../channel.ts";
 import type { Inbound } from "../inbound.ts";
+import { listOf, textOf } from "../untrusted.ts";
 import { partnerOf, personAt } from "./addresses.ts";
 import { readCredentials } from "./credentials.ts";
 import { toActionOutcome } from "./failures.ts";
@@ -21,7 +22,8 @@ export function createHooks(open: OpenRelay): Hooks {
       const known = await relay.call<{ id: number; url: string }[] | undefined>("GET", "/webhook");
       if (known.kind !== "ok") return toActionOutcome(known);
       // Each connection has a token of its own, so those of earlier ones would be refused for ever.
-      for (const stale of known.data?.filter((it) => it.url !== url && it.url.split("?")[0] === address) ?? []) {
+      const ours = listOf(known.data).filter((it) => textOf(it?.url)?.split("?")[0] === address);
+      for (const stale of ours.filter((it) => it.url !== url && Number.isSafeInteger(it.id))) {
         const removed = await relay.call("DELETE", `/webhook/${stale.id}`);
         if (removed.kind !== "ok") return toActionOutcome(removed);
       }

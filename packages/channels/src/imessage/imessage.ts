@@ -1,4 +1,5 @@
 import type { ActionOutcome, Channel, Chat } from "../channel.ts";
+import { maybeIdOf } from "../untrusted.ts";
 import { abilities, type ServerInfo, stateOf } from "./abilities.ts";
 import { addressOf, chatGuidOf, normalise, readAddress } from "./addresses.ts";
 import { createChanges } from "./changes.ts";
@@ -36,7 +37,8 @@ export function createIMessage(): Channel {
       if (cursor.kind !== "ok") return toTrouble(cursor);
       // The relay learns its handle from the chats, so a Mac that has had none may not know it.
       const { detected_imessage, detected_icloud, computer_id } = info.data ?? {};
-      const handle = normalise(detected_imessage || detected_icloud || computer_id || readCredentials(credentials).url);
+      const known = [detected_imessage, detected_icloud, computer_id].find(maybeIdOf);
+      const handle = normalise(known ?? readCredentials(credentials).url);
       return {
         kind: "identity",
         vendorId: handle,

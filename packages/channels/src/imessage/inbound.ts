@@ -1,6 +1,6 @@
-import { storable } from "@switchboard/shared/contract/json";
 import type { Attachment, Inbound, InboundMessage } from "../inbound.ts";
 import { readChoice } from "../text/numbered.ts";
+import { idOf } from "../untrusted.ts";
 import { partnerOf, personAt } from "./addresses.ts";
 import { editId, partId, targetOf } from "./ids.ts";
 import { isUnsent, type Row, type RowAttachment } from "./rows.ts";
@@ -25,32 +25,31 @@ export function isIncomplete(row: Row): boolean {
 export function readRow(row: Row, chat: string): Inbound[] {
   if (row.itemType || isUnsent(row)) return [];
   const person = personAt(row.handle?.address ?? partnerOf(chat), chat);
+  if (!person.recipient) throw new TypeError("A row names nobody");
   const tapback = readTapback(row);
   if (tapback) {
     const emoji = tapback.emoji ? [tapback.emoji] : [];
     const [added, removed] = tapback.removes ? [[], emoji] : [emoji, []];
-    const to = targetOf(row.associatedMessageGuid ?? "");
-    return storable([{ kind: "reaction", person, to, added, removed, sole: row.guid }]);
+    const to = idOf(targetOf(row.associatedMessageGuid ?? ""));
+    return [{ kind: "reaction", person, to, added, removed, sole: row.guid }];
   }
 
   const [text, files] = [textOf(row), filesOf(row)];
   const replyTo = row.threadOriginatorGuid ?? (row.associatedMessageGuid && targetOf(row.associatedMessageGuid));
   const message = { kind: "message", person, channelMessageId: row.guid, replyTo: replyTo || undefined } as const;
   if (files.length > 0) {
-    return storable(
-      files.map((file, index) => ({
-        ...message,
-        channelMessageId: partId(row.guid, index),
-        content: { ...readFile(file, row), caption: (index === 0 && text) || undefined },
-        album: files.length > 1 ? row.guid : undefined,
-      })),
-    );
+    return files.map((file, index) => ({
+      ...message,
+      channelMessageId: partId(row.guid, index),
+      content: { ...readFile(file, row), caption: (index === 0 && text) || undefined },
+      album: files.length > 1 ? row.guid : undefined,
+    }));
   }
   const app = row.balloonBundleId === LINK_PREVIEW ? undefined : row.balloonBundleId;
   if (!text && !app) return [];
   const original = app ? { type: "app_message", bundle_id: app } : undefined;
   const content = { type: "text", text: text || "[app message]" } as const;
-  return storable([{ ...message, content, original, choice: readChoice(text) }]);
+  return [{ ...message, content, original, choice: readChoice(text) }];
 }
 
 /** Only a row's text can be edited, and the first of its messages has that. */

@@ -3,8 +3,9 @@ import type { Channel, Chat } from "../channel.ts";
 import { partnerOf } from "./addresses.ts";
 import { toTrouble } from "./failures.ts";
 import { selected, targetOf } from "./ids.ts";
+import { OURS, queryAllRows } from "./query.ts";
 import type { Relay } from "./relay.ts";
-import { directChatOf, OURS, queryAllRows, type Row } from "./rows.ts";
+import { directChatOf, type Row } from "./rows.ts";
 
 /** How far the Mac's clock may be behind ours. More would let an earlier message pass for this one. */
 const CLOCK_SKEW_MS = 5000;

@@ -15,17 +15,15 @@ export async function receive(relay: Relay, poll: Poll): Promise<Received | Trou
 
   const fresh = await fetchNew(relay, cursor);
   if (fresh.kind !== "ok") return toTrouble(fresh);
-  const { rows, more } = fresh.data;
+  const { data: rows, more } = fresh;
   const anchor = rows.find((row) => row.originalROWID === last.id);
   if (last.guid && anchor?.guid !== last.guid) return moveTo(await relocate(relay, cursor, anchor !== undefined));
   const changed = await fetchChanged(relay, cursor);
   if (changed.kind !== "ok") return toTrouble(changed);
 
   const reading = new Reading(cursor, poll.now);
-  reading.read(
-    changed.data,
-    rows.filter((row) => row.originalROWID > last.id),
-  );
+  const added = rows.filter((row) => row.originalROWID > last.id);
+  reading.read(changed.data, added);
   const { receipts, ignored, unreadable } = reading;
   const typing = readTyping(poll.pushed);
   return {
@@ -33,9 +31,9 @@ export async function receive(relay: Relay, poll: Poll): Promise<Received | Trou
     inbound: [...typing, ...reading.inbound],
     receipts,
     cursor: JSON.stringify({ ...reading.cursor, turn: cursor.turn + Math.sign(typing.length) }),
-    restMs: more ? 0 : REST_MS,
+    restMs: more && added.length > 0 ? 0 : REST_MS,
     ignored,
-    unreadable,
+    unreadable: unreadable + fresh.unreadable,
   };
 }
 

@@ -3,6 +3,7 @@ import { storableText } from "@switchboard/shared/contract/text";
 import { callHttp } from "@switchboard/shared/util/http";
 import { Agent, request } from "undici";
 import { multipart, type Upload } from "../multipart.ts";
+import { amountOf, textOf } from "../untrusted.ts";
 import { readCredentials } from "./credentials.ts";
 
 export type RelayFailure =
@@ -59,9 +60,9 @@ export function createRelays(): { open: OpenRelay; close(): Promise<void> } {
         const envelope = parse(answer.body);
         if (status < 300) {
           if (!envelope) return { kind: "lost", reason: "an answer that is not a BlueBubbles relay's", written: true };
-          return { kind: "ok", data: envelope.data as T, total: envelope.metadata?.total };
+          return { kind: "ok", data: envelope.data as T, total: amountOf(envelope.metadata?.total) };
         }
-        const said = redact(String(envelope?.error?.message ?? envelope?.message ?? ""));
+        const said = redact(textOf(envelope?.error?.message) ?? textOf(envelope?.message) ?? "");
         const description = storableText(said.slice(0, 300)) || `HTTP ${status}`;
         return { kind: "error", status, description, own: envelope !== undefined, data: envelope?.data };
       },

@@ -1,4 +1,4 @@
-import type { Answer, Relay } from "./relay.ts";
+import { amountOf, idOf, listOf, maybeIdOf, textOf } from "../untrusted.ts";
 
 /** A row of the Mac's table of messages, as the relay shows it. Dates are by the Mac's clock. */
 export interface Row {
@@ -8,7 +8,7 @@ export interface Row {
   text?: string | null;
   subject?: string | null;
   handle?: { address: string } | null;
-  chats?: { guid: string; style?: number }[];
+  chats?: { guid: string }[];
   attachments?: RowAttachment[];
   itemType?: number;
   error?: number;
@@ -36,41 +36,54 @@ export interface RowAttachment {
   hideAttachment?: boolean;
 }
 
-/** The relay joins these with AND and hands them to SQLite, adding no brackets. */
-export interface Condition {
-  statement: string;
-  args: Record<string, unknown>;
+/** What the relay gave as a row, without the fields that are not of their type. Nothing, if it lacks its ids. */
+export function toRow(given: unknown): Row | undefined {
+  const row = (given ?? {}) as Row;
+  const guid = maybeIdOf(row.guid);
+  if (!guid || !Number.isSafeInteger(row.originalROWID)) return undefined;
+  const address = maybeIdOf(row.handle?.address);
+  return {
+    originalROWID: row.originalROWID,
+    guid,
+    isFromMe: Boolean(row.isFromMe),
+    text: textOf(row.text),
+    subject: textOf(row.subject),
+    handle: address ? { address } : undefined,
+    chats: listOf(row.chats).flatMap((chat) => (maybeIdOf(chat?.guid) ? { guid: idOf(chat.guid) } : [])),
+    attachments: listOf(row.attachments).flatMap(toAttachment),
+    itemType: amountOf(row.itemType),
+    error: errorOf(row),
+    // The relay gives null for a row with no date, which would otherwise pass for history.
+    dateCreated: amountOf(row.dateCreated) || Date.now(),
+    isDelivered: Boolean(row.isDelivered),
+    dateDelivered: amountOf(row.dateDelivered),
+    dateRead: amountOf(row.dateRead),
+    dateEdited: row.dateEdited === undefined ? undefined : (amountOf(row.dateEdited) ?? null),
+    dateRetracted: amountOf(row.dateRetracted),
+    partCount: amountOf(row.partCount),
+    threadOriginatorGuid: maybeIdOf(row.threadOriginatorGuid),
+    associatedMessageGuid: maybeIdOf(row.associatedMessageGuid),
+    associatedMessageType:
+      textOf(row.associatedMessageType) ?? (amountOf(row.associatedMessageType) || undefined)?.toString(),
+    balloonBundleId: textOf(row.balloonBundleId),
+    isAudioMessage: Boolean(row.isAudioMessage),
+  };
 }
 
-interface Query {
-  where?: Condition[];
-  /** By the date of creation, as is `sort`. */
-  after?: number;
-  sort?: "ASC" | "DESC";
-  limit?: number;
-  offset?: number;
+function toAttachment(file: RowAttachment | null): RowAttachment | [] {
+  const guid = maybeIdOf(file?.guid);
+  if (!file || !guid) return [];
+  return {
+    guid,
+    mimeType: textOf(file.mimeType),
+    transferName: textOf(file.transferName),
+    totalBytes: amountOf(file.totalBytes),
+    isSticker: Boolean(file.isSticker),
+    hideAttachment: Boolean(file.hideAttachment),
+  };
 }
 
-export const OURS: Condition = { statement: "message.is_from_me = :ours", args: { ours: 1 } };
-
-/** One page. A row that is not yet linked to a chat is left out. */
-export async function queryRows(relay: Relay, query: Query): Promise<Answer<Row[]>> {
-  const body = { with: ["chat", "attachment"], convertAttachments: false, sort: "ASC", limit: 1000, ...query };
-  const answer = await relay.call<Row[]>("POST", "/message/query", { body });
-  if (answer.kind !== "ok") return answer;
-  if (Array.isArray(answer.data) && answer.data.every((row) => Number.isSafeInteger(row?.originalROWID))) return answer;
-  return { kind: "lost", reason: "an answer that is not a list of messages", written: true };
-}
-
-export async function queryAllRows(relay: Relay, query: Query): Promise<Answer<Row[]>> {
-  const rows: Row[] = [];
-  for (;;) {
-    const page = await queryRows(relay, { ...query, offset: rows.length });
-    if (page.kind !== "ok") return page;
-    rows.push(...page.data);
-    if (page.data.length === 0 || rows.length >= (page.total ?? 0)) return { kind: "ok", data: rows };
-  }
-}
+export const errorOf = (row: Row | null | undefined) => (typeof row?.error === "number" ? row.error : 0);
 
 export const isUnsent = (row: Row) => Boolean(row.dateRetracted || (row.dateEdited && row.partCount === 0));
 

@@ -4,8 +4,9 @@ import { hasPrivateApi, type ServerInfo, stateOf } from "./abilities.ts";
 import { chatGuidOf } from "./addresses.ts";
 import { lacksPrivateApi, toSendOutcome, toTrouble } from "./failures.ts";
 import { selected } from "./ids.ts";
+import { OURS, queryRows } from "./query.ts";
 import type { Answer, Relay } from "./relay.ts";
-import { OURS, queryRows, type Row } from "./rows.ts";
+import type { Row } from "./rows.ts";
 import { isTapbackName } from "./tapbacks.ts";
 
 /** The relay answers once Messages has the row, and gives up by itself after five minutes. */

@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import { callHttp } from "@switchboard/shared/util/http";
 import { Agent, request } from "undici";
 import { multipart, type Upload } from "../multipart.ts";
+import { amountOf, textOf } from "../untrusted.ts";
 
 export type BotApiFailure =
   | { kind: "error"; status: number; description: string; retryAfter?: number }
@@ -25,6 +26,9 @@ interface CallOptions {
 
 const HEADERS = { "content-type": "application/json" };
 const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
+const MAX_RETRY_AFTER = 24 * 3600;
+
+export const FOREIGN_ANSWER = { kind: "lost", reason: "an answer that is not the Bot API's", written: true } as const;
 
 export function createBotApi(root: string): BotApi {
   // A call written to a connection that the server is just closing has an unknown outcome, so we close first.
@@ -49,11 +53,7 @@ export function createBotApi(root: string): BotApi {
 
       const parsed = parse(answer.body);
       if (parsed?.ok === true && parsed.result != null) return { kind: "ok", result: parsed.result as T };
-      if (answer.status < 300) return { kind: "lost", reason: "an answer that is not the Bot API's", written: true };
-      // A proxy may answer with HTML, or quote the URL and with it the token.
-      const description = String(parsed?.description ?? `HTTP ${answer.status}`).replaceAll(token, "[token]");
-      const retryAfter = Number(parsed?.parameters?.retry_after) || undefined;
-      return { kind: "error", status: answer.status, description: description.slice(0, 300), retryAfter };
+      return readFailure(answer.status, parsed, token);
     },
     async fetchFile(token, path, signal) {
       try {
@@ -76,6 +76,21 @@ interface Envelope {
   result?: unknown;
   description?: unknown;
   parameters?: { retry_after?: unknown };
+}
+
+function readFailure(status: number, parsed: Envelope | undefined, token: string): BotApiFailure {
+  if (status < 300) return FOREIGN_ANSWER;
+  // A proxy's refusal says nothing of the token or the person, and the call went no further.
+  if (parsed?.ok !== false && status < 500 && ![413, 429].includes(status)) {
+    return { kind: "lost", reason: `HTTP ${status}, in ${FOREIGN_ANSWER.reason}`, written: false };
+  }
+  // A proxy may quote the URL, and with it the token.
+  const description = (textOf(parsed?.description) ?? `HTTP ${status}`).replaceAll(token, "[token]").slice(0, 300);
+  // A flood wait that meets an upload comes as a 400, with its seconds only in the text.
+  const inText = status < 500 ? /too many requests: retry after (\d+)/i.exec(description)?.[1] : undefined;
+  const seconds = amountOf(parsed?.parameters?.retry_after) || Number(inText);
+  const retryAfter = Math.min(seconds, MAX_RETRY_AFTER) || undefined;
+  return { kind: "error", status: inText ? 429 : status, description, retryAfter };
 }
 
 function parse(body: Buffer): Envelope | undefined {

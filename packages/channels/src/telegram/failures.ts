@@ -19,6 +19,8 @@ export function toTrouble(failure: BotApiFailure): Trouble {
 export function toActionOutcome(failure: BotApiFailure): Exclude<ActionOutcome, { kind: "done" }> {
   if (failure.kind === "lost" || failure.status >= 500 || [401, 429].includes(failure.status))
     return toTrouble(failure);
+  // After `logOut` every call is a 400 for ten minutes or more, which must not fail a whole backlog.
+  if (failure.description === "Logged out") return toTrouble(failure);
   return { kind: "refused", refusal: refusalFor(failure.status, storableText(failure.description)).refusal };
 }
 

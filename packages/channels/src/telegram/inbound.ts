@@ -2,11 +2,14 @@ import type { CallbackQuery, Message, MessageReactionUpdated, ReactionType, Upda
 import { storableText } from "@switchboard/shared/contract/text";
 import type { Received } from "../channel.ts";
 import type { Inbound, InboundMessage, Person } from "../inbound.ts";
+import { amountOf, idOf, maybeIdOf, textOf } from "../untrusted.ts";
 import { editId, tapId, wholeNumber } from "./ids.ts";
 import { readContent } from "./read-content.ts";
 
 // Reactions come only when asked for, and the list persists from whoever polled last.
 export const ALLOWED_UPDATES = ["message", "edited_message", "callback_query", "message_reaction", "my_chat_member"];
+
+const STUCK_REST_MS = 1000;
 
 export function readUpdates(updates: Update[], cursor: string | null): Received {
   const received: Received = { kind: "received", inbound: [], cursor, ignored: 0, unreadable: 0 };
@@ -21,6 +24,8 @@ export function readUpdates(updates: Update[], cursor: string | null): Received 
       received.unreadable++;
     }
   }
+  // An update with no id cannot be confirmed until another follows, and Telegram would repeat it without pause.
+  if (updates.length > 0 && received.cursor === cursor) received.restMs = STUCK_REST_MS;
   return received;
 }
 
@@ -56,8 +61,8 @@ function readMessage(message: Message, from: User): InboundMessage {
     channelMessageId: wholeNumber(message.message_id),
     content,
     original,
-    replyTo: message.reply_to_message && wholeNumber(message.reply_to_message.message_id),
-    album: message.media_group_id && storableText(String(message.media_group_id)),
+    replyTo: amountOf(message.reply_to_message?.message_id)?.toString(),
+    album: maybeIdOf(message.media_group_id),
     linkPayload: /^\/start\s+([\w-]{1,64})\s*$/.exec(message.text ?? "")?.[1],
   };
 }
@@ -67,7 +72,7 @@ function readTap({ id, from, data = "" }: CallbackQuery, messageId: number): Inb
   return {
     kind: "tap",
     person: readPerson(from),
-    channelMessageId: tapId(messageId, storableText(id)),
+    channelMessageId: tapId(messageId, idOf(id)),
     message,
     key,
     on: wholeNumber(messageId),
@@ -93,7 +98,7 @@ function readPerson(user: User): Person {
   return {
     // A private chat's id is its user's.
     recipient: id,
-    displayName: storableText([user.first_name, user.last_name].filter(Boolean).join(" ")) || undefined,
-    address: { user_id: id, username: user.username && storableText(user.username) },
+    displayName: [textOf(user.first_name), textOf(user.last_name)].filter(Boolean).join(" ") || undefined,
+    address: { user_id: id, username: textOf(user.username) },
   };
 }

@@ -1,5 +1,6 @@
 import type { InlineKeyboardMarkup, Message } from "@grammyjs/types";
 import type { ActionOutcome, Channel, Chat } from "../channel.ts";
+import { amountOf } from "../untrusted.ts";
 import type { BotApi } from "./bot-api.ts";
 import { toActionOutcome, toSendOutcome } from "./failures.ts";
 import { messageIdOf } from "./ids.ts";
@@ -49,7 +50,7 @@ export function createOutbound(api: BotApi): Outbound {
         mayWrite: chat.mayWrite,
       });
       if (answer.kind !== "ok") return toSendOutcome(answer);
-      return { kind: "accepted", channelMessageId: answer.result.message_id?.toString() };
+      return { kind: "accepted", channelMessageId: amountOf(answer.result.message_id)?.toString() };
     },
 
     changes: {

@@ -1,7 +1,7 @@
 import type { Message, MessageEntity } from "@grammyjs/types";
-import { storable } from "@switchboard/shared/contract/json";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { Attachment, InboundMessage } from "../inbound.ts";
+import { amountOf, idOf, maybeIdOf, pruned, textOf } from "../untrusted.ts";
 import { LIMITS } from "./limits.ts";
 import { flattenBlocks } from "./read-rich-message.ts";
 
@@ -13,22 +13,22 @@ const ENVELOPE =
 
 /** A message as text or a file. Whatever is neither becomes readable text, with its structure in `original`. */
 export function readContent(message: Message): Read {
-  if (message.text !== undefined) {
+  if (typeof message.text === "string") {
     return {
       content: { type: "text", text: withLinks(message.text, message.entities) },
       original: readContext(message),
     };
   }
-  const caption = message.caption && withLinks(message.caption, message.caption_entities);
+  const caption = message.caption ? withLinks(message.caption, message.caption_entities) : undefined;
   const attachment = readAttachment(message);
-  if (attachment) return { content: storable({ ...attachment, caption }), original: readContext(message) };
+  if (attachment) return { content: { ...attachment, caption }, original: readContext(message) };
 
   // A venue also sets `location`.
   const type = message.venue ? "venue" : (Object.keys(message).find((key) => !ENVELOPE.test(key)) ?? "unknown");
   const details = withoutMessages(message[type as keyof Message]);
   const structure = details && typeof details === "object" && !Array.isArray(details) ? details : { value: details };
   const text = [describe(message) || `[${type.replaceAll("_", " ")}]`, caption].filter(Boolean).join("\n");
-  return storable({ content: { type: "text", text }, original: { ...readContext(message), ...structure, type } });
+  return pruned({ content: { type: "text", text }, original: { ...readContext(message), ...structure, type } });
 }
 
 /** What changes a message's meaning and has no place in its content. Most messages have none of it. */
@@ -39,7 +39,7 @@ function readContext(message: Message): Read["original"] {
   if (!forward_origin && !quote && !sticker && !struck) return undefined;
   const type = forward_origin ? "forward" : quote ? "quote" : sticker ? "sticker" : "formatted_text";
   const formatting = struck ? { text: message.text ?? message.caption, entities } : {};
-  return storable({ type, forward_origin, quote: quote?.text, emoji: sticker?.emoji, ...formatting });
+  return pruned({ type, forward_origin, quote: quote?.text, emoji: sticker?.emoji, ...formatting });
 }
 
 /** A pin and its like embed a whole earlier message, which on a shared bot may be another app's. */
@@ -89,12 +89,12 @@ function readAttachment(message: Message): Attachment | undefined {
   return {
     type: "attachment",
     as,
-    reference: file.file_id,
-    key: String(file.file_unique_id),
-    filename: file.file_name,
-    mimeType: file.mime_type,
-    sizeBytes: file.file_size,
-    durationSeconds: file.duration,
+    reference: idOf(file.file_id),
+    key: maybeIdOf(file.file_unique_id) ?? idOf(file.file_id),
+    filename: textOf(file.file_name),
+    mimeType: textOf(file.mime_type),
+    sizeBytes: amountOf(file.file_size),
+    durationSeconds: amountOf(file.duration),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { File, Update } from "@grammyjs/types";
 import type { Channel } from "../channel.ts";
-import type { BotApi } from "./bot-api.ts";
+import { textOf } from "../untrusted.ts";
+import { type BotApi, FOREIGN_ANSWER } from "./bot-api.ts";
 import { toTrouble } from "./failures.ts";
 import { queryIdOf } from "./ids.ts";
 import { ALLOWED_UPDATES, readUpdates } from "./inbound.ts";
@@ -17,7 +18,7 @@ export function createReceiving(api: BotApi): Pick<Channel, "receive" | "acknowl
       const answer = await api.call<Update[]>(token, "getUpdates", body, { signal, timeoutMs });
       if (answer.kind === "ok") {
         if (Array.isArray(answer.result)) return readUpdates(answer.result, cursor);
-        return { kind: "unavailable", reason: "an answer that is not the Bot API's" };
+        return toTrouble(FOREIGN_ANSWER);
       }
       if (answer.kind !== "error" || answer.status !== 409) return toTrouble(answer);
 
@@ -40,7 +41,9 @@ export function createReceiving(api: BotApi): Pick<Channel, "receive" | "acknowl
       const answer = await api.call<File>(token, "getFile", { file_id }, { signal, timeoutMs: CALL_TIMEOUT_MS });
       if (answer.kind === "error" && answer.description.includes("too big")) return { kind: "too_large" };
       if (answer.kind !== "ok") return toTrouble(answer);
-      const stream = await api.fetchFile(token, answer.result.file_path ?? "", signal);
+      const path = textOf(answer.result.file_path);
+      if (!path) return { kind: "unavailable", reason: "Telegram gave no path for the file" };
+      const stream = await api.fetchFile(token, path, signal);
       return "reason" in stream ? { kind: "unavailable", reason: stream.reason } : { kind: "stream", stream };
     },
   };

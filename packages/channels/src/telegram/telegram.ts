@@ -1,7 +1,8 @@
 import type { UserFromGetMe, WebhookInfo } from "@grammyjs/types";
-import { storableText } from "@switchboard/shared/contract/text";
+import { unwrap } from "../addresses.ts";
 import type { Channel } from "../channel.ts";
-import { createBotApi } from "./bot-api.ts";
+import { textOf } from "../untrusted.ts";
+import { createBotApi, FOREIGN_ANSWER } from "./bot-api.ts";
 import { toTrouble } from "./failures.ts";
 import { ABILITIES } from "./limits.ts";
 import { createOutbound } from "./outbound.ts";
@@ -15,8 +16,10 @@ export function createTelegram(options: { apiRoot: string | undefined; linkRoot:
     abilities: () => ABILITIES,
 
     readAddress(address) {
-      const id = /^\s*([1-9]\d{0,15})\s*$/.exec(address)?.[1];
-      if (!id || !Number.isSafeInteger(Number(id))) return { problem: "must be a numeric Telegram user id" };
+      const id = unwrap(address);
+      if (!/^[1-9]\d{0,15}$/.test(id) || !Number.isSafeInteger(Number(id))) {
+        return { problem: "must be a numeric Telegram user id: a bot cannot write to a username or a phone number" };
+      }
       return { recipient: id, displayName: undefined, address: { user_id: id } };
     },
 
@@ -27,8 +30,11 @@ export function createTelegram(options: { apiRoot: string | undefined; linkRoot:
       // A token of the wrong shape gets a 404.
       if (answer.kind === "error" && answer.status === 404) return { kind: "unauthorized" };
       if (answer.kind !== "ok") return toTrouble(answer);
-      const { id, first_name, username } = answer.result;
-      return { kind: "identity", vendorId: String(id), displayName: storableText(first_name), address: { username } };
+      const { id, first_name } = answer.result;
+      const username = textOf(answer.result.username);
+      if (!Number.isSafeInteger(id) || !username) return toTrouble(FOREIGN_ANSWER);
+      const displayName = textOf(first_name) ?? username;
+      return { kind: "identity", vendorId: String(id), displayName, address: { username } };
     },
 
     async isDiverted(token, signal) {

@@ -6,22 +6,27 @@ import type { Fault, GraphFailure } from "./graph-api.ts";
 // The code decides, not the HTTP status: Meta reports throttling as a 400.
 
 /** Rate limits and maintenance. The call did nothing. */
-const PASSING = new Set([2, 4, 80007, 130429, 131000, 131016, 131056, 131057]);
+const PASSING = new Set([2, 4, 80007, 80008, 130429, 131000, 131016, 131056, 131057, 133004]);
 const SPAM_LIMIT = 131048;
 
 const FLAGS = new Map([
   [0, "token_refused"],
   [190, "token_refused"],
+  [3, "permission_missing"],
   [10, "permission_missing"],
   [131005, "permission_missing"],
+  [33, "number_not_found"],
   [368, "account_restricted"],
   [131031, "account_restricted"],
   [131042, "billing_problem"],
+  [131045, "number_unregistered"],
   [133010, "number_unregistered"],
 ]);
 
 const UNREACHABLE = new Map([
   [130472, "Meta withholds marketing templates from this person; send another kind."],
+  [130497, "Meta does not let this account write to the person's country."],
+  [131021, "A number cannot write to itself."],
   [131026, "Check that the number is on WhatsApp, with a current version of the app."],
   [131030, "Add the number to the test number's recipients in Meta's console."],
   [131049, "The person has had their share of marketing templates; wait a day."],
@@ -81,7 +86,7 @@ export function toActionOutcome(failure: GraphFailure): Exclude<ActionOutcome, {
 /** For a send, which is not. */
 export function toSendOutcome(failure: GraphFailure): SendOutcome {
   if (failure.kind === "lost" && failure.written) return { kind: "unknown", reason: failure.reason };
-  if (failure.kind === "error" && failure.status >= 500 && !PASSING.has(failure.code ?? -1)) {
+  if (failure.kind === "error" && failure.status >= 500 && !PASSING.has(failure.code ?? -1) && !flagOf(failure)) {
     return { kind: "unknown", reason: failure.description };
   }
   return toActionOutcome(failure);

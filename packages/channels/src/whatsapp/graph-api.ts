@@ -3,6 +3,7 @@ import { storableText } from "@switchboard/shared/contract/text";
 import { callHttp } from "@switchboard/shared/util/http";
 import { Agent, request } from "undici";
 import { multipart, type Upload } from "../multipart.ts";
+import { amountOf, textOf } from "../untrusted.ts";
 import type { NumberCredentials } from "./credentials.ts";
 
 /** As the Graph API gives it in an answer or in a `failed` status. */
@@ -70,6 +71,10 @@ export function createGraphApi(root: string) {
 
       const parsed = parse(answer.body);
       if (answer.status < 300 && !parsed?.error) return parsed ? { kind: "ok", result: parsed as T } : FOREIGN_ANSWER;
+      // A proxy's refusal says nothing of the token or the message, and the call went no further.
+      if (!parsed?.error && answer.status < 500 && answer.status !== 413) {
+        return { kind: "lost", reason: `HTTP ${answer.status}, in ${FOREIGN_ANSWER.reason}`, written: false };
+      }
       const fault = readFault(parsed?.error ?? { message: `HTTP ${answer.status}` }, number);
       return { kind: "error", status: answer.status, ...fault };
     },
@@ -105,7 +110,8 @@ export function readFault(error: VendorError, number: NumberCredentials): Fault 
     .join(": ")
     .replaceAll(number.access_token, "[token]")
     .replaceAll(number.app_secret, "[secret]");
-  const code = Number(error.code ?? Number.NaN);
+  // Code 0 stops the sender, so an empty or false one must not count as that.
+  const code = Number(amountOf(error.code) ?? /^\d+$/.exec(textOf(error.code) ?? "")?.[0]);
   return {
     code: Number.isInteger(code) ? code : undefined,
     description: storableText(description.slice(0, 300)) || "no reason was given",

@@ -1,12 +1,12 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { errors } from "@switchboard/shared/contract/errors";
-import { parseJson } from "@switchboard/shared/contract/json";
 import type { Hooks } from "../channel.ts";
 import type { Pushed } from "../hooks.ts";
+import { listOf, pruned, textOf } from "../untrusted.ts";
 import { readCredentials } from "./credentials.ts";
 import { toActionOutcome } from "./failures.ts";
 import type { GraphApi } from "./graph-api.ts";
-import { type Change, listOf } from "./webhook.ts";
+import type { Change } from "./webhook.ts";
 
 interface Delivery {
   object?: string;
@@ -40,22 +40,27 @@ export function createHooks(api: GraphApi): Hooks {
 
     split(body) {
       // A template's id comes as a number, and may have more digits than a double holds.
-      const exact = body.toString().replace(/("message_template_id"\s*:\s*)(\d+)/g, '$1"$2"');
-      const delivery = parseJson(exact) as Delivery | null;
+      const exact = body.toString().replace(/("message_template_id"\s*:\s*)(\d+)(?=\s*[,}])/g, '$1"$2"');
+      // Nesting is cut, not refused: one change must not cost the others in its delivery.
+      const delivery = pruned<Delivery | null>(JSON.parse(exact));
       if (!Array.isArray(delivery?.entry)) throw errors.invalid("entry", "must be an array");
       if (delivery.object !== "whatsapp_business_account") return [];
-      return delivery.entry.flatMap((entry) => listOf(entry?.changes).flatMap((change) => pieceOf(change, entry.id)));
+      return delivery.entry.flatMap((entry) =>
+        listOf(entry?.changes).flatMap((change) => pieceOf(change, metaIdOf(entry.id))),
+      );
     },
   };
 }
 
-function pieceOf(change: Change | null, account: string | number | undefined): Pushed[] {
+const metaIdOf = (id: unknown) => (typeof id === "number" ? String(id) : textOf(id));
+
+function pieceOf(change: Change | null, account: string | undefined): Pushed[] {
   if (!change?.value) return [];
   const payload = JSON.stringify(change);
-  const number = change.value.metadata?.phone_number_id;
-  if (number) return [{ vendorId: String(number), payload }];
+  const number = metaIdOf(change.value.metadata?.phone_number_id);
+  if (number) return [{ vendorId: number, payload }];
   // A person's message is never for a whole account, whose numbers may belong to different apps.
-  return [change.field === "messages" || !account ? { payload } : { vendorAccount: String(account), payload }];
+  return [change.field === "messages" || !account ? { payload } : { vendorAccount: account, payload }];
 }
 
 /** Derived, so that connecting again does not undo what was entered in Meta's console. */

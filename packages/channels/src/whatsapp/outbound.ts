@@ -1,10 +1,10 @@
 import type { ActionOutcome, Channel, Chat, SendOutcome } from "../channel.ts";
 import type { Upload } from "../multipart.ts";
+import { maybeIdOf } from "../untrusted.ts";
 import { readCredentials } from "./credentials.ts";
 import { toActionOutcome, toSendOutcome } from "./failures.ts";
 import { FOREIGN_ANSWER, type GraphApi } from "./graph-api.ts";
 import { addressee, phoneOf } from "./people.ts";
-import { textOf } from "./webhook.ts";
 
 const CALL_TIMEOUT_MS = 20_000;
 /** An upload gets more, as if the line carried this many bytes in a millisecond. */
@@ -32,7 +32,7 @@ export function createOutbound(api: GraphApi): Pick<Channel, "send" | "showTypin
   async function store(chat: Chat, upload: Upload, signal: AbortSignal): Promise<string | SendOutcome> {
     const answer = await post<{ id?: string }>(chat, { type: upload.mime_type }, signal, upload);
     if (answer.kind !== "ok") return toActionOutcome(answer);
-    return textOf(answer.result.id) ?? toActionOutcome(FOREIGN_ANSWER);
+    return maybeIdOf(answer.result.id) ?? toActionOutcome(FOREIGN_ANSWER);
   }
 
   async function markRead(chat: Chat, message_id: string, signal: AbortSignal, more = {}): Promise<ActionOutcome> {
@@ -57,7 +57,7 @@ export function createOutbound(api: GraphApi): Pick<Channel, "send" | "showTypin
       const answer = await post<Sent>(chat, message, signal);
       // Setting a reaction twice is harmless, so a lost answer is retried rather than unknown.
       if (answer.kind !== "ok") return type === "reaction" ? toActionOutcome(answer) : toSendOutcome(answer);
-      const channelMessageId = textOf(answer.result.messages?.[0]?.id);
+      const channelMessageId = maybeIdOf(answer.result.messages?.[0]?.id);
       if (!channelMessageId) return toSendOutcome(FOREIGN_ANSWER);
       return { kind: "accepted", channelMessageId, alias: phoneOf(answer.result.contacts?.[0]?.wa_id) };
     },

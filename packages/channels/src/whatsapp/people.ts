@@ -1,4 +1,6 @@
+import { compactPhone, unwrap } from "../addresses.ts";
 import type { Person } from "../inbound.ts";
+import { textOf } from "../untrusted.ts";
 
 const USER_ID = /^[A-Z]{2}\.[A-Za-z0-9.]{1,132}$/;
 
@@ -23,23 +25,18 @@ export function personOf({ userId, phone, name, username }: Known): Person {
     recipient,
     alias: phone,
     thread: phone,
-    displayName: (typeof name === "string" && name) || undefined,
-    address: { user_id: userId || undefined, phone, username: typeof username === "string" ? username : undefined },
+    displayName: textOf(name),
+    address: { user_id: userId || undefined, phone, username: textOf(username) },
   };
 }
 
 export function readAddress(address: string): Person | { problem: string } {
-  // Address books wrap a copied number in direction marks, and use their own dashes.
-  const written = address
-    .normalize("NFKC")
-    .replace(/\p{Cf}/gu, "")
-    .replace(/\p{Pd}/gu, "-")
-    .trim();
+  const written = unwrap(address);
   if (USER_ID.test(written)) return personOf({ userId: written });
-  const number = written.replace(/^(whatsapp|tel):\s*/i, "").replace("(0)", "");
-  const phone = phoneOf(number.replace(/^00/, "+"));
-  // Ten bare digits are far more often a national number than an international one.
-  const isInternational = /^\(?(\+|00)/.test(number) || /^\d{11,}$/.test(number);
+  const number = compactPhone(written.replace(/^(whatsapp|tel):/i, ""));
+  const phone = phoneOf(number);
+  // Ten bare digits are far more often a national number than an international one, as are more with separators.
+  const isInternational = number.startsWith("+") || /^(\w+:\s*)?\d{11,}$/.test(written);
   if (phone && isInternational && /^\+\d{7,15}$/.test(phone)) return personOf({ phone });
   return { problem: "must be a phone number with its country code, like +15555550100, or a WhatsApp user id" };
 }

@@ -1,5 +1,6 @@
 import type { Attachment, InboundMessage } from "../inbound.ts";
-import { listOf, textOf, type VendorMedia, type VendorMessage } from "./webhook.ts";
+import { listOf, maybeIdOf, textOf } from "../untrusted.ts";
+import type { VendorMedia, VendorMessage } from "./webhook.ts";
 
 type Read = Pick<InboundMessage, "content" | "original">;
 
@@ -29,13 +30,13 @@ function readContext({ context, referral }: VendorMessage): Read["original"] {
 
 function readAttachment(type: string, media: VendorMedia | undefined): Attachment | undefined {
   const kind = MEDIA.find((it) => it === type);
-  const reference = textOf(media?.id);
+  const reference = maybeIdOf(media?.id);
   if (!kind || !media || !reference) return undefined;
   return {
     type: "attachment",
     as: kind === "audio" && media.voice ? "voice" : kind,
     reference,
-    key: textOf(media.sha256) ?? reference,
+    key: maybeIdOf(media.sha256) ?? reference,
     caption: textOf(media.caption),
     filename: textOf(media.filename),
     // A voice note's is "audio/ogg; codecs=opus".

@@ -1,9 +1,10 @@
 import type { News, Receipt } from "../news.ts";
+import { idOf, listOf, textOf } from "../untrusted.ts";
 import type { NumberCredentials } from "./credentials.ts";
 import { flagOf, refusalOf, throttleOf } from "./failures.ts";
 import { readFault } from "./graph-api.ts";
 import { readStanding } from "./template-shapes.ts";
-import { type Change, idOf, listOf, type Status, textOf } from "./webhook.ts";
+import type { Change, Status } from "./webhook.ts";
 
 /** A failure may also say something about the sender. */
 export function readStatus(status: Status, number: NumberCredentials): { receipt?: Receipt; news?: News } {

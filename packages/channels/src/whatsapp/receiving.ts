@@ -1,4 +1,5 @@
 import type { Channel, Poll, Received } from "../channel.ts";
+import { amountOf, idOf, listOf, textOf } from "../untrusted.ts";
 import { type NumberCredentials, readCredentials } from "./credentials.ts";
 import { toTrouble } from "./failures.ts";
 import type { GraphApi } from "./graph-api.ts";
@@ -6,7 +7,7 @@ import { LIMITS } from "./limits.ts";
 import { personOf, phoneOf } from "./people.ts";
 import { readMessage } from "./read-message.ts";
 import { readNews, readStatus } from "./read-news.ts";
-import { type Change, idOf, listOf } from "./webhook.ts";
+import type { Change } from "./webhook.ts";
 
 /** There is nothing to ask Meta for, so only a webhook is a reason to look again. */
 const REST_MS = 30_000;
@@ -23,8 +24,9 @@ export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "downl
         signal,
       });
       if (answer.kind !== "ok") return toTrouble(answer);
-      if (Number(answer.result.file_size) > LIMITS.inbound_file_bytes) return { kind: "too_large" };
-      const stream = await api.fetchFile(number, answer.result.url ?? "", signal);
+      const { url, file_size } = answer.result;
+      if (Number(textOf(file_size) ?? amountOf(file_size)) > LIMITS.inbound_file_bytes) return { kind: "too_large" };
+      const stream = await api.fetchFile(number, textOf(url) ?? "", signal);
       return "reason" in stream ? { kind: "unavailable", reason: stream.reason } : { kind: "stream", stream };
     },
   };

@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import { parseMarkdown } from "../text/markdown.ts";
 import { plainText } from "../text/rich-text.ts";
-import { readAddress } from "./people.ts";
 import { markUp, splitToFit } from "./render.ts";
 
 const render = (source: string, max = 4096) => splitToFit(parseMarkdown(source), max).map(markUp);
@@ -30,15 +29,4 @@ it("counts markers towards the limit, and closes them in each piece", () => {
 
 it("counts an emoji as two units, and never cuts one", () => {
   expect(splitToFit(plainText("😀".repeat(2049)), 4096).map(({ text }) => text.length)).toEqual([4096, 2]);
-});
-
-it.each([
-  ["\u202a+1 (555) 555‑0100\u202c", "+15555550100"],
-  ["15555550100", "+15555550100"],
-  ["0044 (0)20 7946 0000", "+442079460000"],
-  [" US.111 ", "US.111"],
-  ["555 555 0100", undefined],
-  ["ada@example.com", undefined],
-])("reads the address %j as %j", (written, recipient) => {
-  expect(readAddress(written)).toMatchObject(recipient ? { recipient } : { problem: expect.any(String) });
 });

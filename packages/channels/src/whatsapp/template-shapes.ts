@@ -1,5 +1,6 @@
 import type { TemplateDraft } from "@switchboard/shared/contract/templates";
 import type { VendorTemplate } from "../news.ts";
+import { textOf } from "../untrusted.ts";
 
 // What submitting, listing and sending a template must agree on.
 
@@ -29,7 +30,7 @@ export function readStanding(
 ): Pick<VendorTemplate, "status" | "rejectionReason"> | undefined {
   const status = STATUSES.get(event);
   if (status !== "rejected") return status && { status };
-  return { status, rejectionReason: typeof reason === "string" && reason !== "NONE" ? reason : "No reason was given." };
+  return { status, rejectionReason: (reason !== "NONE" && textOf(reason)) || "No reason was given." };
 }
 
 export const typeOf = ({ type, text, buttons }: Component) =>

@@ -1,15 +1,16 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import { storable } from "@switchboard/shared/contract/json";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { TemplateCategory, type TemplateDraft } from "@switchboard/shared/contract/templates";
 import type { Submitted } from "../channel.ts";
 import type { VendorTemplate } from "../news.ts";
+import { amountOf, listOf, maybeIdOf, textOf } from "../untrusted.ts";
 import type { NumberCredentials } from "./credentials.ts";
 import { toActionOutcome } from "./failures.ts";
 import { FOREIGN_ANSWER, type GraphApi, type GraphFailure } from "./graph-api.ts";
 import { writeDraft } from "./template-draft.ts";
 import { readStanding } from "./template-shapes.ts";
-import { listOf } from "./webhook.ts";
+
+type ListedButton = { type?: string; text?: string; url?: string; phone_number?: string };
 
 interface Listed {
   id?: string;
@@ -22,7 +23,7 @@ interface Listed {
     type?: string;
     format?: string;
     text?: string;
-    buttons?: { type?: string; text?: string; url?: string; phone_number?: string }[];
+    buttons?: ListedButton[];
   }[];
 }
 
@@ -54,8 +55,8 @@ export async function submitTemplate(
     signal,
   });
   if (answer.kind !== "ok") return notSubmitted(answer);
-  if (!answer.result.id) return toActionOutcome(FOREIGN_ANSWER);
-  return { kind: "submitted", template: { ...draft, ...readDecided(answer.result, draft.category) } };
+  const decided = readDecided(answer.result, draft.category);
+  return decided ? { kind: "submitted", template: { ...draft, ...decided } } : toActionOutcome(FOREIGN_ANSWER);
 }
 
 function notSubmitted(failure: GraphFailure): Submitted {
@@ -83,34 +84,46 @@ export async function listTemplates(api: GraphApi, number: NumberCredentials, si
     });
     if (answer.kind !== "ok" || !Array.isArray(answer.result.data)) return undefined;
     const { data, paging } = answer.result;
-    templates.push(...storable(data).map(readListed));
+    const read = data.map(readListed);
+    if (!read.every((it) => it !== undefined)) return undefined;
+    templates.push(...read);
     if (!paging?.next) return templates;
-    if (!paging.cursors?.after) return undefined;
-    query.after = paging.cursors.after;
+    const after = textOf(paging.cursors?.after);
+    if (!after || after === query.after) return undefined;
+    query.after = after;
   }
   return undefined;
 }
 
+const lowerCase = (value: unknown) => textOf(value)?.toLowerCase();
+
 /** Meta may put a template in another category than was asked for. */
 function readDecided({ id, status, rejected_reason, category }: Listed, asked: TemplateDraft["category"]) {
+  const vendorId = maybeIdOf(id) ?? amountOf(id)?.toString();
+  if (!vendorId) return undefined;
   return {
-    vendorId: String(id),
-    category: TemplateCategory.options.find((it) => it === category?.toLowerCase()) ?? asked,
+    vendorId,
+    category: TemplateCategory.options.find((it) => it === lowerCase(category)) ?? asked,
     ...(readStanding(status, rejected_reason) ?? { status: "pending" as const }),
   };
 }
 
-function readListed(listed: Listed): VendorTemplate {
-  const components = listOf(listed.components).map(({ type, format, text, buttons }) => ({
-    type: type?.toLowerCase(),
-    format: format?.toLowerCase(),
-    text,
-    buttons: buttons?.map(({ type, text = "", url, phone_number }) => ({
-      type: type?.toLowerCase(),
-      text,
-      url,
-      phone: phone_number,
-    })),
+function readListed(listed: Listed | null): VendorTemplate | undefined {
+  const [name, language] = [maybeIdOf(listed?.name), maybeIdOf(listed?.language)];
+  const decided = listed && readDecided(listed, "utility");
+  if (!name || !language || !decided) return undefined;
+  const components = listOf(listed.components).map((component) => ({
+    type: lowerCase(component?.type),
+    format: lowerCase(component?.format),
+    text: textOf(component?.text),
+    buttons: Array.isArray(component?.buttons) ? component.buttons.map(readButton) : undefined,
   }));
-  return { name: listed.name, language: listed.language, components, ...readDecided(listed, "utility") };
+  return { name, language, components, ...decided };
 }
+
+const readButton = (button: ListedButton | null) => ({
+  type: lowerCase(button?.type),
+  text: textOf(button?.text) ?? "",
+  url: textOf(button?.url),
+  phone: textOf(button?.phone_number),
+});

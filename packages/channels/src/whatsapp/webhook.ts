@@ -66,13 +66,3 @@ export interface Status {
   biz_opaque_callback_data?: string;
   errors?: VendorError[];
 }
-
-export const listOf = <T>(items: T[] | undefined): T[] => (Array.isArray(items) ? items : []);
-
-export const textOf = (value: unknown) => (typeof value === "string" && value !== "" ? value : undefined);
-
-export function idOf(value: unknown): string {
-  const id = textOf(value);
-  if (!id || id.length > 512) throw new TypeError("An id is missing or too long");
-  return id;
-}

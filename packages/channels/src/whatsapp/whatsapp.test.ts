@@ -28,14 +28,17 @@ async function channelFor(answer) {
 }
 
 function checkUpWith(secondPage) {
-  const first = { data: [{ id: "1", name: "a", status: "APPROVED" }], paging: { next: "…", cursors: { after: "A" } } };
+  const first = {
+    data: [{ id: "1", name: "a", language: "en", status: "APPROVED" }],
+    paging: { next: "…", cursors: { after: "A" } },
+  };
   const answer = ({ pathname, searchParams }) =>
     pathname === "/200" ? [200, NUMBER] : searchParams.get("after") === "A" ? secondPage : [200, first];
   return channelFor(answer).then(({ checkUp }) => checkUp.ask(credentials, signal));
 }
 
 it("lists templates over several pages", async () => {
-  const { news } = await checkUpWith([200, { data: [{ id: "2", name: "b", status: "PAUSED" }] }]);
+  const { news } = await checkUpWith([200, { data: [{ id: "2", name: "b", language: "en", status: "PAUSED" }] }]);
   expect(news[1].templates).toMatchObject([
     { vendorId: "1", status: "approved" },
     { vendorId: "2", status: "paused" },
@@ -52,6 +55,13 @@ it("gives the rating alone when a page of templates is refused", async () => {
 it.each([
   [400, 131056, { kind: "unavailable" }],
   [500, 131016, { kind: "unavailable" }],
+  [400, 80008, { kind: "unavailable" }],
+  [503, 133004, { kind: "unavailable" }],
+  [500, 3, { kind: "unauthorized", reason: "permission_missing" }],
+  [400, 33, { kind: "unauthorized", reason: "number_not_found" }],
+  [500, 131045, { kind: "unauthorized", reason: "number_unregistered" }],
+  [403, 130497, { kind: "refused", refusal: { channel_code: "contact_unreachable" } }],
+  [400, "", { kind: "refused" }],
   [502, undefined, { kind: "unknown" }],
   [401, 0, { kind: "unauthorized", reason: "token_refused" }],
   [400, 131042, { kind: "unauthorized", reason: "billing_problem" }],

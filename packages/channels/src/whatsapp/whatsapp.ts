@@ -1,7 +1,7 @@
 import type { SenderState } from "@switchboard/shared/contract/resources";
-import { storableText } from "@switchboard/shared/contract/text";
 import type { Channel, Identity, Trouble } from "../channel.ts";
 import type { News } from "../news.ts";
+import { textOf } from "../untrusted.ts";
 import { readCredentials } from "./credentials.ts";
 import { toTrouble } from "./failures.ts";
 import { createGraphApi, FOREIGN_ANSWER } from "./graph-api.ts";
@@ -34,13 +34,13 @@ export function createWhatsApp(options: { apiRoot: string | undefined }): Channe
     const phone = phoneOf(display_phone_number);
     if (!phone) return toTrouble(FOREIGN_ANSWER);
     // A new number has no rating yet.
-    const rating = RATINGS.find((it) => it === quality_rating?.toLowerCase());
+    const rating = RATINGS.find((it) => it === textOf(quality_rating)?.toLowerCase());
     const state: SenderState = rating ? { quality_rating: rating } : {};
     return {
       kind: "identity",
       vendorId: number.phone_number_id,
       vendorAccount: number.business_account_id,
-      displayName: storableText(verified_name || phone),
+      displayName: textOf(verified_name) ?? phone,
       address: { phone },
       state,
     };
