@@ -41,7 +41,7 @@ const pathsOf = (value) => [
 
 function spoil(value, [[key, ...rest], junk]) {
   if (key === undefined) return junk;
-  if (!isObject(value)) return value;
+  if (!isObject(value) || (Array.isArray(value) && key === "length")) return value;
   return Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: spoil(value[key], [rest, junk]) });
 }
 
