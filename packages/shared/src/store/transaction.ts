@@ -61,16 +61,16 @@ interface WriterOptions<Item, Result> extends Pick<BatcherOptions<Item, Result>,
 
 /**
  * A batcher for hot writes. After a wait for a lock each app tries alone, so one frozen worker stalls one app.
- * After any other fault but an outage each item tries alone, so only the bad one fails.
+ * After any other fault but an outage each half tries alone, and so on down to the bad item, which alone fails.
  */
 export function createWriter<Item, Result>(options: WriterOptions<Item, Result>): Batcher<Item, Result> {
   return createBatcher({
     run: options.write,
     maxItems: options.maxItems,
     patience: options.patience,
-    regroup(error, item, index) {
+    regroup(error, item, index, size) {
       if (isContention(error)) return options.appOf(item);
-      return isOutage(error) ? undefined : String(index);
+      return isOutage(error) ? undefined : String(index < size / 2);
     },
   });
 }
