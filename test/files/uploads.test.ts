@@ -149,6 +149,15 @@ test("a refusal in mid-upload reaches a client that is still writing", async () 
   expect(await text(await writeFirst("fk_test_unknown", form))).toMatch(/^HTTP\/1.1 401/);
 });
 
+test("an upload too long to be read to its end is refused by its stated length", async () => {
+  expect(await text(await writeFirst(app.key, bytes(PART), 2000 * MB))).toMatch(/^HTTP\/1.1 400.*larger than 100 MB/s);
+});
+
+test("a form of too many fields is told so", async () => {
+  const before = Object.fromEntries(Array.from({ length: 11 }, (_, index) => [`field${index}`, "a"]));
+  expect((await upload(app, png(), { before })).body.error.message).toBe("The body has more than 10 fields.");
+});
+
 test("an anonymous app gets exactly 20 uploads a day, even at once", async () => {
   const anonymous = await cluster.sandboxApp();
   const before = await stored(cluster);

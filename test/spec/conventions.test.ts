@@ -1,3 +1,5 @@
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { beforeAll, describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { anId, invalid, NOT_FOUND, rawRequest, refusal, unusedId } from "../support/spec.ts";
@@ -158,6 +160,17 @@ describe("limits", () => {
     const padded = (bytes) => '{"content": "Hi"}'.padEnd(bytes);
     expect((await post(padded(MIB))).status).toBe(202);
     expect(await post(padded(MIB + 1))).toMatchObject(invalid("body"));
+  });
+
+  test.each([
+    ["/mcp", "1 MiB"],
+    ["/hooks/whatsapp/snd_1", "4 MiB"],
+  ])("a client that writes all before it reads learns that %s takes %s", async (path, limit) => {
+    const socket = connect(Number(cluster.env.PORT), "127.0.0.1").pause();
+    socket.write(`POST ${path} HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer ${chat.app.key}\r\n`);
+    socket.write(`Content-Length: ${20 * MIB}\r\n\r\n`);
+    await new Promise((resolve) => socket.on("error", resolve).write(Buffer.alloc(20 * MIB), resolve));
+    expect(await text(socket)).toContain(`The body is larger than ${limit}.`);
   });
 
   test("a body may be nested 32 deep, and no more", async () => {

@@ -10,7 +10,11 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 
 const HOW = "Send multipart form data with one file in the field `file`, as in `curl -F file=@photo.png`.";
 /** How much of a refused body is read before the client is hung up on. */
-const MAX_DRAINED_BYTES = 10 * MAX_FILE_BYTES;
+export const MAX_DRAINED_BYTES = 10 * MAX_FILE_BYTES;
+export const MAX_FIELDS = 10;
+
+const isPastDraining = ({ headers }: Pick<IncomingMessage, "headers">) =>
+  Number(headers["content-length"]) > MAX_DRAINED_BYTES;
 
 export interface Form {
   spool: Spool;
@@ -23,13 +27,14 @@ export interface Form {
 export function withForms(server: FastifyInstance, mount: (scope: FastifyInstance) => void): void {
   server.register(async (scope) => {
     await scope.register(import("@fastify/multipart"), {
-      limits: { files: 1, fields: 10, fieldSize: 1024, fileSize: MAX_FILE_BYTES + 1 },
+      limits: { files: 1, fields: MAX_FIELDS, fieldSize: 1024, fileSize: MAX_FILE_BYTES + 1 },
       isPartAFile: (name, type, filename) => name === "file" && (filename !== undefined || type !== "text/plain"),
     });
     scope.addHook("preParsing", async ({ headers }) => {
       if (!/^multipart\/form-data\s*;/i.test(headers["content-type"] ?? "")) {
         throw errors.invalid("body", "is not multipart form data with a boundary", HOW);
       }
+      if (isPastDraining({ headers })) throw errors.fileTooLarge();
     });
     scope.addHook("onSend", async (request, reply) => {
       if (!(await drain(request.raw))) reply.header("connection", "close");
@@ -44,6 +49,7 @@ export function withForms(server: FastifyInstance, mount: (scope: FastifyInstanc
  */
 function drain(body: IncomingMessage): Promise<boolean> | boolean {
   if (body.readableEnded) return true;
+  if (isPastDraining(body)) return false;
   return new Promise((resolve) => {
     let left = MAX_DRAINED_BYTES;
     finished(body, (error) => resolve(!error));
@@ -93,6 +99,7 @@ function explain(error: unknown, request: FastifyRequest): unknown {
   const { code, syscall } = error as NodeJS.ErrnoException;
   if (error instanceof ServiceError || (syscall && !request.socket.destroyed)) return error;
   if (code === "FST_REQ_FILE_TOO_LARGE") return errors.fileTooLarge();
+  if (code === "FST_FIELDS_LIMIT") return errors.invalid("body", `has more than ${MAX_FIELDS} fields`, HOW);
   if (code === "FST_FILES_LIMIT") return errors.invalid("file", "is given more than once", HOW);
   return errors.invalid("body", "is not a complete, well-formed multipart form", HOW);
 }

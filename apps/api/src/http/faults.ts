@@ -17,8 +17,6 @@ export function describeFault(runtime: Runtime, error: unknown, requestId: Id<"r
 function recognise(error: unknown): ServiceError | undefined {
   if (error instanceof ServiceError) return error;
   const { code, statusCode } = error as { code?: string; statusCode?: number };
-  if (code === "FST_ERR_CTP_BODY_TOO_LARGE")
-    return errors.invalid("body", "is larger than 1 MiB", "Send less at once.");
   if (code === "FST_ERR_BAD_URL") return errors.malformedRequest("has a path that is not valid percent-encoding");
   if (statusCode !== undefined && statusCode < 500) return errors.malformedRequest("is incomplete or malformed");
   return isOutage(error) ? errors.unavailable() : undefined;

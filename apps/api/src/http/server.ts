@@ -2,13 +2,16 @@ import { IncomingMessage, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
-import { API_VERSION, MAX_JSON_BYTES } from "@switchboard/shared/contract/limits";
+import { API_VERSION, MAX_JSON_BYTES, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { statusOf } from "@switchboard/shared/contract/service-error";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { admitRequest } from "../auth/admission.ts";
 import { networkOf, usageHeaders } from "../auth/rate-limits.ts";
 import type { Services } from "../services.ts";
 import { describeFault } from "./faults.ts";
+import { HEADERS_MS, IDLE_MS, KIB, MAX_HEADER_BYTES, REQUEST_MS } from "./limits.ts";
+import { Response, STALLED } from "./response.ts";
+import { createBodyReader } from "./whole-body.ts";
 
 export const STREAM_PATH = "/v1/stream";
 
@@ -34,9 +37,15 @@ interface ParseFault {
 /** A key read from a file with Windows line ends is the usual reason for a request that is not HTTP. */
 const LINE_BREAK_IN_KEY = /\r\nauthorization:[^\r\n]*(\n|\r[^\n])/i;
 
-function explainUnparsed({ code, rawPacket }: ParseFault) {
-  if (code === "HPE_HEADER_OVERFLOW") return errors.malformedRequest("has more than 16 KiB of headers");
-  if (code === "ERR_HTTP_REQUEST_TIMEOUT") return errors.malformedRequest("took too long to arrive");
+const TIMED_OUT = "ERR_HTTP_REQUEST_TIMEOUT";
+const PAST_A_LIMIT: Record<string, string> = {
+  HPE_HEADER_OVERFLOW: `has more than ${MAX_HEADER_BYTES / KIB} KiB of URL and headers`,
+  [TIMED_OUT]: `took more than ${HEADERS_MS / SECOND} seconds for its headers, or ${REQUEST_MS / MINUTE} minutes in all`,
+  [STALLED]: `is incomplete, and brought nothing for ${IDLE_MS / SECOND} seconds`,
+};
+
+function explainUnparsed({ code = "", rawPacket }: ParseFault) {
+  if (PAST_A_LIMIT[code]) return errors.malformedRequest(PAST_A_LIMIT[code]);
   if (LINE_BREAK_IN_KEY.test(String(rawPacket))) return errors.keyMalformed();
   return errors.malformedRequest("is not valid HTTP (was a line break copied into a header?)");
 }
@@ -63,6 +72,8 @@ export function createServer(services: Services): FastifyInstance {
 
   async function refuseUnparsed(fault: ParseFault, socket: Socket) {
     if (fault.code === "ECONNRESET" || !socket.writable) return void socket.destroy();
+    // Proxies and browsers connect ahead of need, and would take a refusal for the answer to their first request.
+    if (fault.code === TIMED_OUT && socket.bytesRead === 0) return;
     // Whatever else arrives would raise the same fault again.
     socket.pause();
     const usage = await services.limits.countRequest(networkOf(socket.remoteAddress));
@@ -83,9 +94,17 @@ export function createServer(services: Services): FastifyInstance {
   }
 
   const server = Fastify({
-    http: { IncomingMessage: Request },
+    http: {
+      IncomingMessage: Request,
+      ServerResponse: Response,
+      maxHeaderSize: MAX_HEADER_BYTES,
+      headersTimeout: HEADERS_MS,
+      connectionsCheckingInterval: SECOND,
+    },
     bodyLimit: MAX_JSON_BYTES,
-    requestTimeout: 300_000,
+    requestTimeout: REQUEST_MS,
+    connectionTimeout: IDLE_MS,
+    keepAliveTimeout: IDLE_MS,
     genReqId: () => newId("req"),
     trustProxy: runtime.config.trustedProxies.length > 0 && runtime.config.trustedProxies,
     return503OnClosing: false,
@@ -94,7 +113,10 @@ export function createServer(services: Services): FastifyInstance {
     clientErrorHandler: refuseUnparsed,
   });
   server.removeAllContentTypeParsers();
-  server.addContentTypeParser("application/json", { parseAs: "buffer" }, (_, body, done) => done(null, body));
+  const readWhole = createBodyReader();
+  server.addContentTypeParser("application/json", (request: FastifyRequest) =>
+    readWhole(request.raw, request.routeOptions.bodyLimit),
+  );
   server.setErrorHandler(sendError);
   server.addHook("onRequest", (request, reply, done) => {
     if (request.is404) void refuse(errors.noRoute(request.method), request, reply);

@@ -17,8 +17,8 @@ import { noteRefusal } from "../trace/refusals.ts";
 import { Holds } from "./holds.ts";
 
 /** Past either, the socket is not read until some frames have been answered. */
-const MAX_FRAMES = 1000;
-const MAX_BYTES = 8 * 1024 * 1024;
+export const MAX_FRAMES = 1000;
+export const MAX_BYTES = 8 * 1024 * 1024;
 
 type Respond = (frame: string, error?: { type: string; status: number }) => void;
 type SendFrame = Exclude<ClientFrame, { type: "ping" }>;

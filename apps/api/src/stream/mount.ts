@@ -12,6 +12,7 @@ import { STREAM_PATH } from "../http/server.ts";
 import { apiMetrics } from "../metrics.ts";
 import type { Services } from "../services.ts";
 import { type Opening, openStream, SUBPROTOCOL } from "./opening.ts";
+import { answerPings } from "./pongs.ts";
 import { watchRevocations } from "./revocations.ts";
 import { StreamSession } from "./session.ts";
 import { startStreamSlots } from "./slots.ts";
@@ -31,7 +32,11 @@ export async function mountStream(server: FastifyInstance, services: Services): 
   const handshakes = new WeakMap<IncomingMessage, Handshake>();
 
   await server.register(websocket, {
-    options: { maxPayload: MAX_JSON_BYTES, handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL },
+    options: {
+      maxPayload: MAX_JSON_BYTES,
+      autoPong: false,
+      handleProtocols: (offered) => offered.has(SUBPROTOCOL) && SUBPROTOCOL,
+    },
     // ws has already closed with the code that fits, such as 1009 for a frame that is too large.
     errorHandler: () => {},
   });
@@ -66,6 +71,7 @@ export async function mountStream(server: FastifyInstance, services: Services): 
         socket.send(JSON.stringify({ type: "error", error }));
         return socket.close(code, error.type);
       }
+      answerPings(socket);
       const session = new StreamSession(services, socket, opening);
       sessions.add(session);
       socket.once("close", () => sessions.delete(session));

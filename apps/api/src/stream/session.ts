@@ -13,8 +13,8 @@ import { hearsMessages } from "../trace/listeners.ts";
 import { FrameQueue } from "./frame-queue.ts";
 import type { Opening } from "./opening.ts";
 
-const MAX_BEHIND_BYTES = 4 * 1024 * 1024;
-const MAX_RATE_LIMITED_IN_A_ROW = 100;
+export const MAX_BEHIND_BYTES = 4 * 1024 * 1024;
+export const MAX_RATE_LIMITED_IN_A_ROW = 100;
 const RECONNECT = '{"type":"reconnect"}';
 
 /** One open stream: events out, frames in, and the reasons to close it. */
