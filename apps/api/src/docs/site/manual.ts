@@ -12,6 +12,7 @@ export const GUIDES = [
   "/docs/content",
   "/docs/channels",
   "/docs/files",
+  "/docs/limits",
   "/docs/errors",
 ];
 
