@@ -1,8 +1,8 @@
 import { configDefaults, defineConfig } from "vitest/config";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["**/*.test.ts"],
+    include: [mode === "record" ? "test/upgrade/record.ts" : "**/*.test.ts"],
     exclude: [...configDefaults.exclude, "**/dist/**", "**/.data/**"],
     globalSetup: "test/support/global-setup.ts",
     setupFiles: "test/support/before-file.ts",
@@ -14,4 +14,4 @@ export default defineConfig({
     hookTimeout: 30_000,
     teardownTimeout: 30_000,
   },
-});
+}));

@@ -1,0 +1,560 @@
+-- What the migrations make, for reading and review. Written by `npm run generate:schema`. Do not edit.
+
+CREATE OR REPLACE FUNCTION public.database_identity()
+ RETURNS text
+ LANGUAGE sql
+ STABLE
+AS $function$
+  select concat_ws('/', system_identifier, d.oid, 'installation'::regclass::oid)
+  from pg_control_system(), pg_database d where d.datname = current_database()
+$function$;
+
+CREATE TABLE accounts (
+  id text COLLATE "C" NOT NULL,
+  name text NOT NULL,
+  plan text NOT NULL,
+  owner_email text,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT accounts_owner_email_key UNIQUE (owner_email),
+  CONSTRAINT accounts_pkey PRIMARY KEY (id)
+);
+
+CREATE TABLE allowance_seats (
+  allowance_id text COLLATE "C" NOT NULL,
+  person text COLLATE "C" NOT NULL,
+  messages_used integer NOT NULL DEFAULT 0,
+  CONSTRAINT allowance_seats_allowance_id_fkey FOREIGN KEY (allowance_id) REFERENCES allowances(id) ON DELETE CASCADE,
+  CONSTRAINT allowance_seats_pkey PRIMARY KEY (allowance_id, person)
+);
+
+CREATE TABLE allowances (
+  id text COLLATE "C" NOT NULL,
+  tier text NOT NULL,
+  expires_at timestamp with time zone,
+  CONSTRAINT allowances_pkey PRIMARY KEY (id),
+  CONSTRAINT allowances_tier_check CHECK (tier = ANY (ARRAY['anonymous'::text, 'signed_in'::text]))
+);
+
+CREATE TABLE api_keys (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  hash text COLLATE "C" NOT NULL,
+  last4 text NOT NULL,
+  created_at timestamp with time zone NOT NULL,
+  expires_at timestamp with time zone,
+  revoked_at timestamp with time zone,
+  CONSTRAINT api_keys_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id),
+  CONSTRAINT api_keys_hash_key UNIQUE (hash),
+  CONSTRAINT api_keys_pkey PRIMARY KEY (id)
+);
+CREATE INDEX api_keys_by_app ON api_keys USING btree (app_id);
+
+CREATE TABLE apps (
+  id text COLLATE "C" NOT NULL,
+  account_id text COLLATE "C" NOT NULL,
+  allowance_id text COLLATE "C",
+  name text NOT NULL,
+  status text NOT NULL DEFAULT 'active'::text,
+  api_version text NOT NULL,
+  settings jsonb NOT NULL DEFAULT '{}'::jsonb,
+  join_code text COLLATE "C" NOT NULL,
+  claim_token_hash text COLLATE "C",
+  created_at timestamp with time zone NOT NULL,
+  emptied_at timestamp with time zone,
+  claimed_at timestamp with time zone,
+  CONSTRAINT apps_account_id_fkey FOREIGN KEY (account_id) REFERENCES accounts(id),
+  CONSTRAINT apps_allowance_id_fkey FOREIGN KEY (allowance_id) REFERENCES allowances(id),
+  CONSTRAINT apps_claim_token_hash_key UNIQUE (claim_token_hash),
+  CONSTRAINT apps_join_code_key UNIQUE (join_code),
+  CONSTRAINT apps_pkey PRIMARY KEY (id),
+  CONSTRAINT apps_status_check CHECK (status = ANY (ARRAY['active'::text, 'suspended'::text, 'deleted'::text]))
+);
+CREATE INDEX apps_by_account ON apps USING btree (account_id);
+CREATE INDEX apps_by_allowance ON apps USING btree (allowance_id) WHERE allowance_id IS NOT NULL;
+
+CREATE TABLE contacts (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  channel text NOT NULL,
+  recipient text COLLATE "C" NOT NULL,
+  display_name text,
+  address json NOT NULL,
+  external_id text,
+  created_at timestamp with time zone NOT NULL,
+  alias text COLLATE "C",
+  CONSTRAINT contacts_pkey PRIMARY KEY (id),
+  CONSTRAINT contacts_recipient_app_id_livemode_channel_key UNIQUE (recipient, app_id, livemode, channel)
+);
+CREATE INDEX contacts_by_alias ON contacts USING btree (alias) WHERE alias IS NOT NULL;
+CREATE INDEX contacts_by_app ON contacts USING btree (app_id, livemode, id);
+CREATE INDEX contacts_by_external_id ON contacts USING btree (external_id, app_id, livemode, id) WHERE external_id IS NOT NULL;
+
+CREATE TABLE conversations (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  channel text NOT NULL,
+  sender_id text COLLATE "C" NOT NULL,
+  contact_id text COLLATE "C" NOT NULL,
+  recipient text COLLATE "C" NOT NULL,
+  opted_in boolean NOT NULL,
+  metadata json,
+  last_inbound_at timestamp with time zone,
+  blocked_at timestamp with time zone,
+  created_at timestamp with time zone NOT NULL,
+  thread text,
+  window_until timestamp with time zone,
+  window_notice_at timestamp with time zone,
+  control text,
+  admitted boolean,
+  CONSTRAINT conversations_contact_id_sender_id_key UNIQUE (contact_id, sender_id),
+  CONSTRAINT conversations_pkey PRIMARY KEY (id)
+) WITH (fillfactor=80);
+CREATE INDEX conversations_blocked ON conversations USING btree (blocked_at) WHERE blocked_at IS NOT NULL;
+CREATE INDEX conversations_by_app ON conversations USING btree (app_id, livemode, id);
+CREATE INDEX conversations_by_sender ON conversations USING btree (sender_id, app_id, livemode, id);
+CREATE INDEX conversations_closing ON conversations USING btree (window_notice_at) WHERE window_notice_at IS NOT NULL;
+CREATE INDEX conversations_with_humans ON conversations USING btree (app_id, livemode, id) WHERE control = 'human'::text;
+
+CREATE TABLE device_authorizations (
+  code_hash text COLLATE "C" NOT NULL,
+  user_code text COLLATE "C" NOT NULL,
+  status text NOT NULL DEFAULT 'pending'::text,
+  claims boolean NOT NULL,
+  app_id text COLLATE "C",
+  proof_key_id text COLLATE "C",
+  user_id text COLLATE "C",
+  network text NOT NULL,
+  polled_at timestamp with time zone,
+  created_at timestamp with time zone NOT NULL,
+  expires_at timestamp with time zone NOT NULL,
+  CONSTRAINT device_authorizations_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id) ON DELETE CASCADE,
+  CONSTRAINT device_authorizations_pkey PRIMARY KEY (code_hash),
+  CONSTRAINT device_authorizations_status_check CHECK (status = ANY (ARRAY['pending'::text, 'approved'::text, 'denied'::text, 'collected'::text])),
+  CONSTRAINT device_authorizations_user_code_key UNIQUE (user_code),
+  CONSTRAINT device_authorizations_user_id_fkey FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+);
+CREATE INDEX device_authorizations_by_app ON device_authorizations USING btree (app_id) WHERE app_id IS NOT NULL;
+CREATE INDEX device_authorizations_by_expiry ON device_authorizations USING btree (expires_at);
+
+CREATE TABLE events (
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  id text COLLATE "C" NOT NULL,
+  seq bigint NOT NULL,
+  type text NOT NULL,
+  conversation_id text COLLATE "C",
+  webhook_failed boolean NOT NULL DEFAULT false,
+  body text NOT NULL,
+  CONSTRAINT events_pkey PRIMARY KEY (app_id, livemode, id)
+);
+CREATE INDEX events_by_conversation ON events USING btree (conversation_id, id);
+CREATE INDEX events_by_type ON events USING btree (type, app_id, livemode, id);
+
+CREATE TABLE feeds (
+  channel text NOT NULL,
+  vendor_id text COLLATE "C" NOT NULL,
+  sender_id text COLLATE "C" NOT NULL,
+  cursor text,
+  owner text COLLATE "C",
+  token text COLLATE "C",
+  CONSTRAINT feeds_pkey PRIMARY KEY (channel, vendor_id),
+  CONSTRAINT feeds_sender_id_fkey FOREIGN KEY (sender_id) REFERENCES senders(id),
+  CONSTRAINT feeds_sender_id_key UNIQUE (sender_id)
+) WITH (fillfactor=50);
+
+CREATE TABLE files (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  conversation_id text COLLATE "C",
+  mime_type text NOT NULL,
+  size_bytes integer NOT NULL,
+  filename text,
+  codec text,
+  width integer,
+  height integer,
+  uploaded boolean NOT NULL,
+  state text NOT NULL,
+  created_at timestamp with time zone NOT NULL,
+  expires_at timestamp with time zone NOT NULL,
+  remove_at timestamp with time zone NOT NULL,
+  CONSTRAINT files_pkey PRIMARY KEY (id),
+  CONSTRAINT files_state_check CHECK (state = ANY (ARRAY['provisional'::text, 'kept'::text, 'removing'::text]))
+);
+CREATE INDEX files_by_conversation ON files USING btree (conversation_id) WHERE conversation_id IS NOT NULL;
+CREATE INDEX files_by_removal ON files USING btree (remove_at);
+CREATE INDEX files_uploaded ON files USING btree (app_id, livemode, created_at) WHERE uploaded;
+
+CREATE TABLE idempotency_records (
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  key text COLLATE "C" NOT NULL,
+  fingerprint text NOT NULL,
+  request_id text NOT NULL,
+  status integer,
+  body text,
+  conversation_id text COLLATE "C",
+  expires_at timestamp with time zone NOT NULL,
+  CONSTRAINT idempotency_records_pkey PRIMARY KEY (app_id, livemode, key)
+);
+CREATE INDEX idempotency_records_by_expiry ON idempotency_records USING btree (expires_at);
+
+CREATE TABLE identities (
+  issuer text COLLATE "C" NOT NULL,
+  subject text COLLATE "C" NOT NULL,
+  verified boolean NOT NULL,
+  user_id text COLLATE "C" NOT NULL,
+  CONSTRAINT identities_pkey PRIMARY KEY (issuer, subject, verified),
+  CONSTRAINT identities_user_id_fkey FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+);
+CREATE INDEX identities_by_user ON identities USING btree (user_id);
+
+CREATE TABLE installation (
+  only_row boolean NOT NULL DEFAULT true,
+  secret_key_check text NOT NULL,
+  home text NOT NULL DEFAULT database_identity(),
+  CONSTRAINT installation_only_row_check CHECK (only_row),
+  CONSTRAINT installation_pkey PRIMARY KEY (only_row)
+);
+
+CREATE TABLE invites (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  sender_id text COLLATE "C" NOT NULL,
+  code_hash text COLLATE "C" NOT NULL,
+  external_id text NOT NULL,
+  contact_id text COLLATE "C",
+  opening text,
+  created_at timestamp with time zone NOT NULL,
+  expires_at timestamp with time zone NOT NULL,
+  CONSTRAINT invites_code_hash_key UNIQUE (code_hash),
+  CONSTRAINT invites_pkey PRIMARY KEY (id),
+  CONSTRAINT invites_sender_id_fkey FOREIGN KEY (sender_id) REFERENCES senders(id) ON DELETE CASCADE
+);
+CREATE INDEX invites_by_app ON invites USING btree (app_id, livemode, external_id);
+CREATE INDEX invites_by_contact ON invites USING btree (contact_id) WHERE contact_id IS NOT NULL;
+CREATE INDEX invites_by_expiry ON invites USING btree (expires_at);
+
+CREATE TABLE lane_items (
+  lane text COLLATE "C" NOT NULL,
+  "position" bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  item json NOT NULL,
+  CONSTRAINT lane_items_pkey PRIMARY KEY (lane, "position")
+) WITH (vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000, autovacuum_vacuum_cost_delay=0);
+
+CREATE TABLE lanes (
+  name text COLLATE "C" NOT NULL,
+  kind text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  target text COLLATE "C" NOT NULL,
+  due_at timestamp with time zone NOT NULL,
+  owner text COLLATE "C",
+  token text COLLATE "C",
+  interrupted boolean NOT NULL DEFAULT false,
+  hurried boolean NOT NULL DEFAULT false,
+  rests_until timestamp with time zone,
+  CONSTRAINT lanes_pkey PRIMARY KEY (name)
+) WITH (fillfactor=70, vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000, autovacuum_vacuum_cost_delay=0);
+CREATE INDEX lanes_due ON lanes USING btree (kind, target, due_at);
+
+CREATE TABLE listeners (
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  via text NOT NULL,
+  process text NOT NULL,
+  at timestamp with time zone NOT NULL,
+  until timestamp with time zone NOT NULL,
+  CONSTRAINT listeners_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id) ON DELETE CASCADE,
+  CONSTRAINT listeners_pkey PRIMARY KEY (app_id, livemode, via, process)
+) WITH (fillfactor=50);
+
+CREATE TABLE log_heads (
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  seq bigint NOT NULL DEFAULT 0,
+  last_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+  CONSTRAINT log_heads_pkey PRIMARY KEY (app_id, livemode)
+) WITH (fillfactor=50);
+
+CREATE TABLE log_starts (
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  seq bigint NOT NULL DEFAULT 0,
+  id text COLLATE "C" NOT NULL DEFAULT ''::text,
+  CONSTRAINT log_starts_pkey PRIMARY KEY (app_id, livemode)
+);
+
+CREATE TABLE login_links (
+  hash text COLLATE "C" NOT NULL,
+  email text,
+  operator boolean NOT NULL,
+  expires_at timestamp with time zone NOT NULL,
+  CONSTRAINT login_links_pkey PRIMARY KEY (hash)
+);
+
+CREATE TABLE mcp_bookmarks (
+  key_id text COLLATE "C" NOT NULL,
+  type text NOT NULL,
+  event_id text COLLATE "C" NOT NULL,
+  CONSTRAINT mcp_bookmarks_key_id_fkey FOREIGN KEY (key_id) REFERENCES api_keys(id) ON DELETE CASCADE,
+  CONSTRAINT mcp_bookmarks_pkey PRIMARY KEY (key_id, type)
+);
+
+CREATE TABLE memberships (
+  sender_id text COLLATE "C" NOT NULL,
+  recipient text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  CONSTRAINT memberships_pkey PRIMARY KEY (recipient, sender_id)
+);
+
+CREATE TABLE message_parts (
+  key text COLLATE "C" NOT NULL,
+  message_id text COLLATE "C" NOT NULL,
+  CONSTRAINT message_parts_message_id_fkey FOREIGN KEY (message_id) REFERENCES messages(id) ON DELETE CASCADE,
+  CONSTRAINT message_parts_pkey PRIMARY KEY (key)
+);
+CREATE INDEX message_parts_by_message ON message_parts USING btree (message_id);
+
+CREATE TABLE messages (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  conversation_id text COLLATE "C" NOT NULL,
+  direction text NOT NULL,
+  status text NOT NULL,
+  content json NOT NULL,
+  metadata json,
+  reply_to text COLLATE "C",
+  delivered_as json,
+  error json,
+  channel_message_id text COLLATE "C",
+  request_id text,
+  reply_key text COLLATE "C",
+  created_at timestamp with time zone NOT NULL,
+  updated_at timestamp with time zone NOT NULL,
+  plan json,
+  parts json,
+  on_unknown text,
+  withdrawn boolean,
+  edited_at timestamp with time zone,
+  edit_of text COLLATE "C",
+  album text,
+  original json,
+  attachment_key text,
+  doubted_at timestamp with time zone,
+  reaction json,
+  if_latest text COLLATE "C",
+  expires_at timestamp with time zone,
+  send_at timestamp with time zone,
+  scheduled boolean,
+  author text,
+  then_control text,
+  answered boolean,
+  CONSTRAINT messages_pkey PRIMARY KEY (id)
+);
+CREATE INDEX messages_by_conversation ON messages USING btree (conversation_id, id);
+CREATE INDEX messages_falling_due ON messages USING btree (send_at, id) WHERE scheduled;
+CREATE INDEX messages_once_scheduled ON messages USING btree (conversation_id, send_at) WHERE send_at IS NOT NULL;
+CREATE INDEX messages_scheduled_by_app ON messages USING btree (app_id, livemode, id) WHERE scheduled;
+CREATE UNIQUE INDEX messages_by_channel_id ON messages USING btree (((conversation_id || '/'::text) || channel_message_id)) WHERE channel_message_id IS NOT NULL;
+CREATE UNIQUE INDEX messages_by_reply_key ON messages USING btree (reply_key) WHERE reply_key IS NOT NULL;
+
+CREATE TABLE pushed_updates (
+  sender_id text COLLATE "C" NOT NULL,
+  "position" bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  payload text NOT NULL,
+  before_restore boolean NOT NULL DEFAULT false,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT pushed_updates_pkey PRIMARY KEY (sender_id, "position"),
+  CONSTRAINT pushed_updates_sender_id_fkey FOREIGN KEY (sender_id) REFERENCES senders(id) ON DELETE CASCADE
+) WITH (vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000);
+CREATE INDEX pushed_updates_by_age ON pushed_updates USING btree (created_at);
+
+CREATE TABLE receipts (
+  key text COLLATE "C" NOT NULL,
+  message_id text COLLATE "C",
+  part integer,
+  progress integer NOT NULL,
+  refusal json,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT receipts_pkey PRIMARY KEY (key)
+) WITH (fillfactor=70);
+CREATE INDEX receipts_by_age ON receipts USING btree (created_at);
+CREATE INDEX receipts_by_message ON receipts USING btree (message_id) WHERE message_id IS NOT NULL;
+
+CREATE TABLE removed_ids (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  CONSTRAINT removed_ids_pkey PRIMARY KEY (id)
+);
+
+CREATE TABLE retention (
+  only_row boolean NOT NULL DEFAULT true,
+  active_at timestamp with time zone NOT NULL DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone,
+  horizon text COLLATE "C" NOT NULL DEFAULT ''::text,
+  CONSTRAINT retention_only_row_check CHECK (only_row),
+  CONSTRAINT retention_pkey PRIMARY KEY (only_row)
+);
+
+CREATE TABLE senders (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C",
+  channel text NOT NULL,
+  vendor_id text COLLATE "C" NOT NULL,
+  credentials text NOT NULL,
+  display_name text NOT NULL,
+  address json NOT NULL,
+  status text NOT NULL,
+  status_reason text,
+  throttled_until timestamp with time zone,
+  signals_from timestamp with time zone,
+  paused_until timestamp with time zone,
+  created_at timestamp with time zone NOT NULL,
+  problem json,
+  state json,
+  reply_only boolean NOT NULL DEFAULT false,
+  vendor_account text COLLATE "C",
+  access text NOT NULL DEFAULT 'open'::text,
+  CONSTRAINT senders_access_check CHECK (access = ANY (ARRAY['open'::text, 'invited'::text])),
+  CONSTRAINT senders_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id),
+  CONSTRAINT senders_pkey PRIMARY KEY (id),
+  CONSTRAINT senders_status_check CHECK (status = ANY (ARRAY['active'::text, 'pending'::text, 'flagged'::text, 'banned'::text]))
+);
+CREATE INDEX senders_by_app ON senders USING btree (app_id, id);
+CREATE INDEX senders_by_vendor_account ON senders USING btree (vendor_account) WHERE vendor_account IS NOT NULL;
+CREATE INDEX senders_throttled ON senders USING btree (throttled_until) WHERE throttled_until IS NOT NULL;
+CREATE UNIQUE INDEX senders_once_per_app ON senders USING btree (channel, vendor_id, COALESCE(app_id, ''::text));
+CREATE UNIQUE INDEX senders_one_holder ON senders USING btree (channel, vendor_id) WHERE status <> 'banned'::text;
+
+CREATE TABLE sessions (
+  hash text COLLATE "C" NOT NULL,
+  user_id text COLLATE "C" NOT NULL,
+  expires_at timestamp with time zone NOT NULL,
+  CONSTRAINT sessions_pkey PRIMARY KEY (hash),
+  CONSTRAINT sessions_user_id_fkey FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+);
+CREATE INDEX sessions_by_expiry ON sessions USING btree (expires_at);
+
+CREATE TABLE starts (
+  conversation_id text COLLATE "C" NOT NULL,
+  sender_id text COLLATE "C" NOT NULL,
+  account_id text COLLATE "C" NOT NULL,
+  content_digest text NOT NULL,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT starts_pkey PRIMARY KEY (conversation_id)
+);
+CREATE INDEX starts_by_account ON starts USING btree (account_id, created_at);
+
+CREATE TABLE templates (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  sender_id text COLLATE "C" NOT NULL,
+  vendor_id text COLLATE "C" NOT NULL,
+  name text NOT NULL,
+  language text NOT NULL,
+  category text NOT NULL,
+  status text NOT NULL,
+  components json NOT NULL,
+  rejection_reason text,
+  created_at timestamp with time zone NOT NULL,
+  updated_at timestamp with time zone NOT NULL,
+  CONSTRAINT templates_pkey PRIMARY KEY (id),
+  CONSTRAINT templates_sender_id_fkey FOREIGN KEY (sender_id) REFERENCES senders(id) ON DELETE CASCADE,
+  CONSTRAINT templates_sender_id_name_language_key UNIQUE (sender_id, name, language)
+);
+CREATE INDEX templates_by_app ON templates USING btree (app_id, livemode, id);
+
+CREATE TABLE trace_notes (
+  conversation_id text COLLATE "C" NOT NULL,
+  kind text NOT NULL,
+  code text NOT NULL,
+  detail json,
+  at timestamp with time zone NOT NULL,
+  CONSTRAINT trace_notes_conversation_id_fkey FOREIGN KEY (conversation_id) REFERENCES conversations(id) ON DELETE CASCADE,
+  CONSTRAINT trace_notes_pkey PRIMARY KEY (conversation_id, kind, code)
+) WITH (fillfactor=70);
+CREATE INDEX trace_notes_by_age ON trace_notes USING btree (at);
+
+CREATE TABLE turned_away (
+  sender_id text COLLATE "C" NOT NULL,
+  person text COLLATE "C" NOT NULL,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT turned_away_pkey PRIMARY KEY (sender_id, person),
+  CONSTRAINT turned_away_sender_id_fkey FOREIGN KEY (sender_id) REFERENCES senders(id) ON DELETE CASCADE
+);
+CREATE INDEX turned_away_by_age ON turned_away USING btree (created_at);
+
+CREATE TABLE users (
+  id text COLLATE "C" NOT NULL,
+  name text NOT NULL,
+  provider text NOT NULL,
+  email text,
+  account_id text COLLATE "C" NOT NULL,
+  allowance_id text COLLATE "C" NOT NULL,
+  made_operator boolean NOT NULL DEFAULT false,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT users_account_id_fkey FOREIGN KEY (account_id) REFERENCES accounts(id),
+  CONSTRAINT users_account_id_key UNIQUE (account_id),
+  CONSTRAINT users_allowance_id_fkey FOREIGN KEY (allowance_id) REFERENCES allowances(id),
+  CONSTRAINT users_allowance_id_key UNIQUE (allowance_id),
+  CONSTRAINT users_email_key UNIQUE (email),
+  CONSTRAINT users_pkey PRIMARY KEY (id)
+);
+
+CREATE TABLE webhook_deliveries (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  endpoint_id text COLLATE "C" NOT NULL,
+  event_id text COLLATE "C" NOT NULL,
+  status text NOT NULL DEFAULT 'pending'::text,
+  attempts jsonb NOT NULL DEFAULT '[]'::jsonb,
+  next_attempt_at timestamp with time zone,
+  reopened_at timestamp with time zone,
+  waiting_reply json,
+  error json,
+  created_at timestamp with time zone NOT NULL,
+  held_until timestamp with time zone,
+  holds integer,
+  acked_at timestamp with time zone,
+  burst text[],
+  merged_into text COLLATE "C",
+  CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (id)
+) WITH (fillfactor=70);
+CREATE INDEX webhook_deliveries_by_app ON webhook_deliveries USING btree (app_id, livemode, id);
+CREATE INDEX webhook_deliveries_by_endpoint ON webhook_deliveries USING btree (endpoint_id, id);
+CREATE INDEX webhook_deliveries_by_event ON webhook_deliveries USING btree (event_id);
+CREATE INDEX webhook_deliveries_undelivered ON webhook_deliveries USING btree (NULLIF(status, 'delivered'::text), app_id, livemode, id) WHERE NULLIF(status, 'delivered'::text) IS NOT NULL;
+
+CREATE TABLE webhook_endpoints (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  url text NOT NULL,
+  events text[] NOT NULL,
+  description text,
+  status text NOT NULL DEFAULT 'enabled'::text,
+  secret text NOT NULL,
+  previous_secret text,
+  previous_secret_until timestamp with time zone,
+  created_at timestamp with time zone NOT NULL,
+  ack_timeout_seconds integer,
+  merge_window_ms integer,
+  CONSTRAINT webhook_endpoints_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id),
+  CONSTRAINT webhook_endpoints_pkey PRIMARY KEY (id),
+  CONSTRAINT webhook_endpoints_status_check CHECK (status = ANY (ARRAY['enabled'::text, 'disabled'::text]))
+);
+CREATE INDEX webhook_endpoints_by_app ON webhook_endpoints USING btree (app_id, livemode, id);
+
+CREATE TABLE workers (
+  id text COLLATE "C" NOT NULL,
+  role text NOT NULL,
+  seen_at timestamp with time zone NOT NULL,
+  CONSTRAINT workers_pkey PRIMARY KEY (id)
+);
