@@ -13,13 +13,19 @@ export interface Channels {
   close(): Promise<void>;
 }
 
-/** The one list of channels. */
+/** How each channel is made, unless it is off. A name in the contract that is missing here does not compile. */
+const MAKERS: Record<ChannelName, (config: Settings) => Channel | undefined> = {
+  telegram: (config) => createTelegram({ apiRoot: config.telegramApiRoot, linkRoot: config.telegramLinkRoot }),
+  imessage: () => createIMessage(),
+  whatsapp: (config) => (config.whatsappEnabled ? createWhatsApp({ apiRoot: config.whatsappApiRoot }) : undefined),
+};
+
 export function createChannels(config: Settings): Channels {
-  const channels = new Map<ChannelName, Channel>([
-    ["telegram", createTelegram({ apiRoot: config.telegramApiRoot, linkRoot: config.telegramLinkRoot })],
-    ["imessage", createIMessage()],
-  ]);
-  if (config.whatsappEnabled) channels.set("whatsapp", createWhatsApp({ apiRoot: config.whatsappApiRoot }));
+  const channels = new Map<ChannelName, Channel>();
+  for (const name of Object.keys(MAKERS) as ChannelName[]) {
+    const channel = MAKERS[name](config);
+    if (channel) channels.set(name, channel);
+  }
   return {
     names: [...channels.keys()],
     get(name) {

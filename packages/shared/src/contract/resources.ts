@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { CHANNEL_NAMES } from "./channels.ts";
 import { Content } from "./content.ts";
 import { idSchema } from "./ids.ts";
 import { ErrorObject } from "./service-error.ts";
@@ -7,7 +8,7 @@ export const Timestamp = v.pipe(v.string(), v.isoTimestamp());
 const Count = v.pipe(v.number(), v.integer());
 const Pairs = v.record(v.string(), v.string());
 
-export const ChannelName = v.picklist(["telegram", "whatsapp", "imessage"]);
+export const ChannelName = v.picklist(Object.keys(CHANNEL_NAMES) as (keyof typeof CHANNEL_NAMES)[]);
 export type ChannelName = v.InferOutput<typeof ChannelName>;
 
 export const DeliveredAs = v.strictObject({ type: v.string(), reason: v.string() });

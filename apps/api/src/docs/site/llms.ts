@@ -1,3 +1,4 @@
+import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { OpenApi } from "../document.ts";
 import type { JsonSchema } from "../json-schema.ts";
 import { parametersOf } from "./examples.ts";
@@ -10,7 +11,7 @@ export function llmsText(document: OpenApi, manual: Map<string, string>): string
   const routes = entriesOf(document).filter(({ path }) => path);
   const parts = [
     "# Switchboard",
-    "> One HTTP API through which an AI agent holds two-way conversations with people on Telegram.",
+    `> One HTTP API through which an AI agent holds two-way conversations with people on ${Object.values(CHANNEL_NAMES).join(", ")}.`,
     `This service is at ${url}. You can get a key yourself, with no account: begin at "A first conversation". ` +
       "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, " +
       `since a new one is a new app that nobody has joined. Exact schemas are at ${url}/openapi.json.`,

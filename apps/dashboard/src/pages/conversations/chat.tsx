@@ -1,4 +1,5 @@
 import type { InboxRow } from "@switchboard/shared/contract/admin";
+import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import { ArrowDown, ArrowLeft, MessageCircle, PanelRight } from "lucide-preact";
 import { Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -9,7 +10,7 @@ import { Badge, Button, Empty, ErrorNote, Icon, Link, Loaded } from "../../ui/in
 import { Avatar } from "./avatar.tsx";
 import { Bubble } from "./bubble.tsx";
 import { ControlBar } from "./control-bar.tsx";
-import { AUTHOR_NAMES, addressOf, CHANNEL_NAMES, dayOf, nameOf } from "./describe.ts";
+import { AUTHOR_NAMES, addressOf, dayOf, nameOf } from "./describe.ts";
 import { Details } from "./details.tsx";
 import type { ListPage } from "./inbox.tsx";
 import { ReplyBox } from "./reply-box.tsx";

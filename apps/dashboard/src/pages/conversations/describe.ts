@@ -1,13 +1,7 @@
 import type { Content } from "@switchboard/shared/contract/content";
-import type { ChannelName, Contact } from "@switchboard/shared/contract/resources";
+import type { Contact } from "@switchboard/shared/contract/resources";
 
 export const AUTHOR_NAMES = { agent: "Agent", human: "Staff", system: "System" };
-
-export const CHANNEL_NAMES: Record<ChannelName, string> = {
-  telegram: "Telegram",
-  whatsapp: "WhatsApp",
-  imessage: "iMessage",
-};
 
 const KIND_NAMES = { image: "Picture", video: "Video", audio: "Audio", document: "Document", sticker: "Sticker" };
 

@@ -1,11 +1,11 @@
 import type { InboxRow } from "@switchboard/shared/contract/admin";
+import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import type { Trace } from "@switchboard/shared/contract/trace";
 import type { ComponentChildren } from "preact";
 import { useApp } from "../../lib/context.ts";
 import { type QueryResult, useQuery } from "../../lib/hooks.ts";
 import { Badge, CopyField, Facts, Time } from "../../ui/index.ts";
-import { CHANNEL_NAMES } from "./describe.ts";
 import { TraceSummary } from "./trace.tsx";
 
 function Panel({ title, children }: { title: string; children: ComponentChildren }) {

@@ -1,3 +1,4 @@
+import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { encode } from "uqr";
@@ -5,8 +6,6 @@ import type { Page } from "../../lib/api.ts";
 import { useApp, useSession } from "../../lib/context.ts";
 import { useQuery } from "../../lib/hooks.ts";
 import { CopyField, Loaded, Note, Segmented } from "../../ui/index.ts";
-
-const CHANNELS = { telegram: "Telegram", imessage: "iMessage", whatsapp: "WhatsApp" };
 
 /** How a person reaches the app: a QR code and a link for each of its senders. */
 export function Join() {
@@ -26,7 +25,10 @@ export function Join() {
           );
         }
         const { link } = sender.address;
-        const options = [...new Set(data.map((it) => it.channel))].map((value) => ({ value, label: CHANNELS[value] }));
+        const options = [...new Set(data.map((it) => it.channel))].map((value) => ({
+          value,
+          label: CHANNEL_NAMES[value],
+        }));
         const isSimulated = simulator_url && link.startsWith(simulator_url);
         return (
           <div class="join">
@@ -50,7 +52,7 @@ export function Join() {
               <CopyField label="link" value={link} />
               <div>
                 <a class="button" href={link} target="_blank" rel="noreferrer">
-                  Open {isSimulated ? "the simulator" : CHANNELS[sender.channel]}
+                  Open {isSimulated ? "the simulator" : CHANNEL_NAMES[sender.channel]}
                 </a>
               </div>
             </div>

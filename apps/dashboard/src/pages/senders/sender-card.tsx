@@ -1,11 +1,12 @@
+import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { MessageCircle, Phone, Send } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { Badge, Card, Confirm, Facts, Icon, Note, Time, toast } from "../../ui/index.ts";
-import { addressOf, CHANNEL_NAMES, explain, standingOf } from "./standing.ts";
+import { addressOf, explain, standingOf } from "./standing.ts";
 import "./senders.css";
 
-const ICONS = { telegram: Send, whatsapp: Phone, imessage: MessageCircle };
+const ICONS: Partial<Record<Sender["channel"], typeof Send>> = { telegram: Send, whatsapp: Phone };
 const RATINGS = { green: "High", yellow: "Medium", red: "Low" };
 
 interface SenderCardProps {
@@ -23,7 +24,7 @@ export function SenderCard({ sender, canMend, facts, actions, children }: Sender
     <Card>
       <div class="sender-head">
         <span class={`sender-icon sender-${sender.channel}`}>
-          <Icon of={ICONS[sender.channel]} size={18} />
+          <Icon of={ICONS[sender.channel] ?? MessageCircle} size={18} />
         </span>
         <div class="sender-name">
           <div class="row">

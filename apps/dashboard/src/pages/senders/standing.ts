@@ -5,8 +5,6 @@ export interface Explanation {
   remedy: string;
 }
 
-export const CHANNEL_NAMES = { telegram: "Telegram", whatsapp: "WhatsApp", imessage: "iMessage" };
-
 /** By `status_reason` or `problem.code`. */
 const EXPLANATIONS: Record<string, [cause: string, remedy: string]> = {
   token_refused: ["The channel no longer accepts its token.", "Reconnect it with a current token."],

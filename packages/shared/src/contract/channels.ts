@@ -1,0 +1,2 @@
+/** Every channel, with the name that people know it by. The API's enums and the dashboard's labels follow from this. */
+export const CHANNEL_NAMES = { telegram: "Telegram", whatsapp: "WhatsApp", imessage: "iMessage" };
