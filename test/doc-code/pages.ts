@@ -23,6 +23,7 @@ export function codeOf(page, markdown = read(page)) {
 
 export const PAGES = [
   "README.md",
+  "CONTRIBUTING.md",
   ...filesIn("packages", "README.md"),
   ...filesIn("docs", ".md"),
   ...filesIn("examples", ".md"),
