@@ -59,6 +59,11 @@ describe("a webhook's answer", () => {
     ["a list with one bad piece", { reply: ["A", 42] }, "reply.1"],
     ["eleven pieces", { reply: numbered(11) }, "reply"],
     ["a bad fallback", { reply: "A", fallback: 42 }, "fallback"],
+    [
+      "an unknown field whose name is cut at an emoji",
+      { reply: { type: "text", text: "A", [`a${"😀".repeat(100)}`]: 1 } },
+      `reply.a${"😀".repeat(96)}\uFFFD`,
+    ],
     ["broken JSON", '{"reply": "A"', "body"],
     ["JSON past 1 MiB", '{"reply": "A"}'.padEnd(2 ** 20 + 1), "body"],
   ])("%s sends nothing, and is delivered with an invalid_request error", async (_, body, param) => {

@@ -55,7 +55,8 @@ export function readArguments({ input }: Tool, given: Fields = {}): Fields {
   const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
   const hint = `This tool takes ${known.join(", ") || "no arguments"}.`;
   const unknown = Object.keys(args).find((name) => !known.includes(name));
-  if (unknown !== undefined) throw errors.invalid(unknown.slice(0, 200), "is not a known argument", hint);
+  if (unknown !== undefined)
+    throw errors.invalid(unknown.slice(0, 200).toWellFormed(), "is not a known argument", hint);
   const missing = input.required?.find((name) => !(name in args));
   if (missing) throw errors.invalid(missing, "is required", hint);
   return args;

@@ -7,7 +7,8 @@ export function validate<S extends v.GenericSchema>(schema: S, input: unknown): 
   const result = v.safeParse(schema, input, { abortEarly: true, message: describe });
   if (result.success) return result.output;
   const { issue, path } = innermost(result.issues[0], []);
-  throw errors.invalid(path.join(".").slice(0, 200) || "body", issue.message);
+  // The cut may halve an emoji, and a refusal may have to be stored.
+  throw errors.invalid(path.join(".").slice(0, 200).toWellFormed() || "body", issue.message);
 }
 
 /** A union reports every option's complaint. The one that matched the input's type is the one meant. */
