@@ -5,6 +5,7 @@ import { WORST_MARKDOWN } from "../../bench/support/worst-markdown.ts";
 import { renderText, type TextPiece } from "../../packages/channels/src/telegram/render.ts";
 import { parseMarkdown } from "../../packages/channels/src/text/markdown.ts";
 import { plainText } from "../../packages/channels/src/text/rich-text.ts";
+import { markUp, splitToFit } from "../../packages/channels/src/whatsapp/render.ts";
 
 const RUNS = { seed: 20_260, numRuns: 150 };
 
@@ -97,6 +98,17 @@ it("neither loses nor repeats a character of the parsed text", () => {
     const pieces = renderText({ text, spans: spans.filter((span) => span.type !== "link") }, max);
     expect(shown(pieces)).toBe(visible(text));
     if ([...text].length <= max) expect(pieces.length).toBeLessThanOrEqual(1);
+  });
+  fc.assert(property, RUNS);
+});
+
+it("renders any markdown for WhatsApp within the limit, adding only markers", () => {
+  const bare = (text: string) => visible(text).replace(/[*_~`>]/g, "");
+  const property = fc.property(markdown, fc.constantFrom(60, 1024), (source, max) => {
+    const { text, spans } = parseMarkdown(source);
+    const pieces = splitToFit({ text, spans: spans.filter((span) => span.type !== "link") }, max).map(markUp);
+    expect(pieces.filter((piece) => piece.length > max || !piece.isWellFormed())).toEqual([]);
+    expect(bare(pieces.join(""))).toBe(bare(text));
   });
   fc.assert(property, RUNS);
 });

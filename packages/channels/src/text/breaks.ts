@@ -12,6 +12,8 @@ export function findBreak(text: string, start: number, limit: number): number {
     const kept = separator.trim().length;
     const at = reach.lastIndexOf(separator, room - kept);
     if (at <= 0) continue;
+    // A stop may carry a mark of its own.
+    if (kept > 0 && lastGraphemeEdge(reach, at + kept) !== at + kept) continue;
     // A short part is worth it only if that saves what follows from being cut.
     if (at >= room / 2 || endsWithin(text, start + at + separator.length, room, separator)) return start + at + kept;
   }

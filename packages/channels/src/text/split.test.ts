@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { plainText } from "./rich-text.ts";
 import { splitText } from "./split.ts";
@@ -31,4 +32,17 @@ it("carries formatting into the next part", () => {
     { text: "one two", spans: [{ type: "link", url: "u", start: 4, end: 7 }] },
     { text: "three", spans: [{ type: "link", url: "u", start: 0, end: 5 }] },
   ]);
+});
+
+it("ends no part within a grapheme, even after a full stop, and loses nothing", () => {
+  const unit = fc.constantFrom("a", "文", "e\u0301", "。", "。\u0301", "，\ufe0f", "👩‍💻", "🇵🇹", "1️⃣");
+  const units = fc.array(unit, { maxLength: 30, size: "max" });
+  const property = fc.property(units, fc.integer({ min: 5, max: 12 }), (graphemes, max) => {
+    const parts = split(graphemes.join(""), max, "utf16");
+    expect(parts.flatMap((part) => Array.from(new Intl.Segmenter().segment(part), (it) => it.segment))).toEqual(
+      graphemes,
+    );
+    expect(parts.filter(({ length }) => length > max)).toEqual([]);
+  });
+  fc.assert(property, { seed: 1 });
 });
