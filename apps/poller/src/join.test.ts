@@ -1,6 +1,7 @@
 import { newJoinCode } from "@switchboard/shared/store/join-codes";
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readJoinCode } from "./join.ts";
+import { readInviteCode, readJoinCode } from "./join.ts";
 
 const CODE = "quiet-lion-123456";
 const read = (text, linkPayload) => readJoinCode({ content: { type: "text", text }, linkPayload });
@@ -46,4 +47,19 @@ test("a link's payload joins only if it is a code", () => {
 test("the codes that apps are given can be read", () => {
   const codes = Array.from({ length: 2000 }, newJoinCode);
   expect(codes.map((code) => read(`join ${code}`))).toEqual(codes);
+});
+
+const readInvite = (text) => readInviteCode({ content: { type: "text", text } });
+
+test("an invite is read whatever words and numbers stand around it", () => {
+  const word = fc.oneof(fc.constantFrom("2", "10am", "- 3", "invite"), fc.string({ unit: "binary", maxLength: 8 }));
+  const groups = ["012345", "678901", "234567", "890123"];
+  const property = fc.property(word, fc.constantFrom("-", "\u2013", " - ", " "), word, (before, dash, after) => {
+    expect(readInvite(`${before} ${["Invite", ...groups].join(dash)} ${after}`)).toBe(groups.join(""));
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("a list of numbers to invite is an ordinary message", () => {
+  expect(readInvite("invite 5550 0101 5550 0102 5550 0103 5550 0104")).toBeUndefined();
 });

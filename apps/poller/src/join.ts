@@ -1,6 +1,8 @@
 import type { InboundMessage } from "@switchboard/channels/inbound";
 
 const CODE = /^[a-z]{2,20}-[a-z]{2,20}-\d{1,10}$/;
+/** Grouped as issued, which shows where it ends even when a number follows. */
+const GROUPED_INVITE = /invite((?:[\s\p{Pd}−]+\d{6}){4})(?!\d)/u;
 const MAX_JOIN_LENGTH = 200;
 
 const evenOut = (text: string) =>
@@ -26,7 +28,10 @@ export function readJoinCode({ content, linkPayload }: InboundMessage): string |
 /** The digits of an invite's code: a whole one among a few other words, or a mistyped one that stands alone. */
 export function readInviteCode({ content }: InboundMessage): string | undefined {
   if (content.type !== "text" || content.text.length > MAX_JOIN_LENGTH) return undefined;
-  const text = evenOut(content.text).replace(/[\s\p{Pd}−]/gu, "");
+  const even = evenOut(content.text);
+  const grouped = GROUPED_INVITE.exec(even)?.[1];
+  if (grouped) return grouped.replace(/\D/g, "");
+  const text = even.replace(/[\s\p{Pd}−]/gu, "");
   return (/invite(\d{24})(?!\d)/.exec(text) ?? /^\/?(?:join|start)invite(\d{12,})[.!。]*$/.exec(text))?.[1];
 }
 
