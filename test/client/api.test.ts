@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { sign } from "../../apps/dispatcher/src/signature.ts";
 import { Switchboard, signWebhook, verifyWebhook } from "../../packages/client/src/node.ts";
@@ -117,6 +118,18 @@ describe("verifyWebhook", () => {
   ])("refuses as %s (%#)", (reason, change) =>
     expect(verifyWebhook({ ...good, ...change })).rejects.toMatchObject({ name: "WebhookError", reason }),
   );
+
+  test("accepts any body that the service signed, and no header with a character changed", async () => {
+    const change = fc.tuple(fc.nat(79), fc.constantFrom(..."09afx=,é"));
+    const property = fc.asyncProperty(fc.json({ stringUnit: "binary" }), change, async (body, [at, character]) => {
+      const signature = sign(body, [good.secret], now);
+      fc.pre(signature[at] !== character);
+      expect(await verifyWebhook({ ...good, body: Buffer.from(body), signature })).toEqual(JSON.parse(body));
+      const changed = signature.slice(0, at) + character + signature.slice(at + 1);
+      await expect(verifyWebhook({ ...good, body, signature: changed })).rejects.toHaveProperty("name", "WebhookError");
+    });
+    await fc.assert(property, { seed: 1, numRuns: 50 });
+  });
 
   test("names a parsed body and a missing secret", async () => {
     await expect(verifyWebhook({ ...good, body: {} })).rejects.toThrow("raw request body");

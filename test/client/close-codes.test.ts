@@ -109,3 +109,17 @@ test("a signal ends a waiting loop, and leaves no timer", async () => {
   expect((await next).done).toBe(true);
   expect(vi.getTimerCount()).toBe(0);
 });
+
+test.each([null, 5, {}, { type: "event" }, { type: "event", event: {} }, { type: "error", ref: 1, error: null }])(
+  "the broken frame %j costs a connection, but not the place in the log",
+  async (frame) => {
+    const { stream, sockets, events } = await played();
+    sockets[0].give(frame);
+    await pass(250);
+    expect(sockets.map(({ after }) => after)).toEqual(["evt_0", "evt_0"]);
+    sockets[1].give({ type: "of_a_later_version" });
+    sockets[1].give({ type: "event", event: { id: "evt_1" } });
+    expect((await events.next()).value).toEqual({ id: "evt_1" });
+    stream.close();
+  },
+);

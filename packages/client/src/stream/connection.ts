@@ -16,6 +16,17 @@ interface Listener {
 /** A web WebSocket neither sends nor shows pings. An older service refuses this frame, which is an answer too. */
 const PROBE = '{"type":"ping","ref":"ping"}';
 
+/** Checks only what the stream itself relies on, so that a later service may add types and fields. */
+function readFrame(data: unknown): ServerFrame | undefined {
+  try {
+    const frame = JSON.parse(String(data));
+    const needed = frame.type === "event" ? frame.event.id : frame.type === "error" ? frame.error.type : frame.type;
+    return typeof needed === "string" ? frame : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** One socket, watched for silence. Nothing is heard from it once it has ended. */
 export class Connection {
   readonly ended: Promise<Ending>;
@@ -42,12 +53,8 @@ export class Connection {
     socket.addEventListener("message", ({ data }) => {
       if (!this.#finish) return;
       this.#expectLife();
-      let frame: ServerFrame;
-      try {
-        frame = JSON.parse(String(data));
-      } catch {
-        return this.end(1006);
-      }
+      const frame = readFrame(data);
+      if (!frame) return this.end(1006);
       if (frame.type === "reconnect") return this.end(1012);
       // A dead key may first show as the answer to a send.
       if (frame.type === "error" && (frame.ref === undefined || frame.error.type === "authentication"))
