@@ -207,3 +207,32 @@ test("calls count against the key's rate limit", async () => {
   expect((await api.client(key).get("/v1/app")).status).toBe(429);
   expect((await post(api.runtime.config.baseUrl, key, toolCall("whoami"))).status).toBe(429);
 });
+
+test("a web page of another site is refused, and no other origin", async () => {
+  const { key } = await cluster.sandboxApp();
+  for (const [origin, status] of [
+    ["http://other.example:8080", 403],
+    ["https://localhost.example", 403],
+    [cluster.url, 200],
+    ["http://localhost:6274", 200],
+    ["vscode-file://vscode-app", 200],
+  ]) {
+    const headers = { origin, authorization: `Bearer ${key}` };
+    const body = JSON.stringify(toolCall("whoami"));
+    expect((await fetch(`${cluster.url}/mcp`, { method: "POST", headers, body })).status, origin).toBe(status);
+  }
+});
+
+test("the listing is one page, so a cursor is refused", async () => {
+  const { key } = await cluster.sandboxApp();
+  const answer = await post(cluster.url, key, { jsonrpc: "2.0", id: 1, method: "tools/list", params: { cursor: "2" } });
+  expect((await answer.json()).error).toMatchObject({ code: -32602 });
+});
+
+test("a list that a tool cannot page says when it is cut short", async () => {
+  const { test: app } = await cluster.operatorApp();
+  const mcp = await connect(cluster.url, app.key);
+  expect(await mcp.call("sandbox_join")).not.toHaveProperty("note");
+  await Promise.all(Array.from({ length: 21 }, () => cluster.person().say(`join ${app.joinCode}`)));
+  await eventually(() => mcp.call("sandbox_join")).toHaveProperty("note", expect.stringContaining("20 conversations"));
+});

@@ -4,7 +4,7 @@ import { ERROR_STATUS, ErrorObject } from "@switchboard/shared/contract/service-
 import { fields, maybe, text, validate } from "@switchboard/shared/contract/validate";
 import { readManual, splitErrors } from "../docs/site/manual.ts";
 import type { Page } from "../http/paging.ts";
-import { callRoute, fromRoute } from "./routes.ts";
+import { callRoute, fromRoute, noteIfCut } from "./routes.ts";
 import { bodyShape } from "./schemas.ts";
 import type { Tool } from "./tool.ts";
 
@@ -37,10 +37,10 @@ export const COMMON_TOOLS: Tool[] = [
     name: "whoami",
     title: "Show the app",
     description: "This key's app, mode and senders, and what is left of its allowance if it has one.",
-    output: { properties: { ...app.output.properties, senders: { type: "array" } } },
+    output: { properties: { ...app.output.properties, senders: { type: "array" }, note: { type: "string" } } },
     async run(exchange) {
       const senders = await callRoute<Page<Sender>>(exchange, "listSenders", { limit: 100 });
-      return { ...(await app.run(exchange, {})), senders: senders.data };
+      return { ...(await app.run(exchange, {})), senders: senders.data, ...noteIfCut(senders, "senders") };
     },
   },
   {

@@ -5,12 +5,14 @@ import { admitRequest } from "../auth/admission.ts";
 import type { KeyHolder } from "../auth/keys.ts";
 import { describeFault } from "../http/faults.ts";
 import type { Services } from "../services.ts";
+import { checkOrigin } from "./origin.ts";
 
 /** Serves MCP. The SDK and the tools load with the first admitted request, so most processes never hold them. */
 export function mountMcp(server: FastifyInstance, services: Services): void {
   const callers = new WeakMap<FastifyRequest, KeyHolder | undefined>();
   server.post("/mcp", {
     async onRequest(request, reply) {
+      checkOrigin(services.runtime.config.baseUrl, request.headers.origin);
       callers.set(request, await admitRequest(services, request, reply, { keyed: true }));
       // The body is JSON whatever its label: `curl -d` calls it a form.
       request.headers["content-type"] = "application/json";

@@ -1,6 +1,7 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { readIdempotency } from "../http/idempotency.ts";
+import type { Page } from "../http/paging.ts";
 import { Prepared, type Route } from "../http/route.ts";
 import { runRoute } from "../http/run.ts";
 import { ROUTES } from "../routes.ts";
@@ -44,6 +45,11 @@ export async function callRoute<Answer extends object = Fields>(
   // The repeat of a refused request gets the first refusal as an answer.
   if (status >= 400) throw new ServiceError(parsed.error);
   return parsed;
+}
+
+/** For a tool that shows one page and takes no cursor: a model would take that for the whole list. */
+export function noteIfCut({ data, has_more }: Page<unknown>, list: "senders" | "conversations"): { note?: string } {
+  return has_more ? { note: `Only ${data.length} ${list} are shown. GET /v1/${list} pages through all.` } : {};
 }
 
 /** As in a URL: numbers are text, and what is empty is absent. */

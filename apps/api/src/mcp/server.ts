@@ -29,7 +29,11 @@ export function createMcpServer(exchange: Exchange): Server {
     { capabilities: { tools: {} }, instructions },
   );
 
-  server.setRequestHandler("tools/list", () => ({ tools: tools.map(listingOf) }));
+  server.setRequestHandler("tools/list", ({ params }) => {
+    if (params?.cursor)
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, "No such cursor: all tools are on one page.");
+    return { tools: tools.map(listingOf) };
+  });
   server.setRequestHandler("tools/call", async ({ params }) => {
     const names = tools.map(({ name }) => name).join(", ");
     const tool = tools.find(({ name }) => name === params.name);

@@ -2,7 +2,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Conversation, Sender } from "@switchboard/shared/contract/resources";
 import type { Page } from "../http/paging.ts";
 import { EVENT_TOOLS } from "./event-tools.ts";
-import { callRoute, fromRoute } from "./routes.ts";
+import { callRoute, fromRoute, noteIfCut } from "./routes.ts";
 import type { Exchange, Tool } from "./tool.ts";
 
 export const TEST_INSTRUCTIONS =
@@ -34,15 +34,21 @@ export const TEST_TOOLS: Tool[] = [
     effect: "reads",
     input: { properties: {} },
     output: {
-      properties: { join_message: { type: "string" }, senders: { type: "array" }, conversations: { type: "array" } },
+      properties: {
+        join_message: { type: "string" },
+        senders: { type: "array" },
+        conversations: { type: "array" },
+        note: { type: "string" },
+      },
     },
     async run(exchange) {
-      const senders = await callRoute<Page<Sender>>(exchange, "listSenders");
+      const senders = await callRoute<Page<Sender>>(exchange, "listSenders", { limit: 100 });
       const conversations = await listConversations(exchange);
       return {
         join_message: `join ${exchange.caller.joinCode}`,
         senders: senders.data,
         conversations: conversations.data.map(({ id, channel, last_inbound_at }) => ({ id, channel, last_inbound_at })),
+        ...noteIfCut(conversations, "conversations"),
       };
     },
   },
