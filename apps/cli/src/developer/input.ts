@@ -1,11 +1,14 @@
 import { buffer } from "node:stream/consumers";
 import { EVENT_TYPES, type EventType } from "@switchboard/shared/contract/events";
 import { isLoopback } from "@switchboard/shared/util/loopback";
+import { decode } from "../system/decode.ts";
 import { CommandError } from "./command-error.ts";
+
+const unquote = (text: string) => text.trim().replace(/^(["'])(.*)\1$/, "$2");
 
 /** An address as people type it: `3000/hook` and `localhost:3000` are local, and a bare remote host is https. */
 export function readAddress(typed: string, source: string): URL {
-  const text = typed.trim().replace(/^:?(\d{1,5})(?=$|[/?])/, "localhost:$1");
+  const text = unquote(typed).replace(/^:?(\d{1,5})(?=$|[/?])/, "localhost:$1");
   const hasScheme = text.includes("://");
   const whole = hasScheme ? text : `http://${text}`;
   const url = !text.startsWith("/") && URL.canParse(whole) ? new URL(whole) : undefined;
@@ -36,9 +39,7 @@ export function readTypes(typed: string[] | undefined): EventType[] | undefined 
 export async function readStdin(): Promise<string> {
   const bytes = await buffer(process.stdin);
   try {
-    // Windows PowerShell writes UTF-16. The decoder drops either byte order mark.
-    const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/(\r?\n)+$/, "");
+    return decode(bytes, { fatal: true }).replace(/(\r?\n)+$/, "");
   } catch {
     throw new CommandError("Standard input is not UTF-8 text.", "Convert it, or send a file with --file.");
   }
@@ -46,5 +47,5 @@ export async function readStdin(): Promise<string> {
 
 /** A key or token with whatever was copied along. `-` reads it from standard input, out of the shell's history. */
 export async function readSecret(typed: string): Promise<string> {
-  return (typed === "-" ? await readStdin() : typed).trim().replace(/^(["'])(.*)\1$/, "$2");
+  return unquote(typed === "-" ? await readStdin() : typed);
 }

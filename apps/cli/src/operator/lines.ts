@@ -1,10 +1,11 @@
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/api/senders/lines";
 import { type Channels, createChannels } from "@switchboard/channels/channels";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
+import { decode } from "../system/decode.ts";
 import { getApp } from "./apps.ts";
 import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
@@ -46,7 +47,8 @@ export async function connect(options: ConnectOptions): Promise<void> {
   if (!options.app === !shared)
     throw new SetupError("Give either --app with an app's id, or --shared for a sandbox line.");
   if (shared && canStart) throw new SetupError("A shared line reaches only people who joined: leave out --can-start.");
-  const password = options.password === "-" ? (await text(process.stdin)).replace(/\r?\n$/, "") : options.password;
+  const password =
+    options.password === "-" ? decode(await buffer(process.stdin)).replace(/\r?\n$/, "") : options.password;
   await withChannels(async (runtime, channels) => {
     const app = options.app ? (await getApp(runtime.sql, options.app)).id : null;
     const line = await connectLine(runtime, channels, { app, url, password, canStart });

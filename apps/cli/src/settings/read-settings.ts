@@ -2,20 +2,26 @@ import { readFile } from "node:fs/promises";
 import { type Environment, parseSettings, type Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { parse } from "dotenv";
+import { decode } from "../system/decode.ts";
 import { errorCode } from "../system/error-code.ts";
+import { doubtsAbout } from "./env-doubts.ts";
 
-export const readSettings = async (): Promise<Settings> => parseSettings(await readEnvironment());
+export async function readSettings(): Promise<Settings> {
+  const { environment, doubts } = await readEnvironment();
+  for (const doubt of doubts) console.error(doubt);
+  return parseSettings(environment);
+}
 
 /** The environment, over the `.env` file of the working folder. */
-export async function readEnvironment(): Promise<Environment> {
-  return { ...parse(await readEnvFile()), ...process.env };
+export async function readEnvironment(): Promise<{ environment: Environment; doubts: string[] }> {
+  const text = await readEnvFile();
+  const parsed = parse(text);
+  return { environment: { ...parsed, ...process.env }, doubts: doubtsAbout(text, parsed) };
 }
 
 async function readEnvFile(): Promise<string> {
   try {
-    const bytes = await readFile(".env");
-    // Windows PowerShell writes UTF-16. The decoder drops either byte order mark.
-    return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+    return decode(await readFile(".env"));
   } catch (error) {
     const code = errorCode(error);
     // A folder of that name is most likely a Python environment.

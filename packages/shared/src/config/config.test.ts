@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { parseSettings, requireConfig } from "./config.ts";
@@ -25,6 +26,20 @@ test.each([
   [{ HOST: "0.0.0.0" }, { host: "0.0.0.0", baseUrl: "http://127.0.0.1:8080" }],
   [{ HOST: "::1" }, { baseUrl: "http://[::1]:8080" }],
   [{ BASE_URL: "https://example.com/chat//" }, { baseUrl: "https://example.com/chat" }],
+  [{ BASE_URL: "HTTPS://Example.com:443/" }, { baseUrl: "https://example.com" }],
+  [{ HOST: "[::1]" }, { host: "::1" }],
+  [{ DATA_DIR: "~/data" }, { dataDir: resolve(homedir(), "data") }],
+  [{ KEY_REQUESTS_PER_MINUTE: "12,000" }, { keyRequestsPerMinute: 12_000 }],
+  [
+    { WHATSAPP_ENABLED: "Y", LOG_LEVEL: "WARNING" },
+    { whatsappEnabled: true, logLevel: "warn" },
+  ],
+  [{ TELEGRAM_SANDBOX_TOKEN: "bot 123: abc" }, { telegramSandboxToken: "123:abc" }],
+  [{ REDIS_URL: "redis://:1/a#b?%@cache/2" }, { redisUrl: "redis://:1%2Fa%23b%3F%25@cache/2" }],
+  [{ DATABASE_URL: "postgres://me:a/b@c@db/app?user=a@b" }, { databaseUrl: "postgres://me:a%2Fb%40c@db/app?user=a@b" }],
+  [{ DATABASE_URL: "postgres://me:a%2Fb@one:1,[::1]:2/app" }, { databaseUrl: "postgres://me:a%2Fb@one:1,[::1]:2/app" }],
+  [{ DATABASE_URL: "postgres:///app?host=/run/pg" }, { databaseUrl: "postgres:///app?host=/run/pg" }],
+  [{ S3_URL: "https://KEY:a/b+c@s3.test/bucket" }, { s3Url: "https://KEY:a%2Fb%2Bc@s3.test/bucket" }],
   [{ LOG_LEVEL: "WARN" }, { logLevel: "warn" }],
   [{ SANDBOX_KEYS_PER_HOUR: "0" }, { sandboxKeysPerHour: 0 }],
   [{ WEBHOOK_ALLOW_PRIVATE: "False" }, { webhookAllowPrivate: false }],
@@ -44,6 +59,12 @@ test.each([
   ["BASE_URL", "https://example.org/?a=b"],
   ["DATABASE_URL", "mysql://me:hunter2@db/app"],
   ["REDIS_URL", "cache:6379"],
+  ["HOST", "localhost:8080"],
+  ["DATABASE_URL", "postgres://me:hunter"],
+  ["DATABASE_URL", "postgres://me:a@b/c@db/app"],
+  ["REDIS_URL", "redis://:a@b/c@cache"],
+  ["TRUSTED_PROXIES", "10/8"],
+  ["TRUSTED_PROXIES", "010.0.0.1"],
   ["REDIS_PREFIX", "a:*"],
   ["SECRET_KEY", "hunter2"],
   ["LOG_LEVEL", "loud"],
@@ -57,6 +78,14 @@ test.each([
   expect(parse).toThrow(SetupError);
   expect(parse).toThrow(new RegExp(`^${name} is not valid: set it to .+\\.$`));
   expect(parse).not.toThrow(value);
+});
+
+test.each([
+  ["“9000”", "curly quotes"],
+  ["\u200e9000", "an invisible character"],
+  ["9000 # the API", "a comment"],
+])("PORT=%s is refused for holding %s", (PORT, cause) => {
+  expect(() => parseSettings({ PORT })).toThrow(`as it holds ${cause}:`);
 });
 
 test.each(["DATABASE_URL", "REDIS_URL", "SECRET_KEY"])("a role needs %s", (name) => {

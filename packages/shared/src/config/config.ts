@@ -1,8 +1,20 @@
+import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { botToken } from "../contract/bot-token.ts";
 import { fileSettings, fileVariables } from "../files/settings.ts";
-import { addressRanges, count, flag, flagOrRanges, httpRoot, port, serverUrl, wholeNumber } from "./fields.ts";
+import {
+  addressRanges,
+  count,
+  flag,
+  flagOrRanges,
+  host,
+  httpRoot,
+  port,
+  postgresUrl,
+  redisUrl,
+  wholeNumber,
+} from "./fields.ts";
 import { SetupError } from "./setup-error.ts";
 import { signInSettings, signInVariables } from "./sign-in.ts";
 
@@ -12,19 +24,26 @@ const GRAPH_API = "https://graph.facebook.com/v25.0";
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
 const Variables = v.object({
-  HOST: v.optional(v.pipe(v.string(), v.regex(/^[\w.:-]+$/, "a host name or address like 127.0.0.1")), "127.0.0.1"),
+  HOST: v.optional(host, "127.0.0.1"),
   PORT: v.optional(port, "8080"),
   BASE_URL: v.optional(httpRoot("https://switchboard.example.com")),
   METRICS_PORT: v.optional(port),
   SIMULATOR_HOST: v.optional(v.picklist(["127.0.0.1", "0.0.0.0"], "127.0.0.1, or 0.0.0.0 in a container"), "127.0.0.1"),
   SIMULATOR_PORT: v.optional(port),
   DATA_DIR: v.optional(v.string(), ".data"),
-  DATABASE_URL: v.optional(serverUrl(["postgres", "postgresql"], "postgres://user:password@host:5432/switchboard")),
-  REDIS_URL: v.optional(serverUrl(["redis", "rediss"], "redis://:password@host:6379")),
+  DATABASE_URL: v.optional(postgresUrl),
+  REDIS_URL: v.optional(redisUrl),
   REDIS_PREFIX: v.optional(v.pipe(v.string(), v.regex(/^[\w-]+$/, "letters, digits, - and _ only")), "switchboard"),
   SECRET_KEY: v.optional(v.pipe(v.string(), v.minLength(32, "32 or more characters (try `openssl rand -hex 32`)"))),
   SECRET_KEY_PREVIOUS: v.optional(v.pipe(v.string(), v.minLength(32, "the other key, of 32 or more characters"))),
-  LOG_LEVEL: v.optional(v.pipe(v.string(), v.toLowerCase(), v.picklist(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`))),
+  LOG_LEVEL: v.optional(
+    v.pipe(
+      v.string(),
+      v.toLowerCase(),
+      v.transform((level) => (level === "warning" ? "warn" : level)),
+      v.picklist(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`),
+    ),
+  ),
   TELEGRAM_SANDBOX_TOKEN: v.optional(botToken("a bot token from @BotFather, like 123456:ABC-DEF")),
   TELEGRAM_API_ROOT: v.optional(httpRoot("https://api.telegram.org")),
   TELEGRAM_LINK_ROOT: v.optional(httpRoot("https://t.me"), "https://t.me"),
@@ -47,6 +66,13 @@ const Variables = v.object({
   SHUTDOWN_GRACE_SECONDS: v.optional(wholeNumber(0, 3600), "25"),
 });
 
+/** What spoils a value that looks right to its writer. */
+const STRAYS = [
+  [/[‘’“”]/, "curly quotes"],
+  [/\p{Cf}/u, "an invisible character"],
+  [/\s#/, "a comment"],
+] as const;
+
 export const SETTING_NAMES = Object.keys(Variables.entries);
 
 /** The settings as given. What only `up` can supply (server URLs, the secret key) may be missing. */
@@ -59,17 +85,22 @@ export function parseSettings(environment: Environment) {
   const result = v.safeParse(Variables, tidy(environment), { abortEarly: true });
   if (!result.success) {
     const [issue] = result.issues;
-    throw new SetupError(`${v.getDotPath(issue)} is not valid: set it to ${issue.message}.`);
+    const name = v.getDotPath(issue) ?? "";
+    const stray = STRAYS.find(([pattern]) => pattern.test(environment[name]?.trim() ?? ""))?.[1];
+    throw new SetupError(`${name} is not valid${stray ? `, as it holds ${stray}` : ""}: set it to ${issue.message}.`);
   }
   const env = result.output;
   return {
     host: env.HOST,
     port: env.PORT,
-    baseUrl: env.BASE_URL ?? `http://${hostForLinks(env.HOST)}:${env.PORT}`,
+    // As a browser spells it, since origins are compared.
+    baseUrl: env.BASE_URL
+      ? new URL(env.BASE_URL).href.replace(/\/+$/, "")
+      : `http://${hostForLinks(env.HOST)}:${env.PORT}`,
     metricsPort: env.METRICS_PORT,
     simulatorHost: env.SIMULATOR_HOST,
     simulatorPort: env.SIMULATOR_PORT ?? env.PORT + 1,
-    dataDir: resolve(env.DATA_DIR),
+    dataDir: resolve(env.DATA_DIR.replace(/^~(?=\/|$)/, homedir)),
     databaseUrl: env.DATABASE_URL,
     redisUrl: env.REDIS_URL,
     redisPrefix: env.REDIS_PREFIX,

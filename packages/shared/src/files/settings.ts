@@ -1,9 +1,10 @@
 import * as v from "valibot";
+import { escapeCredentials } from "../config/credential-url.ts";
 import { wholeNumber } from "../config/fields.ts";
 
-function address(pattern: RegExp, message: string) {
+function address(pattern: RegExp, message: string, prepare = (text: string) => text) {
   const isValid = (text: string) => pattern.test(text) && URL.canParse(text) && !/%(?![\da-f]{2})/i.test(text);
-  return v.optional(v.pipe(v.string(), v.check(isValid, message)));
+  return v.optional(v.pipe(v.string(), v.transform(prepare), v.check(isValid, message)));
 }
 
 /** The environment variables about files. No message repeats a value, which may hold a secret. */
@@ -12,6 +13,7 @@ export const fileVariables = {
   S3_URL: address(
     /^https?:\/\/[^:/?#\s]+:[^/?#\s]+@[^#\s]+$/i,
     "a URL like https://KEY:SECRET@s3.example.com/bucket?region=eu-west-1, with any / in the secret written as %2F",
+    escapeCredentials,
   ),
   CLAMAV_URL: address(
     /^(tcp:\/\/[^/\s]+\/?|unix:\/\/\/.+)$/,

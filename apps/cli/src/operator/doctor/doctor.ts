@@ -11,7 +11,7 @@ import { readIfPresent } from "../../system/files.ts";
 import { type OutputOptions, print } from "../output.ts";
 import { checkBots } from "./bots.ts";
 import { checkFileStore, checkScanner } from "./files.ts";
-import { type Check, type Finding, faultOf, ok, skipped } from "./findings.ts";
+import { type Check, type Finding, faultOf, ok, skipped, warning } from "./findings.ts";
 import { checkPostgres, checkSecrets } from "./postgres.ts";
 import { checkRedis } from "./redis.ts";
 import { checkSettings, parseLeniently } from "./settings.ts";
@@ -48,13 +48,18 @@ async function examine(): Promise<Report> {
     }
   }
 
-  const environment = await readEnvironment();
+  const { environment, doubts } = await readEnvironment();
   const parsed = parseLeniently(environment);
   const settings = await withWhatUpKeeps(parsed.settings);
   const opened: { sql?: Database; redis?: Redis } = {};
   const working: typeof opened & { schema?: Database } = {};
 
-  await run("settings", () => checkSettings(environment, settings, parsed.invalid));
+  await run("settings", () =>
+    checkSettings(environment, settings, [
+      ...parsed.invalid,
+      ...doubts.map((doubt) => warning(doubt, "Correct .env.")),
+    ]),
+  );
   await run("postgres", async function* () {
     opened.sql = createDatabase(
       required("DATABASE_URL", settings.databaseUrl, "the address of your Postgres"),
