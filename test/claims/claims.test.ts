@@ -118,6 +118,22 @@ test("the browser revives an expired key for 30 days, and never a revoked one", 
   expect(await Promise.all([revived, unticked, revoked, lapsed].map(statusOfKey))).toEqual([200, 401, 401, 401]);
 });
 
+test("an expired app takes no join and no invite until it is claimed, and people stay where they were", async () => {
+  const [expired, { app, person }] = [await cluster.sandboxApp(), await cluster.chat()];
+  const invite = { sender: expired.created.senders[0].id, external_id: "ada", expires_in_seconds: 30 * 86_400 };
+  const opening = `/start ${new URL((await expired.post("/v1/invites", invite)).body.link).searchParams.get("start")}`;
+  cluster.clock.advance({ days: 7, minutes: 1 });
+  for (const text of [`join ${expired.joinCode}`, opening]) {
+    await person.say(text);
+    expect((await person.next()).text).toContain("has expired");
+  }
+  await person.say("Still here");
+  expect((await app.nextEvent("message.received")).data.message.content.text).toBe("Still here");
+  await claim(await signIn(cluster), expired);
+  await person.say(opening);
+  expect((await expired.nextEvent("conversation.started")).data.via).toBe("invite");
+});
+
 test("retention removes old sign-ins and unclaimed apps, but not a claimed app that has no key", async () => {
   const [claimed, unclaimed] = await times(2, () => cluster.sandboxApp());
   await claim(await signIn(cluster), claimed, false);

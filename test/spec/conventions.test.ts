@@ -223,3 +223,11 @@ test("an absent value is left out of every answer, never null", async () => {
 test.each(["/healthz", "/readyz"])("%s needs no key", async (path) => {
   expect((await fetch(cluster.url + path)).status).toBe(200);
 });
+
+test("an id in a path or a cursor may have white space around it, and a list may be written type[]", async () => {
+  const { app, conversation } = chat;
+  expect((await app.get(`/v1/conversations/%20${conversation}%0D`)).body.id).toBe(conversation);
+  const [started] = (await app.get("/v1/events")).body.data;
+  expect((await app.get(`/v1/events?after=${started.id}%0D`)).status).toBe(200);
+  expect((await app.get("/v1/events?type[]=typing.started&type[]=typing.stopped")).body.data).toEqual([]);
+});

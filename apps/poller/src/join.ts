@@ -46,6 +46,7 @@ export const notices = {
   joinedUncovered: (app: string) =>
     `You're connected to ${app}, but its sandbox allowance does not cover this channel, so it can't answer you here.`,
   alreadyJoined: (app: string) => `You're already connected to ${app}.`,
+  expiredApp: (app: string) => `The sandbox of ${app} has expired. It can be joined again once its maker claims it.`,
   unknownCode: "No app has that join code. Check it and send it again.",
   unknownInvite: "That invite isn't valid. Check the link, or ask for a new one.",
   usedInvite: "That invite has already been used.",

@@ -111,9 +111,10 @@ export function readBody(bytes: Buffer | undefined): unknown {
   return text.trim() === "" ? {} : parseJson(text);
 }
 
-/** An empty parameter counts as absent, as in `?after=$LAST` on a first call. */
+/** An empty parameter counts as absent, as in `?after=$LAST` on a first call. Axios writes a list as `type[]=`. */
 export function readQuery(request: FastifyRequest): Record<string, unknown> {
-  return storable(Object.fromEntries(Object.entries(request.query as object).filter(([, value]) => value !== "")));
+  const given = Object.entries(request.query as object).filter(([, value]) => value !== "");
+  return storable(Object.fromEntries(given.map(([name, value]) => [name.replace(/\[\]$/, ""), value])));
 }
 
 export function signalOf(reply: FastifyReply, stopping: AbortSignal): AbortSignal {

@@ -16,7 +16,7 @@ export function wholeNumberParam(min: number, max: number) {
   );
 }
 
-export const Cursor = v.pipe(v.string("must be given once"), v.maxLength(64));
+export const Cursor = v.pipe(v.string("must be given once"), v.trim(), v.maxLength(64));
 
 export const pageFields = {
   limit: v.optional(wholeNumberParam(1, 100), "20"),

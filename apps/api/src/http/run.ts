@@ -15,6 +15,7 @@ type Admitted = Omit<AnyCall, keyof Services | "commit">;
 
 /** Validates a request and runs its route, once per idempotency key. HTTP and MCP both come through here. */
 export async function runRoute(services: Services, route: Route, request: Admitted): Promise<unknown> {
+  request.id = request.id.trim();
   try {
     return await validateAndRun(services, route, request);
   } catch (fault) {

@@ -1,8 +1,10 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
+import { iso } from "@switchboard/shared/runtime/clock";
 import { type AllowanceRow, covers, lockAllowancesOf, seatOf } from "@switchboard/shared/store/allowances";
 import type { AppRow } from "@switchboard/shared/store/apps";
-import { type Queryable, rows } from "@switchboard/shared/store/database";
+import { rows } from "@switchboard/shared/store/database";
+import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { looksIssued, notices, readJoinCode } from "../join.ts";
 import { type Arrival, isNewMessage } from "./arrival.ts";
@@ -17,7 +19,7 @@ const keyOf = ({ sender_id, recipient }: Omit<Membership, "app_id">) => `${sende
 const personOf = ({ lease, inbound }: Arrival) => ({ sender_id: lease.sender_id, recipient: inbound.person.recipient });
 
 /** Gives each arrival on a shared sender to the app that its person had joined by then, and carries out joins. */
-export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise<void> {
+export async function routeSandbox({ sql, now }: Transaction, arrivals: Arrival[]): Promise<void> {
   if (arrivals.length === 0) return;
   const codes = arrivals.map(({ inbound }) => (isNewMessage(inbound) ? readJoinCode(inbound) : undefined));
   const inviting = arrivals.flatMap(({ invite }) => invite?.app_id ?? []);
@@ -26,8 +28,12 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
       select m.* from json_to_recordset(${rows(sql, arrivals.map(personOf))}) p(sender_id text, recipient text)
       join memberships m on m.recipient = any(array[p.recipient]) and m.sender_id = p.sender_id`,
     codes.some(Boolean) || inviting.length > 0
-      ? sql<AppRow[]>`select * from apps where id = any(${inviting}::text[])
-          or (join_code = any(${codes.filter(Boolean) as string[]}::text[]) and status = 'active')`
+      ? sql<(AppRow & { lapsed: boolean })[]>`
+          select *, claim_token_hash is not null and not exists (
+            select from api_keys where app_id = apps.id and revoked_at is null
+              and (expires_at is null or expires_at > ${iso(now)})) as lapsed
+          from apps where id = any(${inviting}::text[])
+            or (join_code = any(${codes.filter(Boolean) as string[]}::text[]) and status = 'active')`
       : [],
   ]);
   const allowances = await lockAllowancesOf(
@@ -53,6 +59,11 @@ export async function routeSandbox(sql: Queryable, arrivals: Arrival[]): Promise
     const code = codes[index];
     const app = arrival.invite ? appById.get(arrival.invite.app_id) : code ? appByCode.get(code) : undefined;
     const key = keyOf(personOf(arrival));
+    if (app?.lapsed) {
+      // Joining would take the person from an app that works to one that has no key to read with.
+      Object.assign(arrival, { notice: notices.expiredApp(app.name), invite: undefined, scope: undefined });
+      continue;
+    }
     if (app && !arrival.invite && memberships.get(key)?.app_id === app.id) {
       arrival.notice = notices.alreadyJoined(app.name);
     } else if (app) {

@@ -54,7 +54,7 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     arrivals.filter((it): it is Routed => it.scope !== undefined && held.get(it.lease.sender_id) === "invited"),
   );
   await routeSandbox(
-    tx.sql,
+    tx,
     arrivals.filter(({ lease, shutOut }) => lease.app_id === null && !shutOut),
   );
   const routed = arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined);

@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import { storableText } from "@switchboard/shared/contract/text";
 import { callHttp } from "@switchboard/shared/util/http";
 import { Agent, request } from "undici";
 import { multipart, type Upload } from "../multipart.ts";
@@ -85,7 +86,9 @@ function readFailure(status: number, parsed: Envelope | undefined, token: string
     return { kind: "lost", reason: `HTTP ${status}, in ${FOREIGN_ANSWER.reason}`, written: false };
   }
   // A proxy may quote the URL, and with it the token.
-  const description = (textOf(parsed?.description) ?? `HTTP ${status}`).replaceAll(token, "[token]").slice(0, 300);
+  const description = storableText(
+    (textOf(parsed?.description) ?? `HTTP ${status}`).replaceAll(token, "[token]").slice(0, 300),
+  );
   // A flood wait that meets an upload comes as a 400, with its seconds only in the text.
   const inText = status < 500 ? /too many requests: retry after (\d+)/i.exec(description)?.[1] : undefined;
   const seconds = amountOf(parsed?.parameters?.retry_after) || Number(inText);

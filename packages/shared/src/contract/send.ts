@@ -10,9 +10,12 @@ import { either, exactlyOne, fields, filledText, maybe, text } from "./validate.
 // Valibot would drop these keys in silence, and metadata is promised back unchanged.
 const RESERVED_KEYS = ["__proto__", "constructor", "prototype"];
 
+const MAX_PAIRS = 20;
+const TOO_MANY_PAIRS = `must have at most ${MAX_PAIRS} pairs`;
+
 const pairs = v.pipe(
   v.record(v.string(), text(500)),
-  v.maxEntries(20, "must have at most 20 pairs"),
+  v.maxEntries(MAX_PAIRS, TOO_MANY_PAIRS),
   v.check(
     (record) => Object.keys(record).every((key) => key !== "" && countCodePoints(key) <= 40),
     "must have keys of 1 to 40 characters",
@@ -22,7 +25,10 @@ const pairs = v.pipe(
 
 export const Metadata = v.lazy((input) => {
   if (Array.isArray(input)) return v.never("must be an object");
-  const reserved = RESERVED_KEYS.find((key) => typeof input === "object" && input && Object.hasOwn(input, key));
+  const keys = typeof input === "object" && input ? Object.keys(input) : [];
+  // Before the values are read, which for a full body of them takes a second.
+  if (keys.length > MAX_PAIRS) return v.never(TOO_MANY_PAIRS);
+  const reserved = RESERVED_KEYS.find((key) => keys.includes(key));
   return reserved ? v.never(`must not have the key ${reserved}`) : pairs;
 }) as v.GenericSchema<Record<string, string>>;
 

@@ -7,6 +7,7 @@ export interface Explanation {
 
 /** By `status_reason` or `problem.code`. */
 const EXPLANATIONS: Record<string, [cause: string, remedy: string]> = {
+  number_not_found: ["Meta has no such number for this token.", "Check the number in Meta's console, then reconnect."],
   token_refused: ["The channel no longer accepts its token.", "Reconnect it with a current token."],
   password_refused: [
     "The relay refused its password.",
