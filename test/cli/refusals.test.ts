@@ -45,6 +45,12 @@ test.each([
   expect(sentence).not.toContain("hunter2");
 });
 
+test("a DATABASE_URL with another driver's parameter is refused by that name", async () => {
+  const url = new URL((await sharedServers()).DATABASE_URL);
+  url.searchParams.set("schema", "public");
+  expect(await refusal(["migrate"], { env: { DATABASE_URL: url.href } })).toContain("the parameter schema");
+});
+
 test("a wrong bot token is named and not repeated", async () => {
   const simulator = await startSimulator({ port: await freePort(), dataDir: await awkwardFolder() });
   onTestFinished(() => simulator.stop());

@@ -16,6 +16,8 @@ export function createRedis(url: string, onError: (error: unknown) => void, opti
     commandTimeout: DEADLINE_MS,
     socketTimeout: 10_000,
     retryStrategy: (attempt) => Math.min(attempt * 100, 1000),
+    // After a failover the old primary stays connected, as a replica. Its name leads to the new one.
+    reconnectOnError: (error) => error.message.includes("READONLY "),
     ...options,
   });
   redis.on("error", onError);
@@ -29,10 +31,30 @@ export function untilConnected(redis: Redis): Promise<void> {
       reject(new SetupError(`Redis cannot be reached at REDIS_URL (${cause}): start it, or correct REDIS_URL.`));
     };
     if (redis.status === "ready") return resolve();
-    redis.once("error", fail).once("ready", () => {
-      redis.off("error", fail);
-      resolve();
-    });
+    // A clean hang-up is no error to the client, which would try again for ever.
+    const hungUp = () => fail(new Error("it hung up, as one that wants rediss:// does"));
+    redis
+      .once("error", fail)
+      .once("close", hungUp)
+      .once("ready", () => {
+        redis.off("error", fail).off("close", hungUp);
+        resolve();
+      });
+  });
+}
+
+/** Refuses a server that would connect and then fail at work. */
+export async function checkRedisFits(redis: Redis, prefix: string): Promise<void> {
+  const refusal = (cause: string) => new SetupError(`The Redis at REDIS_URL ${cause}.`);
+  // A user may be denied INFO.
+  const info = await redis.info().catch(() => "");
+  const [, major, minor] = /^redis_version:(\d+)\.(\d+)/m.exec(info) ?? [];
+  if (Number(major) * 100 + Number(minor) < 602) throw refusal("is too old: use 6.2 or later");
+  if (/^cluster_enabled:1/m.test(info)) throw refusal("is in cluster mode: use a single server");
+  if (/^role:slave/m.test(info)) throw refusal("is a replica: give the primary's address");
+  // Since Redis 7 a new user has no channels.
+  await redis.publish(`${prefix}:answers:check`, "[]").catch((error) => {
+    if (/NOPERM/.test(String(error))) throw refusal(`denies this user its channels: allow it &${prefix}:* and @pubsub`);
   });
 }
 

@@ -6,7 +6,7 @@ import { createDatabase, type Database, explainUnreachable } from "../store/data
 import { checkSchema } from "../store/migrate.ts";
 import { type Clock, systemClock } from "./clock.ts";
 import { createLogger, type Logger, warnSparingly } from "./logger.ts";
-import { createRedis, type Redis, untilConnected } from "./redis.ts";
+import { checkRedisFits, createRedis, type Redis, untilConnected } from "./redis.ts";
 import { createVault, type Vault } from "./secrets.ts";
 
 /** Intervals and deadlines in real time. Tests shorten them. */
@@ -98,6 +98,7 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
 
   try {
     await Promise.all([untilConnected(redis), checkSchema(sql).catch(explainUnreachable)]);
+    await checkRedisFits(redis, config.redisPrefix);
     await checkSecretKey(sql, vault);
   } catch (error) {
     await close();

@@ -26,7 +26,13 @@ export function startTimers(runtime: Runtime, name: string, ring: () => void): T
     commandTimeout: undefined,
     socketTimeout: undefined,
   });
-  const queue = new Queue(name, { connection: runtime.redis, prefix, streams: { events: { maxLen: 10 } } });
+  // A queue whose one version check fails, as in an outage, never works again.
+  const queue = new Queue(name, {
+    connection: runtime.redis,
+    prefix,
+    skipVersionCheck: true,
+    streams: { events: { maxLen: 10 } },
+  });
   const worker = new Worker(name, async () => ring(), { connection: patient, prefix });
   queue.on("error", warn);
   worker.on("error", warn);

@@ -67,13 +67,19 @@ async function createGroup(redis: Redis, key: string): Promise<void> {
   });
 }
 
+function nullIfDenied(error: Error): null {
+  if (/^(NOPERM|ERR) /.test(error.message)) return null;
+  throw error;
+}
+
 /** Calls `read` over and over on a connection of its own, through any outage, until stopped. */
 export function readBlocking(runtime: Runtime, read: (redis: Redis, signal: AbortSignal) => Promise<void>) {
   const redis = runtime.newRedis({ commandTimeout: BLOCK_MS + 3000 });
   const warn = warnSparingly(runtime.log, "Reading from Redis failed");
   const stopping = new AbortController();
   const { signal } = stopping;
-  let clientId: number | undefined;
+  /** Null where the server denies CLIENT: a stop then waits for the read to end. */
+  let clientId: number | null | undefined;
   redis.on("close", () => {
     clientId = undefined;
   });
@@ -82,7 +88,7 @@ export function readBlocking(runtime: Runtime, read: (redis: Redis, signal: Abor
     while (!signal.aborted) {
       try {
         if (redis.status !== "ready") await once(redis, "ready", { signal });
-        clientId ??= await redis.client("ID");
+        if (clientId === undefined) clientId = await redis.client("ID").catch(nullIfDenied);
         if (!signal.aborted) await read(redis, signal);
       } catch (error) {
         if (!signal.aborted) warn(error);
@@ -95,7 +101,7 @@ export function readBlocking(runtime: Runtime, read: (redis: Redis, signal: Abor
     /** Ends the read by asking Redis to answer it: hanging up could drop entries already on their way. */
     async stop() {
       stopping.abort();
-      if (clientId !== undefined) await runtime.redis.client("UNBLOCK", clientId).catch(() => redis.disconnect());
+      if (clientId) await runtime.redis.client("UNBLOCK", clientId).catch(() => redis.disconnect());
       await loop;
       redis.disconnect();
     },

@@ -75,6 +75,16 @@ export function explainUnreachable(error: unknown): never {
     throw new SetupError("Postgres refused the user or password in DATABASE_URL: correct them.");
   if (code === "42501")
     throw new SetupError("The user in DATABASE_URL lacks rights in its database: make it the owner.");
+  if (/SSL|TLS|CERT|UNABLE_TO_VERIFY|CHANNEL_BINDING/.test(code))
+    throw new SetupError(
+      `TLS to Postgres failed (${code}): correct sslmode, sslrootcert or channel_binding in DATABASE_URL.`,
+    );
+  const unknown = /(?:unrecognized configuration|unsupported startup) parameter:? "?([\w.]+)/.exec(String(error))?.[1];
+  if (unknown)
+    throw new SetupError(
+      `Postgres refused the parameter ${unknown}: take it out of DATABASE_URL, or connect with no pooler.`,
+    );
+  if (code === "53300") throw new SetupError("Postgres has no connection free: raise its max_connections.");
   if (!isOutage(error)) throw error;
   throw new SetupError(`Postgres cannot be reached at DATABASE_URL (${code}): start it, or correct DATABASE_URL.`);
 }
