@@ -51,3 +51,10 @@ test.each(["api", "gate", "dispatcher", "poller"])("serve %s gets ready, and end
   expect((await fetch(`http://127.0.0.1:${port}/readyz`)).status).toBe(200);
   expect(await served.stop()).toMatchObject({ code: 0, stderr: "" });
 });
+
+test("a role whose log nobody reads any more still ends cleanly", async () => {
+  const role = spawnSwitchboard(["serve", "dispatcher"], { env: await migratedSettings() });
+  await role.waitFor(/"ready"/);
+  role.closeStdout();
+  expect(await role.stop()).toMatchObject({ code: 0, stderr: "" });
+});

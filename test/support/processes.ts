@@ -57,6 +57,7 @@ export function spawnNode(
       }
       return pattern.exec(output());
     },
+    closeStdout: () => void child.stdout.destroy(),
     /** Signals the process alone, and waits for its end. */
     stop(signal = "SIGTERM") {
       child.kill(signal);

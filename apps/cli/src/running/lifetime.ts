@@ -19,6 +19,8 @@ const INTERRUPTED = 130;
 
 /** Runs `start`, waits for a signal or a failure, and undoes whatever had been started by then. */
 export async function runUntilStopped(graceMs: number, start: (lifetime: Lifetime) => Promise<void>): Promise<void> {
+  // A log that cannot be written must not stop messages.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   const graceful: Step[] = [];
   const final: Step[] = [];
   let stopping = false;

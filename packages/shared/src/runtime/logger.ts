@@ -9,13 +9,17 @@ function describeError(error: unknown) {
 }
 
 export function createLogger(name: string, level: string): Logger {
-  return pino({
-    name,
-    level,
-    serializers: { err: describeError },
-    formatters: { level: (label) => ({ level: label }) },
-    timestamp: pino.stdTimeFunctions.isoTime,
-  });
+  // Not pino's own stream, which hangs the process when the disk is full.
+  return pino(
+    {
+      name,
+      level,
+      serializers: { err: describeError },
+      formatters: { level: (label) => ({ level: label }) },
+      timestamp: pino.stdTimeFunctions.isoTime,
+    },
+    process.stdout,
+  );
 }
 
 /** Reports a fault that may repeat many times a second, such as an outage, once in ten seconds. */
