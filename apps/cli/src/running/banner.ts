@@ -13,6 +13,7 @@ export function banner(config: Config, chatPageUrl: string | undefined, firstLin
       `  API        ${config.baseUrl}`,
       `  Dashboard  ${config.baseUrl}/admin`,
       telegramLine(config, chatPageUrl),
+      ...whatsappLines(config, chatPageUrl),
       `  Data       ${config.dataDir}`,
     ],
     ...(firstLink
@@ -27,6 +28,12 @@ function telegramLine(config: Config, chatPageUrl: string | undefined): string {
   if (chatPageUrl) return `  Chat page  ${chatPageUrl}  (a simulated Telegram)`;
   if (config.telegramSandboxToken) return "  Telegram   the sandbox bot is the one in TELEGRAM_SANDBOX_TOKEN";
   return "  Telegram   there is no sandbox bot: set TELEGRAM_SANDBOX_TOKEN to have one";
+}
+
+/** Real numbers need no Telegram token, so a running simulator does not take Meta's place unasked. */
+function whatsappLines({ whatsappEnabled, whatsappApiRoot }: Config, chatPageUrl: string | undefined): string[] {
+  if (!whatsappEnabled || !chatPageUrl || new URL(whatsappApiRoot).hostname !== "graph.facebook.com") return [];
+  return [`  WhatsApp   Meta's own servers. To simulate it, set WHATSAPP_API_ROOT=${chatPageUrl}/graph/v25.0`];
 }
 
 function nextSteps({ baseUrl, telegramSandboxToken }: Config): string[][] {
