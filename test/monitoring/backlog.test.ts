@@ -1,4 +1,4 @@
-import { createScraper } from "@switchboard/shared/metrics/scrape";
+import { createScraper } from "@switchboard/cli/running/scrape";
 import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { subscribe } from "../support/receiver.ts";

@@ -1,4 +1,4 @@
-import { createScraper } from "@switchboard/shared/metrics/scrape";
+import { createScraper } from "@switchboard/cli/running/scrape";
 
 /** Samples by their full name, such as `switchboard_workers{role="gate"}`. */
 export function parseSamples(text) {

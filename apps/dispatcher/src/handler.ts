@@ -5,7 +5,7 @@ import { SECOND } from "@switchboard/shared/contract/limits";
 import type { Send } from "@switchboard/shared/contract/send";
 import { isPassing, type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
-import type { LaneHandler, Step } from "@switchboard/shared/lanes/lane-worker";
+import type { LaneHandler, Step } from "@switchboard/shared/lanes/handler";
 import { requestIdOf } from "@switchboard/shared/metrics/request-ids";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";

@@ -1,6 +1,6 @@
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
-import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Step } from "@switchboard/shared/lanes/handler";
 import type { Lane } from "@switchboard/shared/lanes/names";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Delivery } from "./load.ts";

@@ -20,7 +20,8 @@ const MetaId = v.pipe(
 const MetaSecret = v.pipe(
   text(2048),
   v.trim(),
-  v.regex(/^(?:[Bb]earer +)?[!-~]+$/, "must be given, with no spaces or line breaks in it"),
+  v.transform((pasted) => pasted.replace(/^Bearer\s+/i, "")),
+  v.regex(/^[!-~]+$/, "must be given, with no spaces or line breaks in it"),
 );
 
 const WhatsAppNumber = v.strictObject({

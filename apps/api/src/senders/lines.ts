@@ -21,10 +21,7 @@ export async function connectLine(runtime: Runtime, channels: Channels, { app, u
   if (app === null && canStart) {
     throw errors.invalid("can_start", "cannot be set on a shared line, which reaches only people who joined");
   }
-  if (!/^https?:\/\/\S+$/i.test(url.trim()) || !URL.canParse(url.trim())) {
-    throw errors.invalid("url", "must be the relay's address, like http://192.168.1.20:1234");
-  }
-  const credentials = lineCredentials({ url: url.trim(), password });
+  const credentials = lineCredentials({ url, password });
   const identity = await channels.get("imessage").identify(credentials, AbortSignal.timeout(20_000));
   if (identity.kind === "unauthorized") {
     throw errors.invalid(

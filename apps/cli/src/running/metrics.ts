@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { createScraper } from "@switchboard/shared/metrics/scrape";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { collectDefaultMetrics, register } from "prom-client";
 import { listeningOn } from "../system/ports.ts";
+import { createScraper } from "./scrape.ts";
 
 type Answer = [status: number, body: string, contentType?: string];
 

@@ -1,6 +1,6 @@
 import type { Config } from "@switchboard/shared/config/config";
 import { openRuntime, type Runtime } from "@switchboard/shared/runtime/runtime";
-import { refuseRestored } from "@switchboard/shared/store/home";
+import { refuseRestored } from "../operator/home.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { ROLES, type Role } from "./roles.ts";
 

@@ -1,7 +1,7 @@
 import type { ActionOutcome, Channel, Shown } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
-import type { Holds, Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Holds, Step } from "@switchboard/shared/lanes/handler";
 import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";

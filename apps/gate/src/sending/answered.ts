@@ -1,6 +1,6 @@
 import type { Chat } from "@switchboard/channels/channel";
 import { SECOND } from "@switchboard/shared/contract/limits";
-import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Step } from "@switchboard/shared/lanes/handler";
 import type { Answered } from "@switchboard/shared/lanes/names";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { SenderRow } from "@switchboard/shared/store/senders";

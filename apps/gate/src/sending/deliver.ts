@@ -4,7 +4,7 @@ import { HOUR, SECOND } from "@switchboard/shared/contract/limits";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
 import { findFiles, MissingFileError } from "@switchboard/shared/files/files";
 import type { Head } from "@switchboard/shared/lanes/claim";
-import type { Holds, Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Holds, Step } from "@switchboard/shared/lanes/handler";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { queuedSince } from "@switchboard/shared/store/messages";
 import { refOf } from "@switchboard/shared/store/receipts";

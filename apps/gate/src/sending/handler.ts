@@ -1,4 +1,5 @@
-import type { LaneHandler, LaneWorker } from "@switchboard/shared/lanes/lane-worker";
+import type { LaneHandler } from "@switchboard/shared/lanes/handler";
+import type { LaneWorker } from "@switchboard/shared/lanes/lane-worker";
 import { applyChange, type ChangeResult, recordChange } from "../changes/apply.ts";
 import type { Gate } from "../services.ts";
 import { untilExpiry } from "../timing/leaving.ts";

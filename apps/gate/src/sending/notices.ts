@@ -1,6 +1,6 @@
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { Head } from "@switchboard/shared/lanes/claim";
-import type { Holds, Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Holds, Step } from "@switchboard/shared/lanes/handler";
 import { plainParts } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
 import { chatOf } from "../route.ts";

@@ -1,7 +1,7 @@
 import type { Chat } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
-import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Step } from "@switchboard/shared/lanes/handler";
 import { queuedSince } from "@switchboard/shared/store/messages";
 import { channelIdOf, receiptKey } from "@switchboard/shared/store/receipts";
 import { partsOf } from "../content/plan.ts";

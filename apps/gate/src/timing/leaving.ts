@@ -1,7 +1,7 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import type { Step } from "@switchboard/shared/lanes/lane-worker";
+import type { Step } from "@switchboard/shared/lanes/handler";
 import { append } from "@switchboard/shared/log/append";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import { transact } from "@switchboard/shared/store/transaction";

@@ -3,7 +3,7 @@ import type { Content } from "@switchboard/shared/contract/content";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { keepFile } from "@switchboard/shared/files/files";
 import type { Head } from "@switchboard/shared/lanes/claim";
-import type { LaneHandler } from "@switchboard/shared/lanes/lane-worker";
+import type { LaneHandler } from "@switchboard/shared/lanes/handler";
 import { rewriteItem } from "@switchboard/shared/lanes/steer";
 import { append } from "@switchboard/shared/log/append";
 import { channelKey, type MessageRow } from "@switchboard/shared/store/messages";

@@ -1,6 +1,7 @@
-import { homedir } from "node:os";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
 import { resolve } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parseSettings, requireConfig } from "./config.ts";
 import { SetupError } from "./setup-error.ts";
 
@@ -91,4 +92,15 @@ test.each([
 test.each(["DATABASE_URL", "REDIS_URL", "SECRET_KEY"])("a role needs %s", (name) => {
   const complete = { DATABASE_URL: "postgres://db/app", REDIS_URL: "redis://cache", SECRET_KEY: "k".repeat(32) };
   expect(() => requireConfig(parseSettings({ ...complete, [name]: undefined }))).toThrow(`${name} is not set`);
+});
+
+test("data that lies in a folder named ~ is not left behind for the home folder", () => {
+  const [before, folder] = [process.cwd(), mkdtempSync(resolve(tmpdir(), "switchboard-config-"))];
+  onTestFinished(() => {
+    process.chdir(before);
+    rmSync(folder, { recursive: true });
+  });
+  process.chdir(folder);
+  mkdirSync("~/data", { recursive: true });
+  expect(parseSettings({ DATA_DIR: "~/data" }).dataDir).toBe(resolve("~/data"));
 });

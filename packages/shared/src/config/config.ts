@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as v from "valibot";
@@ -100,7 +101,7 @@ export function parseSettings(environment: Environment) {
     metricsPort: env.METRICS_PORT,
     simulatorHost: env.SIMULATOR_HOST,
     simulatorPort: env.SIMULATOR_PORT ?? env.PORT + 1,
-    dataDir: resolve(env.DATA_DIR.replace(/^~(?=\/|$)/, homedir)),
+    dataDir: folderAt(env.DATA_DIR),
     databaseUrl: env.DATABASE_URL,
     redisUrl: env.REDIS_URL,
     redisPrefix: env.REDIS_PREFIX,
@@ -158,4 +159,9 @@ function tidy(environment: Environment): Environment {
 function hostForLinks(host: string): string {
   if (host === "0.0.0.0" || host === "::") return "127.0.0.1";
   return host.includes(":") ? `[${host}]` : host;
+}
+
+/** No shell expands a `.env`, so `~` is done here, unless data already lies under a folder of that very name. */
+function folderAt(path: string): string {
+  return resolve(existsSync(path) ? path : path.replace(/^~(?=\/|$)/, homedir));
 }

@@ -1,5 +1,5 @@
-import { SetupError } from "../config/setup-error.ts";
-import type { Queryable } from "./database.ts";
+import { SetupError } from "@switchboard/shared/config/setup-error";
+import type { Queryable } from "@switchboard/shared/store/database";
 
 /** A restored database holds waiting work that was done after its backup, and no role may do that again. */
 export async function refuseRestored(sql: Queryable): Promise<void> {

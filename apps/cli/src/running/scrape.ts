@@ -1,8 +1,8 @@
-import { warnSparingly } from "../runtime/logger.ts";
-import type { Runtime } from "../runtime/runtime.ts";
-import { within } from "../util/async.ts";
-import { type Census, LANE_STATES, ROLE_OF, takeCensus } from "./census.ts";
-import { Registry } from "./registry.ts";
+import { type Census, LANE_STATES, ROLE_OF, takeCensus } from "@switchboard/shared/metrics/census";
+import { Registry } from "@switchboard/shared/metrics/registry";
+import { warnSparingly } from "@switchboard/shared/runtime/logger";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { within } from "@switchboard/shared/util/async";
 
 /** The longest that a scrape waits for the servers. */
 const PATIENCE_MS = 2000;
