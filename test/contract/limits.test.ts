@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { VENDORS } from "@switchboard/channels/channels";
 import { parseSettings, SETTING_NAMES } from "@switchboard/shared/config/config";
 import { ANONYMOUS_UPLOADS_PER_DAY, MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
 import * as contract from "@switchboard/shared/contract/limits";
@@ -47,7 +48,7 @@ test.each([
   ["Endpoints of an app, in each mode", contract.MAX_ENDPOINTS],
   ["A webhook's answer", contract.MAX_JSON_BYTES],
   ["Pieces of a reply", contract.MAX_REPLY_PIECES],
-  ["Sends of a sender, each second", ...Object.values(defaults.sendsPerSecond)],
+  ["Sends of a sender, each second", ...Object.values(VENDORS).map((vendor) => vendor.sendsPerSecond)],
   ["New contacts of a sender", defaults.newContactsPerHour, defaults.newContactsPerDay],
   ["New contacts of an account on the free plan", defaults.freePlanNewContactsPerDay],
   ["The sandbox, with no account", anonymous.contacts, anonymous.messagesPerContact],

@@ -1,3 +1,4 @@
+import { VENDORS } from "@switchboard/channels/channels";
 import { MAX_REPLY_PIECES } from "@switchboard/shared/contract/limits";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
@@ -49,7 +50,7 @@ interface WithTake {
 
 /** Token buckets in Redis, shared by every gate. */
 export function createBuckets({ redis, redisKey, clock, config }: Runtime): Buckets {
-  const rateOf = (channel: ChannelName) => config.sendsPerSecond[channel];
+  const rateOf = (channel: ChannelName) => config.sendsPerSecond[channel] ?? VENDORS[channel].sendsPerSecond;
   redis.defineCommand("takeTokens", { lua: TAKE });
 
   async function take(draws: Draw[]): Promise<number[]> {

@@ -2,9 +2,10 @@ import type { Settings } from "@switchboard/shared/config/config";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
 import type { Channel } from "./channel.ts";
-import { createIMessage } from "./imessage/imessage.ts";
-import { createTelegram } from "./telegram/telegram.ts";
-import { createWhatsApp } from "./whatsapp/whatsapp.ts";
+import { imessage } from "./imessage/vendor.ts";
+import { telegram } from "./telegram/vendor.ts";
+import type { Vendor } from "./vendor.ts";
+import { whatsapp } from "./whatsapp/vendor.ts";
 
 export interface Channels {
   /** Throws `not_implemented` for a channel that this service does not have. */
@@ -13,17 +14,13 @@ export interface Channels {
   close(): Promise<void>;
 }
 
-/** How each channel is made, unless it is off. A name in the contract that is missing here does not compile. */
-const MAKERS: Record<ChannelName, (config: Settings) => Channel | undefined> = {
-  telegram: (config) => createTelegram({ apiRoot: config.telegramApiRoot, linkRoot: config.telegramLinkRoot }),
-  imessage: () => createIMessage(),
-  whatsapp: (config) => (config.whatsappEnabled ? createWhatsApp({ apiRoot: config.whatsappApiRoot }) : undefined),
-};
+/** A name in the contract that is missing here does not compile. */
+export const VENDORS: Record<ChannelName, Vendor> = { telegram, imessage, whatsapp };
 
 export function createChannels(config: Settings): Channels {
   const channels = new Map<ChannelName, Channel>();
-  for (const name of Object.keys(MAKERS) as ChannelName[]) {
-    const channel = MAKERS[name](config);
+  for (const name of Object.keys(VENDORS) as ChannelName[]) {
+    const channel = VENDORS[name].create(config);
     if (channel) channels.set(name, channel);
   }
   return {

@@ -1,9 +1,10 @@
 import type { Message } from "@switchboard/shared/contract/resources";
+import { INTRODUCTION } from "./introduction.ts";
 import { callRoute, fromRoute } from "./routes.ts";
 import type { Tool } from "./tool.ts";
 
 export const LIVE_INSTRUCTIONS =
-  "Switchboard lets you talk with people on Telegram, iMessage and WhatsApp. This is a live key: what you send " +
+  `${INTRODUCTION} This is a live key: what you send ` +
   "reaches real people, from the app's own senders. To hold a conversation: 1. list_conversations. " +
   "2. get_conversation_messages. 3. reply. 4. For the answer, get_conversation_messages with `wait`, and `before` " +
   "set to the newest message id that this tool has given you. To write first, take a sender from whoami and " +

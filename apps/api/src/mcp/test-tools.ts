@@ -2,11 +2,12 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Conversation, Sender } from "@switchboard/shared/contract/resources";
 import type { Page } from "../http/paging.ts";
 import { EVENT_TOOLS } from "./event-tools.ts";
+import { INTRODUCTION } from "./introduction.ts";
 import { callRoute, fromRoute, noteIfCut } from "./routes.ts";
 import type { Exchange, Tool } from "./tool.ts";
 
 export const TEST_INSTRUCTIONS =
-  "Switchboard lets you talk with people on Telegram, iMessage and WhatsApp. This is a test key: it reaches only " +
+  `${INTRODUCTION} This is a test key: it reaches only ` +
   "people who joined your app on a shared sandbox sender. To hold a conversation: 1. sandbox_join, and show your " +
   "user the link; only a person can open it. 2. wait_for_event until conversation.started. 3. send_test_message. " +
   '4. wait_for_event with type ["message.received"] for each answer. Sends may be few: whoami shows the allowance.';

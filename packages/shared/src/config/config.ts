@@ -16,6 +16,7 @@ import {
   redisUrl,
   wholeNumber,
 } from "./fields.ts";
+import { rateSettings, rateVariables } from "./rates.ts";
 import { SetupError } from "./setup-error.ts";
 import { signInSettings, signInVariables } from "./sign-in.ts";
 
@@ -48,11 +49,9 @@ const Variables = v.object({
   TELEGRAM_SANDBOX_TOKEN: v.optional(botToken("a bot token from @BotFather, like 123456:ABC-DEF")),
   TELEGRAM_API_ROOT: v.optional(httpRoot("https://api.telegram.org")),
   TELEGRAM_LINK_ROOT: v.optional(httpRoot("https://t.me"), "https://t.me"),
-  TELEGRAM_SENDS_PER_SECOND: v.optional(count, "30"),
-  IMESSAGE_SENDS_PER_SECOND: v.optional(count, "1"),
   WHATSAPP_ENABLED: v.optional(flag, "false"),
   WHATSAPP_API_ROOT: v.optional(httpRoot(GRAPH_API), GRAPH_API),
-  WHATSAPP_SENDS_PER_SECOND: v.optional(count, "80"),
+  ...rateVariables,
   ...fileVariables,
   ...signInVariables,
   WEBHOOK_ALLOW_PRIVATE: v.optional(flagOrRanges),
@@ -113,11 +112,7 @@ export function parseSettings(environment: Environment) {
     telegramLinkRoot: env.TELEGRAM_LINK_ROOT,
     whatsappEnabled: env.WHATSAPP_ENABLED,
     whatsappApiRoot: env.WHATSAPP_API_ROOT,
-    sendsPerSecond: {
-      telegram: env.TELEGRAM_SENDS_PER_SECOND,
-      imessage: env.IMESSAGE_SENDS_PER_SECOND,
-      whatsapp: env.WHATSAPP_SENDS_PER_SECOND,
-    },
+    sendsPerSecond: rateSettings(env),
     ...fileSettings(env),
     ...signInSettings(env),
     webhookAllowPrivate: env.WEBHOOK_ALLOW_PRIVATE,

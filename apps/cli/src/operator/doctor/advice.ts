@@ -1,4 +1,5 @@
 import type { Settings } from "@switchboard/shared/config/config";
+import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import { isLocalOnly } from "../../settings/loopback.ts";
 import { type Finding, failure } from "./findings.ts";
@@ -35,8 +36,11 @@ export function adviceFor({ channel, app_id, reply_only }: SenderRow): Advice {
       reach: "Check the network and WHATSAPP_API_ROOT.",
     };
   }
-  const restore = app_id ? "Connect it again with `POST /v1/senders`." : "Restart a poller with a valid token.";
-  return { ...SANDBOX_BOT, restore };
+  const restore = "Connect it again with `POST /v1/senders`.";
+  if (channel === "telegram") {
+    return { ...SANDBOX_BOT, restore: app_id ? restore : "Restart a poller with a valid token." };
+  }
+  return { secret: "credentials", restore, reach: `Check that this machine can reach ${CHANNEL_NAMES[channel]}.` };
 }
 
 const PRIVATE_HOST =

@@ -1,6 +1,7 @@
 import type { Channel } from "@switchboard/channels/channel";
-import { createChannels } from "@switchboard/channels/channels";
+import { createChannels, VENDORS } from "@switchboard/channels/channels";
 import type { Settings } from "@switchboard/shared/config/config";
+import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import { createVault } from "@switchboard/shared/runtime/secrets";
 import type { Database } from "@switchboard/shared/store/database";
 import type { SenderRow } from "@switchboard/shared/store/senders";
@@ -33,9 +34,9 @@ export async function* checkBots(settings: Settings, sql: Database | undefined):
       const { id, app_id, problem, status, status_reason } = sender;
       const name = app_id ? `${id} of ${app_id}` : `The shared sender ${id}`;
       if (!channels.names.includes(sender.channel)) {
-        return [
-          failure(`${name} is a WhatsApp number, but WhatsApp is off.`, "Set WHATSAPP_ENABLED=true for every role."),
-        ];
+        const { senderNoun, enabledBy } = VENDORS[sender.channel];
+        const off = `${name} is ${senderNoun}, but ${CHANNEL_NAMES[sender.channel]} is off.`;
+        return [failure(off, `Set ${enabledBy}=true for every role.`)];
       }
       const advice = adviceFor(sender);
       const findings: Finding[] = [];

@@ -1,0 +1,8 @@
+import type { Vendor } from "../vendor.ts";
+import { createIMessage } from "./imessage.ts";
+
+export const imessage: Vendor = {
+  create: createIMessage,
+  senderNoun: "an iMessage line",
+  sendsPerSecond: 1,
+};

@@ -1,0 +1,29 @@
+import type { Settings } from "@switchboard/shared/config/config";
+import type { ChannelName } from "@switchboard/shared/contract/resources";
+import type * as v from "valibot";
+import type { Channel } from "./channel.ts";
+
+/** What a channel's folder gives the service. All of it holds while the channel is off, too. */
+export interface Vendor {
+  /** Gives nothing while the channel is off. */
+  create(settings: Settings): Channel | undefined;
+  /** The setting that turns the channel on, if it can be off. */
+  enabledBy?: string;
+  /** One of its senders, in a sentence: "a Telegram bot". */
+  senderNoun: string;
+  /** For each sender, unless `<NAME>_SENDS_PER_SECOND` is set. */
+  sendsPerSecond: number;
+  /** Without it, only the operator connects a sender. */
+  connecting?: Connecting;
+}
+
+/** How an app connects its own sender, with `POST /v1/senders`. */
+interface Connecting {
+  body: v.VariantOptions<"channel">[number] & v.GenericSchema<{ channel: ChannelName }>;
+  /** What is stored for the sender. Throws `invalid_request` if the body does not fit. */
+  credentials(body: unknown): string;
+  /** The caller's error when the vendor answers `unauthorized`, with the reason if `identify` gave one. */
+  refused(reason?: string): Error;
+  /** The field to blame if `hooks.subscribe` is refused. */
+  subscribesWith?: string;
+}
