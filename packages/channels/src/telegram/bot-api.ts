@@ -1,7 +1,8 @@
 import type { Readable } from "node:stream";
 import { storableText } from "@switchboard/shared/contract/text";
 import { callHttp } from "@switchboard/shared/util/http";
-import { Agent, request } from "undici";
+import { Agent } from "undici";
+import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
 import { amountOf, textOf } from "../untrusted.ts";
 
@@ -57,16 +58,8 @@ export function createBotApi(root: string): BotApi {
       return readFailure(answer.status, parsed, token);
     },
     async fetchFile(token, path, signal) {
-      try {
-        const url = `${root}/file/bot${token}/${path.split("/").map(encodeURIComponent).join("/")}`;
-        const { statusCode, body } = await request(url, { dispatcher: agent, signal });
-        if (statusCode === 200) return body;
-        await body.dump();
-        return { reason: `HTTP ${statusCode}` };
-      } catch (error) {
-        // The URL holds the token, so only the kind of error is passed on.
-        return { reason: (error as Error).name };
-      }
+      const encoded = path.toWellFormed().split("/").map(encodeURIComponent).join("/");
+      return fetchBytes(`${root}/file/bot${token}/${encoded}`, { dispatcher: agent, signal });
     },
     close: () => agent.destroy(),
   };

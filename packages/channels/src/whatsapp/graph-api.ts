@@ -1,7 +1,8 @@
 import type { Readable } from "node:stream";
 import { storableText } from "@switchboard/shared/contract/text";
 import { callHttp } from "@switchboard/shared/util/http";
-import { Agent, request } from "undici";
+import { Agent } from "undici";
+import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
 import { amountOf, textOf } from "../untrusted.ts";
 import type { NumberCredentials } from "./credentials.ts";
@@ -84,19 +85,13 @@ export function createGraphApi(root: string) {
       address: string,
       signal: AbortSignal,
     ): Promise<Readable | { reason: string }> {
-      try {
-        const url = new URL(address);
-        if (url.protocol !== "https:" && new URL(root).protocol === "https:") {
-          return { reason: "a file address that would expose the token" };
-        }
-        const headers = { ...bearer(number), "user-agent": "Switchboard" };
-        const { statusCode, body } = await request(url, { dispatcher: agent, headers, signal });
-        if (statusCode === 200) return body;
-        await body.dump();
-        return { reason: `HTTP ${statusCode}` };
-      } catch (error) {
-        return { reason: (error as Error).name };
+      if (!URL.canParse(address)) return { reason: "a file address that is not a URL" };
+      const url = new URL(address);
+      if (url.protocol !== "https:" && new URL(root).protocol === "https:") {
+        return { reason: "a file address that would expose the token" };
       }
+      const headers = { ...bearer(number), "user-agent": "Switchboard" };
+      return fetchBytes(url, { dispatcher: agent, headers, signal });
     },
 
     close: () => agent.destroy(),
