@@ -46,8 +46,11 @@ export function untilConnected(redis: Redis): Promise<void> {
 /** Refuses a server that would connect and then fail at work. */
 export async function checkRedisFits(redis: Redis, prefix: string): Promise<void> {
   const refusal = (cause: string) => new SetupError(`The Redis at REDIS_URL ${cause}.`);
-  // A user may be denied INFO.
-  const info = await redis.info().catch(() => "");
+  // BullMQ's worker needs INFO too, and without it spins in a loop that freezes the process.
+  const info = await redis.info().catch((error) => {
+    if (/NOPERM|unknown command/.test(String(error))) throw refusal("denies this user INFO: allow it +info");
+    return "";
+  });
   const [, major, minor] = /^redis_version:(\d+)\.(\d+)/m.exec(info) ?? [];
   if (Number(major) * 100 + Number(minor) < 602) throw refusal("is too old: use 6.2 or later");
   if (/^cluster_enabled:1/m.test(info)) throw refusal("is in cluster mode: use a single server");
