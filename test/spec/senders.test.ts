@@ -273,3 +273,9 @@ describe("a bot that another app connects", () => {
     expect((await hears(second, "Still here")).livemode).toBe(true);
   });
 });
+
+test("an unknown channel is told each known one, once", async () => {
+  const { live } = await cluster.operatorApp();
+  const { body } = await live.post("/v1/senders", { channel: "pigeon" });
+  expect(body.error.message).toContain('must be one of "telegram", "whatsapp", "imessage".');
+});

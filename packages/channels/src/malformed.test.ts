@@ -186,6 +186,11 @@ describe("Telegram", () => {
     expect(await send()).toEqual({ kind: "unavailable", reason: expect.any(String), waitMs });
   });
 
+  test.each([408, 499])("after a proxy's %i a send may have gone", async (status) => {
+    vendor.answer = () => [status, "a proxy's page"];
+    expect(await send()).toMatchObject({ kind: "unknown" });
+  });
+
   testAnswers(
     [
       ["getMe", () => channel.identify("1:a", signal), from],
@@ -319,6 +324,16 @@ describe("WhatsApp", () => {
   test.each([401, 403])("after a proxy's %i a send stays queued", async (status) => {
     vendor.answer = () => [status, "a proxy's page"];
     expect(await send()).toMatchObject({ kind: "unavailable" });
+  });
+
+  test.each([408, 499])("after a proxy's %i a send may have gone", async (status) => {
+    vendor.answer = () => [status, "a proxy's page"];
+    expect(await send()).toMatchObject({ kind: "unknown" });
+  });
+
+  test("after a 500 with code 0 a send may have gone", async () => {
+    vendor.answer = () => [500, { error: { code: 0, message: "Unknown" } }];
+    expect(await send()).toMatchObject({ kind: "unknown" });
   });
 
   test("a spoiled list of templates does not cost the rating", () => {

@@ -34,3 +34,6 @@ export function pruned<T>(value: T, depth = MAX_JSON_DEPTH): T {
   const entries = Object.entries(value).map(([key, item]) => [storableText(key), pruned(item, depth - 1)]);
   return Object.fromEntries(entries);
 }
+
+/** Whether a proxy gives this status only before it forwards a call. A 408 or a 499, say, can come after. */
+export const isTurnedAway = (status: number) => status <= 407 || status === 429 || status === 451;

@@ -4,7 +4,7 @@ import { callHttp } from "@switchboard/shared/util/http";
 import { Agent } from "undici";
 import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
-import { amountOf, textOf } from "../untrusted.ts";
+import { amountOf, isTurnedAway, textOf } from "../untrusted.ts";
 
 export type BotApiFailure =
   | { kind: "error"; status: number; description: string; retryAfter?: number }
@@ -74,9 +74,9 @@ interface Envelope {
 
 function readFailure(status: number, parsed: Envelope | undefined, token: string): BotApiFailure {
   if (status < 300) return FOREIGN_ANSWER;
-  // A proxy's refusal says nothing of the token or the person, and the call went no further.
+  // A proxy's refusal says nothing of the token or the person.
   if (parsed?.ok !== false && status < 500 && ![413, 429].includes(status)) {
-    return { kind: "lost", reason: `HTTP ${status}, in ${FOREIGN_ANSWER.reason}`, written: false };
+    return { kind: "lost", reason: `HTTP ${status}, in ${FOREIGN_ANSWER.reason}`, written: !isTurnedAway(status) };
   }
   // A proxy may quote the URL, and with it the token.
   const description = storableText(

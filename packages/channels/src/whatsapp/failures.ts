@@ -83,10 +83,13 @@ export function toActionOutcome(failure: GraphFailure): Exclude<ActionOutcome, {
   return { kind: "refused", refusal: refusalOf(failure), throttle: throttleOf(failure) };
 }
 
+/** Meta gives some plain refusals as a 500. Code 0 is too vague to prove that nothing went. */
+const namesItsCause = (fault: Fault) => !!fault.code && (PASSING.has(fault.code) || !!flagOf(fault));
+
 /** For a send, which is not. */
 export function toSendOutcome(failure: GraphFailure): SendOutcome {
   if (failure.kind === "lost" && failure.written) return { kind: "unknown", reason: failure.reason };
-  if (failure.kind === "error" && failure.status >= 500 && !PASSING.has(failure.code ?? -1) && !flagOf(failure)) {
+  if (failure.kind === "error" && failure.status >= 500 && !namesItsCause(failure)) {
     return { kind: "unknown", reason: failure.description };
   }
   return toActionOutcome(failure);

@@ -4,7 +4,7 @@ import { callHttp } from "@switchboard/shared/util/http";
 import { Agent } from "undici";
 import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
-import { amountOf, textOf } from "../untrusted.ts";
+import { amountOf, isTurnedAway, textOf } from "../untrusted.ts";
 import type { NumberCredentials } from "./credentials.ts";
 
 /** As the Graph API gives it in an answer or in a `failed` status. */
@@ -72,9 +72,13 @@ export function createGraphApi(root: string) {
 
       const parsed = parse(answer.body);
       if (answer.status < 300 && !parsed?.error) return parsed ? { kind: "ok", result: parsed as T } : FOREIGN_ANSWER;
-      // A proxy's refusal says nothing of the token or the message, and the call went no further.
+      // A proxy's refusal says nothing of the token or the message.
       if (!parsed?.error && answer.status < 500 && answer.status !== 413) {
-        return { kind: "lost", reason: `HTTP ${answer.status}, in ${FOREIGN_ANSWER.reason}`, written: false };
+        return {
+          kind: "lost",
+          reason: `HTTP ${answer.status}, in ${FOREIGN_ANSWER.reason}`,
+          written: !isTurnedAway(answer.status),
+        };
       }
       const fault = readFault(parsed?.error ?? { message: `HTTP ${answer.status}` }, number);
       return { kind: "error", status: answer.status, ...fault };

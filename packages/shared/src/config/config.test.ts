@@ -40,6 +40,8 @@ test.each([
   [{ DATABASE_URL: "postgres://me:a/b@c@db/app?user=a@b" }, { databaseUrl: "postgres://me:a%2Fb%40c@db/app?user=a@b" }],
   [{ DATABASE_URL: "postgres://me:a%2Fb@one:1,[::1]:2/app" }, { databaseUrl: "postgres://me:a%2Fb@one:1,[::1]:2/app" }],
   [{ DATABASE_URL: "postgres:///app?host=/run/pg" }, { databaseUrl: "postgres:///app?host=/run/pg" }],
+  [{ DATABASE_URL: "postgres://db:5432/my@app" }, { databaseUrl: "postgres://db:5432/my@app" }],
+  [{ REDIS_URL: "redis://cache:6379/0/" }, { redisUrl: "redis://cache:6379/0/" }],
   [{ S3_URL: "https://KEY:a/b+c@s3.test/bucket" }, { s3Url: "https://KEY:a%2Fb%2Bc@s3.test/bucket" }],
   [{ LOG_LEVEL: "WARN" }, { logLevel: "warn" }],
   [{ SANDBOX_KEYS_PER_HOUR: "0" }, { sandboxKeysPerHour: 0 }],

@@ -13,6 +13,8 @@ export function escapeCredentials(url: string): string {
   const [, start, user = "", password = ""] = /^(\w+:\/\/)([^:/?]*):(.*)@/.exec(url.split(/\?\w+=/)[0] ?? "") ?? [];
   // After an @, a slash may as well begin the path.
   if (!start || /@.*\//.test(`${user}:${password}`)) return url;
+  // This is a host and a port, and the @ is in the database's name.
+  if (/^postgres\w*:\/\/[^:/@]+:\d+\/[^/]*$/.test(url.split("?")[0] ?? "")) return url;
   const rest = url.slice(`${start}${user}:${password}`.length);
   return `${start}${escapeOnce(user)}:${escapeOnce(password)}${rest}`;
 }

@@ -47,7 +47,7 @@ function isPostgresUrl(url: string): boolean {
   return hosts?.split(",").every((host) => /^(\[.+\]|[^:]*)(:\d*)?$/.test(host)) ?? false;
 }
 
-const isRedisUrl = (url: string) => /^rediss?:\/\/[^/?#]+(\/\d*)?(\?.*)?$/.test(url) && URL.canParse(url);
+const isRedisUrl = (url: string) => /^rediss?:\/\/[^/?#]+(\/(\d+\/?)?)?(\?.*)?$/.test(url) && URL.canParse(url);
 
 export const postgresUrl = serverUrl(isPostgresUrl, "postgres://user:password@host:5432/switchboard");
 export const redisUrl = serverUrl(isRedisUrl, "redis://:password@host:6379");

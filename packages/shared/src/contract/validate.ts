@@ -41,10 +41,16 @@ function describe(issue: v.GenericIssue): string {
     case "picklist":
     case "variant":
     case "literal":
-      return `must be ${issue.expected?.replace(/^\((.*)\)$/, "one of $1").replaceAll(" | ", ", ")}`;
+      return `must be ${describeChoices(issue.expected)}`;
     default:
       return issue.kind === "schema" ? `must be ${describeType(issue.expected)}` : "is not valid";
   }
+}
+
+/** A variant's options can be lists themselves, and can overlap. */
+function describeChoices(expected: string | null): string {
+  const choices = [...new Set((expected ?? "").split(" | ").map((choice) => choice.replace(/^\(+|\)+$/g, "")))];
+  return `${choices.length > 1 ? "one of " : ""}${choices.join(", ")}`;
 }
 
 function describeType(expected: string | null): string {
