@@ -1,9 +1,8 @@
 import { migrate } from "@switchboard/shared/store/migrate";
-import { projectPath } from "@switchboard/shared/util/project-path";
-import Postgrator from "postgrator";
 import postgres from "postgres";
 import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
+import { migrateTo } from "../support/migrations.ts";
 
 const cluster = useCluster();
 
@@ -12,13 +11,7 @@ async function goBackTo(version) {
   const sql = postgres(cluster.env.DATABASE_URL, { max: 1, onnotice: () => {} });
   await sql.begin(async (tx) => {
     await tx.unsafe("alter schema public rename to newer; create schema public");
-    await new Postgrator({
-      driver: "pg",
-      migrationPattern: projectPath("packages", "shared", "migrations", "*.sql"),
-      schemaTable: "public.schema_version",
-      newline: "LF",
-      execQuery: async (query) => ({ rows: await tx.unsafe(query) }),
-    }).migrate(String(version));
+    await migrateTo(tx, version);
     const tables = await tx`
       select table_name as name, string_agg(quote_ident(column_name), ', ') as columns from information_schema.columns
       where table_schema = 'public' and table_name <> 'schema_version' and is_generated = 'NEVER' group by 1`;

@@ -1,8 +1,8 @@
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { projectPath } from "@switchboard/shared/util/project-path";
-import Postgrator from "postgrator";
 import postgres from "postgres";
+import { migrateTo } from "../support/migrations.ts";
 
 export const RELEASES = projectPath("test", "upgrade", "releases");
 /** Every data set is sealed under this key. */
@@ -35,13 +35,7 @@ export async function loadStores({ env }, { migration, tables, files }) {
   const sql = postgres(env.DATABASE_URL, { max: 1, onnotice: () => {} });
   await sql.begin(async (tx) => {
     await tx.unsafe("drop schema public cascade; create schema public");
-    await new Postgrator({
-      driver: "pg",
-      migrationPattern: projectPath("packages", "shared", "migrations", "*.sql"),
-      schemaTable: "schema_version",
-      newline: "LF",
-      execQuery: async (query) => ({ rows: await tx.unsafe(query) }),
-    }).migrate(String(migration));
+    await migrateTo(tx, migration);
     const names = Object.keys(tables);
     // A migration may have put rows there.
     await tx.unsafe(`truncate ${names}`);
