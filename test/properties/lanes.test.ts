@@ -262,14 +262,14 @@ describe("a worker that adds items itself", () => {
   });
 });
 
-test("a dead worker's lane moves with its head marked, and what that worker says later is ignored", async () => {
+test("a dead worker's lane moves without a sweep, its head marked, and what that worker says later is ignored", async () => {
   const [frozenCalls, heirCalls] = [heldCalls(), heldCalls()];
   const frozen = await startWorker(frozenCalls.act, { tempo: { heartbeatMs: NEVER_MS } });
   await add(entriesOf(laneOf("moved"), ["A", "B"]));
   const stale = await frozenCalls.next();
   expect(stale).toMatchObject({ id: "A", interrupted: false });
 
-  await startWorker(heirCalls.act, { tempo: { sweepMs: 25, heartbeatMs: 25, leaseMs: 1000 } });
+  await startWorker(heirCalls.act, { tempo: { heartbeatMs: 25, leaseMs: 1000 } });
   const inherited = await heirCalls.next();
   expect(inherited).toMatchObject({ id: "A", interrupted: true });
   stale.answer({ outcome: { id: "A, by the dead" } });

@@ -1,3 +1,4 @@
+import postgres from "postgres";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { spawnNode, stopProcesses } from "../support/processes.ts";
@@ -5,7 +6,7 @@ import { startProxy } from "../support/proxy.ts";
 import { echo, subscribe } from "../support/receiver.ts";
 import { eventually, extraRole, textsOf, times } from "../support/spec.ts";
 
-const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], tempo: { leaseMs: 2000 } });
+const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], tempo: { leaseMs: 2000, stallMs: 1000 } });
 afterEach(stopProcesses);
 
 test("bots spread over the pollers, and move when one joins, is cut off, returns or leaves", async () => {
@@ -43,25 +44,51 @@ test("bots spread over the pollers, and move when one joins, is cut off, returns
   }
 });
 
-test("a process that freezes while reading rows does not keep its lock on a log", async () => {
+test.each([
+  ["between two statements", 'process.kill(process.pid, "SIGSTOP")', "ClientRead"],
+  [
+    "while reading rows",
+    "await tx`select repeat('x', 1000000) from generate_series(1, 1000)`.forEach(() => process.kill(process.pid, 'SIGSTOP'))",
+    "ClientWrite",
+  ],
+])("a process that freezes %s does not keep its lock on a log", async (_, freeze, waitEvent) => {
   await extraRole(cluster, "poller");
   const { app, owner, person } = await cluster.liveChat();
   await subscribe(app, echo);
   const script = `
     import postgres from "postgres";
-    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard gate" } });
+    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard frozen" } });
     await sql.begin(async (tx) => {
       await tx\`select from log_heads where app_id = \${process.env.APP} for no key update\`;
-      await tx\`select repeat('x', 1000000) from generate_series(1, 1000)\`.forEach(() => process.kill(process.pid, "SIGSTOP"));
+      ${freeze};
     });`;
   const env = { DATABASE_URL: cluster.env.DATABASE_URL, APP: owner.id };
   const frozen = spawnNode(["--input-type=module", "-e", script], { env, cwd: process.cwd() });
   onTestFinished(() => frozen.stop("SIGKILL"));
   await eventually(
-    () => cluster.sql`select from pg_stat_activity where datname = current_database() and wait_event = 'ClientWrite'`,
+    () => cluster.sql`
+      select from pg_stat_activity where datname = current_database() and application_name = 'switchboard frozen'
+        and backend_xid is not null and wait_event = ${waitEvent}`,
   ).toHaveLength(1);
 
   await person.say("Through");
   expect((await person.next()).text).toBe("Through");
   await frozen.stop("SIGKILL");
+});
+
+test("only a stalled transaction of Switchboard's own that holds locks is ended", async () => {
+  async function stall(name, locks) {
+    const sql = postgres(cluster.env.DATABASE_URL, { max: 1, connection: { application_name: name } });
+    onTestFinished(() => sql.end({ timeout: 0 }));
+    await sql`begin`;
+    await (locks ? sql`select pg_current_xact_id()` : sql`select 1`);
+  }
+  await stall("an operator's psql", true);
+  await stall("switchboard reader", false);
+  await stall("switchboard writer", true);
+
+  const open = () => cluster.sql`
+    select application_name as name from pg_stat_activity
+    where datname = current_database() and application_name ~ 'psql|reader|writer' order by 1`;
+  await eventually(open).toEqual([{ name: "an operator's psql" }, { name: "switchboard reader" }]);
 });

@@ -20,7 +20,8 @@ import { createPerson, simulatorCall } from "./person.ts";
 import { freePort } from "./processes.ts";
 
 const ROLES = { poller: startPoller, gate: startGate, dispatcher: startDispatcher, api: startApi };
-const TEMPO = { sweepMs: 200, heartbeatMs: 100, drainMs: 10, settleMs: 2 };
+// Some tests hold a lock on purpose, for longer than a frozen process may.
+const TEMPO = { sweepMs: 200, heartbeatMs: 100, drainMs: 10, settleMs: 2, stallMs: 5000 };
 
 /** Real time plus however far the test has moved it. */
 function createClock() {

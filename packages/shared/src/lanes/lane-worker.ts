@@ -181,6 +181,7 @@ export function startLaneWorker<Item, Job, Outcome>(
   }
 
   const sweeps = repeat(runtime.tempo.sweepMs, sweep, warn);
+  worker.onPeerGone(sweeps.trigger);
   const timers = startTimers(runtime, handler.kind, sweeps.trigger);
   const wakeUps = consumeWork(runtime, wakeStream(handler.kind), { take: offer, hasRoom: () => ready.hasRoom() });
 

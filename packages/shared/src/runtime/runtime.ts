@@ -16,6 +16,8 @@ interface Tempo {
   heartbeatMs: number;
   /** A worker unheard of for this long is dead. */
   leaseMs: number;
+  /** A transaction that holds locks and whose process is silent for this long is ended. */
+  stallMs: number;
   /** How long an outcome that holds up nothing may wait for others to share its commit. */
   settleMs: number;
   /** How long a caller waits for the gate. */
@@ -41,6 +43,7 @@ const TEMPO: Tempo = {
   sweepMs: 2000,
   heartbeatMs: 1000,
   leaseMs: 9000,
+  stallMs: 2000,
   settleMs: 50,
   commandDeadlineMs: 5000,
   changeDeadlineMs: 60_000,

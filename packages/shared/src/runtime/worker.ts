@@ -13,6 +13,8 @@ export interface Worker {
   isFresh(): boolean;
   /** Resolves when it is fresh. */
   confirmed(signal: AbortSignal): Promise<void> | undefined;
+  /** Calls `listener` whenever another worker of this role has gone, so that its work need not wait for a sweep. */
+  onPeerGone(listener: () => void): void;
   leave(): Promise<void>;
 }
 
@@ -24,7 +26,8 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
   let life = 0;
   let lastBeat = Number.NEGATIVE_INFINITY;
   let steadySince = 0;
-  let lastReaping = 0;
+  let peers: string[] = [];
+  const listeners: (() => void)[] = [];
 
   async function beat() {
     const started = performance.now();
@@ -36,12 +39,15 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     if (performance.now() - lastBeat > tempo.leaseMs / 2) steadySince = performance.now();
     lastBeat = started;
     // After an outage everyone looks dead, so only a worker that has been heard for a whole lease judges.
-    if (started - steadySince > tempo.leaseMs) {
-      await sql`delete from workers where seen_at < now() - ${tempo.leaseMs}::int * interval '1 ms'`;
-      if (started - lastReaping < tempo.leaseMs / 3) return;
-      lastReaping = started;
-      await endStalledSessions(sql, tempo.leaseMs / 2);
-    }
+    const judges = started - steadySince > tempo.leaseMs;
+    const living = await sql<{ id: string }[]>`
+      with dead as (
+        delete from workers where ${judges} and seen_at < now() - ${tempo.leaseMs}::int * interval '1 ms' returning id)
+      select id from workers where role = ${role} except select id from dead`;
+    const known = peers;
+    peers = living.map((peer) => peer.id);
+    if (known.some((peer) => !peers.includes(peer))) for (const listener of listeners) listener();
+    await endStalledSessions(sql, tempo.stallMs);
   }
 
   try {
@@ -65,6 +71,7 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     life: () => life,
     isFresh,
     confirmed: (signal) => (isFresh() ? undefined : untilFresh(signal)),
+    onPeerGone: (listener) => void listeners.push(listener),
     async leave() {
       await heartbeat.stop();
       // If this fails the lease runs out instead.
@@ -75,14 +82,14 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
 }
 
 /**
- * A process that froze halfway through writing a statement or reading its rows keeps its locks: to Postgres the
- * session is active, so none of its timeouts ends it.
+ * A process that froze inside a transaction keeps its locks, and others' work waits behind them. Postgres ends an idle
+ * transaction later than this, and never one that stopped halfway through writing a statement or reading its rows.
  */
 async function endStalledSessions(sql: Database, afterMs: number): Promise<void> {
   await sql`
     select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
     where datid = (select oid from pg_database where datname = current_database())
       and usesysid = to_regrole(quote_ident(current_user)) and application_name like 'switchboard %'
-      and state = 'active' and wait_event_type = 'Client' and backend_xid is not null
-      and state_change < now() - ${Math.round(afterMs)}::int * interval '1 ms'`;
+      and wait_event_type = 'Client' and backend_xid is not null
+      and state_change < now() - ${afterMs}::int * interval '1 ms'`;
 }

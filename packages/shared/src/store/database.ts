@@ -19,7 +19,7 @@ export function createDatabase(url: string, name: string, limits = { connections
     transform: { undefined: null },
     connection: {
       application_name: `switchboard ${name}`,
-      // A frozen worker must not keep its locks, nor others waiting on them.
+      // A frozen process must not keep its locks, nor others waiting on them. A living worker ends it sooner.
       lock_timeout: 2000,
       idle_in_transaction_session_timeout: 5000,
       // Every query is a look-up by index. The lane tables swing between empty and huge within seconds,
