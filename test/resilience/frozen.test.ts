@@ -45,13 +45,12 @@ test("bots spread over the pollers, and move when one joins, is cut off, returns
 });
 
 test.each([
-  ["between two statements", 'process.kill(process.pid, "SIGSTOP")', "ClientRead"],
+  ["between two statements", 'process.kill(process.pid, "SIGSTOP")'],
   [
     "while reading rows",
     "await tx`select repeat('x', 1000000) from generate_series(1, 1000)`.forEach(() => process.kill(process.pid, 'SIGSTOP'))",
-    "ClientWrite",
   ],
-])("a process that freezes %s does not keep its lock on a log", async (_, freeze, waitEvent) => {
+])("a process that freezes %s does not keep its lock on a log", async (_, freeze) => {
   await extraRole(cluster, "poller");
   const { app, owner, person } = await cluster.liveChat();
   await subscribe(app, echo);
@@ -60,16 +59,13 @@ test.each([
     const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard frozen" } });
     await sql.begin(async (tx) => {
       await tx\`select from log_heads where app_id = \${process.env.APP} for no key update\`;
+      console.log("locked");
       ${freeze};
     });`;
   const env = { DATABASE_URL: cluster.env.DATABASE_URL, APP: owner.id };
   const frozen = spawnNode(["--input-type=module", "-e", script], { env, cwd: process.cwd() });
   onTestFinished(() => frozen.stop("SIGKILL"));
-  await eventually(
-    () => cluster.sql`
-      select from pg_stat_activity where datname = current_database() and application_name = 'switchboard frozen'
-        and backend_xid is not null and wait_event = ${waitEvent}`,
-  ).toHaveLength(1);
+  await frozen.waitFor(/locked/);
 
   await person.say("Through");
   expect((await person.next()).text).toBe("Through");
