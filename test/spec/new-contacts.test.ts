@@ -32,6 +32,10 @@ describe("budgets of 3 an hour and 5 a day per sender, and 7 a day per plan", ()
     expect((await live.app.get("/v1/contacts")).body.data).toHaveLength(8);
   });
 
+  test("a burst far past a budget is answered whole, and exactly", async () => {
+    expect(await race(100, await cluster.liveApp())).toEqual({ 202: 3, 429: 97 });
+  });
+
   test("the plan's is shared exactly by an account's apps, and by no other account", async () => {
     const lives = await times(3, async () => cluster.liveApp(await cluster.operatorApp("App", "owner@example.com")));
     await extraRole(cluster, "gate");

@@ -20,6 +20,8 @@ const MAX_JUDGING_MS = 25;
 export interface Submission {
   command: Command;
   parsed: Parsed;
+  /** Set once the command is found to start a conversation that has to wait for another of this account. */
+  waitsForAccount?: string;
 }
 
 /**
@@ -45,7 +47,8 @@ export async function admit(
       const verdicts: Verdict[] = [];
       const taken = new Set<string>();
       const began = performance.now();
-      for (const [index, { command, parsed }] of submissions.entries()) {
+      for (const [index, submission] of submissions.entries()) {
+        const { command, parsed } = submission;
         if (index > 0 && performance.now() - began > MAX_JUDGING_MS) break;
         const repeat = answerToRepeat(command);
         const situation = situations[index];
@@ -53,7 +56,10 @@ export async function admit(
         if (repeat || !situation) continue;
         const verdict = judge(command, situation, { channels, references, parsed });
         const stakes = stakesOf(verdict);
-        if (stakes.some((stake) => taken.has(stake))) continue;
+        if (stakes.some((stake) => taken.has(stake))) {
+          submission.waitsForAccount = verdict.situation?.start?.account;
+          continue;
+        }
         for (const stake of stakes) taken.add(stake);
         verdicts.push(verdict);
       }

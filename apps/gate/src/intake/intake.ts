@@ -14,6 +14,7 @@ import { gateMetrics } from "../metrics.ts";
 import type { SendLanes } from "../sending/handler.ts";
 import type { Gate } from "../services.ts";
 import { admit, type Submission } from "./admit.ts";
+import { createStartQueue } from "./start-queue.ts";
 
 const MAX_COMMANDS_IN_HAND = 5000;
 
@@ -24,6 +25,7 @@ export function startIntake(gate: Gate, lanes: SendLanes): Role {
   const metrics = gateMetrics(runtime);
   const inHand = new InFlight();
   const gestures = startGestures(gate);
+  const inTurn = createStartQueue();
   const admitSends = createWriter({
     write: (batch: Submission[]) => admit(gate, lanes, batch),
     appOf: ({ command }) => command.scope.app_id,
@@ -35,7 +37,9 @@ export function startIntake(gate: Gate, lanes: SendLanes): Role {
     if ("gesture" in command) return () => gestures.make(command, envelope.deadline);
     if ("sends" in command) {
       const parsed = await parseAhead(gate.parseMarkdown, command.sends);
-      return () => admitSends({ command, parsed });
+      const submission: Submission = { command, parsed };
+      const submit = async () => (Date.now() < envelope.deadline ? admitSends(submission) : undefined);
+      return () => (submission.waitsForAccount ? inTurn(submission.waitsForAccount, submit) : admitSends(submission));
     }
     const parsed = await parseAhead(gate.parseMarkdown, command.edit ? [command.edit] : []);
     return () => admitChange(gate, command, parsed, envelope);
