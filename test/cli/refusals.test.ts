@@ -51,6 +51,16 @@ test("a DATABASE_URL with another driver's parameter is refused by that name", a
   expect(await refusal(["migrate"], { env: { DATABASE_URL: url.href } })).toContain("the parameter schema");
 });
 
+test.each([
+  ["migrate", "sslrootcert=/no/such/ca.pem", "/no/such/ca.pem"],
+  ["gate", "target_session_attrs=any", "target_session_attrs"],
+])("`%s` names the option %s of DATABASE_URL, which the driver cannot use", async (command, option, cause) => {
+  const servers = await sharedServers();
+  const url = Object.assign(new URL(servers.DATABASE_URL), { search: option }).href;
+  const args = command === "migrate" ? [command] : ["serve", command];
+  expect(await refusal(args, { env: { ...servers, DATABASE_URL: url, SECRET_KEY: "k".repeat(32) } })).toContain(cause);
+});
+
 test("a wrong bot token is named and not repeated", async () => {
   const simulator = await startSimulator({ port: await freePort(), dataDir: await awkwardFolder() });
   onTestFinished(() => simulator.stop());

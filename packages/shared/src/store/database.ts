@@ -1,4 +1,4 @@
-import postgres, { type ReservedSql, type Sql, type TransactionSql } from "postgres";
+import postgres, { type Options, type ReservedSql, type Sql, type TransactionSql } from "postgres";
 import { SetupError } from "../config/setup-error.ts";
 import { isRedisOutage } from "../runtime/redis-outage.ts";
 
@@ -6,8 +6,17 @@ export type Database = Sql;
 /** The pool, or a transaction on it. */
 export type Queryable = Sql | TransactionSql | ReservedSql;
 
+/** The driver reads the URL's options, and the files that they name, before it connects. */
+export function openPostgres(url: string, options: Options<Record<string, never>>): Database {
+  try {
+    return postgres(url, options);
+  } catch (error) {
+    throw new SetupError(`DATABASE_URL has an option that cannot be used (${(error as Error).message}): correct it.`);
+  }
+}
+
 export function createDatabase(url: string, name: string, limits = { connections: 10, querySeconds: 15 }): Database {
-  return postgres(url, {
+  return openPostgres(url, {
     max: limits.connections,
     idle_timeout: 30,
     connect_timeout: 3,

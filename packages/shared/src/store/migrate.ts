@@ -1,8 +1,7 @@
 import { readdirSync } from "node:fs";
-import postgres from "postgres";
 import { SetupError } from "../config/setup-error.ts";
 import { projectPath } from "../util/project-path.ts";
-import { type Database, explainUnreachable } from "./database.ts";
+import { type Database, explainUnreachable, openPostgres } from "./database.ts";
 
 const MIGRATION_LOCK = 7_310_001;
 
@@ -11,7 +10,7 @@ const migrationsFolder = () => projectPath("packages", "shared", "migrations");
 /** Brings the schema up to date, all or nothing. Any number of processes may call it at once. */
 export async function migrate(databaseUrl: string): Promise<{ applied: number; version: number }> {
   const { default: Postgrator } = await import("postgrator");
-  const sql = postgres(databaseUrl, { max: 1, connect_timeout: 5, onnotice: () => {} });
+  const sql = openPostgres(databaseUrl, { max: 1, connect_timeout: 5, onnotice: () => {} });
   const folderPattern = migrationsFolder().replace(/[\\*?[\]{}()!+@]/g, "\\$&");
   try {
     return await sql.begin(async (tx) => {
