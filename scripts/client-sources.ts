@@ -1,11 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import { type Operation, resolve } from "../apps/api/src/docs/document.ts";
 import type { JsonSchema } from "../apps/api/src/docs/json-schema.ts";
 import { buildOpenApi } from "../apps/api/src/docs/openapi.ts";
 import { ROUTES } from "../apps/api/src/routes.ts";
+import { format, ROOT } from "./format.ts";
 
-const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const HEADER = "// Made from the OpenAPI document by `npm run generate -w @switchboard/client`. Do not edit.\n\n";
 /** Names that would hide a global. */
 const RENAMED: Record<string, string> = { Error: "ErrorObject", Event: "SwitchboardEvent" };
@@ -41,9 +39,6 @@ function declare(name: string, schema: JsonSchema): string {
   const isInterface = schema.type === "object" && type.startsWith("{");
   return `${comment(schema.description)}export ${isInterface ? `interface ${name} ${type}` : `type ${name} = ${type};`}\n`;
 }
-
-const format = (path: string, input: string) =>
-  execFileSync(`${ROOT}node_modules/.bin/biome`, ["format", `--stdin-file-path=${path}`], { input, cwd: ROOT });
 
 /** The SDK's generated files: their text by their absolute path. */
 export function clientSources(): Record<string, string> {
@@ -95,7 +90,7 @@ export function clientSources(): Record<string, string> {
   return Object.fromEntries(
     Object.entries(sources).map(([name, text]) => {
       const path = `${ROOT}packages/client/src/generated/${name}`;
-      return [path, format(path, HEADER + text).toString()];
+      return [path, format(path, HEADER + text)];
     }),
   );
 }

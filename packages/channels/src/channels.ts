@@ -14,8 +14,8 @@ export interface Channels {
   close(): Promise<void>;
 }
 
-/** A name in the contract that is missing here does not compile. */
-export const VENDORS: Record<ChannelName, Vendor> = { telegram, imessage, whatsapp };
+/** The one list of channels. After a change, `npm run generate:api` carries it into the contract. */
+export const VENDORS: Record<ChannelName, Vendor> = { telegram, whatsapp, imessage };
 
 export function createChannels(config: Settings): Channels {
   const channels = new Map<ChannelName, Channel>();

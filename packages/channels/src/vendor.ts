@@ -5,6 +5,8 @@ import type { Channel } from "./channel.ts";
 
 /** What a channel's folder gives the service. All of it holds while the channel is off, too. */
 export interface Vendor {
+  /** The name that people know the channel by. */
+  label: string;
   /** Gives nothing while the channel is off. */
   create(settings: Settings): Channel | undefined;
   /** The setting that turns the channel on, if it can be off. */

@@ -11,6 +11,7 @@ const Bot = v.strictObject({
 });
 
 export const telegram: Vendor = {
+  label: "Telegram",
   create: (settings) => createTelegram({ apiRoot: settings.telegramApiRoot, linkRoot: settings.telegramLinkRoot }),
   senderNoun: "a Telegram bot",
   sendsPerSecond: 30,

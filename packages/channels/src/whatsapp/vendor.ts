@@ -33,6 +33,7 @@ function refused(reason?: string): Error {
 }
 
 export const whatsapp: Vendor = {
+  label: "WhatsApp",
   create: (settings) => (settings.whatsappEnabled ? createWhatsApp({ apiRoot: settings.whatsappApiRoot }) : undefined),
   enabledBy: "WHATSAPP_ENABLED",
   senderNoun: "a WhatsApp number",
