@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { countCodePoints, formatText, isBlank } from "../../apps/simulator/src/text/format.ts";
 import { WORST_MARKDOWN } from "../../bench/support/worst-markdown.ts";
+import { planContent } from "../../packages/channels/src/imessage/plan.ts";
 import { renderText, type TextPiece } from "../../packages/channels/src/telegram/render.ts";
 import { parseMarkdown } from "../../packages/channels/src/text/markdown.ts";
 import { plainText } from "../../packages/channels/src/text/rich-text.ts";
@@ -109,6 +110,25 @@ it("renders any markdown for WhatsApp within the limit, adding only markers", ()
     const pieces = splitToFit({ text, spans: spans.filter((span) => span.type !== "link") }, max).map(markUp);
     expect(pieces.filter((piece) => piece.length > max || !piece.isWellFormed())).toEqual([]);
     expect(bare(pieces.join(""))).toBe(bare(text));
+  });
+  fc.assert(property, RUNS);
+});
+
+it("renders any markdown for iMessage in whole characters, adding only marks and the targets of links", () => {
+  const bare = (text: string) => visible(text).replace(/[~“”]/g, "");
+  const unlinked = (source: string) => {
+    const { text, spans } = parseMarkdown(source);
+    return { text, spans: spans.filter((span) => span.type !== "link") };
+  };
+  const render = (text: string, parse) =>
+    planContent({ type: "text", text, format: "markdown" }, { markdown: parse, state: {} }, true).parts.map(
+      ({ fields }) => fields.message,
+    );
+  const property = fc.property(markdown, (source) => {
+    const { text } = parseMarkdown(source);
+    fc.pre(!isBlank(text));
+    expect(render(source, parseMarkdown).filter((piece) => isBlank(piece) || !piece.isWellFormed())).toEqual([]);
+    expect(bare(render(source, unlinked).join(""))).toBe(bare(text));
   });
   fc.assert(property, RUNS);
 });

@@ -19,7 +19,7 @@ export function signedLink(runtime: Runtime, id: string): string {
   return `${runtime.config.baseUrl}/downloads/${id}?expires=${expires}&signature=${sign(runtime.config.secretKey, id, expires)}`;
 }
 
-function isValid(runtime: Runtime, id: string, { expires, signature }: Record<string, unknown>): boolean {
+export function isSigned(runtime: Runtime, id: string, { expires, signature }: Record<string, unknown>): boolean {
   if (typeof expires !== "string" || typeof signature !== "string" || !/^[\da-f]{64}$/.test(signature)) return false;
   const isOurs = [runtime.config.secretKey, runtime.config.previousSecretKey].some(
     (key) => key !== undefined && timingSafeEqual(Buffer.from(signature), Buffer.from(sign(key, id, expires))),
@@ -36,7 +36,7 @@ export function mountDownloads(server: FastifyInstance, services: Services): voi
     async handler(request, reply) {
       await admitRequest(services, request, reply, { keyed: false });
       const { id } = request.params;
-      if (!isValid(runtime, id, request.query)) throw errors.linkInvalid();
+      if (!isSigned(runtime, id, request.query)) throw errors.linkInvalid();
       const [file] = await findFiles(runtime.sql, [id], runtime.clock.now());
       if (!file) throw errors.notFound("file");
       const open = () =>
