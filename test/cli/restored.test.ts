@@ -57,7 +57,9 @@ describe("a backup that the service ran on from", () => {
     await redis.multi().set(redisKey("later"), 1).set(neighbour, 1, "EX", 60).exec();
     expect(await restored(env)).toMatchObject({ messages: 2, deliveries: 1, inbound: 0, other_sends: 0 });
     expect(await redis.mget(redisKey("later"), neighbour)).toEqual([null, "1"]);
-    const gate = spawnSwitchboard(["serve", "gate"], { env: { ...env, LOG_LEVEL: "info" } });
+    const named = new URL(env.DATABASE_URL);
+    named.searchParams.set("application_name", "mine");
+    const gate = spawnSwitchboard(["serve", "gate"], { env: { ...env, DATABASE_URL: named.href, LOG_LEVEL: "info" } });
     await gate.waitFor(/ready/);
     expect(await refusal(["restored"], { env })).toMatch(/stop every role/);
     await gate.stop();

@@ -29,6 +29,8 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
   let peers: string[] = [];
   const listeners: (() => void)[] = [];
 
+  const warnOfStalls = warnSparingly(runtime.log, "Could not end the transactions of frozen processes");
+
   async function beat() {
     const started = performance.now();
     const renewed = await sql`update workers set seen_at = now() where id = ${id}`;
@@ -47,7 +49,7 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     const known = peers;
     peers = living.map((peer) => peer.id);
     if (known.some((peer) => !peers.includes(peer))) for (const listener of listeners) listener();
-    await endStalledSessions(sql, tempo.stallMs);
+    await endStalledSessions(sql, tempo.stallMs).catch(warnOfStalls);
   }
 
   try {
@@ -89,7 +91,7 @@ async function endStalledSessions(sql: Database, afterMs: number): Promise<void>
   await sql`
     select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
     where datid = (select oid from pg_database where datname = current_database())
-      and usesysid = to_regrole(quote_ident(current_user)) and application_name like 'switchboard %'
+      and usesysid = to_regrole(quote_ident(session_user)) and application_name like 'switchboard %'
       and wait_event_type = 'Client' and backend_xid is not null
       and state_change < now() - ${afterMs}::int * interval '1 ms'`;
 }

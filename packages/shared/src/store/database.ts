@@ -15,8 +15,13 @@ export function openPostgres(url: string, options: Options<Record<string, never>
   }
 }
 
+/** The URL's would win over ours, by which `restored` finds running roles and a worker finds stalled ones. */
+function withoutApplicationName(url: string): string {
+  return url.replace(/(?<=[?&])application_name=[^&]*&?/g, "");
+}
+
 export function createDatabase(url: string, name: string, limits = { connections: 10, querySeconds: 15 }): Database {
-  return openPostgres(url, {
+  return openPostgres(withoutApplicationName(url), {
     max: limits.connections,
     idle_timeout: 30,
     connect_timeout: 3,

@@ -23,6 +23,15 @@ export async function* checkPostgres(sql: Database): Check {
   }
   if (setting.autovacuum === "off")
     yield warning("autovacuum is off, so the lanes will slow down.", "Set autovacuum = on.");
+  const [{ mayEnd }] = await sql<[{ mayEnd: boolean }]>`
+    select has_function_privilege('pg_terminate_backend(int, bigint)', 'execute')
+      and pg_has_role(session_user, 'usage') as "mayEnd"`;
+  if (!mayEnd) {
+    yield warning(
+      "The user in DATABASE_URL cannot end its own sessions, so a frozen process keeps its locks for longer.",
+      "Let it execute pg_terminate_backend, and do not have it switch to another role.",
+    );
+  }
 
   const [{ used }] = await sql<[{ used: number }]>`select sum(numbackends)::int as used from pg_stat_database`;
   const limit = Number(setting.max_connections) - Number(setting.superuser_reserved_connections);
