@@ -14,7 +14,7 @@ describeInBrowser("a newcomer's first run", () => {
     const [folder, ports] = [await awkwardFolder(), await freePorts()];
     const up = await startUp(folder, ports);
     const agent = spawnNode([AGENT], { env: { SWITCHBOARD_URL: up.base } });
-    const [, link] = await agent.waitFor(/Open (\S+), tap Start/);
+    const [, link] = await agent.waitFor(/Open (\S+) and tap Start/);
 
     const browser = await launchBrowser();
     onTestFinished(() => browser.close());

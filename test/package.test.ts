@@ -54,7 +54,7 @@ test("up serves its pages, and the example that it points to carries a round tri
   }
 
   const agent = spawnNode([example], { cwd: project, env: { SWITCHBOARD_URL: base } });
-  const [, link] = await agent.waitFor(/Open (\S+), tap Start/);
+  const [, link] = await agent.waitFor(/Open (\S+) and tap Start/);
   const person = createPerson(simulator);
   await person.say(`/start ${new URL(link).searchParams.get("start")}`);
   await person.next();

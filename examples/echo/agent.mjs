@@ -17,7 +17,7 @@ async function call(method, path, body, headers) {
 key ??= (await call("POST", "/v1/sandbox/keys", { name: "Echo" })).key ?? process.exit(1);
 const senders = (await call("GET", "/v1/senders")).data ?? process.exit(1);
 for (const { channel, address } of senders) {
-  console.log(`Open ${address.link}${channel === "telegram" ? ", tap Start" : ""} and say something.`);
+  console.log(`Open ${address.link}${channel === "telegram" ? " and tap Start, then" : " and"} say something.`);
 }
 
 for (let after = ""; ; ) {
