@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
+import { freezeClock } from "../support/spec.ts";
 
 const cluster = useCluster({ env: { TELEGRAM_SENDS_PER_SECOND: "10", NEW_CONTACTS_PER_HOUR: "50" } });
 
@@ -7,6 +8,7 @@ test("frames behind a paced one are refused too, so that repeating them keeps th
   const { app, person, conversation } = await cluster.liveChat();
   const stream = await app.stream("type=message.failed");
   const texts = Array.from({ length: 60 }, (_, index) => `frame ${index}`);
+  freezeClock(cluster);
   let rounds = 0;
   for (let left = texts; left.length > 0; rounds++) {
     for (const content of left) stream.send({ type: "send", ref: `${rounds} ${content}`, conversation, content });
