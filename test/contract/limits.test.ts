@@ -33,6 +33,7 @@ test.each([
   ["Writing on after a refusal", http.LINGER_MS],
   ["A JSON body, also to `/mcp` and the dashboard", contract.MAX_JSON_BYTES],
   ["Nesting in a body, frame or reply", contract.MAX_JSON_DEPTH],
+  ["Pages of messages or events at one process", http.MAX_PAGES_BYTES, http.SMALL_PAGE_BYTES],
   ["Bodies still arriving at one process", http.MAX_ARRIVING_BYTES, http.SMALL_BODY_BYTES],
   ["A text or caption", contract.MAX_TEXT_CHARACTERS],
   ["`send_at`", contract.MAX_SCHEDULE_DAYS],

@@ -14,6 +14,7 @@ import { startLogHub } from "./events/hub.ts";
 import { mountDownloads } from "./files/links.ts";
 import { drain } from "./http/drain.ts";
 import { mountRoute } from "./http/mount.ts";
+import { createPageRoom } from "./http/page-room.ts";
 import { createServer } from "./http/server.ts";
 import { mountMcp } from "./mcp/mount.ts";
 import { apiMetrics } from "./metrics.ts";
@@ -35,6 +36,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     keys: createKeyring(runtime),
     limits: createRateLimits(runtime),
     hub: startLogHub(runtime),
+    pageRoom: createPageRoom(),
     notes: startTraceNotes(runtime),
     listeners: startListeners(runtime),
     stopping: stopping.signal,

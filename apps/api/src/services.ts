@@ -6,6 +6,7 @@ import type { TraceNotes } from "@switchboard/shared/store/trace-notes";
 import type { Keyring } from "./auth/keys.ts";
 import type { RateLimits } from "./auth/rate-limits.ts";
 import type { LogHub } from "./events/hub.ts";
+import type { PageRoom } from "./http/page-room.ts";
 import type { Listeners } from "./trace/listeners.ts";
 
 /** What one api process holds for all its requests. */
@@ -17,6 +18,7 @@ export interface Services {
   keys: Keyring;
   limits: RateLimits;
   hub: LogHub;
+  pageRoom: PageRoom;
   notes: TraceNotes;
   listeners: Listeners;
   /** Aborts when the process begins to stop. */

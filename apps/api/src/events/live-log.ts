@@ -1,7 +1,7 @@
 import type { Position, StoredEvent } from "@switchboard/shared/log/events";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { Scope } from "@switchboard/shared/store/scope";
-import { eventsAfter, READ_BATCH } from "./queries.ts";
+import { eventsAfter } from "./queries.ts";
 
 export interface Listener {
   /** The next events of the log: in order, with no gap and no repeat. */
@@ -42,10 +42,10 @@ export class LiveLog {
     try {
       while (this.#fillAgain && this.listeners.size > 0) {
         this.#fillAgain = false;
-        const { events, lostUpTo } = await eventsAfter(this.#sql, this.scope, this.position);
+        const { events, isFull, lostUpTo } = await eventsAfter(this.#sql, this.scope, this.position);
         if (lostUpTo) this.#skipTo(lostUpTo);
         this.#emit(events);
-        this.#fillAgain ||= events.length === READ_BATCH;
+        this.#fillAgain ||= Boolean(isFull);
       }
     } catch {
       // The hub's check of the heads tries again, and tells the listeners if Postgres stays away.

@@ -1,8 +1,11 @@
 import type { Position, StoredEvent } from "@switchboard/shared/log/events";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import { MIB } from "../http/limits.ts";
 
-export const READ_BATCH = 500;
+const READ_BATCH = 500;
+/** A batch ends with the event that takes it to this size. */
+const BATCH_BYTES = 2 * MIB;
 
 const columns = (sql: Queryable) => sql`id, seq::float8, type, conversation_id, body, webhook_failed`;
 
@@ -31,12 +34,17 @@ export async function eventsAfter(
   sql: Queryable,
   scope: Scope,
   after: Position,
-): Promise<{ events: StoredEvent[]; lostUpTo?: Position }> {
+): Promise<{ events: StoredEvent[]; isFull?: boolean; lostUpTo?: Position }> {
   const events = await sql<StoredEvent[]>`
-    select ${columns(sql)} from events where ${inScope(sql, scope)} and id > ${after.id} order by id limit ${READ_BATCH}`;
-  if (events[0]?.seq === after.seq + 1) return { events };
+    select ${columns(sql)} from (
+      select *, sum(octet_length(body)) over (order by id rows unbounded preceding) - octet_length(body) as earlier
+      from events where ${inScope(sql, scope)} and id > ${after.id} order by id limit ${READ_BATCH}) it
+    where earlier < ${BATCH_BYTES}::int order by id`;
+  const bytes = events.reduce((sum, { body }) => sum + Buffer.byteLength(body), 0);
+  const isFull = events.length === READ_BATCH || bytes >= BATCH_BYTES;
+  if (events[0]?.seq === after.seq + 1) return { events, isFull };
   const start = await readStart(sql, scope);
-  return start.seq > after.seq ? { events: [], lostUpTo: start } : { events };
+  return start.seq > after.seq ? { events: [], lostUpTo: start } : { events, isFull };
 }
 
 export function readHeads(sql: Queryable, scopes: Scope[]): Promise<(Scope & Position)[]> {

@@ -20,3 +20,8 @@ export const LINGER_MS = 5 * SECOND;
 export const MAX_ARRIVING_BYTES = 128 * MIB;
 /** This much of each body is not counted, so large ones cannot crowd out ordinary requests. */
 export const SMALL_BODY_BYTES = 64 * KIB;
+
+/** What the pages of messages and events that one process is reading or sending may hold together. */
+export const MAX_PAGES_BYTES = 48 * MIB;
+/** This much of each page is not counted, so large ones cannot crowd out ordinary ones. */
+export const SMALL_PAGE_BYTES = MIB;

@@ -1,7 +1,7 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Queryable } from "@switchboard/shared/store/database";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
-import type { Fragment } from "postgres";
+import type { Fragment, PendingQuery } from "postgres";
 import * as v from "valibot";
 
 export function wholeNumberParam(min: number, max: number) {
@@ -56,7 +56,12 @@ interface List {
   check?(param: "after" | "before", id: string): Promise<unknown>;
 }
 
-export async function readPage<Row extends object>(sql: Queryable, list: List, query: PageQuery): Promise<Page<Row>> {
+export async function readPage<Row extends object, Item = Row>(
+  sql: Queryable,
+  list: List,
+  query: PageQuery,
+  collect = (rows: PendingQuery<Row[]>) => rows as PromiseLike<unknown> as PromiseLike<Item[]>,
+): Promise<Page<Item>> {
   const { after, before, limit } = query;
   if (after && before) throw errors.invalid("before", "cannot be used together with `after`", "Send one of the two.");
   const cursor = after ?? before;
@@ -71,7 +76,9 @@ export async function readPage<Row extends object>(sql: Queryable, list: List, q
   const merged = ({ column, values }: NonNullable<List["anyOf"]>) => sql`
     select it.* from unnest(${[...new Set(values)]}::text[]) wanted(value), lateral (
       ${matching} and ${sql(column)} = any(array[wanted.value]) order by ${sql(column)} ${way}, id ${way} limit ${limit + 1}) it`;
-  const found = await sql<Row[]>`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`;
+  const found = await collect(
+    sql<Row[]>`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`,
+  );
   // Checked last, so that retention cannot open a gap between the check and the page.
   const param = after ? "after" : "before";
   if (cursor) await (list.check ? list.check(param, cursor) : checkCursor(sql, list, param, cursor));

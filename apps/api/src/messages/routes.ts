@@ -4,11 +4,12 @@ import { Message } from "@switchboard/shared/contract/resources";
 import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
 import { fields } from "@switchboard/shared/contract/validate";
 import { findMessage, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import type { PendingQuery } from "postgres";
 import * as v from "valibot";
 import { getConversation } from "../conversations/queries.ts";
 import { readOrWait, waitField } from "../events/wait.ts";
-import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
-import { route } from "../http/route.ts";
+import { pageFields, pageOf, readPage } from "../http/paging.ts";
+import { type Call, route } from "../http/route.ts";
 import { notePoll } from "../trace/polls.ts";
 import { submitSend } from "./submit.ts";
 
@@ -49,6 +50,13 @@ const startConversation = route({
   },
 });
 
+const collectMessages = (call: Call) => (rows: PendingQuery<MessageRow[]>) =>
+  call.pageRoom(rows, {
+    answered: call.signal,
+    present: toMessage,
+    bytes: (message) => Buffer.byteLength(JSON.stringify(message)),
+  });
+
 const listMessages = route({
   route: "GET /v1/conversations/{id}/messages",
   name: "listMessages",
@@ -62,9 +70,9 @@ const listMessages = route({
     if (call.query.wait) notePoll(call, id);
     const read = () => {
       const list = { table: "messages", prefix: "msg", scope, holds: sql`conversation_id = ${id}` };
-      return readPage<MessageRow>(sql, list, call.query);
+      return readPage(sql, list, call.query, collectMessages(call));
     };
-    return mapPage(await readOrWait(call, read, (event) => event.conversation_id === id), toMessage);
+    return readOrWait(call, read, (event) => event.conversation_id === id);
   },
 });
 
@@ -78,13 +86,13 @@ const listScheduledMessages = route({
     ...pageFields,
   }),
   answer: pageOf(Message),
-  async handle({ runtime: { sql }, caller: { scope }, query }) {
+  async handle(call) {
+    const { sql } = call.runtime;
+    const { scope } = call.caller;
+    const { query } = call;
     const conversation = query.conversation && (await getConversation(sql, scope, query.conversation));
     const filter = sql`and scheduled ${conversation ? sql`and conversation_id = ${conversation.id}` : sql``}`;
-    return mapPage(
-      await readPage<MessageRow>(sql, { table: "messages", prefix: "msg", scope, filter }, query),
-      toMessage,
-    );
+    return readPage(sql, { table: "messages", prefix: "msg", scope, filter }, query, collectMessages(call));
   },
 });
 
