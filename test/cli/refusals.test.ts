@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { startSimulator } from "@switchboard/simulator";
 import { afterEach, expect, onTestFinished, test } from "vitest";
-import { freePort, stopProcesses } from "../support/processes.ts";
+import { freePort, spawnSwitchboard, stopProcesses } from "../support/processes.ts";
 import { awkwardFolder, freePorts, refusal, sharedServers, takenPort } from "./helpers.ts";
 
 afterEach(stopProcesses);
@@ -88,4 +88,11 @@ test("a .env from Windows is read, and the environment wins over it", async () =
   await writeFile(join(cwd, ".env"), `\uFEFFPORT="${inFile}" # the API\r\nLOG_LEVEL='info'\r\n`);
   expect(await refusal(["up"], { cwd })).toContain(`Port ${inFile} `);
   expect(await refusal(["up"], { cwd, env: { PORT: inEnvironment } })).toContain(`Port ${inEnvironment} `);
+});
+
+test("a start names a misspelt setting", async () => {
+  const env = { PORT: await takenPort(), TELEGRAM_SANDBOX_TOKN: "hunter2" };
+  const { stderr } = await spawnSwitchboard(["up"], { env, cwd: await awkwardFolder() }).exited;
+  expect(stderr).toContain("TELEGRAM_SANDBOX_TOKN is set, but is no setting. Did you mean TELEGRAM_SANDBOX_TOKEN?");
+  expect(stderr).not.toContain("hunter2");
 });

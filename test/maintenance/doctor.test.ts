@@ -47,11 +47,12 @@ test("with nothing reachable and bad settings, it still reports each fault", asy
     STREAMS_PER_KEY: "0",
     RETENTION_DAY: "30",
     HOST: "0.0.0.0",
+    BASE_URL: "http://localhost:8080/v1/",
   });
   expect(failures).toEqual(
     like(/^settings: PORT/, /^settings: STREAMS/, /^postgres/, /^redis/, /^files: S3/, /^scanner/, /^bots.*refuses/),
   );
-  expect(warnings).toEqual(like(/RETENTION_DAY is set/, /private network/, /loopback/));
+  expect(warnings).toEqual(like(/RETENTION_DAY is set/, /private network/, /loopback/, /ends in \/v1/));
 });
 
 test("it finds a wrong key and an old schema", async () => {

@@ -23,7 +23,7 @@ export function createProgram(): Command {
   program
     .command("up")
     .description("run the whole service, with private Redis and Postgres unless their URLs are set")
-    .action(async () => (await import("./commands/up.ts")).up(await readSettings()));
+    .action(async () => (await import("./commands/up.ts")).up(await readSettings({ namesTypos: true })));
 
   program
     .command("serve")

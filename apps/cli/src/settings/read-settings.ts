@@ -5,10 +5,13 @@ import { parse } from "dotenv";
 import { decode } from "../system/decode.ts";
 import { errorCode } from "../system/error-code.ts";
 import { doubtsAbout } from "./env-doubts.ts";
+import { misspeltSettings } from "./misspelt.ts";
 
-export async function readSettings(): Promise<Settings> {
+export async function readSettings({ namesTypos = false } = {}): Promise<Settings> {
   const { environment, doubts } = await readEnvironment();
   for (const doubt of doubts) console.error(doubt);
+  for (const { name, meant } of namesTypos ? misspeltSettings(environment) : [])
+    console.error(`${name} is set, but is no setting. Did you mean ${meant}?`);
   return parseSettings(environment);
 }
 

@@ -1,6 +1,7 @@
 import { type Environment, parseSettings, SETTING_NAMES, type Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { isLocalOnly } from "../../settings/loopback.ts";
+import { misspeltSettings } from "../../settings/misspelt.ts";
 import { type Check, type Finding, failure, ok, warning } from "./findings.ts";
 
 /** Parses what can be parsed: a setting that is not valid is reported, and then counts as unset. */
@@ -25,36 +26,8 @@ export async function* checkSettings(environment: Environment, settings: Setting
 }
 
 function* typos(environment: Environment): Generator<Finding> {
-  for (const name of Object.keys(environment).filter((name) => !SETTING_NAMES.includes(name))) {
-    const plain = name.toUpperCase().replace(/^SWITCHBOARD_/, "");
-    // Short names are close to many that other programs use.
-    const isNear = (known: string) => distance(plain, known) <= (known.length > 11 ? 2 : known.length > 5 ? 1 : 0);
-    const meant = ALIASES[plain] ?? SETTING_NAMES.find(isNear);
-    if (meant && !environment[meant]) yield warning(`${name} is set, but is no setting.`, `Did you mean ${meant}?`);
-  }
-}
-
-const ALIASES: Record<string, string> = {
-  POSTGRES_URL: "DATABASE_URL",
-  PUBLIC_URL: "BASE_URL",
-  TELEGRAM_TOKEN: "TELEGRAM_SANDBOX_TOKEN",
-  TELEGRAM_BOT_TOKEN: "TELEGRAM_SANDBOX_TOKEN",
-  PREVIOUS_SECRET_KEY: "SECRET_KEY_PREVIOUS",
-};
-
-/** How many letters must be added, dropped or changed. */
-function distance(from: string, to: string): number {
-  let row = Array.from({ length: to.length + 1 }, (_, index) => index);
-  for (const [line, letter] of [...from].entries()) {
-    let [diagonal, left] = [line, line + 1];
-    const rest = row.slice(1).map((above, index) => {
-      left = Math.min(above + 1, left + 1, diagonal + Number(letter !== to[index]));
-      diagonal = above;
-      return left;
-    });
-    row = [line + 1, ...rest];
-  }
-  return row[to.length] ?? 0;
+  for (const { name, meant } of misspeltSettings(environment))
+    yield warning(`${name} is set, but is no setting.`, `Did you mean ${meant}?`);
 }
 
 function* risks(settings: Settings): Generator<Finding> {
@@ -69,6 +42,9 @@ function* risks(settings: Settings): Generator<Finding> {
   }
   if (isPublic && linksAreLocal) {
     yield warning("HOST takes outside requests, but links point at loopback.", "Set BASE_URL to the public address.");
+  }
+  if (baseUrl.endsWith("/v1")) {
+    yield warning("BASE_URL ends in /v1, so links get it twice or where it does not belong.", "Leave /v1 out.");
   }
   if (!linksAreLocal && /^http:/i.test(baseUrl)) {
     yield warning("BASE_URL is not https, so API keys travel in the clear.", "Put a TLS proxy in front of the API.");
