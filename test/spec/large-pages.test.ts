@@ -1,6 +1,7 @@
 import { get } from "node:http";
 import { expect, test } from "vitest";
 import { eventsAfter, readHead } from "../../apps/api/src/events/queries.ts";
+import { withoutPlan } from "../../packages/shared/src/store/messages.ts";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
 import { hear } from "../support/deliveries.ts";
@@ -34,4 +35,20 @@ test("a replay reads long events a few at a time", async () => {
   const batch = await eventsAfter(cluster.sql, scope, head);
   const rest = await eventsAfter(cluster.sql, scope, batch.events.at(-1));
   expect([batch.events.length, batch.isFull, rest.events.length, rest.isFull]).toEqual([7, true, 3, false]);
+});
+
+test("a large page of messages comes whole and in order", async () => {
+  const { app, conversation } = await cluster.liveChat();
+  const path = `/v1/conversations/${conversation}/messages`;
+  const send_at = new Date(cluster.clock.now() + 86_400_000).toISOString();
+  const texts = ["1", "2", "3", "4", "5"].map((digit) => digit + LONGEST.slice(1));
+  for (const content of texts) await app.post(path, { content, fallback: "auto", send_at });
+  const { data, has_more } = (await app.get(`${path}?limit=5`)).body;
+  expect([data.map(({ content }) => content.text), has_more]).toEqual([texts.toReversed(), true]);
+});
+
+test("lists of messages leave out no column but the plan", async () => {
+  const { sql } = cluster;
+  const names = async (columns) => (await sql`select ${columns} from messages limit 0`).columns.map(({ name }) => name);
+  expect(await names(withoutPlan(sql))).toEqual((await names(sql`*`)).filter((name) => name !== "plan"));
 });

@@ -2,12 +2,19 @@ import type { Position, StoredEvent } from "@switchboard/shared/log/events";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
 import { MIB } from "../http/limits.ts";
+import type { Bulky } from "../http/page-room.ts";
 
 const READ_BATCH = 500;
 /** A batch ends with the event that takes it to this size. */
 const BATCH_BYTES = 2 * MIB;
 
 const columns = (sql: Queryable) => sql`id, seq::float8, type, conversation_id, body, webhook_failed`;
+
+export const bulkyEvents = (sql: Queryable, answered: () => AbortSignal): Bulky => ({
+  columns: columns(sql),
+  bytes: sql`octet_length(body)`,
+  answered,
+});
 
 export async function findEvent(sql: Queryable, scope: Scope, id: string): Promise<StoredEvent | undefined> {
   const [event] = await sql<

@@ -2,14 +2,13 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { Event, EventType } from "@switchboard/shared/contract/events";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
-import type { PendingQuery } from "postgres";
 import * as v from "valibot";
 import { pageFields, pageOf, readPage } from "../http/paging.ts";
-import { type Call, Prepared, route } from "../http/route.ts";
+import { Prepared, route } from "../http/route.ts";
 import { hearsMessages } from "../trace/listeners.ts";
 import { notePoll } from "../trace/polls.ts";
 import { findCursor } from "./cursors.ts";
-import { findEvent } from "./queries.ts";
+import { bulkyEvents, findEvent } from "./queries.ts";
 import { readOrWait, waitField } from "./wait.ts";
 
 /** The `type` parameter, given once or up to 20 times. */
@@ -20,13 +19,6 @@ export const TypeFilter = v.pipe(
   ),
   v.transform((types) => [types].flat()),
 );
-
-export const collectEvents = (call: Pick<Call, "pageRoom" | "signal">) => (rows: PendingQuery<StoredEvent[]>) =>
-  call.pageRoom(rows, {
-    answered: call.signal,
-    present: (event) => event,
-    bytes: ({ body }) => Buffer.byteLength(body),
-  });
 
 const listEvents = route({
   route: "GET /v1/events",
@@ -59,8 +51,9 @@ const listEvents = route({
       const anyOf = type && !conversation ? { column: "type", values: type } : undefined;
       const { scope } = call.caller;
       const check = (param: "after" | "before", id: string) => findCursor(sql, scope, param, id);
-      const list = { table: "events", prefix: "evt", scope, filter, anyOf, oldestFirst: true, fromEnd, check };
-      return readPage(sql, list, call.query, collectEvents(call));
+      const bulky = { room: call.pageRoom, ...bulkyEvents(sql, call.signal) };
+      const list = { table: "events", prefix: "evt", scope, filter, anyOf, oldestFirst: true, fromEnd, check, bulky };
+      return readPage<StoredEvent>(sql, list, call.query);
     };
     const matches = (event: StoredEvent) =>
       (!type || type.includes(event.type)) && (!conversation || event.conversation_id === conversation);

@@ -1,56 +1,43 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import type { PendingQuery } from "postgres";
+import type { Queryable } from "@switchboard/shared/store/database";
+import type { Fragment } from "postgres";
 import { MAX_PAGES_BYTES, SMALL_PAGE_BYTES } from "./limits.ts";
 
-/** How the rows of a list whose items can be large are held. */
-export interface Weighing<Row, Item> {
+/** A list whose items can be large. */
+export interface Bulky {
+  columns: Fragment;
+  /** The size of a row. */
+  bytes: Fragment;
   /** Aborts when the answer has been sent, or given up. */
   answered(): AbortSignal;
-  /** What is kept of a row. */
-  present(row: Row): Item;
-  bytes(item: Item): number;
 }
 
 export type PageRoom = ReturnType<typeof createPageRoom>;
 
-/** A hundred long messages make a page of tens of megabytes, and a few of those at once would fill the heap. */
-export function createPageRoom(room = MAX_PAGES_BYTES) {
+/**
+ * A hundred long messages make a page of tens of megabytes, and a few of those at once would fill the heap and hold
+ * every connection. So Postgres weighs each page, and gives a large one only once there is room for it.
+ */
+export function createPageRoom() {
   let taken = 0;
 
-  return async function collect<Row extends object, Item>(
-    query: PendingQuery<Row[]>,
-    { answered, present, bytes }: Weighing<Row, Item>,
-  ): Promise<Item[]> {
-    let items: Item[] | undefined = [];
-    let size = 0;
-    let own = 0;
-    const release = () => {
-      taken -= own;
-      own = 0;
-    };
+  function take(bytes: number, answered: AbortSignal) {
+    if (taken > 0 && taken + bytes > MAX_PAGES_BYTES) throw errors.unavailable();
+    if (answered.aborted) return;
+    taken += bytes;
+    answered.addEventListener("abort", () => (taken -= bytes), { once: true });
+  }
 
-    try {
-      await query.forEach((row) => {
-        if (!items) return;
-        const item = present(row as Row);
-        items.push(item);
-        size += bytes(item);
-        const more = Math.max(0, size - SMALL_PAGE_BYTES) - own;
-        taken += more;
-        own += more;
-        // A page that is alone may be of any size, and one that gives way makes room for the others at once.
-        if (more === 0 || taken <= room || taken === own) return;
-        items = undefined;
-        release();
-      });
-    } catch (error) {
-      release();
-      throw error;
-    }
-    if (!items) throw errors.unavailable();
-    const signal = own > 0 ? answered() : undefined;
-    if (signal?.aborted) release();
-    else signal?.addEventListener("abort", release, { once: true });
-    return items;
+  return {
+    async read<Row extends object>(sql: Queryable, page: Fragment, order: Fragment, list: Bulky): Promise<Row[]> {
+      const found = await sql<(Row & { page_bytes: number })[]>`
+        select ${list.columns}, page_bytes from (
+          select *, (sum(${list.bytes}) over ())::float8 as page_bytes, row_number() over () as nth from (${page}) page) it
+        where page_bytes <= ${SMALL_PAGE_BYTES}::int or nth = 1 order by ${order}`;
+      const beyondSmall = (found[0]?.page_bytes ?? 0) - SMALL_PAGE_BYTES;
+      if (beyondSmall <= 0) return found;
+      take(beyondSmall, list.answered());
+      return sql<Row[]>`select ${list.columns} from (${page}) page order by ${order}`;
+    },
   };
 }

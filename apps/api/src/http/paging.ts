@@ -1,8 +1,9 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Queryable } from "@switchboard/shared/store/database";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
-import type { Fragment, PendingQuery } from "postgres";
+import type { Fragment } from "postgres";
 import * as v from "valibot";
+import type { Bulky, PageRoom } from "./page-room.ts";
 
 export function wholeNumberParam(min: number, max: number) {
   const message = `must be a whole number from ${min} to ${max}`;
@@ -49,6 +50,7 @@ interface List {
   filter?: Fragment;
   /** A filter that has an index of its own. Each value is read from that in order, and they are merged. */
   anyOf?: { column: string; values: string[] };
+  bulky?: Bulky & { room: PageRoom };
   oldestFirst?: boolean;
   /** Gives the last page, as `before` would from beyond the list's end. */
   fromEnd?: boolean;
@@ -56,12 +58,7 @@ interface List {
   check?(param: "after" | "before", id: string): Promise<unknown>;
 }
 
-export async function readPage<Row extends object, Item = Row>(
-  sql: Queryable,
-  list: List,
-  query: PageQuery,
-  collect = (rows: PendingQuery<Row[]>) => rows as PromiseLike<unknown> as PromiseLike<Item[]>,
-): Promise<Page<Item>> {
+export async function readPage<Row extends object>(sql: Queryable, list: List, query: PageQuery): Promise<Page<Row>> {
   const { after, before, limit } = query;
   if (after && before) throw errors.invalid("before", "cannot be used together with `after`", "Send one of the two.");
   const cursor = after ?? before;
@@ -76,9 +73,9 @@ export async function readPage<Row extends object, Item = Row>(
   const merged = ({ column, values }: NonNullable<List["anyOf"]>) => sql`
     select it.* from unnest(${[...new Set(values)]}::text[]) wanted(value), lateral (
       ${matching} and ${sql(column)} = any(array[wanted.value]) order by ${sql(column)} ${way}, id ${way} limit ${limit + 1}) it`;
-  const found = await collect(
-    sql<Row[]>`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`,
-  );
+  const page = sql`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`;
+  const { bulky } = list;
+  const found = await (bulky ? bulky.room.read<Row>(sql, page, sql`id ${way}`, bulky) : sql<Row[]>`${page}`);
   // Checked last, so that retention cannot open a gap between the check and the page.
   const param = after ? "after" : "before";
   if (cursor) await (list.check ? list.check(param, cursor) : checkCursor(sql, list, param, cursor));

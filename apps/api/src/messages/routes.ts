@@ -3,12 +3,11 @@ import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
 import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
 import { fields } from "@switchboard/shared/contract/validate";
-import { findMessage, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
-import type { PendingQuery } from "postgres";
+import { findMessage, type MessageRow, toMessage, withoutPlan } from "@switchboard/shared/store/messages";
 import * as v from "valibot";
 import { getConversation } from "../conversations/queries.ts";
 import { readOrWait, waitField } from "../events/wait.ts";
-import { pageFields, pageOf, readPage } from "../http/paging.ts";
+import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { type Call, route } from "../http/route.ts";
 import { notePoll } from "../trace/polls.ts";
 import { submitSend } from "./submit.ts";
@@ -50,12 +49,12 @@ const startConversation = route({
   },
 });
 
-const collectMessages = (call: Call) => (rows: PendingQuery<MessageRow[]>) =>
-  call.pageRoom(rows, {
-    answered: call.signal,
-    present: toMessage,
-    bytes: (message) => Buffer.byteLength(JSON.stringify(message)),
-  });
+const bulkyMessages = ({ runtime: { sql }, pageRoom, signal }: Call) => ({
+  room: pageRoom,
+  columns: withoutPlan(sql),
+  bytes: sql`octet_length(content::text) + coalesce(octet_length(original::text), 0)`,
+  answered: signal,
+});
 
 const listMessages = route({
   route: "GET /v1/conversations/{id}/messages",
@@ -69,10 +68,16 @@ const listMessages = route({
     const { id } = await getConversation(sql, scope, call.id);
     if (call.query.wait) notePoll(call, id);
     const read = () => {
-      const list = { table: "messages", prefix: "msg", scope, holds: sql`conversation_id = ${id}` };
-      return readPage(sql, list, call.query, collectMessages(call));
+      const list = {
+        table: "messages",
+        prefix: "msg",
+        scope,
+        holds: sql`conversation_id = ${id}`,
+        bulky: bulkyMessages(call),
+      };
+      return readPage<MessageRow>(sql, list, call.query);
     };
-    return readOrWait(call, read, (event) => event.conversation_id === id);
+    return mapPage(await readOrWait(call, read, (event) => event.conversation_id === id), toMessage);
   },
 });
 
@@ -87,12 +92,12 @@ const listScheduledMessages = route({
   }),
   answer: pageOf(Message),
   async handle(call) {
-    const { sql } = call.runtime;
-    const { scope } = call.caller;
-    const { query } = call;
-    const conversation = query.conversation && (await getConversation(sql, scope, query.conversation));
+    const { runtime, caller, query } = call;
+    const { sql } = runtime;
+    const conversation = query.conversation && (await getConversation(sql, caller.scope, query.conversation));
     const filter = sql`and scheduled ${conversation ? sql`and conversation_id = ${conversation.id}` : sql``}`;
-    return readPage(sql, { table: "messages", prefix: "msg", scope, filter }, query, collectMessages(call));
+    const list = { table: "messages", prefix: "msg", scope: caller.scope, filter, bulky: bulkyMessages(call) };
+    return mapPage(await readPage<MessageRow>(sql, list, query), toMessage);
   },
 });
 

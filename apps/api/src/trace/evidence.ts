@@ -4,7 +4,7 @@ import type { WebhookAttempt, WebhookDelivery } from "@switchboard/shared/contra
 import { inboundLane, sendLane, webhookLane } from "@switchboard/shared/lanes/names";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { ConversationRow } from "@switchboard/shared/store/conversations";
-import type { MessageRow } from "@switchboard/shared/store/messages";
+import { type MessageRow, withoutPlan } from "@switchboard/shared/store/messages";
 import { inScope } from "@switchboard/shared/store/scope";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { Reason, TraceNote } from "@switchboard/shared/store/trace-notes";
@@ -64,10 +64,10 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
         select (select item #>> '{}' from lane_items where lane = name order by position limit 1)
         from unnest(${lanes}::text[]) name))
       order by id`,
-    sql<MessageRow[]>`select * from messages where conversation_id = ${id} order by id desc limit ${MAX_MESSAGES}`,
-    sql<
-      MessageRow[]
-    >`select * from messages where conversation_id = ${id} and direction = 'in' order by id desc limit 1`,
+    sql<MessageRow[]>`
+      select ${withoutPlan(sql)} from messages where conversation_id = ${id} order by id desc limit ${MAX_MESSAGES}`,
+    sql<MessageRow[]>`
+      select ${withoutPlan(sql)} from messages where conversation_id = ${id} and direction = 'in' order by id desc limit 1`,
     sql<[SenderRow]>`select * from senders where id = ${sender_id}`,
     sql<(TraceNote & { at: Date })[]>`select kind, code, detail, at from trace_notes where conversation_id = ${id}`,
     sql<Listener[]>`select via, at, until from listeners where ${own} order by until desc limit 1`,

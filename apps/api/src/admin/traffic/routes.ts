@@ -6,8 +6,8 @@ import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
 import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
 import { getConversation } from "../../conversations/queries.ts";
-import { readHead } from "../../events/queries.ts";
-import { collectEvents, TypeFilter } from "../../events/routes.ts";
+import { bulkyEvents, readHead } from "../../events/queries.ts";
+import { TypeFilter } from "../../events/routes.ts";
 import { signalOf } from "../../http/mount.ts";
 import { pageFields } from "../../http/paging.ts";
 import { actAs } from "../apps/owned.ts";
@@ -68,11 +68,12 @@ const recentEvents = adminRoute({
     const { scope } = await actAs(sql, user, params);
     // The page ends at the head, so that following the log from there neither misses nor repeats an event.
     const head = await readHead(sql, scope);
-    const collect = collectEvents({ pageRoom, signal: () => signalOf(reply, stopping) });
-    const found = await collect(sql<StoredEvent[]>`
-      select body, webhook_failed from events where ${inScope(sql, scope)} and id <= ${head.id}
+    const page = sql`
+      select * from events where ${inScope(sql, scope)} and id <= ${head.id}
         ${before ? sql`and id < ${before}` : sql``} ${type ? sql`and type = any(${type}::text[])` : sql``}
-      order by id desc limit ${limit + 1}`);
+      order by id desc limit ${limit + 1}`;
+    const bulky = bulkyEvents(sql, () => signalOf(reply, stopping));
+    const found = await pageRoom.read<StoredEvent>(sql, page, sql`id desc`, bulky);
     const data = found.slice(0, limit).map((event) => JSON.parse(outgoingJson(event, clock.now())));
     return { data, has_more: found.length > limit, head: head.id || undefined };
   },
