@@ -14,7 +14,8 @@ ENV NODE_ENV=production HOST=0.0.0.0 METRICS_PORT=9090 DATA_DIR=/data
 USER 1000:1000
 WORKDIR /app
 EXPOSE 8080 9090
+# Not Node: starting it for each check takes a third of a second of CPU, and times out on a busy machine.
 HEALTHCHECK --interval=5s --timeout=5s --start-period=30s \
-  CMD ["node", "-e", "http.get(`http://127.0.0.1:${process.env.METRICS_PORT}/readyz`, (r) => process.exit(r.statusCode === 200 ? 0 : 1))"]
+  CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/$METRICS_PORT && printf 'GET /readyz HTTP/1.0\\r\\n\\r\\n' >&3 && read -r _ status _ <&3 && [[ $status == 200 ]] || exit 1"]
 ENTRYPOINT ["switchboard"]
 CMD ["--help"]
