@@ -24,4 +24,4 @@ export const SMALL_BODY_BYTES = 64 * KIB;
 /** What the pages of messages and events that one process is reading or sending may hold together. */
 export const MAX_PAGES_BYTES = 48 * MIB;
 /** This much of each page is not counted, so large ones cannot crowd out ordinary ones. */
-export const SMALL_PAGE_BYTES = MIB;
+export const SMALL_PAGE_BYTES = 1 * MIB;
