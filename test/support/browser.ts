@@ -3,7 +3,14 @@ import { delimiter, join } from "node:path";
 import { type Browser, chromium } from "playwright-core";
 import { describe, test } from "vitest";
 
-const PROGRAM_NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+// The headless shell comes first, because a full browser spends much of a test on drawing its own window.
+const PROGRAM_NAMES = [
+  "chromium-headless-shell",
+  "chromium",
+  "chromium-browser",
+  "google-chrome",
+  "google-chrome-stable",
+];
 const NOT_FOUND = "no Chromium was found: install it, or set CHROMIUM_PATH to its program";
 
 /** Starts a headless Chromium, which the caller closes. */
