@@ -57,7 +57,9 @@ describe("close codes", () => {
 
   test("4401 for a frame sent after its key was revoked, which sends nothing", async () => {
     const { app, conversation } = await cluster.chat();
-    const stream = await app.stream();
+    // The api's own sweep for revoked keys must not close the stream before the frame arrives.
+    const api = await extraApi(cluster, {}, { sweepMs: 3_600_000 });
+    const stream = await api.client(app.key).stream();
     await cluster.sql`update api_keys set revoked_at = now() where id = ${(await app.get("/v1/app")).body.api_key.id}`;
     cluster.clock.advance({ minutes: 1 });
     stream.send({ type: "send", ref: "r", conversation, content: "Hi" });

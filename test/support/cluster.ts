@@ -75,18 +75,18 @@ async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) }
     PORT: String(await freePort()),
     ...env,
   };
-  const open = (name, more = {}) =>
+  const open = (name, more = {}, ownTempo = {}) =>
     openRuntime(requireConfig(parseSettings({ ...variables, ...more })), {
       name,
       clock,
-      tempo: { ...TEMPO, ...tempo },
+      tempo: { ...TEMPO, ...tempo, ...ownTempo },
     });
   const runtime = await open("test");
   const running = new Set();
 
   /** One more instance of a role, with connections of its own. */
-  async function start(role, more = {}) {
-    const own = await open(role, more);
+  async function start(role, more = {}, ownTempo = {}) {
+    const own = await open(role, more, ownTempo);
     const instance = await ROLES[role](own);
     const handle = {
       role,

@@ -44,15 +44,15 @@ export function freezeClock({ clock }) {
 }
 
 /** One more instance of a role, for the rest of the test. */
-export async function extraRole(cluster, role, env = {}) {
-  const instance = await cluster.start(role, env);
+export async function extraRole(cluster, role, env = {}, tempo = {}) {
+  const instance = await cluster.start(role, env, tempo);
   onTestFinished(() => instance.stop());
   return instance;
 }
 
 /** One more api, on a port of its own, for the rest of the test. */
-export async function extraApi(cluster, env = {}) {
-  const { runtime, stop } = await extraRole(cluster, "api", { PORT: String(await freePort()), ...env });
+export async function extraApi(cluster, env = {}, tempo = {}) {
+  const { runtime, stop } = await extraRole(cluster, "api", { PORT: String(await freePort()), ...env }, tempo);
   return { runtime, stop, client: (key = undefined) => createClient(runtime.config.baseUrl, key) };
 }
 
