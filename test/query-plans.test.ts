@@ -1,49 +1,56 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { useCluster } from "./support/cluster.ts";
 import { echo, subscribe } from "./support/receiver.ts";
 
-// Sweeps read every lane that is due, so they run no more often than in production.
-const cluster = useCluster({ tempo: { sweepMs: 2000, heartbeatMs: 1000 } });
 const PEOPLE = 400;
 
-test("statements planned on empty tables do not walk whole indexes as the tables grow, nor do filters for what is rare", async () => {
-  const { app, bot, sender } = await cluster.liveApp();
-  await subscribe(app, echo);
-  const people = Array.from({ length: PEOPLE }, () => cluster.person(bot.username));
-  for (const text of ["first", "second"]) {
-    for (let start = 0; start < PEOPLE; start += 10) {
-      await Promise.all(people.slice(start, start + 10).map((person) => person.say(text).then(person.next)));
-    }
-  }
-  for (let start = 0; start < PEOPLE; start += 10) {
-    await Promise.all(
-      people.slice(start, start + 10).map(async (person) => {
-        const send = { sender: sender.id, to: { address: String(person.id) }, content: "third" };
-        await app.post("/v1/messages", send, { "idempotency-key": send.to.address });
-        await person.next();
-      }),
-    );
-  }
-  await cluster.sql`analyze events, webhook_deliveries`;
-  const { body: unused } = await app.post("/v1/webhook_endpoints", { url: "http://127.0.0.1:9" });
-  const rare = [
-    "events?type=message.failed&type=reaction.added",
-    "webhook_deliveries?status=failed",
-    `webhook_deliveries?webhook_endpoint=${unused.id}`,
-  ];
-  for (const list of rare) {
-    for (let count = 0; count < 50; count++) expect((await app.get(`/v1/${list}`)).body.data).toEqual([]);
-  }
-  // A connection reports its counts when it closes.
-  await cluster.stopRole();
-  const others = () => cluster.sql`
-    select from pg_stat_activity where datname = current_database() and application_name ~ '^switchboard (?!test)'`;
-  await expect.poll(others).toHaveLength(0);
+describe.each([
+  { basis: "empty tables", analyzed: false },
+  { basis: "the statistics of small tables", analyzed: true },
+])("planned on $basis", ({ analyzed }) => {
+  // Sweeps read every lane that is due, so they run no more often than in production.
+  const cluster = useCluster({ tempo: { sweepMs: 2000, heartbeatMs: 1000 } });
 
-  const tables = await cluster.sql`
+  test("statements do not walk whole indexes as the tables grow, nor do filters for what is rare", async () => {
+    const { app, bot, sender } = await cluster.liveApp();
+    await subscribe(app, echo);
+    const people = Array.from({ length: PEOPLE }, () => cluster.person(bot.username));
+    for (const text of ["first", "second"]) {
+      for (let start = 0; start < PEOPLE; start += 10) {
+        await Promise.all(people.slice(start, start + 10).map((person) => person.say(text).then(person.next)));
+        if (analyzed && text === "first" && start === 0) await cluster.sql`vacuum analyze`;
+      }
+    }
+    for (let start = 0; start < PEOPLE; start += 10) {
+      await Promise.all(
+        people.slice(start, start + 10).map(async (person) => {
+          const send = { sender: sender.id, to: { address: String(person.id) }, content: "third" };
+          await app.post("/v1/messages", send, { "idempotency-key": send.to.address });
+          await person.next();
+        }),
+      );
+    }
+    await cluster.sql`analyze events, webhook_deliveries`;
+    const { body: unused } = await app.post("/v1/webhook_endpoints", { url: "http://127.0.0.1:9" });
+    const rare = [
+      "events?type=message.failed&type=reaction.added",
+      "webhook_deliveries?status=failed",
+      `webhook_deliveries?webhook_endpoint=${unused.id}`,
+    ];
+    for (const list of rare) {
+      for (let count = 0; count < 50; count++) expect((await app.get(`/v1/${list}`)).body.data).toEqual([]);
+    }
+    // A connection reports its counts when it closes.
+    await cluster.stopRole();
+    const others = () => cluster.sql`
+    select from pg_stat_activity where datname = current_database() and application_name ~ '^switchboard (?!test)'`;
+    await expect.poll(others).toHaveLength(0);
+
+    const tables = await cluster.sql`
     select relname, n_tup_ins::int as inserted,
       (seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes i where i.relid = t.relid))::int as read
     from pg_stat_user_tables t`;
-  expect(tables.find(({ relname }) => relname === "messages").inserted).toBe(5 * PEOPLE);
-  expect(tables.filter(({ read }) => read > 50 * 2 * PEOPLE)).toEqual([]);
+    expect(tables.find(({ relname }) => relname === "messages").inserted).toBe(5 * PEOPLE);
+    expect(tables.filter(({ read }) => read > 50 * 2 * PEOPLE)).toEqual([]);
+  });
 });

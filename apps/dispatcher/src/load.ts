@@ -1,7 +1,7 @@
 import type { EventType } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
-import type { Queryable } from "@switchboard/shared/store/database";
+import { byPrimaryKey, type Queryable } from "@switchboard/shared/store/database";
 import type { Scope } from "@switchboard/shared/store/scope";
 import { indexBy } from "@switchboard/shared/util/collections";
 
@@ -51,7 +51,8 @@ export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<
       select w.id, url, w.status, secret, previous_secret, previous_secret_until, a.api_version,
         ack_timeout_seconds, merge_window_ms
       from webhook_endpoints w join apps a on a.id = w.app_id
-      where w.id = any(array(select distinct endpoint_id from webhook_deliveries where id = any(${ids}::text[])))`,
+      where w.id = any(array(
+        select endpoint_id from webhook_deliveries where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}))`,
   ]);
   const pendingById = indexBy(pending, ({ id }) => id);
   const endpointById = indexBy(endpoints, ({ id }) => id);

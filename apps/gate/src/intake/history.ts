@@ -1,4 +1,5 @@
 import type { Answer, Command } from "@switchboard/shared/commands/command";
+import { byPrimaryKey } from "@switchboard/shared/store/database";
 import { answerRepeat, findRecords, type RecordKey, recordKey } from "@switchboard/shared/store/idempotency";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { extend } from "@switchboard/shared/util/collections";
@@ -23,7 +24,7 @@ export async function readHistory(
     findRecords(sql, keys, now),
     sql<{ name: string }[]>`
       select reply_key as name from messages where reply_key = any(${replyKeys}::text[]) and reply_key is not null
-      union all select id from messages where id = any(${ids}::text[])`,
+      union all select id from messages where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}`,
   ]);
   const settled = new Set(taken.map(({ name }) => name));
 

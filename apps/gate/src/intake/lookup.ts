@@ -4,6 +4,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { lockAllowancesOf } from "@switchboard/shared/store/allowances";
+import { byPrimaryKey } from "@switchboard/shared/store/database";
 import { scopeKey } from "@switchboard/shared/store/scope";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { Transaction } from "@switchboard/shared/store/transaction";
@@ -34,7 +35,8 @@ export async function lookUp(
     from conversations c, lateral (select allowance_id, status from apps where id = c.app_id limit 1) a
     where c.id = any(${ids}::text[]) for key share of c`,
     sql<SenderRow[]>`
-      select * from senders where id = any(array(select distinct sender_id from conversations where id = any(${ids}::text[])))`,
+      select * from senders where id = any(array(
+        select sender_id from conversations where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}))`,
   ]);
   const byId = indexBy(stored, ({ id }) => id);
 

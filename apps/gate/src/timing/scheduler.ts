@@ -7,6 +7,7 @@ import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { failAgentsQueue } from "@switchboard/shared/store/control";
 import type { ConversationRow } from "@switchboard/shared/store/conversations";
+import { byPrimaryKey } from "@switchboard/shared/store/database";
 import { type Transaction, transact } from "@switchboard/shared/store/transaction";
 import { repeat } from "@switchboard/shared/util/async";
 
@@ -61,7 +62,8 @@ async function release(tx: Transaction): Promise<number> {
         where scheduled and send_at <= ${iso(tx.now)} and conversation_id = any(${locked.map(({ id }) => id)}::text[])
         order by send_at, id limit ${BATCH}))
       returning id, app_id, conversation_id, send_at)
-    select *, (select sender_id from conversations where id = conversation_id) from released order by send_at, id`;
+    select *, (select sender_id from conversations where id = conversation_id and ${byPrimaryKey(tx.sql)})
+    from released order by send_at, id`;
   enqueue(
     tx,
     due.map(({ id, app_id, sender_id, conversation_id, send_at }) => ({

@@ -1,6 +1,7 @@
 import type { Receipt } from "@switchboard/channels/news";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { EventDraft } from "@switchboard/shared/log/append";
+import { byPrimaryKey } from "@switchboard/shared/store/database";
 import { applyReceipts, PROGRESS, readRef, receiptKey, storeReceipts } from "@switchboard/shared/store/receipts";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 
@@ -13,8 +14,8 @@ export async function takeReceipts(
   const refs = reported.map(({ receipt }) => readRef(receipt.ref));
   // Whoever holds a sender's secret can claim any ref, so it counts only for a message of that sender.
   const owners = await tx.sql<{ id: Id<"msg">; sender_id: Id<"snd"> }[]>`
-    select id, (select sender_id from conversations where id = m.conversation_id) from messages m
-    where id = any(${refs.flatMap((ref) => ref?.message_id ?? [])}::text[]) and direction = 'out'`;
+    select id, (select sender_id from conversations where id = m.conversation_id and ${byPrimaryKey(tx.sql)})
+    from messages m where id = any(${refs.flatMap((ref) => ref?.message_id ?? [])}::text[]) and direction = 'out'`;
   const ownerOf = new Map(owners.map(({ id, sender_id }) => [id, sender_id]));
   const receipts = reported.map(({ sender, receipt }, index) => {
     const ref = refs[index];

@@ -63,6 +63,13 @@ export function json(sql: Queryable, value: object | null | undefined) {
   return value ? sql.typed(value as never, 114) : null;
 }
 
+/**
+ * Always true, for a look-up by id that reads only the columns of an index such as `(parent_id, id)`. Planned while
+ * the table was small, it would walk all of that index to avoid reading the row. This makes it read the row anyway.
+ * A `distinct` on the first column would draw it back to that index, for its order.
+ */
+export const byPrimaryKey = (sql: Queryable) => sql`created_at < 'infinity'`;
+
 const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
 
 /** A value was refused as malformed or too large, and would be again. */
