@@ -5,7 +5,7 @@ import { nodeListener, Switchboard, turnStream, turnWebhook } from "@switchboard
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
-import { spawnNode, stopProcesses } from "../support/processes.ts";
+import { freePort, spawnNode, stopProcesses } from "../support/processes.ts";
 
 const cluster = useCluster();
 afterEach(stopProcesses);
@@ -16,7 +16,7 @@ const pendingOf = async (app) => (await app.get("/v1/webhook_deliveries?status=p
 
 async function serve(listener) {
   const server = createServer(listener);
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(await freePort(), "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}`;
 }

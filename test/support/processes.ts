@@ -2,8 +2,10 @@ import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { tmpdir } from "node:os";
 import { fileURLToPath } from "node:url";
+import { lastingPort } from "../../chaos/cluster/ports.ts";
 
-export { freePort } from "@switchboard/cli/system/ports";
+/** For a server that listens later, listens again, or is still called once closed. Each worker has its own ports. */
+export const freePort = () => lastingPort(Number(process.env.VITEST_POOL_ID ?? 0));
 
 const BUNDLE = fileURLToPath(new URL("../../apps/cli/dist/switchboard.js", import.meta.url));
 

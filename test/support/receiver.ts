@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { createInbox } from "./inbox.ts";
+import { freePort } from "./processes.ts";
 
 /**
  * A webhook receiver on loopback. `answer(event, response, request)` gives a status, a body (JSON unless it is
@@ -19,7 +20,7 @@ export async function startReceiver(answer = () => undefined) {
     if (typeof result === "number") response.writeHead(result).end();
     else response.end(typeof result === "string" ? result : JSON.stringify(result));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(await freePort(), "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   return { ...requests, server, url: `http://127.0.0.1:${server.address().port}/hook` };
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { describeInBrowser } from "../../../../test/support/browser.ts";
+import { freePort } from "../../../../test/support/processes.ts";
 import { usePage } from "../../../../test/support/simulator-page.ts";
 import { SAMPLES } from "../files/samples.ts";
 import { temporaryDataDir } from "../testing/data-dir.ts";
@@ -191,7 +192,7 @@ describeInBrowser("the chat page", () => {
 
   test("keeps an unsent text, reconnects after a restart, and starts over after a wipe", async () => {
     const dataDir = temporaryDataDir();
-    const first = await startTestSimulator({ dataDir });
+    const first = await startTestSimulator({ dataDir, port: await freePort() });
     const { page, box, write, expectTexts } = await open(first.url);
     await write("before");
     await expectTexts(["before"]);

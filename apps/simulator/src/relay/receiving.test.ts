@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { freePort } from "../../../../test/support/processes.ts";
 import { SAMPLES } from "../files/samples.ts";
 import { temporaryDataDir } from "../testing/data-dir.ts";
 import { ADA, startTestLine } from "../testing/line.ts";
@@ -83,7 +84,7 @@ test("a known webhook keeps its events, and an unknown event is refused", async 
 
 test("lines, rows, chats and files outlive two restarts", async () => {
   const dataDir = temporaryDataDir();
-  const { act, query, seen, stop, port } = await startTestLine({}, { dataDir });
+  const { act, query, seen, stop, port } = await startTestLine({}, { dataDir, port: await freePort() });
   const { file } = await act({ document: true });
   const state = async () => [await query({ with: ["chat", "attachment"] }), (await seen()).data];
   const before = await state();
