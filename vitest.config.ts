@@ -10,8 +10,9 @@ export default defineConfig(({ mode }) => ({
     // Tests start real processes and wait on real servers, so more workers only slow each other down.
     maxWorkers: 3,
     expect: { poll: { timeout: 10_000 } },
-    testTimeout: 60_000,
-    hookTimeout: 30_000,
+    // These only end a hang, so they leave a slow or busy machine several times what the longest test needs.
+    testTimeout: 180_000,
+    hookTimeout: 120_000,
     teardownTimeout: 30_000,
   },
 }));

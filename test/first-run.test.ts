@@ -10,7 +10,7 @@ afterEach(stopProcesses);
 
 describeInBrowser("a newcomer's first run", () => {
   // A first start makes a database, with fsync on.
-  test("the example agent echoes on the chat page, before and after a restart", { timeout: 120_000 }, async () => {
+  test("the example agent echoes on the chat page, before and after a restart", async () => {
     const [folder, ports] = [await awkwardFolder(), await freePorts()];
     const up = await startUp(folder, ports);
     const agent = spawnNode([AGENT], { env: { SWITCHBOARD_URL: up.base } });

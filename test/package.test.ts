@@ -19,7 +19,7 @@ beforeAll(async () => {
   await writeFile(join(project, "package.json"), '{"type": "module"}');
   const tarball = packed.stdout.trim().split("\n").at(-1);
   await run("npm", ["install", "--offline", "--no-audit", "--prefix", project, `./${tarball}`], { cwd: project });
-}, 120_000);
+});
 afterEach(stopProcesses);
 afterAll(() => rm(project, { recursive: true, force: true }));
 

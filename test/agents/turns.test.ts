@@ -116,7 +116,7 @@ test("three replicas answer every burst once, freshly and in turn, though two ar
   );
   expect(model.calls.filter(({ text }) => text === "killed before the ack")).toHaveLength(1);
   expect(model.overlaps).toEqual([]);
-}, 60_000);
+});
 
 async function onWebhook(sb, handler, options, ack_timeout_seconds = 60) {
   const url = await serve(nodeListener((request) => webhook(request)));

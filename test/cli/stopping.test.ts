@@ -31,7 +31,7 @@ test("one Ctrl-C that npm repeats stops the roles in reverse, then the servers",
 });
 
 test("a role that outlasts the grace period does not keep the servers running", async () => {
-  const command = await startCommand({ graceMs: 100, stopMs: 60_000 });
+  const command = await startCommand({ graceMs: 100, stopMs: 3_600_000 });
   expect(await command.stop()).toMatchObject({
     stdout: "started\nsecond role\nserver\n",
     stderr: expect.stringContaining("SHUTDOWN_GRACE_SECONDS"),
@@ -39,7 +39,7 @@ test("a role that outlasts the grace period does not keep the servers running", 
 });
 
 test("pressing Ctrl-C again ends the command at once", async () => {
-  const command = await startCommand({ graceMs: 60_000, stopMs: 60_000 });
+  const command = await startCommand({ graceMs: 3_600_000, stopMs: 3_600_000 });
   const pressing = setInterval(() => command.stop("SIGINT"), 100);
   const { code } = await command.exited;
   clearInterval(pressing);

@@ -14,9 +14,7 @@ async function serve(role, port) {
   return { role, port, ...served };
 }
 
-test("a rolling restart of every role drops no request and leaves no outcome unknown", {
-  timeout: 120_000,
-}, async () => {
+test("a rolling restart of every role drops no request and leaves no outcome unknown", async () => {
   const old = await Promise.all(
     ["api", "gate", "dispatcher", "poller"].map(async (role) => serve(role, await freePort())),
   );

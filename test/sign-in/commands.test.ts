@@ -47,7 +47,7 @@ test("`up` prints an operator's link until somebody has signed in", async () => 
   const again = spawnSwitchboard(["login-link", "--operator"], { cwd, env: { ...env, BASE_URL: second.base } });
   expect((await open((await again.exited).stdout)).user).toEqual(user);
   await second.stop();
-}, 60_000);
+});
 
 test("`doctor` checks the providers", async () => {
   async function findings(env) {

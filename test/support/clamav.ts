@@ -52,7 +52,7 @@ export function useClamav() {
     await writeFile(join(folder, "test.ndb"), `Switchboard.Test:0:*:${Buffer.from(MARK).toString("hex")}\n`);
     await clamav.start();
     clamav.env.CLAMAV_URL = `tcp://127.0.0.1:${port}`;
-  }, 70_000);
+  });
   afterAll(async () => {
     await clamav.stop();
     await rm(folder, { recursive: true, force: true });

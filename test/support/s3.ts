@@ -71,7 +71,7 @@ export function useS3() {
       await call("DELETE", "/kept/probe");
     });
     s3.env.S3_URL = `http://tester:${encodeURIComponent(secret)}@${host}/files/kept`;
-  }, 80_000);
+  });
   afterAll(async () => {
     await stop?.();
     await rm(folder, { recursive: true, force: true });
