@@ -5,8 +5,8 @@ import { ROUTES } from "../apps/api/src/routes.ts";
 import { format, ROOT } from "./format.ts";
 
 const HEADER = "// Made from the OpenAPI document by `npm run generate -w @switchboard/client`. Do not edit.\n\n";
-/** Names that would hide a global. */
-const RENAMED: Record<string, string> = { Error: "ErrorObject", Event: "SwitchboardEvent" };
+/** Names that would hide a global, or the turn that a handler gets. */
+const RENAMED: Record<string, string> = { Error: "ErrorObject", Event: "SwitchboardEvent", Turn: "TurnObject" };
 
 type Schema = JsonSchema | boolean | undefined;
 

@@ -354,6 +354,9 @@ CREATE TABLE messages (
   author text,
   then_control text,
   answered boolean,
+  turn_id text COLLATE "C",
+  left_at timestamp with time zone,
+  sent_instead json,
   CONSTRAINT messages_pkey PRIMARY KEY (id)
 );
 CREATE INDEX messages_by_conversation ON messages USING btree (conversation_id, id);
@@ -481,6 +484,34 @@ CREATE TABLE trace_notes (
 ) WITH (fillfactor=70);
 CREATE INDEX trace_notes_by_age ON trace_notes USING btree (at);
 
+CREATE TABLE turn_states (
+  conversation_id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  answered_to text COLLATE "C",
+  waiting_since timestamp with time zone,
+  reason text NOT NULL DEFAULT 'message'::text,
+  burst_since timestamp with time zone,
+  heard_at timestamp with time zone,
+  attempts integer NOT NULL DEFAULT 0,
+  turn_id text COLLATE "C",
+  available_at timestamp with time zone NOT NULL,
+  CONSTRAINT turn_states_conversation_id_fkey FOREIGN KEY (conversation_id) REFERENCES conversations(id) ON DELETE CASCADE,
+  CONSTRAINT turn_states_pkey PRIMARY KEY (conversation_id)
+) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000);
+CREATE INDEX turn_states_failed ON turn_states USING btree (app_id, livemode) WHERE attempts >= 5;
+CREATE INDEX turn_states_waiting ON turn_states USING btree (app_id, livemode, (reason = 'started'::text), waiting_since) WHERE waiting_since IS NOT NULL AND attempts < 5;
+
+CREATE TABLE turn_takers (
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  since text COLLATE "C" NOT NULL DEFAULT ''::text,
+  first_claim text COLLATE "C",
+  scanned_to text COLLATE "C",
+  CONSTRAINT turn_takers_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id) ON DELETE CASCADE,
+  CONSTRAINT turn_takers_pkey PRIMARY KEY (app_id, livemode)
+);
+
 CREATE TABLE turned_away (
   sender_id text COLLATE "C" NOT NULL,
   person text COLLATE "C" NOT NULL,
@@ -489,6 +520,37 @@ CREATE TABLE turned_away (
   CONSTRAINT turned_away_sender_id_fkey FOREIGN KEY (sender_id) REFERENCES senders(id) ON DELETE CASCADE
 );
 CREATE INDEX turned_away_by_age ON turned_away USING btree (created_at);
+
+CREATE TABLE turns (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  conversation_id text COLLATE "C" NOT NULL,
+  status text NOT NULL,
+  reason text NOT NULL,
+  attempt integer NOT NULL,
+  after_event text COLLATE "C" NOT NULL,
+  last_event text COLLATE "C" NOT NULL,
+  messages text[] NOT NULL,
+  bytes integer NOT NULL,
+  latest_message text COLLATE "C",
+  sent text[] NOT NULL,
+  sends text[] NOT NULL,
+  answer text[],
+  error text,
+  history integer NOT NULL,
+  history_of text NOT NULL,
+  lease_seconds integer NOT NULL,
+  endpoint_id text COLLATE "C",
+  created_at timestamp with time zone NOT NULL,
+  expires_at timestamp with time zone NOT NULL,
+  ended_at timestamp with time zone,
+  CONSTRAINT turns_conversation_id_fkey FOREIGN KEY (conversation_id) REFERENCES turn_states(conversation_id) ON DELETE CASCADE,
+  CONSTRAINT turns_pkey PRIMARY KEY (id)
+);
+CREATE INDEX turns_by_app ON turns USING btree (app_id, livemode, id);
+CREATE INDEX turns_by_conversation ON turns USING btree (conversation_id, id);
+CREATE INDEX turns_unanswered ON turns USING btree (app_id, livemode, id) WHERE status <> 'answered'::text;
 
 CREATE TABLE users (
   id text COLLATE "C" NOT NULL,
@@ -525,6 +587,7 @@ CREATE TABLE webhook_deliveries (
   acked_at timestamp with time zone,
   burst text[],
   merged_into text COLLATE "C",
+  turn_id text COLLATE "C",
   CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (id)
 ) WITH (fillfactor=70);
 CREATE INDEX webhook_deliveries_by_app ON webhook_deliveries USING btree (app_id, livemode, id);

@@ -31,7 +31,7 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
   const words = `A private matter of ${person.id}`;
   await person.say(words);
   const { id: event, conversation, data } = await app.nextEvent("message.received");
-  const { headers } = await hook.next();
+  const { headers, event: posted } = await hook.next();
   const file = await uploaded(app, png());
   const { body: sent } = await app.send(conversation.id, { type: "media", file_id: file.id });
   await app.outcome(sent.id);
@@ -50,6 +50,7 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
     file: file.id,
     endpoint: hook.endpoint.id,
     delivery: headers["service-delivery"],
+    turn: posted.data.turn,
     ...(await withTemplate(cluster, app, mode)),
     address: String(person.id),
     words,
@@ -90,6 +91,10 @@ export function requestsFor(it, own = it) {
       { content: { type: "template", name: "a", language: "en" }, fallback: piece },
       { content: shown, fallback: piece },
     ]);
+  const replies = [
+    { reply: "Hi", if_latest: it.message },
+    ...withPieces("Hi").map(({ content, fallback }) => ({ reply: content, fallback })),
+  ];
   const toOwn = { sender: own.sender, to: { contact: own.contact } };
   return {
     createSandboxKey: [{ body: { name: "Mine" } }],
@@ -103,6 +108,15 @@ export function requestsFor(it, own = it) {
     updateSender: [{ id: it.sender, body: { access: "open" } }],
     createInvite: [{ body: { sender: it.sender, external_id: "user-1", expires_in_seconds: 60 } }],
     disconnectSender: [{ id: it.sender }],
+    claimTurns: [
+      { body: { wait: 0, limit: 2, lease_seconds: 60, merge_window_ms: 60_000, history: 5, on_start: false } },
+    ],
+    // A turn is looked at before its reply, so claiming.test.ts tries others' ids on turns of the caller's own.
+    answerTurn: replies.map((body) => ({ id: it.turn, body })),
+    extendTurn: [{ id: it.turn, body: { lease_seconds: 60 } }],
+    releaseTurn: [{ id: it.turn, body: { delay_seconds: 1, error: "Broken" } }],
+    getTurn: [{ id: it.turn }],
+    listTurns: paged(it.turn, { conversation: it.conversation }),
     listConversations: paged(it.conversation, { sender: it.sender, contact: it.contact }),
     traceConversation: [{ id: it.conversation }],
     getConversation: [{ id: it.conversation }],
@@ -116,18 +130,21 @@ export function requestsFor(it, own = it) {
       },
       { id: it.conversation, body: { content: buttons, on_unknown: "resend" } },
       { id: own.conversation, body: { content: "Hi", if_latest: it.message } },
+      { id: own.conversation, body: { content: "Hi", turn: it.turn } },
       ...withPieces("Hi").map((body) => ({ id: own.conversation, body })),
     ],
     streamMessage: [
       { id: it.conversation, query: { format: "markdown" }, body: "Hi" },
       { id: own.conversation, query: { reply_to: it.message }, body: "Hi" },
       { id: own.conversation, query: { if_latest: it.message }, body: "Hi" },
+      { id: own.conversation, query: { turn: it.turn }, body: "Hi" },
     ],
     startConversation: [
       { body: { sender: it.sender, to: { address: it.address }, ...send } },
       { body: { sender: own.sender, to: { contact: it.contact }, ...send } },
       { body: { ...toOwn, content: "Hi", reply_to: it.message } },
       { body: { ...toOwn, content: "Hi", if_latest: it.message } },
+      { body: { ...toOwn, content: "Hi", turn: it.turn } },
       ...withPieces("Hi").map((body) => ({ body: { ...toOwn, ...body } })),
     ],
     listMessages: [
@@ -167,11 +184,8 @@ export function requestsFor(it, own = it) {
     rotateWebhookSecret: [{ id: it.endpoint, body: { overlap_seconds: 60 } }],
     listWebhookDeliveries: paged(it.delivery, { webhook_endpoint: it.endpoint, event: it.event }),
     getWebhookDelivery: [{ id: it.delivery }],
-    // A refused reply ends its turn with a 200, so held-turns.test.ts tries others' ids on turns of the caller's own.
-    ackWebhookDelivery: [
-      { reply: "Hi", if_latest: it.message },
-      ...withPieces("Hi").map(({ content, fallback }) => ({ reply: content, fallback })),
-    ].map((body) => ({ id: it.delivery, body })),
+    // A refused reply ends its turn with a 200, so held.test.ts tries others' ids on turns of the caller's own.
+    ackWebhookDelivery: replies.map((body) => ({ id: it.delivery, body })),
     retryWebhookDelivery: [{ id: it.delivery, body: {} }],
     skipWebhookDelivery: [{ id: it.delivery, body: {} }],
     createTemplate: [

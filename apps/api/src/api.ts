@@ -23,6 +23,7 @@ import { mountHooks } from "./senders/hooks.ts";
 import type { Services } from "./services.ts";
 import { mountStream } from "./stream/mount.ts";
 import { startListeners } from "./trace/listeners.ts";
+import { startTurnWaits } from "./turns/waiting.ts";
 
 /** The api speaks HTTP and WebSocket to agents. It decides nothing about a send. */
 export async function startApi(runtime: Runtime): Promise<Role> {
@@ -36,6 +37,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     keys: createKeyring(runtime),
     limits: createRateLimits(runtime),
     hub: startLogHub(runtime),
+    turnWaits: startTurnWaits(runtime),
     pageRoom: createPageRoom(),
     notes: startTraceNotes(runtime),
     listeners: startListeners(runtime),
@@ -67,7 +69,12 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     await within(1000, server.close());
     services.gate.close();
     await within(1000, Promise.all([services.notes.stop(), services.listeners.stop()]));
-    await Promise.all([services.hub.stop(), services.channels.close(), services.files.close()]);
+    await Promise.all([
+      services.hub.stop(),
+      services.turnWaits.stop(),
+      services.channels.close(),
+      services.files.close(),
+    ]);
   }
 
   try {

@@ -13,6 +13,7 @@ import { streamMessage } from "./messages/streamed/route.ts";
 import { senderRoutes } from "./senders/routes.ts";
 import { templateRoutes } from "./templates/routes.ts";
 import { traceConversation } from "./trace/routes.ts";
+import { turnRoutes } from "./turns/routes.ts";
 import { deliveryRoutes } from "./webhooks/deliveries.ts";
 import { endpointRoutes } from "./webhooks/endpoints.ts";
 
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   createDeviceAuthorization,
   pollDeviceToken,
   ...senderRoutes,
+  ...turnRoutes,
   ...conversationRoutes,
   traceConversation,
   ...messageRoutes,

@@ -8,6 +8,7 @@ import type { RateLimits } from "./auth/rate-limits.ts";
 import type { LogHub } from "./events/hub.ts";
 import type { PageRoom } from "./http/page-room.ts";
 import type { Listeners } from "./trace/listeners.ts";
+import type { TurnWaits } from "./turns/waiting.ts";
 
 /** What one api process holds for all its requests. */
 export interface Services {
@@ -18,6 +19,7 @@ export interface Services {
   keys: Keyring;
   limits: RateLimits;
   hub: LogHub;
+  turnWaits: TurnWaits;
   pageRoom: PageRoom;
   notes: TraceNotes;
   listeners: Listeners;

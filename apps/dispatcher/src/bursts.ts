@@ -1,16 +1,13 @@
+import { BURST_LIMIT, burstEndsAt, takeWithin } from "@switchboard/core/turns/merging";
 import type { EventType } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Head } from "@switchboard/shared/lanes/claim";
 import { inboundLaneName } from "@switchboard/shared/lanes/names";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Queryable } from "@switchboard/shared/store/database";
-import { inScope } from "@switchboard/shared/store/scope";
 import { uniqueBy } from "@switchboard/shared/util/collections";
 import type { Delivery } from "./load.ts";
 
-const MAX_WINDOWS = 5;
-const MAX_MESSAGES = 50;
-const MAX_BYTES = 256 * 1024;
 /** How far into a lane to look for messages among events of other types. */
 const MAX_ITEMS = 500;
 
@@ -53,23 +50,16 @@ export async function gatherBurst(
   if (first?.id !== delivery.id || !last) return { burst: [{ id: delivery.id, event_id: delivery.event_id }] };
 
   const now = clock.now();
-  const canGrow = burst.length === messages.length && burst.length < MAX_MESSAGES;
+  const canGrow = burst.length === messages.length && burst.length < BURST_LIMIT.messages;
   // The rest of an album may still be on its way from the channel.
   const lastHeard = downloads.length > 0 ? now : last.created_at.getTime();
-  const until = Math.min(lastHeard + windowMs, first.created_at.getTime() + MAX_WINDOWS * windowMs);
+  const until = burstEndsAt(first.created_at.getTime(), lastHeard, windowMs);
   return canGrow && until > now ? { until } : { burst };
 }
 
 function takeMergeable(messages: Waiting[]): Waiting[] {
-  const burst: Waiting[] = [];
-  let bytes = 0;
-  for (const message of messages.slice(0, MAX_MESSAGES)) {
-    const previous = burst.at(-1);
-    bytes += message.bytes;
-    if (!message.untouched || (previous && (bytes > MAX_BYTES || message.event_id <= previous.event_id))) break;
-    burst.push(message);
-  }
-  return burst;
+  const end = messages.findIndex((it, index) => !it.untouched || it.event_id <= (messages[index - 1]?.event_id ?? ""));
+  return takeWithin(end < 0 ? messages : messages.slice(0, end), BURST_LIMIT);
 }
 
 /** Fixes a burst before its first attempt, unless one of it was skipped meanwhile. The lane must be locked. */
@@ -82,18 +72,4 @@ export async function recordBurst(sql: Queryable, burst: Burst): Promise<void> {
       merged_into = nullif(${carrier}, id)
     where id = any(${ids}::text[])
       and not exists (select from webhook_deliveries where id = any(${ids}::text[]) and status <> 'pending')`;
-}
-
-/** The event's JSON, with `data.burst` if it has one. Made anew for each attempt, so it keeps no erased words. */
-export async function bodyWithBurst(sql: Queryable, delivery: Delivery): Promise<string> {
-  if (!delivery.burst) return delivery.body;
-  const earlier = delivery.burst.slice(0, -1);
-  const bodies =
-    earlier.length === 0
-      ? []
-      : await sql<{ body: string }[]>`
-          select body from events where ${inScope(sql, delivery)} and id = any(${earlier}::text[]) order by id`;
-  const event = JSON.parse(delivery.body);
-  event.data.burst = [...bodies.map(({ body }) => JSON.parse(body).data.message), event.data.message];
-  return JSON.stringify(event);
 }

@@ -1,15 +1,16 @@
+import { findTurn } from "@switchboard/core/turns/rows";
+import { abandonTurn, type MessageDelivery, openTurn } from "@switchboard/core/webhooks/held";
+import { offerReply } from "@switchboard/core/webhooks/reply";
 import type { GateClient } from "@switchboard/shared/commands/client";
-import { errors } from "@switchboard/shared/contract/errors";
-import { type Id, newId } from "@switchboard/shared/contract/ids";
+import type { Id } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
-import type { Send } from "@switchboard/shared/contract/send";
 import { isPassing, type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
 import type { LaneHandler, Step } from "@switchboard/shared/lanes/handler";
 import { requestIdOf } from "@switchboard/shared/metrics/request-ids";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { scopeOf } from "@switchboard/shared/store/scope";
+import { transact } from "@switchboard/shared/store/transaction";
 import type { Agent } from "undici";
 import { attemptDelivery } from "./attempt.ts";
 import { gatherBurst } from "./bursts.ts";
@@ -17,11 +18,15 @@ import { EndpointHealth } from "./endpoint-health.ts";
 import { type Delivery, loadDeliveries } from "./load.ts";
 import { dispatcherMetrics } from "./metrics.ts";
 import { type DeliveryChange, type Outcome, recordOutcomes } from "./record.ts";
+import type { ReadReply } from "./reply.ts";
 import { readReply } from "./reply.ts";
 import { givesUpAt, retryDelayMs } from "./retries.ts";
-import { hold, rest } from "./turns.ts";
+import { followTurn, hold, rest } from "./turns.ts";
 
 type Next = Step<Outcome>;
+
+const isOfMessage = (delivery: Delivery): delivery is Delivery & MessageDelivery =>
+  delivery.type === "message.received" && delivery.conversation_id !== null;
 
 export function createDeliveryHandler(
   runtime: Runtime,
@@ -48,16 +53,10 @@ export function createDeliveryHandler(
   }
 
   /** The delivery stays at the head of its lane until the gate has decided, so the agent is not asked twice. */
-  async function offer(delivery: Delivery, conversation: Id<"conv">, sends: Send[], attempt?: WebhookAttempt) {
-    const answer = await gate.ask({
-      scope: scopeOf(delivery),
-      requestId: requestIdOf(delivery.event_id),
-      to: { conversation },
-      sends: sends.map((send) => ({ id: newId("msg", clock.now()), ...send })),
-      replyKey: `${delivery.event_id}/${delivery.endpoint_id}`,
-      terse: true,
-    });
-    const refusal = answer ? answer.refusal : errors.gateSilent().refusal;
+  async function offer(delivery: Delivery & MessageDelivery, reply: ReadReply, attempt?: WebhookAttempt) {
+    const { sends, invalid } = reply;
+    const asked = { requestId: requestIdOf(delivery.event_id), leaseSeconds: delivery.endpoint?.ack_timeout_seconds };
+    const { refusal = invalid } = await offerReply(runtime, gate, delivery, Object.assign(asked, reply));
     if (refusal) metrics.replyRefused(delivery, refusal);
     if (!refusal || !isPassing(refusal) || clock.now() >= givesUpAt(delivery.since)) {
       return delivered(delivery, attempt, refusal);
@@ -73,10 +72,12 @@ export function createDeliveryHandler(
     load: loadDeliveries,
     async act(delivery, head, signal) {
       const { lane } = head;
-      const { id, conversation_id: conversation, waiting_reply, since, endpoint } = delivery;
-      if (waiting_reply && conversation) return offer(delivery, conversation, waiting_reply);
-      const heldUntil = delivery.held_until?.getTime() ?? 0;
-      if (endpoint && heldUntil > clock.now()) return rest(lane, heldUntil);
+      const { id, waiting_reply, since, endpoint, turn_id } = delivery;
+      const ofMessage = isOfMessage(delivery) ? delivery : undefined;
+      if (waiting_reply && ofMessage) return offer(ofMessage, { sends: waiting_reply });
+      const lastTurn = turn_id ? await findTurn(runtime.sql, delivery, turn_id) : undefined;
+      const following = endpoint && followTurn(delivery, lastTurn, lane, clock.now());
+      if (following) return following;
       // One whose days went by behind another, or with no dispatcher running, is still owed an attempt.
       const isOwed = delivery.attempt_count === 0 && endpoint?.status === "enabled";
       if (!endpoint || (clock.now() >= givesUpAt(since) && !isOwed)) {
@@ -84,27 +85,29 @@ export function createDeliveryHandler(
         return { outcome: { change: { id, status: "failed" } } };
       }
       if (endpoint.status === "disabled") return { retryAt: givesUpAt(since) };
-      const isTurn = delivery.type === "message.received";
-      if (isTurn && endpoint.merge_window_ms && !delivery.burst) {
+      if (ofMessage && endpoint.merge_window_ms && !delivery.burst) {
         const gathered = await gatherBurst(runtime, delivery, head, endpoint.merge_window_ms);
         return "until" in gathered ? rest(lane, gathered.until) : { outcome: gathered, more: true };
       }
+      const holdSeconds = ofMessage && endpoint.ack_timeout_seconds;
+      const pushed = holdSeconds ? await openTurn(runtime, ofMessage, holdSeconds) : undefined;
+      if (pushed?.retryAt) return rest(lane, pushed.retryAt);
+      const turn = pushed?.turn;
+      if (pushed) delivery.turn_id = turn?.id ?? null;
 
-      const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, endpoint, signal);
+      const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, endpoint, turn, signal);
       metrics.attempted(delivery, attempt);
       if (!accepted) {
         health.failed(lane.target, lane.name);
+        // If this fails, the lease runs out instead.
+        if (turn) await transact(runtime, (tx) => abandonTurn(tx, delivery, turn.id)).catch(() => {});
         return again(delivery, retryDelayMs(delivery.attempt_count + 1), { attempt });
       }
       health.succeeded(lane.target);
-      if (isTurn && endpoint.ack_timeout_seconds && attempt.status_code === 202) {
-        return hold(delivery, lane, attempt, endpoint.ack_timeout_seconds, clock.now());
-      }
-      const mayReply = isTurn && attempt.status_code === 200;
-      if (!mayReply || !conversation) return delivered(delivery, attempt);
-      const { sends, invalid } = readReply(accepted, () => JSON.parse(delivery.body).data.message.id);
-      if (invalid) metrics.replyRefused(delivery, invalid);
-      return sends.length > 0 ? offer(delivery, conversation, sends, attempt) : delivered(delivery, attempt, invalid);
+      if (!ofMessage) return delivered(delivery, attempt);
+      if (holdSeconds && attempt.status_code === 202) return hold(delivery, lane, attempt, holdSeconds, clock.now());
+      const answered = () => JSON.parse(delivery.body).data.message.id;
+      return offer(ofMessage, attempt.status_code === 200 ? readReply(accepted, answered) : { sends: [] }, attempt);
     },
     record: recordOutcomes,
     canWait: () => true,

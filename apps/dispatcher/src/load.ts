@@ -25,6 +25,7 @@ interface Pending extends Scope {
   waiting_reply: Send[] | null;
   held_until: Date | null;
   holds: number | null;
+  turn_id: Id<"turn"> | null;
   burst: Id<"evt">[] | null;
   /** When its three days began. */
   since: Date;
@@ -42,7 +43,7 @@ export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<
   const [pending, endpoints] = await sql.batch([
     sql<Pending[]>`
       select d.id, d.app_id, d.livemode, d.endpoint_id, d.event_id, jsonb_array_length(d.attempts) as attempt_count,
-        d.waiting_reply, d.held_until, d.holds, d.burst,
+        d.waiting_reply, d.held_until, d.holds, d.burst, d.turn_id,
         coalesce(d.reopened_at, d.created_at) as since, e.type, e.conversation_id, e.body
       from webhook_deliveries d, lateral (
         select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e

@@ -33,6 +33,7 @@ interface Post {
   secrets: string[];
   version: string;
   delivery: string;
+  headers?: Record<string, string>;
   now: number;
   timeoutMs: number;
 }
@@ -46,6 +47,7 @@ export async function postEvent(agent: Agent, post: Post, signal: AbortSignal): 
     "service-signature": sign(body, post.secrets, now),
     "service-version": post.version,
     "service-delivery": post.delivery,
+    ...post.headers,
   };
 
   const started = performance.now();

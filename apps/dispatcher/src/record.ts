@@ -13,6 +13,7 @@ export interface DeliveryChange {
   attempt?: WebhookAttempt;
   next_attempt_at?: string;
   held_until?: string;
+  acked_at?: string;
   waiting_reply?: Send[];
   error?: ErrorObject;
 }
@@ -42,14 +43,15 @@ async function recordChanges(sql: Queryable, changes: DeliveryChange[]): Promise
   const carriers = await sql<{ id: string }[]>`
     with changes as (
       select * from json_to_recordset(${rows(sql, changes)}) c(id text, status text, attempt jsonb,
-        next_attempt_at timestamptz, held_until timestamptz, waiting_reply json, error json)),
+        next_attempt_at timestamptz, held_until timestamptz, acked_at timestamptz, waiting_reply json, error json)),
     overtaken as (
       update webhook_deliveries d set attempts = d.attempts || c.attempt from changes c
       where d.id = any(array[c.id]) and d.acked_at is not null and c.attempt is not null),
     changed as (
       update webhook_deliveries d
       set status = c.status, attempts = d.attempts || coalesce(c.attempt, '[]'), next_attempt_at = c.next_attempt_at,
-        held_until = c.held_until, holds = case when c.held_until is null then d.holds else coalesce(d.holds, 0) + 1 end,
+        held_until = c.held_until, acked_at = coalesce(d.acked_at, c.acked_at),
+        holds = case when c.held_until is null or c.attempt is null then d.holds else coalesce(d.holds, 0) + 1 end,
         waiting_reply = c.waiting_reply, error = c.error
       from changes c
       where d.id = any(array[c.id]) and d.status = 'pending' and (d.acked_at is null or c.attempt is null)

@@ -1,3 +1,4 @@
+import type { TurnRow } from "@switchboard/core/turns/rows";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
 import type { Step } from "@switchboard/shared/lanes/handler";
@@ -17,4 +18,23 @@ export function hold(delivery: Delivery, lane: Lane, attempt: WebhookAttempt, ti
   const until = now + Math.max(timeoutSeconds * SECOND, retryDelayMs(delivery.holds ?? 0));
   const times = { held_until: iso(until), next_attempt_at: iso(until) };
   return rest(lane, until, { change: { id: delivery.id, status: "pending", attempt, ...times } });
+}
+
+/** What to do about a delivery that was posted before. Gives nothing if it is to be posted again. */
+export function followTurn(
+  delivery: Delivery,
+  turn: TurnRow | undefined,
+  lane: Lane,
+  now: number,
+): Step<Outcome> | undefined {
+  const { id, held_until } = delivery;
+  if (turn?.ended_at) {
+    if (turn.status === "released") return undefined;
+    const change = turn.status === "failed" ? { status: "failed" as const } : { acked_at: iso(turn.ended_at) };
+    return { outcome: { change: { id, status: "delivered", ...change } } };
+  }
+  // The turn's holder may have extended its lease.
+  const until = held_until ? Math.max(held_until.getTime(), turn?.expires_at.getTime() ?? 0) : 0;
+  if (until <= now) return undefined;
+  return rest(lane, until, { change: { id, status: "pending", held_until: iso(until), next_attempt_at: iso(until) } });
 }

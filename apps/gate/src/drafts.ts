@@ -3,12 +3,14 @@ import type { ActionOutcome } from "@switchboard/channels/channel";
 import { closeMarkdown } from "@switchboard/channels/text/close-markdown";
 import { isBlank, plainText } from "@switchboard/channels/text/rich-text";
 import type { Answer, Drafting } from "@switchboard/shared/commands/command";
+import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { transact } from "@switchboard/shared/store/transaction";
 import { readReferences } from "./content/prepare.ts";
 import { judge } from "./intake/judge.ts";
 import { lookUp, type Situation } from "./intake/lookup.ts";
+import { lockTurns, storeTurns } from "./intake/turns.ts";
 import { chatOf } from "./route.ts";
 import { heedTrouble, paused } from "./sending/trouble.ts";
 import type { Gate } from "./services.ts";
@@ -21,15 +23,18 @@ const MARGIN = 0.4;
 /** Throws whatever the message would be refused with, were it to end now. Nothing is spent or stored. */
 async function judgeAsSend({ runtime, channels }: Gate, { scope, requestId, to, draft }: Drafting): Promise<Situation> {
   const send = { ...draft.options, id: newId("msg"), content: { type: "text" as const, text: "…" } };
-  const command = { scope, requestId, to, sends: [send] };
-  const [[situation], references] = await transact(runtime, async (tx) => {
-    const found = await Promise.all([lookUp(tx, channels, [command]), readReferences(tx, [command])]);
-    await noteStale(tx.sql, [command], found[0]);
-    return found;
+  const given = { scope, requestId, to, sends: [send] };
+  const { situation, refusal } = await transact(runtime, async (tx) => {
+    const [situations, references] = await Promise.all([lookUp(tx, channels, [given]), readReferences(tx, [given])]);
+    const [command = given] = await lockTurns(tx, [given], situations);
+    await noteStale(tx.sql, [command], situations);
+    const found = situations[0] ?? errors.notFound("conversation");
+    const verdict = judge(command, found, { channels, references, parsed: new Map() });
+    // The stream ends with this refusal, so it counts as the turn's answer would.
+    if (verdict.refusal) await storeTurns(tx, [verdict]);
+    return verdict;
   });
-  if (!situation || situation instanceof ServiceError) throw situation;
-  const { refusal } = judge(command, situation, { channels, references, parsed: new Map() });
-  if (refusal) throw new ServiceError(refusal);
+  if (refusal || !situation) throw new ServiceError(refusal ?? errors.internal().refusal);
   return situation;
 }
 
@@ -70,7 +75,7 @@ export async function showDraft(
   const signal = AbortSignal.timeout(Math.max(0, Math.floor(until - Date.now())));
   let outcome: ActionOutcome | undefined;
   if (hasText) {
-    outcome = await channel.showDraft?.(chat, { id: draftIdOf(requestId), text }, signal);
+    outcome = await channel.showDraft?.(chat, { id: draftIdOf(draft.options.turn ?? requestId), text }, signal);
   } else {
     await redis.set(typedKey, 1, "PX", Math.ceil(traits.typingLastsMs * tempo.typingRenewal * 0.75));
     outcome = await channel.showTyping(chat, await latestOf(situation), signal);
@@ -81,5 +86,5 @@ export async function showDraft(
   return hasText && outcome?.kind === "done" ? { messages: [], drafted: true } : nothing;
 }
 
-/** Positive, within 31 bits, and the same for every draft of a stream. */
-const draftIdOf = (requestId: string) => (createHash("sha256").update(requestId).digest().readUInt32BE() >>> 2) + 1;
+/** Positive, within 31 bits, and the same for every draft of a stream or a turn. */
+const draftIdOf = (id: string) => (createHash("sha256").update(id).digest().readUInt32BE() >>> 2) + 1;

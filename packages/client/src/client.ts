@@ -62,6 +62,17 @@ export class Switchboard {
     disconnect: this.#byId("disconnectSender"),
   };
 
+  /** The routes themselves. `turnStream` and `turnWebhook` call them for you. */
+  readonly turns = {
+    claim: this.#with("claimTurns"),
+    answer: this.#byIdWith("answerTurn"),
+    extend: this.#byIdWith("extendTurn"),
+    release: this.#byIdWith("releaseTurn"),
+    get: (id: string, query?: Api.GetTurnQuery, options?: RequestOptions) =>
+      this.#http.call("getTurn", { id, query }, options),
+    list: this.#list("listTurns"),
+  };
+
   readonly conversations = {
     list: this.#list("listConversations"),
     get: this.#byId("getConversation"),

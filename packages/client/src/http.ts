@@ -17,6 +17,9 @@ interface Input<N extends Name> {
 /** A repeat of these finds nothing, and would report a success as `not_found`. */
 const REMOVALS: Name[] = ["eraseContact", "deleteWebhookEndpoint"];
 
+/** These are safe to repeat with no key. A claim's key would stay reserved for a minute if its wait were cut off. */
+const UNKEYED: Name[] = ["claimTurns", "answerTurn", "extendTurn", "releaseTurn"];
+
 export function searchOf(query: object = {}): string {
   const search = new URLSearchParams();
   for (const [name, values] of Object.entries(query)) {
@@ -90,14 +93,15 @@ export class Http {
     const { method, keyless, secret } = ROUTES[name];
     const target = url + pathOf(name, id) + searchOf(query);
     const isForm = body instanceof FormData;
-    const idempotencyKey = method === "POST" ? (options.idempotencyKey ?? randomKey()) : undefined;
+    const idempotencyKey =
+      method === "POST" ? (options.idempotencyKey ?? (UNKEYED.includes(name) ? undefined : randomKey())) : undefined;
     const headers = new Headers({ "service-version": API_VERSION });
     if (key && !keyless) headers.set("authorization", `Bearer ${key}`);
     if (idempotencyKey !== undefined) headers.set("idempotency-key", idempotencyKey);
     const isText = body instanceof TextSource;
     if (body && !isForm) headers.set("content-type", isText ? "text/plain; charset=utf-8" : "application/json");
     const request = { method, headers, body: isForm ? body : JSON.stringify(body) };
-    const waitMs = Number((query as { wait?: number } | undefined)?.wait ?? 0) * 1000 || 0;
+    const waitMs = Number(((query ?? body) as { wait?: number } | undefined)?.wait ?? 0) * 1000 || 0;
     const timeoutMs = waitMs + (options.timeoutMs ?? this.#settings.timeoutMs * (isForm ? 10 : 1));
     const once = secret || REMOVALS.includes(name);
 

@@ -1,3 +1,4 @@
+import { turnIdsOf } from "@switchboard/core/turns/upkeep";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { EventPayload } from "@switchboard/shared/contract/events";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
@@ -23,9 +24,10 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
     where contact_id = ${id} or (${inScope(sql, contact)} and external_id = ${contact.external_id ?? null} and contact_id is null)`;
   if (!contact.livemode) await sql`delete from memberships where recipient = ${recipient} and app_id = ${app_id}`;
   await sql`delete from contacts where id = ${id}`;
+  const turns = await turnIdsOf(sql, id);
   const conversations = await sql<ConversationRow[]>`delete from conversations where contact_id = ${id} returning *`;
   const ids = conversations.map((conversation) => conversation.id);
-  await rememberRemoved(sql, contact, [id, ...ids]);
+  await rememberRemoved(sql, contact, [id, ...ids, ...turns]);
 
   await dropLanes(tx, {
     lanes: conversations.flatMap((row) => [sendLane, inboundLane].map((lane) => lane(app_id, row.sender_id, row.id))),

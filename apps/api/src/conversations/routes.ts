@@ -1,3 +1,4 @@
+import { handOver } from "@switchboard/core/conversations/control";
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
@@ -5,8 +6,7 @@ import { ChannelName, Control, Conversation } from "@switchboard/shared/contract
 import { Metadata } from "@switchboard/shared/contract/send";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { append } from "@switchboard/shared/log/append";
-import { handOver } from "@switchboard/shared/store/control";
-import { type ConversationRow, windowOpenUntil } from "@switchboard/shared/store/conversations";
+import { type ConversationRow, toConversation, windowOpenUntil } from "@switchboard/shared/store/conversations";
 import { json } from "@switchboard/shared/store/database";
 import { inScope } from "@switchboard/shared/store/scope";
 import { transact } from "@switchboard/shared/store/transaction";
@@ -14,7 +14,7 @@ import * as v from "valibot";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { getSender } from "../senders/queries.ts";
-import { controlledBy, getConversation, toConversation } from "./queries.ts";
+import { controlledBy, getConversation } from "./queries.ts";
 
 const listConversations = route({
   route: "GET /v1/conversations",

@@ -18,6 +18,7 @@ import { Metadata, WebhookReply } from "@switchboard/shared/contract/send";
 import { ErrorObject } from "@switchboard/shared/contract/service-error";
 import { Template } from "@switchboard/shared/contract/templates";
 import { Trace, TraceStep } from "@switchboard/shared/contract/trace";
+import { Turn, TurnMessage } from "@switchboard/shared/contract/turns";
 import { WebhookAttempt, WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import * as v from "valibot";
 import { noteFields, SCHEMA_NOTES } from "./field-notes.ts";
@@ -25,6 +26,8 @@ import { convertSchemas, type Direction, type JsonSchema, refTo } from "./json-s
 
 const NAMED: Record<Direction, Record<string, v.GenericSchema>> = {
   answer: {
+    Turn,
+    TurnMessage,
     Message,
     Content,
     Conversation,

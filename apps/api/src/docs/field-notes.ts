@@ -3,6 +3,8 @@ import type { JsonSchema } from "./json-schema.ts";
 // The words are here rather than in the schemas, so that a process which serves no documentation never loads them.
 
 export const SCHEMA_NOTES: Record<string, string> = {
+  Turn: "All that a person has written since the agent last finished with them, leased to one holder.",
+  TurnMessage: "A message with its content as readable `text`.",
   Message: "One piece of content, from a contact or to one.",
   Content: "What a message holds.",
   ContentInput: "Content to send. A string is plain text.",
@@ -41,7 +43,25 @@ const FIELD_NOTES: Record<string, string> = {
   "Message.author": "Who wrote a message of the app's.",
   then_control: "Sets the conversation's `control` once the message has left. In a reply, once its last piece has.",
   if_latest:
-    "The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers).",
+    "The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`.",
+  turn: "The [turn](/docs/turns) that it belongs to.",
+  "Event.turn": "In a webhook to an endpoint with `ack_timeout_seconds`: its turn, unless there is nothing to answer.",
+  ends_turn: "With `turn`, this send is the turn's answer.",
+  wait: "While there is no turn, waits up to this many seconds for one. By default 0.",
+  lease_seconds: "How long the turn is yours. A claim's default is 120.",
+  history: "How many earlier messages each turn has. By default 20.",
+  history_of: "With `person`, `history` has every chat of the contacts that share an `external_id`.",
+  on_start: "Also gives a turn for a join or an invite that has no message yet.",
+  delay_seconds: "Nobody can claim the messages for this long.",
+  "Turn.status": "See [a turn's states](/docs/turns#states).",
+  "Turn.messages": "What the person wrote, oldest first.",
+  "Turn.text": "The `text` of `messages`, a line each.",
+  "Turn.history": "The chat's other messages, in the order that the person saw them.",
+  "Turn.sent": "What earlier attempts at these messages already sent.",
+  "Turn.attempt": "1, and one more for each attempt at these messages that failed or expired.",
+  "Turn.answer": "Once it is answered: the reply's messages, or none if it ended in silence.",
+  "Turn.error": "Why the attempt failed.",
+  "Turn.expires_at": "When the lease runs out.",
   "WebhookReply.if_latest":
     "With `true`, the reply does not leave if the contact has written since the delivered message.",
   send_at:
@@ -77,7 +97,8 @@ const FIELD_NOTES: Record<string, string> = {
   "Template.rejection_reason": "Meta's reason for rejecting it.",
   ack_timeout_seconds:
     "A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off.",
-  merge_window_ms: "Messages less than this apart, or that came during a held turn, are one delivery. 0 is off.",
+  merge_window_ms:
+    "Messages less than this apart are one turn. A claim's default is 1,000, and on an endpoint 0 is off.",
   burst:
     "In a webhook to an endpoint with `merge_window_ms`: the turn's messages, oldest first, ending with `message`.",
   duplicate: "The turn had its ack or its reply already, so this request sent nothing.",
@@ -128,7 +149,7 @@ export const PARAMETER_NOTES: Record<string, string> = {
   limit: "The most items to give.",
   after: "An id from this list: gives what follows it.",
   before: "An id from this list: gives what precedes it. Not together with `after`.",
-  wait: "While the page would be empty, waits up to this many seconds for an item.",
+  wait: "Waits up to this many seconds while the page would be empty, or the turn is open.",
   format: "How the text is written. Default `plain`.",
   metadata: "The message's metadata, as a JSON object.",
   type: "Only events of this type. Repeat it for several.",

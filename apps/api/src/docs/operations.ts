@@ -15,6 +15,7 @@ const OTHER_STATUSES: Record<string, number[]> = {
   connectSender: [200, 501, 502],
   getCapabilities: [501],
   createTemplate: [422, 501, 502],
+  answerTurn: [422],
   editMessage: [409, 422, 502],
   unsendMessage: [409, 422, 502],
   uploadFile: [422, 501],

@@ -42,6 +42,7 @@ export const describeWebhook = (): Operation => ({
       "`t=<seconds>,v1=<hex>`. See [how to verify it](/docs/events#verifying-the-signature).",
     ),
     header("Service-Delivery", "The delivery's id, the same on every attempt."),
+    { ...header("Service-Ack-Timeout", "The endpoint's `ack_timeout_seconds`, if it holds turns."), required: false },
     header("Service-Version", "The version that the event is written in."),
   ],
   requestBody: { required: true, content: asJson(refTo("Event")) },

@@ -1,3 +1,4 @@
+import { MAX_WAIT_SECONDS } from "@switchboard/shared/contract/limits";
 import type { StoredEvent } from "@switchboard/shared/log/events";
 import { pause } from "@switchboard/shared/util/async";
 import * as v from "valibot";
@@ -5,7 +6,7 @@ import { type Page, wholeNumberParam } from "../http/paging.ts";
 import type { Call } from "../http/route.ts";
 import { readHead } from "./queries.ts";
 
-export const waitField = { wait: v.optional(wholeNumberParam(0, 50)) };
+export const waitField = { wait: v.optional(wholeNumberParam(0, MAX_WAIT_SECONDS)) };
 
 /** Reads a page and, while it is empty, again after each event that could fill it, for `wait` seconds at most. */
 export async function readOrWait<T>(

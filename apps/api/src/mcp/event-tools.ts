@@ -9,9 +9,7 @@ import { moveBookmarks, readBookmarks } from "./bookmarks.ts";
 import { asQuery, callRoute, fromRoute } from "./routes.ts";
 import { queryShape } from "./schemas.ts";
 import type { Exchange, Fields, Tool } from "./tool.ts";
-
-/** Well within the minute after which most clients give up on a call. */
-const DEFAULT_WAIT_SECONDS = 25;
+import { DEFAULT_WAIT_SECONDS } from "./tool.ts";
 
 const Wait = v.object({ after: v.optional(Cursor), type: v.optional(TypeFilter), ...waitField });
 

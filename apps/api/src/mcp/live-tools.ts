@@ -2,12 +2,12 @@ import type { Message } from "@switchboard/shared/contract/resources";
 import { INTRODUCTION } from "./introduction.ts";
 import { callRoute, fromRoute } from "./routes.ts";
 import type { Tool } from "./tool.ts";
+import { TURN_LOOP } from "./turn-tools.ts";
 
 export const LIVE_INSTRUCTIONS =
   `${INTRODUCTION} This is a live key: what you send ` +
-  "reaches real people, from the app's own senders. To hold a conversation: 1. list_conversations. " +
-  "2. get_conversation_messages. 3. reply. 4. For the answer, get_conversation_messages with `wait`, and `before` " +
-  "set to the newest message id that this tool has given you. To write first, take a sender from whoami and " +
+  `reaches real people, from the app's own senders. To answer whoever writes, ${TURN_LOOP} To follow one chat ` +
+  "instead: list_conversations, get_conversation_messages and reply. To write first, take a sender from whoami and " +
   "send_message.";
 
 const send = fromRoute("sendMessage");

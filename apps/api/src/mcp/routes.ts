@@ -9,7 +9,12 @@ import { bodyShape, outline, queryShape } from "./schemas.ts";
 import type { Exchange, Fields, Tool } from "./tool.ts";
 
 /** The argument that stands for the `{id}` of a path, by the collection before it. */
-const ID_ARGUMENTS: Record<string, string> = { conversations: "conversation", messages: "message", events: "event" };
+const ID_ARGUMENTS: Record<string, string> = {
+  conversations: "conversation",
+  messages: "message",
+  events: "event",
+  turns: "turn",
+};
 
 function find(name: string): { route: Route; idName?: string } {
   const route = ROUTES.find((candidate) => candidate.name === name);

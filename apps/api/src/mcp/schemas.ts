@@ -11,6 +11,15 @@ const NOTES: Record<string, JsonSchema> = {
     description: 'If the channel cannot show `content`: "auto" adapts it, or give other content.',
     anyOf: [{ type: "string" }, { type: "object" }],
   },
+  reply: {
+    description: "A string is plain text. Also takes a content object as in a send, or a list of up to 10.",
+    anyOf: [
+      { type: "string" },
+      { type: "object" },
+      { type: "array", items: { anyOf: [{ type: "string" }, { type: "object" }] } },
+    ],
+  },
+  turn: { description: "The turn that this belongs to, from next_turn." },
   reply_to: { description: "A message to quote." },
   author: { description: "Omit it for your own words." },
   then_control: { description: "human hands over to staff once sent; you then cannot send." },

@@ -5,12 +5,13 @@ import { EVENT_TOOLS } from "./event-tools.ts";
 import { INTRODUCTION } from "./introduction.ts";
 import { callRoute, fromRoute, noteIfCut } from "./routes.ts";
 import type { Exchange, Tool } from "./tool.ts";
+import { TURN_LOOP } from "./turn-tools.ts";
 
 export const TEST_INSTRUCTIONS =
   `${INTRODUCTION} This is a test key: it reaches only ` +
   "people who joined your app on a shared sandbox sender. To hold a conversation: 1. sandbox_join, and show your " +
-  "user the link; only a person can open it. 2. wait_for_event until conversation.started. 3. send_test_message. " +
-  '4. wait_for_event with type ["message.received"] for each answer. Sends may be few: whoami shows the allowance.';
+  `user the link; only a person can open it. 2. Then ${TURN_LOOP} That loop is the same with a live key. To write ` +
+  "first, wait_for_event until conversation.started and send_test_message. Sends may be few: whoami shows the allowance.";
 
 const listConversations = (exchange: Exchange) => callRoute<Page<Conversation>>(exchange, "listConversations");
 
@@ -31,7 +32,7 @@ export const TEST_TOOLS: Tool[] = [
     title: "Get the link to join",
     description:
       "Start here. Gives the ways for a person to join your app, and the conversations so far. Show your user a " +
-      "sender's `address.link` to open, or `join_message` to send to it; then wait_for_event.",
+      "sender's `address.link` to open, or `join_message` to send to it; then next_turn.",
     effect: "reads",
     input: { properties: {} },
     output: {

@@ -5,6 +5,9 @@ import type { KeyHolder } from "../auth/keys.ts";
 import type { JsonSchema } from "../docs/json-schema.ts";
 import type { Services } from "../services.ts";
 
+/** Well within the minute after which most clients give up on a call. */
+export const DEFAULT_WAIT_SECONDS = 25;
+
 export type Fields = Record<string, unknown>;
 
 /** One admitted request to `/mcp`. */
@@ -29,8 +32,8 @@ export interface Tool {
   name: string;
   title: string;
   description: string;
-  /** `reaches_out`: to a person, or to a webhook. */
-  effect: "reads" | "reaches_out";
+  /** `takes`: it reads, and nobody else then gets what it read. `reaches_out`: to a person, or to a webhook. */
+  effect: "reads" | "takes" | "reaches_out";
   input: Shape;
   output: Shape;
   run(exchange: Exchange, args: Fields): Promise<object>;

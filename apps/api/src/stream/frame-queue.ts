@@ -2,6 +2,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { ClientFrame, Ref } from "@switchboard/shared/contract/frames";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { parseJson } from "@switchboard/shared/contract/json";
+import { type Send, sendFields } from "@switchboard/shared/contract/send";
 import { type ErrorObject, statusOf } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
 import type { Scope } from "@switchboard/shared/store/scope";
@@ -126,19 +127,8 @@ export class FrameQueue {
     const path = frame.type === "send" ? `/v1/conversations/${frame.conversation}/messages` : "/v1/messages";
     const idempotency = readIdempotency(idempotency_key, "idempotency_key", path, body);
     const to = frame.type === "send" ? { conversation: frame.conversation } : { sender: frame.sender, ...frame.to };
-    const { content, fallback, reply_to, metadata, on_unknown } = frame;
-    return submitSend({ ...this.#services, caller, requestId, idempotency }, to, {
-      content,
-      fallback,
-      reply_to,
-      metadata,
-      on_unknown,
-      author: frame.author,
-      then_control: frame.then_control,
-      if_latest: frame.if_latest,
-      send_at: frame.send_at,
-      expires_at: frame.expires_at,
-    });
+    const send = Object.fromEntries(Object.entries(frame).filter(([name]) => name in sendFields)) as Send;
+    return submitSend({ ...this.#services, caller, requestId, idempotency }, to, send);
   }
 
   #refuse(ref: unknown, error: ErrorObject): void {

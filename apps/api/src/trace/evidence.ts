@@ -1,3 +1,4 @@
+import { readRecentTurns } from "@switchboard/core/turns/rows";
 import type { EventType } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { WebhookAttempt, WebhookDelivery } from "@switchboard/shared/contract/webhooks";
@@ -11,6 +12,7 @@ import type { Reason, TraceNote } from "@switchboard/shared/store/trace-notes";
 
 const MAX_MESSAGES = 30;
 const MAX_EVENTS = 5;
+const MAX_TURNS = 6;
 
 export interface Endpoint {
   id: Id<"we">;
@@ -34,7 +36,7 @@ export interface Delivery {
 }
 
 export interface Listener {
-  via: "stream" | "poll";
+  via: "stream" | "poll" | "claim";
   at: Date;
   until: Date;
 }
@@ -70,13 +72,14 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
       select ${withoutPlan(sql)} from messages where conversation_id = ${id} and direction = 'in' order by id desc limit 1`,
     sql<[SenderRow]>`select * from senders where id = ${sender_id}`,
     sql<(TraceNote & { at: Date })[]>`select kind, code, detail, at from trace_notes where conversation_id = ${id}`,
-    sql<Listener[]>`select via, at, until from listeners where ${own} order by until desc limit 1`,
+    sql<Listener[]>`select via, at, until from listeners where ${own} order by until desc`,
     sql<[{ roles: string[]; downloading: boolean; sending: Id<"msg"> | null }]>`
       select array(select distinct role from workers where seen_at > now() - interval '10 seconds') as roles,
         exists(select from lanes where name = ${inboundLane(app_id, sender_id, id).name}) as downloading,
         (select item ->> 'message' from lane_items where lane = ${sendLane(app_id, sender_id, id).name}
           order by position limit 1) as sending`,
   ]);
+  const { turns, availableAt } = await readRecentTurns(sql, id, MAX_TURNS);
   const polls = notes.flatMap(({ kind, at, detail }): Listener[] =>
     kind === "poll" ? [{ via: "poll", at, until: new Date(detail.until) }] : [],
   );
@@ -93,6 +96,9 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
     notes: [...notes],
     /** Whoever listened last. */
     listener: [...listeners, ...polls].sort((a, b) => +b.until - +a.until)[0],
+    lastClaim: listeners.find(({ via }) => via === "claim"),
+    turns,
+    availableAt,
     ...state,
   };
 }

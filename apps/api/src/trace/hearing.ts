@@ -2,6 +2,7 @@ import type { Verdict } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { Delivery, Endpoint, Evidence } from "./evidence.ts";
+import { claimsTurns, judgeClaims } from "./turns.ts";
 import { nameEndpoint, outcomeOf, sentence, wasTaken } from "./wording.ts";
 
 const failing = (hint: string): Verdict => ({ code: "webhook_failing", hint });
@@ -71,7 +72,7 @@ function whyNoDelivery({ endpoints, event }: Evidence): string {
   if (subscribed[0]) return enable(subscribed[0]) + replay;
   if (endpoints[0])
     return `Endpoint ${nameEndpoint(endpoints[0])} lacks \`message.received\` in its \`events\`. Add it.${replay}`;
-  return "This app has no webhook endpoint in this mode. Add one with `POST /v1/webhook_endpoints`, open `GET /v1/stream`, or poll `GET /v1/events`.";
+  return "Nobody is claiming turns, and this app has no webhook endpoint in this mode. Call `POST /v1/turns/claim`, add one with `POST /v1/webhook_endpoints`, open `GET /v1/stream`, or poll `GET /v1/events`.";
 }
 
 /** With no reply to go by: whether the message reached an agent at all. */
@@ -82,11 +83,13 @@ export function judgeHearing(inbound: MessageRow, evidence: Evidence): Verdict {
     const delivery = deliveries.findLast((it) => it.event_id === event && it.endpoint_id === endpoint.id);
     return delivery ? [judgeDelivery(delivery, endpoint, evidence)] : [];
   });
+  const byClaims = claimsTurns(evidence) ? judgeClaims(evidence) : undefined;
   // An endpoint that took the message may be only a logger, so one that fails says more.
   for (const code of ["queued", "webhook_failing", "agent_silent"]) {
     const verdict = verdicts.find((it) => it.code === code);
-    if (verdict) return verdict;
+    if (verdict && !(code === "agent_silent" && byClaims?.code === code)) return verdict;
   }
+  if (byClaims) return byClaims;
   const reader = listener?.via === "stream" ? "an open stream" : "a poll or MCP wait";
   if (listener && listener.until >= inbound.created_at)
     return silent(

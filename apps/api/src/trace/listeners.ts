@@ -14,7 +14,7 @@ const LEASE_MS = 30 * SECOND;
 export interface Listeners {
   /** Counts an open stream until the result is called. */
   streaming(scope: Scope): () => void;
-  polled(scope: Scope, until: number): void;
+  polled(scope: Scope, via: "poll" | "claim", until: number): void;
   /** Writes what is waiting. Never throws. */
   flush(): Promise<void>;
   stop(): Promise<void>;
@@ -30,7 +30,7 @@ export function startListeners({ sql, clock, tempo, log }: Runtime): Listeners {
   const waiting = new Map<string, object>();
   let writing = Promise.resolve();
 
-  function vouch(scope: Scope, via: "stream" | "poll", until: number) {
+  function vouch(scope: Scope, via: "stream" | "poll" | "claim", until: number) {
     waiting.set(`${scopeKey(scope)}/${via}`, {
       ...scopeOf(scope),
       via,
@@ -55,7 +55,7 @@ export function startListeners({ sql, clock, tempo, log }: Runtime): Listeners {
       select l.* from json_populate_recordset(null::listeners, ${rows(sql, batch)}) l,
         lateral (select from apps where id = l.app_id for key share skip locked) a
       on conflict (app_id, livemode, via, process) do update set at = excluded.at,
-        until = case excluded.via when 'poll' then greatest(listeners.until, excluded.until) else excluded.until end`;
+        until = case excluded.via when 'stream' then excluded.until else greatest(listeners.until, excluded.until) end`;
   }
 
   function flush() {
@@ -75,7 +75,7 @@ export function startListeners({ sql, clock, tempo, log }: Runtime): Listeners {
         vouch(scope, "stream", clock.now());
       };
     },
-    polled: (scope, until) => vouch(scope, "poll", until),
+    polled: vouch,
     flush,
     stop: () => flushes.stop().then(flush),
   };

@@ -9,5 +9,9 @@ export function notePoll({ runtime, caller, query, notes, listeners }: Call<{ wa
   if (!caller.key) return;
   const until = runtime.clock.now() + (query.wait ?? 0) * SECOND + POLL_GAP_MS;
   if (conversation) notes.add(caller.scope, conversation, { kind: "poll", code: "", detail: { until } });
-  else listeners.polled(caller.scope, until);
+  else listeners.polled(caller.scope, "poll", until);
+}
+
+export function noteClaim({ runtime, caller, listeners }: Call, waitSeconds: number): void {
+  listeners.polled(caller.scope, "claim", runtime.clock.now() + waitSeconds * SECOND + POLL_GAP_MS);
 }

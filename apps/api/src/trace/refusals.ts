@@ -4,13 +4,14 @@ import type { Reason } from "@switchboard/shared/store/trace-notes";
 import type { Route } from "../http/route.ts";
 import type { Services } from "../services.ts";
 
-const SENDING_PATH = /^\/v1\/(messages|conversations\/\{id\}\/messages(\/stream)?|webhook_deliveries\/\{id\}\/ack)$/;
+const SENDING_PATH =
+  /^\/v1\/(messages|conversations\/\{id\}\/messages(\/stream)?|webhook_deliveries\/\{id\}\/ack|turns\/\{id\}\/answer)$/;
 
 export const isSend = ({ method, path }: Route) => method === "POST" && SENDING_PATH.test(path);
 
 export const codeOf = ({ type, channel_code }: Reason) => channel_code ?? type;
 
-/** Notes why a send was not accepted. `about` is the conversation or delivery that the caller named, if any. */
+/** Notes why a send was not accepted. `about` is the conversation, delivery or turn that the caller named, if any. */
 export function noteRefusal({ notes }: Services, scope: Scope | undefined, about: unknown, fault: unknown): void {
   if (!scope || !(fault instanceof ServiceError)) return;
   const { refusal } = fault;

@@ -4,6 +4,7 @@ import { type MessageRow, queuedSince } from "@switchboard/shared/store/messages
 import type { Reason } from "@switchboard/shared/store/trace-notes";
 import type { Evidence } from "./evidence.ts";
 import { codeOf } from "./refusals.ts";
+import { claimsTurns } from "./turns.ts";
 import { explain, sentence } from "./wording.ts";
 
 /** The rules that the gate applies again when a message's turn has come. Any other failure is the channel's. */
@@ -31,8 +32,25 @@ function isReminder({ send_at, created_at, reply_key, if_latest, reply_to }: Mes
   return Boolean(send_at && send_at > created_at) && !reply_key && !if_latest && reply_to !== inbound.id;
 }
 
+/** Whether a message that went out answers the contact, rather than being a notice, an aside or a hand-off. */
+function isAnswer(message: MessageRow, inbound: MessageRow, evidence: Evidence): boolean {
+  const { id, author, content, then_control, turn_id, reply_key, if_latest, reply_to } = message;
+  if (content.type === "reaction" || isReminder(message, inbound)) return false;
+  if (author === "human") return true;
+  if (then_control === "human") return false;
+  if (turn_id) return evidence.turns.some((turn) => turn.answer?.includes(id) && turn.messages.includes(inbound.id));
+  if (author === "system") return false;
+  return !claimsTurns(evidence) || Boolean(reply_key || if_latest || reply_to === inbound.id);
+}
+
 export const repliesTo = (inbound: MessageRow, evidence: Evidence) =>
-  sentSince(inbound, evidence).filter((message) => !isReminder(message, inbound));
+  sentSince(inbound, evidence).filter((message) => isAnswer(message, inbound, evidence));
+
+/** What has left since the inbound message without answering it, reminders aside. */
+export const asidesSince = (inbound: MessageRow, evidence: Evidence) =>
+  sentSince(inbound, evidence).filter(
+    (it) => hasLeft(it) && !isReminder(it, inbound) && !isAnswer(it, inbound, evidence),
+  );
 
 export const remindersSince = (inbound: MessageRow, evidence: Evidence) =>
   sentSince(inbound, evidence).filter((message) => isReminder(message, inbound));

@@ -5,6 +5,7 @@ import type { Reason } from "@switchboard/shared/store/trace-notes";
 import type { Delivery, Endpoint, Evidence } from "./evidence.ts";
 import { codeOf } from "./refusals.ts";
 import { failureCode, hasLeft } from "./replies.ts";
+import { stepsOfTurn } from "./turns.ts";
 import { nameEndpoint, outcomeOf, sentence, wasTaken } from "./wording.ts";
 
 const MAX_STEPS = 50;
@@ -59,8 +60,9 @@ function ofDelivery({ id, endpoint_id, attempts, error }: Delivery, endpoints: E
 }
 
 /** The latest steps, oldest first. The last inbound message is always among them. */
-export function listSteps({ inbound, messages, deliveries, endpoints, notes }: Evidence): TraceStep[] {
+export function listSteps({ inbound, messages, deliveries, endpoints, notes, turns, now }: Evidence): TraceStep[] {
   const others = [
+    ...turns.flatMap((turn) => stepsOfTurn(turn, now)),
     ...deliveries.flatMap((delivery) => ofDelivery(delivery, endpoints)),
     ...messages.filter(({ id }) => id !== inbound?.id).flatMap(ofMessage),
     ...notes.flatMap((note): TraceStep[] => {

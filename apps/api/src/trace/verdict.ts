@@ -2,7 +2,8 @@ import type { Verdict } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Evidence } from "./evidence.ts";
 import { judgeHearing } from "./hearing.ts";
-import { hasLeft, isScheduled, remindersSince, repliesTo, setbacksSince, whyQueued } from "./replies.ts";
+import { asidesSince, hasLeft, isScheduled, remindersSince, repliesTo, setbacksSince, whyQueued } from "./replies.ts";
+import { claimsTurns, judgeFailedTurn } from "./turns.ts";
 import { sentence } from "./wording.ts";
 
 /** Why something that the contact wrote may not have arrived. */
@@ -25,10 +26,12 @@ export function judge(evidence: Evidence): Verdict {
   const replies = repliesTo(inbound, evidence);
   const setbacks = setbacksSince(inbound, evidence);
   const isHuman = conversation.control === "human";
-  // A superseded answer was to an earlier message, and a refused agent is how a hand-off should work.
-  const setback = setbacks.find(({ cause }) => cause !== "superseded" && !(isHuman && cause === "human_in_control"));
+  // A late answer was to an earlier message or turn, and a refused agent is how a hand-off should work.
+  const expected = ["superseded", claimsTurns(evidence) && "turn_ended", isHuman && "human_in_control"];
+  const setback = setbacks.find(({ cause }) => !expected.includes(cause));
 
-  const answer = replies.findLast(hasLeft);
+  // As in the dashboard's queue, a conversation that is with staff waits for one of them.
+  const answer = replies.findLast((reply) => hasLeft(reply) && (!isHuman || reply.author === "human"));
   if (answer) {
     const later =
       setback && setback.at > +answer.created_at ? `Another did not get through. ${setback.hint}` : undefined;
@@ -43,6 +46,8 @@ export function judge(evidence: Evidence): Verdict {
     const hint = `A person has control and has not answered. Reply with \`author: "human"\`, or hand back: send \`{"control": "agent"}\` to \`PATCH /v1/conversations/${conversation.id}\`.`;
     return { code: "human_in_control", hint: join(hint, setback?.hint) };
   }
+  const failed = judgeFailedTurn(evidence);
+  if (failed) return { code: failed.code, hint: join(failed.hint, setback?.hint) };
   if (setback) return { code: setback.code, hint: setback.hint };
 
   const { code, hint } = judgeHearing(inbound, evidence);
@@ -54,7 +59,9 @@ export function judge(evidence: Evidence): Verdict {
     );
   const unsent = replies.find(({ status }) => status === "unsent");
   const reminder = remindersSince(inbound, evidence).findLast(({ status }) => status !== "unsent");
+  const aside = asidesSince(inbound, evidence).at(-1);
   const dropped = join(
+    aside && `The message ${aside.id} has left, but a notice, an aside, a hand-off or a reaction is no answer.`,
     superseded ? "An answer to an earlier message was dropped as superseded; this one needs its own." : undefined,
     unsent && `The reply ${unsent.id} was unsent.`,
     reminder &&

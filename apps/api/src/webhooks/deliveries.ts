@@ -1,3 +1,4 @@
+import { abandonTurn } from "@switchboard/core/webhooks/held";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
@@ -19,6 +20,10 @@ import { getEndpoint } from "./queries.ts";
 
 /** Seizes the delivery that carries this one, which is itself unless it was merged into a burst. */
 async function seizeTurn(tx: Transaction, scope: Scope, id: string) {
+  // Either request ends the attempt that holds the turn. That comes first, as a turn is locked before any lane.
+  const named = await getDelivery(tx.sql, scope, id);
+  const held = named.merged_into ? await getDelivery(tx.sql, scope, named.merged_into) : named;
+  if (held.status === "pending" && held.turn_id) await abandonTurn(tx, held, held.turn_id);
   const seized = await seize(tx, scope, id);
   const carrier = seized.delivery.merged_into;
   return carrier ? seize(tx, scope, carrier) : seized;
@@ -99,7 +104,7 @@ const retryDelivery = route({
       const [row] = await sql<[DeliveryRow]>`
         update webhook_deliveries
         set status = 'pending', next_attempt_at = ${iso(now)}, reopened_at = coalesce(${reopens ? iso(now) : null}, reopened_at),
-          held_until = null, acked_at = case when status = 'pending' then acked_at end
+          held_until = null, turn_id = null, acked_at = case when status = 'pending' then acked_at end
         where id = ${delivery.id} returning *`;
       await markEvent(sql, row);
       return toDelivery(await getDelivery(sql, scope, id));

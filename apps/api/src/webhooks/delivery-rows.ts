@@ -20,6 +20,7 @@ export interface DeliveryRow extends Scope {
   next_attempt_at?: Date | null;
   held_until?: Date | null;
   holds?: number | null;
+  turn_id?: Id<"turn"> | null;
   acked_at?: Date | null;
   burst?: Id<"evt">[] | null;
   merged_into?: Id<"dlv"> | null;
@@ -38,6 +39,7 @@ export function toDelivery(row: DeliveryRow): WebhookDelivery {
     next_attempt_at: row.next_attempt_at ? iso(row.next_attempt_at) : undefined,
     held_until: row.held_until && row.status === "pending" ? iso(row.held_until) : undefined,
     acked_at: row.acked_at ? iso(row.acked_at) : undefined,
+    turn: row.turn_id ?? undefined,
     merged_into: row.merged_into ?? undefined,
     error: row.error ?? undefined,
     created_at: iso(row.created_at),

@@ -1,8 +1,9 @@
+import { beginHolding } from "@switchboard/core/webhooks/held";
 import { errors } from "@switchboard/shared/contract/errors";
 import { EVENT_TYPES, EventType } from "@switchboard/shared/contract/events";
 import { newId } from "@switchboard/shared/contract/ids";
 import { DAY, MAX_ENDPOINTS, SECOND } from "@switchboard/shared/contract/limits";
-import { fields, maybe, text } from "@switchboard/shared/contract/validate";
+import { fields, maybe, text, wholeNumber } from "@switchboard/shared/contract/validate";
 import { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { dropLanes, hurryLanes } from "@switchboard/shared/lanes/steer";
 import { iso } from "@switchboard/shared/runtime/clock";
@@ -24,7 +25,7 @@ const Events = v.pipe(
 );
 const Description = text(500);
 /** A whole number, where 0 and `null` turn the setting off. */
-const setting = (max: number) => v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(max)));
+const setting = (max: number) => v.nullish(wholeNumber(0, max));
 const turnFields = { ack_timeout_seconds: setting(600), merge_window_ms: setting(60_000) };
 const WithSecret = v.strictObject({ ...WebhookEndpoint.entries, secret: v.string() });
 
@@ -38,7 +39,8 @@ const createEndpoint = route({
   answer: WithSecret,
   async handle({ runtime: { config, vault }, caller: { scope }, body, commit }) {
     await checkWebhookAddress(body.url, config.webhookAllowPrivate);
-    return commit(async ({ sql, now }) => {
+    return commit(async (tx) => {
+      const { sql, now } = tx;
       await sql`select from apps where id = ${scope.app_id} for no key update`;
       const existing = await sql`select from webhook_endpoints where ${inScope(sql, scope)}`;
       if (existing.count >= MAX_ENDPOINTS) {
@@ -48,6 +50,7 @@ const createEndpoint = route({
           "Delete one that you no longer use.",
         );
       }
+      if (body.ack_timeout_seconds) await beginHolding(tx, scope);
       const secret = newSecret("whsec_");
       const [row] = await sql<[EndpointRow]>`
         insert into webhook_endpoints (id, app_id, livemode, url, events, description, secret, created_at,
@@ -100,6 +103,7 @@ const updateEndpoint = route({
     );
     if (url) await checkWebhookAddress(url, runtime.config.webhookAllowPrivate);
     return commit(async (tx) => {
+      if (timeout || events || status === "enabled") await beginHolding(tx, scope);
       const endpoint = found(
         await tx.sql<EndpointRow[]>`
           update webhook_endpoints
@@ -141,7 +145,7 @@ const rotateSecret = route({
   name: "rotateWebhookSecret",
   summary: "Make a new signing secret. Deliveries carry both signatures during the overlap",
   body: fields({
-    overlap_seconds: maybe(v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue((30 * DAY) / SECOND))),
+    overlap_seconds: maybe(wholeNumber(0, (30 * DAY) / SECOND)),
   }),
   secret: true,
   answer: WithSecret,

@@ -49,6 +49,7 @@ Examples:
       .description("Post signed events to a local webhook handler, with no tunnel, and send its replies back.")
       .requiredOption("--forward-to <url>", "the handler's address")
       .option("--secret <secret>", "sign with this (default: one that is fixed for the key)")
+      .option("--turns", "claim turns and post those in place of messages (default: once the handler asks)")
       .option("--type <type>", "only these events; repeatable (default: as for a webhook)", collect)
       .option("--conversation <id>", "only this conversation's events")
       .option("--after <event-id>", "begin after this event, or at the log's `start` (default: now)"),

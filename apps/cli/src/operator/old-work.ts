@@ -1,3 +1,4 @@
+import { endWaitingTurns } from "@switchboard/core/turns/upkeep";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { toErrorObject } from "@switchboard/shared/contract/service-error";
@@ -17,7 +18,7 @@ type SendLaneItem = { message?: Id<"msg">; change?: { message: Id<"msg"> } };
 
 /** Ends everything that waits in a lane, since it may have been done after the backup. No role may be running. */
 export async function endOldWork(tx: Transaction) {
-  const ended = { messages: 0, deliveries: 0, inbound: 0, other_sends: 0 };
+  const ended = { messages: 0, deliveries: 0, inbound: 0, other_sends: 0, turns: await endWaitingTurns(tx) };
   // Before the sends, whose `message.failed` events add deliveries that are new and must be made.
   await drain<Id<"dlv">>(tx, "webhook", async (ids) => {
     ended.deliveries += await failDeliveries(tx, ids);

@@ -45,6 +45,7 @@ export async function restored(options: Options): Promise<void> {
     print(options, { ...ended, redis_keys: redisKeys }, [
       `Queued messages failed as delivery_unknown: ${ended.messages}`,
       `Pending webhook deliveries failed: ${ended.deliveries}`,
+      `Conversations that no longer wait for a turn: ${ended.turns}`,
       `Waiting inbound items dropped: ${ended.inbound}`,
       `Waiting edits, unsends and sandbox notices dropped: ${ended.other_sends}`,
       `Redis keys cleared: ${redisKeys}`,

@@ -56,7 +56,7 @@ export async function storeChange({ sql, now }: Transaction, message: MessageRow
   const parts = total > 1 ? { total, ids: shownIds(message).slice(0, total) } : undefined;
   const [edited] = await sql<MessageRow[]>`
     update messages set content = ${json(sql, edit.content)}, plan = ${json(sql, plan)}, parts = ${json(sql, parts)},
-      delivered_as = ${json(sql, delivered_as)}, edited_at = ${iso(now)}
+      delivered_as = ${json(sql, delivered_as)}, sent_instead = ${json(sql, edit.plan.instead)}, edited_at = ${iso(now)}
     where id = ${message.id} returning *`;
   return edited;
 }

@@ -31,7 +31,7 @@ export function planSend(id: Id<"msg">, send: Wording, setting: Setting): Plan |
   const instead = attempt(setting.channel, fallback, materials, false);
   if (!(instead instanceof ServiceError)) {
     const reason = [plan.message, "Its fallback was sent.", instead.deliveredAs?.reason].filter(Boolean).join(" ");
-    return { parts: instead.parts, deliveredAs: { type: fallback.type, reason } };
+    return { parts: instead.parts, deliveredAs: { type: fallback.type, reason }, instead: fallback };
   }
   const param = instead.refusal.param?.replace(/^content/, "fallback");
   return new ServiceError({ ...instead.refusal, param, hint: "Give a fallback that this channel can show as it is." });

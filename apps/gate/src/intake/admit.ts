@@ -10,9 +10,11 @@ import type { SendLanes } from "../sending/handler.ts";
 import type { Gate } from "../services.ts";
 import { noteStale } from "../timing/intake.ts";
 import { idempotencyKeyOf, readHistory } from "./history.ts";
-import { type Accepted, isAccepted, judge, type Verdict } from "./judge.ts";
+import { judge } from "./judge.ts";
 import { lookUp } from "./lookup.ts";
 import { storeVerdicts } from "./store.ts";
+import { lockTurns } from "./turns.ts";
+import { type Accepted, isAccepted, type Verdict } from "./verdict.ts";
 
 /** Rendering a huge text takes tens of milliseconds. Past this, the rest of a batch waits for the next. */
 const MAX_JUDGING_MS = 25;
@@ -33,22 +35,24 @@ export async function admit(
   lanes: SendLanes,
   submissions: Submission[],
 ): Promise<(Answer | undefined)[]> {
-  const commands = submissions.map(({ command }) => command);
+  const given = submissions.map(({ command }) => command);
   const spent: Draw[] = [];
   try {
     return await transact(runtime, async (tx) => {
       const [answerToRepeat, references, situations] = await Promise.all([
-        readHistory(tx, commands),
-        readReferences(tx, commands),
-        lookUp(tx, channels, commands),
+        readHistory(tx, given),
+        readReferences(tx, given),
+        lookUp(tx, channels, given),
       ]);
+      const commands = await lockTurns(tx, given, situations);
       await noteStale(tx.sql, commands, situations);
       const answers = new Map<Command, Answer>();
       const verdicts: Verdict[] = [];
       const taken = new Set<string>();
       const began = performance.now();
       for (const [index, submission] of submissions.entries()) {
-        const { command, parsed } = submission;
+        const { parsed } = submission;
+        const command = commands[index] as Command;
         if (index > 0 && performance.now() - began > MAX_JUDGING_MS) break;
         const repeat = answerToRepeat(command);
         const situation = situations[index];
@@ -64,7 +68,11 @@ export async function admit(
         verdicts.push(verdict);
       }
 
-      await pace(buckets, verdicts.filter(isAccepted), spent);
+      await pace(
+        buckets,
+        verdicts.filter(isAccepted).filter(({ situation }) => !situation.lease),
+        spent,
+      );
       await storeVerdicts(tx, channels, lanes, verdicts);
       for (const { command, messages, refusal } of verdicts)
         answers.set(command, { messages: messages.map(toMessage), refusal });
@@ -82,10 +90,12 @@ function stakesOf(verdict: Verdict): string[] {
   const spends = isAccepted(verdict)
     ? [verdict.command.replyKey, verdict.situation.allowance?.id, verdict.situation.start?.account]
     : [];
-  return [key && recordKey(key), ...spends].filter((stake) => stake !== undefined);
+  return [key && recordKey(key), verdict.situation?.turnState?.row.conversation_id, ...spends].filter(
+    (stake) => stake !== undefined,
+  );
 }
 
-/** A command is paced whole, so that a reply is never half accepted and half to be offered again. */
+/** A command is paced whole, so that a reply is never half accepted and half to be offered again. A turn's sends queue instead. */
 async function pace(buckets: Buckets, accepted: Accepted[], spent: Draw[]): Promise<void> {
   const draws = accepted.map(({ situation, messages }) => pacing(situation.route, messages.length));
   const waits = await buckets.take(draws);

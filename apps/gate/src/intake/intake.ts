@@ -70,7 +70,8 @@ export function startIntake(gate: Gate, lanes: SendLanes): Role {
     metrics.judged(envelope.command, answer);
     if (answer?.messages[0]?.scheduled) gate.scheduler.look();
     if (!answer) return;
-    await gate.answer(envelope, "terse" in envelope.command ? { messages: [], refusal: answer.refusal } : answer);
+    const terse = { messages: [], accepted: answer.messages.length > 0, refusal: answer.refusal };
+    await gate.answer(envelope, "terse" in envelope.command ? terse : answer);
   }
 
   const commands = consumeWork<Envelope>(runtime, COMMAND_STREAM, {

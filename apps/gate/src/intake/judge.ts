@@ -1,7 +1,6 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { Command } from "@switchboard/shared/commands/command";
-import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
-import type { MessageRow } from "@switchboard/shared/store/messages";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { planColumns, planSend } from "../content/plan.ts";
 import type { Parsed, References } from "../content/prepare.ts";
 import { allowance } from "../rules/allowance.ts";
@@ -15,22 +14,12 @@ import { senderStatus } from "../rules/sender-status.ts";
 import { throttled } from "../rules/throttled.ts";
 import { checkFilesLast, checkTimes, timingColumns } from "../timing/intake.ts";
 import type { Situation } from "./lookup.ts";
+import { turnRule } from "./turns.ts";
+import { isAccepted, type Verdict } from "./verdict.ts";
 
 // Refusals that last come before those that pass, so that nobody waits only to be refused for good.
 const BEFORE_CONTENT: Rule[] = [appStatus, senderStatus, membership, replyOnly];
 const AFTER_CONTENT: Rule[] = [throttled, newContacts];
-
-/** The messages that a command queues, and the first reason to leave one out. */
-export interface Verdict {
-  command: Command;
-  situation?: Situation;
-  messages: MessageRow[];
-  refusal?: Refusal;
-}
-
-export type Accepted = Verdict & { situation: Situation; messages: [MessageRow, ...MessageRow[]] };
-
-export const isAccepted = (verdict: Verdict): verdict is Accepted => verdict.messages.length > 0;
 
 /** Why nothing at all may reach this contact, if so. */
 export const barredFrom = (situation: Situation) => firstBreach(BEFORE_CONTENT, situation);
@@ -44,9 +33,14 @@ export function judge(
   if (situation instanceof ServiceError) return { command, messages: [], refusal: situation.refusal };
   const refuse = ({ refusal }: ServiceError): Verdict => {
     // A conversation that is never born has no id to name.
-    return { command, messages: [], refusal: situation.unborn ? { ...refusal, conversation: undefined } : refusal };
+    return {
+      command,
+      situation,
+      messages: [],
+      refusal: situation.unborn ? { ...refusal, conversation: undefined } : refusal,
+    };
   };
-  const barred = barredFrom(situation);
+  const barred = barredFrom(situation) ?? turnRule(command, situation);
   if (barred) return refuse(barred);
   if (situation.stale) return refuse(situation.stale);
 
@@ -82,6 +76,8 @@ export function judge(
       content: send.content,
       plan: columns.plan,
       delivered_as: columns.delivered_as,
+      sent_instead: plan.instead,
+      turn_id: send.turn,
       parts: plan.parts.length > 1 ? { total: plan.parts.length, ids: [] } : undefined,
       on_unknown: send.on_unknown === "resend" ? "resend" : undefined,
       if_latest: timing.if_latest,
@@ -98,6 +94,8 @@ export function judge(
       updated_at: now,
     });
   }
+  // A turn stays open for a corrected answer, so none of a refused one goes. A webhook has no second try.
+  if (verdict.refusal && situation.lease && !command.replyKey) verdict.messages = [];
   const deferred = isAccepted(verdict) && firstBreach(AFTER_CONTENT, situation);
   return deferred ? refuse(deferred) : verdict;
 }

@@ -1,4 +1,6 @@
 import type { Channels } from "@switchboard/channels/channels";
+import type { Lease } from "@switchboard/core/turns/lease";
+import type { TurnState } from "@switchboard/core/turns/state";
 import type { Command } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
@@ -16,7 +18,7 @@ import { lockBudgets } from "../starts/budgets.ts";
 
 type Found = Route & { allowance_id?: Id<"alw"> | null; halted?: boolean; unborn?: Unborn };
 
-export type Situation = Facts & { stale?: ServiceError; unborn?: Unborn };
+export type Situation = Facts & { stale?: ServiceError; unborn?: Unborn; turnState?: TurnState; lease?: Lease };
 
 /** For each command, the facts that the rules go by, or why it has no conversation. Locks what it could spend. */
 export async function lookUp(

@@ -13,8 +13,9 @@ import type { SendLanes } from "../sending/handler.ts";
 import type { MessageJob } from "../sending/load.ts";
 import { recordStart } from "../starts/budgets.ts";
 import { endTyping } from "../typing-marks.ts";
-import { type Accepted, isAccepted, type Verdict } from "./judge.ts";
 import type { Situation } from "./lookup.ts";
+import { storeTurns } from "./turns.ts";
+import { type Accepted, isAccepted, type Verdict } from "./verdict.ts";
 
 /** Writes the messages, their lane items, what they spend and the idempotency records, to commit together. */
 export async function storeVerdicts(
@@ -54,6 +55,7 @@ export async function storeVerdicts(
   for (const { situation, messages } of accepted) {
     if (situation.start) events.push(...(await recordStart(tx, channels, situation, messages[0])));
   }
+  await storeTurns(tx, verdicts);
   await append(tx, events);
 }
 

@@ -45,6 +45,7 @@ async function removeConversations(pass: Pass, app: Id<"app">, conversations: Co
     quiet !== undefined &&
     (await expireFiles(pass, "conversation_id", ids)) &&
     (await removeRows(pass, "messages", "conversation_id", ids)) &&
+    (await removeRows(pass, "turns", "conversation_id", ids)) &&
     (await removeRows(pass, "starts", "conversation_id", ids)) &&
     removeRows(pass, "conversations", "id", ids)
   );

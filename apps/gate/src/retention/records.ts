@@ -1,3 +1,4 @@
+import { removeTurns } from "@switchboard/core/turns/upkeep";
 import { DAY, DEVICE_COLLECTION_MS } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { BATCH, drain, type Pass, walk } from "./pass.ts";
@@ -16,6 +17,12 @@ export function removeMessages(pass: Pass): Promise<void> {
             where e.app_id = m.app_id and e.livemode = m.livemode and e.id = split_part(m.reply_key, '/', 1)) is null)
           for update skip locked))`,
     ),
+  );
+}
+
+export function removeOldTurns(pass: Pass): Promise<void> {
+  return walk(pass, { table: "turns", key: "id", below: `turn_${pass.horizon}` }, (ids) =>
+    pass.batch((tx) => removeTurns(tx, ids)),
   );
 }
 

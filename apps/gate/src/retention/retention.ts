@@ -15,6 +15,7 @@ import {
   removeIdempotencyRecords,
   removeInvites,
   removeMessages,
+  removeOldTurns,
   removeStarts,
 } from "./records.ts";
 import { removeSessions } from "./sessions.ts";
@@ -29,6 +30,7 @@ const SHOW_ALIVE_MS = 10 * SECOND;
 const STEPS = [
   trimLogs,
   removeMessages,
+  removeOldTurns,
   removeIdempotencyRecords,
   removeStarts,
   removeChannelRecords,

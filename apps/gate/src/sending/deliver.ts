@@ -99,8 +99,8 @@ export function createDeliverer(gate: Gate, drain: Drain) {
     const facts = { route, sender, now, traits: channel.traits };
     const broken = membership(facts) ?? consent(facts) ?? (part.anytime ? undefined : window(facts));
     if (broken) return fail(job, broken);
-    // Accepting the message paid for one prompt call.
-    const isPaid = sent === 0 && !message.send_at && now - since < SECOND;
+    // Accepting the message paid for one prompt call, unless it is a turn's.
+    const isPaid = sent === 0 && !message.send_at && !message.turn_id && now - since < SECOND;
     const held = paused(sender, now) ?? lockedOut(sender) ?? (isPaid ? undefined : await drain(sender, head.lane));
     if (held) return held;
     const trouble = await probes.check(sender, signal);
@@ -108,14 +108,14 @@ export function createDeliverer(gate: Gate, drain: Drain) {
     const instead = await lastLook(gate, job);
     if (instead) return instead;
 
-    const startedAt = performance.now();
+    const [startedAt, leftAt] = [performance.now(), clock.now()];
     const outbound = { part, ref: refOf(message.id, sent), replyTo: (sent === 0 && job.quoted) || undefined };
     const outcome = await call(channel, chat(), outbound, signal);
     metrics.called(sender, message, outcome, startedAt);
     switch (outcome.kind) {
       case "accepted": {
         const { channelMessageId, alias } = outcome;
-        return { outcome: { job, channelMessageId, alias }, more: sent + 1 < parts.length };
+        return { outcome: { job, channelMessageId, alias, leftAt }, more: sent + 1 < parts.length };
       }
       case "refused":
         if (outcome.refusal.channel_code === "contact_blocked") await noteBlock(job);

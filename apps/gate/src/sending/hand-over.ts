@@ -1,14 +1,19 @@
+import { handOver } from "@switchboard/core/conversations/control";
+import { type ConversationRef, lockStates } from "@switchboard/core/turns/store";
 import type { EventDraft } from "@switchboard/shared/log/append";
-import { handOver } from "@switchboard/shared/store/control";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import type { MessageJob } from "./load.ts";
 
 type Sending = Pick<MessageJob, "route" | "message">;
 
-/** A conversation is locked before its lane, so one that may change hands must be locked before settling. */
-export async function lockHandOvers({ sql }: Transaction, sendings: Sending[]): Promise<void> {
-  const ids = sendings.flatMap(({ route, message }) => (message.then_control ? route.id : []));
-  if (ids.length > 0) await sql`select from conversations where id = any(${ids}::text[]) order by id for no key update`;
+/** A conversation and its turn state are locked before its lane, so those that may change hands are locked before settling. */
+export async function lockHandOvers(tx: Transaction, sendings: Sending[]): Promise<void> {
+  const routes = sendings.flatMap(({ route, message }) => (message.then_control ? route : []));
+  if (routes.length === 0) return;
+  const kept = await tx.sql<ConversationRef[]>`
+    select id, app_id, livemode from conversations where id = any(${routes.map(({ id }) => id)}::text[])
+    order by id for no key update`;
+  await lockStates(tx, kept);
 }
 
 /** Applies the `then_control` of the messages that have just left whole. */

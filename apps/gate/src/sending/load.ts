@@ -34,7 +34,7 @@ export async function loadJobs(sql: Queryable, items: Item[]): Promise<(Job | un
   const found = await sql<Row[]>`
     select ${routeColumns(sql)}, m.id as message_id, m.status, m.content, m.metadata, m.reply_to, m.delivered_as, m.error,
       m.channel_message_id, m.request_id, m.plan, m.parts, m.on_unknown, m.withdrawn, m.edited_at, m.created_at,
-      m.if_latest, m.send_at, m.expires_at,
+      m.if_latest, m.turn_id, m.left_at, m.send_at, m.expires_at,
       m.author, m.then_control, m.doubted_at, nullif(m.updated_at, m.created_at) as updated_at,
       (select channel_message_id from messages where id = m.reply_to) as quoted
     from messages m, lateral (select * from conversations where id = m.conversation_id limit 1) c
@@ -93,6 +93,8 @@ function messageOf(row: Row): MessageRow {
     parts: row.parts,
     on_unknown: row.on_unknown,
     if_latest: row.if_latest,
+    turn_id: row.turn_id,
+    left_at: row.left_at,
     send_at: row.send_at,
     expires_at: row.expires_at,
     author: row.author,

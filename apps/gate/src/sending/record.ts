@@ -24,7 +24,7 @@ import type { MessageJob } from "./load.ts";
 
 /** What came of one part of a message. */
 export type SendResult = { job: MessageJob } & (
-  | { channelMessageId: string | undefined; alias?: string }
+  | { channelMessageId: string | undefined; alias?: string; leftAt?: number }
   | { refusal: Refusal; throttle?: string }
   /** Its answer was lost: it waits for proof, or is to go again. */
   | { doubted: true }
@@ -45,18 +45,20 @@ export async function recordSends(tx: Transaction, channels: Channels, results: 
     message: advance(result, now, tx.runtime.config.baseUrl),
   }));
   const changes = advanced.map(
-    ({ message: { id, status, channel_message_id, error, parts, delivered_as, doubted_at, updated_at } }) => {
-      return { id, status, channel_message_id, error, parts, delivered_as, doubted_at, updated_at: iso(updated_at) };
+    ({ message: { id, status, channel_message_id, error, parts, delivered_as, doubted_at, left_at, updated_at } }) => {
+      const times = { doubted_at, left_at: left_at && iso(left_at), updated_at: iso(updated_at) };
+      return Object.assign(times, { id, status, channel_message_id, error, parts, delivered_as });
     },
   );
   const [updated, subscribers] = await Promise.all([
     sql<{ id: string }[]>`
     update messages m
     set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts,
-      delivered_as = coalesce(c.delivered_as, m.delivered_as), doubted_at = c.doubted_at, updated_at = c.updated_at
+      delivered_as = coalesce(c.delivered_as, m.delivered_as), doubted_at = c.doubted_at, left_at = c.left_at,
+      updated_at = c.updated_at
     from json_to_recordset(${rows(sql, changes)})
       c(id text, status text, channel_message_id text, error json, parts json, delivered_as json,
-        doubted_at timestamptz, updated_at timestamptz)
+        doubted_at timestamptz, left_at timestamptz, updated_at timestamptz)
     where m.id = any(array[c.id]) and m.status = 'queued'
     returning m.id`,
     readSubscribers(
@@ -136,6 +138,8 @@ function advance(result: SendResult, now: Date, baseUrl: string): MessageRow {
   const { channelMessageId } = result;
   const channel_message_id = message.channel_message_id ?? channelMessageId;
   const parts = message.parts && { total: message.parts.total, ids: [...message.parts.ids, channelMessageId ?? ""] };
-  if (parts && parts.ids.length < parts.total) return { ...message, channel_message_id, parts, doubted_at: null };
-  return extend(message, { status: "sent", channel_message_id, parts, updated_at: now });
+  const left_at = message.left_at ?? new Date(result.leftAt ?? message.doubted_at ?? now);
+  if (parts && parts.ids.length < parts.total)
+    return { ...message, channel_message_id, parts, left_at, doubted_at: null };
+  return extend(message, { status: "sent", channel_message_id, parts, left_at, updated_at: now });
 }

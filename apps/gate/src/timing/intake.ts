@@ -18,7 +18,7 @@ type Times = Pick<MessageRow, "send_at" | "expires_at">;
 export function timingColumns({ if_latest, send_at, expires_at }: Send, now: number) {
   const scheduled = (send_at !== undefined && Date.parse(send_at) > now) || undefined;
   return {
-    if_latest,
+    if_latest: typeof if_latest === "string" ? if_latest : undefined,
     scheduled,
     send_at: scheduled && new Date(send_at as string),
     expires_at: expires_at ? new Date(expires_at) : undefined,
@@ -57,7 +57,7 @@ export async function noteStale(sql: Queryable, commands: Command[], situations:
       // The pieces of a reply all answer the same message.
       const id = sends[0]?.if_latest;
       const situation = situations[index];
-      if (!id || !situation || situation instanceof ServiceError) return;
+      if (typeof id !== "string" || !situation || situation instanceof ServiceError) return;
       situation.stale = await checkLatest(sql, situation.route, id);
     }),
   );

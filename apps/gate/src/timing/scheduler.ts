@@ -1,3 +1,4 @@
+import { failAgentsQueue } from "@switchboard/core/conversations/control";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
 import { type SendItem, sendLane } from "@switchboard/shared/lanes/names";
@@ -5,7 +6,6 @@ import { append } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
-import { failAgentsQueue } from "@switchboard/shared/store/control";
 import type { ConversationRow } from "@switchboard/shared/store/conversations";
 import { byPrimaryKey } from "@switchboard/shared/store/database";
 import { type Transaction, transact } from "@switchboard/shared/store/transaction";

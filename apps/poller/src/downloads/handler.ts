@@ -1,4 +1,6 @@
 import type { Attachment, InboundMessage, InboundReaction, InboundTap } from "@switchboard/channels/inbound";
+import { noteInbound } from "@switchboard/core/turns/inbound";
+import { lockStates } from "@switchboard/core/turns/store";
 import type { Content } from "@switchboard/shared/contract/content";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { keepFile } from "@switchboard/shared/files/files";
@@ -32,6 +34,9 @@ export const isFetched = (entry: Waiting): entry is Entry =>
 
 const editedKey = ({ conversation, inbound }: Waiting) =>
   inbound.kind === "message" && inbound.editOf ? channelKey(conversation.id, inbound.editOf) : undefined;
+
+const conversationsOf = (results: Result[]) =>
+  results.flatMap((result) => ("entry" in result ? result.entry.conversation : []));
 
 /** Works the inbound lanes, which keep a conversation in the channel's order while its files are fetched. */
 export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Job, Result> {
@@ -101,6 +106,10 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       };
     },
 
+    async lockFirst(tx, results) {
+      await lockStates(tx, conversationsOf(results));
+    },
+
     async record(tx, results) {
       const entries: Entry[] = [];
       for (const result of results) {
@@ -113,7 +122,9 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
         if (inbound.kind === "message" && "file_id" in inbound.content) await keepFile(tx.sql, inbound.content.file_id);
         entries.push(result.entry);
       }
-      await append(tx, (await storeEntries(tx, entries)).flat());
+      const [turns, stored] = await Promise.all([lockStates(tx, conversationsOf(results)), storeEntries(tx, entries)]);
+      noteInbound(tx, turns, stored.flat());
+      await append(tx, stored.flat());
     },
   };
 }

@@ -1,6 +1,8 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound } from "@switchboard/channels/inbound";
 import type { News, Receipt } from "@switchboard/channels/news";
+import { noteInbound } from "@switchboard/core/turns/inbound";
+import { lockStates } from "@switchboard/core/turns/store";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
@@ -78,6 +80,11 @@ async function storeArrivals(
   parties: Map<Arrival, Party>,
 ): Promise<EventDraft[]> {
   await bindInvites(tx, parties);
+  const turns = lockStates(
+    tx,
+    [...parties.values()].map(({ conversation }) => conversation),
+  );
+  tx.send(turns);
   const { ready, waiting } = sortOut(parties);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
   enqueue(tx, [...noticeItems(arrivals, parties), ...(await readMarkItems(tx.sql, channels, parties)), ...items]);
@@ -89,6 +96,7 @@ async function storeArrivals(
     ...signsOf(arrival, party, tx.now),
     ...(eventsOf.get(arrival) ?? []),
   ]);
+  noteInbound(tx, await turns, events);
   return [...reports, ...events];
 }
 

@@ -1,5 +1,81 @@
 // Made from the OpenAPI document by `npm run generate -w @switchboard/client`. Do not edit.
 
+/** All that a person has written since the agent last finished with them, leased to one holder. */
+export interface TurnObject {
+  id: string;
+  /** See [a turn's states](/docs/turns#states). */
+  status: "open" | "answered" | "superseded" | "taken_over" | "released" | "expired" | "failed";
+  reason: "message" | "handed_back" | "started";
+  conversation: Conversation;
+  contact: Contact;
+  /** What the person wrote, oldest first. */
+  messages: TurnMessage[];
+  /** The `text` of `messages`, a line each. */
+  text: string;
+  /** The chat's other messages, in the order that the person saw them. */
+  history: TurnMessage[];
+  /** What earlier attempts at these messages already sent. */
+  sent: TurnMessage[];
+  /** 1, and one more for each attempt at these messages that failed or expired. */
+  attempt: number;
+  /** Once it is answered: the reply's messages, or none if it ended in silence. */
+  answer?: TurnMessage[];
+  /** Why the attempt failed. */
+  error?: string;
+  created_at: string;
+  /** When the lease runs out. */
+  expires_at: string;
+}
+
+/** A message with its content as readable `text`. */
+export interface TurnMessage {
+  id: string;
+  conversation: string;
+  direction: "in" | "out";
+  status: "received" | "queued" | "sent" | "delivered" | "read" | "failed" | "unsent";
+  /** See [what can be sent](/docs/content). */
+  content: Content;
+  /** Whether it belongs to live mode. */
+  livemode: boolean;
+  created_at: string;
+  updated_at: string;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system";
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human";
+  channel_message_id?: string;
+  /** The message of the same conversation that this one quotes. */
+  reply_to?: string;
+  metadata?: Record<string, string>;
+  delivered_as?: {
+    type: string;
+    reason: string;
+  };
+  error?: ErrorObject;
+  parts?: {
+    total: number;
+    sent: number;
+  };
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
+  if_latest?: string;
+  /** True while a message waits for its `send_at`. */
+  scheduled?: true;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
+  send_at?: string;
+  expires_at?: string;
+  edited_at?: string;
+  edit_of?: string;
+  album?: string;
+  original?: {
+    type: string;
+    [field: string]: unknown;
+  };
+  erased?: true;
+  text: string;
+}
+
 /** One piece of content, from a contact or to one. */
 export interface Message {
   id: string;
@@ -36,7 +112,9 @@ export interface Message {
     total: number;
     sent: number;
   };
-  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
   if_latest?: string;
   /** True while a message waits for its `send_at`. */
   scheduled?: true;
@@ -347,6 +425,8 @@ export interface MessageReceivedEvent {
     message: Message;
     /** In a webhook to an endpoint with `merge_window_ms`: the turn's messages, oldest first, ending with `message`. */
     burst?: Message[];
+    /** In a webhook to an endpoint with `ack_timeout_seconds`: its turn, unless there is nothing to answer. */
+    turn?: string;
   };
   /** When the service received the event, stored it, and sent this copy. */
   timing: {
@@ -744,7 +824,7 @@ export interface WebhookEndpoint {
   status: "enabled" | "disabled";
   /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
   ack_timeout_seconds?: number;
-  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  /** Messages less than this apart are one turn. A claim's default is 1,000, and on an endpoint 0 is off. */
   merge_window_ms?: number;
   /** Whether it belongs to live mode. */
   livemode: boolean;
@@ -762,6 +842,8 @@ export interface WebhookDelivery {
   /** Set while the turn waits for its ack. With none by then, it is delivered again. */
   held_until?: string;
   acked_at?: string;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string;
   /** The delivery whose `data.burst` carries this message, and whose status this follows. */
   merged_into?: string;
   /** Why the reply in the endpoint's answer was not sent. */
@@ -792,7 +874,8 @@ export interface Trace {
       | "refused"
       | "queued"
       | "channel_failed"
-      | "human_in_control";
+      | "human_in_control"
+      | "turn_failed";
     hint: string;
   };
   steps: TraceStep[];
@@ -800,11 +883,13 @@ export interface Trace {
 
 export interface TraceStep {
   at: string;
-  type: "inbound" | "webhook_attempt" | "refusal" | "outbound" | "channel_answer";
+  type: "inbound" | "webhook_attempt" | "turn" | "refusal" | "outbound" | "channel_answer";
   ok: boolean;
   summary: string;
   code?: string;
   message?: string;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string;
   webhook_delivery?: string;
   webhook_endpoint?: string;
 }
@@ -954,8 +1039,8 @@ export interface SendClientFrame {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
-  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
-  if_latest?: string | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
+  if_latest?: string | boolean | null;
   /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
@@ -963,6 +1048,10 @@ export interface SendClientFrame {
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string | null;
+  /** With `turn`, this send is the turn's answer. */
+  ends_turn?: boolean | null;
 }
 
 export interface StartClientFrame {
@@ -986,8 +1075,8 @@ export interface StartClientFrame {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
-  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
-  if_latest?: string | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
+  if_latest?: string | boolean | null;
   /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
@@ -995,6 +1084,10 @@ export interface StartClientFrame {
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string | null;
+  /** With `turn`, this send is the turn's answer. */
+  ends_turn?: boolean | null;
 }
 
 export interface PingClientFrame {
@@ -1071,6 +1164,10 @@ export interface WebhookReply {
   /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string | null;
+  /** With `turn`, this send is the turn's answer. */
+  ends_turn?: boolean | null;
 }
 
 export interface CreateSandboxKeyBody {
@@ -1197,6 +1294,77 @@ export interface UpdateSenderBody {
   access: "open" | "invited";
 }
 
+export interface ClaimTurnsBody {
+  /** While there is no turn, waits up to this many seconds for one. By default 0. */
+  wait?: number | null;
+  limit?: number | null;
+  /** How long the turn is yours. A claim's default is 120. */
+  lease_seconds?: number | null;
+  /** Messages less than this apart are one turn. A claim's default is 1,000, and on an endpoint 0 is off. */
+  merge_window_ms?: number | null;
+  /** How many earlier messages each turn has. By default 20. */
+  history?: number | null;
+  /** With `person`, `history` has every chat of the contacts that share an `external_id`. */
+  history_of?: "conversation" | "person" | null;
+  /** Also gives a turn for a join or an invite that has no message yet. */
+  on_start?: boolean | null;
+}
+
+export interface ClaimTurnsAnswer {
+  data: TurnObject[];
+}
+
+export interface AnswerTurnBody {
+  /** One piece of content, or up to 10 to send in order. */
+  reply?: ContentInput[] | ContentInput | null;
+  /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
+  fallback?: "auto" | ContentInput | null;
+  /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
+  on_unknown?: "fail" | "resend" | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
+  if_latest?: string | boolean | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
+  send_at?: string | null;
+  expires_at?: string | null;
+}
+
+export interface ExtendTurnBody {
+  /** How long the turn is yours. A claim's default is 120. */
+  lease_seconds?: number | null;
+}
+
+export interface ReleaseTurnBody {
+  /** Nobody can claim the messages for this long. */
+  delay_seconds?: number | null;
+  error?: string | null;
+}
+
+export interface GetTurnQuery {
+  /** Waits up to this many seconds while the page would be empty, or the turn is open. */
+  wait?: number;
+}
+
+export interface ListTurnsQuery {
+  /** The most items to give. */
+  limit?: number;
+  /** An id from this list: gives what follows it. */
+  after?: string;
+  /** An id from this list: gives what precedes it. Not together with `after`. */
+  before?: string;
+  status?: "open" | "answered" | "superseded" | "taken_over" | "released" | "expired" | "failed";
+  conversation?: string;
+}
+
+export interface ListTurnsAnswer {
+  data: TurnObject[];
+  /** Whether more items lie in the direction of paging. */
+  has_more: boolean;
+}
+
 export interface ListConversationsQuery {
   /** The most items to give. */
   limit?: number;
@@ -1261,8 +1429,8 @@ export interface StartConversationBody {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
-  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
-  if_latest?: string | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
+  if_latest?: string | boolean | null;
   /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
@@ -1270,6 +1438,10 @@ export interface StartConversationBody {
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string | null;
+  /** With `turn`, this send is the turn's answer. */
+  ends_turn?: boolean | null;
 }
 
 export interface SendMessageBody {
@@ -1282,8 +1454,8 @@ export interface SendMessageBody {
   metadata?: Metadata | null;
   /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
   on_unknown?: "fail" | "resend" | null;
-  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
-  if_latest?: string | null;
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
+  if_latest?: string | boolean | null;
   /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
   expires_at?: string | null;
@@ -1291,6 +1463,10 @@ export interface SendMessageBody {
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string | null;
+  /** With `turn`, this send is the turn's answer. */
+  ends_turn?: boolean | null;
 }
 
 export interface ListMessagesQuery {
@@ -1300,7 +1476,7 @@ export interface ListMessagesQuery {
   after?: string;
   /** An id from this list: gives what precedes it. Not together with `after`. */
   before?: string;
-  /** While the page would be empty, waits up to this many seconds for an item. */
+  /** Waits up to this many seconds while the page would be empty, or the turn is open. */
   wait?: number;
 }
 
@@ -1334,7 +1510,9 @@ export interface StreamMessageQuery {
   fallback?: "auto";
   reply_to?: string | null;
   on_unknown?: "fail" | "resend" | null;
-  if_latest?: string | null;
+  if_latest?: string | boolean | null;
+  turn?: string | null;
+  ends_turn?: boolean;
   expires_at?: string | null;
   author?: "agent" | "human" | "system" | null;
   then_control?: "agent" | "human" | null;
@@ -1405,7 +1583,7 @@ export interface ListEventsQuery {
   after?: string;
   /** An id from this list: gives what precedes it. Not together with `after`. */
   before?: string;
-  /** While the page would be empty, waits up to this many seconds for an item. */
+  /** Waits up to this many seconds while the page would be empty, or the turn is open. */
   wait?: number;
   /** Only events of this type. Repeat it for several. */
   type?: (
@@ -1441,7 +1619,7 @@ export interface CreateWebhookEndpointBody {
   description?: string | null;
   /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
   ack_timeout_seconds?: number | null;
-  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  /** Messages less than this apart are one turn. A claim's default is 1,000, and on an endpoint 0 is off. */
   merge_window_ms?: number | null;
 }
 
@@ -1454,7 +1632,7 @@ export interface CreateWebhookEndpointAnswer {
   status: "enabled" | "disabled";
   /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
   ack_timeout_seconds?: number;
-  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  /** Messages less than this apart are one turn. A claim's default is 1,000, and on an endpoint 0 is off. */
   merge_window_ms?: number;
   /** Whether it belongs to live mode. */
   livemode: boolean;
@@ -1486,7 +1664,7 @@ export interface UpdateWebhookEndpointBody {
   status?: "enabled" | "disabled" | null;
   /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
   ack_timeout_seconds?: number | null;
-  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  /** Messages less than this apart are one turn. A claim's default is 1,000, and on an endpoint 0 is off. */
   merge_window_ms?: number | null;
 }
 
@@ -1504,7 +1682,7 @@ export interface RotateWebhookSecretAnswer {
   status: "enabled" | "disabled";
   /** A 202 to `message.received` holds the conversation's next events this long, or until its ack. 0 is off. */
   ack_timeout_seconds?: number;
-  /** Messages less than this apart, or that came during a held turn, are one delivery. 0 is off. */
+  /** Messages less than this apart are one turn. A claim's default is 1,000, and on an endpoint 0 is off. */
   merge_window_ms?: number;
   /** Whether it belongs to live mode. */
   livemode: boolean;
@@ -1546,7 +1724,7 @@ export interface AckWebhookDeliveryBody {
   author?: "agent" | "human" | "system" | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
-  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). */
+  /** The contact's message that this answers. It does not leave if they have [written since](/docs/sending#no-stale-answers). A turn's sends have it unless it is `false`. */
   if_latest?: string | boolean | null;
   /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
   send_at?: string | null;
@@ -1562,6 +1740,8 @@ export interface AckWebhookDeliveryAnswer {
   next_attempt_at?: string;
   held_until?: string;
   acked_at?: string;
+  /** The [turn](/docs/turns) that it belongs to. */
+  turn?: string;
   merged_into?: string;
   error?: ErrorObject;
   created_at: string;
@@ -1650,6 +1830,18 @@ export interface Operations {
   updateSender: { query: never; body: UpdateSenderBody; answer: Sender };
   /** Disconnect sender */
   disconnectSender: { query: never; body: never; answer: Sender };
+  /** Claim turns */
+  claimTurns: { query: never; body: ClaimTurnsBody; answer: ClaimTurnsAnswer };
+  /** Answer turn */
+  answerTurn: { query: never; body: AnswerTurnBody; answer: TurnObject };
+  /** Extend turn */
+  extendTurn: { query: never; body: ExtendTurnBody; answer: TurnObject };
+  /** Release turn */
+  releaseTurn: { query: never; body: ReleaseTurnBody; answer: TurnObject };
+  /** Get turn */
+  getTurn: { query: GetTurnQuery; body: never; answer: TurnObject };
+  /** List turns */
+  listTurns: { query: ListTurnsQuery; body: never; answer: ListTurnsAnswer };
   /** List conversations */
   listConversations: { query: ListConversationsQuery; body: never; answer: ListConversationsAnswer };
   /** Get conversation */

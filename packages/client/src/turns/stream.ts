@@ -1,83 +1,90 @@
 import type { Switchboard } from "../client.ts";
-import type { Message, MessageReceivedEvent } from "../generated/types.ts";
-import { backoffMs, sleep } from "../retry.ts";
+import type { ClaimTurnsBody } from "../generated/types.ts";
+import { backoffMs, isPassing, sleep } from "../retry.ts";
 import type { StreamOptions } from "../stream/stream.ts";
-import { type Agent, runTurn } from "./run.ts";
-import { report, TurnEnded, type TurnHandler, type TurnOptions } from "./turn.ts";
+import { TurnPool } from "./pool.ts";
+import { drainOnSignals } from "./shutdown.ts";
+import type { TurnHandler, TurnOptions } from "./turn.ts";
 
-export interface TurnStreamOptions extends TurnOptions, Pick<StreamOptions, "after" | "signal" | "onReconnect"> {
+export interface TurnStreamOptions extends TurnOptions, Pick<StreamOptions, "onReconnect"> {
   /** A turn begins once the person has been quiet for this long, or after five times as long. Default 1,000. */
   mergeWindowMs?: number;
-  /** A turn's time. Default 120,000. */
-  timeoutMs?: number;
+  /** How long a person waits for another replica if this one dies. It is renewed meanwhile. Default 30. */
+  leaseSeconds?: number;
+  /** How many earlier messages a turn has. Default 100. */
+  history?: number;
+  /** With `person`, they come from every chat of the contacts that share an `external_id`. */
+  historyOf?: "conversation" | "person";
+  /** Also runs the handler for a join or an invite that has no message yet. */
+  onStart?: boolean;
+  /** Drains as `drain()` does. */
+  signal?: AbortSignal;
 }
 
 export interface TurnStream {
-  /** No message after this is missed. */
+  /** Resolves once the service has taken the first claim. */
   ready: Promise<void>;
-  /** Resolves once `signal` has fired and the turns in hand are over. Rejects if the stream is refused for good. */
+  /** Resolves once it has drained. Rejects if claims are refused for good. */
   done: Promise<void>;
+  /** Claims no more, and resolves when the turns in hand are over. After `graceMs` they are given back instead. */
+  drain(graceMs?: number): Promise<void>;
 }
 
-/** A conversation that has a turn running or to come. */
-interface Floor {
-  waiting: MessageReceivedEvent[];
-  heardAt: number;
-  ending?: AbortController;
-}
+const WAIT_SECONDS = 30;
+const MAX_CLAIM = 100;
+/** People are waiting while the service is away, so it is asked again at least this often. */
+const MAX_RETRY_MS = 2000;
 
-const MOST_WINDOWS = 5;
-const ATTEMPTS = 3;
-
-async function awaitQuiet(floor: Floor, windowMs: number): Promise<void> {
-  const latest = Date.now() + MOST_WINDOWS * windowMs;
-  const leftMs = () => Math.min(floor.heardAt + windowMs, latest) - Date.now();
-  while (leftMs() > 0) await sleep(leftMs());
-}
-
-/** Nothing is delivered again on a stream, so a turn that could not reach the service is repeated here. */
-async function take(agent: Agent, floor: Floor, event: MessageReceivedEvent, burst: Message[], timeoutMs: number) {
-  for (let failures = 0; failures < ATTEMPTS && floor.waiting.length === 0; failures++) {
-    floor.ending = new AbortController();
-    try {
-      return await runTurn(agent, { event, burst, ending: floor.ending, timeoutMs });
-    } catch (error) {
-      report(agent.options, error);
-      await sleep(backoffMs(failures));
-    }
-  }
-}
-
-/** Takes turns from the stream, which needs no public address. For one process: a second would run each turn too. */
+/** Claims turns and runs the handler on each. It needs no public address, and any number of processes may run it. */
 export function turnStream(sb: Switchboard, handler: TurnHandler, options: TurnStreamOptions = {}): TurnStream {
-  const { mergeWindowMs = 1000, timeoutMs = 120_000, after, signal, onReconnect } = options;
+  const { mergeWindowMs = 1000, leaseSeconds = 30, history = 100, historyOf, onStart, signal, onReconnect } = options;
   if (!(mergeWindowMs >= 0)) throw new RangeError("`mergeWindowMs` must be 0 or more.");
-  if (!(timeoutMs > 0)) throw new RangeError("`timeoutMs` must be above 0.");
-  const stream = sb.stream({ type: "message.received", after, signal, onReconnect });
-  const floors = new Map<string, { floor: Floor; served: Promise<void> }>();
+  const pool = new TurnPool({ sb, handler, options });
+  const terms: ClaimTurnsBody = {
+    merge_window_ms: Math.ceil(mergeWindowMs),
+    lease_seconds: leaseSeconds,
+    history,
+    history_of: historyOf,
+    on_start: onStart,
+  };
+  const stopping = new AbortController();
+  let accepted = () => {};
 
-  async function serve(conversation: string, floor: Floor) {
-    while (floor.waiting.length > 0) {
-      await awaitQuiet(floor, mergeWindowMs);
-      const events = floor.waiting.splice(0);
-      const burst = events.map(({ data }) => data.message);
-      const last = events.at(-1);
-      if (last) await take({ sb, handler, options }, floor, last, burst, timeoutMs);
+  async function claimUntilStopped() {
+    const { signal } = stopping;
+    // The first claim does not wait, so that `ready` need not.
+    for (let wait = 0, failures = 0; !signal.aborted; ) {
+      try {
+        const limit = Math.min(await pool.room(), MAX_CLAIM);
+        const { data } = await sb.turns.claim({ ...terms, wait, limit }, { signal, maxRetries: 0 });
+        for (const turn of data) void pool.take(turn);
+        [wait, failures] = [WAIT_SECONDS, 0];
+        accepted();
+      } catch (error) {
+        if (signal.aborted) return;
+        if (!isPassing(error)) throw error;
+        const delayMs = error.retryAfter ? error.retryAfter * 1000 : Math.min(backoffMs(failures++), MAX_RETRY_MS);
+        onReconnect?.({ error, delayMs });
+        await sleep(delayMs, signal).catch(() => {});
+      }
     }
-    floors.delete(conversation);
   }
 
-  async function follow() {
-    for await (const event of stream) {
-      const { id } = event.conversation;
-      const floor: Floor = floors.get(id)?.floor ?? { waiting: [], heardAt: 0 };
-      floor.waiting.push(event);
-      floor.heardAt = Date.now();
-      floor.ending?.abort(new TurnEnded("superseded"));
-      if (!floors.has(id)) floors.set(id, { floor, served: serve(id, floor) });
-    }
-    await Promise.all([...floors.values()].map(({ served }) => served));
+  async function drain(graceMs?: number) {
+    stopping.abort();
+    await Promise.all([pool.drain(graceMs), done.catch(() => {})]);
   }
 
-  return { ready: stream.ready, done: follow() };
+  const ignoreSignals = drainOnSignals(options, drain);
+  if (signal?.aborted) stopping.abort();
+  signal?.addEventListener("abort", () => void drain(), { once: true });
+  const done = claimUntilStopped().finally(() => pool.drain().then(ignoreSignals));
+  const ready = new Promise<void>((resolve, reject) => {
+    accepted = resolve;
+    done.then(resolve, reject);
+  });
+  // `done` is told too, so nobody has to await this.
+  ready.catch(() => {});
+  // A promise of the caller's own, so that a refusal which nobody awaits is not swallowed.
+  return { ready, done: done.then(() => {}), drain };
 }

@@ -23,7 +23,7 @@ export interface Command {
   sends: (Send & { id: Id<"msg"> })[];
   /** Names a webhook's reply. Of all commands with one key, one is accepted. */
   replyKey?: string;
-  /** The caller has no use for the messages, and is told only of a refusal. */
+  /** The caller has no use for the messages, and is told only whether any were accepted. */
   terse?: true;
   /** For a command of one send. The gate commits the record with the message. */
   idempotency?: Idempotency;
@@ -66,6 +66,8 @@ export interface Draft {
 export interface Answer {
   messages: Message[];
   refusal?: Refusal;
+  /** In place of `messages`, for a `terse` command. */
+  accepted?: boolean;
   /** The first answer, if the idempotency key was used for this very request before. */
   replay?: KeptAnswer;
   /** For a gesture that the channel cannot show. */

@@ -39,10 +39,12 @@ export const InboxRow = v.strictObject({
   last_message: v.optional(Message),
   /** Under a person's control: whether no person has answered the contact's last message. */
   awaits_answer: v.optional(v.boolean()),
+  /** The agent has used up its attempts at the contact's last messages. */
+  turn_failed: v.optional(v.literal(true)),
 });
 export type InboxRow = v.InferOutput<typeof InboxRow>;
 
-/** The conversations under a person's control, and those of them that await an answer. */
+/** The conversations that need a person, and those of them that await an answer. */
 export interface QueueSize {
   total: number;
   awaiting: number;

@@ -393,6 +393,20 @@ export const errors = {
       "Nothing was sent. If the reply still applies, send it with `POST /v1/conversations/{id}/messages`.",
       { channel_code: "turn_ended" },
     ),
+  turnOver: (status: string, about: About) =>
+    error(
+      "outside_window",
+      `This turn is over: its status is \`${status}\`.`,
+      "Drop its answer, and claim again. Messages that are still unanswered are in the next turn.",
+      { ...about, channel_code: "turn_ended" },
+    ),
+  turnSuperseded: (about: About) =>
+    error(
+      "outside_window",
+      "The contact has written again since this turn began.",
+      "Drop this answer, and claim again: the next turn has all their messages.",
+      { ...about, channel_code: "superseded" },
+    ),
   changeOpen: () =>
     error(
       "api_error",

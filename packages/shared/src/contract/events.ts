@@ -8,7 +8,11 @@ const OfReaction = v.strictObject({ message: idSchema("msg"), emoji: v.string() 
 const Nothing = v.strictObject({});
 
 const EVENT_DATA = {
-  "message.received": v.strictObject({ message: Message, burst: v.optional(v.array(Message)) }),
+  "message.received": v.strictObject({
+    message: Message,
+    burst: v.optional(v.array(Message)),
+    turn: v.optional(idSchema("turn")),
+  }),
   "message.sent": OfMessage,
   "message.delivered": OfMessage,
   "message.read": OfMessage,

@@ -13,6 +13,7 @@ type Prefix =
   | "we"
   | "dlv"
   | "req"
+  | "turn"
   | "tpl"
   | "inv"
   | "file"

@@ -9,6 +9,8 @@ export const MAX_JSON_BYTES = 1024 * 1024;
 export const MAX_JSON_DEPTH = 32;
 export const MAX_TEXT_CHARACTERS = 100_000;
 export const MAX_REPLY_PIECES = 10;
+export const MAX_TURN_SENDS = 1000;
+export const MAX_WAIT_SECONDS = 50;
 export const MAX_SCHEDULE_DAYS = 90;
 export const MAX_ENDPOINTS = 20;
 /** A person who has this many apps, however they came by them, can make no more. */

@@ -1,3 +1,4 @@
+import type { SentContent } from "./content.ts";
 import type { Id } from "./ids.ts";
 import type { DeliveredAs } from "./resources.ts";
 
@@ -21,4 +22,6 @@ export interface Part {
 export interface Plan {
   parts: Part[];
   deliveredAs?: DeliveredAs;
+  /** The fallback, if the parts show that in the content's place. */
+  instead?: SentContent;
 }

@@ -40,6 +40,7 @@ export const Message = v.strictObject({
   error: v.optional(ErrorObject),
   /** For a message that the channel shows in several. */
   parts: v.optional(v.strictObject({ total: Count, sent: Count })),
+  turn: v.optional(idSchema("turn")),
   if_latest: v.optional(idSchema("msg")),
   /** While it waits for its `send_at`. */
   scheduled: v.optional(v.literal(true)),

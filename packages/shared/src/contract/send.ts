@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { ContentInput } from "./content.ts";
-import { type Id, idSchema } from "./ids.ts";
+import { idSchema } from "./ids.ts";
 import { Instant } from "./instant.ts";
 import { MAX_REPLY_PIECES } from "./limits.ts";
 import { Author, Control } from "./resources.ts";
@@ -34,6 +34,9 @@ export const Metadata = v.lazy((input) => {
 
 const Fallback = either((input) => input === "auto", v.literal("auto"), ContentInput);
 
+/** A message's id. In a reply or a turn, `true` stands for the message that it answers, and `false` for none. */
+const IfLatest = either((input) => typeof input !== "boolean", idSchema("msg"), v.boolean());
+
 /** What every way of sending takes. */
 export const sendFields = {
   content: ContentInput,
@@ -41,11 +44,13 @@ export const sendFields = {
   reply_to: maybe(idSchema("msg")),
   metadata: maybe(Metadata),
   on_unknown: maybe(v.picklist(["fail", "resend"])),
-  if_latest: maybe(idSchema("msg")),
+  if_latest: maybe(IfLatest),
   send_at: maybe(Instant),
   expires_at: maybe(Instant),
   author: maybe(Author),
   then_control: maybe(Control),
+  turn: maybe(idSchema("turn")),
+  ends_turn: maybe(v.boolean()),
 };
 
 export const Send = fields(sendFields);
@@ -74,31 +79,30 @@ export const startFields = {
 
 const Pieces = v.pipe(v.array(ContentInput), v.maxLength(MAX_REPLY_PIECES));
 
-/** A webhook's answer. It may hold other fields of the agent's own. */
-export const WebhookReply = v.object({
+/** A reply, and what may stand beside it. */
+export const replyFields = {
   reply: either(Array.isArray, Pieces, ContentInput),
   fallback: sendFields.fallback,
   on_unknown: sendFields.on_unknown,
   author: sendFields.author,
   then_control: sendFields.then_control,
-  /** `true` stands for the message that was delivered. */
-  if_latest: maybe(either((input) => typeof input === "string", idSchema("msg"), v.boolean())),
+  if_latest: sendFields.if_latest,
   send_at: sendFields.send_at,
   expires_at: sendFields.expires_at,
-});
+};
 
-/** The sends that a webhook's answer or an ack asks for. */
+/** A webhook's answer. It may hold other fields of the agent's own. */
+export const WebhookReply = v.object({ ...replyFields, turn: sendFields.turn, ends_turn: sendFields.ends_turn });
+
+/** The sends that a reply asks for. `answered` gives what `if_latest: true` stands for. */
 export function sendsOfReply(
-  { reply = [], if_latest: latest, ...options }: Partial<v.InferOutput<typeof WebhookReply>>,
-  deliveredMessage: () => Id<"msg">,
+  { reply = [], if_latest: latest, then_control, ...options }: Partial<v.InferOutput<typeof WebhookReply>>,
+  answered: () => Send["if_latest"],
 ): Send[] {
-  const if_latest = latest === true ? deliveredMessage() : latest || undefined;
-  return handingOverLast(
-    (Array.isArray(reply) ? reply : [reply]).map((content) => ({ content, ...options, if_latest })),
-  );
-}
-
-/** Leaves a reply's `then_control` on its last piece alone: on an earlier one it would stop the rest. */
-function handingOverLast(sends: Send[]): Send[] {
-  return sends.map((send, index) => (index < sends.length - 1 ? { ...send, then_control: undefined } : send));
+  const if_latest = latest === true ? answered() : latest;
+  const pieces = Array.isArray(reply) ? reply : [reply];
+  // On an earlier piece, `then_control` would stop the rest.
+  return pieces.map((content, index) => {
+    return { content, ...options, if_latest, then_control: index === pieces.length - 1 ? then_control : undefined };
+  });
 }

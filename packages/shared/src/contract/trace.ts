@@ -13,16 +13,18 @@ const VERDICTS = [
   "queued",
   "channel_failed",
   "human_in_control",
+  "turn_failed",
 ] as const;
 
 export const TraceStep = v.strictObject({
   at: Timestamp,
-  type: v.picklist(["inbound", "webhook_attempt", "refusal", "outbound", "channel_answer"]),
+  type: v.picklist(["inbound", "webhook_attempt", "turn", "refusal", "outbound", "channel_answer"]),
   ok: v.boolean(),
   summary: v.string(),
   /** The error's `channel_code`, or else its `type`. */
   code: v.optional(v.string()),
   message: v.optional(idSchema("msg")),
+  turn: v.optional(idSchema("turn")),
   webhook_delivery: v.optional(idSchema("dlv")),
   webhook_endpoint: v.optional(idSchema("we")),
 });

@@ -95,6 +95,9 @@ export function text(max: number) {
   );
 }
 
+export const wholeNumber = (min: number, max: number) =>
+  v.pipe(v.number(), v.integer(), v.minValue(min), v.maxValue(max));
+
 /** Like `text`, with something in it besides white space. */
 export function filledText(max: number) {
   return v.pipe(text(max), v.regex(/\S/, "must not be empty"));

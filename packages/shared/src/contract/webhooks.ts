@@ -35,6 +35,7 @@ export const WebhookDelivery = v.strictObject({
   next_attempt_at: v.optional(Timestamp),
   held_until: v.optional(Timestamp),
   acked_at: v.optional(Timestamp),
+  turn: v.optional(idSchema("turn")),
   merged_into: v.optional(idSchema("dlv")),
   error: v.optional(ErrorObject),
   created_at: Timestamp,

@@ -1,6 +1,6 @@
 import type { EventConversation } from "../contract/events.ts";
 import type { Id } from "../contract/ids.ts";
-import type { ChannelName, Contact, Control } from "../contract/resources.ts";
+import type { ChannelName, Contact, Control, Conversation } from "../contract/resources.ts";
 import { iso } from "../runtime/clock.ts";
 import { type Queryable, rows } from "./database.ts";
 import type { Scope } from "./scope.ts";
@@ -57,6 +57,23 @@ export function toContact(row: ContactRow): Contact {
     external_id: row.external_id ?? undefined,
     livemode: row.livemode,
     created_at: iso(row.created_at),
+  };
+}
+
+export function toConversation(row: ConversationRow, now: number): Conversation {
+  return {
+    id: row.id,
+    app: row.app_id,
+    channel: row.channel,
+    sender: row.sender_id,
+    contact: row.contact_id,
+    livemode: row.livemode,
+    opted_in: row.opted_in,
+    control: row.control ?? "agent",
+    created_at: iso(row.created_at),
+    last_inbound_at: row.last_inbound_at ? iso(row.last_inbound_at) : undefined,
+    window_open_until: windowOpenUntil(row, now),
+    metadata: row.metadata ?? undefined,
   };
 }
 

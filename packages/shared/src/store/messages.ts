@@ -26,6 +26,11 @@ export interface MessageRow extends Scope {
   on_unknown?: "resend" | null;
   author?: Author | null;
   then_control?: Control | null;
+  turn_id?: Id<"turn"> | null;
+  /** When its first part went to the channel. */
+  left_at?: Date | null;
+  /** The fallback, if that is what the person was shown. */
+  sent_instead?: Content | null;
   if_latest?: Id<"msg"> | null;
   scheduled?: boolean | null;
   send_at?: Date | null;
@@ -50,7 +55,7 @@ export const withoutPlan = (sql: Queryable) => sql`
   id, app_id, livemode, conversation_id, direction, status, content, metadata, reply_to, delivered_as, error,
   channel_message_id, request_id, reply_key, created_at, updated_at, parts, on_unknown, withdrawn, edited_at,
   edit_of, album, original, attachment_key, doubted_at, reaction, if_latest, expires_at, send_at, scheduled, author,
-  then_control, answered`;
+  then_control, answered, turn_id, left_at, sent_instead`;
 
 export function toMessage(row: MessageRow): Message {
   return {
@@ -70,6 +75,7 @@ export function toMessage(row: MessageRow): Message {
     delivered_as: row.delivered_as ?? undefined,
     error: row.error ?? undefined,
     parts: row.parts ? { total: row.parts.total, sent: row.parts.ids.length } : undefined,
+    turn: row.turn_id ?? undefined,
     if_latest: row.if_latest ?? undefined,
     scheduled: row.scheduled || undefined,
     send_at: row.send_at ? iso(row.send_at) : undefined,

@@ -16,7 +16,7 @@ export type TraceNote =
   | { kind: "poll"; code: ""; detail: { until: number } };
 
 export interface TraceNotes {
-  /** `about` is a conversation's id, or that of one of its deliveries. An id that the scope does not own is dropped. */
+  /** `about` is a conversation's id, or that of one of its deliveries or turns. An id that the scope does not own is dropped. */
   add(scope: Scope, about: string, note: TraceNote): void;
   /** Writes what is waiting. Never throws. */
   flush(): Promise<void>;
@@ -45,7 +45,8 @@ export function startTraceNotes({ sql, clock, tempo, log }: Runtime): TraceNotes
       lateral (
         select id from conversations where app_id = n.app_id and livemode = n.livemode and id = coalesce((
           select e.conversation_id from webhook_deliveries d, events e
-          where d.id = n.about and e.app_id = d.app_id and e.livemode = d.livemode and e.id = d.event_id), n.about)
+          where d.id = n.about and e.app_id = d.app_id and e.livemode = d.livemode and e.id = d.event_id),
+          (select conversation_id from turns where id = n.about), n.about)
         for key share skip locked) c
       order by c.id, n.kind, n.code, n.at desc
       on conflict (conversation_id, kind, code) do update set detail = excluded.detail, at = excluded.at
@@ -60,7 +61,7 @@ export function startTraceNotes({ sql, clock, tempo, log }: Runtime): TraceNotes
 
   return {
     add(scope, about, note) {
-      if (!/^(conv|dlv)_\w{26}$/.test(about)) return;
+      if (!/^(conv|dlv|turn)_\w{26}$/.test(about)) return;
       const ofApp = waiting.get(scopeKey(scope)) ?? new Map<string, object>();
       const key = `${about}/${note.kind}/${note.code}`;
       if (ofApp.size >= MAX_WAITING && !ofApp.has(key)) return;

@@ -5,7 +5,7 @@ import { Pipeline } from "./pipeline.ts";
 
 /**
  * Locks are taken in one order, each kind sorted by id: device sign-in, account, app, sender, feed, invite, allowance, membership,
- * conversation, send or inbound lane, receipt, message, webhook lane, delivery, log head.
+ * conversation, turn state, send or inbound lane, receipt, message, webhook lane, delivery, log head.
  */
 export interface Transaction {
   sql: Queryable;

@@ -1,32 +1,37 @@
+import { withFailedTurn } from "@switchboard/core/turns/rows";
 import type { InboxRow } from "@switchboard/shared/contract/admin";
-import type { Control } from "@switchboard/shared/contract/resources";
 import type { ContactRow, ConversationRow } from "@switchboard/shared/store/conversations";
-import { toContact } from "@switchboard/shared/store/conversations";
+import { toContact, toConversation } from "@switchboard/shared/store/conversations";
 import type { Queryable } from "@switchboard/shared/store/database";
 import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
 import { indexBy } from "@switchboard/shared/util/collections";
-import { controlledBy, toConversation } from "../../conversations/queries.ts";
 import { type Page, unknownCursor } from "../../http/paging.ts";
 import { anyCase } from "../search.ts";
-import { awaitsAnswer } from "./queue.ts";
+import { awaitsAnswer, queued } from "./queue.ts";
 
 interface Search {
   q?: string;
-  control?: Control;
+  queue?: "true";
   after?: string;
   limit: number;
 }
 
 /** Sorts the app's conversations each time: an index on `last_inbound_at` would be rewritten by every message. */
-export async function findConversations(sql: Queryable, scope: Scope, search: Search): Promise<Page<ConversationRow>> {
+export async function findConversations(
+  sql: Queryable,
+  scope: Scope,
+  search: Search,
+  now: number,
+): Promise<Page<ConversationRow>> {
   const { q, after, limit } = search;
   const place = sql`coalesce(last_inbound_at, created_at), id`;
   const cursor = sql`select ${place} from conversations where id = ${after ?? ""} and ${inScope(sql, scope)}`;
   if (after && (await sql`${cursor}`).length === 0) throw unknownCursor("after");
   const found = await sql<ConversationRow[]>`
     select * from ${q ? matching(sql, scope, q) : sql`conversations`}
-    where ${inScope(sql, scope)} ${controlledBy(sql, search.control)} ${after ? sql`and (${place}) < (${cursor})` : sql``}
+    where ${inScope(sql, scope)} ${search.queue ? sql`and id = any(array(${queued(sql, scope, now)}))` : sql``}
+      ${after ? sql`and (${place}) < (${cursor})` : sql``}
     order by coalesce(last_inbound_at, created_at) desc, id desc limit ${limit + 1}`;
   return { data: found.slice(0, limit), has_more: found.length > limit };
 }
@@ -46,13 +51,17 @@ function matching(sql: Queryable, scope: Scope, q: string) {
 
 export async function toInboxRows(sql: Queryable, conversations: ConversationRow[], now: number): Promise<InboxRow[]> {
   const withHumans = conversations.flatMap(({ id, control }) => (control === "human" ? id : []));
-  const [contacts, messages, awaiting] = await Promise.all([
+  const [first] = conversations;
+  if (!first) return [];
+  const [contacts, messages, awaiting, failed] = await Promise.all([
     sql<ContactRow[]>`select * from contacts where id = any(${conversations.map((row) => row.contact_id)}::text[])`,
     sql<MessageRow[]>`
       select m.* from unnest(${conversations.map(({ id }) => id)}::text[]) c(id), lateral (
         select * from messages where conversation_id = c.id and status <> 'abandoned' and scheduled is null
         order by id desc limit 1) m`,
     sql<{ id: string }[]>`select id from unnest(${withHumans}::text[]) c(id) where ${awaitsAnswer(sql)}`,
+    sql<{ conversation_id: string }[]>`
+      ${withFailedTurn(sql, first, now)} and conversation_id = any(${conversations.map(({ id }) => id)}::text[])`,
   ]);
   const contactOf = indexBy(contacts, ({ id }) => id);
   const lastOf = indexBy(messages, (row) => row.conversation_id);
@@ -65,6 +74,7 @@ export async function toInboxRows(sql: Queryable, conversations: ConversationRow
       conversation: toConversation(row, now),
       contact: toContact(contact),
       last_message: last && toMessage(last),
+      turn_failed: failed.some(({ conversation_id }) => conversation_id === row.id) || undefined,
       awaits_answer: row.control === "human" ? awaiting.some(({ id }) => id === row.id) : undefined,
     };
   });

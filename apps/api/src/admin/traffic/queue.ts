@@ -1,3 +1,4 @@
+import { withFailedTurn } from "@switchboard/core/turns/rows";
 import type { QueueSize } from "@switchboard/shared/contract/admin";
 import type { Queryable } from "@switchboard/shared/store/database";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
@@ -11,10 +12,14 @@ export const awaitsAnswer = (sql: Queryable) => sql`coalesce((
   where conversation_id = c.id and (direction = 'in' or author = 'human' and status not in ('failed', 'unsent'))
   order by id desc limit 1), false)`;
 
-export async function readQueueSize(sql: Queryable, scope: Scope): Promise<QueueSize> {
+/** The conversations that need a person: those under staff's control, and those whose turn has failed. */
+export const queued = (sql: Queryable, scope: Scope, now: number) => sql`
+  select id from conversations where ${inScope(sql, scope)} and control = 'human'
+  union ${withFailedTurn(sql, scope, now)}`;
+
+export async function readQueueSize(sql: Queryable, scope: Scope, now: number): Promise<QueueSize> {
   const [size] = await sql<[QueueSize]>`
     select count(*)::int as total, count(*) filter (where ${awaitsAnswer(sql)})::int as awaiting
-    from (select id from conversations where ${inScope(sql, scope)} and control = 'human'
-      order by id desc limit ${MAX_COUNTED}) c`;
+    from (${queued(sql, scope, now)} order by id desc limit ${MAX_COUNTED}) c`;
   return size;
 }

@@ -1,7 +1,6 @@
 import { StatsRange } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
-import { Control } from "@switchboard/shared/contract/resources";
 import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
 import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
@@ -32,10 +31,10 @@ const checklist = adminRoute({
 const inbox = adminRoute({
   route: "GET /apps/{app}/{mode}/inbox",
   access: "person",
-  query: v.object({ q: SearchText, control: v.optional(Control), after, limit }),
+  query: v.object({ q: SearchText, queue: v.optional(v.literal("true")), after, limit }),
   async handle({ runtime: { sql, clock }, user, params, query }) {
     const { scope } = await actAs(sql, user, params);
-    const { data, has_more } = await findConversations(sql, scope, query);
+    const { data, has_more } = await findConversations(sql, scope, query, clock.now());
     return { data: await toInboxRows(sql, data, clock.now()), has_more };
   },
 });
@@ -54,9 +53,9 @@ const inboxRow = adminRoute({
 const queue = adminRoute({
   route: "GET /apps/{app}/{mode}/queue",
   access: "person",
-  async handle({ runtime: { sql }, user, params }) {
+  async handle({ runtime: { sql, clock }, user, params }) {
     const { scope } = await actAs(sql, user, params);
-    return readQueueSize(sql, scope);
+    return readQueueSize(sql, scope, clock.now());
   },
 });
 

@@ -4,10 +4,11 @@ import { projectPath } from "@switchboard/shared/util/project-path";
 
 /** The pages for those who write agents, in reading order. */
 export const GUIDES = [
+  "/docs/agents",
+  "/docs/turns",
   "/docs/api",
   "/docs/events",
   "/docs/sending",
-  "/docs/agents",
   "/docs/trace",
   "/docs/content",
   "/docs/channels",

@@ -3,6 +3,7 @@ import { Message } from "@switchboard/shared/contract/resources";
 import { StreamQuery } from "@switchboard/shared/contract/streamed";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import { findRecords } from "@switchboard/shared/store/idempotency";
+import { REQUEST_MS } from "../../http/limits.ts";
 import { type Call, route } from "../../http/route.ts";
 import { submitSend } from "../submit.ts";
 import { keepDrafting } from "./drafting.ts";
@@ -29,6 +30,8 @@ export const streamMessage = route({
     if (!call.bytes) throw new Error("A streamed message came without its body");
     const { format, ...options } = call.query;
     const isDrafted = !(await isRepeat(call));
+    // A turn's text may pause while a tool runs. The turn's lease bounds that, since each beat checks it.
+    if (options.turn) call.bytes.setTimeout(REQUEST_MS);
     const tail = new Tail(format === "markdown");
     const ended = new AbortController();
     const refused = new AbortController();
@@ -36,7 +39,7 @@ export const streamMessage = route({
       isDrafted && keepDrafting(call, { format, options }, tail, ended.signal).catch((error) => refused.abort(error));
 
     const text = await readText(call.bytes, {
-      stallMs: call.runtime.tempo.textStallMs,
+      stallMs: options.turn ? REQUEST_MS : call.runtime.tempo.textStallMs,
       signal: refused.signal,
       onPiece: (piece) => tail.add(piece),
     }).finally(() => ended.abort());

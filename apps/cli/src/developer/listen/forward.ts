@@ -27,7 +27,12 @@ function post({ agent, url, secret, version }: Handler, event: SwitchboardEvent,
     webhook_status: undefined,
   });
   const delivery = event.id.replace("evt_", "dlv_");
-  return postEvent(agent, { url, body, secrets: [secret], version, delivery, now, timeoutMs: TIMEOUT_MS }, signal);
+  const headers = { "service-listen": "true" };
+  return postEvent(
+    agent,
+    { url, body, secrets: [secret], version, delivery, headers, now, timeoutMs: TIMEOUT_MS },
+    signal,
+  );
 }
 
 function adviceOn({ status_code: status = 0, failure }: Attempted["attempt"]): string {
@@ -37,23 +42,37 @@ function adviceOn({ status_code: status = 0, failure }: Attempted["attempt"]): s
   return status < 400 ? "Redirects are not followed: give --forward-to the final address. " : "";
 }
 
-/** Posts an event until the handler answers 2xx. */
-export async function forward(handler: Handler, event: SwitchboardEvent, { terminal, signal }: Session) {
+/** What `turnWebhook` answers to a message that comes without a turn. */
+export const NEEDS_TURNS = 428;
+
+/** Posts an event once and shows how that went. A person is told only once of a failure that repeats as `lastResult`. */
+export async function attemptOnce(
+  handler: Handler,
+  event: SwitchboardEvent,
+  number: number,
+  { terminal, signal }: Session,
+  lastResult?: string,
+) {
+  const { attempt, accepted } = await post(handler, event, signal);
+  signal.throwIfAborted();
+  const { status_code: status } = attempt;
+  const result = attempt.failure ?? String(status);
+  const record = { type: "attempt", event: event.id, number, delivered: Boolean(accepted), ...attempt };
+  const line = `${timeOfDay()} ${event.id}   handler: ${result}`;
+  const said = attempt.response ? ` ${quote(attempt.response.slice(0, 200))}` : "";
+  if (accepted) terminal.print(record, `${line} in ${attempt.duration_ms} ms`);
+  else if (result === lastResult || status === NEEDS_TURNS) terminal.print(record);
+  else terminal.print(record, `${line}${said}. ${adviceOn(attempt)}Retrying.`);
+  return { status, accepted, result };
+}
+
+/** Posts an event until the handler answers 2xx, or asks for turns in place of messages. */
+export async function forward(handler: Handler, event: SwitchboardEvent, session: Session) {
   let lastResult: string | undefined;
   for (let number = 1; ; number++) {
-    const { attempt, accepted } = await post(handler, event, signal);
-    signal.throwIfAborted();
-    const result = attempt.failure ?? String(attempt.status_code);
-    const record = { type: "attempt", event: event.id, number, delivered: Boolean(accepted), ...attempt };
-    const line = `${timeOfDay()} ${event.id}   handler: ${result}`;
-    if (accepted) {
-      terminal.print(record, `${line} in ${attempt.duration_ms} ms`);
-      return { status: attempt.status_code, ...accepted };
-    }
-    const said = attempt.response ? ` ${quote(attempt.response.slice(0, 200))}` : "";
-    // A person is told once of a failure that repeats.
-    terminal.print(record, ...(result === lastResult ? [] : [`${line}${said}. ${adviceOn(attempt)}Retrying.`]));
+    const { status, accepted, result } = await attemptOnce(handler, event, number, session, lastResult);
+    if (accepted || (status === NEEDS_TURNS && event.type === "message.received")) return { status, accepted };
     lastResult = result;
-    await pause(Math.min(retryDelayMs(number), MAX_DELAY_MS), signal);
+    await pause(Math.min(retryDelayMs(number), MAX_DELAY_MS), session.signal);
   }
 }

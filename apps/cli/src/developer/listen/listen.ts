@@ -10,10 +10,12 @@ import type { Action } from "../run.ts";
 import { forward } from "./forward.ts";
 import { Lanes } from "./lanes.ts";
 import { sendReply } from "./reply.ts";
+import { carryTurns } from "./turns.ts";
 
 interface ListenOptions extends ConnectionOptions, FollowOptions {
   forwardTo: string;
   secret?: string;
+  turns?: boolean;
 }
 
 /** The same in every run with nothing stored, and it tells nothing of the key. */
@@ -37,18 +39,28 @@ export const listen: Action<ListenOptions> = async (options, session) => {
     `Signing secret: ${secret}`,
   );
 
-  async function deliver(event: SwitchboardEvent) {
-    signal.throwIfAborted();
-    const { status, ...answer } = await forward(handler, event, session);
-    if (event.type !== "message.received" || status !== 200 || !event.conversation) return;
-    await sendReply(
-      client,
-      { event: event.id, conversation: event.conversation.id, message: event.data.message.id, ...answer },
-      session,
-    );
-  }
-
   return new Promise((resolve, reject) => {
+    let carriesTurns = false;
+    function beginTurns() {
+      if (carriesTurns) return;
+      if (options.conversation)
+        throw new CommandError("Turns are claimed for the whole app.", "Leave --conversation out.");
+      carriesTurns = true;
+      terminal.print({ type: "turns" }, "Messages are now claimed as turns, and posted with `data.turn`.");
+      carryTurns(client, handler, session).catch(reject);
+    }
+    if (options.turns) beginTurns();
+
+    async function deliver(event: SwitchboardEvent) {
+      signal.throwIfAborted();
+      if (event.type === "message.received" && carriesTurns) return;
+      const { status, accepted } = await forward(handler, event, session);
+      if (!accepted) return beginTurns();
+      if (event.type !== "message.received" || status !== 200) return;
+      const about = { event: event.id, conversation: event.conversation.id, message: event.data.message.id };
+      await sendReply(client, { ...about, ...accepted }, session);
+    }
+
     const lanes = new Lanes();
     async function pump() {
       for await (const event of events) {

@@ -49,9 +49,9 @@ export function Inbox({ page, open }: { page: ListPage; open?: string }) {
 function Rows({ page, search, open }: { page: ListPage; search: string; open?: string }) {
   const { admin, to } = useApp();
   const isQueue = page === "queue";
-  const control = isQueue ? "human" : undefined;
+  const queue = isQueue ? "true" : undefined;
   const read = (last?: InboxRow) =>
-    admin.get<Page<InboxRow>>("/inbox", { q: search, control, after: last?.conversation.id, limit: PAGE_SIZE });
+    admin.get<Page<InboxRow>>("/inbox", { q: search, queue, after: last?.conversation.id, limit: PAGE_SIZE });
   const list = usePaged(read, []);
 
   async function rereadAll() {
@@ -90,7 +90,7 @@ function Rows({ page, search, open }: { page: ListPage; search: string; open?: s
       )}
       {isEmpty && !search && isQueue && (
         <Empty icon={Hand} title="Nobody is waiting">
-          A conversation appears here when your agent hands it to a person, or you take it over.
+          A conversation appears here when your agent hands it to a person or fails to answer, or you take it over.
         </Empty>
       )}
       {isEmpty && !search && !isQueue && (
@@ -100,13 +100,14 @@ function Rows({ page, search, open }: { page: ListPage; search: string; open?: s
       )}
       <ul>
         {withoutRepeats(list.items).map(
-          ({ conversation: { id, created_at }, contact, last_message: last, awaits_answer }) => (
+          ({ conversation: { id, created_at }, contact, last_message: last, awaits_answer, turn_failed }) => (
             <li key={id}>
               <Link to={to(`${page}/${id}`)} class="chat-row" aria-current={id === open ? "page" : undefined}>
                 <Avatar contact={contact} />
                 <strong class="truncate">{nameOf(contact)}</strong>
                 <Time at={last?.created_at ?? created_at} />
                 <span class="chat-preview truncate">
+                  {turn_failed && <Badge tone="danger">The agent failed</Badge>}
                   {awaits_answer && <Badge tone="warning">Awaits an answer</Badge>}
                   {awaits_answer === false && !isQueue && <Badge tone="info">With a person</Badge>}{" "}
                   {last?.status === "failed" && <Badge tone="danger">Failed</Badge>}{" "}

@@ -7,7 +7,7 @@ import "./messages.css";
 
 export const ConversationsPage = ({ id }: { id?: string }) => <Panes page="conversations" id={id} />;
 
-/** The conversations that are under a person's control. */
+/** The conversations that are under a person's control, or whose turn has failed. */
 export const QueuePage = ({ id }: { id?: string }) => <Panes page="queue" id={id} />;
 
 function Panes({ page, id }: { page: ListPage; id?: string }) {

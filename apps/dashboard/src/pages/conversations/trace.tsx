@@ -16,6 +16,7 @@ const VERDICTS = {
   agent_silent: { label: "No reply from the agent", tone: "warning" },
   queued: { label: "Reply queued", tone: "warning" },
   nobody_listening: { label: "Nobody is listening", tone: "danger" },
+  turn_failed: { label: "The agent failed", tone: "danger" },
   webhook_failing: { label: "Webhook failing", tone: "danger" },
   reply_invalid: { label: "Reply invalid", tone: "danger" },
   refused: { label: "Reply refused", tone: "danger" },

@@ -5,7 +5,8 @@ import { endOldWork } from "../../apps/cli/src/operator/old-work.ts";
 import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, subscribeForTest } from "../support/deliveries.ts";
 import { png, uploaded } from "../support/files.ts";
-import { eventually, pauseRole } from "../support/spec.ts";
+import { aTime, eventually, pauseRole, unusedId } from "../support/spec.ts";
+import { turnsOf } from "../support/turns.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, tempo: { commandDeadlineMs: 1000 } });
 const SLOW = { ack_timeout_seconds: 600 };
@@ -42,7 +43,7 @@ async function agent(settings, answer = () => 202, kind = "liveChat") {
 
 describe("a held turn", () => {
   test.each(["liveChat", "lineChat", "numberChat"])(
-    "ends with its ack; what came meanwhile is one turn (%s)",
+    "ends with its ack; when that is stale, the next turn has all the messages (%s)",
     async (kind) => {
       const { hook, say, ack, person, heldBurst, statuses } = await agent({ ...SLOW, ...MERGING }, undefined, kind);
       const first = await heldBurst();
@@ -53,7 +54,7 @@ describe("a held turn", () => {
       const second = await hook.next();
       expect(hook.all.map(burstOf)).toEqual([
         ["a", "b"],
-        ["c", "d"],
+        ["a", "b", "c", "d"],
       ]);
       await ack(idOf(second), { reply: ["One", "Two"], if_latest: true });
       expect(await person.nextTexts(2)).toEqual(["One", "Two"]);
@@ -154,6 +155,83 @@ describe("a held turn", () => {
     const { id, status } = await hook.ended();
     expect(status).toBe("delivered");
     expect((await ack(id, { reply: "Hi" })).body.error.message).toContain("ack_timeout_seconds");
+  });
+});
+
+describe("a delivery's turn", () => {
+  const turnOf = ({ event }) => ({ id: event.data.turn });
+
+  test("is the one that a claim would get, and its answer ends the delivery", async () => {
+    const { app, hook, say, ack, person } = await agent(SLOW);
+    const { get, claim, answer } = turnsOf(app);
+    await say("a");
+    const posted = await hook.next();
+    expect(await get(turnOf(posted))).toMatchObject({ status: "open", text: "a", history: [{ text: "Hello" }] });
+    expect(await claim()).toEqual([]);
+    await answer(turnOf(posted), { reply: "By the turn" });
+    expect(await hook.ended()).toMatchObject({ status: "delivered", turn: posted.event.data.turn, acked_at: aTime });
+    expect((await ack(idOf(posted), { reply: "Twice" })).body.duplicate).toBe(true);
+    expect((await person.next()).text).toBe("By the turn");
+  });
+
+  test("is held for as long as it is extended, and delivered again when it is released", async () => {
+    const { app, hook, say } = await agent(SLOW);
+    const { extend, release, get } = turnsOf(app);
+    await say("a");
+    const first = turnOf(await hook.next());
+    await hook.attempted(1);
+    wait(500);
+    const { expires_at } = (await extend(first)).body;
+    wait(101);
+    await eventually(async () => (await hook.deliveries())[0].held_until).toBe(expires_at);
+    await release(first, { error: "No model" });
+    expect(await get(turnOf(await hook.next()))).toMatchObject({ text: "a", attempt: 2 });
+  });
+
+  test("is not pushed while a claim holds it, and a reply after the claim's is a duplicate", async () => {
+    const { app, hook, say, ack, sent } = await agent({ ...SLOW, ...MERGING });
+    const { next, answer } = turnsOf(app);
+    await say("a");
+    const claimed = await next();
+    wait(61);
+    await answer(claimed, { reply: "By the claim" });
+    const posted = await hook.next();
+    expect(posted.event.data.turn).toBeUndefined();
+    expect((await ack(idOf(posted), { reply: "Twice" })).body.duplicate).toBe(true);
+    expect(await sent()).toEqual(["By the claim"]);
+  });
+
+  test("comes after a hand-back, for what staff left unanswered", async () => {
+    const { app, conversation, hook, say, ack, person } = await agent(SLOW, ({ data }) => (data.turn ? 202 : 200));
+    await app.patch(`/v1/conversations/${conversation}`, { control: "human" });
+    await say("a", "b");
+    await hook.ended(1);
+    await app.patch(`/v1/conversations/${conversation}`, { control: "agent" });
+    const [, , again] = await hook.until((all) => all.length === 3);
+    expect(await turnsOf(app).get(turnOf(again))).toMatchObject({ reason: "handed_back", text: "a\nb" });
+    await ack(idOf(again), { reply: "Back" });
+    expect((await person.next()).text).toBe("Back");
+  });
+
+  test("fails with a refused reply, and a skipped message stays out of the next burst", async () => {
+    const { app, hook, say, ack, skip, heldBurst } = await agent({ ...SLOW, ...MERGING });
+    await skip(await heldBurst());
+    await say("c");
+    wait(61);
+    const posted = await hook.next();
+    expect(burstOf(posted)).toEqual(["c"]);
+    await ack(idOf(posted), { reply: { type: "media", file_id: unusedId("file") } });
+    expect(await turnsOf(app).get(turnOf(posted))).toMatchObject({ status: "failed", error: "No such file." });
+  });
+
+  test("takes nothing from the time when the endpoint held no turns", async () => {
+    const { app, hook, say } = await agent(SLOW, () => 200);
+    for (const [index, ack_timeout_seconds] of [600, 0, 600].entries()) {
+      await app.patch(hook.path, { ack_timeout_seconds });
+      await say(String(index));
+      await hook.ended(index);
+    }
+    expect((await turnsOf(app).list()).map(({ text }) => text)).toEqual(["2", "0"]);
   });
 });
 

@@ -1,15 +1,27 @@
-import { errors } from "../contract/errors.ts";
-import { newId } from "../contract/ids.ts";
-import type { Control } from "../contract/resources.ts";
-import { toErrorObject } from "../contract/service-error.ts";
-import { sendLane } from "../lanes/names.ts";
-import { hurryLanes } from "../lanes/steer.ts";
-import type { EventDraft } from "../log/append.ts";
-import { iso } from "../runtime/clock.ts";
-import { type ConversationState, toEventConversation } from "./conversations.ts";
-import { rows } from "./database.ts";
-import { type MessageRow, toMessage } from "./messages.ts";
-import type { Transaction } from "./transaction.ts";
+import { errors } from "@switchboard/shared/contract/errors";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
+import type { Control } from "@switchboard/shared/contract/resources";
+import { toErrorObject } from "@switchboard/shared/contract/service-error";
+import { sendLane } from "@switchboard/shared/lanes/names";
+import { hurryLanes } from "@switchboard/shared/lanes/steer";
+import type { EventDraft } from "@switchboard/shared/log/append";
+import { iso } from "@switchboard/shared/runtime/clock";
+import {
+  type ConversationRow,
+  type ConversationState,
+  toEventConversation,
+} from "@switchboard/shared/store/conversations";
+import { rows } from "@switchboard/shared/store/database";
+import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { pauseTurns, resumeTurns } from "../turns/control.ts";
+import { deliverTurnAgain } from "../webhooks/held.ts";
+
+/** For a transaction that will hand a conversation over, but needs a later lock first. */
+export async function lockConversation({ sql }: Transaction, id: Id<"conv">): Promise<ConversationRow | undefined> {
+  const [conversation] = await sql<ConversationRow[]>`select * from conversations where id = ${id} for no key update`;
+  return conversation;
+}
 
 /** Gives a conversation to a person or back to the agent. The caller appends the events. */
 export async function handOver(
@@ -17,8 +29,15 @@ export async function handOver(
   conversation: ConversationState,
   control: Control,
 ): Promise<EventDraft[]> {
-  await tx.sql`update conversations set control = ${control} where id = ${conversation.id}`;
-  return control === "human" ? failAgentsQueue(tx, conversation) : [];
+  const changed = await tx.sql`
+    update conversations set control = ${control} where id = ${conversation.id} and coalesce(control, 'agent') <> ${control}`;
+  if (control === "human") {
+    await pauseTurns(tx, conversation);
+    return failAgentsQueue(tx, conversation);
+  }
+  const unanswered = changed.count > 0 && (await resumeTurns(tx, conversation));
+  if (unanswered) await deliverTurnAgain(tx, conversation, unanswered);
+  return [];
 }
 
 /**

@@ -1,0 +1,105 @@
+import { DAY } from "@switchboard/shared/contract/limits";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { type Queryable, rows } from "@switchboard/shared/store/database";
+import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { claimableAt, isClaimable } from "./merging.ts";
+import { readTurns, type StateRow, type TurnRow } from "./rows.ts";
+import type { Terms, TurnState } from "./state.ts";
+import { saveStates, toStates } from "./store.ts";
+import { answeredTo, readSpans, readStandings, settleLastAnswer } from "./unanswered.ts";
+
+/** A join that nobody greeted within this time is no longer news. */
+const START_LASTS_MS = DAY;
+/** When to look again at a conversation whose last answer is being sent, or whose next message is being downloaded. */
+export const RECHECK_MS = 200;
+
+/** Which conversations a claim would take. */
+export interface Wanted extends Scope {
+  merge_window_ms: number;
+  on_start: boolean;
+}
+
+export interface Claimed {
+  turns: TurnRow[];
+  /** The limit was reached, so more may be ready. */
+  isFull: boolean;
+  /** When to claim again, if anything else waits: when a merge window, a lease or a delay ends. */
+  nextAt?: number;
+}
+
+/** The rows of `turn_states` that wait, as the index `turn_states_waiting` has them. `starts` is a boolean. */
+const waiting = (sql: Queryable, now: number) => sql`
+  (reason = 'started') = starts and attempts < 5 and waiting_since is not null
+  and waiting_since > case when starts then ${iso(now - START_LASTS_MS)}::timestamptz else '-infinity' end`;
+
+const kinds = (sql: Queryable, onStart: boolean) =>
+  sql`unnest(array[false, nullif(${onStart}::boolean, false)]) starts`;
+
+/** Opens turns for up to `limit` of the conversations that have waited longest. */
+export async function claimTurns(tx: Transaction, wanted: Wanted, terms: Terms, limit: number): Promise<Claimed> {
+  const { sql, now } = tx;
+  const locked = await sql<StateRow[]>`
+    select s.* from ${kinds(sql, wanted.on_start)}, lateral (
+      select * from turn_states
+      where ${inScope(sql, wanted)} and ${waiting(sql, now)} and ${isClaimable(sql, wanted.merge_window_ms, now)}
+      order by waiting_since limit ${limit} for no key update skip locked) s
+    order by waiting_since limit ${limit}`;
+  const turns = locked.length > 0 ? await openTurns(tx, locked, terms) : [];
+  if (locked.length === limit) return { turns, isFull: true };
+  const [{ next }] = await sql<[{ next: Date | null }]>`
+    select min(s.at) as next from ${kinds(sql, wanted.on_start)}, lateral (
+      select min(${claimableAt(sql, wanted.merge_window_ms)}) as at from turn_states
+      where ${inScope(sql, wanted)} and ${waiting(sql, now)}) s`;
+  // One that is due already was locked by another, who may yet roll back.
+  const nextAt = next ? (next.getTime() > now ? next.getTime() : now + RECHECK_MS) : undefined;
+  return { turns, isFull: false, nextAt };
+}
+
+async function openTurns(tx: Transaction, locked: StateRow[], terms: Terms): Promise<TurnRow[]> {
+  const { sql, now } = tx;
+  const previous = await readTurns(
+    sql,
+    locked.flatMap(({ turn_id }) => turn_id ?? []),
+  );
+  const states = [...toStates(locked, previous, now).values()];
+  const standings = await readStandings(sql, states);
+  const ready = states.flatMap((state) => {
+    const standing = standings.get(state.row.conversation_id);
+    if (!standing || standing.with_staff) state.rest();
+    else if (standing.downloading || !settleLastAnswer(state, standing)) state.postpone(RECHECK_MS);
+    else return { state, standing };
+    return [];
+  });
+  const spans = await readSpans(
+    sql,
+    ready.map(({ state, standing }) => ({
+      conversation_id: standing.conversation_id,
+      after: answeredTo(state, standing.floor),
+    })),
+  );
+  const turns = ready.flatMap(({ state, standing: { latest_message } }, index) => {
+    const span = spans[index];
+    if (span && isDue(state, span.messages)) return state.open({ ...span, latest_message }, terms);
+    state.rest();
+    return [];
+  });
+  saveStates(tx, states);
+  return turns;
+}
+
+const isDue = ({ row }: TurnState, messages: string[]) => messages.length > 0 || row.reason === "started";
+
+/** Which of these claims, by index, may have a turn waiting. It finds what no wake-up announced, in one query. */
+export async function findClaimable(sql: Queryable, claims: Wanted[], now: number): Promise<number[]> {
+  const numbered = claims.map((claim, index) => ({ ...claim, index }));
+  const found = await sql<{ index: number }[]>`
+    select index from json_to_recordset(${rows(sql, numbered)}) w(index int, app_id text, livemode boolean, on_start boolean)
+    where (
+      select true from unnest(array[false, nullif(w.on_start, false)]) starts, lateral (
+        select from turn_states
+        where app_id = w.app_id and livemode = w.livemode and ${waiting(sql, now)} and available_at <= ${iso(now)}
+        limit 1) s
+      limit 1)`;
+  return found.map(({ index }) => index);
+}

@@ -1,0 +1,94 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { readableText } from "@switchboard/shared/contract/readable-text";
+import type { Turn, TurnMessage } from "@switchboard/shared/contract/turns";
+import { iso } from "@switchboard/shared/runtime/clock";
+import {
+  type ContactRow,
+  type ConversationRow,
+  toContact,
+  toConversation,
+} from "@switchboard/shared/store/conversations";
+import { type Queryable, rows } from "@switchboard/shared/store/database";
+import { type MessageRow, toMessage, withoutPlan } from "@switchboard/shared/store/messages";
+import type { TemplateRow } from "@switchboard/shared/store/templates";
+import { indexBy } from "@switchboard/shared/util/collections";
+import { readHistories } from "./history.ts";
+import { statusAt, type TurnRow } from "./rows.ts";
+
+const MAX_HISTORY_BYTES = 1024 * 1024;
+/** What the histories of the turns in one answer may weigh together. */
+const MAX_HISTORIES_BYTES = 8 * MAX_HISTORY_BYTES;
+
+/** Turns as the API shows them. One whose contact has just been erased is left out. */
+export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number): Promise<Turn[]> {
+  if (turns.length === 0) return [];
+  const conversationIds = turns.map(({ conversation_id }) => conversation_id);
+  const messageIds = turns.flatMap(({ messages, sent, answer }) => [...messages, ...sent, ...(answer ?? [])]);
+  const [conversations, contacts, messages, histories] = await Promise.all([
+    sql<ConversationRow[]>`select * from conversations where id = any(${conversationIds}::text[])`,
+    sql<ContactRow[]>`
+      select t.* from conversations c, lateral (select * from contacts where id = c.contact_id limit 1) t
+      where c.id = any(${conversationIds}::text[])`,
+    sql<MessageRow[]>`select ${withoutPlan(sql)} from messages where id = any(${messageIds}::text[])`,
+    readHistories(sql, turns, Math.min(MAX_HISTORY_BYTES, Math.floor(MAX_HISTORIES_BYTES / turns.length))),
+  ]);
+  const templates = await readTemplates(sql, [...messages, ...[...histories.values()].flat()]);
+  const conversationOf = indexBy(conversations, ({ id }) => id);
+  const contactOf = indexBy(contacts, ({ id }) => id);
+  const messageOf = indexBy(messages, ({ id }) => id);
+  const stored = (ids: Id<"msg">[]) => ids.flatMap((id) => messageOf.get(id) ?? []);
+  const show = (row: MessageRow): TurnMessage =>
+    Object.assign(toMessage(row), { text: readableText(row.sent_instead ?? row.content, templates.get(row.id)) });
+
+  return turns.flatMap((turn) => {
+    const conversation = conversationOf.get(turn.conversation_id);
+    const contact = conversation && contactOf.get(conversation.contact_id);
+    if (!conversation || !contact) return [];
+    const written = stored(turn.messages).map(show);
+    // An edit is applied to the message that it changes, so its words would stand twice.
+    const said = written.filter(({ edit_of }) => !edit_of || !turn.messages.includes(edit_of));
+    return {
+      id: turn.id,
+      status: statusAt(turn, now),
+      reason: turn.reason,
+      conversation: toConversation(conversation, now),
+      contact: toContact(contact),
+      messages: written,
+      text: said.map(({ text }) => text).join("\n"),
+      history: histories.get(turn.id)?.map(show) ?? [],
+      sent: stored(turn.sent)
+        .filter((message) => reachesPerson(message, turn))
+        .map(show),
+      attempt: turn.attempt,
+      answer: turn.answer ? stored(turn.answer).map(show) : undefined,
+      error: turn.error ?? undefined,
+      created_at: iso(turn.created_at),
+      expires_at: iso(turn.expires_at),
+    };
+  });
+}
+
+/** Whether a message has left or still will. One that is queued as the answer to an older message will not. */
+function reachesPerson({ status, if_latest, error }: MessageRow, turn: TurnRow): boolean {
+  if (status === "queued") return !if_latest || if_latest === turn.latest_message;
+  return status === "failed" ? error?.channel_code === "delivery_unknown" : status !== "unsent";
+}
+
+/** The components of each template that these messages sent, by message. */
+async function readTemplates(sql: Queryable, messages: MessageRow[]) {
+  const wanted = messages.flatMap(({ id, conversation_id, content, sent_instead }) => {
+    const shown = sent_instead ?? content;
+    return shown.type === "template" ? { id, conversation_id, name: shown.name, language: shown.language } : [];
+  });
+  const found =
+    wanted.length === 0
+      ? []
+      : await sql<{ id: string; components: TemplateRow["components"] }[]>`
+          select w.id, t.components
+          from json_to_recordset(${rows(sql, wanted)}) w(id text, conversation_id text, name text, language text),
+            lateral (
+              select components from templates
+              where sender_id = (select sender_id from conversations where id = w.conversation_id)
+                and name = w.name and language = w.language limit 1) t`;
+  return new Map(found.map(({ id, components }) => [id, components]));
+}

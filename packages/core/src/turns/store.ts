@@ -1,0 +1,83 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { webhookLane } from "@switchboard/shared/lanes/names";
+import { hurryLanes } from "@switchboard/shared/lanes/steer";
+import { iso } from "@switchboard/shared/runtime/clock";
+import { rows } from "@switchboard/shared/store/database";
+import { type Scope, scopeKey } from "@switchboard/shared/store/scope";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
+import type { StateRow, TurnRow } from "./rows.ts";
+import { announce } from "./signals.ts";
+import { TurnState } from "./state.ts";
+
+export type ConversationRef = Scope & { id: Id<"conv"> };
+export type States = Map<Id<"conv">, TurnState>;
+
+/** The key of the advisory lock that orders an app's first turn with whatever is being written just then. */
+export const takerLock = (scope: Scope) => `turns/${scopeKey(scope)}`;
+
+/**
+ * Locks the turn states of conversations, and makes those that are missing. An app that takes no turns has none, and
+ * nothing is written for it. This lock comes after the conversation's, and before any lane's.
+ */
+export async function lockStates({ sql, now }: Transaction, conversations: ConversationRef[]): Promise<States> {
+  if (conversations.length === 0) return new Map();
+  const wanted = uniqueBy(conversations, ({ id }) => id).map(({ id, app_id, livemode }) => ({ id, app_id, livemode }));
+  const ids = wanted.map(({ id }) => id);
+  // Three statements, since each must see what the last holder of the lock before it wrote.
+  const [, , states, turns] = await sql.batch([
+    sql`
+      select pg_advisory_xact_lock_shared(hashtextextended(name, 0))
+      from unnest(${[...new Set(wanted.map(takerLock))]}::text[]) name`,
+    // DO UPDATE locks a row that exists even when it changes nothing.
+    sql`
+      insert into turn_states (conversation_id, app_id, livemode, available_at)
+      select w.id, w.app_id, w.livemode, ${iso(now)}::timestamptz
+      from json_to_recordset(${rows(sql, wanted)}) w(id text, app_id text, livemode boolean),
+        lateral (select app_id from turn_takers where app_id = w.app_id and livemode = w.livemode limit 1) taker,
+        lateral (select from conversations where id = w.id and app_id || '' = taker.app_id for key share) unerased
+      order by w.id collate "C" on conflict (conversation_id) do update set attempts = 0 where false`,
+    sql<StateRow[]>`select * from turn_states where conversation_id = any(${ids}::text[])`,
+    sql<TurnRow[]>`
+      select * from turns where id = any(array(select turn_id from turn_states where conversation_id = any(${ids}::text[])))`,
+  ]);
+  return toStates(states, turns, now);
+}
+
+export function toStates(states: StateRow[], turns: TurnRow[], now: number): States {
+  const turnOf = indexBy(turns, ({ id }) => id);
+  return new Map(
+    states.map((row) => [row.conversation_id, new TurnState(row, turnOf.get(row.turn_id ?? "turn_"), now)]),
+  );
+}
+
+/** Writes locked states with the turns that changed, and wakes the claims and holders that wait for them. */
+export function saveStates(tx: Transaction, states: TurnState[]): void {
+  if (states.length === 0) return;
+  const { sql } = tx;
+  const changed = states.map(({ row }) => row);
+  const turns = states.flatMap(({ changedTurns }) => [...changedTurns]);
+  tx.send(sql`
+    update turn_states s set answered_to = n.answered_to, waiting_since = n.waiting_since, reason = n.reason,
+      burst_since = n.burst_since, heard_at = n.heard_at, attempts = n.attempts, turn_id = n.turn_id,
+      available_at = n.available_at
+    from json_populate_recordset(null::turn_states, ${rows(sql, changed)}) n
+    where s.conversation_id = any(array[n.conversation_id])`);
+  if (turns.length > 0) {
+    tx.send(sql`
+      insert into turns select * from json_populate_recordset(null::turns, ${rows(sql, turns)})
+      on conflict (id) do update set status = excluded.status, sends = excluded.sends, answer = excluded.answer,
+        error = excluded.error, expires_at = excluded.expires_at, ended_at = excluded.ended_at`);
+  }
+  const claimable = states.filter(({ row, holder }) => row.waiting_since && !holder).map(({ row }) => scopeKey(row));
+  const closed = turns.filter(({ status }) => status !== "open").map(({ id }) => id);
+  tx.afterCommit(() => announce(tx.runtime, [...claimable, ...closed]));
+}
+
+/** A pushed turn's delivery waits at the head of its lane, which must look again once the holder has let go. */
+export async function wakeDeliveries(tx: Transaction, turns: TurnRow[]): Promise<void> {
+  const lanes = turns.flatMap(({ app_id, endpoint_id, conversation_id, ended_at }) =>
+    endpoint_id && ended_at ? webhookLane(app_id, endpoint_id, conversation_id) : [],
+  );
+  if (lanes.length > 0) await hurryLanes(tx, { lanes });
+}

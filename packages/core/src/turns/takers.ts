@@ -1,0 +1,98 @@
+// Turn states are kept only for the apps in `turn_takers`, which an app joins with its first claim or held delivery.
+import { timePart } from "@switchboard/shared/contract/ids";
+import { DAY } from "@switchboard/shared/contract/limits";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Queryable } from "@switchboard/shared/store/database";
+import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import { type Transaction, transact } from "@switchboard/shared/store/transaction";
+import { takerLock } from "./store.ts";
+
+/** How far back an app's first claim looks. */
+const LOOK_BACK_MS = DAY;
+const SCAN_BATCH = 5000;
+
+export interface TakerRow {
+  /** Events up to this id need no turn. */
+  since: string;
+  /** The time of the first claim, as the start of an id. */
+  first_claim: string | null;
+  /** How far the first claim's search of the log has come. Null once it is done. */
+  scanned_to: string | null;
+}
+
+export async function findTaker(sql: Queryable, scope: Scope): Promise<TakerRow | undefined> {
+  const [taker] = await sql<
+    TakerRow[]
+  >`select since, first_claim, scanned_to from turn_takers where ${inScope(sql, scope)}`;
+  return taker;
+}
+
+/** Waits for the transactions that found no row, so that each message is either noted by its writer or in the log. */
+export async function becomeTaker({ sql }: Transaction, scope: Scope): Promise<void> {
+  await sql.batch([
+    sql`select pg_advisory_xact_lock(hashtextextended(${takerLock(scope)}, 0))`,
+    sql`insert into turn_takers (app_id, livemode) values (${scope.app_id}, ${scope.livemode}) on conflict do nothing`,
+  ]);
+}
+
+/** For an endpoint that begins to hold turns. What came while it did not was answered some other way. */
+export async function takeTurnsFromNow({ sql, now }: Transaction, scope: Scope): Promise<void> {
+  await sql`update turn_takers set since = ${`evt_${timePart(now)}`} where ${inScope(sql, scope)} and first_claim is null`;
+}
+
+/** Makes an app ready for claims. The first one searches the last day's log; if it dies, the next goes on from there. */
+export async function beginClaiming(runtime: Runtime, scope: Scope): Promise<void> {
+  let taker = await findTaker(runtime.sql, scope);
+  if (!taker?.first_claim) {
+    taker = await transact(runtime, async (tx) => {
+      await becomeTaker(tx, scope);
+      const since = `evt_${timePart(tx.now - LOOK_BACK_MS)}`;
+      await tx.sql`
+        update turn_takers set since = ${since}, scanned_to = ${since}, first_claim = ${timePart(tx.now + 1)}
+        where ${inScope(tx.sql, scope)} and first_claim is null`;
+      return findTaker(tx.sql, scope);
+    });
+  }
+  for (let more = Boolean(taker?.scanned_to); more; ) more = await transact(runtime, (tx) => scanLog(tx, scope));
+}
+
+/** Marks the conversations of some more events as waiting, unless a send followed. Gives whether any are left. */
+async function scanLog({ sql, now }: Transaction, scope: Scope): Promise<boolean> {
+  const [taker] = await sql<TakerRow[]>`select * from turn_takers where ${inScope(sql, scope)} for no key update`;
+  if (!taker?.scanned_to) return false;
+  const [{ last }] = await sql<[{ last: string | null }]>`
+    with batch as materialized (
+      select id, type, conversation_id, body from events where ${inScope(sql, scope)} and id > ${taker.scanned_to}
+      order by id limit ${SCAN_BATCH}),
+    written as (
+      select conversation_id, type, (body::json ->> 'created_at')::timestamptz as at from batch e
+      where (type = 'message.received' or type = 'conversation.started' and body::json #>> '{data,via}' <> 'message')
+        and id > ${lastSendBefore(sql, sql`e.conversation_id`, sql`${taker.first_claim}`)}),
+    marked as (
+      insert into turn_states as s (conversation_id, app_id, livemode, reason, waiting_since, burst_since, heard_at, available_at)
+      select conversation_id, ${scope.app_id}, ${scope.livemode}::boolean,
+        case when bool_or(type = 'message.received') then 'message' else 'started' end, min(at),
+        min(at) filter (where type = 'message.received'), max(at) filter (where type = 'message.received'),
+        least(min(at), ${iso(now)}::timestamptz)
+      from written, lateral (select from conversations where id = conversation_id for key share) unerased
+      group by conversation_id order by conversation_id
+      on conflict (conversation_id) do update set waiting_since = least(s.waiting_since, excluded.waiting_since),
+        reason = case when s.waiting_since is null or s.reason = 'started' then excluded.reason else s.reason end
+      where s.turn_id is null)
+    select case when count(*) = ${SCAN_BATCH} then max(id) end as last from batch`;
+  await sql`update turn_takers set scanned_to = ${last} where ${inScope(sql, scope)}`;
+  return last !== null;
+}
+
+type Expression = ReturnType<typeof inScope>;
+
+/**
+ * The place in the log of a conversation's last send before the app's first claim, or "". Until that claim, any send
+ * counts as an answer to what came before it.
+ */
+export const lastSendBefore = (sql: Queryable, conversation: Expression, firstClaim: Expression) => sql`coalesce((
+  select 'evt_' || substr(id, 5) from messages
+  where conversation_id = ${conversation} and id < 'msg_' || ${firstClaim} and direction = 'out'
+    and status <> 'failed' and scheduled is null and turn_id is null
+  order by id desc limit 1), '')`;
