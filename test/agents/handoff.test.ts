@@ -7,6 +7,7 @@ import { useCluster } from "../support/cluster.ts";
 import { expectAccessible, useDashboard } from "../support/dashboard.ts";
 import { subscribe } from "../support/receiver.ts";
 import { signIn } from "../support/sign-in.ts";
+import { turnsOf } from "../support/turns.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
 const REFUSED = { type: "permission", channel_code: "human_in_control" };
@@ -186,6 +187,24 @@ describeInBrowser("the dashboard", () => {
     await bubble.getByText("Staff", { exact: true }).waitFor();
     await page.getByRole("link", { name: /Queue 1\s*, 0 awaiting/ }).waitFor();
     await page.getByRole("button", { name: "Hand back" }).click();
+    await page.getByText("Nobody is waiting").waitFor();
+  });
+
+  test("shows a failed turn in the queue with its cause, until staff reply", async () => {
+    const me = await signIn(cluster);
+    const { app } = (await me.post("/apps", { name: "Shop" })).body;
+    const { key } = (await me.post(`/apps/${app.id}/test/keys`, {})).body;
+    const client = Object.assign(cluster.client(key), { joinCode: app.sandbox_join_code });
+    const { person, conversation } = await cluster.join(client);
+    await person.say("Hello?");
+    const { next, release } = turnsOf(client);
+    for (let count = 0; count < 5; count++) await release(await next(), { error: "The model is <b>down</b>" });
+
+    const page = await dashboard.open(me, `/apps/${app.id}/test/queue/${conversation}`);
+    await page.getByRole("region", { name: "Inbox" }).getByText("The agent failed").waitFor();
+    await page.getByText("The model is <b>down</b>").first().waitFor();
+    await page.getByLabel("Reply", { exact: true }).fill("Ana here");
+    await page.keyboard.press("Enter");
     await page.getByText("Nobody is waiting").waitFor();
   });
 });

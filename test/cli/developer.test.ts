@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { verifyWebhook } from "@switchboard/client";
+import { Switchboard, turnWebhook, verifyWebhook } from "@switchboard/client";
 import { afterEach, describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
+import { hear } from "../support/deliveries.ts";
 import { freePort, spawnSwitchboard, stopProcesses } from "../support/processes.ts";
 import { echo, startReceiver, subscribe } from "../support/receiver.ts";
 import { signIn } from "../support/sign-in.ts";
@@ -27,6 +28,34 @@ async function listen(app, url, ...more) {
 }
 
 describe("listen", () => {
+  test("carries turns to turnWebhook with no option, and to any handler with --turns", async () => {
+    const { app, person } = await cluster.chat();
+    const errors = [];
+    const options = { secret: "whsec_dev", onError: (error) => errors.push(error) };
+    const webhook = turnWebhook(
+      new Switchboard({ url: cluster.url, key: app.key }),
+      ({ text }) => `Re: ${text}`,
+      options,
+    );
+    const behind = await startReceiver(async (_, __, { raw, headers }) => {
+      return (await webhook(new Request("http://localhost/", { method: "POST", headers, body: raw }))).status;
+    });
+    const first = await listen(app, behind.url, "--secret", "whsec_dev");
+    for (const text of ["one", "two"]) {
+      await person.say(text);
+      expect((await person.next()).text).toBe(`Re: ${text}`);
+    }
+    expect(errors).toEqual([]);
+    await first.pressCtrlC();
+
+    const plain = await startReceiver(({ data }) => ({
+      reply: data.burst.map(({ content }) => content.text).join("+"),
+    }));
+    for (const text of ["a", "b"]) await hear(app, person, text);
+    await listen(app, plain.url, "--turns");
+    expect((await person.next()).text).toBe("a+b");
+  });
+
   test("posts what the dispatcher posts, and a second run has the same secret and repeats no reply", async () => {
     const { app, person, conversation } = await cluster.chat();
     const after = await app.lastEventId();
@@ -43,6 +72,7 @@ describe("listen", () => {
       ...theirs.headers,
       host: new URL(handler.url).host,
       "service-signature": expect.any(String),
+      "service-listen": "true",
       "service-delivery": expect.stringMatching(/^dlv_\w{26}$/),
     });
     await verifyWebhook({ body: ours.raw, signature: ours.headers["service-signature"], secret: first.secret });

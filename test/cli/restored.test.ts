@@ -6,6 +6,7 @@ import { copyRows, dumpAndRestore } from "../support/backup.ts";
 import { useCluster } from "../support/cluster.ts";
 import { spawnSwitchboard, stopProcesses } from "../support/processes.ts";
 import { echo, subscribe } from "../support/receiver.ts";
+import { turnsOf } from "../support/turns.ts";
 import { awkwardFolder, refusal, sharedServers } from "./helpers.ts";
 
 afterEach(stopProcesses);
@@ -38,6 +39,7 @@ describe("a backup that the service ran on from", () => {
     const answer = (event) => (event.type === "message.received" ? echo(event) : undefined);
     const hook = await subscribe(app, answer, { events: ["message.received", "message.failed"] });
     await cluster.stopRole("dispatcher");
+    const turn = await turnsOf(app).next();
     await person.say("Asked");
     const asked = await app.nextEvent("message.received", ({ data }) => data.message.content.text === "Asked");
     const queued = await queueSends(cluster, chat, [{ content: "One" }, { content: "Two", on_unknown: "resend" }]);
@@ -55,7 +57,7 @@ describe("a backup that the service ran on from", () => {
     const { redis, redisKey } = cluster.runtime;
     const neighbour = `${env.REDIS_PREFIX}-other:key`;
     await redis.multi().set(redisKey("later"), 1).set(neighbour, 1, "EX", 60).exec();
-    expect(await restored(env)).toMatchObject({ messages: 2, deliveries: 1, inbound: 0, other_sends: 0 });
+    expect(await restored(env)).toMatchObject({ messages: 2, deliveries: 1, inbound: 0, other_sends: 0, turns: 1 });
     expect(await redis.mget(redisKey("later"), neighbour)).toEqual([null, "1"]);
     const named = new URL(env.DATABASE_URL);
     named.searchParams.set("application_name", "mine");
@@ -65,6 +67,8 @@ describe("a backup that the service ran on from", () => {
     await gate.stop();
 
     await startOn(cluster, env);
+    expect(await turnsOf(app).claim()).toEqual([]);
+    expect((await turnsOf(app).answer(turn, { reply: "Again" })).status).toBe(409);
     for (const id of queued.ids) {
       const error = { channel_code: "delivery_unknown", conversation, sender: sender.id };
       expect((await hook.next()).event).toMatchObject({ app: owner.id, data: { message: { id, error } } });

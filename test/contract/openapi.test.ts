@@ -88,7 +88,8 @@ describe("the document", () => {
     await person.say("Hi");
     const { event, headers } = await hook.next();
     checkSchema("Event", event);
-    for (const { name } of document.webhooks.event.post.parameters) expect(headers).toHaveProperty(name.toLowerCase());
+    for (const { name } of document.webhooks.event.post.parameters.filter((it) => it.required))
+      expect(headers).toHaveProperty(name.toLowerCase());
   });
 });
 

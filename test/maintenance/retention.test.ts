@@ -3,10 +3,21 @@ import { startLogHub } from "../../apps/api/src/events/hub.ts";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
 import { echo, subscribe } from "../support/receiver.ts";
+import { turnsOf } from "../support/turns.ts";
 import { age, untilRows } from "./helpers.ts";
 
 const cluster = useCluster({ roles: ["poller", "gate", "gate", "dispatcher", "api"] });
 const EXPIRED = { type: "invalid_request", channel_code: "cursor_expired" };
+
+test("old turns go, and a message that aged out unanswered gets none", async () => {
+  const { app, person } = await cluster.liveChat();
+  const { next, claim, release, list } = turnsOf(app);
+  await release(await next());
+  await age(cluster, 91);
+  expect([await list(), await claim()]).toEqual([[], []]);
+  await person.say("Back");
+  expect(await next()).toMatchObject({ text: "Back", history: [] });
+});
 
 describe("a log", () => {
   test("loses its beginning, refuses cursors from there, and works on when emptied", async () => {

@@ -15,6 +15,7 @@ import {
   textsOf,
   times,
 } from "../support/spec.ts";
+import { turnsOf } from "../support/turns.ts";
 
 // One test causes a 500 on purpose.
 const cluster = useCluster({ env: { NEW_CONTACTS_PER_HOUR: "1", LOG_LEVEL: "silent" } });
@@ -65,6 +66,10 @@ describe("every POST", () => {
         body: { reply: "Hi" },
       }),
     ],
+    "/v1/turns/claim": [200, () => ({ body: { merge_window_ms: 0 } })],
+    "/v1/turns/{id}/answer": [200, async ({ app }) => ({ id: (await turnsOf(app).next()).id, body: { reply: "Hi" } })],
+    "/v1/turns/{id}/extend": [200, async ({ app }) => ({ id: (await turnsOf(app).next()).id })],
+    "/v1/turns/{id}/release": [200, async ({ app }) => ({ id: (await turnsOf(app).next()).id })],
     "/v1/templates": [
       422,
       ({ sender }) => ({ body: { sender: sender.id, name: "a", language: "en", components: [{ text: "Hi" }] } }),

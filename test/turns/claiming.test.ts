@@ -100,15 +100,6 @@ describe("a claim", () => {
     expect((await waiting).text).toBe("unannounced");
   });
 
-  test("is repeated by its idempotency key, whose record holds none of the person's words", async () => {
-    const { app, say } = await turnChat(cluster);
-    await say("a secret of mine");
-    const claim = () => app.post("/v1/turns/claim", { merge_window_ms: 0 }, { "idempotency-key": "mine" });
-    const [first, again] = [await claim(), await claim()];
-    expect(again).toMatchObject({ body: first.body, headers: { "idempotent-replayed": "true" } });
-    expect(await placesHolding(cluster, ["a secret of mine"])).not.toContain("idempotency_records");
-  });
-
   test("with on_start also gives a join, until the person writes", async () => {
     const { test: app } = await cluster.operatorApp();
     const { claim, next, answer } = turnsOf(app);
@@ -505,8 +496,9 @@ describe("history", () => {
 });
 
 test("erasing a person takes their turns, and leaves the list's cursors valid", async () => {
-  const { app, contact, next, release, answer, list } = await turnChat(cluster);
-  const turn = await next();
+  const { app, contact, say, release, answer, list } = await turnChat(cluster);
+  await say("Ada's private matter");
+  const [turn] = (await app.post("/v1/turns/claim", { merge_window_ms: 0 }, { "idempotency-key": "kept" })).body.data;
   await release(turn, { error: "Ada's private matter" });
   await app.delete(`/v1/contacts/${contact}`);
   expect(await answer(turn, { reply: "Hi" })).toMatchObject(NOT_FOUND);

@@ -1,4 +1,5 @@
 // `npm run record-release`: uses the real service, then stores its data and its OpenAPI document under this version.
+
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { transact } from "@switchboard/shared/store/transaction";
 import { projectPath } from "@switchboard/shared/util/project-path";
@@ -14,6 +15,7 @@ import { png, uploaded } from "../support/files.ts";
 import { ownerWithApp } from "../support/owner.ts";
 import { subscribe } from "../support/receiver.ts";
 import { loginLink } from "../support/sign-in.ts";
+import { turnsOf } from "../support/turns.ts";
 import { lasting, RELEASES, SETTINGS, saveStores } from "./data-set.ts";
 
 /** Tables whose rows last only as long as a process. Every other must have a row in the data set. */
@@ -91,6 +93,8 @@ async function numberApp() {
   await writeTo(chat, "Still here");
   await heard(chat.app, "Still here");
   await deliver(chat.app, chat.conversation, "With receipts");
+  await writeTo(chat, "For a turn");
+  await turnsOf(chat.app).release(await turnsOf(chat.app).next());
   const components = [{ type: "body", text: "Your order is ready." }];
   await ok(chat.app.post("/v1/templates", { sender: chat.sender.id, name: "ready", language: "en_US", components }));
   return chat;

@@ -38,7 +38,7 @@ interface Post {
   timeoutMs: number;
 }
 
-/** Signs and posts an event once. `switchboard listen` calls this too, so a handler cannot tell the two apart. */
+/** Signs and posts an event once. `switchboard listen` calls this too, so a handler works behind either. */
 export async function postEvent(agent: Agent, post: Post, signal: AbortSignal): Promise<Attempted> {
   const { body, now } = post;
   const headers = {

@@ -41,11 +41,12 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
   });
   for (const conversation of conversations) await scrubEvents(tx, conversation);
 
-  // The keys stay used: a repeat must not write to the person again.
+  // The keys stay used: a repeat must not write to the person again. A claim's answer can name several conversations.
   const gone = toErrorObject(errors.notFound("conversation").refusal, runtime.config.baseUrl, newId("req"));
   await sql`
     update idempotency_records set status = 404, body = ${JSON.stringify({ error: gone })}, conversation_id = null
-    where ${inScope(sql, contact)} and conversation_id = any(${ids}::text[])`;
+    where ${inScope(sql, contact)} and (conversation_id = any(${ids}::text[])
+      or conversation_id is null and body like any(${ids.map((it) => `%${it}%`)}::text[]))`;
   tx.afterCommit(() => emptyTail(runtime));
 }
 

@@ -41,7 +41,7 @@ interface Once {
   owner: Omit<RecordKey, "key">;
   idempotency: Idempotency;
   requestId: Id<"req">;
-  route: Pick<Route, "status" | "secret" | "kept">;
+  route: Pick<Route, "status" | "secret">;
 }
 
 /** Runs a request under its idempotency key: reserves the key, then commits the answer with the effect. */
@@ -54,9 +54,7 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
   if (first) {
     const repeat = answerRepeat(first, idempotency.fingerprint);
     if ("refusal" in repeat) throw new ServiceError(repeat.refusal);
-    const { body, status } = repeat.replay;
-    const restored = status < 400 && (await route.kept?.restore(runtime, body));
-    return new Prepared(restored ? JSON.stringify(restored) : body, status, true);
+    return new Prepared(repeat.replay.body, repeat.replay.status, true);
   }
   try {
     const reservation = { ...owner, ...idempotency, request_id: requestId, status: null, body: null };
@@ -78,11 +76,7 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
         const result = await effect(tx);
         const { json, status } = result instanceof Prepared ? result : new Prepared(JSON.stringify(result));
         const isSecret = typeof route.secret === "function" ? route.secret(result) : route.secret;
-        const kept = await keep(
-          tx.sql,
-          status ?? route.status ?? 200,
-          isSecret ? null : (route.kept?.store(result) ?? json),
-        );
+        const kept = await keep(tx.sql, status ?? route.status ?? 200, isSecret ? null : json);
         // The lease ran out, and a repeat has the key now.
         if (kept.count === 0) throw errors.stillRunning();
         return result;

@@ -1,6 +1,5 @@
 import type { IncomingMessage } from "node:http";
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Idempotency } from "@switchboard/shared/store/idempotency";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import type * as v from "valibot";
@@ -45,12 +44,6 @@ export class Prepared {
   }
 }
 
-/** How an idempotency record keeps an answer by reference, rather than as its JSON. */
-export interface Kept<Answer> {
-  store(answer: Answer): string;
-  restore(runtime: Runtime, stored: string): Promise<Answer>;
-}
-
 interface Definition<Query extends Schema, Body extends Schema, Answer extends Schema, Who> {
   /** Like "POST /v1/conversations/{id}/messages". */
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
@@ -68,7 +61,6 @@ interface Definition<Query extends Schema, Body extends Schema, Answer extends S
   answer: Answer;
   /** The answer holds a secret that is shown once, so a repeat cannot have it. */
   secret?: boolean | ((answer: object) => boolean);
-  kept?: Kept<v.InferOutput<Answer>>;
   /** The gate keeps this route's idempotency records. */
   throughGate?: boolean;
   handle(call: Call<v.InferOutput<Query>, v.InferOutput<Body>, Who>): Promise<v.InferOutput<Answer> | Prepared>;

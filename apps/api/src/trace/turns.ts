@@ -8,7 +8,7 @@ import { sentence } from "./wording.ts";
 const silent = (hint: string): Verdict => ({ code: "agent_silent", hint });
 
 /** The latest turn, if the contact's last message is in it. */
-export function turnOfMessage({ turns, inbound }: Evidence): TurnRow | undefined {
+function turnOfMessage({ turns, inbound }: Evidence): TurnRow | undefined {
   const latest = turns.at(-1);
   return inbound && latest?.messages.includes(inbound.id) ? latest : undefined;
 }

@@ -12,7 +12,7 @@ import { pageFields, pageOf, readPage } from "../http/paging.ts";
 import { type Call, route } from "../http/route.ts";
 import { noteClaim } from "../trace/polls.ts";
 import { answerTurn } from "./answer.ts";
-import { getTurn, KEPT_TURN, KEPT_TURNS, present, presentOne } from "./queries.ts";
+import { getTurn, present, presentOne } from "./queries.ts";
 
 /** A stack trace is welcome as an `error`, and its start is what is kept. */
 const MAX_ERROR_CHARACTERS = 1000;
@@ -34,7 +34,6 @@ const claimTurns = route({
   summary: "Take the conversations that have waited longest for an answer. Each is yours until you answer it",
   body: Claim,
   answer: v.strictObject({ data: v.array(Turn) }),
-  kept: KEPT_TURNS,
   async handle(call) {
     const { runtime, caller, body, turnWaits } = call;
     const { wait = 0, limit = 1, lease_seconds = 120, merge_window_ms = 1000, on_start = false } = body;
@@ -58,7 +57,6 @@ const answer = route({
   summary: "End a turn with a reply, or with none. It is refused if the contact has written since",
   body: TurnAnswer,
   answer: Turn,
-  kept: KEPT_TURN,
   handle: async (call) => remember(call, await presentOne(call.runtime, await answerTurn(call))),
 });
 
@@ -68,7 +66,6 @@ const extendTurn = route({
   summary: "Renew a turn's lease, by default for as long as it was claimed for",
   body: Extension,
   answer: Turn,
-  kept: KEPT_TURN,
   async handle(call) {
     const { runtime, caller, id, body } = call;
     const turn = await transact(runtime, (tx) =>
@@ -84,7 +81,6 @@ const releaseTurn = route({
   summary: "Give a turn back, so that its messages can be claimed again. With `error` it counts as a failed attempt",
   body: Release,
   answer: Turn,
-  kept: KEPT_TURN,
   async handle(call) {
     const { runtime, caller, id, body } = call;
     const error = body.error?.slice(0, MAX_ERROR_CHARACTERS).toWellFormed();

@@ -12,7 +12,7 @@ import { takerLock } from "./store.ts";
 const LOOK_BACK_MS = DAY;
 const SCAN_BATCH = 5000;
 
-export interface TakerRow {
+interface TakerRow {
   /** Events up to this id need no turn. */
   since: string;
   /** The time of the first claim, as the start of an id. */
@@ -21,7 +21,7 @@ export interface TakerRow {
   scanned_to: string | null;
 }
 
-export async function findTaker(sql: Queryable, scope: Scope): Promise<TakerRow | undefined> {
+async function findTaker(sql: Queryable, scope: Scope): Promise<TakerRow | undefined> {
   const [taker] = await sql<
     TakerRow[]
   >`select since, first_claim, scanned_to from turn_takers where ${inScope(sql, scope)}`;

@@ -12,9 +12,11 @@ export function llmsText(document: OpenApi, manual: Map<string, string>): string
   const parts = [
     "# Switchboard",
     `> One HTTP API through which an AI agent holds two-way conversations with people on ${Object.values(CHANNEL_NAMES).join(", ")}.`,
-    `This service is at ${url}. You can get a key yourself, with no account: begin at "Agents", which answers people by claiming turns. ` +
+    `This service is at ${url}. You can get a key yourself, with no account: begin at "A first conversation". ` +
       "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, " +
       `since a new one is a new app that nobody has joined. Exact schemas are at ${url}/openapi.json.`,
+    "An agent is a loop of two calls: `POST /v1/turns/claim` gives all that one person has written, and " +
+      "`POST /v1/turns/{id}/answer` replies to it. It needs no cursor, queue, lock or public address.",
     `If you speak MCP, the same key opens a server at ${url}/mcp (Streamable HTTP): see ${url}/docs/mcp.`,
     ...GUIDES.map((href) => manual.get(href)?.trim().replace(/^#+ /gm, "#$&")),
     "## Routes",

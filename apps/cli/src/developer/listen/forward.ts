@@ -43,7 +43,7 @@ function adviceOn({ status_code: status = 0, failure }: Attempted["attempt"]): s
 }
 
 /** What `turnWebhook` answers to a message that comes without a turn. */
-export const NEEDS_TURNS = 428;
+const NEEDS_TURNS = 428;
 
 /** Posts an event once and shows how that went. A person is told only once of a failure that repeats as `lastResult`. */
 export async function attemptOnce(
