@@ -69,11 +69,32 @@ export interface LoggedEvent {
 
 export interface Fault {
   kind: string;
-  /** A process like `gate-1`, or `postgres`, `redis`, `telegram` or `webhook`. */
+  /** A process like `gate-1` or `replica-3`, or `postgres`, `redis`, `telegram` or `webhook`. */
   target: string;
   from: number;
   /** When the target was working again. */
   to: number;
+  /** For a replica: whether it was struck as it worked on a turn. */
+  inTurn?: boolean;
+}
+
+/** A turn as `GET /v1/turns` shows it. */
+export interface ReportedTurn {
+  id: string;
+  status: string;
+  /** The numbers of its messages. */
+  messages: number[];
+  from: number;
+  expiresAt: number;
+}
+
+/** The second app, whose replicas claim turns. Its people's messages have their own numbers, also from 0. */
+export interface TurnHistory {
+  /** `confirmedAt` is when a poller told Telegram that it had the message, which it does only after storing it. */
+  written: { person: number; at: number; confirmedAt?: number }[];
+  shown: Shown[];
+  log: LoggedEvent[];
+  reported: ReportedTurn[];
 }
 
 export interface History {
@@ -92,6 +113,17 @@ export interface History {
   faults: Fault[];
   /** Processes that ended unasked, or did not end when asked. */
   exits: string[];
+  turns: TurnHistory;
+}
+
+/** A replica's answer names the messages of its turn, and the time at which its handler finished. */
+export const answerText = (numbers: (number | string)[], madeAt: number) =>
+  `Answer to ${numbers.join(" ")} at ${madeAt}`;
+
+/** Any other text, such as an apology, answers nothing. */
+export function readAnswer(text: string): { numbers: number[]; madeAt: number } {
+  const [, numbers, madeAt = 0] = /^Answer to ([\d ]+) at (\d+)$/.exec(text) ?? [];
+  return { numbers: numbers?.split(" ").map(Number) ?? [], madeAt: Number(madeAt) };
 }
 
 export const numberOf = (text: string) => Number.parseInt(text, 10);

@@ -24,7 +24,7 @@ function readOptions() {
     };
     const seed = whole("seed", randomInt(1_000_000));
     // Most faults last longer than the usual gap, so they overlap.
-    const [count, gapMs] = [whole("faults", 24), whole("gap", 1700, 1)];
+    const [count, gapMs] = [whole("faults", 28), whole("gap", 1500, 1)];
     const plan = planFaults(createRandom(seed, "faults"), { count, gapMs, only: values.only?.split(",") });
     return { seed, plan, durationMs: (count + 1) * gapMs, messages: whole("messages", 4000, 1) };
   } catch (error) {
@@ -58,6 +58,7 @@ const history: History = {
   log: [],
   faults: [],
   exits: [],
+  turns: { written: [], shown: [], log: [], reported: [] },
 };
 const stops: (() => Promise<unknown>)[] = [];
 const interrupted = new Promise<"interrupted">((resolve) => {

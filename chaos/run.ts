@@ -7,10 +7,10 @@ import { createRandom } from "./random.ts";
 import { settle } from "./settle.ts";
 import { call } from "./traffic/api.ts";
 import { createHttpAgent } from "./traffic/http-agent.ts";
-import { BOTS, writeMessages } from "./traffic/people.ts";
+import { talk, writeMessages } from "./traffic/people.ts";
 import { createSlowAgent } from "./traffic/slow-agent.ts";
 import { followStream } from "./traffic/stream-reader.ts";
-import { startTelegram } from "./traffic/telegram.ts";
+import { BOTS, startTelegram, TURNS_BOT } from "./traffic/telegram.ts";
 import { startWebhook } from "./traffic/webhook.ts";
 
 interface Run {
@@ -50,7 +50,9 @@ export async function runChaos(history: History, run: Run): Promise<boolean> {
   });
   for (let bot = 1; bot <= BOTS; bot++)
     await call(cluster, "/v1/senders", { channel: "telegram", bot_token: `${bot}:chaos` });
-  await until("every bot is polled", () => telegram.polledBots() === BOTS);
+  const turnsApp = { apis: cluster.apis, key: cluster.turnsKey };
+  await call(turnsApp, "/v1/senders", { channel: "telegram", bot_token: `${TURNS_BOT}:chaos` });
+  await until("every bot is polled", () => telegram.polledBots() === BOTS + 1);
 
   const started = Date.now();
   const seconds = (ms: number) => (ms / 1000).toFixed(1).padStart(5);
@@ -65,10 +67,11 @@ export async function runChaos(history: History, run: Run): Promise<boolean> {
 
   await Promise.all([
     writeMessages(history, telegram, createRandom(seed, "people"), run),
+    talk(history.turns, telegram, createRandom(seed, "talkers"), run.durationMs),
     // The reader needs an event to resume after.
     until("the stream gives an event", () => history.stream.length > 0).then(() =>
       inflict(plan, { cluster, telegram, webhook }, onOver),
     ),
   ]);
-  return settle(history, cluster, () => agent.isIdle() && slowAgent.isIdle());
+  return settle(history, { echoes: cluster, turns: turnsApp }, () => agent.isIdle() && slowAgent.isIdle());
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { History, LoggedEvent } from "../history.ts";
+import { answerText, type History, type LoggedEvent } from "../history.ts";
 import { check } from "./checks.ts";
 import { recoveries } from "./recovery.ts";
 import { viewsOf } from "./views.ts";
@@ -10,6 +10,33 @@ function event(type: string, text: string, person: number, at: number, error?: s
 }
 
 const post = (text: string, at: number) => ({ text, at, answered: true });
+
+const FIRST = answerText([0, 1], 1500);
+const LAST = answerText([2, 3], 31_000);
+const turn = (status: string, messages: number[], from: number) => ({
+  id: `turn_${from}`,
+  status,
+  messages,
+  from,
+  expiresAt: from + 3000,
+});
+
+/** Person 11 writes twice and is answered. Later they interrupt, and the answer to message 2 alone is dropped. */
+function soundTurns(): History["turns"] {
+  return {
+    written: [1000, 1100, 29_000, 30_000].map((at) => ({ person: 11, at, confirmedAt: at + 50 })),
+    shown: [
+      { person: 11, text: FIRST, at: 1600, by: "gate-1" },
+      { person: 11, text: LAST, at: 31_100, by: "gate-1" },
+    ],
+    log: [
+      event("sent", FIRST, 11, 1700),
+      event("failed", answerText([2], 29_900), 11, 30_100, "superseded"),
+      event("sent", LAST, 11, 31_200),
+    ],
+    reported: [turn("answered", [0, 1], 1300), turn("superseded", [2], 29_200), turn("answered", [2, 3], 30_200)],
+  };
+}
 
 /**
  * Person 1 gets replies, the last lost with its gate. Person 2 is answered with a key, and person 3 without. Person 4's
@@ -52,6 +79,7 @@ function soundHistory(): History {
     stream: log,
     faults: [{ kind: "freeze-long", target: "gate-1", from: 2000, to: 15_000 }],
     exits: [],
+    turns: soundTurns(),
   };
 }
 
@@ -92,6 +120,37 @@ function moveSlowly(history: History) {
 }
 
 const outage = (target: string) => ({ kind: `${target}-kill`, target, from: 5000, to: 7000 });
+
+function answer({ turns }: History, numbers: number[], madeAt: number, at = madeAt + 100, person = 11) {
+  const text = answerText(numbers, madeAt);
+  turns.shown.push({ person, text, at, by: "gate-1" });
+  turns.log.push(event("sent", text, person, at + 100));
+}
+
+/** Takes an answer off the screen and out of the log. With an `error`, it is reported as failed instead. */
+function loseAnswer({ turns }: History, text: string, error?: string) {
+  turns.shown = turns.shown.filter((each) => each.text !== text);
+  turns.log = turns.log.filter(({ message }) => message?.text !== text);
+  if (error) turns.log.push(event("failed", text, 11, 1800, error));
+}
+
+/** Messages 2 and 3 get an answer each. Message 3 was confirmed at 30,050. */
+function answerApart(history: History, madeAt: number, shownAt: number) {
+  loseAnswer(history, LAST);
+  answer(history, [2], madeAt, shownAt);
+  answer(history, [3], 50_000);
+}
+
+const freeze = ({ faults }: History, target: string, from: number, to: number) =>
+  faults.push({ kind: "freeze-short", target, from, to });
+
+/** Five attempts at the last two messages run out of time. */
+function failLastTurn(history: History) {
+  loseAnswer(history, LAST);
+  history.turns.reported.pop();
+  for (let attempt = 1; attempt <= 5; attempt++)
+    history.turns.reported.push(turn(attempt < 5 ? "expired" : "failed", [2, 3], 27_200 + attempt * 3000));
+}
 
 const BREACHES: Record<string, Record<string, Change>> = {
   "every inbound message is logged once": {
@@ -157,6 +216,55 @@ const BREACHES: Record<string, Record<string, Change>> = {
     "an ack refused": (h) => h.acks.push({ text: "6", at: 4300, unexpected: "404" }),
   },
   "no scheduled send is early": { "by a millisecond": (h) => h.shown.splice(-1, 1) && show(h, "7", 5, 1099) },
+  "the replicas answer every message": {
+    "no answer": (h) => loseAnswer(h, LAST),
+    "one of a burst left out": (h) => [loseAnswer(h, FIRST), answer(h, [1], 1500)],
+    "an answer dropped as superseded, and not made again": (h) => loseAnswer(h, FIRST, "superseded"),
+    "a turn that only expired": (h) => [loseAnswer(h, LAST), h.turns.reported.push(turn("expired", [2, 3], 40_000))],
+    "a failed turn's messages left out of the next": (h) => {
+      failLastTurn(h);
+      freeze(h, "replica-1", 31_000, 35_000);
+      h.turns.written.push({ person: 11, at: 60_000, confirmedAt: 60_050 });
+      answer(h, [4], 61_000);
+    },
+    "answered to another person": (h) => [loseAnswer(h, LAST), answer(h, [2, 3], 31_000, 31_100, 12)],
+    "an answer to what nobody wrote": (h) => answer(h, [99], 40_000),
+  },
+  "no message is answered twice": {
+    "by two replicas": (h) => answer(h, [2, 3], 34_000),
+    "by one answer shown twice": (h) => h.turns.shown.push({ person: 11, text: LAST, at: 31_150, by: "gate-2" }),
+    "again with the next": (h) => [loseAnswer(h, LAST), answer(h, [1, 2, 3], 31_000)],
+  },
+  "no answer is stale": {
+    "made a millisecond after the newer message was confirmed": (h) => answerApart(h, 30_051, 30_060),
+    "overtaken while it was queued": (h) => answerApart(h, 29_500, 32_051),
+    "with only the other gate frozen": (h) => [answerApart(h, 29_500, 35_000), freeze(h, "gate-2", 30_000, 34_900)],
+    "with only the replica frozen": (h) => [answerApart(h, 29_500, 35_000), freeze(h, "replica-1", 30_000, 34_900)],
+    "overtaken well before its gate froze": (h) => [
+      answerApart(h, 29_500, 35_000),
+      freeze(h, "gate-1", 33_000, 34_900),
+    ],
+    "sent long after its gate thawed": (h) => [answerApart(h, 29_500, 35_000), freeze(h, "gate-1", 30_000, 32_000)],
+  },
+  "every answer's outcome is reported truly": {
+    "shown, and not logged": (h) => h.turns.log.pop(),
+    "shown, and logged as dropped": (h) => h.turns.log.splice(-1, 1, event("failed", LAST, 11, 31_200, "superseded")),
+    "logged as sent, and not shown": (h) => h.turns.log.push(event("sent", answerText([2], 29_800), 11, 29_900)),
+    "unknown with no cause": (h) => loseAnswer(h, FIRST, "delivery_unknown"),
+    "failed for no reason": (h) => h.turns.log.push(event("failed", answerText([2], 29_800), 11, 29_900, "expired")),
+  },
+  "every failed turn has a cause": {
+    "no fault": failLastTurn,
+    "only a fault of the other app's webhook": (h) => [
+      failLastTurn(h),
+      h.faults.push({ kind: "webhook-500", target: "webhook", from: 31_000, to: 35_000 }),
+    ],
+    "too few attempts": (h) => {
+      failLastTurn(h);
+      freeze(h, "replica-1", 31_000, 35_000);
+      h.turns.reported.splice(2, 1);
+    },
+  },
   "a lost worker's work moves within 15 s": {
     "a gate's": moveSlowly,
     "a bot never polled again": (h) => {
@@ -182,6 +290,31 @@ test("a send whose outcome was open may go out", () => {
 
 test("a thawed gate may finish the one call that it was writing", () => {
   expect(failuresAfter(arriveLateFrom("gate-1"))).toEqual([]);
+});
+
+const EXCUSES: Record<string, Change> = {
+  "an answer may cross a message while its call is in flight": (h) => answerApart(h, 29_500, 32_050),
+  "a thawed gate may show an answer that it had found fresh before it froze": (h) => {
+    answerApart(h, 29_500, 40_000);
+    freeze(h, "gate-1", 30_000, 35_000);
+    freeze(h, "gate-1", 35_010, 39_900);
+  },
+  "an answer may be shown after a message that the service did not have yet": (h) => {
+    answerApart(h, 35_000, 35_100);
+    h.turns.written[3] = { person: 11, at: 30_000, confirmedAt: 45_000 };
+  },
+  "an answer may be lost if it is reported as unknown": (h) => [
+    loseAnswer(h, FIRST, "delivery_unknown"),
+    h.spoilt.push(FIRST),
+  ],
+  "messages may go unanswered if their turn is reported as failed": (h) => [
+    failLastTurn(h),
+    freeze(h, "replica-1", 31_000, 35_000),
+  ],
+};
+
+test.each(Object.entries(EXCUSES))("%s", (_, change) => {
+  expect(failuresAfter(change)).toEqual([]);
 });
 
 test("every check has a breach below", () => {

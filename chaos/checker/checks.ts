@@ -1,5 +1,6 @@
 import { type History, isByHttp, numberOf } from "../history.ts";
 import { recoveries } from "./recovery.ts";
+import { answersAreReported, everyoneAnswered, failuresHaveCause, neverAnsweredTwice, neverStale } from "./turns.ts";
 import { caughtByFreeze, causeOf, groupBy, type Views, viewsOf } from "./views.ts";
 import { neverEarly, turnsAreHeld } from "./waiting.ts";
 
@@ -124,6 +125,11 @@ const CHECKS = {
   "every HTTP send gets 202 or 503, and in the end 202": sendsGetThrough,
   "a held turn keeps its conversation waiting": turnsAreHeld,
   "no scheduled send is early": neverEarly,
+  "the replicas answer every message": everyoneAnswered,
+  "no message is answered twice": neverAnsweredTwice,
+  "no answer is stale": neverStale,
+  "every answer's outcome is reported truly": answersAreReported,
+  "every failed turn has a cause": failuresHaveCause,
   "a lost worker's work moves within 15 s": movesInTime,
   "no process exits by itself": ({ exits }) => exits,
 } satisfies Record<string, Check>;

@@ -1,6 +1,7 @@
-import { type History, numberOf } from "../history.ts";
+import { type History, isOutcome, numberOf } from "../history.ts";
 import { recoveries } from "./recovery.ts";
-import { caughtByFreeze, causeOf, groupBy, viewsOf } from "./views.ts";
+import { answersOf, crossings } from "./turns.ts";
+import { caughtByFreeze, causeOf, groupBy, messagesOf, viewsOf } from "./views.ts";
 
 function tally<Item>(items: Item[], keyOf: (item: Item) => string): string {
   const counts = [...groupBy(items, keyOf)].map(([key, { length }]) => `${key} ${length}`);
@@ -12,6 +13,20 @@ function spread(times: number[]): string {
   const [median, longest] = [sorted[Math.floor(sorted.length / 2)], sorted.at(-1)];
   if (median === undefined || longest === undefined) return "none";
   return `median ${median.toFixed(1)} s, longest ${longest.toFixed(1)} s (${sorted.length})`;
+}
+
+function ofTurns({ turns, faults }: History): string[] {
+  const struck = faults.filter(({ target }) => target.startsWith("replica"));
+  const outcomes = messagesOf(turns.log).filter(isOutcome);
+  const waits = answersOf(turns).map(({ numbers, at }) => at - (turns.written[Math.max(...numbers)]?.at ?? at));
+  return [
+    `Messages to the replicas: ${turns.written.length}`,
+    `  faults of a replica: ${struck.length}, of which ${struck.filter(({ inTurn }) => inTurn).length} struck in a turn`,
+    `  turns: ${tally(turns.reported, ({ status }) => status)}`,
+    `  answers: ${tally(outcomes, ({ error }) => error ?? "sent")}`,
+    `  from a person's last message to the answer: ${spread(waits)}`,
+    `  answers shown after a newer message was confirmed, by how long: ${spread(crossings(turns).map(({ at, newerAt }) => at - newerAt))}`,
+  ];
 }
 
 /** What a run came to, as lines to print. */
@@ -38,6 +53,7 @@ export function figures(history: History): string[] {
     `Outcomes: ${tally(outcomes, ({ error }) => error ?? "sent")}`,
     `  unknown by cause: ${tally(unknowns, (unknown) => causeOf(views, unknown) ?? "none")}`,
     `  of the unknown, ${unknownButShown.length} were shown, ${caughtByFreeze(views).size} of them late by a thawed gate`,
+    ...ofTurns(history),
     "Recovery:",
     ...[...groupBy(recoveries(views), ({ of }) => of)]
       .map(([of, times]) => {

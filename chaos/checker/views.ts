@@ -1,4 +1,4 @@
-import { type History, isOutcome } from "../history.ts";
+import { type History, isOutcome, type LoggedEvent } from "../history.ts";
 
 export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
@@ -13,12 +13,16 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): M
 
 const THAW_MS = 1000;
 
+/** The events that are about a message, each with that message's fields. */
+export const messagesOf = (log: LoggedEvent[]) =>
+  log.flatMap((event) => (event.message ? [{ ...event, ...event.message }] : []));
+
 export type Views = ReturnType<typeof viewsOf>;
 
 /** A history, with its records found by text. */
 export function viewsOf(history: History) {
   const { log, shown, attempts, posts } = history;
-  const messages = log.flatMap((event) => (event.message ? [{ ...event, ...event.message }] : []));
+  const messages = messagesOf(log);
   const received = messages.filter(({ type }) => type === "message.received");
   const outcomes = messages.filter(isOutcome);
   const byText = <Item extends { text: string }>(items: Item[]) => groupBy(items, ({ text }) => text);

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { newSecret } from "@switchboard/cli/system/files";
 import { lastingPort } from "./ports.ts";
@@ -6,6 +7,8 @@ import { COMMAND, createRoleProcess, type RoleProcess } from "./role-process.ts"
 import { startPostgres, startRedis } from "./servers.ts";
 
 export const ROLES = ["api", "gate", "dispatcher", "poller"];
+export const REPLICAS = 3;
+const REPLICA = fileURLToPath(new URL("../traffic/replica.ts", import.meta.url));
 const UNLIMITED = "1000000000";
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
@@ -18,7 +21,10 @@ interface Options {
   onStop(step: () => Promise<unknown>): void;
 }
 
-/** Two processes of each role, and one app. Only rate limits are raised: every timeout and lease is the real one. */
+/**
+ * Two processes of each role, an app for the echoes, and an app whose replicas claim turns. Only rate limits are raised:
+ * every timeout and lease of the service is the real one.
+ */
 export async function startCluster({ dataDir, telegramUrl, onBadExit, onStop }: Options) {
   const redis = await startRedis(dataDir);
   onStop(redis.stop);
@@ -37,21 +43,29 @@ export async function startCluster({ dataDir, telegramUrl, onBadExit, onStop }: 
   const run = (...args: string[]) =>
     promisify(execFile)(process.execPath, [COMMAND, ...args], { env: shared, cwd: dataDir });
   await run("migrate");
-  const key: string = JSON.parse((await run("apps", "create", "--name", "Chaos", "--json")).stdout).live_key;
+  const createApp = async (name: string): Promise<string> =>
+    JSON.parse((await run("apps", "create", "--name", name, "--json")).stdout).live_key;
+  const [key, turnsKey] = await Promise.all([createApp("Echoes"), createApp("Turns")]);
 
   const serverWasAwaySince = (time: number) => postgres.wasAwaySince(time) || redis.wasAwaySince(time);
   const processes = new Map<string, RoleProcess>();
+  const add = (name: string, args: string[], env: Record<string, string>) =>
+    processes.set(name, createRoleProcess({ name, args, env, dataDir, serverWasAwaySince, onBadExit }));
   const apis: string[] = [];
   for (const role of ROLES) {
     for (const name of [`${role}-1`, `${role}-2`]) {
       const port = await lastingPort();
       if (role === "api") apis.push(`http://127.0.0.1:${port}`);
       // The path tells the mock which process is calling.
-      const env = { ...shared, PORT: `${port}`, TELEGRAM_API_ROOT: `${telegramUrl}/${name}` };
-      processes.set(name, createRoleProcess({ name, role, env, dataDir, serverWasAwaySince, onBadExit }));
+      add(name, [COMMAND, "serve", role], { ...shared, PORT: `${port}`, TELEGRAM_API_ROOT: `${telegramUrl}/${name}` });
     }
+  }
+  for (let index = 0; index < REPLICAS; index++) {
+    // Each stays with one api, so a fault of that api cuts it off from the turns that it holds.
+    const env = { SWITCHBOARD_URL: apis[index % apis.length] ?? "", SWITCHBOARD_KEY: turnsKey };
+    add(`replica-${index + 1}`, ["--import", import.meta.resolve("tsx"), REPLICA], env);
   }
   onStop(() => Promise.all([...processes.values()].map((each) => each.retire())));
   await Promise.all([...processes.values()].map((each) => each.start()));
-  return { postgres, redis, processes, apis, key };
+  return { postgres, redis, processes, apis, key, turnsKey };
 }

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { EventEmitter, once } from "node:events";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,7 +17,8 @@ const READY_WITHIN_MS = 60_000;
 
 interface Options {
   name: string;
-  role: string;
+  /** What Node is to run. It must log `"msg":"ready"` once it is up. */
+  args: string[];
   env: Record<string, string>;
   dataDir: string;
   /** A role refuses to start without its servers, and is then started again, as a supervisor would. */
@@ -27,8 +29,9 @@ interface Options {
 export type RoleProcess = ReturnType<typeof createRoleProcess>;
 
 /** One place in the cluster, which a succession of processes fills. */
-export function createRoleProcess({ name, role, env, dataDir, serverWasAwaySince, onBadExit }: Options) {
+export function createRoleProcess({ name, args, env, dataDir, serverWasAwaySince, onBadExit }: Options) {
   const logFile = join(dataDir, `${name}.log`);
+  const outputs = new EventEmitter();
   let child: ChildProcess | undefined;
   let ended: Promise<unknown> = Promise.resolve();
   let isAskedToEnd = false;
@@ -36,8 +39,8 @@ export function createRoleProcess({ name, role, env, dataDir, serverWasAwaySince
 
   /** Gives whether the process came up. */
   function launch(): Promise<boolean> {
-    const args = ["-c", DIE_WITH_PARENT, "sh", process.execPath, COMMAND, "serve", role];
-    const started = spawn("/bin/sh", args, { env, cwd: dataDir, detached: true });
+    const script = ["-c", DIE_WITH_PARENT, "sh", process.execPath, ...args];
+    const started = spawn("/bin/sh", script, { env, cwd: dataDir, detached: true });
     child = started;
     isAskedToEnd = false;
     const overdue = setTimeout(() => started.kill("SIGKILL"), READY_WITHIN_MS);
@@ -47,6 +50,7 @@ export function createRoleProcess({ name, role, env, dataDir, serverWasAwaySince
       for (const output of [started.stdout, started.stderr]) {
         output.on("data", (chunk: Buffer) => {
           appendFileSync(logFile, chunk);
+          if (chunk.includes('"msg":"thinking"')) outputs.emit("thinking");
           if (isReady || !chunk.includes('"msg":"ready"')) return;
           isReady = true;
           clearTimeout(overdue);
@@ -82,6 +86,9 @@ export function createRoleProcess({ name, role, env, dataDir, serverWasAwaySince
       }
     },
     end,
+    /** For a replica: waits until it begins a turn, and gives whether it did in time. */
+    beginsTurn: (withinMs: number) =>
+      once(outputs, "thinking", { signal: AbortSignal.timeout(withinMs) }).then(Boolean, () => false),
     freeze: () => child?.kill("SIGSTOP"),
     thaw: () => child?.kill("SIGCONT"),
     retire() {

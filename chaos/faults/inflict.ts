@@ -11,6 +11,9 @@ interface Targets {
   webhook: Webhook;
 }
 
+/** How long a fault waits for its replica to begin a turn. An idle replica has nothing to lose. */
+const AMBUSH_MS = 5000;
+
 type Steps = [harm: () => unknown, heal: () => unknown];
 
 function stepsOf({ kind, target, share, hangMs }: PlannedFault, { cluster, telegram, webhook }: Targets): Steps {
@@ -49,11 +52,13 @@ export async function inflict(plan: PlannedFault[], targets: Targets, onOver: (f
     for (const fault of plan.filter((each) => each.target === target)) {
       await sleep(Math.max(started + fault.atMs - Date.now(), 0));
       const [harm, heal] = stepsOf(fault, targets);
+      const replica = target.startsWith("replica") ? targets.cluster.processes.get(target) : undefined;
+      const inTurn = await replica?.beginsTurn(AMBUSH_MS);
       const from = Date.now();
       await harm();
       await sleep(fault.durationMs);
       await heal();
-      onOver({ kind: fault.kind, target, from, to: Date.now() });
+      onOver({ kind: fault.kind, target, from, to: Date.now(), inTurn });
     }
   }
 

@@ -11,7 +11,15 @@ test("a seed gives one plan", () => {
 });
 
 test("the short run has every kind of fault", () => {
-  for (let seed = 0; seed < 20; seed++) expect(new Set(plan(seed, 24).map(({ kind }) => kind)).size).toBe(16);
+  for (let seed = 0; seed < 20; seed++) expect(new Set(plan(seed, 28).map(({ kind }) => kind)).size).toBe(16);
+});
+
+test("the short run kills, stops and freezes replicas, and spares none", () => {
+  for (let seed = 0; seed < 20; seed++) {
+    const faults = plan(seed, 28).filter(({ target }) => target.startsWith("replica"));
+    expect(faults.map(({ kind }) => kind).sort()).toEqual(["freeze-long", "freeze-short", "kill", "term"]);
+    expect(new Set(faults.map(({ target }) => target))).toEqual(new Set(["replica-1", "replica-2", "replica-3"]));
+  }
 });
 
 test("a plan can be narrowed to kinds, families and roles", () => {

@@ -1,11 +1,12 @@
-import { ROLES } from "../cluster/cluster.ts";
+import { REPLICAS, ROLES } from "../cluster/cluster.ts";
 import type { Random } from "../random.ts";
 
 /** How long each kind lasts, in milliseconds. For what is killed, that is the time until it is started again. */
 const DURATIONS = {
   kill: [0, 3000],
   term: [0, 1000],
-  // Either side of the 9 s lease. A long one may outlast the 15 s, so that a thaw cannot pass for a takeover.
+  // Either side of a worker's 9 s lease. A long one may outlast the 15 s, so that a thaw cannot pass for a takeover.
+  // A short one may or may not outlast a replica's lease.
   "freeze-short": [1000, 6000],
   "freeze-long": [11_000, 19_000],
   "redis-empty": [0, 0],
@@ -42,7 +43,7 @@ export interface PlannedFault {
 
 interface Card {
   kind: Kind;
-  /** A role, a server or a mock. */
+  /** A role, `replica`, a server or a mock. */
   on: string;
 }
 
@@ -52,9 +53,10 @@ function deal(random: Random): Card[] {
   const round = (shift: number) =>
     PROCESS_KINDS.map((kind, index) => ({ kind, on: roles[(index + shift) % roles.length] ?? "" }));
   const others = KINDS.filter((kind) => !PROCESS_KINDS.includes(kind)).map((kind) => ({ kind, on: familyOf(kind) }));
+  const replicas = PROCESS_KINDS.map((kind) => ({ kind, on: "replica" }));
   const rest = random.shuffled([1, 2, 3].flatMap(round));
   // Spread out, since a dozen process faults in a row would leave little running.
-  return random.shuffled([...round(0), ...others, ...rest.splice(0, 8)]).concat(rest);
+  return random.shuffled([...round(0), ...replicas, ...others, ...rest.splice(0, 8)]).concat(rest);
 }
 
 const familyOf = (kind: string) => kind.replace(/-.*/, "");
@@ -80,7 +82,8 @@ export function planFaults(random: Random, { count, gapMs, only }: Wanted): Plan
 
   const turns = new Map<string, number>();
   return cards.slice(0, count).map(({ kind, on }, index) => {
-    const turn = (turns.get(on) ?? random.between(0, 1)) + 1;
+    const processes = on === "replica" ? REPLICAS : ROLES.includes(on) ? 2 : 0;
+    const turn = (turns.get(on) ?? random.between(0, 5)) + 1;
     turns.set(on, turn);
     const [shortest, longest] = DURATIONS[kind];
     // Some hangs outlast the caller's timeout: 10 s for a webhook, 20 s for a send.
@@ -88,7 +91,7 @@ export function planFaults(random: Random, { count, gapMs, only }: Wanted): Plan
     const longHangMs = on === "telegram" && isFarFromEnd ? 22_000 : 11_000;
     return {
       kind,
-      target: ROLES.includes(on) ? `${on}-${1 + (turn % 2)}` : on,
+      target: processes > 0 ? `${on}-${1 + (turn % processes)}` : on,
       atMs: index * gapMs + random.between(gapMs / 3, gapMs),
       durationMs: random.between(shortest, longest),
       share: random.chance(0.5) && !SPOILING_KINDS.includes(kind) ? 1 : 0.1,

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { LoggedEvent } from "../history.ts";
+import type { LoggedEvent, ReportedTurn } from "../history.ts";
 
 export interface Access {
   apis: string[];
@@ -41,6 +41,30 @@ export async function readLog(access: Access, log: LoggedEvent[]): Promise<void>
     log.push(...page.data.map(toLoggedEvent));
     hasMore = page.has_more;
   }
+}
+
+interface ApiTurn extends Pick<ReportedTurn, "id" | "status"> {
+  messages: { text: string }[];
+  created_at: string;
+  expires_at: string;
+}
+
+/** The app's turns, or those with one status. */
+export async function readTurns(access: Access, status?: string): Promise<ReportedTurn[]> {
+  const turns: ApiTurn[] = [];
+  for (let hasMore = true; hasMore; ) {
+    const path = `/v1/turns?limit=100&after=${turns.at(-1)?.id ?? ""}${status ? `&status=${status}` : ""}`;
+    const page = await call<{ data: ApiTurn[]; has_more: boolean }>(access, path);
+    turns.push(...page.data);
+    hasMore = page.has_more;
+  }
+  return turns.map(({ id, status, messages, created_at, expires_at }) => ({
+    id,
+    status,
+    messages: messages.map(({ text }) => Number(text)),
+    from: Date.parse(created_at),
+    expiresAt: Date.parse(expires_at),
+  }));
 }
 
 export function toLoggedEvent(event: ApiEvent): LoggedEvent {

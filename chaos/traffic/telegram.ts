@@ -6,7 +6,7 @@ type Call = Exchange<{ offset?: number; timeout?: number; chat_id: number; text:
 
 interface Bot {
   /** Those not yet confirmed. */
-  updates: { update_id: number; message: object }[];
+  updates: { update_id: number; message: object; onConfirmed?(): void }[];
   waiting?: { call: Call; timer: NodeJS.Timeout };
 }
 
@@ -19,11 +19,15 @@ interface Trouble {
 
 export type Telegram = Awaited<ReturnType<typeof startTelegram>>;
 
+/** The bots of the app that echoes are numbered from 1. */
+export const BOTS = 6;
+export const TURNS_BOT = BOTS + 1;
+
 const PAGE = 100;
 const failure = (error_code: number, description: string) => ({ ok: false, error_code, description });
 
 /** A Bot API that forgets confirmed updates and allows one poll at a time, as the real one does. */
-export async function startTelegram({ shown, spoilt, polls }: History, random: Random) {
+export async function startTelegram({ shown, spoilt, polls, turns }: History, random: Random) {
   const bots = new Map<number, Bot>();
   let lastId = 0;
   let trouble: Trouble | undefined;
@@ -40,13 +44,14 @@ export async function startTelegram({ shown, spoilt, polls }: History, random: R
     polls.push({ bot: id, by, at: Date.now() });
     endPoll(bot, 409, failure(409, "Conflict: terminated by other getUpdates request"));
     const { offset = 0, timeout = 0 } = call.body;
+    for (const { update_id, onConfirmed } of bot.updates) if (update_id < offset) onConfirmed?.();
     bot.updates = bot.updates.filter(({ update_id }) => update_id >= offset);
     bot.waiting = { call, timer: setTimeout(endPoll, timeout * 1000, bot) };
     if (bot.updates.length > 0) endPoll(bot);
   }
 
-  function send({ body: { chat_id, text }, answer }: Call, by: string) {
-    shown.push({ person: chat_id, text, by, at: Date.now() });
+  function send({ body: { chat_id, text }, answer }: Call, bot: number, by: string) {
+    (bot === TURNS_BOT ? turns.shown : shown).push({ person: chat_id, text, by, at: Date.now() });
     const result = { message_id: ++lastId, date: 1, chat: { id: chat_id, type: "private" }, text };
     // A slow answer means that a fault nearly always finds calls in flight.
     setTimeout(answer, random.between(10, 60), 200, { ok: true, result });
@@ -55,7 +60,7 @@ export async function startTelegram({ shown, spoilt, polls }: History, random: R
   function serve(call: Call) {
     const [, by = "", bot, method] = /^\/?(.*)\/bot(\d+):.*\/(\w+)$/.exec(call.path) ?? [];
     const id = Number(bot);
-    if (method === "sendMessage") send(call, by);
+    if (method === "sendMessage") send(call, id, by);
     else if (method === "getUpdates") poll(call, id, by);
     else call.answer(200, { ok: true, result: { id, is_bot: true, first_name: "Bot", username: `chaos${id}_bot` } });
   }
@@ -85,12 +90,12 @@ export async function startTelegram({ shown, spoilt, polls }: History, random: R
     setTrouble(next?: Trouble) {
       trouble = next;
     },
-    write(botId: number, person: number, text: string) {
+    write(botId: number, person: number, text: string, onConfirmed?: () => void) {
       const bot = bots.get(botId);
       if (!bot) throw new Error(`Nobody polls bot ${botId}`);
       const from = { id: person, is_bot: false, first_name: `Person ${person}` };
       const message = { message_id: ++lastId, date: 1, from, chat: { ...from, type: "private" }, text };
-      bot.updates.push({ update_id: lastId, message });
+      bot.updates.push({ update_id: lastId, message, onConfirmed });
       if (bot.waiting) queueMicrotask(() => endPoll(bot));
     },
   };
