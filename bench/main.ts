@@ -9,6 +9,9 @@ import { startup } from "./startup.ts";
 import { steady } from "./steady.ts";
 import { stored } from "./stored.ts";
 import { streams } from "./streams.ts";
+import { claimFromBacklog } from "./turns/backlog.ts";
+import { idleClaims } from "./turns/idle.ts";
+import { turnLatency } from "./turns/latency.ts";
 import { uploadMemory } from "./uploads.ts";
 
 const WORKLOADS: Record<string, () => Promise<void>> = {
@@ -22,11 +25,16 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   resume,
   streams,
   "idle-bots": idleBots,
+  "turns-latency": turnLatency,
+  "turns-idle": idleClaims,
+  "turns-backlog": claimFromBacklog,
   stored,
   steady,
 };
 
-const chosen = process.argv.slice(2);
+const TURNS = Object.keys(WORKLOADS).filter((name) => name.startsWith("turns-"));
+
+const chosen = process.argv.slice(2).flatMap((name) => (name === "turns" ? TURNS : name));
 const unknown = chosen.find((name) => !(name in WORKLOADS));
 if (unknown) {
   console.error(`There is no workload called ${unknown}: choose from ${Object.keys(WORKLOADS).join(", ")}.`);
