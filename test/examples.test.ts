@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
+import { buffer, json } from "node:stream/consumers";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "./support/cluster.ts";
@@ -11,18 +11,83 @@ import { describeWith } from "./support/programs.ts";
 const cluster = useCluster();
 afterEach(stopProcesses);
 
-/** Starts an example, and has a person open the link that it prints. */
-async function meet(file, env = {}) {
-  const agent = spawnNode([projectPath("examples", file)], {
+const start = (file, env) =>
+  spawnNode([projectPath("examples", file)], {
     env: { SWITCHBOARD_URL: cluster.url, ...env },
     program: file.endsWith(".py") ? "python3" : undefined,
   });
-  const [, link] = await agent.waitFor(/Open (\S+) and say/);
+
+/** Starts an example, and has a person open the link that it prints. */
+async function meet(file, env = {}) {
+  const agent = start(file, env);
+  const [, link] = await agent.waitFor(/Open (\S+) and (tap|say)/);
   const person = cluster.person();
   await person.say(`/start ${new URL(link).searchParams.get("start")}`);
   await person.next();
   return { agent, person };
 }
+
+/** Stands between an agent and the service. Each answer to a turn first meets the next of `faults`. */
+async function startProxy() {
+  const faults = [];
+  const server = createServer(async (request, response) => {
+    const { method, url, headers } = request;
+    const body = method === "POST" ? await buffer(request) : undefined;
+    const gone = new AbortController();
+    response.on("close", () => gone.abort());
+    const call = (path, init) =>
+      fetch(cluster.url + path, { ...init, headers: { authorization: headers.authorization }, signal: gone.signal });
+    const pass = () => call(url, { method, body });
+    const untilClosed = () => call(url.replace("/answer", "?wait=30"));
+    try {
+      const answer = await ((url.endsWith("/answer") && faults.shift()) || pass)({ pass, untilClosed });
+      const text = await answer.text();
+      response.writeHead(answer.status, { "retry-after": "1" }).end(text);
+    } catch {
+      response.destroy();
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, faults };
+}
+
+function testClaiming(file, replyTo) {
+  test("answers once through a restart, an interruption, a 429, a 503 and a lost response", async () => {
+    const { url, faults } = await startProxy();
+    const { person } = await meet(file, { SWITCHBOARD_URL: url });
+    await person.act({ photo: true, caption: "café 👋" });
+    expect((await person.next()).text).toBe(replyTo("[image] café 👋"));
+
+    await cluster.stopRole("api");
+    await person.say("one");
+    const busy = (status) => () => Response.json({ error: { message: "Busy.", retry_after: 1 } }, { status });
+    const interrupt = async ({ pass, untilClosed }) => {
+      await person.say("two");
+      await untilClosed();
+      return pass();
+    };
+    const lose = ({ pass }) => pass().then(() => Promise.reject());
+    faults.push(interrupt, busy(429), busy(503), lose);
+    await cluster.start("api");
+    expect((await person.next()).text).toBe(replyTo("one\ntwo"));
+    // A conversation keeps its order, so a second answer would come before this one.
+    await person.say("three");
+    expect((await person.next()).text).toBe(replyTo("three"));
+    expect(faults).toEqual([]);
+  });
+
+  test("ends, and says why, if its key is wrong", async () => {
+    const { exited } = start(file, { SWITCHBOARD_KEY: "fk_test_wrong" });
+    expect(await exited).toMatchObject({ code: 1, stderr: expect.stringContaining("API key") });
+  });
+}
+
+describe("the echo agent", () => testClaiming("echo/agent.mjs", (text) => text));
+
+describeWith("python3", "install Python 3")("the Python agent", () =>
+  testClaiming("python/agent.py", (text) => `You said: ${text}`),
+);
 
 test("the stream agent echoes, also after the api restarts", async () => {
   const { person } = await meet("stream/agent.mjs");
@@ -33,8 +98,16 @@ test("the stream agent echoes, also after the api restarts", async () => {
   expect(await person.nextTexts(2)).toEqual(["Hello 👋", "again"]);
 });
 
-function testWebhook(file, converse) {
-  test("makes a key, registers itself and answers", async () => converse((await meet(file)).person));
+describe("the webhook agent", () => {
+  const file = "webhook/agent.mjs";
+
+  test("makes a key, registers itself and answers", async () => {
+    const { person } = await meet(file);
+    await person.say("Good morning ☕");
+    expect((await person.next()).text).toBe("What can I get you?");
+    await person.act({ tap: "Tea" });
+    expect((await person.next()).text).toBe("One tea, coming up.");
+  });
 
   test("takes only what is signed and fresh, and removes its endpoint on Ctrl-C", async () => {
     const { test: app } = await cluster.operatorApp();
@@ -61,7 +134,7 @@ function testWebhook(file, converse) {
     expect((await agent.pressCtrlC()).code).toBe(0);
     expect(await endpoints()).toEqual([]);
   });
-}
+});
 
 describe("the LLM agent", () => {
   /** An endpoint that gives back the last message, unless the test has put a handler in `script`. */
@@ -107,8 +180,8 @@ describe("the LLM agent", () => {
     const paragraphs = ["a", "b"].map((letter) => letter.repeat(3000));
     say(paragraphs.join("\n\n"));
     expect(await person.nextTexts(2)).toEqual(paragraphs);
-    await person.say("third");
-    expect((await person.next()).text).toBe("third");
+    await person.act({ photo: true, caption: "third" });
+    expect((await person.next()).text).toBe("[image] third");
     const { messages, ...request } = model.requests.at(-1);
     expect(request).toEqual({
       url: "/v1/chat/completions",
@@ -120,7 +193,7 @@ describe("the LLM agent", () => {
       { role: "user", content: "first" },
       { role: "user", content: "second" },
       { role: "assistant", content: paragraphs.join("\n\n") },
-      { role: "user", content: "third" },
+      { role: "user", content: "[image] third" },
     ]);
   });
 
@@ -145,20 +218,3 @@ describe("the LLM agent", () => {
     expect(await exited).toMatchObject({ code: 1, stderr: expect.stringContaining("Set OPENAI_BASE_URL") });
   });
 });
-
-describe("the webhook agent", () =>
-  testWebhook("webhook/agent.mjs", async (person) => {
-    await person.say("Good morning ☕");
-    const { text } = await person.next();
-    expect(text).toBe("What can I get you?");
-    await person.act({ tap: "Tea" });
-    expect((await person.next()).text).toBe("One tea, coming up.");
-  }));
-
-describeWith("python3", "install Python 3")("the Python agent", () =>
-  testWebhook("python/agent.py", async (person) => {
-    await person.say("café 👋");
-    await person.act({ photo: true });
-    expect(await person.nextTexts(2)).toEqual(["You said: café 👋", "I can only read text."]);
-  }),
-);

@@ -41,6 +41,10 @@ test("--version is the package's", async () => {
   expect((await run(command(), ["--version"], { cwd: project })).stdout).toBe(`${version}\n`);
 });
 
+test("the changelog that the README names is installed", async () => {
+  expect(await readdir(join(project, "node_modules", "switchboard"))).toContain("CHANGELOG.md");
+});
+
 test("up serves its pages, and the example that it points to carries a round trip", async () => {
   const env = { ...(await freePorts()), ...(await sharedServers()) };
   const up = spawnNode([command(), "up"], { cwd: project, env });

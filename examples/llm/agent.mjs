@@ -1,6 +1,6 @@
 // A chat assistant on any OpenAI-compatible endpoint. Run it beside `npm start`:
 // OPENAI_BASE_URL=http://127.0.0.1:11434/v1 OPENAI_MODEL=llama3.2 node examples/llm/agent.mjs
-import { Switchboard, textOf, turnStream } from "@switchboard/client";
+import { Switchboard, turnStream } from "@switchboard/client";
 
 const { OPENAI_BASE_URL, OPENAI_MODEL, OPENAI_API_KEY } = process.env;
 if (!OPENAI_BASE_URL || !OPENAI_MODEL) {
@@ -10,10 +10,7 @@ if (!OPENAI_BASE_URL || !OPENAI_MODEL) {
 const completions = `${OPENAI_BASE_URL.replace(/\/+$/, "")}/chat/completions`;
 const SYSTEM = "You are a helpful assistant in a chat app. Keep your answers short. You may use markdown.";
 
-const toChat = (message) => ({
-  role: message.direction === "in" ? "user" : "assistant",
-  content: textOf(message) || `(${message.content.type})`,
-});
+const toChat = ({ direction, text }) => ({ role: direction === "in" ? "user" : "assistant", content: text });
 
 /** The data of each server-sent event. A chunk may end in the middle of a line. */
 async function* dataOf(body) {
@@ -27,7 +24,7 @@ async function* dataOf(body) {
 
 /** Switchboard keeps the conversation, so the agent stores nothing. `signal` stops the model when they write again. */
 async function* answer({ history, messages, signal }) {
-  const chat = [{ role: "system", content: SYSTEM }, ...[...history.slice(-20), ...messages].map(toChat)];
+  const chat = [{ role: "system", content: SYSTEM }, ...[...history, ...messages].map(toChat)];
   const response = await fetch(completions, {
     method: "POST",
     headers: {
@@ -49,7 +46,7 @@ async function* answer({ history, messages, signal }) {
 
 const key = process.env.SWITCHBOARD_KEY ?? (await new Switchboard().sandbox.createKey({ name: "Assistant" })).key;
 const sb = new Switchboard({ key });
-const turns = turnStream(sb, answer, { mergeWindowMs: 300 });
+const turns = turnStream(sb, answer, { mergeWindowMs: 300, history: 20 });
 await turns.ready;
 for await (const { address } of sb.senders.list()) console.log(`Open ${address.link} and say something.`);
 await turns.done;

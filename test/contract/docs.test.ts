@@ -66,6 +66,12 @@ describe("the site", () => {
     for (const { method, path } of operations) expect(text).toContain(`\`${method} ${path}\``);
     for (const type of EVENT_TYPES) expect(text).toContain(`\`${type}\``);
   });
+
+  test("llms.txt begins with a key, a claim and an answer", async () => {
+    const { text } = await get("/llms.txt");
+    const called = [...text.matchAll(/^ *curl .*?(\/v1\/\S+)/gm)].map(([, path]) => path);
+    expect(called.slice(0, 3)).toEqual(["/v1/sandbox/keys", "/v1/turns/claim", "/v1/turns/$TURN/answer"]);
+  });
 });
 
 describe("the pages on errors", () => {

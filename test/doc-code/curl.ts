@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { parseArgs, promisify } from "node:util";
 import { expect } from "vitest";
 import { operations } from "../support/contract.ts";
+import { turnsOf } from "../support/turns.ts";
 
 const PNG = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
@@ -52,8 +53,8 @@ export async function prepareCurl(cluster, folder) {
     // The cluster must not look up or call a host outside the test.
     "https://agent.example.com": cluster.simulator.url,
   };
-  const fill = (word) =>
-    Object.entries(samples)
+  const fill = (word, own) =>
+    Object.entries({ ...own, ...samples })
       .reduce((filled, [sample, real]) => filled.replaceAll(sample, real), word)
       .replace(/\$([A-Z_]+)/g, (_, name) => variables[name] ?? expect.fail(`Nothing fills in $${name}.`))
       .replace(/"(\w+)": "…"/g, (_, field) => `"${field}": "${number[field]}"`)
@@ -62,8 +63,19 @@ export async function prepareCurl(cluster, folder) {
       );
   const isOurs = (url) => [cluster.url, cluster.simulator.url].includes(new URL(url).origin);
 
+  /** A turn is taken once, so each command about one gets a new person who has written. */
+  async function prepareTurn(command) {
+    const namesTurn = /turn_…|\$TURN/.test(command);
+    if (!namesTurn && !command.includes("/v1/turns/claim")) return {};
+    await (await cluster.join(owner.test)).person.say("Hello");
+    if (!namesTurn) return {};
+    const { id, conversation } = await turnsOf(owner.test).next();
+    return { "turn_…": id, $TURN: id, $CONVERSATION: conversation.id };
+  }
+
   return async (written) => {
-    const args = written.map(fill);
+    const own = await prepareTurn(written.join(" "));
+    const args = written.map((word) => fill(word, own));
     const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
     const named = [...positionals, ...(values.data?.match(/https?:\/\/[^"\s]+/g) ?? [])];
     for (const url of named) expect(isOurs(url), `${url} is neither the service nor the simulator`).toBe(true);
@@ -74,6 +86,7 @@ export async function prepareCurl(cluster, folder) {
     // Nobody approves the device here, and that is the answer for which the manual says to poll.
     if (stdout.includes("authorization_pending")) return;
     expect(stdout).toMatch(/\n2\d\d$/);
+    if (positionals[0].endsWith("/v1/turns/claim")) expect(stdout).toContain('"id":"turn_');
     expect(stdout, "MCP refuses with a 200").not.toContain('"error":{');
   };
 }

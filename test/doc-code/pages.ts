@@ -24,6 +24,7 @@ export function codeOf(page, markdown = read(page)) {
 export const PAGES = [
   "README.md",
   "CONTRIBUTING.md",
+  "CHANGELOG.md",
   ...filesIn("packages", "README.md"),
   ...filesIn("docs", ".md"),
   ...filesIn("examples", ".md"),
