@@ -28,5 +28,6 @@ for (;;) {
     // If they have written again meanwhile, this is refused, and the next turn has all their messages.
     const { error } = await call("POST", `/v1/turns/${id}/answer`, { reply: text });
     if (!error) console.log(`Echoed ${JSON.stringify(text)}`);
+    else if (error.type !== "outside_window") await call("POST", `/v1/turns/${id}/release`, { error: error.message });
   }
 }

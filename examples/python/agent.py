@@ -28,4 +28,5 @@ while True:
     claimed = post("/v1/turns/claim", {"wait": 30}) or sys.exit(1)
     for turn in claimed["data"]:
         # If the person has written again meanwhile, this is refused, and the next turn has all their messages.
-        post(f"/v1/turns/{turn['id']}/answer", {"reply": f"You said: {turn['text']}"})
+        if not post(f"/v1/turns/{turn['id']}/answer", {"reply": f"You said: {turn['text']}"}):
+            post(f"/v1/turns/{turn['id']}/release", {"error": "The answer was refused."})

@@ -53,7 +53,7 @@ describe("the site", () => {
   });
 
   test("links keep the path of a BASE_URL that has one", () => {
-    const { body } = buildSite("https://example.com/chat", "/chat")("/docs/api");
+    const { body } = buildSite("https://example.com/chat", "/chat")("/docs/agents");
     expect(body).toContain("https://example.com/chat/v1/sandbox/keys");
     expect(body).not.toMatch(/href="\/(?!chat\/)/);
   });

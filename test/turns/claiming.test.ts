@@ -521,6 +521,20 @@ describe("the trace", () => {
     expect((await verdict()).code).toBe("answered");
   });
 
+  test("forgets a refusal once the conversation is handed back, or the turn is answered", async () => {
+    const { next, answer, control, verdict } = await turnChat(cluster);
+    const first = await next();
+    await control("human");
+    expect((await answer(first, { reply: "Too late" })).status).toBe(403);
+    await control("agent");
+    const second = await next();
+    expect((await answer(second, { reply: 5 })).status).toBe(400);
+    await expect.poll(async () => (await verdict()).code).toBe("reply_invalid");
+    wait(1);
+    await answer(second);
+    expect(await verdict()).toEqual({ code: "agent_silent", hint: expect.stringContaining("without a reply") });
+  });
+
   test.each([
     ["a hand-off", () => ({ content: "I'll get a colleague.", then_control: "human" }), "human_in_control"],
     ["a system notice", () => ({ content: "We close at 6.", author: "system" }), "agent_silent"],

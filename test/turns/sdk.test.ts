@@ -311,6 +311,15 @@ test.each([
   expect(await screenOf(person)).toEqual([way === "nothing" ? "Oops" : "When?"]);
 });
 
+test("an empty stream is a failure after a notice from another job", async () => {
+  const { sb, person } = await meet(onStream, async function* (turn) {
+    await sb.messages.send(turn.conversation.id, { content: "Your parcel has shipped.", author: "system" });
+    yield "";
+  });
+  await person.say("A table");
+  expect(await person.nextTexts(2)).toEqual(["Your parcel has shipped.", "Oops"]);
+});
+
 test.each(MOUNTS)(
   "on %s, a stream outlasts a slow tool and its first lease, and say keeps its place",
   async (_, mount) => {

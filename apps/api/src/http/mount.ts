@@ -14,6 +14,8 @@ import { Prepared, type Route } from "./route.ts";
 import { runRoute } from "./run.ts";
 import { withStreamedBodies } from "./streamed-body.ts";
 
+const ENDED = new DOMException("The request has ended", "AbortError");
+
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** Another way in to the routes than with an API key. */
@@ -117,13 +119,29 @@ export function readQuery(request: FastifyRequest): Record<string, unknown> {
   return storable(Object.fromEntries(given.map(([name, value]) => [name.replace(/\[\]$/, ""), value])));
 }
 
+/** A signal searches its listeners on each change, which thousands of waiting requests would make slow. */
+const waitingOn = new WeakMap<AbortSignal, Set<() => void>>();
+
+function listenersOf(stopping: AbortSignal): Set<() => void> {
+  const known = waitingOn.get(stopping);
+  if (known) return known;
+  const listeners = new Set<() => void>();
+  waitingOn.set(stopping, listeners);
+  stopping.addEventListener("abort", () => {
+    for (const listener of listeners) listener();
+  });
+  return listeners;
+}
+
 export function signalOf(reply: FastifyReply, stopping: AbortSignal): AbortSignal {
   const controller = new AbortController();
+  const listeners = listenersOf(stopping);
   const abort = () => {
-    stopping.removeEventListener("abort", abort);
-    controller.abort();
+    listeners.delete(abort);
+    // With no reason given, each would make an error with a stack.
+    controller.abort(ENDED);
   };
-  stopping.addEventListener("abort", abort);
+  listeners.add(abort);
   reply.raw.once("close", abort);
   if (stopping.aborted || reply.raw.closed) abort();
   return controller.signal;

@@ -21,6 +21,14 @@ export function claimsTurns(evidence: Evidence): boolean {
   return isCurrent || turnOfMessage(evidence)?.endpoint_id === null;
 }
 
+/** Whether a refusal no longer explains anything, because a hand-back, a newer turn or an answer has followed it. */
+export function isOutdated({ at, cause }: { at: number; cause: string }, evidence: Evidence): boolean {
+  const turn = evidence.turns.at(-1);
+  if (!turn || !claimsTurns(evidence)) return false;
+  const movedAt = (turn.status === "answered" && turn.ended_at) || turn.created_at;
+  return cause === "human_in_control" || +movedAt > at;
+}
+
 const whyFailed = ({ error }: TurnRow) =>
   error ? `Its holder reported: ${sentence(error)}` : "Its lease ran out with no answer.";
 
@@ -36,10 +44,11 @@ export function judgeClaims(evidence: Evidence): Verdict {
   const { turns, now, lastClaim, availableAt } = evidence;
   const [turn, holder] = [turnOfMessage(evidence), turns.find((it) => isHeld(it, now))];
   if (holder) {
-    const what =
-      holder === turn ? `is open (attempt ${holder.attempt} of ${MAX_ATTEMPTS})` : "began before this message";
+    const until = iso(holder.expires_at);
     return silent(
-      `Turn ${holder.id} ${what}. Its holder has until ${iso(holder.expires_at)} to call \`POST /v1/turns/${holder.id}/answer\`, or the messages are handed out again.`,
+      holder === turn
+        ? `Turn ${holder.id} is open (attempt ${holder.attempt} of ${MAX_ATTEMPTS}). Its holder has until ${until} to call \`POST /v1/turns/${holder.id}/answer\`, or the messages are handed out again.`
+        : `Turn ${holder.id} began before this message. The next turn begins when its holder answers or releases it, and by ${until} at the latest.`,
     );
   }
   if (turn?.status === "answered") return silent(`The agent ended turn ${turn.id} without a reply to this message.`);

@@ -3,7 +3,7 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import type { Evidence } from "./evidence.ts";
 import { judgeHearing } from "./hearing.ts";
 import { asidesSince, hasLeft, isScheduled, remindersSince, repliesTo, setbacksSince, whyQueued } from "./replies.ts";
-import { claimsTurns, judgeFailedTurn } from "./turns.ts";
+import { claimsTurns, isOutdated, judgeFailedTurn } from "./turns.ts";
 import { sentence } from "./wording.ts";
 
 /** Why something that the contact wrote may not have arrived. */
@@ -28,7 +28,7 @@ export function judge(evidence: Evidence): Verdict {
   const isHuman = conversation.control === "human";
   // A late answer was to an earlier message or turn, and a refused agent is how a hand-off should work.
   const expected = ["superseded", claimsTurns(evidence) && "turn_ended", isHuman && "human_in_control"];
-  const setback = setbacks.find(({ cause }) => !expected.includes(cause));
+  const setback = setbacks.find((it) => !expected.includes(it.cause) && !isOutdated(it, evidence));
 
   // As in the dashboard's queue, a conversation that is with staff waits for one of them.
   const answer = replies.findLast((reply) => hasLeft(reply) && (!isHuman || reply.author === "human"));

@@ -79,10 +79,10 @@ export class Replies {
     return draft?.text ?? "";
   }
 
-  /** Whether anything has been sent since the person last wrote, by this turn or by a tool on its own. */
+  /** Whether anything has been sent since the person last wrote, by this turn or by a tool on its own. A notice does not count. */
   async hasSpoken(): Promise<boolean> {
-    const { data } = await this.#inOrder(async () => this.#sb.messages.list(this.#conversation, { limit: 1 }));
-    return data[0]?.direction === "out";
+    const { data } = await this.#inOrder(async () => this.#sb.messages.list(this.#conversation, { limit: 20 }));
+    return data.find(({ author, turn }) => author !== "system" || turn === this.#turn)?.direction === "out";
   }
 
   #beginDraft() {
