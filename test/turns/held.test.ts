@@ -5,7 +5,7 @@ import { endOldWork } from "../../apps/cli/src/operator/old-work.ts";
 import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, subscribeForTest } from "../support/deliveries.ts";
 import { png, uploaded } from "../support/files.ts";
-import { aTime, eventually, pauseRole, unusedId } from "../support/spec.ts";
+import { aTime, eventually, extraRole, pauseRole, unusedId } from "../support/spec.ts";
 import { turnsOf } from "../support/turns.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, tempo: { commandDeadlineMs: 1000 } });
@@ -42,6 +42,22 @@ async function agent(settings, answer = () => 202, kind = "liveChat") {
 }
 
 describe("a held turn", () => {
+  test("keeps a reply whose lease ran out while the gate was slow", async () => {
+    const { person, say, hook } = await agent(SLOW, () => ({ reply: "Late, but whole" }));
+    await pauseRole(cluster, "dispatcher");
+    await extraRole(cluster, "dispatcher", {}, { commandDeadlineMs: 60_000 });
+    const resumeGate = await pauseRole(cluster, "gate");
+    const { redis, redisKey } = cluster.runtime;
+    await redis.del(redisKey("commands"));
+    await say("a");
+    await eventually(() => redis.xlen(redisKey("commands"))).toBe(1);
+    wait(601);
+    await resumeGate();
+    expect((await hook.ended()).error).toBeUndefined();
+    expect((await person.next()).text).toBe("Late, but whole");
+    expect(hook.texts()).toEqual(["a"]);
+  });
+
   test.each(["liveChat", "lineChat", "numberChat"])(
     "ends with its ack; when that is stale, the next turn has all the messages (%s)",
     async (kind) => {

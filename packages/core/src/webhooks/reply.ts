@@ -52,6 +52,8 @@ export async function offerReply(
     return retryAt ? { sent: false, refusal: errors.unavailable().refusal } : askGate(runtime, gate, delivery, reply);
   }
   const offered: Offered = sends.length > 0 ? await askGate(runtime, gate, delivery, reply, turn) : { sent: false };
+  // The lease ran out while the gate was slow. That is our trouble, and the next offer gets a new turn.
+  if (offered.refusal?.channel_code === "turn_ended") return { sent: false, refusal: errors.unavailable().refusal };
   if (offered.sent || (offered.refusal && isPassing(offered.refusal))) return offered;
 
   // The delivery ends here, so its turn cannot stay open for another try.
