@@ -21,8 +21,14 @@ function endPoll(bot: Bot) {
   bot.waitingPoll = undefined;
 }
 
-/** A Bot API that checks nothing. A token is a bot's number, a colon and anything. */
-export async function startTelegram(onSend: (person: number, text: string) => void) {
+/**
+ * A Bot API that checks nothing but `waitSeconds`, which may turn a send away. A token is a bot's number, a colon and
+ * anything.
+ */
+export async function startTelegram(
+  onSend: (person: number, text: string) => void,
+  waitSeconds: (bot: number, person: number) => number = () => 0,
+) {
   const bots = new Map<number, Bot>();
   let lastMessageId = 0;
 
@@ -31,6 +37,12 @@ export async function startTelegram(onSend: (person: number, text: string) => vo
       const id = Number.parseInt(path.slice("/bot".length), 10);
       const succeed = (result: unknown) => answer({ ok: true, result });
       if (path.endsWith("/sendMessage")) {
+        const retry_after = waitSeconds(id, chat_id);
+        if (retry_after)
+          return answer(
+            { ok: false, error_code: 429, description: "Too Many Requests", parameters: { retry_after } },
+            429,
+          );
         onSend(chat_id, text);
         succeed({ message_id: ++lastMessageId, date: 1, chat: { id: chat_id, type: "private" }, text });
       } else if (path.endsWith("/getUpdates")) {

@@ -109,6 +109,9 @@ CREATE TABLE conversations (
   window_notice_at timestamp with time zone,
   control text,
   admitted boolean,
+  opted_out_at timestamp with time zone,
+  marketing_opted_out_at timestamp with time zone,
+  marketing_chosen_at timestamp with time zone,
   CONSTRAINT conversations_contact_id_sender_id_key UNIQUE (contact_id, sender_id),
   CONSTRAINT conversations_pkey PRIMARY KEY (id)
 ) WITH (fillfactor=80);
@@ -357,10 +360,13 @@ CREATE TABLE messages (
   turn_id text COLLATE "C",
   left_at timestamp with time zone,
   sent_instead json,
+  answers_at timestamp with time zone,
+  fallback json,
+  due_in text COLLATE "C",
   CONSTRAINT messages_pkey PRIMARY KEY (id)
 );
 CREATE INDEX messages_by_conversation ON messages USING btree (conversation_id, id);
-CREATE INDEX messages_falling_due ON messages USING btree (send_at, id) WHERE scheduled;
+CREATE INDEX messages_falling_due ON messages USING btree (COALESCE(due_in, ''::text), send_at, id) WHERE scheduled;
 CREATE INDEX messages_once_scheduled ON messages USING btree (conversation_id, send_at) WHERE send_at IS NOT NULL;
 CREATE INDEX messages_scheduled_by_app ON messages USING btree (app_id, livemode, id) WHERE scheduled;
 CREATE UNIQUE INDEX messages_by_channel_id ON messages USING btree (((conversation_id || '/'::text) || channel_message_id)) WHERE channel_message_id IS NOT NULL;

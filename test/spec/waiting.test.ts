@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { freezeClock } from "../support/spec.ts";
 
@@ -17,6 +17,8 @@ test("frames behind a paced one are refused too, so that repeating them keeps th
     cluster.clock.advance({ seconds: 1 });
   }
   expect(rounds).toBeGreaterThan(1);
+  const hurrying = setInterval(() => cluster.clock.advance({ seconds: 5 }), 50);
+  onTestFinished(() => clearInterval(hurrying));
   expect(await person.nextTexts(60)).toEqual(texts);
 });
 

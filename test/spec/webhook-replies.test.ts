@@ -152,18 +152,13 @@ describe("a reply that cannot pass yet", () => {
     return work.finally(() => clearInterval(timer));
   }
 
-  test("is paced, and goes out once and in order without the agent being asked again", async () => {
-    const { app, person } = await cluster.liveChat();
+  test("queues past the sender's rate, and goes out once and in order", async () => {
+    const { app, person, conversation } = await cluster.liveChat();
     const hook = await subscribeForTest(app, (event) => ({ reply: numbered(10, textOf(event)) }));
     const texts = ["a", "b", "c", "d"];
     for (const text of texts) await person.say(text);
-    // The bucket's burst and its debt cover two replies at most.
-    await hook.attempted(1, 1);
-    await expect
-      .poll(async () => (await hook.deliveries()).some((it) => it.attempts.length > 0 && it.status === "pending"), {
-        timeout: 20_000,
-      })
-      .toBe(true);
+    await hook.ended(3);
+    expect(await acceptedTexts(app, conversation)).toHaveLength(40);
 
     expect(await hurrying(person.nextTexts(40))).toEqual(texts.flatMap((text) => numbered(10, text)));
     await hook.ended(3);

@@ -23,6 +23,12 @@ const ROLES = { poller: startPoller, gate: startGate, dispatcher: startDispatche
 // Some tests hold a lock on purpose, for longer than a frozen process may.
 const TEMPO = { sweepMs: 200, heartbeatMs: 100, drainMs: 10, settleMs: 2, stallMs: 5000 };
 
+const FAST_RATES = {
+  TELEGRAM_SENDS_PER_SECOND: "10000",
+  IMESSAGE_SENDS_PER_SECOND: "10000",
+  WHATSAPP_SENDS_PER_SECOND: "10000",
+};
+
 /** Real time plus however far the test has moved it. */
 function createClock() {
   let offset = 0;
@@ -52,9 +58,9 @@ async function freshStores() {
 }
 
 /** The service in this process, on real Redis and Postgres, with the simulator for the vendors and a clock to move. */
-async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) } = {}) {
+async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES), realRates = false } = {}) {
   const stores = await freshStores();
-  const simulator = await startSimulator({ port: 0 });
+  const simulator = await startSimulator({ port: 0, floodLimits: realRates && undefined });
   const clock = createClock();
   const dataDir = await mkdtemp(join(tmpdir(), "switchboard-cluster-"));
   const variables = {
@@ -64,12 +70,10 @@ async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES) }
     TELEGRAM_API_ROOT: simulator.url,
     TELEGRAM_LINK_ROOT: simulator.url,
     WHATSAPP_API_ROOT: `${simulator.url}/graph/v25.0`,
-    IMESSAGE_SENDS_PER_SECOND: "10000",
-    WHATSAPP_SENDS_PER_SECOND: "10000",
+    ...(!realRates && FAST_RATES),
     WEBHOOK_ALLOW_PRIVATE: "true",
     SANDBOX_KEYS_PER_HOUR: "100000",
     KEY_REQUESTS_PER_MINUTE: "1000000",
-    TELEGRAM_SENDS_PER_SECOND: "10000",
     SHUTDOWN_GRACE_SECONDS: "1",
     LOG_LEVEL: process.env.LOG_LEVEL ?? "error",
     PORT: String(await freePort()),

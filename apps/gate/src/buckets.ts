@@ -40,15 +40,13 @@ export interface Buckets {
   /** One atomic call. For each draw, in order: 0 if it was granted, else how many ms until it would be. */
   take(draws: Draw[]): Promise<number[]>;
   giveBack(draws: Draw[]): Promise<void>;
-  /** The time that one token takes to come back. */
-  intervalMs(channel: ChannelName): number;
 }
 
 interface WithTake {
   takeTokens(keyCount: number, keys: string[], args: number[]): Promise<number[]>;
 }
 
-/** Token buckets in Redis, shared by every gate. */
+/** Token buckets in Redis that limit how fast sends are accepted. How fast they leave is up to the pacer. */
 export function createBuckets({ redis, redisKey, clock, config }: Runtime): Buckets {
   const rateOf = (channel: ChannelName) => config.sendsPerSecond[channel] ?? VENDORS[channel].sendsPerSecond;
   redis.defineCommand("takeTokens", { lua: TAKE });
@@ -65,7 +63,6 @@ export function createBuckets({ redis, redisKey, clock, config }: Runtime): Buck
 
   return {
     take,
-    intervalMs: (channel) => 1000 / rateOf(channel),
     async giveBack(draws) {
       // A bucket that misses this is full again within seconds.
       await take(draws.map((draw) => ({ ...draw, count: -draw.count }))).catch(() => {});

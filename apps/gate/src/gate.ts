@@ -9,6 +9,7 @@ import { startTraceNotes } from "@switchboard/shared/store/trace-notes";
 import { createAnswerer } from "./answers.ts";
 import { createBuckets } from "./buckets.ts";
 import { startIntake } from "./intake/intake.ts";
+import { createPacer } from "./pacer.ts";
 import { startRetention } from "./retention/retention.ts";
 import { createSendHandler } from "./sending/handler.ts";
 import type { Gate } from "./services.ts";
@@ -20,13 +21,15 @@ import { watchWindows } from "./window-notices.ts";
 export async function startGate(runtime: Runtime): Promise<Role> {
   const worker = await joinWorkers(runtime, "gate");
   const markdown = createMarkdownParser({ onCrash: warnSparingly(runtime.log, "The markdown parser crashed") });
+  const pacer = createPacer(runtime);
   const gate: Gate = {
     runtime,
     channels: createChannels(runtime.config),
     buckets: createBuckets(runtime),
+    pacer,
     files: createFiles(runtime),
     notes: startTraceNotes(runtime),
-    scheduler: startScheduler(runtime),
+    scheduler: startScheduler(runtime, pacer),
     parseMarkdown: (source) => markdown.parse(source),
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
     answer: createAnswerer(runtime.redis),

@@ -5,10 +5,9 @@ import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { transact } from "@switchboard/shared/store/transaction";
 import { InFlight, pause, sharedAbort, within } from "@switchboard/shared/util/async";
 import { showDraft } from "./drafts.ts";
-import { barredFrom } from "./intake/judge.ts";
 import { lookUp, type Situation } from "./intake/lookup.ts";
 import { about, chatOf } from "./route.ts";
-import { control } from "./rules/control.ts";
+import { barredFrom, firstBreach } from "./rules/rules.ts";
 import { heedTrouble, paused } from "./sending/trouble.ts";
 import type { Gate } from "./services.ts";
 import { endTyping, typingKey } from "./typing-marks.ts";
@@ -27,10 +26,17 @@ export function startGestures(gate: Gate) {
   async function judge(gesture: Gesture): Promise<Situation> {
     const [situation] = await transact(runtime, (tx) => lookUp(tx, channels, [gesture]));
     if (!situation || situation instanceof ServiceError) throw situation;
-    const barred = barredFrom(situation);
+    // Typing promises an answer, so it is judged as one. It spends no allowance or budget.
+    const answer = {
+      moment: "admission",
+      author: gesture.author,
+      answers_at: situation.route.last_inbound_at,
+    } as const;
+    const barred =
+      gesture.gesture === "typing_on"
+        ? firstBreach({ ...situation, allowance: undefined, start: undefined }, { ...answer, parts: [] })
+        : barredFrom(situation);
     if (barred) throw barred;
-    const silenced = gesture.gesture === "typing_on" && control(situation, gesture.author);
-    if (silenced) throw silenced;
     return situation;
   }
 

@@ -5,6 +5,7 @@ import type { Files } from "@switchboard/shared/files/files";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { TraceNotes } from "@switchboard/shared/store/trace-notes";
 import type { Buckets } from "./buckets.ts";
+import type { Pacer } from "./pacer.ts";
 import type { Scheduler } from "./timing/scheduler.ts";
 
 /** What one gate process holds. */
@@ -12,6 +13,7 @@ export interface Gate {
   runtime: Runtime;
   channels: Channels;
   buckets: Buckets;
+  pacer: Pacer;
   files: Files;
   notes: TraceNotes;
   scheduler: Scheduler;

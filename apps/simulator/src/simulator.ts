@@ -15,7 +15,10 @@ export interface SimulatorOptions {
   dataDir?: string;
   /** Milliseconds since the epoch, for dates, retention and limits. Long polls wait in real time. */
   now?: () => number;
-  /** Answer 429 to a bot that is faster than Telegram allows. Off by default. */
+  /**
+   * By default, bots and numbers are held to their vendors' rates of sending. `false` lifts that, and `true` also limits
+   * how many bots can be new in a minute.
+   */
   floodLimits?: boolean;
 }
 
@@ -30,7 +33,8 @@ export interface Simulator {
 
 export async function startSimulator(options: SimulatorOptions): Promise<Simulator> {
   const world = new World(options.now ?? Date.now);
-  const server = createServer(world, options.floodLimits ? new FloodLimits(world.now) : undefined, options.publishedAs);
+  const limits = options.floodLimits === false ? undefined : new FloodLimits(world.now, options.floodLimits === true);
+  const server = createServer(world, limits, options.publishedAs);
   const stop = async () => {
     await server.close();
     world.close();

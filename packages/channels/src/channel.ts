@@ -154,7 +154,7 @@ export interface Materials {
   file(id: Id<"file">): FileFacts;
   channelMessageId(message: Id<"msg">): string;
   /** The sender's template, if it is approved. */
-  template(name: string, language: string): Pick<TemplateDraft, "components">;
+  template(name: string, language: string): Pick<TemplateDraft, "components" | "category">;
 }
 
 export interface Chat {

@@ -83,4 +83,12 @@ interface InboundSign {
   person: Person;
 }
 
-export type Inbound = InboundMessage | InboundTap | InboundReaction | InboundSign;
+/** The person told the channel to stop the sender's marketing, or to resume it. */
+interface InboundMarketingChoice {
+  kind: "marketing";
+  person: Person;
+  wanted: boolean;
+  chosenAt: number;
+}
+
+export type Inbound = InboundMessage | InboundTap | InboundReaction | InboundSign | InboundMarketingChoice;

@@ -15,6 +15,8 @@ export interface Vendor {
   senderNoun: string;
   /** For each sender, unless `<NAME>_SENDS_PER_SECOND` is set. */
   sendsPerSecond: number;
+  /** What the vendor lets one chat have: `burst` messages at once, and then one every so often. */
+  chatRate?: { everyMs: number; burst: number };
   /** Without it, only the operator connects a sender. */
   connecting?: Connecting;
 }

@@ -1,5 +1,6 @@
+import { comparableWord, MAX_OPT_OUT_WORD_CHARACTERS } from "@switchboard/core/people/consent";
 import { Account, Allowance, ApiKey, App } from "@switchboard/shared/contract/resources";
-import { fields, maybe } from "@switchboard/shared/contract/validate";
+import { fields, maybe, text } from "@switchboard/shared/contract/validate";
 import { type AccountRow, type AppRow, toAccount, toApiKey, toApp } from "@switchboard/shared/store/apps";
 import { json, type Queryable } from "@switchboard/shared/store/database";
 import * as v from "valibot";
@@ -42,6 +43,13 @@ const getApp = route({
   handle: ({ runtime, caller }) => describeApp(runtime.sql, caller),
 });
 
+const MAX_OPT_OUT_WORDS = 100;
+
+const OptOutWord = v.pipe(
+  text(MAX_OPT_OUT_WORD_CHARACTERS),
+  v.check((word) => comparableWord(word) !== "", "must have more than spaces and punctuation"),
+);
+
 const updateApp = route({
   route: "PATCH /v1/app",
   name: "updateApp",
@@ -54,6 +62,7 @@ const updateApp = route({
         auto_read: maybe(v.boolean()),
         inbound_edits: maybe(v.boolean()),
         window_closing: maybe(v.boolean()),
+        opt_out_words: maybe(v.pipe(v.array(OptOutWord), v.maxLength(MAX_OPT_OUT_WORDS))),
       }),
     ),
   }),

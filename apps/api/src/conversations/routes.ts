@@ -1,4 +1,5 @@
 import { handOver } from "@switchboard/core/conversations/control";
+import { recordConsent } from "@switchboard/core/people/consent";
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
@@ -49,19 +50,19 @@ const showConversation = route({
 const updateConversation = route({
   route: "PATCH /v1/conversations/{id}",
   name: "updateConversation",
-  summary: "Replace a conversation's metadata, record the contact's consent, or hand it to a person or back",
+  summary: "Replace a conversation's metadata, record the contact's consent or opt-out, or hand it to a person or back",
   body: fields({ metadata: maybe(Metadata), opted_in: maybe(v.boolean()), control: maybe(Control) }),
   answer: Conversation,
   handle: ({ runtime, caller: { scope }, id, body }) =>
     transact(runtime, async (tx) => {
       const { sql, now } = tx;
       const [row] = await sql<ConversationRow[]>`
-        update conversations
-        set metadata = coalesce(${json(sql, body.metadata)}, metadata), opted_in = coalesce(${body.opted_in ?? null}, opted_in)
+        update conversations set metadata = coalesce(${json(sql, body.metadata)}, metadata)
         where id = ${id} and ${inScope(sql, scope)} returning *`;
       if (!row) throw errors.notFound("conversation");
+      if (body.opted_in !== undefined) await recordConsent(tx, [row.id], body.opted_in);
       if (body.control) await append(tx, await handOver(tx, row, body.control));
-      return toConversation({ ...row, control: body.control ?? row.control }, now);
+      return toConversation(await getConversation(sql, scope, id), now);
     }),
 });
 

@@ -104,7 +104,11 @@ const FIELD_NOTES: Record<string, string> = {
   duplicate: "The turn had its ack or its reply already, so this request sent nothing.",
   events: "The event types to deliver. By default, all but `conversation.window_closing`.",
   overlap_seconds: "How long the old secret goes on signing too. By default, a day.",
-  opted_in: "Whether the contact wrote, joined or is recorded as consenting, and has not blocked the sender since.",
+  opted_in:
+    "Whether the contact wrote, joined or is recorded as consenting, and has not opted out or blocked the sender since. Setting it to `false` [opts them out](/docs/sending#opting-out).",
+  opted_out_at: "When the contact opted out. From then on they get only direct answers.",
+  marketing_opted_out_at: "When the contact told WhatsApp to stop this sender's marketing templates.",
+  opt_out_words: "Whoever sends just one of these, in any case, is opted out.",
   last_inbound_at: "When the contact last wrote.",
   window_open_until: "Until when free-form messages may be sent, on a channel that has such a window.",
   reply: "One piece of content, or up to 10 to send in order.",

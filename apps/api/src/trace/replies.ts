@@ -13,7 +13,9 @@ const GATE_CODES = ["not_joined", "no_consent", "window_closed", "queued_too_lon
 export const hasLeft = ({ status }: MessageRow) => ["sent", "delivered", "read"].includes(status);
 
 export function failureCode(reason: Reason): Verdict["code"] {
-  return [...GATE_CODES, "human_in_control"].includes(codeOf(reason)) ? "refused" : "channel_failed";
+  return [...GATE_CODES, "human_in_control", "opted_out", "sandbox_key_expired"].includes(codeOf(reason))
+    ? "refused"
+    : "channel_failed";
 }
 
 /** What was sent since the inbound message, apart from late answers to an earlier one. */

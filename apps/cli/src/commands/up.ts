@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import { VENDORS } from "@switchboard/channels/channels";
 import type { Config, Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
+import { ChannelName } from "@switchboard/shared/contract/resources";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { migrate } from "@switchboard/shared/store/migrate";
 import { banner } from "../running/banner.ts";
@@ -85,8 +87,17 @@ async function simulateTelegram(settings: Settings, lifetime: Lifetime) {
   if (publishedAs)
     console.error("SIMULATOR_HOST is 0.0.0.0: whoever reaches the simulator can read and write its chats.");
   const simulator = await listeningOn(simulatorListener(settings), () =>
-    startSimulator({ port: settings.simulatorPort, publishedAs, dataDir: join(settings.dataDir, "simulator") }),
+    startSimulator({
+      port: settings.simulatorPort,
+      publishedAs,
+      floodLimits: isRateRaised(settings) ? false : undefined,
+      dataDir: join(settings.dataDir, "simulator"),
+    }),
   );
   lifetime.onStop(() => simulator.stop());
   return simulator;
 }
+
+/** Whoever raises a rate above the vendor's, as for a test of load, wants the simulator to keep up. */
+const isRateRaised = ({ sendsPerSecond }: Settings) =>
+  ChannelName.options.some((name) => (sendsPerSecond[name] ?? 0) > VENDORS[name].sendsPerSecond);

@@ -7,12 +7,11 @@ import { type Lane, type SendItem, sendLane } from "@switchboard/shared/lanes/na
 import { hurryLanes } from "@switchboard/shared/lanes/steer";
 import { findMessage, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import { type Transaction, transact } from "@switchboard/shared/store/transaction";
-import { planSend } from "../content/plan.ts";
+import { planSend, templateFallbackOf } from "../content/plan.ts";
 import { type Parsed, readReferences } from "../content/prepare.ts";
-import { barredFrom } from "../intake/judge.ts";
 import { lookUp, type Situation } from "../intake/lookup.ts";
-import { control } from "../rules/control.ts";
 import { pacing } from "../rules/pacing.ts";
+import { barredFrom, control } from "../rules/rules.ts";
 import type { Gate } from "../services.ts";
 import { checkFilesLast } from "../timing/intake.ts";
 import { move } from "../timing/move.ts";
@@ -39,7 +38,7 @@ export function admitChange(gate: Gate, change: Change, parsed: Parsed, from: Re
     // Keeping a message from leaving is always allowed.
     const barred = edit || message.status !== "queued" ? barredFrom(situation) : undefined;
     if (barred) throw barred;
-    const silenced = edit && control(situation, message.author);
+    const silenced = edit && control(situation, message);
     if (silenced) throw silenced;
     const rewrite = edit && (await planEdit(gate, tx, situation, message, edit, parsed));
     if (untouched) return { messages: [toMessage((await storeChange(tx, message, rewrite)) ?? message)] };
@@ -116,5 +115,5 @@ async function planEdit(
   if (plan instanceof ServiceError) throw plan;
   const outlived = checkFilesLast(message, plan.parts, references.files);
   if (outlived) throw outlived;
-  return { content: edit.content, plan };
+  return { content: edit.content, plan, fallback: plan.instead ? undefined : templateFallbackOf(edit) };
 }

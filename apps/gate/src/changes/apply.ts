@@ -7,9 +7,7 @@ import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
 import { chatOf } from "../route.ts";
-import { control } from "../rules/control.ts";
-import { membership } from "../rules/membership.ts";
-import { senderStatus } from "../rules/sender-status.ts";
+import { barredFrom, control } from "../rules/rules.ts";
 import type { ChangeJob } from "../sending/load.ts";
 import { heedTrouble } from "../sending/trouble.ts";
 import type { Gate } from "../services.ts";
@@ -49,10 +47,7 @@ export async function applyChange(
   const changes = channel.abilities(sender.state).actions[action] ? channel.changes : undefined;
   if (!changes) return refuse(errors.cannotChange(action));
   const facts = { now, route, sender, traits: channel.traits };
-  const barred =
-    senderStatus(facts) ??
-    membership(facts) ??
-    (edit && (control(job, message.author) ?? whyNot(job, edit, shown, changes)));
+  const barred = barredFrom(facts) ?? (edit && (control(job, message) ?? whyNot(job, edit, shown, changes)));
   if (barred) return refuse(barred);
   if ((sender.paused_until?.getTime() ?? 0) > now) return { retryAt: sender.paused_until?.getTime() };
   if (!edit && (await isReplacedReaction(gate, message))) return { outcome: { job } };
@@ -70,7 +65,7 @@ export async function applyChange(
     const left = Math.max(index + 1, edit?.plan.parts.length ?? 0);
     const halfway = index < shown.length - 1 ? shownIds(message).slice(0, left) : undefined;
     if (outcome.kind === "refused") return { outcome: { job, halfway, refusal: outcome.refusal } };
-    const { retryAt } = await heedTrouble(gate, sender, outcome, now - 2000);
+    const { retryAt } = await heedTrouble(gate, sender, outcome, now - 2000, route.recipient);
     return { retryAt, outcome: halfway && { job, halfway } };
   }
   const asItIs = JSON.stringify([message.content, parts, message.delivered_as ?? undefined]);

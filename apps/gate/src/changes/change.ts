@@ -20,6 +20,7 @@ export interface QueuedChange extends ReturnAddress {
 export interface Rewrite {
   content: SentContent;
   plan: Plan;
+  fallback?: MessageRow["fallback"];
 }
 
 /** The channel's ids of what the contact has of a message. A reaction has none, and counts as "". */
@@ -56,7 +57,8 @@ export async function storeChange({ sql, now }: Transaction, message: MessageRow
   const parts = total > 1 ? { total, ids: shownIds(message).slice(0, total) } : undefined;
   const [edited] = await sql<MessageRow[]>`
     update messages set content = ${json(sql, edit.content)}, plan = ${json(sql, plan)}, parts = ${json(sql, parts)},
-      delivered_as = ${json(sql, delivered_as)}, sent_instead = ${json(sql, edit.plan.instead)}, edited_at = ${iso(now)}
+      delivered_as = ${json(sql, delivered_as)}, sent_instead = ${json(sql, edit.plan.instead)},
+      fallback = ${json(sql, edit.fallback)}, edited_at = ${iso(now)}
     where id = ${message.id} returning *`;
   return edited;
 }

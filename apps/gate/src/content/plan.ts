@@ -28,9 +28,28 @@ export function planSend(id: Id<"msg">, send: Wording, setting: Setting): Plan |
   if (!(plan instanceof ServiceError) || plan.refusal.type !== "unsupported_content" || typeof fallback !== "object") {
     return plan;
   }
-  const instead = attempt(setting.channel, fallback, materials, false);
+  return planFallback(fallback, plan.message, setting.channel, materials);
+}
+
+/** The fallback of a send that is not a template itself, if that is one. Only a template may go once the window has closed. */
+export const templateFallbackOf = ({ content, fallback }: Wording) =>
+  content.type !== "template" && typeof fallback === "object" && fallback.type === "template" ? fallback : undefined;
+
+/** How the channel will show a send's `templateFallbackOf`. */
+export function planPastWindow(id: Id<"msg">, send: Wording, setting: Setting): Plan | ServiceError {
+  const closed = errors.windowClosed();
+  const fallback = templateFallbackOf(send);
+  if (!fallback) return closed;
+  return (
+    findStrayId(send, setting) ??
+    planFallback(fallback, closed.message, setting.channel, materialsFor(id, send, setting))
+  );
+}
+
+function planFallback(fallback: SentContent, why: string, channel: Channel, materials: Materials): Plan | ServiceError {
+  const instead = attempt(channel, fallback, materials, false);
   if (!(instead instanceof ServiceError)) {
-    const reason = [plan.message, "Its fallback was sent.", instead.deliveredAs?.reason].filter(Boolean).join(" ");
+    const reason = [why, "Its fallback was sent.", instead.deliveredAs?.reason].filter(Boolean).join(" ");
     return { parts: instead.parts, deliveredAs: { type: fallback.type, reason }, instead: fallback };
   }
   const param = instead.refusal.param?.replace(/^content/, "fallback");

@@ -4,6 +4,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
 import { type FileRow, findFiles } from "@switchboard/shared/files/files";
 import { rows } from "@switchboard/shared/store/database";
+import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { Scope } from "@switchboard/shared/store/scope";
 import type { TemplateRow } from "@switchboard/shared/store/templates";
 import type { Transaction } from "@switchboard/shared/store/transaction";
@@ -16,9 +17,11 @@ export type Wording = Pick<Send, "content" | "fallback" | "reply_to">;
 /** Parsed markdown, by its source. */
 export type Parsed = ReadonlyMap<string, RichText>;
 
+type Referred = Pick<MessageRow, "id" | "conversation_id" | "channel_message_id" | "direction" | "created_at">;
+
 export interface References {
   files: Map<Id<"file">, FileRow>;
-  messages: Map<Id<"msg">, { conversation_id: Id<"conv">; channel_message_id: string | null }>;
+  messages: Map<Id<"msg">, Referred>;
   templates: TemplateRow[];
 }
 
@@ -37,7 +40,7 @@ export async function parseAhead(parse: (source: string) => Promise<RichText>, s
 }
 
 export async function readReferences(
-  { sql, now }: Transaction,
+  { sql, now }: Pick<Transaction, "sql" | "now">,
   wanted: { scope: Scope; sends: Wording[] }[],
 ): Promise<References> {
   const names: { app_id: Id<"app">; name: string }[] = [];
@@ -55,8 +58,8 @@ export async function readReferences(
     fileIds.length === 0 ? [] : findFiles(sql, fileIds, now),
     messageIds.length === 0
       ? []
-      : sql<{ id: Id<"msg">; conversation_id: Id<"conv">; channel_message_id: string | null }[]>`
-          select id, conversation_id, channel_message_id from messages where id = any(${messageIds}::text[])`,
+      : sql<Referred[]>`
+          select id, conversation_id, channel_message_id, direction, created_at from messages where id = any(${messageIds}::text[])`,
     names.length === 0
       ? []
       : sql<TemplateRow[]>`

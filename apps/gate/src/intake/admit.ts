@@ -70,7 +70,7 @@ export async function admit(
 
       await pace(
         buckets,
-        verdicts.filter(isAccepted).filter(({ situation }) => !situation.lease),
+        verdicts.filter(isAccepted).filter(({ situation, command }) => !situation.lease && !command.replyKey),
         spent,
       );
       await storeVerdicts(tx, channels, lanes, verdicts);
@@ -95,7 +95,7 @@ function stakesOf(verdict: Verdict): string[] {
   );
 }
 
-/** A command is paced whole, so that a reply is never half accepted and half to be offered again. A turn's sends queue instead. */
+/** Refuses sends past their sender's rate. A turn's sends and a webhook's reply have nobody to retry them, and queue instead. */
 async function pace(buckets: Buckets, accepted: Accepted[], spent: Draw[]): Promise<void> {
   const draws = accepted.map(({ situation, messages }) => pacing(situation.route, messages.length));
   const waits = await buckets.take(draws);

@@ -1,28 +1,15 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { Command } from "@switchboard/shared/commands/command";
+import type { Send } from "@switchboard/shared/contract/send";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import { planColumns, planSend } from "../content/plan.ts";
+import { planColumns, planPastWindow, planSend, templateFallbackOf } from "../content/plan.ts";
 import type { Parsed, References } from "../content/prepare.ts";
-import { allowance } from "../rules/allowance.ts";
-import { appStatus } from "../rules/app-status.ts";
-import { control } from "../rules/control.ts";
-import { membership } from "../rules/membership.ts";
-import { newContacts } from "../rules/new-contacts.ts";
-import { replyOnly, window } from "../rules/reach.ts";
-import type { Rule } from "../rules/rule.ts";
-import { senderStatus } from "../rules/sender-status.ts";
-import { throttled } from "../rules/throttled.ts";
+import type { Route } from "../route.ts";
+import { barredFrom, firstBreach, isWindowClosed } from "../rules/rules.ts";
 import { checkFilesLast, checkTimes, timingColumns } from "../timing/intake.ts";
 import type { Situation } from "./lookup.ts";
 import { turnRule } from "./turns.ts";
-import { isAccepted, type Verdict } from "./verdict.ts";
-
-// Refusals that last come before those that pass, so that nobody waits only to be refused for good.
-const BEFORE_CONTENT: Rule[] = [appStatus, senderStatus, membership, replyOnly];
-const AFTER_CONTENT: Rule[] = [throttled, newContacts];
-
-/** Why nothing at all may reach this contact, if so. */
-export const barredFrom = (situation: Situation) => firstBreach(BEFORE_CONTENT, situation);
+import type { Verdict } from "./verdict.ts";
 
 /** Every rule but pacing, which needs Redis. */
 export function judge(
@@ -49,20 +36,26 @@ export function judge(
   const now = new Date(situation.now);
   const verdict: Verdict = { command, situation, messages: [] };
   for (const send of command.sends) {
-    const planned = planSend(send.id, send, setting);
-    const isRefused = planned instanceof ServiceError;
-    const goesAnytime = isRefused ? send.content.type === "template" : planned.parts.every(({ anytime }) => anytime);
     const timing = timingColumns(send, situation.now);
-    const closed =
-      checkTimes(timing, situation) ??
-      checkFilesLast(timing, isRefused ? [] : planned.parts, references.files) ??
-      (goesAnytime || timing.scheduled ? undefined : window(situation));
-    const plan =
-      control(situation, send.author) ??
-      closed ??
-      (isRefused ? planned : (allowance(situation, verdict.messages.length) ?? planned));
-    if (plan instanceof ServiceError) {
-      verdict.refusal ??= refuse(plan).refusal;
+    const fallback = situation.traits.windowMs ? templateFallbackOf(send) : undefined;
+    const isTooLate = fallback && !timing.scheduled && isWindowClosed(situation);
+    const plan = isTooLate ? planPastWindow(send.id, send, setting) : planSend(send.id, send, setting);
+    const isRefused = plan instanceof ServiceError;
+    const answers_at = timing.scheduled ? undefined : answeredAt(command, send, route, references);
+    const breach =
+      checkTimes(timing, situation.now) ??
+      checkFilesLast(timing, isRefused ? [] : plan.parts, references.files) ??
+      firstBreach(situation, {
+        moment: timing.scheduled ? "scheduling" : "admission",
+        author: send.author,
+        answers_at,
+        expires_at: timing.expires_at,
+        parts: isRefused ? [{ anytime: isTooLate || send.content.type === "template" }] : plan.parts,
+        unshowable: isRefused ? plan : undefined,
+        ahead: verdict.messages.length,
+      });
+    if (breach || isRefused) {
+      verdict.refusal ??= refuse(breach ?? (plan as ServiceError)).refusal;
       continue;
     }
     const columns = planColumns(send.content, plan);
@@ -77,6 +70,8 @@ export function judge(
       plan: columns.plan,
       delivered_as: columns.delivered_as,
       sent_instead: plan.instead,
+      fallback: plan.instead ? undefined : fallback,
+      answers_at,
       turn_id: send.turn,
       parts: plan.parts.length > 1 ? { total: plan.parts.length, ids: [] } : undefined,
       on_unknown: send.on_unknown === "resend" ? "resend" : undefined,
@@ -96,14 +91,12 @@ export function judge(
   }
   // A turn stays open for a corrected answer, so none of a refused one goes. A webhook has no second try.
   if (verdict.refusal && situation.lease && !command.replyKey) verdict.messages = [];
-  const deferred = isAccepted(verdict) && firstBreach(AFTER_CONTENT, situation);
-  return deferred ? refuse(deferred) : verdict;
+  return verdict;
 }
 
-function firstBreach(rules: Rule[], situation: Situation): ServiceError | undefined {
-  for (const rule of rules) {
-    const breach = rule(situation);
-    if (breach) return breach;
-  }
-  return undefined;
+/** When the person wrote what a send directly answers, if it is such an answer. */
+function answeredAt({ replyKey }: Command, send: Send, route: Route, { messages }: References) {
+  if (replyKey || send.turn || typeof send.if_latest === "string") return route.last_inbound_at;
+  const quoted = send.reply_to && messages.get(send.reply_to);
+  return quoted?.direction === "in" ? quoted.created_at : undefined;
 }

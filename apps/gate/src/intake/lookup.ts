@@ -16,7 +16,7 @@ import type { Facts } from "../rules/rule.ts";
 import { findDestinations, type Unborn } from "../starts/address.ts";
 import { lockBudgets } from "../starts/budgets.ts";
 
-type Found = Route & { allowance_id?: Id<"alw"> | null; halted?: boolean; unborn?: Unborn };
+type Found = Route & { allowance_id?: Id<"alw"> | null; unborn?: Unborn };
 
 export type Situation = Facts & { stale?: ServiceError; unborn?: Unborn; turnState?: TurnState; lease?: Lease };
 
@@ -32,10 +32,9 @@ export async function lookUp(
   // The lock keeps a contact from being erased under a message that is about to be stored.
   const [stored, usualSenders] = await sql.batch([
     sql<Found[]>`
-    select ${routeColumns(sql)},
-      case when not c.livemode then a.allowance_id end as allowance_id, a.status <> 'active' as halted
-    from conversations c, lateral (select allowance_id, status from apps where id = c.app_id limit 1) a
-    where c.id = any(${ids}::text[]) for key share of c`,
+    select ${routeColumns(sql, now)},
+      case when not c.livemode then (select allowance_id from apps where id = c.app_id) end as allowance_id
+    from conversations c where c.id = any(${ids}::text[]) for key share of c`,
     sql<SenderRow[]>`
       select * from senders where id = any(array(
         select sender_id from conversations where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}))`,
@@ -45,7 +44,14 @@ export async function lookUp(
   const found = destinations.map((destination, index): Found | ServiceError => {
     if (destination instanceof ServiceError) return destination;
     if (typeof destination !== "string") {
-      return { ...destination.conversation, joined: false, has_written: false, unborn: destination };
+      // A start comes with a key, which was checked a moment ago. The app is judged again before the call.
+      return {
+        ...destination.conversation,
+        app_status: "active",
+        joined: false,
+        has_written: false,
+        unborn: destination,
+      };
     }
     const route = byId.get(destination);
     const scope = commands[index]?.scope;
@@ -77,7 +83,6 @@ export async function lookUp(
       route,
       sender,
       traits: channels.get(sender.channel).traits,
-      appHalted: route.halted,
       allowance,
       start: starts.get(route),
       unborn: route.unborn,

@@ -12,7 +12,7 @@ import type { Command } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Transaction } from "@switchboard/shared/store/transaction";
-import { control } from "../rules/control.ts";
+import { control } from "../rules/rules.ts";
 import type { Situation } from "./lookup.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -64,9 +64,7 @@ export function turnRule({ sends: [send] }: Command, situation: Situation): Serv
     return errors.invalid("if_latest", "must be a message's id, unless the send has `turn`");
   }
   if (!lease) return errors.notFound("turn in this conversation", "turn");
-  return (
-    (lease.turn.status === "taken_over" ? control(situation, send.author) : undefined) ?? checkTurn(lease, send, now)
-  );
+  return (lease.turn.status === "taken_over" ? control(situation, send) : undefined) ?? checkTurn(lease, send, now);
 }
 
 /** Writes what the verdicts do to turns: an answer commits with the end of its turn. */

@@ -1,7 +1,9 @@
 import type { Channel } from "@switchboard/channels/channel";
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Part } from "@switchboard/shared/contract/plan";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { AllowanceRow } from "@switchboard/shared/store/allowances";
+import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { Route } from "../route.ts";
 
@@ -11,11 +13,20 @@ export interface Facts {
   route: Route;
   sender: SenderRow;
   traits: Channel["traits"];
-  /** Whether the app is suspended or deleted. */
-  appHalted?: boolean;
+  /** These two are there only while the send is yet to be charged to them. */
   allowance?: AllowanceRow;
-  /** Set if the send starts a conversation. */
   start?: Start;
+}
+
+/** What the rules know of one message, on admission and before each of its calls. */
+export interface Outgoing extends Pick<MessageRow, "author" | "answers_at" | "expires_at"> {
+  moment: "admission" | "scheduling" | "call";
+  /** The parts that have yet to go. */
+  parts: Pick<Part, "anytime" | "marketing">[];
+  /** Why the channel cannot show it. */
+  unshowable?: ServiceError;
+  /** How many messages of its command were accepted before it. */
+  ahead?: number;
 }
 
 export interface Start {
@@ -30,4 +41,7 @@ export interface Start {
 
 export type Budget = "hour" | "day" | "plan";
 
+/** About the conversation as a whole. */
 export type Rule = (facts: Facts) => ServiceError | undefined;
+
+export type MessageRule = (facts: Facts, message: Outgoing) => ServiceError | undefined;

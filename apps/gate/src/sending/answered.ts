@@ -29,7 +29,7 @@ export async function removeButtons(
     const outcome = await channel.removeButtons(chat, { part, channelMessageId: on }, signal);
     gateMetrics(gate.runtime).changed(sender, outcome);
     if (outcome.kind === "done" || outcome.kind === "refused") return {};
-    wait = await heedTrouble(gate, sender, outcome, clock.now() - 2 * SECOND);
+    wait = await heedTrouble(gate, sender, outcome, clock.now() - 2 * SECOND, chat.recipient);
   }
   return clock.now() < until ? wait : {};
 }

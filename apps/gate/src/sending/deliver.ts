@@ -1,36 +1,44 @@
-import type { Channel, Chat, Outbound, SendOutcome, Trouble } from "@switchboard/channels/channel";
+import type { Readable } from "node:stream";
+import type { SendOutcome, Trouble } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
-import { HOUR, SECOND } from "@switchboard/shared/contract/limits";
-import type { Refusal } from "@switchboard/shared/contract/service-error";
+import { SECOND } from "@switchboard/shared/contract/limits";
+import type { Part } from "@switchboard/shared/contract/plan";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { findFiles, MissingFileError } from "@switchboard/shared/files/files";
 import type { Head } from "@switchboard/shared/lanes/claim";
 import type { Holds, Step } from "@switchboard/shared/lanes/handler";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { queuedSince } from "@switchboard/shared/store/messages";
+import { type MessageRow, queuedSince } from "@switchboard/shared/store/messages";
 import { refOf } from "@switchboard/shared/store/receipts";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import { partsOf } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
+import type { Priority } from "../pacer.ts";
 import { chatOf } from "../route.ts";
-import { control } from "../rules/control.ts";
-import { membership } from "../rules/membership.ts";
-import { consent, window } from "../rules/reach.ts";
 import type { Gate } from "../services.ts";
-import { expired, lastLook } from "../timing/leaving.ts";
-import type { Drain } from "./drain.ts";
-import { type Item, MAX_QUEUED_MS, type MessageJob } from "./load.ts";
+import { type Item, loadJobs, type MessageJob } from "./load.ts";
 import { createProbes } from "./probes.ts";
 import { resolveDoubt } from "./proof.ts";
+import { lastLook, partsSent, recheck, refuse } from "./recheck.ts";
 import type { SendResult } from "./record.ts";
 import { heedTrouble, paused } from "./trouble.ts";
 
-/** Restoring a sender wakes its lanes. This is for one that never comes back: its messages must still end. */
-const PARKED_MS = HOUR;
+type Next = Step<SendResult>;
 
-const fail = (job: MessageJob, { refusal }: { refusal: Refusal }): Step<SendResult> => ({ outcome: { job, refusal } });
+/** If getting ready for a call takes longer than this, the rules are applied again to what is stored then. */
+const FRESH_MS = 25;
+/** For this long after the scheduler has paced a message, its first call need not be paced again. */
+const PACED_MS = 2 * SECOND;
 
-export function createDeliverer(gate: Gate, drain: Drain) {
-  const { runtime, channels, files, warn } = gate;
+const priorityOf = ({ send_at, answers_at }: MessageRow): Priority =>
+  send_at ? "scheduled" : answers_at ? "answer" : "other";
+
+/**
+ * Sends the first part of a message that has not gone. Each is recorded before the next, so a retry resumes where it
+ * stopped. It throws only while no call has begun, so a fault of ours puts nothing in doubt.
+ */
+export function createDeliverer(gate: Gate) {
+  const { runtime, channels, files, pacer, warn } = gate;
   const { sql, clock, vault, log } = runtime;
   const metrics = gateMetrics(runtime);
   const probes = createProbes(gate);
@@ -46,26 +54,38 @@ export function createDeliverer(gate: Gate, drain: Drain) {
     }
   }
 
-  async function call(channel: Channel, chat: Chat, outbound: Outbound, signal: AbortSignal): Promise<SendOutcome> {
-    if (!outbound.part.file) return channel.send(chat, outbound, signal);
-
-    const { id } = outbound.part.file;
-    const bytes = await findFiles(sql, [id], clock.now())
-      .then(([file]) => file && files.open(id))
-      .catch((error) => (error instanceof MissingFileError ? undefined : (warn(error) ?? null)));
-    if (bytes === null) return { kind: "unavailable", reason: "The file cannot be read" };
-    if (!bytes) return { kind: "refused", refusal: errors.notFound("file", "content.file_id").refusal };
-    try {
-      return await channel.send(chat, { ...outbound, bytes }, signal);
-    } finally {
-      bytes.destroy();
-    }
+  function nextPart({ message, sender }: MessageJob): Part {
+    const part = partsOf(message, channels.get(sender.channel))[partsSent(message)];
+    if (!part) throw new Error(`${message.id} is queued with no part left`);
+    return part;
   }
 
-  function postpone({ message, sender }: MessageJob, trouble: Trouble, since: number) {
+  function pace({ message, sender, route }: MessageJob, { lane, item }: Head<Item>, signal: AbortSignal) {
+    const pacedAt = ("pacedAt" in item && partsSent(message) === 0 && item.pacedAt) || 0;
+    const isPaced = clock.now() - pacedAt < PACED_MS;
+    return pacer.pace(
+      { sender, recipient: route.recipient, line: lane.target, priority: priorityOf(message), isPaced },
+      signal,
+    );
+  }
+
+  async function openFile(job: MessageJob, id: NonNullable<Part["file"]>["id"]): Promise<Readable | Next> {
+    try {
+      const [file] = await findFiles(sql, [id], clock.now());
+      if (file) return await files.open(id);
+    } catch (error) {
+      if (!(error instanceof MissingFileError)) {
+        warn(error);
+        return postpone(job, { kind: "unavailable", reason: "The file cannot be read" });
+      }
+    }
+    return { outcome: { job, refusal: errors.notFound("file", "content.file_id").refusal } };
+  }
+
+  function postpone({ message, sender, route }: MessageJob, trouble: Trouble) {
     const reason = trouble.reason?.slice(0, 300).toWellFormed() ?? "its credentials were refused";
     gate.notes.add(message, message.conversation_id, { kind: "trouble", code: "", detail: { reason } });
-    return heedTrouble(gate, sender, trouble, since);
+    return heedTrouble(gate, sender, trouble, queuedSince(message), route.recipient);
   }
 
   function noteBlock({ route }: MessageJob) {
@@ -74,61 +94,89 @@ export function createDeliverer(gate: Gate, drain: Drain) {
       where id = ${route.id}`.catch(warn);
   }
 
-  /** Sends the first part that has not gone. Each is recorded before the next, so a retry resumes where it stopped. */
-  return async (job: MessageJob, head: Head<Item>, signal: AbortSignal, holds: Holds): Promise<Step<SendResult>> => {
-    const { sender, route, message } = job;
-    const channel = channels.get(sender.channel);
-    const chat = () => chatOf(runtime, sender, route, holds);
-    const now = clock.now();
-    const since = queuedSince(message);
-    if (head.interrupted) return resolveDoubt(gate, job, chat, signal);
-    if (message.withdrawn) return {};
+  function settleDoubt(job: MessageJob, signal: AbortSignal, holds: Holds): Promise<Next> {
+    return resolveDoubt(gate, job, () => chatOf(runtime, job.sender, job.route, holds), signal);
+  }
 
-    const parts = partsOf(message, channel);
-    const sent = message.parts?.ids.length ?? 0;
-    const part = parts[sent];
-    if (!part) throw new Error(`${message.id} is queued with no part left`);
-
-    // The rules that time can change, once more.
-    const late = expired(job, now);
-    if (late) return fail(job, late);
-    if (now - since > MAX_QUEUED_MS) return fail(job, errors.queuedTooLong());
-    const silenced = control(job, message.author);
-    if (silenced) return fail(job, silenced);
-    if (sender.status !== "active") return { retryAt: now + PARKED_MS };
-    const facts = { route, sender, now, traits: channel.traits };
-    const broken = membership(facts) ?? consent(facts) ?? (part.anytime ? undefined : window(facts));
-    if (broken) return fail(job, broken);
-    // Accepting the message paid for one prompt call, unless it is a turn's.
-    const isPaid = sent === 0 && !message.send_at && !message.turn_id && now - since < SECOND;
-    const held = paused(sender, now) ?? lockedOut(sender) ?? (isPaid ? undefined : await drain(sender, head.lane));
-    if (held) return held;
-    const trouble = await probes.check(sender, signal);
-    if (trouble) return postpone(job, trouble, since);
-    const instead = await lastLook(gate, job);
-    if (instead) return instead;
-
-    const [startedAt, leftAt] = [performance.now(), clock.now()];
-    const outbound = { part, ref: refOf(message.id, sent), replyTo: (sent === 0 && job.quoted) || undefined };
-    const outcome = await call(channel, chat(), outbound, signal);
+  async function call(job: MessageJob, part: Part, bytes: Readable | undefined, signal: AbortSignal, holds: Holds) {
+    const { message, sender, route } = job;
+    let hasBegun = false;
+    const chat = chatOf(runtime, sender, route, () => {
+      hasBegun = true;
+      return holds();
+    });
+    const sent = partsSent(message);
+    const outbound = { part, bytes, ref: refOf(message.id, sent), replyTo: (sent === 0 && job.quoted) || undefined };
+    const startedAt = performance.now();
+    const outcome = await channels
+      .get(sender.channel)
+      .send(chat, outbound, signal)
+      .catch((error): SendOutcome => {
+        if (!hasBegun) throw error;
+        log.error({ err: error, message: message.id }, "A call to the channel met an unexpected fault");
+        return { kind: "unknown", reason: "an unexpected fault" };
+      });
     metrics.called(sender, message, outcome, startedAt);
+    return outcome;
+  }
+
+  async function follow(
+    job: MessageJob,
+    outcome: SendOutcome,
+    leftAt: number,
+    signal: AbortSignal,
+    holds: Holds,
+  ): Promise<Next> {
+    const { message, sender } = job;
     switch (outcome.kind) {
       case "accepted": {
         const { channelMessageId, alias } = outcome;
-        return { outcome: { job, channelMessageId, alias, leftAt }, more: sent + 1 < parts.length };
+        const more = partsSent(message) + 1 < (message.parts?.total ?? 1);
+        return { outcome: { job, channelMessageId, alias, leftAt }, more };
       }
-      case "refused":
-        if (outcome.refusal.channel_code === "contact_blocked") await noteBlock(job);
-        return { outcome: { job, refusal: outcome.refusal, throttle: outcome.throttle } };
+      case "refused": {
+        const { refusal, throttle } = outcome;
+        if (refusal.channel_code === "window_closed") return refuse(gate, job, new ServiceError(refusal));
+        if (refusal.channel_code === "contact_blocked") await noteBlock(job);
+        return { outcome: { job, refusal, throttle } };
+      }
       case "unknown":
         probes.doubt(sender);
         log.warn(
           { message: message.id, request_id: message.request_id, reason: outcome.reason },
           "A send's outcome is unknown",
         );
-        return resolveDoubt(gate, job, chat, signal);
+        return settleDoubt(job, signal, holds).catch(
+          (error) => warn(error) ?? { retryAt: clock.now() + SECOND, inDoubt: true },
+        );
       default:
-        return postpone(job, outcome, since);
+        return postpone(job, outcome);
+    }
+  }
+
+  return async (loaded: MessageJob, head: Head<Item>, signal: AbortSignal, holds: Holds): Promise<Next> => {
+    if (head.interrupted) return settleDoubt(loaded, signal, holds);
+    const { sender } = loaded;
+    const judgedAt = performance.now();
+    const held =
+      recheck(gate, loaded) ?? paused(sender, clock.now()) ?? lockedOut(sender) ?? (await pace(loaded, head, signal));
+    if (held) return held;
+    const trouble = await probes.check(sender, signal);
+    if (trouble) return postpone(loaded, trouble);
+
+    const { file } = nextPart(loaded);
+    const bytes = file && (await openFile(loaded, file.id));
+    if (bytes && !("pipe" in bytes)) return bytes;
+    try {
+      const isFresh = performance.now() - judgedAt < FRESH_MS;
+      const [job] = isFresh ? [loaded] : await loadJobs(sql, [head.item], clock.now());
+      if (!job || !("route" in job)) return {};
+      const instead = (isFresh ? undefined : await recheck(gate, job)) ?? (await lastLook(gate, job));
+      if (instead) return instead;
+      const leftAt = clock.now();
+      return await follow(job, await call(job, nextPart(job), bytes, signal, holds), leftAt, signal, holds);
+    } finally {
+      bytes?.destroy();
     }
   };
 }

@@ -2,12 +2,11 @@ import type { LaneHandler } from "@switchboard/shared/lanes/handler";
 import type { LaneWorker } from "@switchboard/shared/lanes/lane-worker";
 import { applyChange, type ChangeResult, recordChange } from "../changes/apply.ts";
 import type { Gate } from "../services.ts";
-import { untilExpiry } from "../timing/leaving.ts";
 import { createDeliverer } from "./deliver.ts";
-import { createDrain } from "./drain.ts";
 import { lockHandOvers } from "./hand-over.ts";
-import { type Item, type Job, loadJobs, outdatedJobs } from "./load.ts";
+import { type Item, type Job, loadJobs, refreshJobs } from "./load.ts";
 import { createNotifier } from "./notices.ts";
+import { untilExpiry } from "./recheck.ts";
 import { recordSends, type SendResult } from "./record.ts";
 
 export type SendLanes = LaneWorker<Item, Job>;
@@ -18,14 +17,14 @@ const isChange = (result: Result): result is ChangeResult => "change" in result.
 
 /** A send lane holds a conversation's messages, changes to them, and the service's own notices. */
 export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
-  const drain = createDrain(gate.runtime, gate.buckets);
-  const deliver = createDeliverer(gate, drain);
-  const notify = createNotifier(gate, drain);
+  const { clock } = gate.runtime;
+  const deliver = createDeliverer(gate);
+  const notify = createNotifier(gate);
   return {
     kind: "send",
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
-    load: loadJobs,
-    outdated: outdatedJobs,
+    load: (sql, items) => loadJobs(sql, items, clock.now()),
+    outdated: (sql, jobs) => refreshJobs(sql, jobs, clock.now()),
     act(job, head, signal, holds) {
       if ("notice" in job) return notify(job, head, signal, holds);
       if ("change" in job) return applyChange(gate, job, signal, holds);

@@ -30,11 +30,11 @@ type Row = Route & Omit<MessageRow, "id"> & { message_id: Id<"msg">; quoted: str
 
 const messageIdOf = (item: Item) => ("change" in item ? item.change.message : "message" in item ? item.message : []);
 
-export async function loadJobs(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]> {
+export async function loadJobs(sql: Queryable, items: Item[], now: number): Promise<(Job | undefined)[]> {
   const found = await sql<Row[]>`
-    select ${routeColumns(sql)}, m.id as message_id, m.status, m.content, m.metadata, m.reply_to, m.delivered_as, m.error,
+    select ${routeColumns(sql, now)}, m.id as message_id, m.status, m.content, m.metadata, m.reply_to, m.delivered_as, m.error,
       m.channel_message_id, m.request_id, m.plan, m.parts, m.on_unknown, m.withdrawn, m.edited_at, m.created_at,
-      m.if_latest, m.turn_id, m.left_at, m.send_at, m.expires_at,
+      m.if_latest, m.turn_id, m.left_at, m.send_at, m.expires_at, m.answers_at, m.fallback,
       m.author, m.then_control, m.doubted_at, nullif(m.updated_at, m.created_at) as updated_at,
       (select channel_message_id from messages where id = m.reply_to) as quoted
     from messages m, lateral (select * from conversations where id = m.conversation_id limit 1) c
@@ -59,18 +59,24 @@ export async function loadJobs(sql: Queryable, items: Item[]): Promise<(Job | un
   });
 }
 
-/** Those whose conversation a person has taken, whose contact has left the app, or whose sender has stopped. */
-export async function outdatedJobs(sql: Queryable, jobs: Job[]): Promise<Job[]> {
+/** Gives jobs that were made on admission their conversation and sender as they are now. Returns those that have none. */
+export async function refreshJobs(sql: Queryable, jobs: Job[], now: number): Promise<Job[]> {
   const messages = jobs.filter((job) => "route" in job);
-  const found = await sql<{ id: string }[]>`
-    select id from (
-      select ${routeColumns(sql)} from conversations c where c.id = any(${messages.map(({ route }) => route.id)}::text[])) r
-    where control is not distinct from 'human' or not (livemode or joined)
-    union all
-    select id from senders
-    where id = any(${[...new Set(messages.map(({ sender }) => sender.id))]}::text[]) and status is distinct from 'active'`;
-  const ids = new Set(found.map(({ id }) => id));
-  return messages.filter(({ route, sender }) => ids.has(route.id) || ids.has(sender.id));
+  const [found, senders] = await Promise.all([
+    sql<Route[]>`
+      select ${routeColumns(sql, now)} from conversations c
+      where c.id = any(${messages.map(({ route }) => route.id)}::text[])`,
+    readSenders(
+      sql,
+      messages.map(({ sender }) => sender.id),
+    ),
+  ]);
+  const routes = indexBy(found, ({ id }) => id);
+  return messages.filter((job) => {
+    const [route, sender] = [routes.get(job.route.id), senders.get(job.sender.id)];
+    if (route && sender) Object.assign(job, { route, sender });
+    return !route || !sender;
+  });
 }
 
 // Field by field: on Node 20, a spread that adds fields costs more than the query.
@@ -93,6 +99,8 @@ function messageOf(row: Row): MessageRow {
     parts: row.parts,
     on_unknown: row.on_unknown,
     if_latest: row.if_latest,
+    answers_at: row.answers_at,
+    fallback: row.fallback,
     turn_id: row.turn_id,
     left_at: row.left_at,
     send_at: row.send_at,

@@ -6,12 +6,11 @@ import { gateMetrics } from "../metrics.ts";
 import { chatOf } from "../route.ts";
 import type { Gate } from "../services.ts";
 import { removeButtons } from "./answered.ts";
-import type { Drain } from "./drain.ts";
 import type { Item, NoticeJob } from "./load.ts";
 import { heedTrouble, paused } from "./trouble.ts";
 
 /** What the service itself tells a person, in words or with a read mark. It is no message of any app. */
-export function createNotifier(gate: Gate, drain: Drain) {
+export function createNotifier(gate: Gate) {
   const { runtime, channels } = gate;
 
   return async (
@@ -34,12 +33,14 @@ export function createNotifier(gate: Gate, drain: Drain) {
     // Words are tried until the channel has heard them once, whatever it then says.
     const [part] = plainParts({ type: "text", text: notice.text }, channel);
     if (!part) return {};
-    const held = paused(sender, runtime.clock.now()) ?? (await drain(sender, head.lane));
+    const { recipient } = notice;
+    const call = { sender, recipient, line: head.lane.target, priority: "other" } as const;
+    const held = paused(sender, runtime.clock.now()) ?? (await gate.pacer.pace(call, signal));
     if (held) return held;
     const startedAt = performance.now();
     const outcome = await channel.send(chat(), { part }, signal);
     gateMetrics(runtime).called(sender, undefined, outcome, startedAt);
     const hadNoEffect = outcome.kind === "unavailable" || outcome.kind === "unauthorized";
-    return hadNoEffect ? heedTrouble(gate, sender, outcome, runtime.clock.now() - 10 * SECOND) : {};
+    return hadNoEffect ? heedTrouble(gate, sender, outcome, runtime.clock.now() - 10 * SECOND, recipient) : {};
   };
 }

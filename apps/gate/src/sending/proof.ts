@@ -35,7 +35,7 @@ export async function resolveDoubt(
     const waiting = { outcome: message.doubted_at ? undefined : { job, doubted: true as const }, inDoubt: true };
     // A chat that cannot be looked at proves nothing either way, and nothing else could be sent meanwhile.
     if (proof && now - since < MAX_QUEUED_MS)
-      return { ...waiting, ...(await heedTrouble(gate, sender, proof, doubtedAt)) };
+      return { ...waiting, ...(await heedTrouble(gate, sender, proof, doubtedAt, job.route.recipient)) };
     if (now - doubtedAt < proofWaitMs) return { ...waiting, retryAt: now + SECOND };
   }
   return message.on_unknown === "resend"

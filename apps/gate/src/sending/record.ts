@@ -1,11 +1,12 @@
 import type { Channels } from "@switchboard/channels/channels";
 import { newId } from "@switchboard/shared/contract/ids";
+import type { Plan } from "@switchboard/shared/contract/plan";
 import { type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import { append, type EventDraft } from "@switchboard/shared/log/append";
 import { readSubscribers } from "@switchboard/shared/log/deliveries";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { toEventConversation } from "@switchboard/shared/store/conversations";
-import { rows } from "@switchboard/shared/store/database";
+import { json, rows } from "@switchboard/shared/store/database";
 import { channelKey, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import {
   applyReceipts,
@@ -29,14 +30,23 @@ export type SendResult = { job: MessageJob } & (
   /** Its answer was lost: it waits for proof, or is to go again. */
   | { doubted: true }
   | { repeats: true }
+  /** Nothing has left, and this is to go in its place. */
+  | { replanned: Plan }
 );
+
+type Progress = Exclude<SendResult, { replanned: Plan }>;
 
 const REPEATED = "An answer from the channel was lost, so the contact may have a copy that cannot be edited or unsent.";
 
 /** Notes the parts that went, and ends messages as sent or failed, each with its event. */
-export async function recordSends(tx: Transaction, channels: Channels, results: SendResult[]): Promise<void> {
-  if (results.length === 0) return;
+export async function recordSends(tx: Transaction, channels: Channels, all: SendResult[]): Promise<void> {
   const { sql } = tx;
+  const results: Progress[] = [];
+  for (const result of all) {
+    if ("replanned" in result) await storePlan(tx, result.job.message, result.replanned);
+    else results.push(result);
+  }
+  if (results.length === 0) return;
   const now = new Date(tx.now);
   const reported = results.filter(({ job }) => channels.get(job.sender.channel).traits.proofWaitMs);
   const aboutSenders = await heedAnswers(tx, channels, reported);
@@ -101,8 +111,15 @@ export async function recordSends(tx: Transaction, channels: Channels, results: 
   await append(tx, [...events, ...early, ...silenced, ...aboutSenders], subscribers);
 }
 
+async function storePlan({ sql }: Transaction, { id }: MessageRow, { parts, deliveredAs, instead }: Plan) {
+  await sql`
+    update messages set plan = ${json(sql, parts)}, delivered_as = ${json(sql, deliveredAs)}, fallback = null,
+      parts = ${json(sql, parts.length > 1 ? { total: parts.length, ids: [] } : null)}, sent_instead = ${json(sql, instead)}
+    where id = ${id} and status = 'queued'`;
+}
+
 /** On a channel that gives receipts: ties its ids to our messages, and notes what else its answers said. */
-async function heedAnswers(tx: Transaction, channels: Channels, results: SendResult[]): Promise<EventDraft[]> {
+async function heedAnswers(tx: Transaction, channels: Channels, results: Progress[]): Promise<EventDraft[]> {
   const events: EventDraft[] = [];
   const receipts: ReceiptRow[] = [];
   for (const result of results) {
@@ -120,7 +137,7 @@ async function heedAnswers(tx: Transaction, channels: Channels, results: SendRes
   return events;
 }
 
-function advance(result: SendResult, now: Date, baseUrl: string): MessageRow {
+function advance(result: Progress, now: Date, baseUrl: string): MessageRow {
   const { message, route } = result.job;
   if ("refusal" in result) {
     const error = toErrorObject({ ...result.refusal, ...about(route) }, baseUrl, message.request_id ?? newId("req"));

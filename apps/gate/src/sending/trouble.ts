@@ -5,6 +5,8 @@ import { flagSender } from "@switchboard/shared/store/sender-status";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { Gate } from "../services.ts";
 
+const SEVERAL_CHATS = 3;
+
 /**
  * Acts on a call that had no effect, and says when to try it again. What it says about the sender is written
  * best effort: if that is lost, the next call hears it again.
@@ -14,6 +16,7 @@ export async function heedTrouble(
   sender: SenderRow,
   trouble: Trouble,
   waitingSince: number,
+  recipient?: string,
 ): Promise<{ retryAt: number }> {
   const { runtime, channels, warn } = gate;
   const now = runtime.clock.now();
@@ -24,6 +27,8 @@ export async function heedTrouble(
   warn(trouble.reason);
   if (trouble.waitMs === undefined) return { retryAt: backOff(now, waitingSince) };
   const retryAt = now + trouble.waitMs;
+  // A vendor does not say which of its limits was hit. It is taken for the chat's, until several chats hear the same.
+  if (recipient && (await gate.pacer.restChat(sender, recipient, retryAt)) < SEVERAL_CHATS) return { retryAt };
   await runtime.sql`update senders set paused_until = greatest(paused_until, ${iso(retryAt)}) where id = ${sender.id}`.catch(
     warn,
   );

@@ -9,7 +9,6 @@ import type { Queryable } from "@switchboard/shared/store/database";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { References } from "../content/prepare.ts";
 import type { Situation } from "../intake/lookup.ts";
-import { about } from "../route.ts";
 import { checkLatest } from "./latest.ts";
 
 type Times = Pick<MessageRow, "send_at" | "expires_at">;
@@ -26,10 +25,9 @@ export function timingColumns({ if_latest, send_at, expires_at }: Send, now: num
 }
 
 /** Why a send with these times could never leave, if so. */
-export function checkTimes(times: Times, { route, now }: Situation): ServiceError | undefined {
-  const { send_at, expires_at } = times;
-  if (expires_at && expires_at.getTime() <= now) return errors.expired(about(route));
-  if (!send_at) return undefined;
+export function checkTimes({ send_at, expires_at }: Times, now: number): ServiceError | undefined {
+  // One that has expired already is the rules' to refuse.
+  if (!send_at || (expires_at && expires_at.getTime() <= now)) return undefined;
   if (send_at.getTime() > now + MAX_SCHEDULE_DAYS * DAY) {
     return errors.invalid("send_at", `is more than ${MAX_SCHEDULE_DAYS} days ahead`, "Schedule it nearer the time.");
   }

@@ -5,6 +5,7 @@ import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 import type { Situation } from "../intake/lookup.ts";
+import { expiry } from "../rules/rules.ts";
 import { checkFilesLast, checkTimes } from "./intake.ts";
 
 /** Gives a scheduled message another time. It must have been read under `holdSchedule`. */
@@ -18,9 +19,9 @@ export async function move({ sql, now }: Transaction, situation: Situation, mess
     now,
   );
   const byId = indexBy(files, ({ id }) => id);
-  const breach = checkTimes(times, situation) ?? checkFilesLast(times, parts, byId);
+  const breach = expiry(situation, message) ?? checkTimes(times, now) ?? checkFilesLast(times, parts, byId);
   if (breach) throw breach;
   const [moved] = await sql<[MessageRow]>`
-    update messages set send_at = ${iso(times.send_at)}, updated_at = ${iso(now)} where id = ${message.id} returning *`;
+    update messages set send_at = ${iso(times.send_at)}, due_in = null, updated_at = ${iso(now)} where id = ${message.id} returning *`;
   return moved;
 }

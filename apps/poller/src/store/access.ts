@@ -8,7 +8,7 @@ import { reconcileAliases } from "./aliases.ts";
 import { type Arrival, isNewMessage, type Routed } from "./arrival.ts";
 
 /** These make no contact and no event, and a block must be honoured whoever it is from. */
-const ALWAYS_HEARD = ["blocked", "unblocked", "renamed"];
+const ALWAYS_HEARD = ["blocked", "unblocked", "renamed", "marketing"];
 
 const keyOf = ({ lease, inbound }: Arrival) => `${lease.sender_id}/${inbound.person.recipient}`;
 

@@ -67,7 +67,8 @@ export async function updateConversations({ sql }: Transaction, conversations: C
     return { id, opted_in, blocked_at, last_inbound_at: wrote, thread, window_until, window_notice_at };
   });
   const updated = await sql`
-    update conversations c set opted_in = n.opted_in, blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at,
+    update conversations c set opted_in = n.opted_in and c.opted_out_at is null,
+      blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at,
       thread = n.thread, window_until = n.window_until, window_notice_at = coalesce(n.window_notice_at, c.window_notice_at)
     from json_to_recordset(${rows(sql, changes)})
       n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz, thread text,

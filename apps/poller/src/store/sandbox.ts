@@ -1,8 +1,7 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
-import { iso } from "@switchboard/shared/runtime/clock";
 import { type AllowanceRow, covers, lockAllowancesOf, seatOf } from "@switchboard/shared/store/allowances";
-import type { AppRow } from "@switchboard/shared/store/apps";
+import { type AppRow, hasExpired } from "@switchboard/shared/store/apps";
 import { rows } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
@@ -29,9 +28,7 @@ export async function routeSandbox({ sql, now }: Transaction, arrivals: Arrival[
       join memberships m on m.recipient = any(array[p.recipient]) and m.sender_id = p.sender_id`,
     codes.some(Boolean) || inviting.length > 0
       ? sql<(AppRow & { lapsed: boolean })[]>`
-          select *, claim_token_hash is not null and not exists (
-            select from api_keys where app_id = apps.id and revoked_at is null
-              and (expires_at is null or expires_at > ${iso(now)})) as lapsed
+          select *, ${hasExpired(sql, now)} as lapsed
           from apps where id = any(${inviting}::text[])
             or (join_code = any(${codes.filter(Boolean) as string[]}::text[]) and status = 'active')`
       : [],

@@ -1,6 +1,7 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound } from "@switchboard/channels/inbound";
 import type { News, Receipt } from "@switchboard/channels/news";
+import { readOptOutWords } from "@switchboard/core/people/consent";
 import { noteInbound } from "@switchboard/core/turns/inbound";
 import { lockStates } from "@switchboard/core/turns/store";
 import type { Id } from "@switchboard/shared/contract/ids";
@@ -16,6 +17,7 @@ import { isFetched, type Waiting } from "../downloads/handler.ts";
 import type { Lease } from "../leases.ts";
 import { guardAccess } from "./access.ts";
 import type { Arrival, Routed } from "./arrival.ts";
+import { storeOptOuts } from "./consent.ts";
 import { type Entry, storeEntries } from "./entries.ts";
 import { bindInvites, openInvites } from "./invites.ts";
 import { lockSenders, storeNews } from "./news.ts";
@@ -85,6 +87,11 @@ async function storeArrivals(
     [...parties.values()].map(({ conversation }) => conversation),
   );
   tx.send(turns);
+  const optOutWords = readOptOutWords(
+    tx.sql,
+    [...parties.values()].map(({ conversation }) => conversation.app_id),
+  );
+  tx.send(optOutWords);
   const { ready, waiting } = sortOut(parties);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
   enqueue(tx, [...noticeItems(arrivals, parties), ...(await readMarkItems(tx.sql, channels, parties)), ...items]);
@@ -97,6 +104,7 @@ async function storeArrivals(
     ...(eventsOf.get(arrival) ?? []),
   ]);
   noteInbound(tx, await turns, events);
+  await storeOptOuts(tx, { parties, events, waiting, isOptOutWord: await optOutWords });
   return [...reports, ...events];
 }
 

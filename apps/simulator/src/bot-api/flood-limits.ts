@@ -5,26 +5,36 @@ interface Limit {
   windowMs: number;
 }
 
-// Telegram publishes no exact figures. Five in five seconds is "about one a second, short bursts tolerated".
-const MESSAGES_PER_CHAT: Limit = { count: 5, windowMs: 5_000 };
+// Telegram publishes no exact figures. This is "about one a second, short bursts tolerated".
+const CHAT_INTERVAL_MS = 1_000;
+const CHAT_BURST = 5;
 const MESSAGES_PER_BOT: Limit = { count: 30, windowMs: 1_000 };
 const ACTIONS_IN_BURST: Limit = { count: 20, windowMs: 5_000 };
 const ACTIONS_SUSTAINED: Limit = { count: 40, windowMs: 30_000 };
 const NEW_TOKENS_PER_MINUTE: Limit = { count: 20, windowMs: 60_000 };
 const NEW_TOKENS_PER_HOUR: Limit = { count: 600, windowMs: 3_600_000 };
 
-/** Sliding windows. Each method counts the call or throws a 429; a refused call is not counted. */
+/** Each method counts the call or throws a 429; a refused call is not counted. */
 export class FloodLimits {
   readonly #now: () => number;
   readonly #recentTimes = new Map<string, number[]>();
+  /** Until when a burst has used up each chat's rate. */
+  readonly #busyUntil = new Map<string, number>();
   readonly #knownTokens = new Set<string>();
+  readonly #limitsTokens: boolean;
 
-  constructor(now: () => number) {
+  constructor(now: () => number, limitsTokens: boolean) {
     this.#now = now;
+    this.#limitsTokens = limitsTokens;
   }
 
   admitMessage(botId: number, chatId: number): void {
-    this.#admit({ [`chat:${botId}:${chatId}`]: MESSAGES_PER_CHAT, [`bot:${botId}`]: MESSAGES_PER_BOT });
+    const [chat, now] = [`${botId}:${chatId}`, this.#now()];
+    const busyUntil = Math.max(this.#busyUntil.get(chat) ?? 0, now) + CHAT_INTERVAL_MS;
+    const waitMs = busyUntil - now - CHAT_BURST * CHAT_INTERVAL_MS;
+    if (waitMs > 0) throw tooManyRequests(Math.ceil(waitMs / 1000));
+    this.#admit({ [`bot:${botId}`]: MESSAGES_PER_BOT });
+    this.#busyUntil.set(chat, busyUntil);
   }
 
   admitChatAction(botId: number, chatId: number): void {
@@ -34,7 +44,7 @@ export class FloodLimits {
 
   /** Telegram counts these per address; on loopback there is only one. A wrong token is new every time. */
   admitToken(token: string, isValid: boolean): void {
-    if (this.#knownTokens.has(token)) return;
+    if (!this.#limitsTokens || this.#knownTokens.has(token)) return;
     this.#admit({ "tokens:minute": NEW_TOKENS_PER_MINUTE, "tokens:hour": NEW_TOKENS_PER_HOUR });
     if (isValid) this.#knownTokens.add(token);
   }

@@ -73,17 +73,17 @@ describe("flood limits", () => {
     expect(await statusesOf(35, () => send())).toEqual(Array(35).fill(200));
   });
 
-  test("a chat takes a short burst, and more only after the full retry_after", async () => {
+  test("by default a chat takes a short burst, and then one a second", async () => {
     let now = 0;
-    const { send } = await startWithChat({ floodLimits: true, now: () => now });
+    const { send } = await startWithChat({ floodLimits: undefined, now: () => now });
     expect(await statusesOf(5, () => send())).toEqual(Array(5).fill(200));
     const { status, headers, body } = await send();
-    expect([status, headers.get("retry-after")]).toEqual([429, "5"]);
-    expect(body).toMatchObject({ description: "Too Many Requests: retry after 5", parameters: { retry_after: 5 } });
-    now = 4_999;
+    expect([status, headers.get("retry-after")]).toEqual([429, "1"]);
+    expect(body).toMatchObject({ description: "Too Many Requests: retry after 1", parameters: { retry_after: 1 } });
+    now = 999;
     expect((await send()).status).toBe(429);
-    now = 5_000;
-    expect((await send()).status).toBe(200);
+    now = 1_000;
+    expect(await statusesOf(2, () => send())).toEqual([200, 429]);
   });
 
   test("a bot sends 30 a second over all chats", async () => {

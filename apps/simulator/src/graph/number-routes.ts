@@ -51,13 +51,13 @@ const statusFields = {
 };
 
 /** What a business does in Meta's console, and what Meta does to a business. */
-export function addNumberRoutes(app: FastifyInstance, graph: Graph): void {
+export function addNumberRoutes(app: FastifyInstance, graph: Graph, limitsRates: boolean): void {
   const chosen = ({ params }: FastifyRequest) => chosenSender(graph, (params as { id: string }).id);
 
   app.get("/numbers", async () => ({ data: graph.senders.all() }));
 
   app.post("/numbers", async (request, reply) => {
-    const number = { ...newNumber(), ...readBody(newNumberFields, request.body) };
+    const number = { ...newNumber(limitsRates), ...readBody(newNumberFields, request.body) };
     reply.code(201);
     return graph.senders.set(number.id, number);
   });
@@ -108,7 +108,7 @@ export function addNumberRoutes(app: FastifyInstance, graph: Graph): void {
   });
 }
 
-function newNumber(): BusinessNumber {
+function newNumber(rate_limits: boolean): BusinessNumber {
   const id = newObjectId();
   return {
     id,
@@ -122,7 +122,7 @@ function newNumber(): BusinessNumber {
     status_order: ["sent", "delivered"],
     early_statuses: false,
     duplicates: false,
-    rate_limits: false,
+    rate_limits,
     page_size: 25,
   };
 }

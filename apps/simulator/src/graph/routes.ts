@@ -11,14 +11,14 @@ import { addNumberRoutes } from "./number-routes.ts";
 import { actAsPerson, personFields } from "./person-actions.ts";
 
 /** Plays the WhatsApp Cloud API, and the people who write to its numbers. */
-export function addGraph(app: FastifyInstance, world: World, faults: Faults): Vendor {
+export function addGraph(app: FastifyInstance, world: World, faults: Faults, limitsRates: boolean): Vendor {
   const graph = new Graph(world, () => {
     const { address, port } = app.server.address() as AddressInfo;
     return `http://${address}:${port}`;
   });
   app.addHook("preClose", async () => graph.webhooks.close());
   addGraphApiRoutes(app, graph, faults);
-  addNumberRoutes(app, graph);
+  addNumberRoutes(app, graph, limitsRates);
   addPhoneChatRoutes(app, world, graph);
   addPhoneActionRoute(app, world, graph, {
     fields: personFields,

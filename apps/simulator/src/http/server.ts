@@ -42,7 +42,10 @@ export function createServer(world: World, floodLimits?: FloodLimits, publishedA
   addPersonRoutes(app, world);
   addChatRoutes(app, world);
   addFileRoutes(app, world);
-  addFaultRoutes(app, world, faults, [addRelay(app, world, faults), addGraph(app, world, faults)]);
+  addFaultRoutes(app, world, faults, [
+    addRelay(app, world, faults),
+    addGraph(app, world, faults, floodLimits !== undefined),
+  ]);
   addPageRoutes(app, world);
   return app;
 }

@@ -4,7 +4,7 @@ import { USER_ID } from "./in-process.ts";
 
 /** A simulator that stops when the test ends, with shorthands for its routes. */
 export async function startTestSimulator(options: Partial<SimulatorOptions> = {}) {
-  const simulator = await startSimulator({ port: 0, ...options });
+  const simulator = await startSimulator({ port: 0, floodLimits: false, ...options });
   onTestFinished(() => simulator.stop());
   const port = Number(new URL(simulator.url).port);
   return { ...simulator, port, ...clientFor(simulator.url, simulator.sandboxBot.token) };

@@ -15,6 +15,7 @@ export const telegram: Vendor = {
   create: (settings) => createTelegram({ apiRoot: settings.telegramApiRoot, linkRoot: settings.telegramLinkRoot }),
   senderNoun: "a Telegram bot",
   sendsPerSecond: 30,
+  chatRate: { everyMs: 1000, burst: 5 },
   connecting: {
     body: Bot,
     credentials: (body) => validate(Bot, body).bot_token,

@@ -25,7 +25,8 @@ export function planTemplate(content: Extract<SentContent, { type: "template" }>
   });
   const { components, buttons } = fillButtons(buttonsOf(template.components), given?.buttons ?? [], materials.id);
   const fields = { name, language: { code: language }, components: [...texts, ...components] };
-  return { method: "template", fields, buttons: buttons.length > 0 ? buttons : undefined, anytime: true };
+  const marketing = template.category === "marketing" || undefined;
+  return { method: "template", fields, buttons: buttons.length > 0 ? buttons : undefined, anytime: true, marketing };
 }
 
 function fill({ format = "text", text }: Component, values: string[], param: string): object[] {

@@ -7,6 +7,7 @@ import { LIMITS } from "./limits.ts";
 import { personOf, phoneOf } from "./people.ts";
 import { readMessage } from "./read-message.ts";
 import { readNews, readStatus } from "./read-news.ts";
+import { readPreference } from "./read-preference.ts";
 import type { Change } from "./webhook.ts";
 
 /** There is nothing to ask Meta for, so only a webhook is a reason to look again. */
@@ -49,10 +50,14 @@ function readPushed({ pushed, cursor, now }: Poll, number: NumberCredentials): R
 
   each(pushed, (payload) => {
     const change: Change = JSON.parse(payload);
-    const { messages, contacts, statuses, user_id_update } = change.value;
+    const { messages, contacts, statuses, user_id_update, user_preferences } = change.value;
     each(user_id_update, ({ user_id, wa_id }) => {
       const person = personOf({ userId: idOf(user_id.current), phone: phoneOf(wa_id) });
       found.inbound.push({ kind: "renamed", person: { ...person, formerly: idOf(user_id.previous) } });
+    });
+    each(user_preferences, (preference) => {
+      const choice = readPreference(preference, listOf(contacts), now);
+      if (choice) found.inbound.push(choice);
     });
     if (change.field !== "messages") {
       const news = readNews(change);

@@ -38,6 +38,7 @@ export const whatsapp: Vendor = {
   enabledBy: "WHATSAPP_ENABLED",
   senderNoun: "a WhatsApp number",
   sendsPerSecond: 80,
+  chatRate: { everyMs: 6000, burst: 45 },
   connecting: {
     body: WhatsAppNumber,
     credentials: (body) => numberCredentials(validate(WhatsAppNumber, body)),

@@ -10,11 +10,20 @@ export interface Change {
     messages?: VendorMessage[];
     statuses?: Status[];
     user_id_update?: { wa_id?: string; user_id: { previous: string; current: string } }[];
+    user_preferences?: Preference[];
     event?: string;
     reason?: string | null;
     message_template_id?: string;
     ban_info?: { waba_ban_state?: string | string[] };
   };
+}
+
+export interface Preference {
+  wa_id?: string;
+  user_id?: string;
+  category?: string;
+  value?: string;
+  timestamp?: number | string;
 }
 
 export interface Profile {

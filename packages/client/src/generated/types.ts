@@ -233,8 +233,12 @@ export interface Conversation {
   contact: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
-  /** Whether the contact wrote, joined or is recorded as consenting, and has not blocked the sender since. */
+  /** Whether the contact wrote, joined or is recorded as consenting, and has not opted out or blocked the sender since. Setting it to `false` [opts them out](/docs/sending#opting-out). */
   opted_in: boolean;
+  /** When the contact opted out. From then on they get only direct answers. */
+  opted_out_at?: string;
+  /** When the contact told WhatsApp to stop this sender's marketing templates. */
+  marketing_opted_out_at?: string;
   /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
   control: "agent" | "human";
   created_at: string;
@@ -907,6 +911,8 @@ export interface App {
     inbound_edits: boolean;
     /** Logs `conversation.window_closing` even if no endpoint lists it. */
     window_closing?: boolean;
+    /** Whoever sends just one of these, in any case, is opted out. */
+    opt_out_words?: string[];
   };
   sandbox_join_code: string;
   created_at: string;
@@ -1204,6 +1210,8 @@ export interface UpdateAppBody {
     inbound_edits?: boolean | null;
     /** Logs `conversation.window_closing` even if no endpoint lists it. */
     window_closing?: boolean | null;
+    /** Whoever sends just one of these, in any case, is opted out. */
+    opt_out_words?: string[] | null;
   } | null;
 }
 
@@ -1385,7 +1393,7 @@ export interface ListConversationsAnswer {
 
 export interface UpdateConversationBody {
   metadata?: Metadata | null;
-  /** Whether the contact wrote, joined or is recorded as consenting, and has not blocked the sender since. */
+  /** Whether the contact wrote, joined or is recorded as consenting, and has not opted out or blocked the sender since. Setting it to `false` [opts them out](/docs/sending#opting-out). */
   opted_in?: boolean | null;
   /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
   control?: "agent" | "human" | null;

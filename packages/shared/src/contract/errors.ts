@@ -215,6 +215,14 @@ export const errors = {
         '`{"control": "agent"}` to `PATCH /v1/conversations/{id}`.',
       { ...about, channel_code: "human_in_control" },
     ),
+  optedOut: (what: "messages" | "marketing", about: About) =>
+    error(
+      "permission",
+      `The contact has opted out of ${what === "marketing" ? "marketing templates" : "all but direct answers"}.`,
+      "Send only answers to what they wrote in the last 24 hours: in a turn, as a webhook's reply, or with `if_latest` " +
+        'or `reply_to`. Once they agree again, send `{"opted_in": true}` to `PATCH /v1/conversations/{id}`.',
+      { ...about, channel_code: "opted_out" },
+    ),
   replyOnly: (about: About) =>
     error(
       "permission",

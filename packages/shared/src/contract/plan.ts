@@ -16,6 +16,8 @@ export interface Part {
   once?: boolean;
   /** It may be sent while the conversation's window is closed. */
   anytime?: boolean;
+  /** The person can have the channel stop messages of this kind alone. */
+  marketing?: boolean;
 }
 
 /** How a channel shows some content. */

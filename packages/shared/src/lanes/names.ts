@@ -24,8 +24,8 @@ export interface Answered {
 /** What the service itself tells a person: words, or that their messages up to this one of the channel's are read. */
 type Notice = { recipient: string; thread?: string | null } & ({ text: string } | { read: string } | Answered);
 
-/** `dueAt` is when a scheduled message began to wait. */
-export type SendItem = { message: Id<"msg">; dueAt?: number } | { notice: Notice; sender: Id<"snd"> };
+/** `dueAt` is when a scheduled message began to wait, and `pacedAt` when it was given its share of the sender's rate. */
+export type SendItem = { message: Id<"msg">; dueAt?: number; pacedAt?: number } | { notice: Notice; sender: Id<"snd"> };
 
 /** `chat` is a conversation's id or, for a person who has none, their address. */
 export function sendLane(app: Lane["app_id"], sender: Id<"snd">, chat: string): Lane {

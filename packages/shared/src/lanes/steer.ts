@@ -8,12 +8,13 @@ import type { Lane } from "./names.ts";
 
 // What can be done to lanes besides working them.
 
-type Choice = { lanes: Lane[] } | { endpoint: Id<"we"> } | { sender: Id<"snd"> };
+type Choice = { lanes: Lane[] } | { endpoint: Id<"we"> } | { sender: Id<"snd"> } | { sendsOf: Id<"app"> };
 
 function lockedNames({ sql }: Transaction, choice: Choice) {
   const condition = () => {
     if ("lanes" in choice) return sql`name = any(${choice.lanes.map(({ name }) => name)}::text[])`;
     if ("endpoint" in choice) return sql`kind = 'webhook' and target = ${choice.endpoint}`;
+    if ("sendsOf" in choice) return sql`kind = 'send' and app_id = ${choice.sendsOf}`;
     // A sender's targets are its id, a slash and an app, and "0" is the character after "/".
     return sql`kind = 'send' and target >= ${`${choice.sender}/`} and target < ${`${choice.sender}0`}`;
   };

@@ -1,3 +1,4 @@
+import { hurryLanes } from "../lanes/steer.ts";
 import { append } from "../log/append.ts";
 import type { AppRow } from "./apps.ts";
 import { banSender } from "./connect-sender.ts";
@@ -16,6 +17,8 @@ export async function setAppStatus(tx: Transaction, links: Links, id: string, st
   const [app] = await tx.sql<AppRow[]>`
     update apps set status = ${status} where id = ${id} and status <> 'deleted' returning *`;
   if (app?.status === "deleted") await disconnectEverything(tx, links, app);
+  // What it had queued has waited out the suspension.
+  if (app?.status === "active") await hurryLanes(tx, { sendsOf: app.id });
   return app;
 }
 

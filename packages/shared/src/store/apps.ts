@@ -3,6 +3,7 @@ import { API_VERSION } from "../contract/limits.ts";
 import type { Account, ApiKey, App } from "../contract/resources.ts";
 import { iso } from "../runtime/clock.ts";
 import { digest, newSecret } from "../runtime/secrets.ts";
+import type { Queryable } from "./database.ts";
 import { newJoinCode } from "./join-codes.ts";
 import type { Scope } from "./scope.ts";
 import type { Transaction } from "./transaction.ts";
@@ -32,6 +33,12 @@ export interface KeyRow extends Scope {
   created_at: Date;
   expires_at: Date | null;
 }
+
+/** For a query of `apps`: whether nobody has claimed the app, and it has no working key left. */
+export const hasExpired = (sql: Queryable, now: number) => sql`
+  (claim_token_hash is not null and (
+    select true from api_keys where app_id = apps.id and revoked_at is null
+      and (expires_at is null or expires_at > ${iso(now)}) limit 1) is null)`;
 
 export function toAccount(row: AccountRow): Account {
   return { id: row.id, name: row.name, plan: row.plan, created_at: iso(row.created_at) };

@@ -38,6 +38,8 @@ export interface ConversationRow extends ConversationIdentity {
   window_until?: Date | null;
   window_notice_at?: Date | null;
   opted_in: boolean;
+  opted_out_at?: Date | null;
+  marketing_opted_out_at?: Date | null;
   /** The contact opened an invite, or the app wrote first. */
   admitted?: boolean | null;
   /** Null until it is first handed over. */
@@ -69,6 +71,8 @@ export function toConversation(row: ConversationRow, now: number): Conversation 
     contact: row.contact_id,
     livemode: row.livemode,
     opted_in: row.opted_in,
+    opted_out_at: row.opted_out_at ? iso(row.opted_out_at) : undefined,
+    marketing_opted_out_at: row.marketing_opted_out_at ? iso(row.marketing_opted_out_at) : undefined,
     control: row.control ?? "agent",
     created_at: iso(row.created_at),
     last_inbound_at: row.last_inbound_at ? iso(row.last_inbound_at) : undefined,

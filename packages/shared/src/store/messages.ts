@@ -1,4 +1,4 @@
-import type { Content } from "../contract/content.ts";
+import type { Content, SentContent } from "../contract/content.ts";
 import type { Id } from "../contract/ids.ts";
 import type { Part } from "../contract/plan.ts";
 import type { Author, Control, DeliveredAs, Message } from "../contract/resources.ts";
@@ -31,6 +31,10 @@ export interface MessageRow extends Scope {
   left_at?: Date | null;
   /** The fallback, if that is what the person was shown. */
   sent_instead?: Content | null;
+  /** The template to send instead, should the conversation's window close first. */
+  fallback?: SentContent | null;
+  /** When the person wrote what this directly answers. */
+  answers_at?: Date | null;
   if_latest?: Id<"msg"> | null;
   scheduled?: boolean | null;
   send_at?: Date | null;

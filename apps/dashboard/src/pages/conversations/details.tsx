@@ -53,7 +53,12 @@ export function Details({ row: { contact, conversation }, trace }: { row: InboxR
           of={{
             Channel: CHANNEL_NAMES[conversation.channel],
             Sender: sender.data?.display_name,
-            Consent: conversation.opted_in ? "Opted in" : <Badge tone="warning">Not opted in</Badge>,
+            Consent: conversation.opted_in ? (
+              "Opted in"
+            ) : (
+              <Badge tone="warning">{conversation.opted_out_at ? "Opted out" : "Not opted in"}</Badge>
+            ),
+            Marketing: conversation.marketing_opted_out_at && <Badge tone="warning">Stopped</Badge>,
             Window: conversation.channel === "whatsapp" && window,
             Started: <Time at={conversation.created_at} />,
             "Last wrote": last_inbound_at && <Time at={last_inbound_at} />,

@@ -25,6 +25,14 @@ export function useSend({ id, channel }: Conversation, onSent: (message: Message
     return fileId;
   }
 
+  /** Someone who has opted out gets only a reply that names their message. They may have done so since the page was read. */
+  async function messageToAnswer(): Promise<string | undefined> {
+    const current = await v1.get<Conversation>(`/conversations/${id}`).catch(() => undefined);
+    if (!current?.opted_out_at) return undefined;
+    const { data } = await v1.get<{ data: Message[] }>(`/conversations/${id}/messages?limit=100`);
+    return data.find(({ direction }) => direction === "in")?.id;
+  }
+
   async function post(key: string, body: string): Promise<Message> {
     const headers = { "content-type": "application/json", "dashboard-token": csrf_token, "idempotency-key": key };
     const response = await fetch(v1.url(`/conversations/${id}/messages`), { method: "POST", headers, body }).catch(
@@ -41,7 +49,8 @@ export function useSend({ id, channel }: Conversation, onSent: (message: Message
     const words = text.trim();
     if (!words && !file) return;
     const content = file ? { type: "media", file_id: await upload(file), caption: words || undefined } : words;
-    const body = JSON.stringify({ content, reply_to: replyTo, fallback: "auto", author: "human" });
+    const if_latest = replyTo ? undefined : await messageToAnswer();
+    const body = JSON.stringify({ content, reply_to: replyTo, if_latest, fallback: "auto", author: "human" });
     const key = attempt?.body === body ? attempt.key : newIdempotencyKey();
     changeDraft(id, { attempt: { key, body } });
     const message = await post(key, body).catch((error: ApiError) => {

@@ -19,7 +19,7 @@ import {
 } from "../../ui/index.ts";
 import { AllowanceCard } from "./allowance.tsx";
 
-const SETTINGS: { name: keyof App["settings"]; label: string; hint: string }[] = [
+const SETTINGS: { name: Exclude<keyof App["settings"], "opt_out_words">; label: string; hint: string }[] = [
   { name: "auto_read", label: "Mark messages as read", hint: "As soon as they arrive, on channels that show it." },
   {
     name: "transcription",
@@ -62,11 +62,14 @@ function General() {
   const [name, setName] = useState<string>();
   // Only what was touched is sent, so that a change the agent made meanwhile stays.
   const [changed, setChanged] = useState<Partial<App["settings"]>>({});
+  const [words, setWords] = useState<string>();
   const save = useAction(async () => {
-    await v1.patch("/app", { name, settings: changed });
+    const opt_out_words = words?.split(/[,，、]/).flatMap((word) => word.trim() || []);
+    await v1.patch("/app", { name, settings: { ...changed, opt_out_words } });
     await reload();
     setName(undefined);
     setChanged({});
+    setWords(undefined);
     toast("Settings saved");
   });
   return (
@@ -88,6 +91,15 @@ function General() {
             onChange={(on) => setChanged({ ...changed, [name]: on })}
           />
         ))}
+        <Field
+          label="Opt-out words"
+          hint="Whoever sends just one of these gets only direct answers from then on. Put commas between them."
+        >
+          <input
+            value={words ?? app.settings.opt_out_words?.join(", ") ?? ""}
+            onInput={(event) => setWords(event.currentTarget.value)}
+          />
+        </Field>
         <ErrorNote error={save.error} />
         <div class="actions">
           <Button type="submit" variant="primary" busy={save.busy}>

@@ -1,0 +1,100 @@
+// The gate's rules, as one list. It is applied when a send is admitted, and again before each call to the channel.
+import { errors } from "@switchboard/shared/contract/errors";
+import { ALLOWANCE_TIERS, DAY } from "@switchboard/shared/contract/limits";
+import type { ServiceError } from "@switchboard/shared/contract/service-error";
+import { covers, seatOf } from "@switchboard/shared/store/allowances";
+import { about } from "../route.ts";
+import { newContacts } from "./new-contacts.ts";
+import type { Facts, MessageRule, Outgoing, Rule } from "./rule.ts";
+
+/** The app's keys are refused at the door, but a webhook's reply and a queued send come with no key. */
+const appStatus: Rule = ({ route: { app_status } }) =>
+  app_status === "active" ? undefined : app_status === "expired" ? errors.keyExpired() : errors.appSuspended();
+
+const senderStatus: Rule = ({ route, sender }) =>
+  sender.status === "active" ? undefined : errors.senderInactive(sender.status, about(route));
+
+/** A shared sender reaches only people who are joined to the sending app. */
+const membership: Rule = ({ route, sender }) =>
+  sender.app_id === null && !route.joined ? errors.notJoined(about(route)) : undefined;
+
+const replyOnly: Rule = ({ route, sender }) =>
+  sender.reply_only && !route.has_written ? errors.replyOnly(about(route)) : undefined;
+
+/** While staff have the conversation, the agent shows the contact nothing. Whatever names no author is the agent's. */
+export const control = ({ route }: Pick<Facts, "route">, { author }: Pick<Outgoing, "author">) =>
+  route.control === "human" && (author ?? "agent") === "agent" ? errors.humanInControl(about(route)) : undefined;
+
+/** Someone who has opted out gets only direct answers to what they wrote within the last day. */
+const optOut: MessageRule = ({ route, now }, { answers_at, parts }) => {
+  if (answers_at && now - answers_at.getTime() < DAY) return undefined;
+  if (route.opted_out_at) return errors.optedOut("messages", about(route));
+  const isUnwanted = route.marketing_opted_out_at && parts.some(({ marketing }) => marketing);
+  return isUnwanted ? errors.optedOut("marketing", about(route)) : undefined;
+};
+
+export const expiry = ({ route, now }: Facts, { expires_at }: Pick<Outgoing, "expires_at">) =>
+  expires_at && expires_at.getTime() <= now ? errors.expired(about(route)) : undefined;
+
+/** A start passes on admission, because it makes the conversation on which consent can be recorded. */
+const consent: MessageRule = ({ route, traits }, { moment }) =>
+  moment === "call" && traits.needsConsent && !route.has_written && !route.opted_in
+    ? errors.noConsent(about(route))
+    : undefined;
+
+export const isWindowClosed = ({ route, traits, now }: Facts) =>
+  traits.windowMs !== undefined && (route.window_until?.getTime() ?? 0) <= now;
+
+/** The window may have opened by the time that a scheduled message is due. */
+const window: MessageRule = (facts, { moment, parts }) =>
+  moment !== "scheduling" && isWindowClosed(facts) && !parts.every(({ anytime }) => anytime)
+    ? errors.windowClosed(about(facts.route))
+    : undefined;
+
+const showable: MessageRule = (_, { unshowable }) => unshowable;
+
+/** Only sandbox sends have an allowance. */
+const allowance: MessageRule = ({ route, allowance }, { ahead = 0 }) => {
+  if (!allowance) return undefined;
+  if (!covers(allowance, route.channel)) return errors.channelNotIncluded(allowance.tier, about(route));
+  const used = allowance.seats[seatOf(allowance.id, route.channel, route.recipient)];
+  if (used === undefined) return errors.allowanceFull(allowance.tier, about(route));
+  const limit = ALLOWANCE_TIERS[allowance.tier].messagesPerContact;
+  return used + ahead >= limit ? errors.allowanceUsed(allowance.tier, limit, about(route)) : undefined;
+};
+
+/** A throttled sender starts nothing. Its replies still go. */
+const throttled: Rule = ({ start, sender, now }) => {
+  const waitMs = (sender.throttled_until?.getTime() ?? 0) - now;
+  return start && waitMs > 0 ? errors.senderThrottled(waitMs, { sender: sender.id }) : undefined;
+};
+
+const CONVERSATION_RULES: Rule[] = [appStatus, senderStatus, membership, replyOnly];
+
+// Permanent refusals come before retryable ones, so that callers do not retry in vain.
+const RULES: MessageRule[] = [
+  ...CONVERSATION_RULES,
+  control,
+  optOut,
+  expiry,
+  consent,
+  window,
+  showable,
+  allowance,
+  throttled,
+  newContacts,
+];
+
+/** The first rule that a message breaks. */
+export function firstBreach(facts: Facts, message: Outgoing): ServiceError | undefined {
+  for (const rule of RULES) {
+    const breach = rule(facts, message);
+    if (breach) return breach;
+  }
+  return undefined;
+}
+
+/** Why nothing at all may reach this contact, not even a read mark or an unsend. */
+export function barredFrom(facts: Facts): ServiceError | undefined {
+  return CONVERSATION_RULES.reduce<ServiceError | undefined>((breach, rule) => breach ?? rule(facts), undefined);
+}
