@@ -3,6 +3,7 @@ import { echoLatency, echoRate } from "./echo.ts";
 import { idleBots } from "./idle-bots.ts";
 import { isolation } from "./isolation.ts";
 import { markdownStall } from "./markdown.ts";
+import { neighbours } from "./neighbours/neighbours.ts";
 import { resume } from "./resume.ts";
 import { sendRate } from "./sends.ts";
 import { startup } from "./startup.ts";
@@ -19,6 +20,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   "echo-latency": echoLatency,
   sends: sendRate,
   isolation,
+  neighbours,
   markdown: markdownStall,
   uploads: uploadMemory,
   startup,

@@ -145,7 +145,7 @@ test("queued says what the reply waits for", async () => {
   await verdict("queued", `scheduled for ${send_at}`);
   await cluster.fault({ method: "sendMessage", user_id: person.id, mode: "fail", status: 429, retry_after: 30 });
   await app.send(conversation, "Now");
-  await verdict("queued", "asked this sender to pause");
+  await verdict("queued", "retry after 30");
   await expect.poll(async () => (await trace()).steps.at(-1).summary, PATIENTLY).toContain("Too Many Requests");
   cluster.clock.advance({ minutes: 1 });
   await verdict("answered");

@@ -8,6 +8,7 @@ const WEBHOOK_FIELDS = [
   "phone_number_quality_update",
   "account_update",
   "user_id_update",
+  "user_preferences",
 ];
 
 export function WebhookSteps({ webhook, onClose }: { webhook: NonNullable<Sender["webhook"]>; onClose(): void }) {
