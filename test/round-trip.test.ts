@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { useCluster } from "./support/cluster.ts";
 import { echo, subscribe } from "./support/receiver.ts";
+import { untilResting } from "./support/spec.ts";
 
 const cluster = useCluster({ tempo: { commandDeadlineMs: 2000 } });
 const numbered = (count) => Array.from({ length: count }, (_, index) => `message ${index}`);
@@ -141,9 +142,7 @@ describe("sending", () => {
     const { test: other } = await cluster.operatorApp();
     await cluster.fault({ user_id: person.id, mode: "fail", retry_after: 600 });
     const { body } = await app.send(conversation, "Too late");
-    await expect
-      .poll(() => cluster.sql`select from senders where paused_until > ${new Date(cluster.clock.now())}`)
-      .toHaveLength(1);
+    await untilResting(cluster, conversation);
     await person.say(`join ${other.joinCode}`);
     await other.nextEvent("conversation.started");
     cluster.clock.advance({ seconds: 600 });

@@ -1,7 +1,18 @@
 import { describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { subscribe } from "../support/receiver.ts";
-import { aTime, eventually, forbidden, idsOf, NOT_FOUND, placesHolding, start, tally, times } from "../support/spec.ts";
+import {
+  aTime,
+  eventually,
+  forbidden,
+  idsOf,
+  NOT_FOUND,
+  placesHolding,
+  start,
+  tally,
+  times,
+  untilResting,
+} from "../support/spec.ts";
 
 const cluster = useCluster({ env: { NEW_CONTACTS_PER_HOUR: "1" } });
 const hears = (app, text) => app.nextEvent("message.received", ({ data }) => data.message.content.text === text);
@@ -114,13 +125,11 @@ describe("erasing a contact", () => {
 
   test("drops what was queued for them, and a repeated send does not reach them", async () => {
     const live = await cluster.liveChat();
-    const { app, bot, person, sender } = live;
+    const { app, bot, person } = live;
     await cluster.fault({ bot: bot.username, method: "sendMessage", mode: "fail", retry_after: 60 });
     const send = () => start(live, person.id, "Queued", { "idempotency-key": "a" });
     await send();
-    await eventually(
-      () => cluster.sql`select from senders where id = ${sender.id} and paused_until is not null`,
-    ).toHaveLength(1);
+    await untilResting(cluster, live.conversation);
     await app.delete(`/v1/contacts/${live.contact}`);
     expect(await send()).toMatchObject(NOT_FOUND);
     cluster.clock.advance({ seconds: 60 });

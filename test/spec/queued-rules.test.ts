@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { sends } from "../channels/whatsapp-helpers.ts";
 import { useCluster } from "../support/cluster.ts";
 import { subscribeForTest } from "../support/deliveries.ts";
-import { eventually, refusal } from "../support/spec.ts";
+import { eventually, refusal, untilResting } from "../support/spec.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
 const inHours = (hours) => new Date(cluster.clock.now() + hours * 3_600_000).toISOString();
@@ -16,14 +16,6 @@ async function setStatus(app, status) {
   await transact(cluster.runtime, (tx) => setAppStatus(tx, channels, app.id, status));
   await channels.close();
 }
-
-/** Waits until no gate holds the conversation's lane, and it is not due. */
-const untilResting = (conversation) =>
-  eventually(async () => {
-    const now = new Date(cluster.clock.now());
-    return (await cluster.sql`select from lanes where name = ${conversation} and owner is null and due_at > ${now}`)
-      .count;
-  }).toBe(1);
 
 const stored = async (id) => (await cluster.sql`select status, error, doubted_at from messages where id = ${id}`)[0];
 
@@ -75,10 +67,10 @@ test("nothing leaves while an app is suspended, and what was queued goes in orde
   await cluster.fault({ bot: bot.username, user_id: person.id, mode: "fail", retry_after: 600 });
   const texts = Array.from({ length: 20 }, (_, index) => `Queued ${index}`);
   for (const text of texts) await app.send(conversation, text);
-  await untilResting(conversation);
+  await untilResting(cluster, conversation);
   await setStatus(owner, "suspended");
   cluster.clock.advance({ minutes: 11 });
-  await untilResting(conversation);
+  await untilResting(cluster, conversation);
   expect(await person.received()).toEqual([]);
   await setStatus(owner, "active");
   expect(await person.nextTexts(20)).toEqual(texts);
@@ -104,7 +96,7 @@ test("a fault of ours before the call leaves a message queued, and not in doubt"
   const { body } = await app.send(conversation, "Whole", { send_at: inHours(1) });
   await cluster.sql`update messages set plan = '[]' where id = ${body.id}`;
   cluster.clock.advance({ hours: 1 });
-  await untilResting(conversation);
+  await untilResting(cluster, conversation);
   await cluster.sql`update messages set plan = null where id = ${body.id}`;
   cluster.clock.advance({ minutes: 1 });
   expect((await app.outcome(body.id)).status).toBe("sent");

@@ -14,6 +14,7 @@ import {
   tally,
   textsOf,
   times,
+  untilResting,
 } from "../support/spec.ts";
 
 const cluster = useCluster();
@@ -26,13 +27,11 @@ const heard = async (app) => textsOf((await app.events("type=message.received"))
 const hears = (app, text) => app.nextEvent("message.received", ({ data }) => data.message.content.text === text);
 
 /** Queues messages behind a channel that asks for a minute's rest. */
-async function queue({ app, bot, sender, conversation }, texts) {
+async function queue({ app, bot, conversation }, texts) {
   await cluster.fault({ bot: bot.username, method: "sendMessage", mode: "fail", retry_after: 60 });
   const ids = [];
   for (const text of texts) ids.push((await app.send(conversation, text)).body.id);
-  await eventually(
-    () => cluster.sql`select from senders where id = ${sender.id} and paused_until is not null`,
-  ).toHaveLength(1);
+  await untilResting(cluster, conversation);
   return ids;
 }
 

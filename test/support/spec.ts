@@ -43,6 +43,12 @@ export function freezeClock({ clock }) {
   onTestFinished(() => void Object.assign(clock, { now, advance }));
 }
 
+/** Waits until a conversation's sends rest: no gate holds their lane, and it is not due. */
+export const untilResting = ({ sql, clock }, conversation) =>
+  eventually(
+    () => sql`select from lanes where name = ${conversation} and owner is null and due_at > ${new Date(clock.now())}`,
+  ).toHaveLength(1);
+
 /** One more instance of a role, for the rest of the test. */
 export async function extraRole(cluster, role, env = {}, tempo = {}) {
   const instance = await cluster.start(role, env, tempo);
