@@ -169,7 +169,7 @@ export function startLaneWorker<Item, Job, Outcome>(
       return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: inDoubt };
     } catch (error) {
       log.error({ err: error, lane: head.lane.name }, "A lane's item met an unexpected fault");
-      return { head, finished: false, releaseUntil: clock.now() + FAULT_RETRY_MS, interrupted: true };
+      return { head, finished: false, releaseUntil: clock.now() + FAULT_RETRY_MS, interrupted: head.interrupted };
     }
   }
 
