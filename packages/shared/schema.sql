@@ -219,6 +219,7 @@ CREATE TABLE installation (
   only_row boolean NOT NULL DEFAULT true,
   secret_key_check text NOT NULL,
   home text NOT NULL DEFAULT database_identity(),
+  cluster_id uuid NOT NULL DEFAULT gen_random_uuid(),
   CONSTRAINT installation_only_row_check CHECK (only_row),
   CONSTRAINT installation_pkey PRIMARY KEY (only_row)
 );
@@ -246,6 +247,7 @@ CREATE TABLE lane_items (
   lane text COLLATE "C" NOT NULL,
   "position" bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
   item json NOT NULL,
+  faults integer NOT NULL DEFAULT 0,
   CONSTRAINT lane_items_pkey PRIMARY KEY (lane, "position")
 ) WITH (vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000, autovacuum_vacuum_cost_delay=0);
 
@@ -406,6 +408,8 @@ CREATE TABLE retention (
   only_row boolean NOT NULL DEFAULT true,
   active_at timestamp with time zone NOT NULL DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone,
   horizon text COLLATE "C" NOT NULL DEFAULT ''::text,
+  kept_days integer NOT NULL DEFAULT 0,
+  kept_until timestamp with time zone NOT NULL DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone,
   CONSTRAINT retention_only_row_check CHECK (only_row),
   CONSTRAINT retention_pkey PRIMARY KEY (only_row)
 );
@@ -448,6 +452,31 @@ CREATE TABLE sessions (
   CONSTRAINT sessions_user_id_fkey FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
 );
 CREATE INDEX sessions_by_expiry ON sessions USING btree (expires_at);
+
+CREATE TABLE set_aside (
+  id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+  kind text NOT NULL,
+  app_id text COLLATE "C",
+  conversation_id text COLLATE "C",
+  sender_id text COLLATE "C",
+  recipient text COLLATE "C",
+  subject text COLLATE "C",
+  lane json,
+  item text NOT NULL,
+  in_doubt boolean NOT NULL DEFAULT false,
+  cause text NOT NULL,
+  retry boolean NOT NULL DEFAULT false,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT set_aside_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id) ON DELETE CASCADE,
+  CONSTRAINT set_aside_conversation_id_fkey FOREIGN KEY (conversation_id) REFERENCES conversations(id) ON DELETE CASCADE,
+  CONSTRAINT set_aside_pkey PRIMARY KEY (id),
+  CONSTRAINT set_aside_sender_id_fkey FOREIGN KEY (sender_id) REFERENCES senders(id) ON DELETE CASCADE
+);
+CREATE INDEX set_aside_by_app ON set_aside USING btree (app_id);
+CREATE INDEX set_aside_by_conversation ON set_aside USING btree (conversation_id);
+CREATE INDEX set_aside_by_person ON set_aside USING btree (sender_id, recipient);
+CREATE INDEX set_aside_to_retry ON set_aside USING btree (sender_id) WHERE retry;
+CREATE UNIQUE INDEX set_aside_updates ON set_aside USING btree (sender_id, md5(item)) WHERE kind = 'update'::text;
 
 CREATE TABLE starts (
   conversation_id text COLLATE "C" NOT NULL,
@@ -625,5 +654,9 @@ CREATE TABLE workers (
   id text COLLATE "C" NOT NULL,
   role text NOT NULL,
   seen_at timestamp with time zone NOT NULL,
+  process text,
+  settings json,
+  serving boolean NOT NULL DEFAULT true,
+  standby text,
   CONSTRAINT workers_pkey PRIMARY KEY (id)
 );
