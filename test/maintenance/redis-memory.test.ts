@@ -29,7 +29,7 @@ test("with the consumers stopped one by one, every key expires or is of a kind t
   await cluster.stopRole();
 
   const names = (await redis.keys(redisKey("*"))).map((key) => key.slice(redisKey("").length));
-  expect(names.map((name) => name.split(":")[0])).toEqual(expect.arrayContaining(["bucket", "events", "timers"]));
+  expect(names.map((name) => name.split(":")[0])).toEqual(expect.arrayContaining(["pace", "events", "timers"]));
   const capped = [...STREAMS, "events"].flatMap((name) => [name, `${name}:written`]);
   for (const name of names.filter((name) => !capped.includes(name))) {
     if (!name.startsWith("timers:")) expect(await redis.pttl(redisKey(name)), name).not.toBe(-1);

@@ -6,19 +6,16 @@ const cluster = useCluster({ roles: ["poller", "api"] });
 
 test("a gate that was taken for dead while it waited to pace a call does not make it", async () => {
   const gate = await cluster.start("gate");
-  const { app, sender, person, conversation } = await cluster.liveChat();
+  const { app, person, conversation } = await cluster.liveChat();
   const stalled = createInbox();
   const { redis } = gate.runtime;
-  const takeTokens = redis.takeTokens.bind(redis);
-  const spy = vi.spyOn(redis, "takeTokens").mockImplementation(async (count, keys, args) => {
-    if (keys[0].includes("drain:")) await new Promise((resume) => stalled.add({ resume }));
-    return takeTokens(count, keys, args);
+  const reserveCalls = redis.reserveCalls.bind(redis);
+  const spy = vi.spyOn(redis, "reserveCalls").mockImplementation(async (...args) => {
+    await new Promise((resume) => stalled.add({ resume }));
+    return reserveCalls(...args);
   });
 
-  // Only a message that has had to wait is paced.
-  await cluster.sql`update senders set paused_until = now() + interval '1 minute' where id = ${sender.id}`;
   await app.send(conversation, "Given up");
-  cluster.clock.advance({ minutes: 2 });
   const { resume } = await stalled.next();
   spy.mockRestore();
   await cluster.sql`update lanes set owner = null, token = null, interrupted = true where kind = 'send'`;
