@@ -7,11 +7,18 @@ import { projectPath } from "@switchboard/shared/util/project-path";
 import { expect, test } from "vitest";
 import { MAX_DRAINED_BYTES, MAX_FIELDS } from "../../apps/api/src/files/form.ts";
 import * as http from "../../apps/api/src/http/limits.ts";
+import { IDLE_FRAME_BYTES, IDLE_FRAMES, IDLE_FRAMES_WINDOW_MS } from "../../apps/api/src/stream/floods.ts";
 import { MAX_BYTES, MAX_FRAMES } from "../../apps/api/src/stream/frame-queue.ts";
 import { MAX_BEHIND_BYTES, MAX_RATE_LIMITED_IN_A_ROW } from "../../apps/api/src/stream/session.ts";
 
 const page = readFileSync(projectPath("docs", "limits.md"), "utf8");
-const UNITS = { KiB: http.KIB, MiB: http.MIB, seconds: contract.SECOND, minutes: contract.MINUTE };
+const UNITS = {
+  KiB: http.KIB,
+  MiB: http.MIB,
+  GiB: 1024 * http.MIB,
+  seconds: contract.SECOND,
+  minutes: contract.MINUTE,
+};
 const defaults = parseSettings({});
 const { anonymous, signed_in } = contract.ALLOWANCE_TIERS;
 
@@ -33,7 +40,17 @@ test.each([
   ["Writing on after a refusal", http.LINGER_MS],
   ["A JSON body, also to `/mcp` and the dashboard", contract.MAX_JSON_BYTES],
   ["Nesting in a body, frame or reply", contract.MAX_JSON_DEPTH],
-  ["Pages of messages or events at one process", http.MAX_PAGES_BYTES, http.SMALL_PAGE_BYTES],
+  ["Connections to one process", http.MAX_CONNECTIONS],
+  ["Waits of a key or a dashboard session", http.WAITS.perKey],
+  ["Waits of an app", http.WAITS.perApp],
+  ["Waits of all apps", http.WAITS.perProcess, http.WAITS.crowded, http.WAITS.few],
+  ["A page of messages, events or turns", http.MAX_PAGE_BYTES],
+  ["Unread pages at one process", http.MAX_PAGES_BYTES, http.APP_PAGES_BYTES, http.SMALL_PAGE_BYTES],
+  ["Uploads of an account", http.UPLOAD_BYTES_PER_DAY, 24, http.LEAST_UPLOAD_BYTES],
+  ["Pings and invalid frames of a key", IDLE_FRAMES, IDLE_FRAMES_WINDOW_MS, IDLE_FRAME_BYTES],
+  ["Health checks and pages of a network", http.OPEN_REQUESTS_PER_MINUTE, http.OPEN_REQUESTS_PER_CONNECTION],
+  ["Genuine calls to a sender's hook", http.HOOKS_PER_MINUTE],
+  ["Refused calls to `/hooks/` of a network", http.REFUSED_HOOKS_PER_MINUTE],
   ["Bodies still arriving at one process", http.MAX_ARRIVING_BYTES, http.SMALL_BODY_BYTES],
   ["A text or caption", contract.MAX_TEXT_CHARACTERS],
   ["`send_at`", contract.MAX_SCHEDULE_DAYS],

@@ -84,7 +84,7 @@ test("a repeat is compared by content", async () => {
   expect(await stored(cluster)).toEqual(before);
 });
 
-test("a file of exactly 100 MB is accepted", async () => {
+test("a file of exactly 100 MiB is accepted", async () => {
   expect((await upload(app, png({ size: 100 * MB }))).body.size_bytes).toBe(100 * MB);
 });
 
@@ -94,7 +94,7 @@ describe("nothing is stored of an upload", () => {
     ["that is a program", () => bytes("\x7fELF\x02\x01\x01\0\0\0"), {}, 422, "file_type_refused"],
     ["that is empty", () => bytes(""), {}, 422, "file_type_refused"],
     ["that is a document, with no scanner", pdf, {}, 422, "scanner_not_configured"],
-    ["over 100 MB", () => png({ size: 100 * MB + 1 }), {}, 400, "file"],
+    ["over 100 MiB", () => png({ size: 100 * MB + 1 }), {}, 400, "file"],
     [
       "too large for the channel in the query",
       () => png({ size: 51 * MB }),
@@ -145,12 +145,12 @@ describe("nothing is stored of an upload", () => {
 
 test("a refusal in mid-upload reaches a client that is still writing", async () => {
   const form = Buffer.concat([bytes(PART), png({ size: 130 * MB }), bytes("\r\n--b--\r\n")]);
-  expect(await text(await writeFirst(app.key, form))).toMatch(/^HTTP\/1.1 400.*larger than 100 MB/s);
+  expect(await text(await writeFirst(app.key, form))).toMatch(/^HTTP\/1.1 400.*larger than 100 MiB/s);
   expect(await text(await writeFirst("fk_test_unknown", form))).toMatch(/^HTTP\/1.1 401/);
 });
 
 test("an upload too long to be read to its end is refused by its stated length", async () => {
-  expect(await text(await writeFirst(app.key, bytes(PART), 2000 * MB))).toMatch(/^HTTP\/1.1 400.*larger than 100 MB/s);
+  expect(await text(await writeFirst(app.key, bytes(PART), 2000 * MB))).toMatch(/^HTTP\/1.1 400.*larger than 100 MiB/s);
 });
 
 test("a form of too many fields is told so", async () => {

@@ -61,6 +61,35 @@ test("`after` reads again or skips ahead, and later calls go on from the furthes
   expect(textsOf(await mcp.call("wait_for_event"))).toEqual(["Three"]);
 });
 
+test.each([
+  ["`again`", {}, { again: true }],
+  ["the same `idempotency_key`", { idempotency_key: "k" }, { idempotency_key: "k" }],
+])(
+  "a lost answer comes again to a call with %s, at any process, and the next call moves on",
+  async (_, first, repeat) => {
+    const chat = await cluster.chat();
+    const here = await connect(cluster.url, chat.app.key);
+    const there = await connect((await watchedApi()).url, chat.app.key);
+    await say(chat, "One");
+    const lost = await here.call("wait_for_event", { ...received, ...first });
+    await say(chat, "Two");
+    for (const mcp of [there, here]) expect(await mcp.call("wait_for_event", { ...received, ...repeat })).toEqual(lost);
+    expect([textsOf(lost), textsOf(await here.call("wait_for_event", received))]).toEqual([["One"], ["Two"]]);
+  },
+);
+
+test("a request that is sent again gets its answer again, but a script that keeps to one id moves on", async () => {
+  const chat = await cluster.chat();
+  async function call(id) {
+    const response = await post(cluster.url, chat.app.key, { ...toolCall("wait_for_event", received), id });
+    return textsOf((await response.json()).result.structuredContent);
+  }
+  await say(chat, "One");
+  expect([await call(1), await call(1)]).toEqual([["One"], []]);
+  await say(chat, "Two");
+  expect([await call(2), await call(2), await call(2)]).toEqual([["Two"], ["Two"], []]);
+});
+
 test("a call ends when its client hangs up, and takes no event with it", async () => {
   const chat = await cluster.chat();
   const api = await watchedApi();

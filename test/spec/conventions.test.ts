@@ -156,14 +156,14 @@ describe("a bad body is 400, and `param` is the path of the fault", () => {
 });
 
 describe("limits", () => {
-  test("a body may be 1 MiB, and no more", async () => {
+  test("a body may be 2 MiB, and no more", async () => {
     const padded = (bytes) => '{"content": "Hi"}'.padEnd(bytes);
-    expect((await post(padded(MIB))).status).toBe(202);
-    expect(await post(padded(MIB + 1))).toMatchObject(invalid("body"));
+    expect((await post(padded(2 * MIB))).status).toBe(202);
+    expect(await post(padded(2 * MIB + 1))).toMatchObject(invalid("body"));
   });
 
   test.each([
-    ["/mcp", "1 MiB"],
+    ["/mcp", "2 MiB"],
     ["/hooks/whatsapp/snd_1", "4 MiB"],
   ])("a client that writes all before it reads learns that %s takes %s", async (path, limit) => {
     const socket = connect(Number(cluster.env.PORT), "127.0.0.1").pause();
@@ -178,6 +178,11 @@ describe("limits", () => {
     expect(await post(nested(32))).toMatchObject(invalid("deep"));
     expect(await post(nested(33))).toMatchObject(invalid("body"));
     expect((await post({ content: "[".repeat(100) })).status).toBe(202);
+  });
+
+  test("the longest text fits even when each emoji is two escapes, as Python writes it", async () => {
+    const body = `{"content": "${"\\ud83d\\ude42".repeat(100_000)}"}`;
+    expect(await post(body)).toMatchObject(refusal(422, "unsupported_content"));
   });
 
   test("text of 100,000 characters is valid, though Telegram cannot show it", async () => {

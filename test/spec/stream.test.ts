@@ -272,13 +272,13 @@ describe("send and start frames", () => {
     expect(await acceptedTexts(app, conversation)).toEqual(["Hi"]);
   });
 
-  test("a frame may be 1 MiB; a larger one closes its stream with 1009 and sends nothing", async () => {
+  test("a frame may be 2 MiB; a larger one closes its stream with 1009 and sends nothing", async () => {
     const { app, conversation } = await cluster.chat();
     const stream = await app.stream();
     const frame = (ref, bytes) => JSON.stringify({ type: "send", ref, conversation, content: ref }).padEnd(bytes);
-    stream.socket.send(frame("fits", 2 ** 20));
+    stream.socket.send(frame("fits", 2 ** 21));
     expect((await stream.answer("fits")).type).toBe("ack");
-    stream.socket.send(frame("too large", 2 ** 20 + 1));
+    stream.socket.send(frame("too large", 2 ** 21 + 1));
     expect((await stream.closed).code).toBe(1009);
     expect(await acceptedTexts(app, conversation)).toEqual(["fits"]);
   });

@@ -12,13 +12,18 @@ import { createRateLimits } from "./auth/rate-limits.ts";
 import { mountDocs } from "./docs/mount.ts";
 import { startLogHub } from "./events/hub.ts";
 import { mountDownloads } from "./files/links.ts";
+import { limitConnections } from "./http/connections.ts";
 import { drain } from "./http/drain.ts";
+import { mountHealth } from "./http/health.ts";
 import { mountRoute } from "./http/mount.ts";
+import { limitOpenRoutes } from "./http/open-routes.ts";
 import { createPageRoom } from "./http/page-room.ts";
 import { createServer } from "./http/server.ts";
+import { startWaits } from "./http/waits.ts";
 import { mountMcp } from "./mcp/mount.ts";
 import { apiMetrics } from "./metrics.ts";
 import { ROUTES } from "./routes.ts";
+import { limitHooks } from "./senders/hook-limits.ts";
 import { mountHooks } from "./senders/hooks.ts";
 import type { Services } from "./services.ts";
 import { mountStream } from "./stream/mount.ts";
@@ -38,6 +43,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     limits: createRateLimits(runtime),
     hub: startLogHub(runtime),
     turnWaits: startTurnWaits(runtime),
+    waits: startWaits(runtime),
     pageRoom: createPageRoom(),
     notes: startTraceNotes(runtime),
     listeners: startListeners(runtime),
@@ -49,15 +55,14 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   for (const route of ROUTES) mountRoute(server, services, route);
   mountMcp(server, services);
   mountAdmin(server, services);
-  mountPages(server, config.baseUrl);
-  mountDocs(server, config.baseUrl);
   mountDownloads(server, services);
-  mountHooks(server, services);
-  server.get("/healthz", () => ({ status: "ok" }));
-  server.get("/readyz", async (_, reply) => {
-    const ready = !stopping.signal.aborted && (await runtime.isReady());
-    return reply.code(ready ? 200 : 503).send({ status: ready ? "ok" : "unavailable" });
+  limitHooks(server, services, (scope) => mountHooks(scope, services));
+  limitOpenRoutes(server, runtime, (scope) => {
+    mountPages(scope, config.baseUrl);
+    mountDocs(scope, config.baseUrl);
+    mountHealth(scope, services);
   });
+  limitConnections(server.server);
 
   async function stop() {
     stopping.abort();
@@ -71,6 +76,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     await within(1000, Promise.all([services.notes.stop(), services.listeners.stop()]));
     await Promise.all([
       services.hub.stop(),
+      services.waits.stop(),
       services.turnWaits.stop(),
       services.channels.close(),
       services.files.close(),

@@ -7,6 +7,7 @@ import type { Keyring } from "./auth/keys.ts";
 import type { RateLimits } from "./auth/rate-limits.ts";
 import type { LogHub } from "./events/hub.ts";
 import type { PageRoom } from "./http/page-room.ts";
+import type { Waits } from "./http/waits.ts";
 import type { Listeners } from "./trace/listeners.ts";
 import type { TurnWaits } from "./turns/waiting.ts";
 
@@ -20,6 +21,7 @@ export interface Services {
   limits: RateLimits;
   hub: LogHub;
   turnWaits: TurnWaits;
+  waits: Waits;
   pageRoom: PageRoom;
   notes: TraceNotes;
   listeners: Listeners;

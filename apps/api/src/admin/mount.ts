@@ -4,7 +4,8 @@ import { validate } from "@switchboard/shared/contract/validate";
 import { transact } from "@switchboard/shared/store/transaction";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { networkOf } from "../auth/rate-limits.ts";
-import { readBody, readQuery } from "../http/mount.ts";
+import { readBody } from "../http/mount.ts";
+import { readQuery } from "../http/query.ts";
 import type { Services } from "../services.ts";
 import { mountSignIn } from "../sign-in/mount.ts";
 import { mountPublicRoutes } from "./public-routes.ts";
@@ -30,12 +31,13 @@ function mountAdminRoute(server: FastifyInstance, services: Services, route: Adm
       request.headers["content-type"] = "application/json";
     },
     async handler(request, reply) {
+      const query = readQuery(request, route.query);
       const answer = await route.handle({
         ...services,
         user: users.get(request),
         requestId: request.id as Id<"req">,
         params: storable({ ...(request.params as object) }),
-        query: route.query && validate(route.query, readQuery(request)),
+        query: route.query && validate(route.query, query),
         body: route.body && validate(route.body, readBody(request.body as Buffer | undefined)),
         network: networkOf(request.ip),
         request,

@@ -3,6 +3,8 @@ import type { FastifyInstance } from "fastify";
 import { type Entrance, mountRoute } from "../http/mount.ts";
 import { ROUTES } from "../routes.ts";
 import type { Services } from "../services.ts";
+import { signInErrors } from "../sign-in/errors.ts";
+import { csrfTokenOf, findUser } from "../sign-in/sessions.ts";
 import { actAs } from "./apps/owned.ts";
 import { admitSession, type User } from "./session.ts";
 
@@ -12,7 +14,16 @@ export function mountPublicRoutes(server: FastifyInstance, services: Services): 
     prefix: "/admin/api/apps/:app/:mode",
     async admit(request, reply) {
       const user = (await admitSession(services, request, reply, "person")) as User;
-      return actAs(services.runtime.sql, user, storable({ ...(request.params as { app: string; mode: string }) }));
+      const { runtime } = services;
+      const path = storable({ ...(request.params as { app: string; mode: string }) });
+      async function check() {
+        const still = await findUser(runtime, request);
+        if (!still) throw signInErrors.signedOut();
+        await actAs(runtime.sql, still, path);
+      }
+      // The token stands for the session: a person's other sessions outlive this one.
+      const pass = { id: `${csrfTokenOf(request)} ${path.app}`, shownAt: performance.now(), check };
+      return { ...(await actAs(runtime.sql, user, path)), pass };
     },
     // A page may load from its own origin only, which need not be spelled as BASE_URL is.
     locate: (url) => url.replace(/^\w+:\/\/[^/]+/, ""),

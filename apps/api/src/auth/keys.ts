@@ -4,9 +4,13 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import type { AppRow, KeyRow } from "@switchboard/shared/store/apps";
 import { type Scope, scopeOf } from "@switchboard/shared/store/scope";
+import { createBatcher } from "@switchboard/shared/util/batcher";
+import type { Fragment } from "postgres";
+import type { Pass } from "./pass.ts";
 
 /** The app and mode that a request acts for. */
 export interface Caller {
+  pass: Pass;
   scope: Scope;
   /** Absent for a person in the dashboard. */
   key?: KeyRow;
@@ -28,7 +32,7 @@ type Standing = Pick<AppRow, "status" | "api_version" | "join_code" | "allowance
 type Found = KeyRow & Standing;
 
 /** Refuses a suspended app, whether a key or its owner asks. */
-export function callerFor(scope: Scope, app: Standing): Caller {
+export function callerFor(scope: Scope, app: Standing): Omit<Caller, "pass"> {
   if (app.status === "suspended") throw errors.appSuspended();
   return { scope, apiVersion: app.api_version, joinCode: app.join_code, allowance: app.allowance_id };
 }
@@ -48,20 +52,19 @@ export function bearerKey(header: string | undefined): string {
 export function createKeyring({ sql, clock }: Runtime): Keyring {
   const cache = new Map<string, { until: number; found: Promise<Found | undefined>; app?: Id<"app"> }>();
 
-  async function read(key: string): Promise<Found | undefined> {
-    const [found] = await sql<Found[]>`
+  function select(which: Fragment) {
+    return sql<Found[]>`
       select k.id, k.app_id, k.livemode, k.last4, k.created_at, k.expires_at,
         a.status, a.api_version, a.join_code, a.allowance_id
       from api_keys k join apps a on a.id = k.app_id
-      where k.hash = ${digest(key)} and k.revoked_at is null and a.status <> 'deleted'`;
-    return found;
+      where ${which} and k.revoked_at is null and a.status <> 'deleted'`;
   }
 
   function find(key: string, now: number): Promise<Found | undefined> {
     const cached = cache.get(key);
     if (cached && cached.until > now) return cached.found;
     if (cache.size >= MAX_CACHED) cache.clear();
-    const found = read(key);
+    const found = select(sql`k.hash = ${digest(key)}`).then(([row]) => row);
     const entry = { until: now + CACHE_MS, found };
     cache.set(key, entry);
     found.then(
@@ -71,17 +74,44 @@ export function createKeyring({ sql, clock }: Runtime): Keyring {
     return found;
   }
 
+  function forget(app: Id<"app">) {
+    for (const [key, entry] of cache) if (entry.app === app) cache.delete(key);
+  }
+
+  function admit(found: Found | undefined, now: number) {
+    if (!found) throw errors.keyUnknown();
+    if (found.expires_at && found.expires_at.getTime() <= now) throw errors.keyExpired();
+    return Object.assign(callerFor(scopeOf(found), found), { key: found });
+  }
+
+  const readAgain = createBatcher({
+    async run(ids: Id<"key">[]) {
+      const rows = await select(sql`k.id = any(${[...new Set(ids)]}::text[])`);
+      const byId = new Map(rows.map((row) => [row.id, row]));
+      return ids.map((id) => byId.get(id));
+    },
+  });
+
+  // Postgres is asked, so it does not matter which process made a change, and there is no announcement to lose.
+  async function checkAgain(key: string, id: Id<"key">) {
+    const found = await readAgain(id);
+    try {
+      admit(found, clock.now());
+    } catch (fault) {
+      // Otherwise the next request would be let in to wait again.
+      cache.delete(key);
+      throw fault;
+    }
+  }
+
   return {
     async check(key) {
       if (!/^fk_(test|live)_\w{1,100}$/.test(key)) throw errors.keyMalformed();
       const now = clock.now();
-      const found = await find(key, now);
-      if (!found) throw errors.keyUnknown();
-      if (found.expires_at && found.expires_at.getTime() <= now) throw errors.keyExpired();
-      return Object.assign(callerFor(scopeOf(found), found), { key: found });
+      const holder = admit(await find(key, now), now);
+      const { id } = holder.key;
+      return Object.assign(holder, { pass: { id, shownAt: performance.now(), check: () => checkAgain(key, id) } });
     },
-    forget(app) {
-      for (const [key, entry] of cache) if (entry.app === app) cache.delete(key);
-    },
+    forget,
   };
 }

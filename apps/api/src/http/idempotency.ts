@@ -1,7 +1,13 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { MINUTE } from "@switchboard/shared/contract/limits";
-import { isPassing, ServiceError, statusOf, toErrorObject } from "@switchboard/shared/contract/service-error";
+import {
+  isPassing,
+  type Refusal,
+  ServiceError,
+  statusOf,
+  toErrorObject,
+} from "@switchboard/shared/contract/service-error";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { digest } from "@switchboard/shared/runtime/secrets";
@@ -16,6 +22,7 @@ import {
   recordKey,
 } from "@switchboard/shared/store/idempotency";
 import { transact } from "@switchboard/shared/store/transaction";
+import { isLossOfAccess } from "../auth/pass.ts";
 import { type Call, Prepared, type Route } from "./route.ts";
 
 /** A request that died leaves its key reserved for this long. */
@@ -36,6 +43,9 @@ function canonical(value: unknown): string {
   const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
   return `{${entries.map(([key, item]) => `${JSON.stringify(key)}:${canonical(item)}`).join()}}`;
 }
+
+/** A key that was revoked during a wait says nothing about the same request with a good one. */
+const isAboutRequest = (refusal: Refusal) => !isPassing(refusal) && !isLossOfAccess(refusal);
 
 interface Once {
   owner: Omit<RecordKey, "key">;
@@ -83,7 +93,7 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
       }),
     );
   } catch (error) {
-    const lasting = error instanceof ServiceError && !isPassing(error.refusal) ? error.refusal : undefined;
+    const lasting = error instanceof ServiceError && isAboutRequest(error.refusal) ? error.refusal : undefined;
     const ending = lasting
       ? keep(sql, statusOf(lasting), JSON.stringify({ error: toErrorObject(lasting, config.baseUrl, requestId) }))
       : sql`delete from idempotency_records where ${ours()}`;

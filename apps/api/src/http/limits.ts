@@ -21,7 +21,30 @@ export const MAX_ARRIVING_BYTES = 128 * MIB;
 /** This much of each body is not counted, so large ones cannot crowd out ordinary requests. */
 export const SMALL_BODY_BYTES = 64 * KIB;
 
-/** What the pages of messages and events that one process is reading or sending may hold together. */
+/** A page of messages, events or turns ends before the item that would take it past this. */
+export const MAX_PAGE_BYTES = 1 * MIB;
+/** What the pages that one process is still sending may hold together, and those of one app. */
 export const MAX_PAGES_BYTES = 48 * MIB;
-/** This much of each page is not counted, so large ones cannot crowd out ordinary ones. */
-export const SMALL_PAGE_BYTES = 1 * MIB;
+export const APP_PAGES_BYTES = 16 * MIB;
+/** A page up to this size is not counted, so large ones cannot crowd out ordinary ones. */
+export const SMALL_PAGE_BYTES = 256 * KIB;
+
+export const MAX_CONNECTIONS = 15_000;
+
+/** Waits at one process, sized for a heap of 256 MB. Once it is `crowded`, an app may hold only a `few`. */
+export const WAITS = { perKey: 1500, perApp: 2000, crowded: 3000, few: 10, perProcess: 4000 };
+/** About what a wait weighs, so it counts once more for each of these that its body holds. */
+export const WAIT_BYTES = 32 * KIB;
+
+/** Health checks, pages and the dashboard's files, by network. Past it, each connection has its own few a minute. */
+export const OPEN_REQUESTS_PER_MINUTE = 6000;
+export const OPEN_REQUESTS_PER_CONNECTION = 30;
+
+/** Genuine calls to one sender's hook. Meta makes about four for each message, and sends 80 messages a second. */
+export const HOOKS_PER_MINUTE = 60_000;
+export const REFUSED_HOOKS_PER_MINUTE = 300;
+
+/** An account's uploads in 24 hours. */
+export const UPLOAD_BYTES_PER_DAY = 20 * 1024 * MIB;
+/** What a smaller file counts as, which bounds their number too. */
+export const LEAST_UPLOAD_BYTES = 512 * KIB;

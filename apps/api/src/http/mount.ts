@@ -1,6 +1,6 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
-import { parseJson, storable } from "@switchboard/shared/contract/json";
+import { parseJson } from "@switchboard/shared/contract/json";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { admitRequest } from "../auth/admission.ts";
@@ -10,6 +10,7 @@ import { type Form, useForm, withForms } from "../files/form.ts";
 import type { Services } from "../services.ts";
 import { isSend, noteRefusal } from "../trace/refusals.ts";
 import { readIdempotency } from "./idempotency.ts";
+import { readQuery } from "./query.ts";
 import { Prepared, type Route } from "./route.ts";
 import { runRoute } from "./run.ts";
 import { withStreamedBodies } from "./streamed-body.ts";
@@ -69,14 +70,16 @@ async function answerRequest(
   form?: Form,
 ): Promise<unknown> {
   const id = storableText((request.params as { id?: string }).id ?? "");
+  let query: Record<string, unknown>;
   let input: unknown;
   try {
+    query = readQuery(request, route.query);
     input = form?.fields ?? (route.body ? readBody(request.body as Buffer | undefined) : {});
   } catch (fault) {
     if (isSend(route)) noteRefusal(services, caller?.scope, id, fault);
     throw fault;
   }
-  const identity = route.streamed ? readQuery(request) : input;
+  const identity = route.streamed ? query : input;
   const network = networkOf(request.ip);
   const idempotency =
     route.method === "POST"
@@ -84,7 +87,7 @@ async function answerRequest(
           request.headers["idempotency-key"],
           "Idempotency-Key",
           route.path.replace("{id}", () => id),
-          form ? { channel: readQuery(request).channel ?? null, ...form.fields, file: form.spool.sha256 } : identity,
+          form ? { channel: query.channel ?? null, ...form.fields, file: form.spool.sha256 } : identity,
         )
       : undefined;
 
@@ -92,8 +95,9 @@ async function answerRequest(
     caller,
     requestId: request.id as Id<"req">,
     id,
-    query: route.query && readQuery(request),
+    query,
     body: input,
+    bodyBytes: (request.body as Buffer | undefined)?.length ?? 0,
     form,
     bytes: route.streamed ? request.raw : undefined,
     network,
@@ -111,12 +115,6 @@ export function readBody(bytes: Buffer | undefined): unknown {
     throw errors.invalid("body", "is not valid UTF-8", "Save or encode the JSON as UTF-8.");
   }
   return text.trim() === "" ? {} : parseJson(text);
-}
-
-/** An empty parameter counts as absent, as in `?after=$LAST` on a first call. Axios writes a list as `type[]=`. */
-export function readQuery(request: FastifyRequest): Record<string, unknown> {
-  const given = Object.entries(request.query as object).filter(([, value]) => value !== "");
-  return storable(Object.fromEntries(given.map(([name, value]) => [name.replace(/\[\]$/, ""), value])));
 }
 
 /** A signal searches its listeners on each change, which thousands of waiting requests would make slow. */

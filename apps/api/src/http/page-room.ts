@@ -1,7 +1,8 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { Fragment } from "postgres";
-import { MAX_PAGES_BYTES, SMALL_PAGE_BYTES } from "./limits.ts";
+import { APP_PAGES_BYTES, MAX_PAGE_BYTES, MAX_PAGES_BYTES, SMALL_PAGE_BYTES } from "./limits.ts";
+import { Tally } from "./tally.ts";
 
 /** A list whose items can be large. */
 export interface Bulky {
@@ -12,32 +13,43 @@ export interface Bulky {
   answered(): AbortSignal;
 }
 
+interface Wanted {
+  app: string;
+  /** Selects one row more than `limit`, which tells whether there are more. */
+  page: Fragment;
+  order: Fragment;
+  limit: number;
+}
+
 export type PageRoom = ReturnType<typeof createPageRoom>;
 
 /**
- * A hundred long messages make a page of tens of megabytes, and a few of those at once would fill the heap and hold
- * every connection. So Postgres weighs each page, and gives a large one only once there is room for it.
+ * A hundred long messages would make a page of tens of megabytes, which holds up everyone while it is built. So
+ * Postgres weighs the rows and ends the page early, and the pages that an app has yet to read have a share of the heap.
  */
 export function createPageRoom() {
-  let taken = 0;
+  const unread = new Tally();
 
-  function take(bytes: number, answered: AbortSignal) {
-    if (taken > 0 && taken + bytes > MAX_PAGES_BYTES) throw errors.unavailable();
+  function take(app: string, bytes: number, answered: AbortSignal) {
+    const own = unread.of(app);
+    if (own > 0 && (own + bytes > APP_PAGES_BYTES || unread.total + bytes > MAX_PAGES_BYTES))
+      throw errors.unavailable();
     if (answered.aborted) return;
-    taken += bytes;
-    answered.addEventListener("abort", () => (taken -= bytes), { once: true });
+    unread.add(app, bytes);
+    answered.addEventListener("abort", () => unread.add(app, -bytes), { once: true });
   }
 
   return {
-    async read<Row extends object>(sql: Queryable, page: Fragment, order: Fragment, list: Bulky): Promise<Row[]> {
-      const found = await sql<(Row & { page_bytes: number })[]>`
-        select ${list.columns}, page_bytes from (
-          select *, (sum(${list.bytes}) over ())::float8 as page_bytes, row_number() over () as nth from (${page}) page) it
-        where page_bytes <= ${SMALL_PAGE_BYTES}::int or nth = 1 order by ${order}`;
-      const beyondSmall = (found[0]?.page_bytes ?? 0) - SMALL_PAGE_BYTES;
-      if (beyondSmall <= 0) return found;
-      take(beyondSmall, list.answered());
-      return sql<Row[]>`select ${list.columns} from (${page}) page order by ${order}`;
+    async read<Row extends object>(sql: Queryable, { app, page, order, limit }: Wanted, list: Bulky) {
+      const data = await sql<(Row & { page_bytes: number; page_rows: number })[]>`
+        select ${list.columns}, page_bytes, page_rows from (
+          select *, (sum(${list.bytes}) over so_far)::float8 as page_bytes, row_number() over so_far as nth,
+            (count(*) over ())::int as page_rows
+          from (${page}) page window so_far as (order by ${order})) it
+        where nth = 1 or (nth <= ${limit}::int and page_bytes <= ${MAX_PAGE_BYTES}::int) order by ${order}`;
+      const { page_bytes = 0, page_rows = 0 } = data.at(-1) ?? {};
+      if (page_bytes > SMALL_PAGE_BYTES) take(app, page_bytes, list.answered());
+      return { data: [...data] as Row[], has_more: page_rows > data.length };
     },
   };
 }

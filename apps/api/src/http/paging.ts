@@ -75,12 +75,13 @@ export async function readPage<Row extends object>(sql: Queryable, list: List, q
       ${matching} and ${sql(column)} = any(array[wanted.value]) order by ${sql(column)} ${way}, id ${way} limit ${limit + 1}) it`;
   const page = sql`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`;
   const { bulky } = list;
-  const found = await (bulky ? bulky.room.read<Row>(sql, page, sql`id ${way}`, bulky) : sql<Row[]>`${page}`);
+  const { data, has_more } = bulky
+    ? await bulky.room.read<Row>(sql, { app: list.scope.app_id, page, order: sql`id ${way}`, limit }, bulky)
+    : await sql<Row[]>`${page}`.then((found) => ({ data: found.slice(0, limit), has_more: found.length > limit }));
   // Checked last, so that retention cannot open a gap between the check and the page.
   const param = after ? "after" : "before";
   if (cursor) await (list.check ? list.check(param, cursor) : checkCursor(sql, list, param, cursor));
-  const data = found.slice(0, limit);
-  return { data: backward ? data.reverse() : data, has_more: found.length > limit };
+  return { data: backward ? data.reverse() : data, has_more };
 }
 
 async function checkCursor(sql: Queryable, list: List, param: string, id: string): Promise<void> {

@@ -6,6 +6,7 @@ import type * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
 import type { Form } from "../files/form.ts";
 import type { Services } from "../services.ts";
+import type { Wait } from "./waits.ts";
 
 type Schema = v.GenericSchema;
 
@@ -24,8 +25,10 @@ export interface Call<Query = unknown, Body = unknown, Who = Caller> extends Ser
   network: string;
   /** Set if the request has an `Idempotency-Key`. */
   idempotency?: Idempotency;
-  /** Aborts if the client goes away or the process begins to stop. */
+  /** Aborts if the client goes away or the process begins to stop, or if a wait is cut. */
   signal(): AbortSignal;
+  /** Set if the request asks to `wait`, or is `streamed`. */
+  wait?: Wait;
   setHeaders(headers: Record<string, string | number>): void;
   /** Runs the request's effect, and keeps its result as the answer to a repeat, in one transaction. */
   commit<T extends object>(effect: (tx: Transaction) => Promise<T>): Promise<T>;

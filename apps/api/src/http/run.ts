@@ -1,22 +1,31 @@
+import { SECOND } from "@switchboard/shared/contract/limits";
 import { validate } from "@switchboard/shared/contract/validate";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import { transact } from "@switchboard/shared/store/transaction";
 import { extend } from "@switchboard/shared/util/collections";
 import type { Caller } from "../auth/keys.ts";
+import { refusalOf } from "../auth/pass.ts";
 import type { Services } from "../services.ts";
 import { isSend, noteRefusal } from "../trace/refusals.ts";
 import { runOnce } from "./idempotency.ts";
 import type { Call, Route } from "./route.ts";
+import type { Wait } from "./waits.ts";
 
 type AnyCall = Call<unknown, unknown, Caller | undefined>;
 
 /** An admitted request, whose query and body are not validated yet. */
-type Admitted = Omit<AnyCall, keyof Services | "commit">;
+type Admitted = Omit<AnyCall, keyof Services | "commit" | "wait"> & { bodyBytes: number };
+
+/** A body that took longer than this to arrive may have outlasted its key. */
+const SLOW_BODY_MS = SECOND;
 
 /** Validates a request and runs its route, once per idempotency key. HTTP and MCP both come through here. */
 export async function runRoute(services: Services, route: Route, request: Admitted): Promise<unknown> {
   request.id = request.id.trim();
   try {
+    const pass = route.keyed ? request.caller?.pass : undefined;
+    const refusal = pass && performance.now() - pass.shownAt > SLOW_BODY_MS && (await refusalOf(pass));
+    if (refusal) throw refusal;
     return await validateAndRun(services, route, request);
   } catch (fault) {
     if (isSend(route)) noteRefusal(services, request.caller?.scope, request.id, fault);
@@ -25,7 +34,7 @@ export async function runRoute(services: Services, route: Route, request: Admitt
 }
 
 async function validateAndRun(services: Services, route: Route, request: Admitted): Promise<unknown> {
-  const { caller, network, idempotency, requestId } = request;
+  const { caller, network, idempotency, requestId, bodyBytes } = request;
   const makeCall = (commit: Call["commit"]): AnyCall =>
     Object.assign(extend(services, request), {
       query: route.query && validate(route.query, request.query),
@@ -33,11 +42,12 @@ async function validateAndRun(services: Services, route: Route, request: Admitte
       commit,
     });
   const plainCommit: Call["commit"] = (effect) => transact(services.runtime, effect);
-  if (!idempotency) return route.handle(makeCall(plainCommit));
+  if (!idempotency) return handle(route, makeCall(plainCommit), bodyBytes);
 
   const owner = route.keyed && caller ? caller.scope : { app_id: digest(network), livemode: false };
   const once = { owner, idempotency, requestId, route };
-  if (!route.throughGate) return runOnce(services.runtime, once, async (commit) => route.handle(makeCall(commit)));
+  if (!route.throughGate)
+    return runOnce(services.runtime, once, async (commit) => handle(route, makeCall(commit), bodyBytes));
   let call: AnyCall;
   try {
     call = makeCall(plainCommit);
@@ -45,5 +55,37 @@ async function validateAndRun(services: Services, route: Route, request: Admitte
     // An invalid send never reaches the gate, but it uses its key like any other request.
     return runOnce(services.runtime, once, () => Promise.reject(error));
   }
-  return route.handle(call);
+  return handle(route, call, bodyBytes);
+}
+
+const asksToWait = (input: unknown) => Boolean((input as { wait?: number } | undefined)?.wait);
+
+/** Every wait passes here, where it is counted, and where it is refused if its caller loses access meanwhile. */
+async function handle(route: Route, call: AnyCall, bodyBytes: number): Promise<unknown> {
+  if (!call.caller || !(route.streamed || asksToWait(call.query) || asksToWait(call.body))) return route.handle(call);
+  let wait: Wait;
+  try {
+    wait = call.waits.begin(call.caller, bodyBytes);
+  } catch (fault) {
+    // Thousands of refused requests would otherwise leave as many connections behind.
+    call.setHeaders({ connection: "close" });
+    throw fault;
+  }
+  try {
+    const signal = eitherOf(call.signal(), wait.cut);
+    const answer = await route.handle(Object.assign(call, { wait, signal: () => signal }));
+    await wait.confirm();
+    return answer;
+  } finally {
+    wait.end();
+  }
+}
+
+function eitherOf(...signals: AbortSignal[]): AbortSignal {
+  const either = new AbortController();
+  for (const signal of signals) {
+    if (signal.aborted) either.abort(signal.reason);
+    else signal.addEventListener("abort", () => either.abort(signal.reason));
+  }
+  return either.signal;
 }

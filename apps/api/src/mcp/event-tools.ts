@@ -6,23 +6,40 @@ import { TypeFilter } from "../events/routes.ts";
 import { waitField } from "../events/wait.ts";
 import { Cursor, type Page } from "../http/paging.ts";
 import { moveBookmarks, readBookmarks } from "./bookmarks.ts";
+import { recallAnswer } from "./last-answer.ts";
 import { asQuery, callRoute, fromRoute } from "./routes.ts";
 import { queryShape } from "./schemas.ts";
 import type { Exchange, Fields, Tool } from "./tool.ts";
 import { DEFAULT_WAIT_SECONDS } from "./tool.ts";
 
-const Wait = v.object({ after: v.optional(Cursor), type: v.optional(TypeFilter), ...waitField });
+const Wait = v.object({
+  after: v.optional(Cursor),
+  type: v.optional(TypeFilter),
+  ...waitField,
+  again: v.optional(v.boolean()),
+  idempotency_key: v.optional(v.pipe(v.string(), v.maxLength(255))),
+});
 
-/** A page of the log, without the fields that tell a model nothing. */
+/** An event without the fields that tell a model nothing. */
+const brief = ({ app: _, livemode: __, timing: ___, ...event }: Event) => event;
+
 async function readEvents(exchange: Exchange, args: Fields) {
   const { data, has_more } = await callRoute<Page<Event>>(exchange, "listEvents", args);
-  return { data: data.map(({ app: _, livemode: __, timing: ___, ...event }) => event), has_more };
+  return { data: data.map(brief), has_more };
 }
 
 async function waitForEvent(exchange: Exchange, args: Fields) {
   const { caller, services } = exchange;
   const { runtime } = services;
-  const { after, type, wait = DEFAULT_WAIT_SECONDS } = validate(Wait, asQuery(args));
+  const asked = validate(Wait, asQuery(args));
+  const { after, type, wait = DEFAULT_WAIT_SECONDS } = asked;
+  const { repeated, keep } = await recallAnswer(exchange, asked);
+  if (repeated) {
+    const data = await Promise.all(repeated.events.map((event) => callRoute<Event>(exchange, "getEvent", { event })));
+    await keep(repeated.events, repeated.has_more);
+    return { data: data.map(brief), has_more: repeated.has_more };
+  }
+
   const types = [...new Set(type ?? EVENT_TYPES)];
   const given = after === "now" ? (await readHead(runtime.sql, caller.scope)).id : after;
   const bookmarkOf = given === undefined ? await readBookmarks(runtime, caller) : () => given;
@@ -40,7 +57,9 @@ async function waitForEvent(exchange: Exchange, args: Fields) {
     const data = page.data.filter((event) => event.id > bookmarkOf(event.type));
     cursor = page.data.at(-1)?.id ?? cursor;
     if (data.length === 0 && page.data.length > 0) continue;
-    if (!(await exchange.isAbandoned())) await moveBookmarks(runtime, caller, types, cursor);
+    const isAbandoned = await exchange.isAbandoned();
+    await keep(isAbandoned ? [] : data.map(({ id }) => id), page.has_more);
+    if (!isAbandoned) await moveBookmarks(runtime, caller, types, cursor);
     return {
       data,
       has_more: page.has_more,
@@ -59,7 +78,8 @@ export const EVENT_TOOLS: Tool[] = [
       "Gives the events that it has not given this key yet, oldest first, waiting for one if there is none " +
       `(${DEFAULT_WAIT_SECONDS} s by default). Nothing between two calls is missed. Empty \`data\` means nothing ` +
       'yet: call again. For what people write, pass type ["message.received"]. Omit `after`, except to go on from ' +
-      'an event id, or "now" to skip a backlog.',
+      'an event id, or "now" to skip a backlog. If a call fails or times out, repeat it with `again: true`, which ' +
+      "gives what its lost answer held.",
     effect: "reads",
     input: queryShape(Wait),
     output: { properties: { ...events.output.properties, note: { type: "string" } } },

@@ -4,6 +4,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import { admitRequest } from "../auth/admission.ts";
 import type { KeyHolder } from "../auth/keys.ts";
 import { describeFault } from "../http/faults.ts";
+import { readQuery } from "../http/query.ts";
 import type { Services } from "../services.ts";
 import { checkOrigin } from "./origin.ts";
 
@@ -14,6 +15,7 @@ export function mountMcp(server: FastifyInstance, services: Services): void {
     async onRequest(request, reply) {
       checkOrigin(services.runtime.config.baseUrl, request.headers.origin);
       callers.set(request, await admitRequest(services, request, reply, { keyed: true }));
+      readQuery(request);
       // The body is JSON whatever its label: `curl -d` calls it a form.
       request.headers["content-type"] = "application/json";
     },

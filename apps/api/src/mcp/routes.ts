@@ -24,7 +24,7 @@ function find(name: string): { route: Route; idName?: string } {
 
 /** Runs a public route, with its path's id, query, body and idempotency key given as one set of arguments. */
 export async function callRoute<Answer extends object = Fields>(
-  { services, caller, requestId, network, signal }: Exchange,
+  { services, caller, requestId, network, signal, heldBytes }: Exchange,
   name: string,
   args: Fields = {},
 ): Promise<Answer> {
@@ -41,6 +41,7 @@ export async function callRoute<Answer extends object = Fields>(
     id,
     query: asQuery(input),
     body: input,
+    bodyBytes: heldBytes,
     idempotency: readIdempotency(idempotency_key, "idempotency_key", path, input),
     signal: () => signal,
     setHeaders() {},

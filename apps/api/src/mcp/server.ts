@@ -1,6 +1,8 @@
 import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
 import { errors } from "@switchboard/shared/contract/errors";
 import { API_VERSION } from "@switchboard/shared/contract/limits";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { isLossOfAccess } from "../auth/pass.ts";
 import { describeFault } from "../http/faults.ts";
 import { openBookmarks } from "./bookmarks.ts";
 import { COMMON_TOOLS } from "./common-tools.ts";
@@ -54,6 +56,7 @@ export function createMcpServer(exchange: Exchange): Server {
       const answer = await tool.run(exchange, readArguments(tool, params.arguments));
       return toResult(tool.effect === "reaches_out" ? answer : markUntrusted(answer));
     } catch (fault) {
+      if (fault instanceof ServiceError && isLossOfAccess(fault.refusal)) exchange.lostAccess = fault;
       return { ...toResult({ error: describeFault(services.runtime, fault, requestId) }), isError: true };
     }
   });

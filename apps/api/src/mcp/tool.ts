@@ -16,10 +16,16 @@ export interface Exchange {
   caller: KeyHolder;
   requestId: Id<"req">;
   network: string;
+  /** The JSON-RPC id of the call. */
+  rpcId: unknown;
+  /** What the request holds in memory while it waits, beyond what a plain one does. */
+  heldBytes: number;
   /** Aborts if the client goes away or the process begins to stop. */
   signal: AbortSignal;
   /** Whether the client has hung up or cancelled, so that nobody will read the answer. */
   isAbandoned(): Promise<boolean>;
+  /** Set if the key ended during the call. That is answered by HTTP, as it is before a call. */
+  lostAccess?: Error;
 }
 
 /** An object's fields, in JSON Schema. */

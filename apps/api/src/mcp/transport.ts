@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import {
   createMcpHandler,
   INVALID_REQUEST,
@@ -46,15 +47,27 @@ export async function answerMcp(
     await noteCancelled(runtime, caller, parsedBody.params?.requestId);
   }
 
+  const rpcId = (parsedBody as { id?: unknown } | null)?.id;
+  const signal = signalOf(reply, services.stopping);
+  // A tool may run many routes, each of which listens.
+  setMaxListeners(0, signal);
   const exchange: Exchange = {
     services,
     caller,
     requestId,
     network: networkOf(request.ip),
-    signal: signalOf(reply, services.stopping),
-    isAbandoned: async () =>
-      (await wasCancelled(runtime, caller, (parsedBody as { id?: unknown }).id)) || reply.raw.closed,
+    rpcId,
+    heldBytes: (request.body as Buffer | undefined)?.length ?? 0,
+    signal,
+    isAbandoned: async () => (await wasCancelled(runtime, caller, rpcId)) || reply.raw.closed,
   };
+  const response = await respond(exchange, request, parsedBody);
+  if (exchange.lostAccess) throw exchange.lostAccess;
+  return response;
+}
+
+async function respond(exchange: Exchange, request: FastifyRequest, parsedBody: unknown): Promise<Response> {
+  const { runtime } = exchange.services;
   const webRequest = new Request(`${runtime.config.baseUrl}/mcp`, { method: "POST", headers: headersOf(request) });
   if (!(await isLegacyRequest(webRequest, parsedBody))) {
     // The tools never change, so there is nothing to subscribe to.

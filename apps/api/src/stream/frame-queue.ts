@@ -47,7 +47,8 @@ export class FrameQueue {
     this.#respond = respond;
   }
 
-  add(data: Buffer, isBinary: boolean): void {
+  /** False for a frame that sends nothing: a ping, or one that is refused at once. */
+  add(data: Buffer, isBinary: boolean): boolean {
     const requestId = newId("req");
     let input: Record<string, unknown> | undefined;
     let frame: SendFrame;
@@ -57,7 +58,7 @@ export class FrameQueue {
       const valid = validate(ClientFrame, input);
       if (valid.type === "ping") {
         this.#respond(JSON.stringify({ type: "pong", ref: valid.ref }));
-        return;
+        return false;
       }
       frame = valid;
       if (this.#services.stopping.aborted) throw errors.unavailable();
@@ -65,7 +66,7 @@ export class FrameQueue {
       noteRefusal(this.#services, this.#scope, input?.conversation, fault);
       const ref = v.is(Ref, input?.ref) ? input?.ref : undefined;
       this.#refuse(ref, describeFault(this.#services.runtime, fault, requestId));
-      return;
+      return false;
     }
 
     // An id, a contact and an address may all mean one conversation, so a change between them waits its turn.
@@ -80,12 +81,13 @@ export class FrameQueue {
       if (!this.#dropped) await this.#answer(frame, to, input, requestId);
       if (this.#lastTo.get(to) === answered) this.#lastTo.delete(to);
       this.#bytes -= data.length;
-      if (this.#socket.isPaused && !this.#isFull()) this.#socket.resume();
+      if (!this.#dropped && this.#socket.isPaused && !this.#isFull()) this.#socket.resume();
     });
     this.#lastTo.set(to, answered);
     this.#inHand.add(answered);
     this.#bytes += data.length;
     if (this.#isFull()) this.#socket.pause();
+    return true;
   }
 
   /** Gives up the frames that have not begun. With no answer, their sender will take them for unsent. */

@@ -11,9 +11,9 @@ import { describeFault } from "../http/faults.ts";
 import { STREAM_PATH } from "../http/server.ts";
 import { apiMetrics } from "../metrics.ts";
 import type { Services } from "../services.ts";
+import { createIdleFrameRate, hangUp } from "./floods.ts";
 import { type Opening, openStream, SUBPROTOCOL } from "./opening.ts";
 import { answerPings } from "./pongs.ts";
-import { watchRevocations } from "./revocations.ts";
 import { StreamSession } from "./session.ts";
 import { startStreamSlots } from "./slots.ts";
 
@@ -27,6 +27,7 @@ interface Handshake {
 export async function mountStream(server: FastifyInstance, services: Services): Promise<Role> {
   const { runtime } = services;
   const slots = startStreamSlots(runtime);
+  const idleFrames = createIdleFrameRate(runtime);
   const sessions = new Set<StreamSession>();
   apiMetrics(runtime).watchStreams(sessions);
   const handshakes = new WeakMap<IncomingMessage, Handshake>();
@@ -50,7 +51,7 @@ export async function mountStream(server: FastifyInstance, services: Services): 
     url: STREAM_PATH,
     // Before the upgrade, so that a client which sees the socket open can miss nothing from then on.
     async onRequest(request, reply) {
-      const outcome = await openStream(services, slots, request, reply);
+      const outcome = await openStream(services, slots, idleFrames, request, reply);
       if (!request.ws && "fault" in outcome) throw outcome.fault;
       handshakes.set(request.raw, { reply, ...outcome });
     },
@@ -69,10 +70,11 @@ export async function mountStream(server: FastifyInstance, services: Services): 
         const code = 4000 + statusOf(error);
         if (error.type === "api_error") error.retry_after ??= 1;
         socket.send(JSON.stringify({ type: "error", error }));
-        return socket.close(code, error.type);
+        socket.close(code, error.type);
+        return hangUp(socket, request.raw.socket);
       }
       answerPings(socket);
-      const session = new StreamSession(services, socket, opening);
+      const session = new StreamSession(services, socket, request.raw.socket, opening);
       sessions.add(session);
       socket.once("close", () => sessions.delete(session));
     },
@@ -86,11 +88,9 @@ export async function mountStream(server: FastifyInstance, services: Services): 
     () => {},
   );
 
-  const revocations = watchRevocations(services, sessions);
-
   return {
     async stop() {
-      await Promise.all([checks.stop(), revocations.stop(), ...[...sessions].map((session) => session.handOver())]);
+      await Promise.all([checks.stop(), ...[...sessions].map((session) => session.handOver())]);
       await slots.stop();
     },
   };

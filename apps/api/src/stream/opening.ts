@@ -6,12 +6,14 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { admitRequest } from "../auth/admission.ts";
 import { bearerKey, type KeyHolder } from "../auth/keys.ts";
+import type { LocalRate } from "../auth/local-rate.ts";
 import { findCursor } from "../events/cursors.ts";
 import { readHead } from "../events/queries.ts";
 import { TypeFilter } from "../events/routes.ts";
-import { readQuery } from "../http/mount.ts";
 import { Cursor } from "../http/paging.ts";
+import { readQuery } from "../http/query.ts";
 import type { Services } from "../services.ts";
+import { IDLE_FRAME_BYTES } from "./floods.ts";
 import type { StreamSlots } from "./slots.ts";
 
 export const SUBPROTOCOL = "svc";
@@ -26,12 +28,15 @@ export interface Opening {
   types: EventType[] | undefined;
   /** Gives the stream's place among those of its key back. */
   release(): void;
+  /** Counts a frame that sends nothing, and gives the milliseconds to wait if the key has sent too many. */
+  countIdle(bytes: number): number;
 }
 
 /** Checks a request for the stream. A `fault` is told on the upgraded socket; what is thrown gets no upgrade. */
 export async function openStream(
   services: Services,
   slots: StreamSlots,
+  idleFrames: LocalRate,
   request: FastifyRequest,
   reply: FastifyReply,
 ): Promise<{ opening: Opening } | { fault: unknown }> {
@@ -53,13 +58,17 @@ export async function openStream(
   }
   try {
     const caller = (await admission) as KeyHolder;
-    const { after, type } = validate(StreamQuery, readQuery(request));
+    const waitMs = idleFrames.waitMs(caller.key.id);
+    if (waitMs > 0) throw errors.tooManyIdleFrames(waitMs);
+    const { after, type } = validate(StreamQuery, readQuery(request, StreamQuery));
     const start = await (after ? findCursor(sql, caller.scope, "after", after) : readHead(sql, caller.scope));
     const release = request.ws ? await slots.take(caller.key.id) : () => {};
     // Also if the handshake never completes.
     if (request.raw.socket.destroyed) release();
     else if (request.ws) request.raw.socket.once("close", release);
-    return { opening: { key: readKey(), caller, from: { seq: start.seq, id: start.id }, types: type, release } };
+    const countIdle = (bytes: number) => idleFrames.count(caller.key.id, 1 + Math.floor(bytes / IDLE_FRAME_BYTES));
+    const from = { seq: start.seq, id: start.id };
+    return { opening: { key: readKey(), caller, from, types: type, release, countIdle } };
   } catch (fault) {
     return { fault };
   }

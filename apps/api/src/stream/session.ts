@@ -1,15 +1,16 @@
 import { once } from "node:events";
+import type { Socket } from "node:net";
 import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
-import { ServiceError, statusOf } from "@switchboard/shared/contract/service-error";
+import { type ServiceError, statusOf } from "@switchboard/shared/contract/service-error";
 import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
-import type { KeyRow } from "@switchboard/shared/store/apps";
 import { within } from "@switchboard/shared/util/async";
 import type { WebSocket } from "ws";
 import type { Follower } from "../events/hub.ts";
 import { describeFault } from "../http/faults.ts";
 import type { Services } from "../services.ts";
 import { hearsMessages } from "../trace/listeners.ts";
+import { hangUp } from "./floods.ts";
 import { FrameQueue } from "./frame-queue.ts";
 import type { Opening } from "./opening.ts";
 
@@ -21,30 +22,38 @@ const RECONNECT = '{"type":"reconnect"}';
 export class StreamSession implements Follower {
   readonly #services: Services;
   readonly #socket: WebSocket;
+  readonly #connection: Socket;
   readonly #opening: Opening;
   readonly #leaveLog: () => void;
   /** Made by the first frame, since most streams only read. */
   #frames: FrameQueue | undefined;
   #flushed: Promise<unknown> | undefined;
   #awaitingPong = false;
+  #isHungUp = false;
   #rateLimitedInARow = 0;
 
-  constructor(services: Services, socket: WebSocket, opening: Opening) {
+  constructor(services: Services, socket: WebSocket, connection: Socket, opening: Opening) {
     this.#services = services;
     this.#socket = socket;
+    this.#connection = connection;
     this.#opening = opening;
     this.#leaveLog = services.hub.follow(opening.caller.scope, opening.from, this);
     socket.on("message", (data, isBinary) => {
-      if (socket.readyState !== socket.OPEN) return;
+      const { length } = data as Buffer;
+      if (socket.readyState !== socket.OPEN) return this.#countIdle(length);
       this.#frames ??= new FrameQueue(services, socket, opening.key, opening.caller.scope, (frame, error) =>
         this.#answer(frame, error),
       );
-      this.#frames.add(data as Buffer, isBinary);
+      if (!this.#frames.add(data as Buffer, isBinary)) this.#countIdle(length);
     });
+    socket.on("ping", () => this.#countIdle(0));
     socket.on("pong", () => {
+      if (!this.#awaitingPong) this.#countIdle(0);
       this.#awaitingPong = false;
     });
     socket.once("close", this.#leaveLog);
+    const unwatch = services.waits.watch(opening.caller.pass, (refusal) => this.#refuse(refusal));
+    socket.once("close", unwatch);
     if (hearsMessages(opening.types)) socket.once("close", services.listeners.streaming(opening.caller.scope));
   }
 
@@ -73,7 +82,7 @@ export class StreamSession implements Follower {
     this.#refuse(errors.cursorExpired("after"));
   }
 
-  /** Pings, and checks that the key still works. An outage is no reason to close. */
+  /** Pings, and closes if the last ping got no answer. */
   check(): void {
     // While frames are held back, a pong waits unread behind them.
     if (this.#awaitingPong && !this.#socket.isPaused) {
@@ -82,17 +91,6 @@ export class StreamSession implements Follower {
     }
     this.#awaitingPong = true;
     this.#socket.ping();
-    this.checkKey();
-  }
-
-  get key(): KeyRow {
-    return this.#opening.caller.key;
-  }
-
-  checkKey(): void {
-    this.#services.keys.check(this.#opening.key).catch((fault) => {
-      if (fault instanceof ServiceError) this.#refuse(fault);
-    });
   }
 
   /** Before a restart: answers the frames in hand, then sends the reader to another process. */
@@ -102,6 +100,15 @@ export class StreamSession implements Follower {
     this.#reconnect("restarting");
     await within(2000, closed);
     this.#socket.terminate();
+  }
+
+  #countIdle(bytes: number): void {
+    const waitMs = this.#isHungUp ? 0 : this.#opening.countIdle(bytes);
+    if (waitMs === 0) return;
+    this.#refuse(errors.tooManyIdleFrames(waitMs));
+    this.#isHungUp = true;
+    this.#socket.removeAllListeners("ping");
+    hangUp(this.#socket, this.#connection);
   }
 
   #answer(frame: string, error: { type: string; status: number } | undefined): void {
@@ -134,6 +141,6 @@ export class StreamSession implements Follower {
     this.#frames?.drop();
     this.#opening.release();
     this.#socket.close(code, reason);
-    this.#socket.resume();
+    if (!this.#isHungUp) this.#socket.resume();
   }
 }

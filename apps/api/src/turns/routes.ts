@@ -44,6 +44,10 @@ const claimTurns = route({
     const signal = call.signal();
     const turns = await turnWaits.claim(wanted, terms, limit, wait * SECOND, signal);
     const data = await present(runtime, turns);
+    await call.wait?.confirm().catch(async (refusal) => {
+      await giveBack(runtime, caller.scope, turns);
+      throw refusal;
+    });
     // A process that is stopping still answers. Any other abort means that the client has gone.
     if (!signal.aborted || call.stopping.aborted) return remember(call, { data });
     await giveBack(runtime, caller.scope, turns);

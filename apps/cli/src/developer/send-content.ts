@@ -21,7 +21,7 @@ async function openFile(path: string): Promise<Blob> {
       throw new CommandError(`${path} ${cause}.`, "Give --file the path of a file that this user can read.");
     });
   if (!found.isFile()) throw new CommandError(`${path} is not a regular file.`, "Give --file the path of one file.");
-  if (found.size > MAX_FILE_BYTES) throw new CommandError(`${path} is over 100 MB.`, "Send a link to it instead.");
+  if (found.size > MAX_FILE_BYTES) throw new CommandError(`${path} is over 100 MiB.`, "Send a link to it instead.");
   return openAsBlob(path);
 }
 

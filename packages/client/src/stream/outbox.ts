@@ -4,7 +4,7 @@ import type { RequestOptions, Settings } from "../options.ts";
 import { randomKey, withRetries } from "../retry.ts";
 
 /** The service closes the socket on a larger frame, and would do so again at every repeat. */
-const MAX_FRAME_BYTES = 1024 * 1024;
+const MAX_FRAME_BYTES = 2 * 1024 * 1024;
 
 interface Unanswered {
   frame: string;
@@ -56,7 +56,7 @@ export class Outbox {
     const ref = ++this.#refs;
     const frame = JSON.stringify({ ...fields, ref });
     if (new TextEncoder().encode(frame).length > MAX_FRAME_BYTES)
-      throw new RangeError("A send may take at most 1 MiB.");
+      throw new RangeError("A send may take at most 2 MiB.");
     const fail = (error: unknown) => this.#unanswered.get(ref)?.reject(error);
     const abort = () => {
       const { reason } = signal;

@@ -31,6 +31,13 @@ export const beyondAllowance = (tier: AllowanceTier) =>
 export const errors = {
   invalid: (param: string, problem: string, hint = `Correct \`${param}\` and send the request again.`) =>
     error("invalid_request", `${param === "body" ? "The body" : `\`${param}\``} ${problem}.`, hint, { param }),
+  unknownParameter: (param: string, known: string) =>
+    error(
+      "invalid_request",
+      `\`${param}\` is not a known query parameter.`,
+      `This route takes ${known || "no query parameters"}.`,
+      { param },
+    ),
   cursorExpired: (param: string) =>
     error(
       "invalid_request",
@@ -86,7 +93,7 @@ export const errors = {
       channel_code: "app_suspended",
     }),
 
-  tooManyRequests: (whose: "key" | "network", waitMs: number) =>
+  tooManyRequests: (whose: "key" | "network" | "sender", waitMs: number) =>
     error(
       "rate_limited",
       `This ${whose} has made too many requests.`,
@@ -101,6 +108,27 @@ export const errors = {
     error("permission", "Sandbox keys are turned off on this service.", "Ask its operator for a key.", {
       channel_code: "sandbox_keys_disabled",
     }),
+  tooManyWaits: (whose: "key" | "app", limit: number) =>
+    error(
+      "rate_limited",
+      `This ${whose} already holds its ${limit} waiting requests.`,
+      "Let some end first. One claim with a `limit`, or one stream, does the work of many.",
+      { retry_after: 5, channel_code: "too_many_waits" },
+    ),
+  tooManyIdleFrames: (waitMs: number) =>
+    error(
+      "rate_limited",
+      "This key has sent too many pings and invalid frames.",
+      "Correct what the earlier `error` frames name, and connect again after `retry_after` seconds.",
+      { retry_after: seconds(waitMs), channel_code: "too_many_frames" },
+    ),
+  tooManyUploads: (limitBytes: number, waitMs: number) =>
+    error(
+      "rate_limited",
+      `This account has uploaded its ${limitBytes / 2 ** 30} GiB of the last 24 hours.`,
+      "Send an earlier upload again by its id, delete files that you no longer need, or wait.",
+      { retry_after: seconds(waitMs), channel_code: "upload_limit" },
+    ),
   tooManyStreams: (limit: number) =>
     error("rate_limited", `This key already holds ${limit} open streams.`, "Close one, then connect again.", {
       retry_after: 5,
@@ -307,7 +335,7 @@ export const errors = {
     error("unsupported_content", message, hint, { param }),
 
   fileTooLarge: () =>
-    error("invalid_request", "`file` is larger than 100 MB.", "Send a smaller file, or a link to it.", {
+    error("invalid_request", "`file` is larger than 100 MiB.", "Send a smaller file, or a link to it.", {
       param: "file",
     }),
   tooLargeForChannel: (channel: string, limit: number) =>

@@ -5,7 +5,8 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-export const MAX_JSON_BYTES = 1024 * 1024;
+/** Room for the longest text even as `\u` escapes, in which an emoji takes 12 bytes. */
+export const MAX_JSON_BYTES = 2 * 1024 * 1024;
 export const MAX_JSON_DEPTH = 32;
 export const MAX_TEXT_CHARACTERS = 100_000;
 export const MAX_REPLY_PIECES = 10;

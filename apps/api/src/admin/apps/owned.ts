@@ -25,7 +25,7 @@ export async function ownedMode(sql: Queryable, user: User, path: ModePath) {
 }
 
 /** A person in one mode of their app has the rights of that mode's key. */
-export async function actAs(sql: Queryable, user: User, path: ModePath): Promise<Caller> {
+export async function actAs(sql: Queryable, user: User, path: ModePath): Promise<Omit<Caller, "pass">> {
   const { app, scope } = await ownedMode(sql, user, path);
   return callerFor(scope, app);
 }

@@ -72,9 +72,9 @@ const recentEvents = adminRoute({
         ${before ? sql`and id < ${before}` : sql``} ${type ? sql`and type = any(${type}::text[])` : sql``}
       order by id desc limit ${limit + 1}`;
     const bulky = bulkyEvents(sql, () => signalOf(reply, stopping));
-    const found = await pageRoom.read<StoredEvent>(sql, page, sql`id desc`, bulky);
-    const data = found.slice(0, limit).map((event) => JSON.parse(outgoingJson(event, clock.now())));
-    return { data, has_more: found.length > limit, head: head.id || undefined };
+    const found = await pageRoom.read<StoredEvent>(sql, { app: scope.app_id, page, order: sql`id desc`, limit }, bulky);
+    const data = found.data.map((event) => JSON.parse(outgoingJson(event, clock.now())));
+    return { data, has_more: found.has_more, head: head.id || undefined };
   },
 });
 

@@ -27,7 +27,8 @@ export const streamMessage = route({
   throughGate: true,
   answer: Message,
   async handle(call) {
-    if (!call.bytes) throw new Error("A streamed message came without its body");
+    const { wait } = call;
+    if (!call.bytes || !wait) throw new Error("A streamed message came without its body");
     const { format, ...options } = call.query;
     const isDrafted = !(await isRepeat(call));
     // A turn's text may pause while a tool runs. The turn's lease bounds that, since each beat checks it.
@@ -35,15 +36,21 @@ export const streamMessage = route({
     const tail = new Tail(format === "markdown");
     const ended = new AbortController();
     const refused = new AbortController();
+    if (wait.cut.aborted) throw wait.cut.reason;
+    wait.cut.addEventListener("abort", () => refused.abort(wait.cut.reason));
     const drafting =
       isDrafted && keepDrafting(call, { format, options }, tail, ended.signal).catch((error) => refused.abort(error));
 
     const text = await readText(call.bytes, {
       stallMs: options.turn ? REQUEST_MS : call.runtime.tempo.textStallMs,
       signal: refused.signal,
-      onPiece: (piece) => tail.add(piece),
+      onPiece(piece) {
+        wait.hold(Buffer.byteLength(piece));
+        tail.add(piece);
+      },
     }).finally(() => ended.abort());
     await drafting;
+    await wait.confirm();
 
     const idempotency = call.idempotency && {
       key: call.idempotency.key,
