@@ -12,6 +12,7 @@ x-settings: &settings
   # A name with no value is passed on if it is set.
   ADMIN_EMAILS:
   CLAMAV_URL:
+  DOCUMENT_UPLOADS:
   FILE_RETENTION_DAYS:
   FREE_PLAN_NEW_CONTACTS_PER_DAY:
   GITHUB_API_ROOT:
@@ -160,6 +161,19 @@ services:
     volumes: [./Caddyfile:/etc/caddy/Caddyfile:ro, certificates:/data]
     depends_on: [apis]
 
+  # The roles use it once CLAMAV_URL is tcp://clamav:3310.
+  clamav:
+    <<: *service
+    profiles: [scanner]
+    image: clamav/clamav:1.4
+    environment:
+      # Every size that Switchboard takes, and a refusal rather than "clean" for what it could not finish.
+      CLAMD_CONF_StreamMaxLength: 101M
+      CLAMD_CONF_MaxFileSize: 101M
+      CLAMD_CONF_MaxScanSize: 400M
+      CLAMD_CONF_AlertExceedsMax: "yes"
+    volumes: [signatures:/var/lib/clamav]
+
   prometheus:
     <<: *service
     profiles: [monitoring]
@@ -202,6 +216,7 @@ networks:
 volumes:
   postgres:
   files:
+  signatures:
   certificates:
   prometheus:
   grafana:

@@ -184,6 +184,8 @@ CREATE TABLE files (
   created_at timestamp with time zone NOT NULL,
   expires_at timestamp with time zone NOT NULL,
   remove_at timestamp with time zone NOT NULL,
+  store_marker text,
+  unread_at timestamp with time zone,
   CONSTRAINT files_pkey PRIMARY KEY (id),
   CONSTRAINT files_state_check CHECK (state = ANY (ARRAY['provisional'::text, 'kept'::text, 'removing'::text]))
 );

@@ -116,7 +116,8 @@ describe("files", () => {
       method: "getFile",
       mode: "fail",
       description: `/bot${token}/getFile`,
-      count: 8,
+      status: 502,
+      count: 37,
     });
     await person.act({ photo: true, caption: "lost" });
     await person.say("after");

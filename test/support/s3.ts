@@ -29,7 +29,11 @@ export function useS3() {
   }
   const s3 = {
     env: {},
-    keys: async () => [...(await call("GET", "?list-type=2")).matchAll(/<Key>(.*?)<\/Key>/g)].map((match) => match[1]),
+    /** The objects, but for markers. */
+    async keys() {
+      const keys = [...(await call("GET", "?list-type=2")).matchAll(/<Key>(.*?)<\/Key>/g)].map((match) => match[1]);
+      return keys.filter((key) => !key.includes("/store-"));
+    },
   };
 
   beforeAll(async () => {

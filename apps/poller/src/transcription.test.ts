@@ -25,15 +25,14 @@ async function mock(answer, path = "/v1") {
   return { calls, config: parseSettings({ TRANSCRIPTION_URL, TRANSCRIPTION_KEY: KEY }) };
 }
 
-const run = (config, signal = new AbortController().signal, open = async () => Readable.from([AUDIO])) =>
-  transcribe(config, FILE, open, signal);
+const run = (config, signal = new AbortController().signal) => transcribe(config, FILE, Readable.from([AUDIO]), signal);
 
 test.each(["/v1", "/v1/", "/v1/audio/transcriptions"])("posts the recording when given %s", async (path) => {
   const { calls, config } = await mock((response) => response.end(JSON.stringify({ text: " Hi\0 \ud800 " })), path);
   expect(await run(config)).toEqual({ transcript: "Hi\ufffd \ufffd" });
   const [{ url, headers, form }] = calls;
   expect([url, headers.authorization]).toEqual(["/v1/audio/transcriptions", `Bearer ${KEY}`]);
-  expect([form.get("model"), form.get("file").name]).toEqual(["whisper-1", "voice.ogg"]);
+  expect([form.get("model"), form.get("file").name]).toEqual(["gpt-transcribe", "voice.ogg"]);
   expect(Buffer.from(await form.get("file").arrayBuffer())).toEqual(AUDIO);
 });
 
@@ -48,10 +47,9 @@ test.each([
   expect(error).not.toContain(KEY);
 });
 
-test("it ends at its deadline, when called off, and without a recording or a setting", async () => {
+test("it ends at its deadline, when called off, and without a setting", async () => {
   const { config } = await mock((response) => response.write("{"));
   expect((await run({ ...config, transcriptionTimeoutMs: 100 })).error).toContain("in time");
   expect((await run(config, AbortSignal.abort())).error).toContain("interrupted");
-  expect((await run(config, undefined, () => Promise.reject(new Error()))).error).toContain("could not be read");
   expect((await run(parseSettings({}))).error).toContain("TRANSCRIPTION_URL");
 });

@@ -18,7 +18,7 @@ const EXTENSIONS: Record<string, string> = { "audio/mpeg": "mp3", "audio/mp4": "
 export async function transcribe(
   config: Settings,
   file: FileRow,
-  open: () => Promise<Readable>,
+  audio: Readable,
   signal: AbortSignal,
 ): Promise<Result> {
   if (!config.transcriptionUrl) {
@@ -35,8 +35,6 @@ export async function transcribe(
   if (signal.aborted) stop();
 
   async function attempt(url: string): Promise<Result> {
-    const audio = await open().catch(() => undefined);
-    if (!audio) return { error: "The recording could not be read for transcription." };
     addAbortSignal(call.signal, audio).on("error", () => {});
     return ask(url, config, toForm(config.transcriptionModel, file, audio), call.signal);
   }

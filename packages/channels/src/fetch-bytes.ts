@@ -5,12 +5,12 @@ import { type Dispatcher, request } from "undici";
 export async function fetchBytes(
   url: string | URL,
   options: { dispatcher: Dispatcher; signal: AbortSignal; headers?: Record<string, string> },
-): Promise<Readable | { reason: string }> {
+): Promise<Readable | { reason: string; status?: number }> {
   try {
     const { statusCode, body } = await request(url, options);
     if (statusCode === 200) return body;
     await body.dump();
-    return { reason: `HTTP ${statusCode}` };
+    return { reason: `HTTP ${statusCode}`, status: statusCode };
   } catch (error) {
     // The URL may hold a token, so only the kind of error is passed on.
     return { reason: (error as Error).name };

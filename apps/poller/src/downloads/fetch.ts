@@ -1,13 +1,19 @@
+import { addAbortSignal, type Readable } from "node:stream";
 import type { Channels } from "@switchboard/channels/channels";
 import type { Attachment } from "@switchboard/channels/inbound";
 import type { Content } from "@switchboard/shared/contract/content";
 import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
+import { MINUTE } from "@switchboard/shared/contract/limits";
 import { type FileRow, type Files, fileUrl } from "@switchboard/shared/files/files";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
 import { scopeOf } from "@switchboard/shared/store/scope";
 import { pollerMetrics } from "../metrics.ts";
 import { transcribe } from "../transcription.ts";
+import { VendorTrouble } from "./retries.ts";
+
+/** For a download that never falls silent. */
+const LONGEST_DOWNLOAD_MS = 15 * MINUTE;
 
 export interface Fetcher {
   runtime: Runtime;
@@ -22,15 +28,6 @@ export interface Source {
   transcribes: boolean;
 }
 
-export class AskedToWait extends Error {
-  readonly waitMs: number;
-
-  constructor(waitMs: number) {
-    super("The channel asked us to wait");
-    this.waitMs = waitMs;
-  }
-}
-
 /** An attachment as content: the stored file, or why it is not kept. Throws if another try might go better. */
 export async function fetchAttachment(
   fetcher: Fetcher,
@@ -38,36 +35,83 @@ export async function fetchAttachment(
   attachment: Attachment,
   stop: AbortSignal,
 ): Promise<Content> {
-  const { runtime, files } = fetcher;
-  const { conversation } = source;
-  const channel = fetcher.channels.get(conversation.channel);
+  const { runtime } = fetcher;
+  const channel = fetcher.channels.get(source.conversation.channel);
   const maxBytes = channel.abilities().limits.inbound_file_bytes ?? MAX_FILE_BYTES;
   if ((attachment.sizeBytes ?? 0) > maxBytes) return blocked(attachment, "too_large");
 
-  const file = await withDeadline(runtime.tempo.downloadTimeoutMs, stop, async (signal) => {
-    const download = await channel.download(runtime.vault.open(source.credentials), attachment.reference, signal);
-    pollerMetrics(runtime).askedForFile(conversation.channel, download);
-    if (download.kind === "too_large") return { blocked: download.kind, mimeType: undefined };
-    if ("waitMs" in download && download.waitMs) throw new AskedToWait(download.waitMs);
-    if (download.kind !== "stream") throw new Error("reason" in download ? download.reason : "The token was refused");
-    const { filename } = attachment;
-    return files.receive({
-      scope: scopeOf(conversation),
-      conversation: conversation.id,
-      stream: download.stream,
-      filename,
-      maxBytes,
-      signal,
-    });
-  });
+  const file = await receive(fetcher, source, attachment, maxBytes, stop);
   if ("blocked" in file) return blocked(attachment, file.blocked, file.mimeType);
 
   const common = { file_id: file.id, ...describe(runtime, file), caption: attachment.caption };
   if (attachment.as !== "voice") return { type: "media", kind: attachment.as, ...common };
-  const heard = source.transcribes ? await transcribe(runtime.config, file, () => files.open(file.id), stop) : {};
+  const heard = source.transcribes ? await hear(fetcher, file, stop) : {};
   if ("error" in heard) runtime.log.warn({ file: file.id, reason: heard.error }, "A voice note has no transcript");
   const words = "error" in heard ? { transcript_error: String(heard.error) } : heard;
   return { type: "voice", duration_seconds: attachment.durationSeconds, ...words, ...common };
+}
+
+/** The deadline is for the vendor's silence alone: the store and the scanner have their own. */
+async function receive(
+  { runtime, channels, files }: Fetcher,
+  { conversation, credentials }: Source,
+  { reference, filename }: Attachment,
+  maxBytes: number,
+  stop: AbortSignal,
+) {
+  const token = runtime.vault.open(credentials);
+  const call = new AbortController();
+  const abort = () => call.abort();
+  const silence = setTimeout(abort, runtime.tempo.downloadTimeoutMs);
+  const longest = setTimeout(abort, LONGEST_DOWNLOAD_MS);
+  stop.addEventListener("abort", abort);
+
+  async function* read(stream: Readable) {
+    try {
+      for await (const chunk of stream) {
+        silence.refresh();
+        yield chunk;
+      }
+    } catch (error) {
+      throw new VendorTrouble("away", `The download broke off (${(error as Error).name})`);
+    }
+  }
+
+  try {
+    const download = await channels.get(conversation.channel).download(token, reference, call.signal);
+    pollerMetrics(runtime).askedForFile(conversation.channel, download);
+    if (download.kind === "too_large") return { blocked: download.kind, mimeType: undefined };
+    if (download.kind === "unauthorized") throw new VendorTrouble("unauthorized", "The token was refused");
+    if (download.kind === "unavailable") {
+      const isRefused = "fileRefused" in download && download.fileRefused;
+      throw new VendorTrouble(isRefused ? "refused" : "away", download.reason, download.waitMs);
+    }
+    // It may fail before it is read, and reading it then throws.
+    const stream = read(addAbortSignal(call.signal, download.stream).on("error", () => {}));
+    const origin = { scope: scopeOf(conversation), conversation: conversation.id, filename };
+    return await files.receive({ ...origin, stream, maxBytes, signal: stop }).finally(() => download.stream.destroy());
+  } finally {
+    clearTimeout(silence);
+    clearTimeout(longest);
+    stop.removeEventListener("abort", abort);
+  }
+}
+
+/** Throws if the recording cannot be read back or this poller is stopping: neither should cost the transcript. */
+async function hear({ runtime, files }: Fetcher, file: FileRow, stop: AbortSignal) {
+  let audio: Readable | undefined;
+  try {
+    const opened = (await files.open(file.id)).on("error", () => {});
+    audio = opened;
+    const heard = await transcribe(runtime.config, file, opened, stop);
+    if ("error" in heard) stop.throwIfAborted();
+    return heard;
+  } catch (error) {
+    await files.discard(file.id);
+    throw error;
+  } finally {
+    audio?.destroy();
+  }
 }
 
 export function blocked(
@@ -80,17 +124,4 @@ export function blocked(
 
 function describe({ config }: Runtime, { id, mime_type, size_bytes, filename }: FileRow) {
   return { url: fileUrl(config.baseUrl, id), mime_type, size_bytes, filename: filename ?? undefined };
-}
-
-async function withDeadline<T>(ms: number, stop: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const abort = () => controller.abort();
-  const timer = setTimeout(abort, ms);
-  stop.addEventListener("abort", abort);
-  try {
-    return await work(controller.signal);
-  } finally {
-    clearTimeout(timer);
-    stop.removeEventListener("abort", abort);
-  }
 }

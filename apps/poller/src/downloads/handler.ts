@@ -2,7 +2,7 @@ import type { Attachment, InboundMessage, InboundReaction, InboundTap } from "@s
 import { noteInbound } from "@switchboard/core/turns/inbound";
 import { lockStates } from "@switchboard/core/turns/store";
 import type { Content } from "@switchboard/shared/contract/content";
-import { SECOND } from "@switchboard/shared/contract/limits";
+import { fileFaults } from "@switchboard/shared/files/faults";
 import { keepFile } from "@switchboard/shared/files/files";
 import type { Head } from "@switchboard/shared/lanes/claim";
 import type { LaneHandler } from "@switchboard/shared/lanes/handler";
@@ -13,10 +13,11 @@ import { indexBy } from "@switchboard/shared/util/collections";
 import { pollerMetrics } from "../metrics.ts";
 import { type Entry, storeEntries } from "../store/entries.ts";
 import { findByChannelKey } from "../store/known.ts";
-import { AskedToWait, blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
+import { blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
+import { nextTry, type Tries, VendorTrouble } from "./retries.ts";
 
 /** An entry in an inbound lane, whose file may still be with the vendor. */
-export type Waiting = Entry<InboundMessage | InboundTap | InboundReaction> & { failures?: number };
+export type Waiting = Entry<InboundMessage | InboundTap | InboundReaction> & Tries;
 
 interface Job extends Source {
   waiting: Waiting;
@@ -24,10 +25,7 @@ interface Job extends Source {
   stored: MessageRow | undefined;
 }
 
-type Result = { entry: Entry } | { failed: Head<Waiting> };
-
-/** With waits that double from a second, about two minutes. What the person wrote next is waiting too. */
-const MAX_TRIES = 8;
+type Result = { entry: Entry } | { failed: Head<Waiting>; tries: Tries };
 
 export const isFetched = (entry: Waiting): entry is Entry =>
   entry.inbound.kind !== "message" || entry.inbound.content.type !== "attachment";
@@ -46,17 +44,20 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
     job: Job,
     attachment: Attachment,
     signal: AbortSignal,
-  ): Promise<Content | AskedToWait | undefined> {
+  ): Promise<Content | { tries: Tries; waitMs: number }> {
     const { stored, waiting, conversation } = job;
     if (stored?.attachment_key === attachment.key) return { ...stored.content, caption: attachment.caption } as Content;
     try {
       return await fetchAttachment(fetcher, job, attachment, signal);
     } catch (error) {
-      if (error instanceof AskedToWait) return error;
-      log.warn({ err: error, conversation: conversation.id }, "A person's file could not be fetched or stored");
-      return (waiting.failures ?? 0) + 1 < MAX_TRIES || signal.aborted
-        ? undefined
-        : blocked(attachment, "download_failed");
+      if (signal.aborted) return { tries: {}, waitMs: 0 };
+      const about = { err: error, conversation: conversation.id };
+      if (error instanceof VendorTrouble) log.warn(about, "The channel did not give a person's file");
+      else {
+        fileFaults(fetcher.runtime).receive.value++;
+        log.error(about, "A person's file waits: check the file store, the scanner and SECRET_KEY");
+      }
+      return nextTry(waiting, error) ?? blocked(attachment, "download_failed");
     }
   }
 
@@ -98,8 +99,8 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       // An edit of what was written to another app is not even fetched.
       if (inbound.editOf && !job.stored && !job.conversation.livemode) return {};
       const content = await resolve(job, inbound.content, signal);
-      if (content instanceof AskedToWait) return { retryAt: clock.now() + content.waitMs };
-      if (!content) return { outcome: { failed: head }, retryAt: clock.now() + SECOND * 2 ** (waiting.failures ?? 0) };
+      if ("tries" in content)
+        return { outcome: { failed: head, tries: content.tries }, retryAt: clock.now() + content.waitMs };
       pollerMetrics(fetcher.runtime).downloaded(waiting.receivedAt);
       return {
         outcome: { entry: { ...waiting, inbound: { ...inbound, content, attachmentKey: inbound.content.key } } },
@@ -115,7 +116,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       for (const result of results) {
         if ("failed" in result) {
           const { item } = result.failed;
-          await rewriteItem(tx, result.failed, { ...item, failures: (item.failures ?? 0) + 1 });
+          await rewriteItem(tx, result.failed, { ...item, ...result.tries });
           continue;
         }
         const { inbound } = result.entry;

@@ -62,7 +62,9 @@ export function createIMessage(): Channel {
     hooks: createHooks(open),
     async download(credentials, guid, abort) {
       const answer = await open(credentials, abort).fetchFile(`/attachment/${encodeURIComponent(guid)}/download`);
-      return answer.kind === "stream" ? answer : toTrouble(answer);
+      if (answer.kind === "stream") return answer;
+      // A tunnel whose Mac is away answers 404 or 502. The relay itself answers 500 for a file that it cannot read.
+      return { ...toTrouble(answer), fileRefused: answer.kind === "error" && [400, 500].includes(answer.status) };
     },
 
     plan: planContent,

@@ -15,7 +15,7 @@ type BotApiAnswer<T> = { kind: "ok"; result: T } | BotApiFailure;
 
 export interface BotApi {
   call<T>(token: string, method: string, body: object, options: CallOptions): Promise<BotApiAnswer<T>>;
-  fetchFile(token: string, path: string, signal: AbortSignal): Promise<Readable | { reason: string }>;
+  fetchFile(token: string, path: string, signal: AbortSignal): Promise<Readable | { reason: string; status?: number }>;
   close(): Promise<void>;
 }
 

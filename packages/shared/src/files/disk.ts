@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import { type ByteStore, MissingFileError } from "./store.ts";
 
 export function createDiskStore(root: string): ByteStore {
-  // An id ends in random characters, which spread the files over 1,024 folders.
-  const pathOf = (id: string) => join(root, id.slice(-2), id);
+  // An id ends in random characters, which spread the files over 1,024 folders. Markers stay at the top.
+  const pathOf = (id: string) => (id.startsWith("store-") ? join(root, id) : join(root, id.slice(-2), id));
 
   return {
     // Written in place: nothing reads a file before its row is kept.

@@ -3,7 +3,9 @@ import { MINUTE, SECOND } from "../contract/limits.ts";
 import type { Spool } from "./spool.ts";
 
 const CONNECT_MS = 5 * SECOND;
-const SILENCE_MS = 2 * MINUTE;
+/** Longer than clamd's own limit of two minutes for a scan, so that a file which is too much for it gets a verdict. */
+const SILENCE_MS = 3 * MINUTE;
+const PROBE_MS = 5 * SECOND;
 const ATTEMPTS = 3;
 
 type Bytes = Pick<Spool, "chunks">;
@@ -14,6 +16,27 @@ const TINY: Bytes = {
     yield Buffer.from("Are you there?");
   },
 };
+
+/** After a failure, files share one short question until clamd answers it, so one that hangs ties up no worker. */
+export function createScanner(address: string, probeMs = PROBE_MS) {
+  let failed = false;
+  let probe: Promise<unknown> | undefined;
+  return async (spool: Bytes, signal?: AbortSignal): Promise<Verdict> => {
+    try {
+      if (failed) {
+        probe ??= scan(address, TINY, AbortSignal.timeout(probeMs)).finally(() => {
+          probe = undefined;
+        });
+        await probe;
+        failed = false;
+      }
+      return await scan(address, spool, signal);
+    } catch (error) {
+      failed = true;
+      throw error;
+    }
+  };
+}
 
 /** Asks the clamd at `address` about a file. Throws unless it gives a verdict. */
 export async function scan(address: string, spool: Bytes, signal?: AbortSignal): Promise<Verdict> {

@@ -19,9 +19,10 @@ export const fileVariables = {
     /^(tcp:\/\/[^/\s]+\/?|unix:\/\/\/.+)$/,
     "an address like tcp://127.0.0.1:3310 or unix:///run/clamav/clamd.ctl",
   ),
+  DOCUMENT_UPLOADS: v.optional(v.picklist(["scanned", "unscanned"], "scanned or unscanned"), "scanned"),
   TRANSCRIPTION_URL: address(/^https?:\/\/\S+$/i, "an http(s) address like https://api.openai.com/v1"),
   TRANSCRIPTION_KEY: v.optional(v.pipe(v.string(), v.regex(/^[!-~]+$/, "a key without spaces or line breaks"))),
-  TRANSCRIPTION_MODEL: v.optional(v.string(), "whisper-1"),
+  TRANSCRIPTION_MODEL: v.optional(v.string(), "gpt-transcribe"),
   TRANSCRIPTION_TIMEOUT_SECONDS: v.optional(wholeNumber(1, 300), "30"),
 };
 
@@ -30,6 +31,7 @@ export function fileSettings(env: v.InferOutput<v.ObjectSchema<typeof fileVariab
     fileRetentionDays: env.FILE_RETENTION_DAYS,
     s3Url: env.S3_URL,
     clamavUrl: env.CLAMAV_URL,
+    documentUploads: env.DOCUMENT_UPLOADS,
     transcriptionUrl: env.TRANSCRIPTION_URL,
     transcriptionKey: env.TRANSCRIPTION_KEY,
     transcriptionModel: env.TRANSCRIPTION_MODEL,

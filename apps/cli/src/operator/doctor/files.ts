@@ -1,17 +1,18 @@
 import { existsSync } from "node:fs";
-import { access, constants } from "node:fs/promises";
+import { access, constants, statfs } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import type { Settings } from "@switchboard/shared/config/config";
-import { type Id, newId } from "@switchboard/shared/contract/ids";
+import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
+import { newId } from "@switchboard/shared/contract/ids";
 import { createDiskStore } from "@switchboard/shared/files/disk";
+import { holds } from "@switchboard/shared/files/markers";
 import { createS3Store } from "@switchboard/shared/files/s3";
 import { scan } from "@switchboard/shared/files/scanner";
-import { MissingFileError } from "@switchboard/shared/files/store";
+import { type ByteStore, MissingFileError } from "@switchboard/shared/files/store";
 import type { Database } from "@switchboard/shared/store/database";
 import { type Check, causeOf, failure, ok, warning } from "./findings.ts";
 
-/** Reads the newest file, or else asks for one that does not exist. */
 export async function* checkFileStore({ s3Url, dataDir }: Settings, sql: Database | undefined): Check {
   const folder = join(dataDir, "files");
   // Even with S3, a file waits here while it is checked.
@@ -19,34 +20,79 @@ export async function* checkFileStore({ s3Url, dataDir }: Settings, sql: Databas
   while (!existsSync(existing)) existing = dirname(existing);
   try {
     await access(existing, constants.W_OK | constants.X_OK);
+    const { bavail, bsize } = await statfs(existing);
+    if (bavail * bsize < MAX_FILE_BYTES) yield failure(`${folder} has no room for a file of 100 MiB.`, "Free some.");
   } catch (error) {
     yield failure(`${folder} cannot be written (${causeOf(error)}).`, "Set DATA_DIR to a folder that can.");
   }
 
-  const [newest] = sql
-    ? await sql<{ id: Id<"file"> }[]>`select id from files where state = 'kept' order by id desc limit 1`
-    : [];
   const store = s3Url ? createS3Store(s3Url) : createDiskStore(folder);
   const place = s3Url ? "S3" : folder;
   try {
-    const bytes = await store.open(newest?.id ?? newId("file"));
-    bytes.on("error", () => {}).destroy();
-    yield ok(`Files are read from ${place}.`);
+    yield* checkReading(store, place, sql);
   } catch (error) {
-    if (!(error instanceof MissingFileError)) {
-      yield failure(
-        `${place} cannot be read (${causeOf(error)}).`,
-        `Check ${s3Url ? "S3_URL" : "DATA_DIR"} and its rights.`,
-      );
-    } else if (newest) {
-      yield failure(`The newest file is not in ${place}.`, "Give every role the same DATA_DIR or S3_URL.");
-    } else yield ok(`Files will be kept in ${place}.`);
+    yield failure(
+      `${place} cannot be read (${causeOf(error)}).`,
+      `Check ${s3Url ? "S3_URL" : "DATA_DIR"} and its rights.`,
+    );
   } finally {
     await store.close();
   }
+  if (sql) yield* checkWaitingFiles(sql);
 }
 
-export async function* checkScanner({ clamavUrl }: Settings): Check {
+const SAME_STORE = "Give every role the same DATA_DIR or S3_URL, with the right to read, and copy all files there.";
+
+/** Reads the newest file and every store's marker, or else asks for a file that does not exist. */
+async function* checkReading(store: ByteStore, place: string, sql: Database | undefined): Check {
+  const groups = sql
+    ? await sql<{ marker: string | null; newest: string; count: number }[]>`
+        select store_marker as marker, max(id) as newest, count(*)::int from files where state = 'kept'
+        group by 1 order by 2 desc`
+    : [];
+  if (!groups[0]) {
+    try {
+      await store.open(newId("file"));
+    } catch (error) {
+      if (causeOf(error) === "AccessDenied") {
+        return yield warning(
+          "S3 denies a look for a file that is not there.",
+          "Grant s3:ListBucket, or upload a file and run this again.",
+        );
+      }
+      if (!(error instanceof MissingFileError)) throw error;
+    }
+    return yield ok(`Files will be kept in ${place}.`);
+  }
+  if (!(await holds(store, groups[0].newest))) return yield failure(`The newest file is not in ${place}.`, SAME_STORE);
+  let elsewhere = 0;
+  for (const { marker, newest, count } of groups) if (!(await holds(store, marker ?? newest))) elsewhere += count;
+  yield elsewhere > 0
+    ? failure(`Files that went to another store than ${place}: ${elsewhere}.`, SAME_STORE)
+    : ok(`Files are read from ${place}.`);
+}
+
+/** Shows the trouble of a poller or a gate whose settings or disk are not this machine's. */
+async function* checkWaitingFiles(sql: Database): Check {
+  const [waiting] = await sql<{ received: number; sent: number }[]>`
+    select
+      (select count(*)::int from lanes l join lane_items i on i.lane = l.name
+        where l.kind = 'inbound' and i.item ->> 'ownFaults' is not null) as received,
+      (select count(*)::int from files where state = 'kept' and unread_at > now() - interval '5 minutes') as sent`;
+  if (waiting?.received) {
+    yield failure(
+      `People's files that wait for a fault of ours: ${waiting.received}.`,
+      `Search the pollers' logs for "file waits". The files arrive once the cause is mended.`,
+    );
+  }
+  if (waiting?.sent) {
+    yield failure(`Files that a gate or an api did not find in its store just now: ${waiting.sent}.`, SAME_STORE);
+  }
+}
+
+export async function* checkScanner({ clamavUrl, documentUploads }: Settings): Check {
+  if (!clamavUrl && documentUploads === "unscanned")
+    return yield ok("There is no scanner: live keys' documents and people's are kept unscanned.");
   if (!clamavUrl) return yield ok("There is no scanner: apps cannot upload documents, and people's are not scanned.");
   const sample = Buffer.from("A harmless sample");
   const spool = { chunks: () => Readable.from([sample]) };
