@@ -10,7 +10,7 @@ const migrationsFolder = () => projectPath("packages", "shared", "migrations");
 /** Brings the schema up to date, all or nothing. Any number of processes may call it at once. */
 export async function migrate(databaseUrl: string): Promise<{ applied: number; version: number }> {
   const { default: Postgrator } = await import("postgrator");
-  const sql = openPostgres(databaseUrl, { max: 1, connect_timeout: 5, onnotice: () => {} });
+  const sql = openPostgres(databaseUrl, { max: 1, connect_timeout: 5, prepare: false, onnotice: () => {} });
   const folderPattern = migrationsFolder().replace(/[\\*?[\]{}()!+@]/g, "\\$&");
   try {
     return await sql.begin(async (tx) => {

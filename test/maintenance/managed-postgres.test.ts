@@ -1,0 +1,183 @@
+import { chmod, chown, mkdir, mkdtemp, rm, stat, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { obtainServers } from "@switchboard/cli/servers/servers";
+import { isRoot, run } from "@switchboard/cli/system/programs";
+import { type Database, openDatabase, openPostgres } from "@switchboard/shared/store/database";
+import { migrate } from "@switchboard/shared/store/migrate";
+import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
+import { useCluster } from "../support/cluster.ts";
+import { freePort } from "../support/processes.ts";
+import { describeWith, startServer } from "../support/programs.ts";
+import { echo, subscribe } from "../support/receiver.ts";
+
+const HELD = {
+  application_name: "switchboard test",
+  lock_timeout: "2000",
+  idle_in_transaction_session_timeout: "5000",
+  jit: "off",
+  enable_seqscan: "off",
+  enable_bitmapscan: "off",
+  enable_hashjoin: "off",
+  enable_mergejoin: "off",
+  plan_cache_mode: "force_generic_plan",
+};
+
+let folder: string;
+beforeAll(async () => {
+  folder = await mkdtemp(join(tmpdir(), "switchboard-managed-"));
+  // Under root the servers run as nobody.
+  await chmod(folder, 0o755);
+});
+afterAll(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
+
+async function makeCertificate(where) {
+  const [key, certificate] = [join(where, "server.key"), join(where, "server.crt")];
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test";
+  const names = ["-addext", "subjectAltName=IP:127.0.0.1"];
+  await run("openssl", [...request.split(" "), ...names, "-keyout", key, "-out", certificate]);
+  return { key, certificate };
+}
+
+async function open(url, limits = undefined) {
+  const sql = await openDatabase(url, "test", limits);
+  onTestFinished(() => sql.end({ timeout: 0 }));
+  return sql;
+}
+
+async function settingsOf(sql) {
+  const found = await sql`select name, setting from pg_settings where name = any(${Object.keys(HELD)}::text[])`;
+  return Object.fromEntries(found.map(({ name, setting }) => [name, setting]));
+}
+
+describeWith("openssl", "install OpenSSL")("a Postgres with rules about TLS", () => {
+  let servers: Awaited<ReturnType<typeof obtainServers>>;
+  let admin: Database;
+  const isEncrypted = async (sql) => (await sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`)[0].ssl;
+
+  beforeAll(async () => {
+    const dataDir = join(folder, "tls");
+    await mkdir(dataDir);
+    servers = await obtainServers({ dataDir, redisUrl: inject("redisUrl"), durable: false, report() {} });
+    const data = join(dataDir, "postgres");
+    const { uid, gid } = await stat(data);
+    await chown((await makeCertificate(data)).key, uid, gid);
+    admin = openPostgres(servers.databaseUrl, { max: 1 });
+    await admin`alter system set ssl = on`;
+    const rules = ["hostssl postgres all all scram-sha-256", "hostnossl template1 all all scram-sha-256"];
+    await writeFile(join(data, "pg_hba.conf"), `${rules.join("\n")}\n`);
+    await admin`select pg_reload_conf()`;
+    while ((await admin`show ssl`)[0].ssl !== "on");
+  }, 120_000);
+  afterAll(async () => {
+    await admin?.end();
+    await servers?.stop();
+  });
+
+  test("one that demands it is migrated and used with no sslmode", async () => {
+    expect((await migrate(servers.databaseUrl)).applied).toBeGreaterThan(0);
+    const sql = await open(servers.databaseUrl);
+    expect([await isEncrypted(sql), await settingsOf(sql)]).toEqual([true, HELD]);
+  });
+
+  test("an sslmode is obeyed, and a refusal names the one to set", async () => {
+    const url = servers.databaseUrl;
+    await expect(open(`${url}?sslmode=disable`)).rejects.toThrow("set sslmode=require");
+    await expect(migrate(`${url}?sslmode=disable`)).rejects.toThrow("set sslmode=require");
+    await expect(open(`${url}?sslmode=verify-full`)).rejects.toThrow("correct sslmode");
+    await expect(open(url.replace(/:\w+@/, ":wrong@"))).rejects.toThrow("user or password");
+    const plainOnly = url.replace(/postgres$/, "template1");
+    await expect(open(plainOnly)).rejects.toThrow("set sslmode=disable");
+    expect(await isEncrypted(await open(`${plainOnly}?sslmode=disable`))).toBe(false);
+  });
+});
+
+describeWith("pgbouncer", "install PgBouncer (Debian's pgbouncer)")("behind PgBouncer", () => {
+  const cluster = useCluster({ roles: [] });
+  const DROPPING = `ignore_startup_parameters = ${Object.keys(HELD).slice(1).join()}`;
+
+  async function startPooler(...lines) {
+    const url = new URL(cluster.env.DATABASE_URL);
+    const port = await freePort();
+    const [users, config] = [join(folder, `${port}.users`), join(folder, `${port}.ini`)];
+    await writeFile(users, `"${decodeURIComponent(url.username)}" "${decodeURIComponent(url.password)}"\n`);
+    const settings = [
+      "[databases]",
+      `${url.pathname.slice(1)} = host=${url.hostname} port=${url.port || 5432}`,
+      "[pgbouncer]",
+      "listen_addr = 127.0.0.1",
+      `listen_port = ${port}`,
+      "unix_socket_dir =",
+      `auth_type = ${url.password ? "scram-sha-256" : "trust"}`,
+      `auth_file = ${users}`,
+      "default_pool_size = 60",
+      ...(isRoot() ? ["user = nobody"] : []),
+      ...lines,
+    ];
+    await writeFile(config, `${settings.join("\n")}\n`);
+    url.host = `127.0.0.1:${port}`;
+    const stop = await startServer("pgbouncer", [config], folder, async () => {
+      const sql = openPostgres(url.href, { max: 1, connect_timeout: 1, fetch_types: false });
+      await sql`select 1`.simple().finally(() => sql.end({ timeout: 0 }));
+    });
+    onTestFinished(stop);
+    return url.href;
+  }
+
+  test.each([
+    ["refuses", ""],
+    ["drops", DROPPING],
+  ])("in session mode, every connection has the settings that it %s", async (_, line) => {
+    const sql = await open(await startPooler(line));
+    const connections = await Promise.all([sql.reserve(), sql.reserve(), sql.reserve()]);
+    expect(await Promise.all(connections.map(settingsOf))).toEqual([HELD, HELD, HELD]);
+
+    const [{ pid }] = await connections[0]`select pg_backend_pid() as pid`;
+    const lost = expect(connections[0]`select pg_sleep(60)`).rejects.toThrow();
+    await cluster.sql`select pg_terminate_backend(${pid})`;
+    await lost;
+    expect(await settingsOf(await sql.reserve())).toEqual(HELD);
+    expect((await sql`select repeat('x', 3000000) as long`)[0].long).toHaveLength(3_000_000);
+  });
+
+  test("in session mode, a message makes the round trip", async () => {
+    const DATABASE_URL = await startPooler();
+    expect((await migrate(DATABASE_URL)).applied).toBe(0);
+    try {
+      for (const role of ["poller", "gate", "dispatcher", "api"]) await cluster.start(role, { DATABASE_URL });
+      const { app, person } = await cluster.chat();
+      await subscribe(app, echo);
+      await person.say("Through the pooler");
+      expect((await person.next()).text).toBe("Through the pooler");
+    } finally {
+      await cluster.stopRole();
+    }
+  });
+
+  test("a pooler that demands TLS gets it, and its certificate is checked if sslmode says so", async () => {
+    const { key, certificate } = await makeCertificate(folder);
+    await chmod(key, 0o644);
+    const url = await startPooler(
+      "client_tls_sslmode = require",
+      `client_tls_key_file = ${key}`,
+      `client_tls_cert_file = ${certificate}`,
+    );
+    for (const query of ["", "?sslmode=require", `?sslmode=verify-full&sslrootcert=${certificate}`]) {
+      expect(await settingsOf(await open(url + query))).toEqual(HELD);
+    }
+    await expect(open(`${url}?sslmode=verify-full`)).rejects.toThrow("correct sslmode");
+    await expect(open(`${url}?sslmode=disable`)).rejects.toThrow("set sslmode=require");
+    await expect(open(url.replace(/\w+$/, "other"))).rejects.toThrow("does not exist");
+  });
+
+  test.each([
+    ["refuses", ""],
+    ["drops", DROPPING],
+  ])("in transaction mode that %s the settings, the start says why not and leaves nothing behind", async (_, line) => {
+    const DATABASE_URL = await startPooler("pool_mode = transaction", line);
+    await expect(cluster.start("gate", { DATABASE_URL })).rejects.toThrow(/transaction mode.*pool_mode = session/);
+    const neighbour = openPostgres(DATABASE_URL, { max: 1, prepare: false });
+    onTestFinished(() => neighbour.end({ timeout: 0 }));
+    expect(await settingsOf(neighbour)).toMatchObject({ lock_timeout: "0", enable_seqscan: "on" });
+  });
+});
