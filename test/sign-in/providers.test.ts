@@ -76,6 +76,13 @@ describe("OpenID Connect", () => {
     }
   });
 
+  test.each([true, "true", "1"])("takes Microsoft Entra's xms_edov of %o as verified", async (xms_edov) => {
+    const email = newEmail();
+    // Entra's userinfo has the address, but no verdict.
+    const { user } = await viaOidc({ email, email_verified: undefined, xms_edov }, { userinfo: { email } });
+    expect(user.email).toBe(email);
+  });
+
   test("an issuer that gives another name is refused, and asked again later", async () => {
     const { issuer } = oidc.server;
     const url = await apiWith(cluster, {});
@@ -146,6 +153,9 @@ describe("who gets in", () => {
     [{ email_verified: false }, "email_unverified"],
     [{ email_verified: "false" }, "email_unverified"],
     [{ email_verified: undefined }, "email_unverified"],
+    [{ email_verified: undefined, xms_edov: false }, "email_unverified"],
+    [{ email_verified: undefined, xms_edov: "0" }, "email_unverified"],
+    [{ email_verified: false, xms_edov: true }, "email_unverified"],
     [{ email: "root@elsewhere.test", email_verified: false }, "email_unverified"],
   ])("with mail domains, %o is refused", async (claims, error) => {
     expect(await viaOidc(claims)).toMatchObject({ error, user: undefined });

@@ -27,7 +27,7 @@ export async function openOidc(options: Options): Promise<Protocol> {
       const token = tokens.claims();
       if (!token) throw new Error("The provider gave no ID token");
       // Some providers keep the address out of the token. It and its verdict always come from one source.
-      const isComplete = token.email !== undefined && token.email_verified !== undefined;
+      const isComplete = token.email !== undefined && verdictOf(token) !== undefined;
       const claims =
         isComplete || !config.serverMetadata().userinfo_endpoint
           ? token
@@ -38,11 +38,14 @@ export async function openOidc(options: Options): Promise<Protocol> {
         name: text(token.name) ?? text(claims.name) ?? text(claims.preferred_username),
         email: text(claims.email),
         // Some providers give the flag as a string.
-        verified: String(claims.email_verified) === "true",
+        verified: ["true", "1"].includes(String(verdictOf(claims))),
       };
     },
   };
 }
+
+/** Microsoft Entra has no `email_verified`. Its `xms_edov` says that the owner of the address's domain is verified. */
+const verdictOf = (claims: Record<string, unknown>) => claims.email_verified ?? claims.xms_edov;
 
 const text = (claim: unknown) => (typeof claim === "string" && claim ? claim : undefined);
 
