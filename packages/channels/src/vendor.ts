@@ -3,12 +3,17 @@ import type { ChannelName } from "@switchboard/shared/contract/resources";
 import type * as v from "valibot";
 import type { Channel } from "./channel.ts";
 
+/** What `up` adds to the settings while it runs the simulator. */
+export interface Simulated {
+  whatsappSimulatorRoot?: string;
+}
+
 /** What a channel's folder gives the service. All of it holds while the channel is off, too. */
 export interface Vendor {
   /** The name that people know the channel by. */
   label: string;
   /** Gives nothing while the channel is off. */
-  create(settings: Settings): Channel | undefined;
+  create(settings: Settings & Simulated): Channel | undefined;
   /** The setting that turns the channel on, if it can be off. */
   enabledBy?: string;
   /** One of its senders, in a sentence: "a Telegram bot". */

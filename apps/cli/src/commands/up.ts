@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { VENDORS } from "@switchboard/channels/channels";
+import type { Simulated } from "@switchboard/channels/vendor";
 import type { Config, Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { ChannelName } from "@switchboard/shared/contract/resources";
@@ -29,7 +30,7 @@ export function up(settings: Settings, { durable = true, onReady }: UpOptions = 
     const { databaseUrl, redisUrl } = await startServers(settings, durable, lifetime);
     await migrate(databaseUrl);
     const simulator = needsSimulator(settings) ? await simulateTelegram(settings, lifetime) : undefined;
-    const config: Config = {
+    const config: Config & Simulated = {
       ...settings,
       databaseUrl,
       redisUrl,
@@ -40,6 +41,7 @@ export function up(settings: Settings, { durable = true, onReady }: UpOptions = 
         telegramSandboxToken: simulator.sandboxBot.token,
         telegramApiRoot: simulator.url,
         telegramLinkRoot: simulator.url,
+        whatsappSimulatorRoot: `${simulator.url}/graph/v25.0`,
       }),
     };
     const runtime = await startRoles("up", Object.keys(ROLES) as Role[], config, lifetime);

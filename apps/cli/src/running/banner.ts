@@ -30,10 +30,9 @@ function telegramLine(config: Config, chatPageUrl: string | undefined): string {
   return "  Telegram   there is no sandbox bot: set TELEGRAM_SANDBOX_TOKEN to have one";
 }
 
-/** Real numbers need no Telegram token, so a running simulator does not take Meta's place unasked. */
 function whatsappLines({ whatsappEnabled, whatsappApiRoot }: Config, chatPageUrl: string | undefined): string[] {
   if (!whatsappEnabled || !chatPageUrl || new URL(whatsappApiRoot).hostname !== "graph.facebook.com") return [];
-  return [`  WhatsApp   Meta's own servers. To simulate it, set WHATSAPP_API_ROOT=${chatPageUrl}/graph/v25.0`];
+  return ["  WhatsApp   simulated for the chat page's numbers; real numbers go to Meta"];
 }
 
 function nextSteps({ baseUrl, telegramSandboxToken }: Config): string[][] {

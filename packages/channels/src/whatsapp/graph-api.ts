@@ -6,6 +6,7 @@ import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
 import { amountOf, isTurnedAway, textOf } from "../untrusted.ts";
 import type { NumberCredentials } from "./credentials.ts";
+import { type Roots, rootFor } from "./roots.ts";
 
 /** As the Graph API gives it in an answer or in a `failed` status. */
 export interface VendorError {
@@ -44,16 +45,19 @@ export type GraphApi = ReturnType<typeof createGraphApi>;
 
 const MAX_ANSWER_BYTES = 8 * 1024 * 1024;
 const TIMEOUT_MS = 8000;
+const NO_SIMULATOR = "a simulated token, which is not sent to Meta: set WHATSAPP_API_ROOT to the simulator";
 
 export const FOREIGN_ANSWER = { kind: "lost", reason: "an answer that is not the Graph API's", written: true } as const;
 
-export function createGraphApi(root: string) {
+export function createGraphApi(roots: Roots) {
   // A call written to a connection that the server is just closing has an unknown outcome, so we close first.
   const agent = new Agent({ connect: { timeout: 10_000 }, keepAliveTimeout: 4000, keepAliveMaxTimeout: 30_000 });
   const bearer = (number: NumberCredentials) => ({ authorization: `Bearer ${number.access_token}` });
   return {
     async call<T>(number: NumberCredentials, call: GraphCall): Promise<GraphAnswer<T>> {
       const { path, query, body, upload, signal, timeoutMs = TIMEOUT_MS, mayWrite } = call;
+      const root = rootFor(roots, number.access_token);
+      if (!root) return { kind: "lost", reason: NO_SIMULATOR, written: false };
       const [id, edge] = path;
       const url = new URL(`${root}/${encodeURIComponent(id)}${edge ? `/${edge}` : ""}`);
       url.search = new URLSearchParams(query).toString();
@@ -89,6 +93,8 @@ export function createGraphApi(root: string) {
       address: string,
       signal: AbortSignal,
     ): Promise<Readable | { reason: string }> {
+      const root = rootFor(roots, number.access_token);
+      if (!root) return { reason: NO_SIMULATOR };
       if (!URL.canParse(address)) return { reason: "a file address that is not a URL" };
       const url = new URL(address);
       if (url.protocol !== "https:" && new URL(root).protocol === "https:") {

@@ -34,7 +34,10 @@ function refused(reason?: string): Error {
 
 export const whatsapp: Vendor = {
   label: "WhatsApp",
-  create: (settings) => (settings.whatsappEnabled ? createWhatsApp({ apiRoot: settings.whatsappApiRoot }) : undefined),
+  create: (settings) =>
+    settings.whatsappEnabled
+      ? createWhatsApp({ apiRoot: settings.whatsappApiRoot, simulatorRoot: settings.whatsappSimulatorRoot })
+      : undefined,
   enabledBy: "WHATSAPP_ENABLED",
   senderNoun: "a WhatsApp number",
   sendsPerSecond: 80,

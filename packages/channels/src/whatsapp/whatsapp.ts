@@ -16,8 +16,11 @@ import { listTemplates, submitTemplate } from "./templates.ts";
 const RATINGS = ["green", "yellow", "red"] as const;
 const NO_SUCH_OBJECT = 100;
 
-export function createWhatsApp(options: { apiRoot: string | undefined }): Channel {
-  const api = createGraphApi((options.apiRoot ?? "https://graph.facebook.com/v25.0").replace(/\/+$/, ""));
+export function createWhatsApp(options: { apiRoot: string | undefined; simulatorRoot?: string }): Channel {
+  const api = createGraphApi({
+    apiRoot: (options.apiRoot ?? "https://graph.facebook.com/v25.0").replace(/\/+$/, ""),
+    simulatorRoot: options.simulatorRoot,
+  });
 
   async function identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble> {
     const number = readCredentials(credentials);
