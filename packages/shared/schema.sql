@@ -646,6 +646,7 @@ CREATE TABLE webhook_endpoints (
   created_at timestamp with time zone NOT NULL,
   ack_timeout_seconds integer,
   merge_window_ms integer,
+  older_secrets text,
   CONSTRAINT webhook_endpoints_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id),
   CONSTRAINT webhook_endpoints_pkey PRIMARY KEY (id),
   CONSTRAINT webhook_endpoints_status_check CHECK (status = ANY (ARRAY['enabled'::text, 'disabled'::text]))

@@ -35,7 +35,8 @@ test("rekey needs both keys, and a process refuses to start when neither is righ
 test("bots, webhooks and links work through every step of a change of key", async () => {
   const { app, person, sender } = await cluster.liveChat();
   const { endpoint } = await subscribe(app, echo);
-  await app.post(`/v1/webhook_endpoints/${endpoint.id}/rotate_secret`, {});
+  // Twice, to fill every column that holds a secret.
+  for (const _ of [1, 2]) await app.post(`/v1/webhook_endpoints/${endpoint.id}/rotate_secret`, {});
   const link = (await askForLink(app, await uploaded(app, png()))).headers.location;
   const [{ credentials: leased }] = await cluster.sql`select credentials from senders where id = ${sender.id}`;
   async function expectEcho(text) {
@@ -52,7 +53,7 @@ test("bots, webhooks and links work through every step of a change of key", asyn
   await expectEcho("mixed");
 
   await restartWith(BOTH);
-  expect(await rekey()).toEqual({ code: 0, rekeyed: 4, unreadable: [] });
+  expect(await rekey()).toEqual({ code: 0, rekeyed: 5, unreadable: [] });
   await expectEcho("rekeyed");
   await expect(cluster.start("gate", { SECRET_KEY: OLD })).rejects.toThrow("SECRET_KEY is not the key");
 

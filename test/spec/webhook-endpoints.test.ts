@@ -174,6 +174,34 @@ describe("signatures", () => {
     expect(await (await rotated({ overlap_seconds: 0 }))({})).toEqual(["new"]);
   });
 
+  test("after several rotations each secret lasts as its own rotation promised", async () => {
+    const { app, person } = await cluster.chat();
+    const hook = await subscribeForTest(app);
+    const rotate = async (overlap_seconds) =>
+      (await app.post(`${hook.path}/rotate_secret`, { overlap_seconds })).body.secret;
+    const secrets = { a: hook.endpoint.secret, b: await rotate(7200), c: await rotate(3600), d: await rotate(0) };
+    async function signersAfter(wait) {
+      cluster.clock.advance(wait);
+      await person.say("Hi");
+      return signers(await hook.next(), secrets);
+    }
+    expect(await signersAfter({ minutes: 55 })).toEqual(["a", "b", "d"]);
+    expect(await signersAfter({ minutes: 6 })).toEqual(["a", "d"]);
+    expect(await signersAfter({ hours: 1 })).toEqual(["d"]);
+  });
+
+  test("rotations at once lose no secret, and past 20 overlaps only one with none is taken", async () => {
+    const { app, person } = await cluster.chat();
+    const hook = await subscribeForTest(app);
+    const rotate = async (body) => (await app.post(`${hook.path}/rotate_secret`, body)).body;
+    const made = await Promise.all(Array.from({ length: 20 }, () => rotate({})));
+    expect((await rotate({})).error.param).toBe("overlap_seconds");
+    const secrets = { ...[hook.endpoint, ...made].map(({ secret }) => secret) };
+    await person.say("Hi");
+    expect(signers(await hook.next(), secrets)).toEqual(Object.keys(secrets).sort());
+    expect((await rotate({ overlap_seconds: 0 })).secret).toMatch(/^whsec_/);
+  });
+
   test("a bad overlap is refused, and a repeated rotation neither shows the secret nor rotates again", async () => {
     const { app, person } = await cluster.chat();
     const hook = await subscribeForTest(app);

@@ -1,4 +1,5 @@
 import type { TurnRow } from "@switchboard/core/turns/rows";
+import { overlappingSecrets } from "@switchboard/core/webhooks/secrets";
 import { outgoingJson } from "@switchboard/shared/log/events";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Queryable } from "@switchboard/shared/store/database";
@@ -18,12 +19,10 @@ export async function attemptDelivery(
 ): Promise<Attempted> {
   const body = await bodyOf(sql, delivery, turn);
   const now = clock.now();
-  const rotating = (endpoint.previous_secret_until?.getTime() ?? 0) > now;
-  const secrets = [endpoint.secret, ...(rotating && endpoint.previous_secret ? [endpoint.previous_secret] : [])];
   const post = {
     url: new URL(endpoint.url),
     body: outgoingJson({ body }, now),
-    secrets: secrets.map(vault.open),
+    secrets: [vault.open(endpoint.secret), ...overlappingSecrets(vault, endpoint, now).map(({ secret }) => secret)],
     version: endpoint.api_version,
     delivery: delivery.id,
     headers: endpoint.ack_timeout_seconds ? { "service-ack-timeout": String(endpoint.ack_timeout_seconds) } : undefined,

@@ -1,3 +1,4 @@
+import type { EndpointSecrets } from "@switchboard/core/webhooks/secrets";
 import type { EventType } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
@@ -5,13 +6,10 @@ import { byPrimaryKey, type Queryable } from "@switchboard/shared/store/database
 import type { Scope } from "@switchboard/shared/store/scope";
 import { indexBy } from "@switchboard/shared/util/collections";
 
-export interface Endpoint {
+export interface Endpoint extends EndpointSecrets {
   id: Id<"we">;
   url: string;
   status: "enabled" | "disabled";
-  secret: string;
-  previous_secret: string | null;
-  previous_secret_until: Date | null;
   api_version: string;
   ack_timeout_seconds: number | null;
   merge_window_ms: number | null;
@@ -49,7 +47,7 @@ export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<
         select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
       where d.id = any(${ids}::text[]) and d.status = 'pending' and d.merged_into is null`,
     sql<Endpoint[]>`
-      select w.id, url, w.status, secret, previous_secret, previous_secret_until, a.api_version,
+      select w.id, url, w.status, secret, previous_secret, previous_secret_until, older_secrets, a.api_version,
         ack_timeout_seconds, merge_window_ms
       from webhook_endpoints w join apps a on a.id = w.app_id
       where w.id = any(array(

@@ -1,4 +1,5 @@
 import { beginHolding } from "@switchboard/core/webhooks/held";
+import { type EndpointSecrets, overlappingSecrets } from "@switchboard/core/webhooks/secrets";
 import { errors } from "@switchboard/shared/contract/errors";
 import { EVENT_TYPES, EventType } from "@switchboard/shared/contract/events";
 import { newId } from "@switchboard/shared/contract/ids";
@@ -7,7 +8,7 @@ import { fields, maybe, text, wholeNumber } from "@switchboard/shared/contract/v
 import { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { dropLanes, hurryLanes } from "@switchboard/shared/lanes/steer";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { newSecret } from "@switchboard/shared/runtime/secrets";
+import { newSecret, type Vault } from "@switchboard/shared/runtime/secrets";
 import { syncMerged } from "@switchboard/shared/store/bursts";
 import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
@@ -140,6 +141,18 @@ const deleteEndpoint = route({
     }),
 });
 
+/** Each adds a signature to a header, and receivers limit its length. */
+const MAX_OVERLAPPING_SECRETS = 20;
+
+/** Secrets that no key opens any more can sign nothing, and must not prevent the rotation that mends the endpoint. */
+function stillSigning(vault: Vault, endpoint: EndpointSecrets, now: number) {
+  try {
+    return overlappingSecrets(vault, endpoint, now);
+  } catch {
+    return [];
+  }
+}
+
 const rotateSecret = route({
   route: "POST /v1/webhook_endpoints/{id}/rotate_secret",
   name: "rotateWebhookSecret",
@@ -153,10 +166,18 @@ const rotateSecret = route({
     commit(async ({ sql, now }) => {
       const secret = newSecret("whsec_");
       const overlapMs = body.overlap_seconds === undefined ? DAY : body.overlap_seconds * SECOND;
+      const [before] = await sql<EndpointSecrets[]>`
+        select * from webhook_endpoints where id = ${id} and ${inScope(sql, scope)} for no key update`;
+      const older = before ? stillSigning(vault, before, now) : [];
+      if (overlapMs > 0 && older.length >= MAX_OVERLAPPING_SECRETS) {
+        const problem = `must be 0 while ${MAX_OVERLAPPING_SECRETS} replaced secrets still sign`;
+        throw errors.invalid("overlap_seconds", problem, "Rotate with no overlap, or wait until one of them ends.");
+      }
       const endpoint = found(
         await sql<EndpointRow[]>`
           update webhook_endpoints
-          set previous_secret = secret, previous_secret_until = ${iso(now + overlapMs)}, secret = ${vault.seal(secret)}
+          set previous_secret = secret, previous_secret_until = ${iso(now + overlapMs)}, secret = ${vault.seal(secret)},
+            older_secrets = ${older.length > 0 ? vault.seal(JSON.stringify(older)) : null}
           where id = ${id} and ${inScope(sql, scope)} returning *`,
       );
       return { ...toEndpoint(endpoint), secret };

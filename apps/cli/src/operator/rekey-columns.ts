@@ -6,6 +6,7 @@ const COLUMNS = [
   { table: "senders", column: "credentials" },
   { table: "webhook_endpoints", column: "secret" },
   { table: "webhook_endpoints", column: "previous_secret" },
+  { table: "webhook_endpoints", column: "older_secrets" },
 ];
 const PAGE = 500;
 
