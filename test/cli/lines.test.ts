@@ -31,6 +31,8 @@ test("a line is connected, listed, disconnected and restored", async () => {
   expect((await live.get(`/v1/senders/${sender.id}`)).body.status).toBe("banned");
   const restored = await lines([...connect, "--can-start", "--password", "-"], `${PASSWORD}\n`);
   expect(restored).toMatchObject({ id: sender.id, status: "active", can_start: true });
+  expect(await lines([...connect, "--password", PASSWORD])).toMatchObject({ id: sender.id, can_start: true });
+  expect(await lines([...connect, "--password", PASSWORD, "--no-can-start"])).toMatchObject({ can_start: false });
 });
 
 test("a shared line is offered to test keys", async () => {

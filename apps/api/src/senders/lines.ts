@@ -13,6 +13,7 @@ export interface Line {
   app: Id<"app"> | null;
   url: string;
   password: string;
+  /** If absent, a line that the app had before keeps its setting, and a new one only replies. */
   canStart?: boolean;
 }
 
@@ -39,7 +40,9 @@ export async function connectLine(runtime: Runtime, channels: Channels, { app, u
   }
   return transact(runtime, async (tx) => {
     const known = await lockBot(tx, "imessage", identity.vendorId);
-    const connection = { ...identity, app, channel: "imessage", credentials, replyOnly: !canStart } as const;
+    const before = known.find((sender) => sender.app_id === app);
+    const replyOnly = canStart === undefined ? (before?.reply_only ?? true) : !canStart;
+    const connection = { ...identity, app, channel: "imessage", credentials, replyOnly } as const;
     return (await connectSender(tx, channels, known, connection)).sender;
   });
 }
@@ -56,5 +59,7 @@ export async function disconnectLine(runtime: Runtime, channels: Channels, id: s
 
 export const toLine = (row: SenderRow, channels: Channels) => ({
   ...toSender(row, channels),
+  // The operator sees the setting, which outlasts a flag. An app sees whether the line can start now.
+  can_start: row.app_id !== null && !row.reply_only,
   app: row.app_id ?? undefined,
 });

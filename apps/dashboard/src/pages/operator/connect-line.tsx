@@ -31,7 +31,9 @@ export function ConnectLine({
   const chosen = named.length === 1 ? named[0]?.app : undefined;
 
   const connect = useAction(async () => {
-    const owner = shared ? {} : { app: chosen?.id ?? typed, can_start: canStart };
+    // The relay may turn out to be a line that the app has, whose setting an empty form must not take away.
+    const can_start = again ? canStart : canStart || undefined;
+    const owner = shared ? {} : { app: chosen?.id ?? typed, can_start };
     const line = await api.post<OperatorLine>("/operator/lines", {
       url: values.url,
       password: values.password,
