@@ -59,13 +59,32 @@ test("joined contacts move to the person's allowance with their counts, as far a
   for (const app of [first, first, second, second]) chats.push({ app, ...(await cluster.join(app)) });
   const sendToAll = () => Promise.all(chats.map(({ app, conversation }) => app.send(conversation, "Hi")));
   expect((await sendToAll()).map(({ status }) => status)).toEqual([202, 403, 202, 403]);
+  expect(await preview(person, first)).not.toHaveProperty("warning");
   await claim(person, first);
+  expect((await preview(person, second)).warning).toMatch(
+    /^1 of this app's contacts would be outside your allowance of 3/,
+  );
   await claim(person, second);
   const after = await sendToAll();
   expect(after.map(({ status }) => status)).toEqual([202, 202, 202, 403]);
   expect(after[3]).toMatchObject(forbidden("sandbox_contact_limit", { hint: expect.stringContaining("live key") }));
   expect(await allowanceOf(first)).toMatchObject({ contacts: { limit: 3, used: 3 }, messages: { used: 5 } });
   expect(await allowanceOf(second)).toEqual(await allowanceOf(first));
+});
+
+test("a claim says beforehand that a contact's messages would be used up", async () => {
+  const [[first, second], person] = [await times(2, () => cluster.sandboxApp()), await signIn(cluster)];
+  const contact = (await cluster.join(first)).person;
+  await claim(person, first);
+  await cluster.sql`
+    update allowance_seats set messages_used = 99
+    where allowance_id = (select allowance_id from users where id = ${person.user.id})`;
+  const { conversation } = await cluster.join(second, contact);
+  expect(await preview(person, second)).not.toHaveProperty("warning");
+  await second.send(conversation, "Hi");
+  expect((await preview(person, second)).warning).toContain("would have used all 100 messages");
+  await claim(person, second);
+  expect((await second.send(conversation, "Hi")).status).toBe(403);
 });
 
 test("the last seat and the last message go to one app only", async () => {

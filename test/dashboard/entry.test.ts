@@ -78,6 +78,18 @@ describeInBrowser("getting into the dashboard", () => {
     expect(await button(page, "Claim app").count()).toBe(0);
   });
 
+  test("both ways of claiming warn of a contact that the allowance has no room for", async () => {
+    const [me, full, agent] = [await signIn(cluster), await cluster.sandboxApp(), await cluster.sandboxApp()];
+    for (const app of [full, full, full, agent]) await cluster.join(app);
+    await me.post("/claim", { token: full.created.claim_token });
+    const device = await startDevice({ claim_token: agent.created.claim_token });
+    for (const url of [agent.created.claim_url, device.verification_uri_complete]) {
+      const page = await dashboard.open(me, url);
+      await page.getByText("1 of this app's contacts would be outside your allowance").waitFor();
+      await expectAccessible(page);
+    }
+  });
+
   test("a code is typed, corrected and denied by keyboard, and one left too long expires", async () => {
     const [device, late] = [await startDevice({}), await startDevice({})];
     const page = await dashboard.open(await signIn(cluster), "/device");

@@ -6,6 +6,7 @@ import * as v from "valibot";
 import { adminRoute } from "../admin/route.ts";
 import { claimApp, findObstacle, toProblem } from "./claim.ts";
 import { appOfToken, isRevivable, PastedSecret, sandboxKeysOf } from "./proof.ts";
+import { warnOfSeats } from "./seats.ts";
 
 const previewClaim = adminRoute({
   route: "POST /claim/preview",
@@ -20,6 +21,7 @@ const previewClaim = adminRoute({
       key_expired: keys.some((key) => key.expires_at.getTime() <= now),
       can_keep_key: keys.some((key) => isRevivable(key, now)),
       problem: toProblem(await findObstacle(sql, user, { app: app.id }, now)),
+      warning: await warnOfSeats(sql, app, user.allowance_id),
     };
   },
 });

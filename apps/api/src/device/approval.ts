@@ -12,6 +12,7 @@ import { createOwnApp, type Owner } from "../apps/own-app.ts";
 import type { RateLimits } from "../auth/rate-limits.ts";
 import { claimApp, findObstacle, toProblem } from "../claims/claim.ts";
 import { claimErrors } from "../claims/errors.ts";
+import { warnOfSeats } from "../claims/seats.ts";
 import { type Authorization, claimOf, spend, statusOf } from "./authorizations.ts";
 import { TypedUserCode } from "./user-code.ts";
 
@@ -45,6 +46,7 @@ async function describeChoice(sql: Queryable, person: Owner, authorization: Auth
   return {
     claims: app && { id: app.id, name: app.name, created_at: iso(app.created_at) },
     problem: toProblem(await findObstacle(sql, person, claim, now)),
+    warning: app && (await warnOfSeats(sql, app, person.allowance_id)),
   };
 }
 

@@ -23,6 +23,8 @@ export interface DeviceRequest {
   /** Where the sign-in was started. */
   network: string;
   problem?: ClaimProblem;
+  /** Says so if the claim would leave a contact of the app outside the person's allowance. */
+  warning?: string;
 }
 
 export interface DeviceDecision {
@@ -36,4 +38,6 @@ export interface ClaimPreview {
   /** False if the agent's key was revoked or expired over 30 days ago, so that `keep_key` does nothing. */
   can_keep_key: boolean;
   problem?: ClaimProblem;
+  /** Says so if the claim would leave a contact of the app outside the person's allowance. */
+  warning?: string;
 }

@@ -39,7 +39,7 @@ function Claim({ token }: { token: string }) {
   });
   if (!preview.data) return preview.error ? <ErrorNote error={preview.error} /> : <Loading />;
 
-  const { app, key_expired, can_keep_key, problem } = preview.data;
+  const { app, key_expired, can_keep_key, problem, warning } = preview.data;
   const ifKept = key_expired
     ? "Its expired key will work again, and no longer expire."
     : "Its key will no longer expire.";
@@ -59,6 +59,7 @@ function Claim({ token }: { token: string }) {
         </Note>
       ) : (
         <>
+          {warning && <Note tone="warning">{warning}</Note>}
           {can_keep_key ? (
             <Checkbox
               label="Keep the agent's key working"

@@ -88,7 +88,7 @@ interface QuestionProps {
 }
 
 function Question({ request, onDecided, onRefused }: QuestionProps) {
-  const { user_code, claims, apps, problem } = request;
+  const { user_code, claims, apps, problem, warning } = request;
   const [app, setApp] = useState("");
   const decide = useAction((verdict: "approve" | "deny") =>
     api.post<DeviceDecision>(`/device/${verdict}`, { user_code, app: app || undefined }).then(onDecided, (error) => {
@@ -127,6 +127,7 @@ function Question({ request, onDecided, onRefused }: QuestionProps) {
           </select>
         </Field>
       )}
+      {warning && !problem && <Note tone="warning">{warning}</Note>}
       {problem ? (
         <Note tone="danger">
           {problem.message} {problem.hint}
