@@ -7,29 +7,36 @@ import { Author, Control } from "./resources.ts";
 import { countCodePoints } from "./text.ts";
 import { either, exactlyOne, fields, filledText, maybe, text } from "./validate.ts";
 
-// Valibot would drop these keys in silence, and metadata is promised back unchanged.
-const RESERVED_KEYS = ["__proto__", "constructor", "prototype"];
-
 const MAX_PAIRS = 20;
 const TOO_MANY_PAIRS = `must have at most ${MAX_PAIRS} pairs`;
 
+const MAX_KEY_LENGTH = 40;
+const PairValue = text(500);
+
+/** What the OpenAPI document shows, and what refuses anything but an object. */
+const describedPairs = v.pipe(
+  v.record(v.string(), PairValue),
+  v.maxEntries(MAX_PAIRS),
+  v.metadata({ propertyNames: { minLength: 1, maxLength: MAX_KEY_LENGTH } }),
+);
+
+// Read as a map, since a record drops `constructor`, `prototype` and `__proto__`. `fromEntries` makes them plain keys.
 const pairs = v.pipe(
-  v.record(v.string(), text(500)),
-  v.maxEntries(MAX_PAIRS, TOO_MANY_PAIRS),
+  v.unknown(),
+  v.transform((input) => new Map(Object.entries(input as object))),
+  v.map(v.string(), PairValue),
   v.check(
-    (record) => Object.keys(record).every((key) => key !== "" && countCodePoints(key) <= 40),
-    "must have keys of 1 to 40 characters",
+    (map) => [...map.keys()].every((key) => key !== "" && countCodePoints(key) <= MAX_KEY_LENGTH),
+    `must have keys of 1 to ${MAX_KEY_LENGTH} characters`,
   ),
-  v.metadata({ propertyNames: { minLength: 1, maxLength: 40, not: { enum: RESERVED_KEYS } } }),
+  v.transform((map) => Object.fromEntries(map)),
 );
 
 export const Metadata = v.lazy((input) => {
   if (Array.isArray(input)) return v.never("must be an object");
-  const keys = typeof input === "object" && input ? Object.keys(input) : [];
+  if (typeof input !== "object" || !input) return describedPairs;
   // Before the values are read, which for a full body of them takes a second.
-  if (keys.length > MAX_PAIRS) return v.never(TOO_MANY_PAIRS);
-  const reserved = RESERVED_KEYS.find((key) => keys.includes(key));
-  return reserved ? v.never(`must not have the key ${reserved}`) : pairs;
+  return Object.keys(input).length > MAX_PAIRS ? v.never(TOO_MANY_PAIRS) : pairs;
 }) as v.GenericSchema<Record<string, string>>;
 
 const Fallback = either((input) => input === "auto", v.literal("auto"), ContentInput);
