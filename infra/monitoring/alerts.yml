@@ -65,9 +65,17 @@ groups:
           summary: Messages are ending with no word on whether they arrived.
           action: Look for gates that were killed (out of memory, or without SIGTERM), and for timeouts to the channel.
 
-      - alert: UpdatesSetAside
-        expr: sum(increase(switchboard_updates_total{result=~"unreadable|set_aside"}[15m])) > 0
+      - alert: WorkSetAside
+        expr: max by (kind) (switchboard_set_aside_items) > 0
         labels: { severity: ticket }
         annotations:
-          summary: Something that a person sent could not be read or stored.
-          action: Search the pollers' logs for "Set aside", and report it as a bug.
+          summary: Work of the kind {{ $labels.kind }} met a fault every time, and is set aside.
+          action: Run `switchboard set-aside list`, find the fault in the logs, then retry or drop the work.
+
+      - alert: WorkerStandingBy
+        expr: max by (role) (switchboard_workers_standing_by) > 0
+        for: 30m
+        labels: { severity: ticket }
+        annotations:
+          summary: A {{ $labels.role }} takes no work, because a setting differs from its peers'.
+          action: Run `switchboard doctor`, which names the worker and the setting.

@@ -2,10 +2,12 @@ import { findTurn } from "@switchboard/core/turns/rows";
 import { abandonTurn, type MessageDelivery, openTurn } from "@switchboard/core/webhooks/held";
 import { offerReply } from "@switchboard/core/webhooks/reply";
 import type { GateClient } from "@switchboard/shared/commands/client";
+import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { isPassing, type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
+import { countsAsTry } from "@switchboard/shared/lanes/faults";
 import type { LaneHandler, Step } from "@switchboard/shared/lanes/handler";
 import { requestIdOf } from "@switchboard/shared/metrics/request-ids";
 import { iso } from "@switchboard/shared/runtime/clock";
@@ -17,7 +19,7 @@ import { gatherBurst } from "./bursts.ts";
 import { EndpointHealth } from "./endpoint-health.ts";
 import { type Delivery, loadDeliveries } from "./load.ts";
 import { dispatcherMetrics } from "./metrics.ts";
-import { type DeliveryChange, type Outcome, recordOutcomes } from "./record.ts";
+import { type DeliveryChange, type Outcome, recordOutcomes, recordSetAside } from "./record.ts";
 import type { ReadReply } from "./reply.ts";
 import { readReply } from "./reply.ts";
 import { givesUpAt, retryDelayMs } from "./retries.ts";
@@ -56,14 +58,27 @@ export function createDeliveryHandler(
   async function offer(delivery: Delivery & MessageDelivery, reply: ReadReply, attempt?: WebhookAttempt) {
     const { sends, invalid } = reply;
     const asked = { requestId: requestIdOf(delivery.event_id), leaseSeconds: delivery.endpoint?.ack_timeout_seconds };
-    const { refusal = invalid } = await offerReply(runtime, gate, delivery, Object.assign(asked, reply));
+    let fault: Error | undefined;
+    const { refusal = invalid } = await offerReply(runtime, gate, delivery, Object.assign(asked, reply)).catch(
+      (error) => {
+        if (sends.length === 0) throw error;
+        if (countsAsTry(error)) fault = error;
+        return errors.unavailable();
+      },
+    );
     if (refusal) metrics.replyRefused(delivery, refusal);
-    if (!refusal || !isPassing(refusal) || clock.now() >= givesUpAt(delivery.since)) {
-      return delivered(delivery, attempt, refusal);
+    if (!refusal || !isPassing(refusal)) return delivered(delivery, attempt, refusal);
+    const kept = { attempt, waiting_reply: sends };
+    if (clock.now() >= givesUpAt(delivery.since)) {
+      // The reply stays on the delivery, so a retry offers it again.
+      metrics.gaveUp(delivery);
+      const error = toErrorObject(refusal, config.baseUrl, asked.requestId);
+      return { outcome: { change: { id: delivery.id, status: "failed", error, ...kept } } };
     }
+    if (refusal.type === "api_error" && !refusal.retry_after) fault = new Error("A gate met a fault with this reply");
     // Nobody is there to take a 429 or a 503, so the reply is kept and offered again.
     const delayMs = (refusal.retry_after ?? 5) * SECOND * (1 + Math.random() / 2);
-    return again(delivery, delayMs, { attempt, waiting_reply: sends });
+    return { ...again(delivery, delayMs, kept), fault };
   }
 
   return {
@@ -110,6 +125,7 @@ export function createDeliveryHandler(
       return offer(ofMessage, attempt.status_code === 200 ? readReply(accepted, answered) : { sends: [] }, attempt);
     },
     record: recordOutcomes,
+    setAside: recordSetAside,
     canWait: () => true,
   };
 }

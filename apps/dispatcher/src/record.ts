@@ -1,7 +1,9 @@
+import { SET_ASIDE } from "@switchboard/core/set-aside/set-aside";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
-import type { ErrorObject } from "@switchboard/shared/contract/service-error";
+import { type ErrorObject, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
+import { requestIdOf } from "@switchboard/shared/metrics/request-ids";
 import { syncMerged } from "@switchboard/shared/store/bursts";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
@@ -36,6 +38,15 @@ export async function recordOutcomes({ sql }: Transaction, outcomes: Outcome[]):
         from json_to_recordset(${rows(sql, rests)}) r(lane text, until timestamptz) where l.name = any(array[r.lane])`,
     ...outcomes.map(({ burst }) => burst && recordBurst(sql, burst)),
   ]);
+}
+
+/** Fails a delivery that leaves its lane. It keeps its reply, so that a retry does not ask the agent again. */
+export async function recordSetAside({ sql, runtime }: Transaction, id: Id<"dlv">): Promise<void> {
+  const [found] = await sql<{ event_id: Id<"evt">; waiting_reply: Send[] | null }[]>`
+    select event_id, waiting_reply from webhook_deliveries where id = ${id}`;
+  if (!found) return;
+  const error = toErrorObject(SET_ASIDE, runtime.config.baseUrl, requestIdOf(found.event_id));
+  await recordChanges(sql, [{ id, status: "failed", error, waiting_reply: found.waiting_reply ?? undefined }]);
 }
 
 async function recordChanges(sql: Queryable, changes: DeliveryChange[]): Promise<void> {

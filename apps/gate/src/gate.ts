@@ -13,6 +13,7 @@ import { createPacer } from "./pacer.ts";
 import { startRetention } from "./retention/retention.ts";
 import { createSendHandler } from "./sending/handler.ts";
 import type { Gate } from "./services.ts";
+import { expireSetAside, madeCall } from "./set-aside.ts";
 import { watchThrottles } from "./starts/throttle.ts";
 import { startScheduler } from "./timing/scheduler.ts";
 import { watchWindows } from "./window-notices.ts";
@@ -34,14 +35,15 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
     answer: createAnswerer(runtime.redis),
   };
-  const sendLanes = startLaneWorker(runtime, worker, createSendHandler(gate));
+  const sendLanes = startLaneWorker(runtime, worker, { ...createSendHandler(gate), madeCall });
   const roles = [
-    startIntake(gate, sendLanes),
+    startIntake(gate, sendLanes, worker),
     gate.scheduler,
     sendLanes,
     watchThrottles(runtime, gate.channels),
     watchWindows(runtime),
     startRetention(runtime),
+    expireSetAside(runtime),
   ];
   return {
     async stop() {

@@ -17,7 +17,7 @@ export interface Lease {
 /** The senders that fall to this poller. By rendezvous hashing, so a poller's coming or going moves only its share. */
 export function assignedSenders(sql: Queryable, worker: Id<"wrk">, channels: ChannelName[]) {
   return sql<{ sender_id: Id<"snd">; token: string | null }[]>`
-    with pollers as materialized (select id from workers where role = 'poller')
+    with pollers as materialized (select id from workers where role = 'poller' and standby is null)
     select f.sender_id, f.token from feeds f join senders s on s.id = f.sender_id
     where s.status = 'active' and s.channel = any(${channels}::text[])
       and ${worker} = (select id from pollers order by md5(id || f.vendor_id) limit 1)`;
@@ -27,7 +27,7 @@ export function assignedSenders(sql: Queryable, worker: Id<"wrk">, channels: Cha
 export async function assignmentDigest(sql: Queryable): Promise<string> {
   const [{ digest }] = await sql<[{ digest: string }]>`
     select concat_ws('/',
-      (select sum(hashtext(id)) from workers where role = 'poller'),
+      (select sum(hashtext(id)) from workers where role = 'poller' and standby is null),
       (select sum(hashtext(sender_id || coalesce(token, ''))) from feeds),
       (select sum(hashtext(id)) from senders where status = 'active')) as digest`;
   return digest;

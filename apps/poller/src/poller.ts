@@ -13,6 +13,7 @@ import { type Feed, startFeed } from "./feed.ts";
 import { assignedSenders, assignmentDigest, releaseLeases, takeLeases } from "./leases.ts";
 import { listenForPushed } from "./pushed.ts";
 import { registerSandboxBot } from "./sandbox-bot.ts";
+import { readRetries } from "./set-aside.ts";
 import { type Batch, storeBatches } from "./store/store.ts";
 
 /** The poller holds leases on senders, and turns what their channels report into messages and events. */
@@ -65,14 +66,25 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
     if (assigned.size === 0) balanced = digest;
   }
 
+  async function retrySetAside() {
+    if (feeds.size === 0) return;
+    const bySender = indexBy([...feeds], ({ lease }) => lease.sender_id);
+    for (const update of await readRetries(sql, [...bySender.keys()])) {
+      await bySender.get(update.sender_id)?.retry(update).catch(warnOfRetry);
+    }
+  }
+
+  const warnOfRetry = warnSparingly(log, "An update that was set aside could not be retried; trying again");
+  const retrying = repeat(tempo.sweepMs, retrySetAside, warnOfRetry);
   const warn = warnSparingly(log, "Leases could not be renewed; trying again");
   const rebalancing = repeat(tempo.heartbeatMs, rebalance, warn);
 
   return {
     async stop() {
+      const retried = retrying.stop();
       await rebalancing.stop();
       await drop([...feeds]).catch(warn);
-      await Promise.all([downloads.stop(), listening.stop()]);
+      await Promise.all([retried, downloads.stop(), listening.stop()]);
       await Promise.all([worker.leave(), channels.close(), files.close()]);
     },
   };

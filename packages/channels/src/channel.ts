@@ -27,6 +27,8 @@ export interface Channel {
 
   /** Gives what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
   receive(credentials: string, poll: Poll, signal: AbortSignal): Promise<Received | Trouble>;
+  /** Reads once more an update that could not be read. No I/O. */
+  reread?(credentials: string, update: string, now: number): Received;
   /** Does what the vendor expects once these are stored, such as ending a tapped button's spinner. Best effort. */
   acknowledge?(credentials: string, inbound: Inbound[], signal: AbortSignal): Promise<void>;
   download(credentials: string, reference: string, signal: AbortSignal): Promise<Download | Trouble>;
@@ -123,6 +125,8 @@ export interface Received {
   /** Updates from group chats, and updates that could not be read. */
   ignored: number;
   unreadable: number;
+  /** What the vendor gave for those that could not be read, as `reread` takes it. */
+  unread?: string[];
 }
 
 interface Findings {

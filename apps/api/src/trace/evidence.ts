@@ -73,8 +73,9 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
     sql<[SenderRow]>`select * from senders where id = ${sender_id}`,
     sql<(TraceNote & { at: Date })[]>`select kind, code, detail, at from trace_notes where conversation_id = ${id}`,
     sql<Listener[]>`select via, at, until from listeners where ${own} order by until desc`,
-    sql<[{ roles: string[]; downloading: boolean; sending: Id<"msg"> | null }]>`
+    sql<[{ roles: string[]; downloading: boolean; sending: Id<"msg"> | null; setAside: string[] }]>`
       select array(select distinct role from workers where seen_at > now() - interval '10 seconds') as roles,
+        array(select subject from set_aside where conversation_id = ${id} and kind = 'send') as "setAside",
         exists(select from lanes where name = ${inboundLane(app_id, sender_id, id).name}) as downloading,
         (select item ->> 'message' from lane_items where lane = ${sendLane(app_id, sender_id, id).name}
           order by position limit 1) as sending`,

@@ -30,6 +30,10 @@ function judgeDelivery(
       `${name} took the message${how} and no reply has come. Answer 200 with \`{"reply": "…"}\`, or send to \`POST /v1/conversations/${conversation.id}/messages\`.`,
     );
   }
+  if (head.status === "failed" && head.error?.channel_code === "set_aside")
+    return failing(
+      `The delivery to ${nameEndpoint(endpoint)} is set aside, because the service met a fault each time it tried. Tell the operator, then \`${path}/retry\`.`,
+    );
   if (head.status === "failed") {
     const how = last ? sentence(` Its last attempt: ${outcomeOf(last)}`) : "";
     return failing(

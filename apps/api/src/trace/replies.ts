@@ -75,7 +75,8 @@ export function setbacksSince(inbound: MessageRow, evidence: Evidence): Setback[
     ),
     ...evidence.deliveries.flatMap(({ event_id, endpoint_id, error, attempts }) => {
       const at = Date.parse(attempts.at(-1)?.at ?? iso(inbound.created_at));
-      return error && event_id === evidence.event
+      // No rule turned that one away, and `judgeHearing` tells of it.
+      return error && error.channel_code !== "set_aside" && event_id === evidence.event
         ? [turnedAway(at, error, `The reply of endpoint ${endpoint_id}`)]
         : [];
     }),
@@ -90,10 +91,13 @@ export function setbacksSince(inbound: MessageRow, evidence: Evidence): Setback[
 export const isScheduled = ({ send_at }: MessageRow, now: number) => Boolean(send_at && +send_at > now);
 
 /** Why a message has not left yet. */
-export function whyQueued(message: MessageRow, { now, sender, roles, notes, sending, messages }: Evidence): string {
+export function whyQueued(message: MessageRow, evidence: Evidence): string {
+  const { now, sender, roles, notes, sending, messages, setAside } = evidence;
   const reply = `The reply ${message.id}`;
   if (message.send_at && isScheduled(message, now))
     return `${reply} is scheduled for ${iso(message.send_at)}. To move it, send \`send_at\` to \`PATCH /v1/messages/${message.id}\`.`;
+  if (setAside.includes(message.id))
+    return `${reply} is set aside, because the service met a fault each time it tried. Ask the operator to retry it; do not send it again.`;
   if (sender.status !== "active") {
     const remedy = sender.app_id ? "Connect it again with working credentials" : "Ask the operator to restore it";
     return `${reply} waits because sender ${sender.id} is ${sender.status}. ${remedy}, and the reply goes out.`;

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 
 const apps = () => import("./apps.ts");
 const lines = () => import("./lines.ts");
+const setAside = () => import("./set-aside.ts");
 const keys = () => import("./keys.ts");
 
 const subcommand = (parent: Command, usage: string, description: string) =>
@@ -61,6 +62,17 @@ export function addOperatorCommands(program: Command): void {
   subcommand(line, "disconnect <sender-id>", "stop using a line; its queue waits in case it is connected again").action(
     async (id, options) => (await lines()).disconnect(id, options),
   );
+
+  const aside = program.command("set-aside").description("see and mend work that met a fault every time");
+  subcommand(aside, "list", "list it, oldest first").action(async (options) => (await setAside()).list(options));
+  for (const [action, description] of [
+    ["retry", "try it again; nothing is sent twice"],
+    ["drop", "give it up; a message fails, so that its app is told"],
+  ] as const) {
+    subcommand(aside, `${action} [ids...]`, description)
+      .option("--all", "everything that is set aside")
+      .action(async (ids, options) => (await setAside()).end(action, ids, options));
+  }
 
   subcommand(program, "restored", "after a restore, end the backup's waiting work so that nothing is sent again")
     .option("--moved", "keep that work: no role has run since the backup was taken")

@@ -1,14 +1,11 @@
+import { failQueued } from "@switchboard/core/set-aside/fail-queued";
 import { endWaitingTurns } from "@switchboard/core/turns/upkeep";
 import { errors } from "@switchboard/shared/contract/errors";
-import { type Id, newId } from "@switchboard/shared/contract/ids";
-import { toErrorObject } from "@switchboard/shared/contract/service-error";
+import type { Id } from "@switchboard/shared/contract/ids";
 import type { LaneKind } from "@switchboard/shared/lanes/names";
-import { append, type EventDraft } from "@switchboard/shared/log/append";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { syncMerged } from "@switchboard/shared/store/bursts";
-import { type ConversationIdentity, toEventConversation } from "@switchboard/shared/store/conversations";
 import { rows } from "@switchboard/shared/store/database";
-import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 
 /** Small enough for each statement to keep its deadline, whatever the backlog. */
@@ -34,6 +31,12 @@ export async function endOldWork(tx: Transaction) {
     ended.other_sends += items.filter((item) => !item.message).length;
   });
   ended.messages += await failFallenDue(tx);
+  // What was set aside may have been retried since.
+  const setAside = await tx.sql<{ subject: Id<"msg"> | null }[]>`delete from set_aside returning subject`;
+  ended.messages += await failMessages(
+    tx,
+    setAside.flatMap(({ subject }) => subject ?? []),
+  );
   await tx.sql`delete from workers`;
   // Cursors stay: the channel has forgotten what was confirmed since, and gives what follows that.
   await tx.sql`update feeds set owner = null, token = null`;
@@ -87,30 +90,4 @@ async function failDeliveries({ sql }: Transaction, ids: Id<"dlv">[]): Promise<n
 }
 
 /** Those with `on_unknown: "resend"` too: they accept a copy after one lost answer, not a replay days later. */
-async function failMessages(tx: Transaction, ids: Id<"msg">[]): Promise<number> {
-  const { sql, now, runtime } = tx;
-  const queued = await sql<(MessageRow & { conversation: ConversationIdentity })[]>`
-    select m.*, (select to_json(c) from conversations c where c.id = m.conversation_id) as conversation
-    from messages m where m.id = any(${ids}::text[]) and m.status = 'queued'
-    order by array_position(${ids}::text[], m.id)`;
-  const { refusal } = errors.deliveryUnknown();
-  const failed = queued.map(({ conversation, ...row }) => {
-    const about = { ...refusal, conversation: conversation.id, sender: conversation.sender_id };
-    const error = toErrorObject(about, runtime.config.baseUrl, row.request_id ?? newId("req"));
-    return { conversation, message: { ...row, status: "failed" as const, error, updated_at: new Date(now) } };
-  });
-  const changes = failed.map(({ message: { id, error } }) => ({ id, error }));
-  await sql`
-    update messages m set status = 'failed', error = c.error, updated_at = ${iso(now)}
-    from json_to_recordset(${rows(sql, changes)}) c(id text, error json) where m.id = any(array[c.id])`;
-  const events = failed.map(
-    ({ conversation, message }): EventDraft => ({
-      scope: conversation,
-      type: "message.failed",
-      conversation: toEventConversation(conversation, now),
-      data: { message: toMessage(message) },
-    }),
-  );
-  await append(tx, events);
-  return failed.length;
-}
+const failMessages = (tx: Transaction, ids: Id<"msg">[]) => failQueued(tx, ids, errors.deliveryUnknown().refusal);

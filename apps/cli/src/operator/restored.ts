@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
+import { PULSE, readNamespace } from "@switchboard/shared/runtime/namespace";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { migrate } from "@switchboard/shared/store/migrate";
 import { transact } from "@switchboard/shared/store/transaction";
@@ -32,10 +33,10 @@ export async function restored(options: Options): Promise<void> {
         "This database does not look restored, and its waiting work would be lost: if it is a physical copy, add --copy.",
       );
     }
-    // Redis first: the roles can start as soon as the transaction commits.
     const redisKeys = await clearRedis(runtime);
     const ended = await transact(runtime, async (tx) => {
       await markAsHome(tx.sql);
+      await tx.sql`update installation set cluster_id = default`;
       // The backup may hold sessions that were ended since, and links that were used.
       await tx.sql`delete from sessions`;
       await tx.sql`delete from login_links`;
@@ -84,10 +85,12 @@ async function refuseRunningRoles({ sql }: Runtime): Promise<void> {
   if (running) throw new SetupError(`\`${running.name}\` is using this database: stop every role, then try again.`);
 }
 
-/** By prefix, since other clusters may share this Redis. */
-async function clearRedis({ redis, redisKey }: Runtime): Promise<number> {
+/** Clears what the backup's cluster left in Redis, unless that cluster still runs: this database may be its copy. */
+async function clearRedis({ sql, redis, config }: Runtime): Promise<number> {
+  const { atHome } = await readNamespace(sql, config.redisPrefix);
+  if (await redis.exists(`${atHome}:${PULSE}`)) return 0;
   let cleared = 0;
-  for await (const keys of redis.scanStream({ match: redisKey("*"), count: 1000 })) {
+  for await (const keys of redis.scanStream({ match: `${atHome}:*`, count: 1000 })) {
     if (keys.length > 0) cleared += await redis.unlink(keys);
   }
   return cleared;

@@ -71,7 +71,7 @@ export function createScraper(runtime: Runtime): () => Promise<string> {
   };
 }
 
-function describe({ backlog, workers, senders }: Census): string {
+function describe({ backlog, workers, senders, setAside, standby }: Census): string {
   const metrics = new Registry();
   const byStage = (name: string, help: string) => metrics.gauge(name, help, "stage", "state");
   const items = byStage("switchboard_backlog_items", "Items in lanes, in the whole cluster.");
@@ -88,6 +88,13 @@ function describe({ backlog, workers, senders }: Census): string {
 
   const alive = metrics.gauge("switchboard_workers", "Workers with a fresh heartbeat, in the whole cluster.", "role");
   for (const { role, count } of workers) alive.of(role).value = count;
+
+  const idle = metrics.gauge("switchboard_workers_standing_by", "Workers whose settings keep them from work.", "role");
+  for (const { role } of workers) idle.of(role).value = standby.filter((worker) => worker.role === role).length;
+
+  const kept = metrics.gauge("switchboard_set_aside_items", "Work that met a fault every time.", "kind");
+  for (const kind of [...Object.keys(ROLE_OF), "update"]) kept.of(kind);
+  for (const { kind, count } of setAside) kept.of(kind).value = count;
 
   const bots = metrics.gauge("switchboard_senders", "Senders by status, or by problem if active.", "kind", "state");
   for (const kind of ["shared", "dedicated"]) for (const state of SENDER_STATES) bots.of(kind, state);

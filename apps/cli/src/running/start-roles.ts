@@ -1,4 +1,5 @@
 import type { Config } from "@switchboard/shared/config/config";
+import { refuseCopy } from "@switchboard/shared/runtime/namespace";
 import { openRuntime, type Runtime } from "@switchboard/shared/runtime/runtime";
 import { refuseRestored } from "../operator/home.ts";
 import type { Lifetime } from "./lifetime.ts";
@@ -9,6 +10,7 @@ export async function startRoles(name: string, roles: Role[], config: Config, li
   const runtime = await openRuntime(config, { name });
   lifetime.onStop(() => runtime.close());
   await refuseRestored(runtime.sql);
+  await refuseCopy(runtime);
 
   let started = false;
   if (config.metricsPort) {

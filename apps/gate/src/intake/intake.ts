@@ -3,7 +3,8 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role } from "@switchboard/shared/runtime/runtime";
-import { consumeWork } from "@switchboard/shared/runtime/work-stream";
+import { addWork, consumeWork } from "@switchboard/shared/runtime/work-stream";
+import type { Worker } from "@switchboard/shared/runtime/worker";
 import { isContention, isOutage, isUniqueViolation } from "@switchboard/shared/store/database";
 import { createWriter } from "@switchboard/shared/store/transaction";
 import { InFlight } from "@switchboard/shared/util/async";
@@ -19,7 +20,7 @@ import { createStartQueue } from "./start-queue.ts";
 const MAX_COMMANDS_IN_HAND = 5000;
 
 /** Reads commands, has them judged, and answers their callers. */
-export function startIntake(gate: Gate, lanes: SendLanes): Role {
+export function startIntake(gate: Gate, lanes: SendLanes, worker: Worker): Role {
   const { runtime } = gate;
   const warn = warnSparingly(runtime.log, "A command could not be judged; its caller will learn that from Postgres");
   const metrics = gateMetrics(runtime);
@@ -75,8 +76,10 @@ export function startIntake(gate: Gate, lanes: SendLanes): Role {
   }
 
   const commands = consumeWork<Envelope>(runtime, COMMAND_STREAM, {
-    hasRoom: () => inHand.size < MAX_COMMANDS_IN_HAND,
+    hasRoom: () => !worker.standsBy() && inHand.size < MAX_COMMANDS_IN_HAND,
     take(envelopes) {
+      // A read that began before this gate stood by.
+      if (worker.standsBy()) return inHand.add(addWork(runtime, COMMAND_STREAM, envelopes).catch(warn));
       for (const envelope of envelopes) inHand.add(handle(envelope).catch(warn));
     },
   });

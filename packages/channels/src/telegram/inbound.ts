@@ -22,6 +22,8 @@ export function readUpdates(updates: Update[], cursor: string | null): Received 
       else received.ignored++;
     } catch {
       received.unreadable++;
+      received.unread ??= [];
+      received.unread.push(JSON.stringify(update));
     }
   }
   // An update with no id cannot be confirmed until another follows, and Telegram would repeat it without pause.

@@ -8,8 +8,10 @@ import { ALLOWED_UPDATES, readUpdates } from "./inbound.ts";
 
 const CALL_TIMEOUT_MS = 10_000;
 
-export function createReceiving(api: BotApi): Pick<Channel, "receive" | "acknowledge" | "download"> {
+export function createReceiving(api: BotApi): Pick<Channel, "receive" | "reread" | "acknowledge" | "download"> {
   return {
+    reread: (_, update) => readUpdates([JSON.parse(update)], null),
+
     async receive(token, { cursor, waitSeconds }, signal) {
       const offset = cursor === null ? undefined : Number(cursor);
       const body = { offset, timeout: waitSeconds, allowed_updates: ALLOWED_UPDATES };

@@ -13,9 +13,11 @@ import type { Change } from "./webhook.ts";
 /** There is nothing to ask Meta for, so only a webhook is a reason to look again. */
 const REST_MS = 30_000;
 
-export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "download"> {
+export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "reread" | "download"> {
   return {
     receive: async (credentials, poll) => readPushed(poll, readCredentials(credentials)),
+    reread: (credentials, update, now) =>
+      readPushed({ pushed: [update], cursor: null, now }, readCredentials(credentials)),
 
     async download(credentials, reference, signal) {
       const number = readCredentials(credentials);
@@ -33,9 +35,11 @@ export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "downl
   };
 }
 
-function readPushed({ pushed, cursor, now }: Poll, number: NumberCredentials): Received {
+function readPushed({ pushed, cursor, now }: Omit<Poll, "waitSeconds">, number: NumberCredentials): Received {
   const found: Required<Pick<Received, "inbound" | "receipts" | "news">> = { inbound: [], receipts: [], news: [] };
   const counts = { ignored: 0, unreadable: 0 };
+  const unread = new Set<string>();
+  let current = "";
 
   /** One item that cannot be read does not cost its neighbours. */
   function each<T>(items: T[] | undefined, read: (item: T) => void): void {
@@ -44,11 +48,13 @@ function readPushed({ pushed, cursor, now }: Poll, number: NumberCredentials): R
         read(item);
       } catch {
         counts.unreadable++;
+        unread.add(current);
       }
     }
   }
 
   each(pushed, (payload) => {
+    current = payload;
     const change: Change = JSON.parse(payload);
     const { messages, contacts, statuses, user_id_update, user_preferences } = change.value;
     each(user_id_update, ({ user_id, wa_id }) => {
@@ -77,5 +83,12 @@ function readPushed({ pushed, cursor, now }: Poll, number: NumberCredentials): R
   });
 
   const next = pushed.length > 0 ? String(Number(cursor) + 1) : cursor;
-  return { kind: "received", ...found, ...counts, cursor: next, restMs: REST_MS };
+  return {
+    kind: "received",
+    ...found,
+    ...counts,
+    ...(unread.size > 0 && { unread: [...unread] }),
+    cursor: next,
+    restMs: REST_MS,
+  };
 }

@@ -83,5 +83,10 @@ async function askGate({ clock }: Runtime, gate: GateClient, delivery: MessageDe
     terse: true,
   });
   if (!answer) return { sent: false, refusal: errors.gateSilent().refusal };
-  return { sent: answer.accepted === true, refusal: answer.refusal };
+  const { refusal } = answer;
+  // The conversation exists, so its channel was on: a gate lacks a setting, and the reply waits for one that has it.
+  if (refusal?.type === "not_implemented" && refusal.param === "channel") {
+    return { sent: false, refusal: { ...errors.unavailable().refusal, message: refusal.message, retry_after: 5 } };
+  }
+  return { sent: answer.accepted === true, refusal };
 }

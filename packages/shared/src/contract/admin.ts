@@ -107,6 +107,8 @@ export const ClusterState = v.strictObject({
     }),
   ),
   senders: v.array(v.strictObject({ kind: v.string(), state: v.string(), count: Count })),
+  set_aside: v.array(v.strictObject({ kind: v.string(), count: Count })),
+  standby: v.array(v.strictObject({ role: v.string(), process: v.string(), setting: v.string() })),
 });
 export type ClusterState = v.InferOutput<typeof ClusterState>;
 

@@ -13,6 +13,8 @@ export interface Step<Outcome> {
   more?: boolean;
   /** The item stays marked as `interrupted`: whether its call worked is not known yet. */
   inDoubt?: boolean;
+  /** Counts as if `act` had thrown this, except that the outcome is recorded. */
+  fault?: Error;
 }
 
 /** Whether the claim is surely still this worker's, so that a call may be written. */
@@ -30,6 +32,10 @@ export interface LaneHandler<Item, Job, Outcome> {
   /** Takes the locks that `record` will need and that come before a lane's. */
   lockFirst?(tx: Transaction, outcomes: Outcome[]): Promise<void>;
   record(tx: Transaction, outcomes: Outcome[]): Promise<void>;
+  /** Whether a call was made for an outcome that cannot be recorded. By default it is assumed. */
+  madeCall?(outcome: Outcome): boolean;
+  /** Shows an item's app that it is set aside. If this throws, the item is set aside without it. */
+  setAside?(tx: Transaction, item: Item): Promise<void>;
   /** Whether nobody waits for this outcome's record, so that it may share a later commit. */
   canWait?(outcome: Outcome): boolean;
 }

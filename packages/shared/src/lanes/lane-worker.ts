@@ -6,15 +6,16 @@ import { consumeWork } from "../runtime/work-stream.ts";
 import type { Worker } from "../runtime/worker.ts";
 import { Pipeline } from "../store/pipeline.ts";
 import { createWriter, type Transaction, transact } from "../store/transaction.ts";
-import { InFlight, persist, repeat, sharedAbort, within } from "../util/async.ts";
+import { InFlight, pause, persist, repeat, sharedAbort, within } from "../util/async.ts";
 import { claimLanes, findDueLanes, type Head } from "./claim.ts";
 import { DoubtfulClaims } from "./doubtful-claims.ts";
 import { atOnce, wake, wakeStream } from "./enqueue.ts";
+import { countsAsTry, type Fault, MAX_TRIES, settleFault } from "./faults.ts";
 import type { LaneHandler } from "./handler.ts";
 import { enqueueClaimed, type OwnEntry } from "./head-start.ts";
 import type { Lane } from "./names.ts";
 import { ReadyLanes, WAITING_PER_TARGET } from "./ready-lanes.ts";
-import { type Settlement, settle } from "./settle.ts";
+import { type Settled, type Settlement, settle } from "./settle.ts";
 
 export interface LaneWorker<Item, Job> extends Role {
   /** Like `enqueue`, but this worker starts on the new lanes that it has room for as soon as they are committed. */
@@ -26,7 +27,8 @@ const TURN = 16;
 /** What a sweep reads of a backlog: enough for all that a dead worker held of one target. */
 const FEW_LANES = 256;
 const BUSY_RETRY_MS = 10;
-const FAULT_RETRY_MS = 5000;
+/** How long a lane rests when an outage or a missing setting kept its item from being acted on. */
+const WAIT_MS = 5000;
 
 /** Works the lanes of one kind. The claim alone gives exclusion, so a lost or doubled wake-up is harmless. */
 export function startLaneWorker<Item, Job, Outcome>(
@@ -41,6 +43,7 @@ export function startLaneWorker<Item, Job, Outcome>(
   const running = new InFlight();
   let stopping = false;
   let claiming = false;
+  const takesWork = () => !stopping && !worker.standsBy();
 
   const ready = new ReadyLanes(handler.slots, () => sweeps.trigger());
   const load = createWriter({
@@ -82,7 +85,7 @@ export function startLaneWorker<Item, Job, Outcome>(
   function enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]) {
     if (entries.length === 0) return;
     const life = worker.life();
-    const takeSlot = (lane: Lane) => !stopping && worker.isFresh() && ready.takeSpare(lane);
+    const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);
     const starting = enqueueClaimed(tx, entries, { owner: worker.id, takeSlot, outdated: handler.outdated, doubtful });
     async function begin() {
       const { begun, joined, unused, unclaimed } = await starting;
@@ -96,7 +99,7 @@ export function startLaneWorker<Item, Job, Outcome>(
   }
 
   function offer(lanes: Lane[]) {
-    if (stopping) return running.add(wake(runtime, lanes));
+    if (!takesWork()) return running.add(wake(runtime, lanes));
     for (const lane of lanes) ready.offer(lane);
     if (claiming) return;
     claiming = true;
@@ -106,7 +109,7 @@ export function startLaneWorker<Item, Job, Outcome>(
   async function claimReady() {
     for (;;) {
       await new Promise(setImmediate);
-      const lanes = stopping ? [] : ready.take();
+      const lanes = takesWork() ? ready.take() : [];
       claiming = lanes.length > 0;
       if (!claiming) return;
       const token = randomUUID();
@@ -141,9 +144,10 @@ export function startLaneWorker<Item, Job, Outcome>(
     let head = first;
     for (let handled = 1; ; handled++) {
       current.set(lane.name, head);
-      const settlement = await handle(head, life, handled === 1 ? known : undefined);
-      if (stopping || (handled % TURN === 0 && ready.isWanted(lane))) settlement.releaseUntil ??= atOnce(clock.now());
-      const { next, dueAt } = await keepTrying(() => commit(settlement));
+      const step = await handle(head, life, handled === 1 ? known : undefined);
+      const givesWay = !takesWork() || (handled % TURN === 0 && ready.isWanted(lane));
+      if (givesWay && "finished" in step) step.releaseUntil ??= atOnce(clock.now());
+      const { next, dueAt } = await ("finished" in step ? record(step) : keepTrying(() => commitFault(step)));
       if (next) {
         head = next;
         continue;
@@ -155,26 +159,74 @@ export function startLaneWorker<Item, Job, Outcome>(
     }
   }
 
-  async function handle(head: Head<Item>, life: number, known?: Job): Promise<Settlement<Item, Outcome>> {
-    const job = known ?? (head.position === null ? undefined : await keepTrying(() => load(head)));
-    if (job === undefined) return { head, finished: true, interrupted: false };
-    // A worker that was frozen must not start a call for a lane that has since been given to another.
-    const holds = () => worker.isFresh() && worker.life() === life;
-    await worker.confirmed(abandon.signal);
-    if (!holds() || stopping) {
-      return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted: head.interrupted };
-    }
+  async function handle(
+    head: Head<Item>,
+    life: number,
+    known?: Job,
+  ): Promise<Settlement<Item, Outcome> | Fault<Item, Outcome>> {
+    const { interrupted } = head;
     try {
-      const { outcome, retryAt, more, inDoubt = false } = await handler.act(job, head, abandon.signal, holds);
+      const job = known ?? (head.position === null ? undefined : await throughOutages(() => load(head)));
+      if (job === undefined) return { head, finished: true, interrupted: false };
+      // A worker that was frozen must not start a call for a lane that has since been given to another.
+      const holds = () => worker.isFresh() && worker.life() === life;
+      await worker.confirmed(abandon.signal);
+      if (!holds() || !takesWork()) return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted };
+      const { outcome, retryAt, more, fault, inDoubt = false } = await handler.act(job, head, abandon.signal, holds);
+      if (fault) return { head, error: fault, outcome, inDoubt };
       return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: inDoubt };
     } catch (error) {
-      log.error({ err: error, lane: head.lane.name }, "A lane's item met an unexpected fault");
-      return { head, finished: false, releaseUntil: clock.now() + FAULT_RETRY_MS, interrupted: head.interrupted };
+      if (countsAsTry(error) && !abandon.signal.aborted) return { head, error, inDoubt: interrupted };
+      warn(error);
+      return { head, finished: false, releaseUntil: clock.now() + WAIT_MS, interrupted };
+    }
+  }
+
+  /** Waits out whatever is not the work's own fault, and throws what is. */
+  function throughOutages<T>(work: () => Promise<T>): Promise<T> {
+    return keepTrying(() =>
+      work().then(
+        (value) => ({ value }),
+        (error) => (countsAsTry(error) ? { error } : Promise.reject(error)),
+      ),
+    ).then((result) => ("value" in result ? result.value : Promise.reject(result.error)));
+  }
+
+  /** An outcome exists only in this process, so its tries are made here and now, under the claim. */
+  async function record(settlement: Settlement<Item, Outcome>): Promise<Settled<Item>> {
+    const { head, outcome } = settlement;
+    for (let tries = 1; ; tries++) {
+      try {
+        return await throughOutages(() => commit(settlement));
+      } catch (error) {
+        abandon.signal.throwIfAborted();
+        if (tries >= MAX_TRIES) {
+          const inDoubt = head.interrupted || outcome === undefined || handler.madeCall?.(outcome) !== false;
+          const settled = await commitFault({ head, error, inDoubt, isLast: true }).catch(warn);
+          if (settled) return settled;
+        }
+        await pause(runtime.tempo.heartbeatMs, abandon.signal);
+      }
+    }
+  }
+
+  async function commitFault(fault: Fault<Item, Outcome>): Promise<Settled<Item>> {
+    log.error({ err: fault.error, lane: fault.head.lane.name }, "A lane's item met an unexpected fault");
+    try {
+      return await transact(runtime, async (tx) => {
+        if (fault.outcome !== undefined) await handler.lockFirst?.(tx, [fault.outcome]);
+        return settleFault(tx, fault, handler);
+      });
+    } catch (error) {
+      if (!countsAsTry(error)) throw error;
+      // The handler's own writes may be what fails.
+      return transact(runtime, (tx) => settleFault(tx, fault, undefined));
     }
   }
 
   async function sweep() {
     await doubtful.free(sql);
+    if (worker.standsBy()) return;
     const page = { size: WAITING_PER_TARGET, crowded: ready.crowded(FEW_LANES), few: FEW_LANES };
     ready.offerOldest(await findDueLanes(sql, handler.kind, clock.now(), page));
     offer([]);
@@ -183,12 +235,16 @@ export function startLaneWorker<Item, Job, Outcome>(
   const sweeps = repeat(runtime.tempo.sweepMs, sweep, warn);
   worker.onPeerGone(sweeps.trigger);
   const timers = startTimers(runtime, handler.kind, sweeps.trigger);
-  const wakeUps = consumeWork(runtime, wakeStream(handler.kind), { take: offer, hasRoom: () => ready.hasRoom() });
+  const wakeUps = consumeWork(runtime, wakeStream(handler.kind), {
+    take: offer,
+    hasRoom: () => !worker.standsBy() && ready.hasRoom(),
+  });
 
   return {
     enqueue,
     async stop() {
       stopping = true;
+      worker.retire();
       await Promise.all([wakeUps.stop(), sweeps.stop()]);
       offer(ready.waiting());
       await within(runtime.config.shutdownGraceMs, running.finished());

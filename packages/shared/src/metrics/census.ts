@@ -30,6 +30,9 @@ export interface Census {
   backlog: Backlog[];
   workers: { role: string; count: number }[];
   senders: { kind: string; state: string; count: number }[];
+  setAside: { kind: string; count: number }[];
+  /** Workers that take no work, because a setting differs from their peers'. */
+  standby: { role: string; process: string; setting: string }[];
 }
 
 export function takeCensus({ sql, clock, tempo }: Runtime): Promise<Census> {
@@ -40,8 +43,8 @@ export function takeCensus({ sql, clock, tempo }: Runtime): Promise<Census> {
         set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '32MB', true),
         set_config('max_parallel_workers_per_gather', '0', true), set_config('statement_timeout', '10s', true)`;
     // A dead worker's row stays until another deletes it, and there may be no other.
-    const alive = await sql<{ id: string; role: string }[]>`
-      select id, role from workers where seen_at > now() - ${tempo.leaseMs}::int * interval '1 ms'`;
+    const alive = await sql<{ id: string; role: string; process: string; standby: string | null }[]>`
+      select id, role, process, standby from workers where seen_at > now() - ${tempo.leaseMs}::int * interval '1 ms'`;
     const workers = Object.values(ROLE_OF).map((role) => ({
       role,
       count: alive.filter((worker) => worker.role === role).length,
@@ -52,7 +55,10 @@ export function takeCensus({ sql, clock, tempo }: Runtime): Promise<Census> {
           else coalesce(problem ->> 'code', case when throttled_until is null then status else 'throttled' end)
         end as state, count(*)::int
       from senders group by 1, 2`;
-    return { workers, senders: [...senders], backlog: await readBacklog(sql, alive, clock.now()) };
+    const setAside = await sql<Census["setAside"]>`select kind, count(*)::int from set_aside group by 1 order by 1`;
+    const standby = alive.flatMap(({ role, process, standby }) => (standby ? { role, process, setting: standby } : []));
+    const backlog = await readBacklog(sql, alive, clock.now());
+    return { workers, senders: [...senders], setAside: [...setAside], standby, backlog };
   });
 }
 

@@ -6,6 +6,7 @@ import { createDatabase, type Database, explainUnreachable } from "../store/data
 import { checkSchema } from "../store/migrate.ts";
 import { type Clock, systemClock } from "./clock.ts";
 import { createLogger, type Logger, warnSparingly } from "./logger.ts";
+import { readNamespace } from "./namespace.ts";
 import { checkRedisFits, createRedis, type Redis, untilConnected } from "./redis.ts";
 import { createVault, type Vault } from "./secrets.ts";
 
@@ -99,10 +100,13 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
     await sql.end({ timeout: 2 });
   }
 
+  let namespace: string;
   try {
     await Promise.all([untilConnected(redis), checkSchema(sql).catch(explainUnreachable)]);
     await checkRedisFits(redis, config.redisPrefix);
+    await checkPostgresFits(sql);
     await checkSecretKey(sql, vault);
+    namespace = (await readNamespace(sql, config.redisPrefix)).current;
   } catch (error) {
     await close();
     throw error;
@@ -118,7 +122,7 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
     sql,
     redis,
     vault,
-    redisKey: (name) => `${config.redisPrefix}:${name}`,
+    redisKey: (name) => `${namespace}:${name}`,
     newRedis,
     isReady: () =>
       Promise.all([sql`select 1`, redis.ping()]).then(
@@ -127,6 +131,18 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
       ),
     close,
   };
+}
+
+/** Refuses a server that would connect, and then refuse or miscount people's text. */
+async function checkPostgresFits(sql: Database): Promise<void> {
+  const [{ version, encoding }] = await sql<[{ version: number; encoding: string }]>`
+    select current_setting('server_version_num')::int as version, current_setting('server_encoding') as encoding`;
+  if (version < 140_000) throw new SetupError("The Postgres at DATABASE_URL is too old: use 14 or later.");
+  if (encoding !== "UTF8") {
+    throw new SetupError(
+      `The database's encoding is ${encoding}, which would lose text: create it with ENCODING 'UTF8'.`,
+    );
+  }
 }
 
 /** The first process seals a value, and every later one must be able to open it. */

@@ -5,6 +5,8 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 const CACHED_SECRETS = 10_000;
 
+export class WrongKeyError extends Error {}
+
 /** Protects secrets that the service must use again. Those it only checks are stored as a `digest`. */
 export interface Vault {
   seal(secret: string): string;
@@ -45,7 +47,9 @@ export function createVault(secretKey: string, previousKey?: string): Vault {
         return { secret: decrypt(candidate, sealed), isCurrent: candidate === key };
       } catch {}
     }
-    throw new Error("A stored secret is not encrypted with this process's SECRET_KEY: restart it with the current one");
+    throw new WrongKeyError(
+      "A stored secret is not encrypted with this process's SECRET_KEY: restart it with the current one",
+    );
   }
 
   return {

@@ -1,8 +1,11 @@
+import { hostname } from "node:os";
 import { type Id, newId } from "../contract/ids.ts";
-import { createDatabase, type Database } from "../store/database.ts";
+import { createDatabase, type Database, json } from "../store/database.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
+import { showPulse } from "./namespace.ts";
 import type { Runtime } from "./runtime.ts";
+import { type Peer, sharedSettings, standbyReason } from "./shared-settings.ts";
 
 /** A row in `workers`, kept alive by a heartbeat. What a missing row owned, anyone may take. */
 export interface Worker {
@@ -15,6 +18,10 @@ export interface Worker {
   confirmed(signal: AbortSignal): Promise<void> | undefined;
   /** Calls `listener` whenever another worker of this role has gone, so that its work need not wait for a sweep. */
   onPeerGone(listener: () => void): void;
+  /** Whether its settings make it leave all work to its peers. */
+  standsBy(): boolean;
+  /** Tells its peers that it takes no more work, so that one which stands by steps in. */
+  retire(): void;
   leave(): Promise<void>;
 }
 
@@ -27,28 +34,52 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
   let lastBeat = Number.NEGATIVE_INFINITY;
   let steadySince = 0;
   let peers: string[] = [];
+  const settings = sharedSettings(runtime.config);
+  let standby: string | undefined;
+  let retired = false;
   const listeners: (() => void)[] = [];
 
   const warnOfStalls = warnSparingly(runtime.log, "Could not end the transactions of frozen processes");
 
   async function beat() {
     const started = performance.now();
-    const renewed = await sql`update workers set seen_at = now() where id = ${id}`;
-    if (renewed.count === 0) {
+    const serving = !retired && runtime.redis.status === "ready";
+    const [renewed] = await sql<{ at: string }[]>`
+      update workers set seen_at = now(), serving = ${serving}, standby = ${standby ?? null} where id = ${id}
+      returning extract(epoch from seen_at)::text as at`;
+    if (renewed) showPulse(runtime, id, renewed.at);
+    else {
       life++;
-      await sql`insert into workers (id, role, seen_at) values (${id}, ${role}, now()) on conflict do nothing`;
+      await sql`
+        insert into workers (id, role, seen_at, process, settings)
+        values (${id}, ${role}, now(), ${`${hostname()}, pid ${process.pid}`}, ${json(sql, settings)}) on conflict do nothing`;
     }
     if (performance.now() - lastBeat > tempo.leaseMs / 2) steadySince = performance.now();
     lastBeat = started;
     // After an outage everyone looks dead, so only a worker that has been heard for a whole lease judges.
     const judges = started - steadySince > tempo.leaseMs;
-    const living = await sql<{ id: string }[]>`
+    const living = await sql<(Peer & { serves: boolean })[]>`
       with dead as (
         delete from workers where ${judges} and seen_at < now() - ${tempo.leaseMs}::int * interval '1 ms' returning id)
-      select id from workers where role = ${role} except select id from dead`;
+      select id, settings,
+        serving and settings is not null and seen_at > now() - ${tempo.leaseMs / 2}::float * interval '1 ms' as serves
+      from workers where role = ${role} and id not in (select id from dead)`;
+    const stoodBy = standby;
+    standby = standbyReason(
+      role,
+      { id, settings },
+      living.filter((peer) => peer.serves && peer.id !== id),
+    );
+    if (standby !== stoodBy) {
+      if (standby)
+        runtime.log.warn({ setting: standby }, "A setting differs from its peers', so this worker stands by");
+      else runtime.log.info("This worker no longer stands by");
+      await sql`update workers set standby = ${standby ?? null} where id = ${id}`;
+    }
     const known = peers;
     peers = living.map((peer) => peer.id);
-    if (known.some((peer) => !peers.includes(peer))) for (const listener of listeners) listener();
+    const stepsIn = stoodBy !== undefined && standby === undefined;
+    if (stepsIn || known.some((peer) => !peers.includes(peer))) for (const listener of listeners) listener();
     await endStalledSessions(sql, tempo.stallMs).catch(warnOfStalls);
   }
 
@@ -74,6 +105,11 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     isFresh,
     confirmed: (signal) => (isFresh() ? undefined : untilFresh(signal)),
     onPeerGone: (listener) => void listeners.push(listener),
+    standsBy: () => standby !== undefined,
+    retire() {
+      retired = true;
+      heartbeat.trigger();
+    },
     async leave() {
       await heartbeat.stop();
       // If this fails the lease runs out instead.
@@ -83,6 +119,9 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
   };
 }
 
+/** Exact names, since an operator's own session may be called "switchboard backup". */
+const OWN_SESSIONS = ["api", "gate", "dispatcher", "poller", "up", "cli"].map((name) => `switchboard ${name}`);
+
 /**
  * A process that froze inside a transaction keeps its locks, and others' work waits behind them. Postgres ends an idle
  * transaction later than this, and never one that stopped halfway through writing a statement or reading its rows.
@@ -91,7 +130,7 @@ async function endStalledSessions(sql: Database, afterMs: number): Promise<void>
   await sql`
     select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
     where datid = (select oid from pg_database where datname = current_database())
-      and usesysid = to_regrole(quote_ident(session_user)) and application_name like 'switchboard %'
+      and usesysid = to_regrole(quote_ident(session_user)) and application_name = any(${OWN_SESSIONS}::text[])
       and wait_event_type = 'Client' and backend_xid is not null
       and state_change < now() - ${afterMs}::int * interval '1 ms'`;
 }

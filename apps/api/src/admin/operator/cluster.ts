@@ -6,10 +6,12 @@ export const clusterRoute = adminRoute({
   route: "GET /operator/cluster",
   access: "operator",
   async handle({ runtime }): Promise<ClusterState> {
-    const { workers, senders, backlog } = await takeCensus(runtime);
+    const { workers, senders, backlog, setAside, standby } = await takeCensus(runtime);
     return {
       workers,
       senders,
+      set_aside: setAside,
+      standby,
       backlog: backlog.map(({ oldestSeconds, overdueSeconds, ...group }) => {
         return { ...group, oldest_seconds: oldestSeconds, overdue_seconds: overdueSeconds };
       }),

@@ -55,7 +55,7 @@ export function ClusterPage() {
   );
 }
 
-function Alarms({ workers, backlog }: ClusterState) {
+function Alarms({ workers, backlog, set_aside, standby }: ClusterState) {
   const late = backlog.filter(({ state, overdue_seconds }) => state === "due" && overdue_seconds > LATE_SECONDS);
   return (
     <>
@@ -67,6 +67,18 @@ function Alarms({ workers, backlog }: ClusterState) {
             <code>switchboard serve {role}</code>.
           </Note>
         ))}
+      {set_aside.length > 0 && (
+        <Note tone="danger">
+          Set aside after repeated faults:{" "}
+          {set_aside.map(({ kind, count }) => `${COUNT.format(count)} ${kind}`).join(", ")}. See it with{" "}
+          <code>switchboard set-aside list</code>.
+        </Note>
+      )}
+      {standby.map(({ role, process, setting }) => (
+        <Note key={role + process} tone="warning">
+          The {role} on {process} takes no work, because its <code>{setting}</code> differs from its peers'.
+        </Note>
+      ))}
       {late.map(({ kind, overdue_seconds }) => (
         <Note key={kind} tone="warning">
           {QUEUES[kind]}: work has waited {formatDuration(overdue_seconds * 1000)} for a worker. If that keeps growing,
