@@ -73,7 +73,7 @@ export function createDeliveryHandler(
       // The reply stays on the delivery, so a retry offers it again.
       metrics.gaveUp(delivery);
       const error = toErrorObject(refusal, config.baseUrl, asked.requestId);
-      return { outcome: { change: { id: delivery.id, status: "failed", error, ...kept } } };
+      return { outcome: { change: { id: delivery.id, status: "failed" as const, error, ...kept } } };
     }
     if (refusal.type === "api_error" && !refusal.retry_after) fault = new Error("A gate met a fault with this reply");
     // Nobody is there to take a 429 or a 503, so the reply is kept and offered again.

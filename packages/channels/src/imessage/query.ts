@@ -20,8 +20,8 @@ export const OURS: Condition = { statement: "message.is_from_me = :ours", args: 
 
 const MAX_PAGES = 100;
 
-/** Rows that cannot be read are only counted, so that they hold up no others. */
-export type Rows = { kind: "ok"; data: Row[]; unreadable: number; more: boolean } | RelayFailure;
+/** Rows that cannot be read are given apart, so that they hold up no others. */
+export type Rows = { kind: "ok"; data: Row[]; unreadable: unknown[]; more: boolean } | RelayFailure;
 
 /** One page. A row that is not yet linked to a chat is left out. */
 export async function queryRows(relay: Relay, query: Query): Promise<Rows> {
@@ -33,17 +33,17 @@ export async function queryRows(relay: Relay, query: Query): Promise<Rows> {
   const data = given.flatMap((row) => toRow(row) ?? []);
   const count = given.length;
   const more = total === undefined ? count >= body.limit : count > 0 && (query.offset ?? 0) + count < total;
-  return { kind: "ok", data, unreadable: count - data.length, more };
+  return { kind: "ok", data, unreadable: count > data.length ? given.filter((row) => !toRow(row)) : [], more };
 }
 
 export async function queryAllRows(relay: Relay, query: Query): Promise<Rows> {
   const data: Row[] = [];
-  let unreadable = 0;
+  const unreadable: unknown[] = [];
   for (let pages = 0; pages < MAX_PAGES; pages++) {
-    const page = await queryRows(relay, { ...query, offset: data.length + unreadable });
+    const page = await queryRows(relay, { ...query, offset: data.length + unreadable.length });
     if (page.kind !== "ok") return page;
     data.push(...page.data);
-    unreadable += page.unreadable;
+    unreadable.push(...page.unreadable);
     if (!page.more) return { ...page, data, unreadable };
   }
   return { kind: "lost", reason: "a list of messages that does not end", written: true };

@@ -16,7 +16,7 @@ export class Reading {
   readonly inbound: Inbound[] = [];
   readonly receipts: Receipt[] = [];
   ignored = 0;
-  unreadable = 0;
+  readonly unreadable: Row[] = [];
   readonly #before: Cursor;
   readonly #now: number;
   readonly #open: Map<number, number>;
@@ -52,7 +52,7 @@ export class Reading {
       try {
         this.#take(row);
       } catch {
-        this.unreadable++;
+        this.unreadable.push(row);
       }
     }
   }

@@ -5,6 +5,7 @@ import { fetchChanged, fetchNew } from "./fetch-rows.ts";
 import { readTyping } from "./hooks.ts";
 import { Reading } from "./reading.ts";
 import type { Answer, Relay } from "./relay.ts";
+import { toRow } from "./rows.ts";
 
 const REST_MS = 1000;
 
@@ -24,7 +25,8 @@ export async function receive(relay: Relay, poll: Poll): Promise<Received | Trou
   const reading = new Reading(cursor, poll.now);
   const added = rows.filter((row) => row.originalROWID > last.id);
   reading.read(changed.data, added);
-  const { receipts, ignored, unreadable } = reading;
+  const { receipts, ignored } = reading;
+  const unread = [...fresh.unreadable, ...reading.unreadable].map((row) => JSON.stringify(row));
   const typing = readTyping(poll.pushed);
   return {
     kind: "received",
@@ -33,8 +35,20 @@ export async function receive(relay: Relay, poll: Poll): Promise<Received | Trou
     cursor: JSON.stringify({ ...reading.cursor, turn: cursor.turn + Math.sign(typing.length) }),
     restMs: more && added.length > 0 ? 0 : REST_MS,
     ignored,
-    unreadable: unreadable + fresh.unreadable,
+    unreadable: unread.length,
+    ...(unread.length > 0 && { unread }),
   };
+}
+
+export function reread(update: string, now: number): Received {
+  const row = toRow(JSON.parse(update));
+  // As a row that has been awaited for long, so that it is read as it is.
+  const open: Cursor["open"] = row ? [[row.originalROWID, 0]] : [];
+  const watched = { recent: [], undelivered: [], unread: [], editable: [] };
+  const reading = new Reading({ last: { id: 0, date: 0 }, floor: 0, turn: 0, open, ...watched }, now);
+  reading.read(row ? [row] : [], []);
+  const { inbound, receipts, ignored, unreadable } = reading;
+  return { kind: "received", inbound, receipts, cursor: null, ignored, unreadable: row ? unreadable.length : 1 };
 }
 
 function moveTo(answer: Answer<Cursor>): Received | Trouble {
