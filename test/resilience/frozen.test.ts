@@ -56,7 +56,7 @@ test.each([
   await subscribe(app, echo);
   const script = `
     import postgres from "postgres";
-    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard frozen" } });
+    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard poller" } });
     await sql.begin(async (tx) => {
       await tx\`select from log_heads where app_id = \${process.env.APP} for no key update\`;
       console.log("locked");
@@ -80,11 +80,16 @@ test("only a stalled transaction of Switchboard's own that holds locks is ended"
     await (locks ? sql`select pg_current_xact_id()` : sql`select 1`);
   }
   await stall("an operator's psql", true);
-  await stall("switchboard reader", false);
-  await stall("switchboard writer", true);
+  await stall("switchboard backup", true);
+  await stall("switchboard cli", false);
+  await stall("switchboard up", true);
 
   const open = () => cluster.sql`
     select application_name as name from pg_stat_activity
-    where datname = current_database() and application_name ~ 'psql|reader|writer' order by 1`;
-  await eventually(open).toEqual([{ name: "an operator's psql" }, { name: "switchboard reader" }]);
+    where datname = current_database() and application_name ~ 'psql|backup|cli$| up$' order by 1`;
+  await eventually(open).toEqual([
+    { name: "an operator's psql" },
+    { name: "switchboard backup" },
+    { name: "switchboard cli" },
+  ]);
 });

@@ -1,3 +1,4 @@
+import { createScraper } from "@switchboard/cli/running/scrape";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { spawnSwitchboard, stopProcesses } from "../support/processes.ts";
@@ -58,6 +59,7 @@ test("a send that always throws is set aside in sight of all, and a retry sends 
   expect((await messageOf(app, id)).status).toBe("queued");
   const [doctor, list] = await Promise.all([run("doctor"), run("set-aside", "list")]);
   expect(doctor.stdout).toContain("Set aside after repeated faults: 1 send.");
+  expect(await createScraper(cluster.runtime)()).toContain('switchboard_set_aside_items{kind="send"} 1');
   expect(JSON.parse(list.stdout).data).toMatchObject([{ kind: "send", subject: id }]);
   await cluster.sql`update messages set status = 'unsent' where conversation_id = ${conversation} and status = 'sent'`;
   expect(await traceOf(app, conversation)).toContain(`${id} is set aside`);

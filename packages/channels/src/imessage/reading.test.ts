@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Reading } from "./reading.ts";
+import { reread } from "./receive.ts";
 
 const START = {
   last: { id: 10, date: 0 },
@@ -93,4 +94,9 @@ test("an error that Messages notes later fails our message", () => {
   const { receipts, cursor } = read([], { cursor: read([ours]).cursor, changed: [{ ...ours, error: 22 }] });
   expect(receipts).toMatchObject([{ channelMessageId: "M11", status: "failed", refusal: { type: "channel_error" } }]);
   expect(cursor.undelivered).toEqual([]);
+});
+
+test("a row that was set aside is read as a new one", () => {
+  expect(ids(reread(JSON.stringify(row(11)), Date.now()))).toEqual(["M11"]);
+  expect(reread('{"guid":null}', Date.now())).toMatchObject({ inbound: [], unreadable: 1 });
 });
