@@ -1,3 +1,4 @@
+import { manyWaits } from "./waits.ts";
 import { cpus, totalmem } from "node:os";
 import { echoLatency, echoRate } from "./echo.ts";
 import { idleBots } from "./idle-bots.ts";
@@ -26,6 +27,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   startup,
   resume,
   streams,
+  waits: manyWaits,
   "idle-bots": idleBots,
   "turns-latency": turnLatency,
   "turns-idle": idleClaims,

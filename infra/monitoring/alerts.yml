@@ -79,3 +79,11 @@ groups:
         annotations:
           summary: A {{ $labels.role }} takes no work, because a setting differs from its peers'.
           action: Run `switchboard doctor`, which names the worker and the setting.
+
+      - alert: FilesWaiting
+        expr: sum by (during) (increase(switchboard_file_faults_total[5m])) > 0
+        for: 6m
+        labels: { severity: page }
+        annotations:
+          summary: "Files fail during {{ $labels.during }}, for a fault of ours."
+          action: Run switchboard doctor. Check the disk, DATA_DIR or S3_URL on every role, and the scanner. People's files and sends wait meanwhile.

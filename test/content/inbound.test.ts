@@ -116,8 +116,8 @@ describe("files", () => {
       method: "getFile",
       mode: "fail",
       description: `/bot${token}/getFile`,
-      status: 502,
-      count: 37,
+      status: 400,
+      count: 8,
     });
     await person.act({ photo: true, caption: "lost" });
     await person.say("after");

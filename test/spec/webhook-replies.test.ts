@@ -32,7 +32,7 @@ describe("a webhook's answer", () => {
     ["a reply with a fallback", { reply: "A", fallback: "auto" }, ["A"]],
     ["a reply beside fields of the agent's own", { ok: true, reply: "A", fallback: null }, ["A"]],
     ["a reply after a BOM and white space", '\uFEFF\n {"reply": "café"}', ["café"]],
-    ["a reply that fills 1 MiB", '{"reply": "A"}'.padEnd(2 ** 20), ["A"]],
+    ["a reply that fills 2 MiB", '{"reply": "A"}'.padEnd(2 ** 21), ["A"]],
   ])("%s is sent", async (_, body, sent) => {
     expect(await answerWith(body)).toEqual({ sent });
   });
@@ -65,7 +65,7 @@ describe("a webhook's answer", () => {
       `reply.a${"😀".repeat(96)}\uFFFD`,
     ],
     ["broken JSON", '{"reply": "A"', "body"],
-    ["JSON past 1 MiB", '{"reply": "A"}'.padEnd(2 ** 20 + 1), "body"],
+    ["JSON past 2 MiB", '{"reply": "A"}'.padEnd(2 ** 21 + 1), "body"],
   ])("%s sends nothing, and is delivered with an invalid_request error", async (_, body, param) => {
     expect(await answerWith(body)).toMatchObject({ sent: [], error: { type: "invalid_request", param } });
   });

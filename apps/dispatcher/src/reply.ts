@@ -17,7 +17,7 @@ export function readReply(
   const text = answer.body.toString().trimStart();
   if (!text.startsWith("{")) return { sends: [] };
   try {
-    if (answer.truncated) throw errors.invalid("body", "is larger than 1 MiB");
+    if (answer.truncated) throw errors.invalid("body", "is larger than 2 MiB");
     const parsed = parseJson(text) as Record<string, unknown>;
     if (parsed.reply == null) return { sends: [] };
     // An agent's own fields may have these names too.

@@ -20,7 +20,7 @@ export const CONNECTING = {
   }),
   whatsapp: ({ phone_number_id, business_account_id, access_token, app_secret }) => ({
     how:
-      `Start the service with \`WHATSAPP_ENABLED=true\` and \`WHATSAPP_API_ROOT=${location.origin}/graph/v25.0\`. ` +
+      `Start the service with \`WHATSAPP_ENABLED=true\`. ` +
       `Then connect it with your app's live key; ` +
       `${NEW_APP} prints one.`,
     command: postSender({ channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret }),

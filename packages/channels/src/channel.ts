@@ -102,8 +102,9 @@ export interface Identity {
 export type Trouble =
   /** The sender cannot work until someone acts. `reason` becomes its `status_reason`, by default `token_refused`. */
   | { kind: "unauthorized"; reason?: string }
-  /** The call had no effect. `waitMs` is the vendor's own request, and `conflict` means that another program reads the bot. */
-  | { kind: "unavailable"; reason: string; waitMs?: number; conflict?: boolean };
+  /** The call had no effect. `waitMs` is the vendor's own request, and `conflict` means that another program reads the bot.
+   * `fileRefused` means that a download failed for a reason of that one file, while the vendor is there. */
+  | { kind: "unavailable"; reason: string; waitMs?: number; conflict?: boolean; fileRefused?: boolean };
 
 export interface Poll {
   cursor: string | null;

@@ -56,7 +56,8 @@ export function addOperatorCommands(program: Command): void {
     .option("--shared", "make it a sandbox sender, which any app's test key can use")
     .requiredOption("--url <url>", "the relay's address")
     .requiredOption("--password <password>", "the relay's password, or - to read it from standard input")
-    .option("--can-start", "let it start conversations")
+    .option("--can-start", "let it start conversations; a restored line keeps its setting")
+    .option("--no-can-start", "let it only reply, as a new line does")
     .action(async (options) => (await lines()).connect(options));
   subcommand(line, "list", "list the lines, newest first").action(async (options) => (await lines()).list(options));
   subcommand(line, "disconnect <sender-id>", "stop using a line; its queue waits in case it is connected again").action(

@@ -1,3 +1,4 @@
+import { agreedRetentionDays } from "@switchboard/shared/runtime/shared-settings";
 import { timePart } from "@switchboard/shared/contract/ids";
 import { DAY, HOUR, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
@@ -44,7 +45,7 @@ const STEPS = [
 
 /** Removes what is old. The scheduler wakes one gate; if it stays silent, whichever gate notices stands in. */
 export function startRetention(runtime: Runtime): Role {
-  const { sql, clock, config, tempo, log } = runtime;
+  const { sql, clock, tempo, log } = runtime;
   const stopping = new AbortController();
   const warn = warnSparingly(log, "Old data could not be removed; the next pass tries again");
   let rung = false;
@@ -57,7 +58,7 @@ export function startRetention(runtime: Runtime): Role {
     rung = false;
     lookedAt = now;
     await checkClock(runtime);
-    const cutoff = Math.max(0, now - config.retentionDays * DAY);
+    const cutoff = Math.max(0, now - (await agreedRetentionDays(runtime)) * DAY);
     const horizon = timePart(cutoff);
     // This only spares gates each other's work: passes that overlap are safe.
     const claimed = await sql`

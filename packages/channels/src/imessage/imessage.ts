@@ -9,7 +9,7 @@ import { toActionOutcome, toTrouble } from "./failures.ts";
 import { createHooks } from "./hooks.ts";
 import { lookFor } from "./look-for.ts";
 import { planContent } from "./plan.ts";
-import { receive } from "./receive.ts";
+import { receive, reread } from "./receive.ts";
 import { createRelays } from "./relay.ts";
 import { send } from "./send.ts";
 
@@ -59,6 +59,7 @@ export function createIMessage(): Channel {
     },
 
     receive: (credentials, poll, abort) => receive(open(credentials, abort), poll),
+    reread: (_, update, now) => reread(update, now),
     hooks: createHooks(open),
     async download(credentials, guid, abort) {
       const answer = await open(credentials, abort).fetchFile(`/attachment/${encodeURIComponent(guid)}/download`);

@@ -1,5 +1,6 @@
 import type { File, Update } from "@grammyjs/types";
 import type { Channel } from "../channel.ts";
+import { withFileRefusal } from "../file-refusal.ts";
 import { textOf } from "../untrusted.ts";
 import { type BotApi, FOREIGN_ANSWER } from "./bot-api.ts";
 import { toTrouble } from "./failures.ts";
@@ -42,11 +43,12 @@ export function createReceiving(api: BotApi): Pick<Channel, "receive" | "reread"
     async download(token, file_id, signal) {
       const answer = await api.call<File>(token, "getFile", { file_id }, { signal, timeoutMs: CALL_TIMEOUT_MS });
       if (answer.kind === "error" && answer.description.includes("too big")) return { kind: "too_large" };
-      if (answer.kind !== "ok") return toTrouble(answer);
+      if (answer.kind !== "ok") return withFileRefusal(toTrouble(answer), answer);
       const path = textOf(answer.result.file_path);
       if (!path) return { kind: "unavailable", reason: "Telegram gave no path for the file" };
       const stream = await api.fetchFile(token, path, signal);
-      return "reason" in stream ? { kind: "unavailable", reason: stream.reason } : { kind: "stream", stream };
+      if (!("reason" in stream)) return { kind: "stream", stream };
+      return withFileRefusal({ kind: "unavailable", reason: stream.reason }, stream);
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Channel, Poll, Received } from "../channel.ts";
+import { withFileRefusal } from "../file-refusal.ts";
 import { amountOf, idOf, listOf, textOf } from "../untrusted.ts";
 import { type NumberCredentials, readCredentials } from "./credentials.ts";
 import { toTrouble } from "./failures.ts";
@@ -26,11 +27,12 @@ export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "rerea
         path: [reference],
         signal,
       });
-      if (answer.kind !== "ok") return toTrouble(answer);
+      if (answer.kind !== "ok") return withFileRefusal(toTrouble(answer), answer);
       const { url, file_size } = answer.result;
       if (Number(textOf(file_size) ?? amountOf(file_size)) > LIMITS.inbound_file_bytes) return { kind: "too_large" };
       const stream = await api.fetchFile(number, textOf(url) ?? "", signal);
-      return "reason" in stream ? { kind: "unavailable", reason: stream.reason } : { kind: "stream", stream };
+      if (!("reason" in stream)) return { kind: "stream", stream };
+      return withFileRefusal({ kind: "unavailable", reason: stream.reason }, stream);
     },
   };
 }

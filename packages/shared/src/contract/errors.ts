@@ -358,7 +358,7 @@ export const errors = {
     error(
       "unsupported_content",
       "This service takes no documents or archives, because it has no malware scanner.",
-      "Upload a picture, audio or video, or ask the operator to set `CLAMAV_URL`.",
+      "Upload a picture, audio or video, or ask the operator to set `CLAMAV_URL` or, for live keys, `DOCUMENT_UPLOADS=unscanned`.",
       { param: "file", channel_code: "scanner_not_configured" },
     ),
   tooLargeToScan: () =>

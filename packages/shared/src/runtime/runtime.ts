@@ -2,7 +2,7 @@ import type { RedisOptions } from "ioredis";
 import type { Config } from "../config/config.ts";
 import { SetupError } from "../config/setup-error.ts";
 import { Registry } from "../metrics/registry.ts";
-import { createDatabase, type Database, explainUnreachable } from "../store/database.ts";
+import { type Database, explainUnreachable, openDatabase } from "../store/database.ts";
 import { checkSchema } from "../store/migrate.ts";
 import { type Clock, systemClock } from "./clock.ts";
 import { createLogger, type Logger, warnSparingly } from "./logger.ts";
@@ -88,7 +88,7 @@ interface RuntimeOptions {
 export async function openRuntime(config: Config, options: RuntimeOptions): Promise<Runtime> {
   const log = createLogger(options.name, config.logLevel ?? "info");
   const vault = createVault(config.secretKey, config.previousSecretKey);
-  const sql = createDatabase(config.databaseUrl, options.name);
+  const sql = await openDatabase(config.databaseUrl, options.name);
   const warn = warnSparingly(log, "Redis cannot be reached");
   let started = false;
   // Only the main connection reports an outage: another that is closed while connecting would report a false one.

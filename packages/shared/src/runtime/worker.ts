@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { type Id, newId } from "../contract/ids.ts";
-import { createDatabase, type Database, json } from "../store/database.ts";
+import { type Database, json, openDatabase } from "../store/database.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
 import { showPulse } from "./namespace.ts";
@@ -28,7 +28,7 @@ export interface Worker {
 export async function joinWorkers(runtime: Runtime, role: string): Promise<Worker> {
   const { tempo } = runtime;
   // A connection of its own: behind a busy pool, or on a dead socket, a living worker would be taken for dead.
-  const sql = createDatabase(runtime.config.databaseUrl, `${role} heartbeat`, { connections: 1, querySeconds: 3 });
+  const sql = await openDatabase(runtime.config.databaseUrl, `${role} heartbeat`, { connections: 1, querySeconds: 3 });
   const id = newId("wrk");
   let life = 0;
   let lastBeat = Number.NEGATIVE_INFINITY;

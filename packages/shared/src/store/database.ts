@@ -41,7 +41,7 @@ const SETTINGS = {
 
 const LIMITS = { connections: 10, querySeconds: 15 };
 
-export function createDatabase(url: string, name: string, limits = LIMITS, more: DriverOptions = {}): Database {
+function createDatabase(url: string, name: string, limits = LIMITS, more: DriverOptions = {}): Database {
   return openPostgres(withoutApplicationName(url), {
     max: limits.connections,
     idle_timeout: 30,

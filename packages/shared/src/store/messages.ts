@@ -59,7 +59,7 @@ export const withoutPlan = (sql: Queryable) => sql`
   id, app_id, livemode, conversation_id, direction, status, content, metadata, reply_to, delivered_as, error,
   channel_message_id, request_id, reply_key, created_at, updated_at, parts, on_unknown, withdrawn, edited_at,
   edit_of, album, original, attachment_key, doubted_at, reaction, if_latest, expires_at, send_at, scheduled, author,
-  then_control, answered, turn_id, left_at, sent_instead`;
+  then_control, answered, turn_id, left_at, sent_instead, answers_at, fallback, due_in`;
 
 export function toMessage(row: MessageRow): Message {
   return {

@@ -20,7 +20,6 @@ export const SANDBOX_BOT: Advice = {
 
 export function adviceFor({ channel, app_id, reply_only }: SenderRow): Advice {
   if (channel === "imessage") {
-    // Connecting again without --can-start would take that right away.
     const flags = `${app_id ? `--app ${app_id}` : "--shared"}${reply_only ? "" : " --can-start"}`;
     return {
       secret: "a password",

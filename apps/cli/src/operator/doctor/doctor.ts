@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { required, type Settings } from "@switchboard/shared/config/config";
 import { createRedis, type Redis, untilConnected } from "@switchboard/shared/runtime/redis";
-import { createDatabase, type Database, explainUnreachable } from "@switchboard/shared/store/database";
+import { type Database, explainUnreachable, openDatabase } from "@switchboard/shared/store/database";
 import { checkSchema } from "@switchboard/shared/store/migrate";
 import { withPrivateServers } from "../../settings/data-dir.ts";
 import { readEnvironment } from "../../settings/read-settings.ts";
@@ -61,11 +61,10 @@ async function examine(): Promise<Report> {
     ]),
   );
   await run("postgres", async function* () {
-    opened.sql = createDatabase(
+    opened.sql = await openDatabase(
       required("DATABASE_URL", settings.databaseUrl, "the address of your Postgres"),
       "doctor",
     );
-    await opened.sql`select 1`.catch(explainUnreachable);
     working.sql = opened.sql;
     yield* checkPostgres(opened.sql);
   });
