@@ -1,4 +1,3 @@
-import { manyWaits } from "./waits.ts";
 import { cpus, totalmem } from "node:os";
 import { echoLatency, echoRate } from "./echo.ts";
 import { idleBots } from "./idle-bots.ts";
@@ -15,6 +14,7 @@ import { claimFromBacklog } from "./turns/backlog.ts";
 import { idleClaims } from "./turns/idle.ts";
 import { turnLatency } from "./turns/latency.ts";
 import { uploadMemory } from "./uploads.ts";
+import { manyWaits } from "./waits.ts";
 
 const WORKLOADS: Record<string, () => Promise<void>> = {
   echo: echoRate,

@@ -18,8 +18,8 @@ import { loginLink } from "../support/sign-in.ts";
 import { turnsOf } from "../support/turns.ts";
 import { lasting, RELEASES, SETTINGS, saveStores } from "./data-set.ts";
 
-/** Tables whose rows last only as long as a process. Every other must have a row in the data set. */
-const PASSING = ["workers"];
+/** Tables whose rows last only as long as a process or a long erasure. Every other must have a row in the data set. */
+const PASSING = ["erasures", "workers"];
 const LISTS = [
   "senders",
   "contacts",
@@ -126,6 +126,8 @@ async function leaveWork({ app, bot, person, conversation }, number) {
   await ok(app.send(conversation, "Scheduled", { send_at: new Date(cluster.clock.now() + 3_600_000).toISOString() }));
   expect((await app.send(conversation, "Refused", { reply_to: `msg_${"0".repeat(26)}` })).status).toBeGreaterThan(399);
 
+  await cluster.sql`insert into pushed_updates (sender_id, payload, created_at) values (${number.sender.id}, '{"odd":1}', now())`;
+  await expect.poll(() => cluster.sql`select from set_aside`).toHaveLength(1);
   await cluster.stopRole("poller");
   await writeTo(number, "Not yet read");
   await cluster.stopRole("gate");

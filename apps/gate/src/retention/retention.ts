@@ -1,9 +1,9 @@
-import { agreedRetentionDays } from "@switchboard/shared/runtime/shared-settings";
 import { timePart } from "@switchboard/shared/contract/ids";
 import { DAY, HOUR, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { agreedRetentionDays } from "@switchboard/shared/runtime/shared-settings";
 import { startTimers } from "@switchboard/shared/runtime/timers";
 import { repeat } from "@switchboard/shared/util/async";
 import { removeApps } from "./apps.ts";
