@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { Agent, request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { peakMbSince } from "./support/memory.ts";
@@ -35,29 +36,34 @@ async function measure(
   const otherKey = await service.createApp();
   const peakMb = peakMbSince(service.pids.api);
   const agent = new Agent({ keepAlive: true });
-  const options = { agent, method: body ? "POST" : "GET", headers: { authorization: `Bearer ${service.key}` } };
-  const ended = { refused: 0, otherwise: 0 };
+  // The "100 Continue" shows that a request has reached the api, and is not waiting in the kernel's queue.
+  const headers = { authorization: `Bearer ${service.key}`, expect: "100-continue" };
+  const options = { agent, method: body ? "POST" : "GET", headers };
+  const ended = { refused: 0, answered: 0, failed: 0 };
 
-  function wait() {
+  function beginWait() {
     const asking = request(service.url + path, options, async (response) => {
       const text = Buffer.concat(await response.toArray().catch(() => [])).toString();
-      ended[text.includes("too_many_waits") ? "refused" : "otherwise"]++;
+      if (text.includes("too_many_waits")) ended.refused++;
+      else ended[text.includes('"data":[]') ? "answered" : "failed"]++;
     });
-    asking.on("error", () => ended.otherwise++).end(JSON.stringify(body));
+    asking.on("error", () => ended.failed++).end(JSON.stringify(body));
+    return once(asking, "continue");
   }
 
   const times: number[] = [];
   try {
     for (let sent = 0; sent < count; sent += STEP) {
-      for (let index = 0; index < STEP; index++) wait();
+      const arrived = Promise.allSettled(Array.from({ length: STEP }, beginWait));
       const started = performance.now();
       await service.call("/v1/events", undefined, otherKey);
       times.push(performance.now() - started);
+      await arrived;
     }
     await sleep(3000);
     // Throws if the api has died, or has no room for another key's wait.
     await service.call("/v1/events?wait=1", undefined, otherKey);
-    const waits = `${count - ended.refused - ended.otherwise} held, ${ended.refused} refused, ${ended.otherwise} ended otherwise`;
+    const waits = `${count - ended.refused - ended.failed} taken (${ended.answered} ran out), ${ended.refused} refused, ${ended.failed} failed`;
     return `${waits}; the other key's p95 ${quantile(times, 0.95).toFixed(0)} ms; peak memory ${peakMb().toFixed(0)} MB`;
   } finally {
     agent.destroy();

@@ -13,6 +13,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import type { KeyHolder } from "../auth/keys.ts";
 import { networkOf } from "../auth/rate-limits.ts";
 import { describeFault } from "../http/faults.ts";
+import { WAIT_BYTES } from "../http/limits.ts";
 import { readBody, signalOf } from "../http/mount.ts";
 import type { Services } from "../services.ts";
 import { noteCancelled, wasCancelled } from "./cancellations.ts";
@@ -57,7 +58,8 @@ export async function answerMcp(
     requestId,
     network: networkOf(request.ip),
     rpcId,
-    heldBytes: (request.body as Buffer | undefined)?.length ?? 0,
+    // The server that is made for each call weighs about as much as a wait.
+    heldBytes: WAIT_BYTES + ((request.body as Buffer | undefined)?.length ?? 0),
     signal,
     isAbandoned: async () => (await wasCancelled(runtime, caller, rpcId)) || reply.raw.closed,
   };
