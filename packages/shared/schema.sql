@@ -9,6 +9,26 @@ AS $function$
   from pg_control_system(), pg_database d where d.datname = current_database()
 $function$;
 
+CREATE OR REPLACE FUNCTION public.files_named(content json, sent_instead json, fallback json, plan json)
+ RETURNS text[]
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+AS $function$
+  select array(
+    select distinct found[1] from regexp_matches(
+      concat(content::text, sent_instead::text, fallback::text, plan::text),
+      '"(?:file_id|file": ?\{"id)": ?"(file_\w{26})"', 'g') found)
+$function$;
+
+CREATE OR REPLACE FUNCTION public.may_name_files(content json, sent_instead json, fallback json, plan json)
+ RETURNS boolean
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+AS $function$
+  select content::text like '%"file\_%' or sent_instead::text like '%"file\_%'
+    or fallback::text like '%"file\_%' or plan::text like '%"file\_%'
+$function$;
+
 CREATE TABLE accounts (
   id text COLLATE "C" NOT NULL,
   name text NOT NULL,
@@ -142,6 +162,17 @@ CREATE TABLE device_authorizations (
 CREATE INDEX device_authorizations_by_app ON device_authorizations USING btree (app_id) WHERE app_id IS NOT NULL;
 CREATE INDEX device_authorizations_by_expiry ON device_authorizations USING btree (expires_at);
 
+CREATE TABLE erasures (
+  conversation_id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  sender_id text COLLATE "C" NOT NULL,
+  step text NOT NULL DEFAULT 'messages'::text,
+  done_to text COLLATE "C" NOT NULL DEFAULT ''::text,
+  CONSTRAINT erasures_pkey PRIMARY KEY (conversation_id),
+  CONSTRAINT erasures_step_check CHECK (step = ANY (ARRAY['messages'::text, 'events'::text, 'answers'::text]))
+);
+
 CREATE TABLE events (
   app_id text COLLATE "C" NOT NULL,
   livemode boolean NOT NULL,
@@ -184,6 +215,7 @@ CREATE TABLE files (
   created_at timestamp with time zone NOT NULL,
   expires_at timestamp with time zone NOT NULL,
   remove_at timestamp with time zone NOT NULL,
+  withdrawn boolean,
   store_marker text,
   unread_at timestamp with time zone,
   CONSTRAINT files_pkey PRIMARY KEY (id),
@@ -370,9 +402,11 @@ CREATE TABLE messages (
   CONSTRAINT messages_pkey PRIMARY KEY (id)
 );
 CREATE INDEX messages_by_conversation ON messages USING btree (conversation_id, id);
+CREATE INDEX messages_by_file ON messages USING gin (files_named(content, sent_instead, fallback, plan)) WHERE direction = 'out'::text AND may_name_files(content, sent_instead, fallback, plan);
 CREATE INDEX messages_falling_due ON messages USING btree (COALESCE(due_in, ''::text), send_at, id) WHERE scheduled;
 CREATE INDEX messages_once_scheduled ON messages USING btree (conversation_id, send_at) WHERE send_at IS NOT NULL;
 CREATE INDEX messages_scheduled_by_app ON messages USING btree (app_id, livemode, id) WHERE scheduled;
+CREATE INDEX messages_with_files ON messages USING btree (conversation_id) WHERE direction = 'out'::text AND may_name_files(content, sent_instead, fallback, plan);
 CREATE UNIQUE INDEX messages_by_channel_id ON messages USING btree (((conversation_id || '/'::text) || channel_message_id)) WHERE channel_message_id IS NOT NULL;
 CREATE UNIQUE INDEX messages_by_reply_key ON messages USING btree (reply_key) WHERE reply_key IS NOT NULL;
 

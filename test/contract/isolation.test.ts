@@ -120,7 +120,14 @@ describe.each(["test", "live"])("what an app has in %s mode", (mode) => {
   test("is found by its owner with the same requests, so the refusals above mean something", async () => {
     const { app, ids } = await furnishedApp(cluster, mode);
     // Each of these would have later requests refused before their ids are looked at.
-    const last = ["unsendMessage", "updateConversation", "deleteWebhookEndpoint", "disconnectSender", "eraseContact"];
+    const last = [
+      "unsendMessage",
+      "updateConversation",
+      "deleteFile",
+      "deleteWebhookEndpoint",
+      "disconnectSender",
+      "eraseContact",
+    ];
     const inOrder = keyed.toSorted((a, b) => last.indexOf(a.operationId) - last.indexOf(b.operationId));
     const absent = mode === "live" ? /Stream/ : /Template|Stream/;
     for (const operation of inOrder.filter(({ operationId }) => !absent.test(operationId))) {

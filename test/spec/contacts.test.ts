@@ -74,7 +74,7 @@ describe("erasing a contact", () => {
       await eventually(async () => (await app.get("/v1/webhook_deliveries")).text).toContain(mark("error page"));
       const traces = [mark(""), `${person.id}`];
       expect(await placesHolding(cluster, traces)).toEqual(
-        expect.arrayContaining(["contacts", "events", "redis:events"]),
+        expect.arrayContaining(["contacts", "events", expect.stringMatching(/^redis:.*events$/)]),
       );
 
       expect(await app.delete(`/v1/contacts/${contact}`)).toMatchObject({ status: 200, body: { id: contact } });

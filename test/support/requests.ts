@@ -166,6 +166,7 @@ export function requestsFor(it, own = it) {
     markRead: [{ id: it.conversation, body: {} }],
     uploadFile: [{ body: formWith(png(), { after: { channel: "telegram" } }) }],
     downloadFile: [{ id: it.file }],
+    deleteFile: [{ id: it.file }],
     listContacts: paged(it.contact, { address: it.address }),
     getContact: [{ id: it.contact }],
     eraseContact: [{ id: it.contact }],

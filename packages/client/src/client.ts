@@ -134,6 +134,7 @@ export class Switchboard {
     /** Read the bytes with `arrayBuffer()`, `blob()` or `body`. */
     download: (id: string, options?: RequestOptions): Promise<Response> =>
       this.#http.open("downloadFile", { id }, options),
+    delete: this.#byId("deleteFile"),
   };
 
   readonly events = {

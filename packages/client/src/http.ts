@@ -15,7 +15,7 @@ interface Input<N extends Name> {
 }
 
 /** A repeat of these finds nothing, and would report a success as `not_found`. */
-const REMOVALS: Name[] = ["eraseContact", "deleteWebhookEndpoint"];
+const REMOVALS: Name[] = ["eraseContact", "deleteFile", "deleteWebhookEndpoint"];
 
 /** These are safe to repeat with no key. A claim's key would stay reserved for a minute if its wait were cut off. */
 const UNKEYED: Name[] = ["claimTurns", "answerTurn", "extendTurn", "releaseTurn"];

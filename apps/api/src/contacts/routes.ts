@@ -1,6 +1,9 @@
 import type { Channels } from "@switchboard/channels/channels";
+import { FORGET_PERSON } from "@switchboard/channels/forget";
+import { eraseContact, removeEarlyTurns } from "@switchboard/core/people/erase";
+import { removeShortHistory } from "@switchboard/core/people/erased-history";
 import { errors } from "@switchboard/shared/contract/errors";
-import { idSchema } from "@switchboard/shared/contract/ids";
+import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Contact } from "@switchboard/shared/contract/resources";
 import { text } from "@switchboard/shared/contract/validate";
 import { type ContactRow, toContact } from "@switchboard/shared/store/conversations";
@@ -9,7 +12,6 @@ import { inScope, type Scope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
-import { eraseContact } from "./erase.ts";
 
 async function getContact(sql: Queryable, scope: Scope, id: string): Promise<ContactRow> {
   const [contact] = await sql<ContactRow[]>`select * from contacts where id = ${id} and ${inScope(sql, scope)}`;
@@ -61,12 +63,17 @@ const deleteContact = route({
   name: "eraseContact",
   summary: "Erase a person: their details, conversations and messages, in the event log too",
   answer: v.strictObject({ id: idSchema("ct"), deleted: v.literal(true) }),
-  handle: ({ caller, id, commit }) =>
-    commit(async (tx) => {
+  async handle({ runtime, caller, id, commit }) {
+    await removeEarlyTurns(runtime, await getContact(runtime.sql, caller.scope, id));
+    let conversations: Id<"conv">[] = [];
+    const answer = await commit(async (tx) => {
       const contact = await getContact(tx.sql, caller.scope, id);
-      await eraseContact(tx, contact);
+      conversations = await eraseContact(tx, contact, FORGET_PERSON[contact.channel]);
       return { id: contact.id, deleted: true } as const;
-    }),
+    });
+    await removeShortHistory(runtime, conversations);
+    return answer;
+  },
 });
 
 export const contactRoutes = [listContacts, showContact, deleteContact];

@@ -1,5 +1,6 @@
 import type { Position, StoredEvent } from "@switchboard/shared/log/events";
 import { type Queryable, rows } from "@switchboard/shared/store/database";
+import { isBeingErased } from "@switchboard/shared/store/erasures";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";
 import { MIB } from "../http/limits.ts";
 import type { Bulky } from "../http/page-room.ts";
@@ -8,7 +9,8 @@ const READ_BATCH = 500;
 /** A batch ends with the event that takes it to this size. */
 const BATCH_BYTES = 2 * MIB;
 
-const columns = (sql: Queryable) => sql`id, seq::float8, type, conversation_id, body, webhook_failed`;
+const columns = (sql: Queryable) =>
+  sql`id, seq::float8, type, conversation_id, body, webhook_failed, ${isBeingErased(sql)} as erased`;
 
 export const bulkyEvents = (sql: Queryable, answered: () => AbortSignal): Bulky => ({
   columns: columns(sql),

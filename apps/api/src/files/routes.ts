@@ -1,8 +1,10 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { StoredFile } from "@switchboard/shared/contract/files";
+import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { ChannelName } from "@switchboard/shared/contract/resources";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { type FileRow, fileUrl, findFiles, keepFile } from "@switchboard/shared/files/files";
+import { giveUpFile } from "@switchboard/shared/files/records";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { scopeKey } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
@@ -82,4 +84,19 @@ const downloadFile = route({
   },
 });
 
-export const fileRoutes = [uploadFile, downloadFile];
+const deleteFile = route({
+  route: "DELETE /v1/files/{id}",
+  name: "deleteFile",
+  summary: "Remove a file's bytes now. A queued or scheduled send that needs it fails",
+  answer: v.strictObject({ id: idSchema("file"), deleted: v.literal(true) }),
+  async handle({ files, caller, id, commit }) {
+    const answer = await commit(async ({ sql, now }) => {
+      if (!(await giveUpFile(sql, caller.scope, id, now))) throw errors.notFound("file");
+      return { id: id as Id<"file">, deleted: true } as const;
+    });
+    await files.discard(answer.id);
+    return answer;
+  },
+});
+
+export const fileRoutes = [uploadFile, downloadFile, deleteFile];

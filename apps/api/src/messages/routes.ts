@@ -3,6 +3,7 @@ import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
 import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
 import { fields } from "@switchboard/shared/contract/validate";
+import { isBeingErased } from "@switchboard/shared/store/erasures";
 import { findMessage, type MessageRow, toMessage, withoutPlan } from "@switchboard/shared/store/messages";
 import * as v from "valibot";
 import { getConversation } from "../conversations/queries.ts";
@@ -73,6 +74,8 @@ const listMessages = route({
         prefix: "msg",
         scope,
         holds: sql`conversation_id = ${id}`,
+        // A wait can outlast its conversation.
+        filter: sql`and not ${isBeingErased(sql)}`,
         bulky: bulkyMessages(call),
       };
       return readPage<MessageRow>(sql, list, call.query);

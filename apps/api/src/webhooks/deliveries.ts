@@ -15,8 +15,11 @@ import { holdEvent } from "../events/queries.ts";
 import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { ackDelivery } from "./ack.ts";
-import { type DeliveryRow, getDelivery, seize, toDelivery } from "./delivery-rows.ts";
+import { type DeliveryRow, getDelivery, markingErased, seize, toDelivery } from "./delivery-rows.ts";
 import { getEndpoint } from "./queries.ts";
+
+/** The dispatcher posts events as they are stored, so none goes out again until all of its person's are scrubbed. */
+const stillErasing = () => errors.unavailable();
 
 /** Seizes the delivery that carries this one, which is itself unless it was merged into a burst. */
 async function seizeTurn(tx: Transaction, scope: Scope, id: string) {
@@ -76,7 +79,7 @@ const listDeliveries = route({
       ${event ? sql`and event_id = ${event}` : sql``}
       ${status ? sql`and ${hasStatus} = ${status}` : sql``}`;
     const list = { table: "webhook_deliveries", prefix: "dlv", scope, filter, anyOf };
-    return mapPage(await readPage<DeliveryRow>(sql, list, query), toDelivery);
+    return mapPage(await markingErased(sql, scope, () => readPage<DeliveryRow>(sql, list, query)), toDelivery);
   },
 });
 
@@ -99,6 +102,7 @@ const retryDelivery = route({
       const { sql, now } = tx;
       const { lane, delivery } = await seizeTurn(tx, scope, id);
       await getEndpoint(sql, scope, delivery.endpoint_id);
+      if (delivery.erased) throw stillErasing();
       const reopens = delivery.status !== "pending";
       if (reopens) enqueue(tx, [{ lane, item: delivery.id }]);
       const [row] = await sql<[DeliveryRow]>`
@@ -141,6 +145,7 @@ const replayEvent = route({
       const { sql, now } = tx;
       const event = await holdEvent(sql, scope, id);
       if (!event) throw errors.notFound("event");
+      if (event.erased) throw stillErasing();
       const endpoints = body.webhook_endpoint
         ? [await getEndpoint(sql, scope, body.webhook_endpoint, "webhook_endpoint")]
         : (await readSubscribers(sql, [scope]))

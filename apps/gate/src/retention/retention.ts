@@ -1,3 +1,4 @@
+import { startErasures } from "@switchboard/core/people/erased-history";
 import { timePart } from "@switchboard/shared/contract/ids";
 import { DAY, HOUR, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { iso } from "@switchboard/shared/runtime/clock";
@@ -43,7 +44,7 @@ const STEPS = [
   forgetRemovedIds,
 ];
 
-/** Removes what is old. The scheduler wakes one gate; if it stays silent, whichever gate notices stands in. */
+/** Removes what is old or erased. The scheduler wakes one gate; if it stays silent, whichever gate notices stands in. */
 export function startRetention(runtime: Runtime): Role {
   const { sql, clock, tempo, log } = runtime;
   const stopping = new AbortController();
@@ -82,6 +83,7 @@ export function startRetention(runtime: Runtime): Role {
     );
   }
 
+  const erasures = startErasures(runtime);
   const passes = repeat(tempo.sweepMs, passIfDue, warn);
   const timers = startTimers(runtime, "retention", () => {
     rung = true;
@@ -93,7 +95,7 @@ export function startRetention(runtime: Runtime): Role {
     async stop() {
       stopping.abort();
       await scheduling.stop();
-      await Promise.all([passes.stop(), timers.stop()]);
+      await Promise.all([passes.stop(), timers.stop(), erasures.stop()]);
     },
   };
 }

@@ -43,6 +43,7 @@ export const ROUTES: Record<keyof Operations, { method: string; path: string; ke
   createInvite: { method: "POST", path: "/v1/invites", secret: true },
   uploadFile: { method: "POST", path: "/v1/files" },
   downloadFile: { method: "GET", path: "/v1/files/{id}" },
+  deleteFile: { method: "DELETE", path: "/v1/files/{id}" },
   listEvents: { method: "GET", path: "/v1/events" },
   getEvent: { method: "GET", path: "/v1/events/{id}" },
   createWebhookEndpoint: { method: "POST", path: "/v1/webhook_endpoints", secret: true },

@@ -1584,6 +1584,11 @@ export interface UploadFileQuery {
   channel?: "telegram" | "whatsapp" | "imessage";
 }
 
+export interface DeleteFileAnswer {
+  id: string;
+  deleted: true;
+}
+
 export interface ListEventsQuery {
   /** The most items to give. */
   limit?: number;
@@ -1892,6 +1897,8 @@ export interface Operations {
   uploadFile: { query: UploadFileQuery; body: never; answer: StoredFile };
   /** Download file */
   downloadFile: { query: never; body: never; answer: never };
+  /** Delete file */
+  deleteFile: { query: never; body: never; answer: DeleteFileAnswer };
   /** List events */
   listEvents: { query: ListEventsQuery; body: never; answer: ListEventsAnswer };
   /** Get event */

@@ -1,17 +1,9 @@
-import type { Id } from "@switchboard/shared/contract/ids";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { Queryable } from "@switchboard/shared/store/database";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 
 /** For retention. Turns and their states also go with their conversation, by their foreign keys. */
 export async function removeTurns({ sql }: Transaction, ids: string[]): Promise<void> {
   await sql`delete from turns where id = any(array(select id from turns where id = any(${ids}::text[]) for update skip locked))`;
-}
-
-export async function turnIdsOf(sql: Queryable, contact: Id<"ct">): Promise<Id<"turn">[]> {
-  const turns = await sql<{ id: Id<"turn"> }[]>`
-    select id from turns where conversation_id = any(array(select id from conversations where contact_id = ${contact}))`;
-  return turns.map(({ id }) => id);
 }
 
 /** After a restore: what waited in the backup may have been answered since, so it gets no turn. Gives how many did. */

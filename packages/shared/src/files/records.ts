@@ -1,13 +1,15 @@
 import type { Id } from "../contract/ids.ts";
-import { HOUR, MINUTE } from "../contract/limits.ts";
+import { HOUR, MINUTE, SECOND } from "../contract/limits.ts";
 import { iso } from "../runtime/clock.ts";
 import type { Queryable } from "../store/database.ts";
-import type { Scope } from "../store/scope.ts";
+import { inScope, type Scope } from "../store/scope.ts";
 
 /** Far longer than storing the bytes may take, so the sweep never overtakes a writer. */
 const PROVISIONAL_MS = HOUR;
 /** A removal that failed, or whose process died, is tried again after this long. */
 const REMOVAL_MS = 5 * MINUTE;
+/** The sweep leaves a deleted file to its request for this long, which can then answer once the bytes are gone. */
+const GIVEN_UP_MS = 5 * SECOND;
 
 export interface FileRow extends Scope {
   id: Id<"file">;
@@ -54,6 +56,17 @@ export async function expireFilesOf(sql: Queryable, conversationIds: readonly st
     where conversation_id = any(${conversationIds}::text[]) and state = 'kept'`;
 }
 
+/**
+ * Makes a file unreadable and provisional again, so that `discard` removes its bytes, or else the next sweep.
+ * False if the app has no such file.
+ */
+export async function giveUpFile(sql: Queryable, scope: Scope, id: string, now: number): Promise<boolean> {
+  const given = await sql`
+    update files set state = 'provisional', remove_at = ${iso(now + GIVEN_UP_MS)}, filename = null, withdrawn = uploaded
+    where id = ${id} and ${inScope(sql, scope)} and state = 'kept' and expires_at > ${iso(now)}`;
+  return given.count > 0;
+}
+
 /** Claims up to `limit` files that are due, which no other process then takes or keeps. */
 export async function claimDue(sql: Queryable, now: number, limit: number): Promise<Id<"file">[]> {
   const claimed = await sql<{ id: Id<"file"> }[]>`
@@ -72,6 +85,11 @@ export async function claimProvisional(sql: Queryable, id: Id<"file">, now: numb
   return claimed.count > 0;
 }
 
+/** A withdrawn upload's record is put off until it is a day old, or deleting would lift the limit on a day's uploads. */
 export async function deleteRecord(sql: Queryable, id: Id<"file">): Promise<void> {
-  await sql`delete from files where id = ${id}`;
+  await sql`
+    with counted as (
+      update files set remove_at = created_at + interval '24 hours'
+      where id = ${id} and withdrawn and remove_at < created_at + interval '24 hours' returning id)
+    delete from files where id = ${id} and not exists (select from counted)`;
 }

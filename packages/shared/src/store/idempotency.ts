@@ -5,6 +5,7 @@ import type { Refusal } from "../contract/service-error.ts";
 import { iso } from "../runtime/clock.ts";
 import { extend, indexBy } from "../util/collections.ts";
 import { type Queryable, rows } from "./database.ts";
+import { answerConcerns } from "./erasures.ts";
 
 export const KEPT_MS = DAY;
 
@@ -31,6 +32,8 @@ export interface IdempotencyRecord extends RecordKey {
   status: number | null;
   body: string | null;
   conversation_id?: Id<"conv"> | null;
+  /** Its answer is about a person whose erasure has not reached it yet. */
+  erased?: boolean;
 }
 
 export const recordKey = ({ app_id, livemode, key }: RecordKey) => `${app_id}/${livemode}/${key}`;
@@ -45,7 +48,9 @@ export async function findRecords(sql: Queryable, keys: RecordKey[], now: number
           expired as (
             delete from idempotency_records r using wanted k
             where r.app_id = any(array[k.app_id]) and r.livemode = k.livemode and r.key = k.key and r.expires_at <= ${iso(now)})
-          select r.* from wanted k, lateral (
+          select r.*, exists (
+            select from erasures x where x.app_id = r.app_id and ${answerConcerns(sql, sql`x.conversation_id`)}) as erased
+          from wanted k, lateral (
             select * from idempotency_records where (app_id, livemode, key) = (k.app_id, k.livemode, k.key) limit 1) r
           where r.expires_at > ${iso(now)}`;
   return indexBy<IdempotencyRecord, string>(found, recordKey);
@@ -68,5 +73,6 @@ export function answerRepeat(
   const { status, body } = record;
   if (record.fingerprint !== fingerprint) return { refusal: errors.keyReused().refusal };
   if (status === null) return { refusal: errors.stillRunning().refusal };
+  if (record.erased) return { refusal: errors.notFound("conversation").refusal };
   return body === null ? { refusal: errors.secretNotKept().refusal } : { replay: { status, body } };
 }

@@ -6,6 +6,7 @@ import type { ErrorObject } from "../contract/service-error.ts";
 import { iso } from "../runtime/clock.ts";
 import { extend } from "../util/collections.ts";
 import { type Queryable, rows } from "./database.ts";
+import { isBeingErased } from "./erasures.ts";
 import { inScope, type Scope } from "./scope.ts";
 
 export interface MessageRow extends Scope {
@@ -105,7 +106,8 @@ export async function insertMessages(sql: Queryable, messages: MessageRow[]): Pr
 
 export async function findMessage(sql: Queryable, scope: Scope, id: string): Promise<MessageRow | undefined> {
   const [row] = await sql<MessageRow[]>`
-    select * from messages where id = ${id} and ${inScope(sql, scope)} and status <> 'abandoned'`;
+    select * from messages where id = ${id} and ${inScope(sql, scope)} and status <> 'abandoned'
+      and not ${isBeingErased(sql)}`;
   return row;
 }
 

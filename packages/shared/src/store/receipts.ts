@@ -55,7 +55,7 @@ export async function applyReceipts(tx: Transaction, ids: Id<"msg">[]): Promise<
   const { sql, now } = tx;
   // The receipts are read by a later statement, whose snapshot has what the lock's last holder wrote.
   const [messages, receipts] = await sql.batch([
-    sql<(MessageRow & { conversation: ConversationState })[]>`
+    sql<(MessageRow & { conversation: ConversationState | null })[]>`
       select m.*, (select to_json(c) from conversations c where c.id = m.conversation_id) as conversation
       from messages m where id = any(${ids}::text[]) order by id for no key update`,
     sql<ReceiptRow[]>`select * from receipts where message_id = any(${ids}::text[]) and message_id is not null`,
@@ -64,6 +64,8 @@ export async function applyReceipts(tx: Transaction, ids: Id<"msg">[]): Promise<
   const events: EventDraft[] = [];
   const changes = [];
   for (const { conversation, ...message } of messages) {
+    // The person is erased, and this message is about to go.
+    if (!conversation) continue;
     const steps = stepsOf(tx, message, conversation, receiptsOf.get(message.id) ?? []);
     for (const step of steps) {
       events.push({
