@@ -73,9 +73,8 @@ async function handle(route: Route, call: AnyCall, bodyBytes: number): Promise<u
   }
   try {
     const signal = eitherOf(call.signal(), wait.cut);
-    const answer = await route.handle(Object.assign(call, { wait, signal: () => signal }));
-    await wait.confirm();
-    return answer;
+    // A loss of access overrules whatever the route ended with, its errors too.
+    return await route.handle(Object.assign(call, { wait, signal: () => signal })).finally(wait.confirm);
   } finally {
     wait.end();
   }
