@@ -30,8 +30,11 @@ const holding = (work) =>
 /** Stops a role until the returned function is called, or the test ends. */
 async function without(role) {
   await cluster.stopRole(role);
-  let started;
-  const resume = () => (started ??= cluster.start(role));
+  let started: Promise<unknown> | undefined;
+  const resume = () => {
+    started ??= cluster.start(role);
+    return started;
+  };
   onTestFinished(resume);
   return resume;
 }
@@ -139,7 +142,7 @@ test("a webhook that a poller has in hand cannot bring the contact back", async 
     eventually(
       () => cluster.sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`,
     ).toHaveLength(count);
-  let erasing;
+  let erasing = Promise.resolve();
   // The poller's first try is held at this lock and then cancelled, so the erasure comes before its second.
   await holding(async (sql) => {
     await sql`select from conversations where id = ${chat.conversation} for update`;
@@ -222,7 +225,7 @@ describe("a long history", () => {
 
   test("holds nobody up while it is being removed, though its person writes", async () => {
     const chat = await cluster.liveChat();
-    let erasing;
+    let erasing = Promise.resolve();
     // The lock on a message stands in for the time that many take.
     await holding(async (sql) => {
       await sql`select from messages where conversation_id = ${chat.conversation} for update`;
