@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
 import { timePart } from "@switchboard/shared/contract/ids";
 import { WebSocket } from "ws";
+import { seedLongHistory } from "../support/long-history.ts";
 import { scaled } from "../support/runs.ts";
 import { NEIGHBOUR, type Street, withStreet } from "./setup.ts";
 
@@ -39,6 +40,27 @@ const TROUBLES: Record<string, (street: Street) => Promise<() => Promise<unknown
     return () => {
       const end = performance.now() + SPAN_MS();
       return Promise.all(Array.from({ length: 20 }, () => flood(service.url, key, end)));
+    };
+  },
+
+  async "the erasure of 50,000 messages"(street) {
+    const { service, sql } = street;
+    street.write(NEIGHBOUR, "quiet");
+    await street.allStored();
+    const [chat] = await sql`select id, contact_id from conversations where recipient = ${String(NEIGHBOUR)}`;
+    await seedLongHistory(sql, chat?.id, scaled(50_000));
+    return async () => {
+      const started = performance.now();
+      const writing = setInterval(() => street.write(NEIGHBOUR, "quiet"), 100);
+      const headers = { authorization: `Bearer ${service.key}` };
+      const { status } = await fetch(`${service.url}/v1/contacts/${chat?.contact_id}`, { method: "DELETE", headers });
+      const answeredMs = performance.now() - started;
+      while ((await sql`select from erasures`).count > 0) await sleep(100);
+      clearInterval(writing);
+      if (status !== 200) throw new Error(`The erasure was answered with ${status}`);
+      console.log(
+        `  the erasure answered in ${Math.round(answeredMs)} ms, and ended after ${Math.round(performance.now() - started)} ms`,
+      );
     };
   },
 };

@@ -1,5 +1,5 @@
 import { parseSettings, requireConfig } from "@switchboard/shared/config/config";
-import { refuseCopy } from "@switchboard/shared/runtime/namespace";
+import { refuseCopy } from "@switchboard/shared/runtime/pulse";
 import { openRuntime } from "@switchboard/shared/runtime/runtime";
 import { agreedRetentionDays } from "@switchboard/shared/runtime/shared-settings";
 import { migrate } from "@switchboard/shared/store/migrate";

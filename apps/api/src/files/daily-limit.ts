@@ -32,7 +32,7 @@ async function checkAnonymous(sql: Queryable, { allowance, scope }: Caller, now:
   // A statement of its own, so that it sees what the lock's last holder committed.
   const [{ uploads }] = await sql<[{ uploads: number }]>`
     select count(*)::int as uploads from files
-    where ${inScope(sql, scope)} and uploaded and state = 'kept' and created_at > ${iso(now - DAY)}`;
+    where ${inScope(sql, scope)} and uploaded and (state = 'kept' or withdrawn) and created_at > ${iso(now - DAY)}`;
   if (uploads >= ANONYMOUS_UPLOADS_PER_DAY) {
     throw errors.signInRequired(`upload more than ${ANONYMOUS_UPLOADS_PER_DAY} files a day`);
   }

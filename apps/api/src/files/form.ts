@@ -97,7 +97,8 @@ async function readParts(files: Files, request: FastifyRequest, form: Partial<Fo
 /** A failed system call while the client is still there is the disk's fault. Anything else is the form's. */
 function explain(error: unknown, request: FastifyRequest): unknown {
   const { code, syscall } = error as NodeJS.ErrnoException;
-  if (error instanceof ServiceError || (syscall && !request.socket.destroyed)) return error;
+  if (error instanceof ServiceError) return error;
+  if (syscall && !request.socket.destroyed) return errors.filesUnavailable();
   if (code === "FST_REQ_FILE_TOO_LARGE") return errors.fileTooLarge();
   if (code === "FST_FIELDS_LIMIT") return errors.invalid("body", `has more than ${MAX_FIELDS} fields`, HOW);
   if (code === "FST_FILES_LIMIT") return errors.invalid("file", "is given more than once", HOW);

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
-import { PULSE, readNamespace } from "@switchboard/shared/runtime/namespace";
+import { readNamespace } from "@switchboard/shared/runtime/namespace";
+import { PULSE } from "@switchboard/shared/runtime/pulse";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { migrate } from "@switchboard/shared/store/migrate";
 import { transact } from "@switchboard/shared/store/transaction";

@@ -1,5 +1,5 @@
 import type { Config } from "@switchboard/shared/config/config";
-import { refuseCopy } from "@switchboard/shared/runtime/namespace";
+import { refuseCopy } from "@switchboard/shared/runtime/pulse";
 import { openRuntime, type Runtime } from "@switchboard/shared/runtime/runtime";
 import { refuseRestored } from "../operator/home.ts";
 import type { Lifetime } from "./lifetime.ts";

@@ -17,8 +17,10 @@ export async function takeReceipts(
     select id, (select sender_id from conversations where id = m.conversation_id and ${byPrimaryKey(tx.sql)})
     from messages m where id = any(${refs.flatMap((ref) => ref?.message_id ?? [])}::text[]) and direction = 'out'`;
   const ownerOf = new Map(owners.map(({ id, sender_id }) => [id, sender_id]));
-  const receipts = reported.map(({ sender, receipt }, index) => {
+  const receipts = reported.flatMap(({ sender, receipt }, index) => {
     const ref = refs[index];
+    // Its message is erased or too old, and the vendor's id can spell the person's address.
+    if (ref && !ownerOf.get(ref.message_id)) return [];
     return {
       key: receiptKey(sender, receipt.channelMessageId),
       progress: PROGRESS[receipt.status],

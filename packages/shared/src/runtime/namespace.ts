@@ -1,8 +1,5 @@
 import { createHash } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import { SetupError } from "../config/setup-error.ts";
 import type { Queryable } from "../store/database.ts";
-import type { Runtime } from "./runtime.ts";
 
 /**
  * What a cluster's Redis keys and channels begin with. It follows from the database, so clusters that share a Redis and
@@ -14,34 +11,4 @@ export async function readNamespace(sql: Queryable, prefix: string) {
   const nameFor = (database = "") =>
     `${prefix}:${createHash("sha256").update(`${row?.id}/${database}`).digest("hex").slice(0, 12)}`;
   return { current: nameFor(row?.here), atHome: nameFor(row?.home) };
-}
-
-/** The Redis key that holds the cluster's latest heartbeat, for a few beats. */
-export const PULSE = "pulse";
-
-/** Tells Redis of a heartbeat that is committed. `seenAt` is as Postgres wrote it. */
-export function showPulse({ redis, redisKey, tempo }: Runtime, worker: string, seenAt: string): void {
-  redis.set(redisKey(PULSE), JSON.stringify([worker, seenAt]), "PX", 3 * tempo.heartbeatMs).catch(() => {});
-}
-
-/**
- * A physical copy of a database has its original's namespace, as a promoted replica has. What gives a copy away is that
- * new heartbeats keep arriving in Redis which its own `workers` table lacks.
- */
-export async function refuseCopy({ sql, redis, redisKey, tempo }: Runtime): Promise<void> {
-  // One or two may be of a worker that has just left, or from before a failover.
-  const foreign = new Set<string>();
-  while (foreign.size < 3) {
-    const pulse = await redis.get(redisKey(PULSE));
-    if (!pulse) return;
-    const [worker, seenAt] = JSON.parse(pulse) as [string, string];
-    const known =
-      await sql`select from workers where id = ${worker} and extract(epoch from seen_at) >= ${seenAt}::numeric`;
-    if (known.count > 0) return;
-    foreign.add(pulse);
-    await sleep(tempo.heartbeatMs / 4);
-  }
-  throw new SetupError(
-    "Another copy of this database has workers on this Redis: on the one that is the copy, run `switchboard restored --copy` first.",
-  );
 }

@@ -3,7 +3,7 @@ import { type Id, newId } from "../contract/ids.ts";
 import { type Database, json, openDatabase } from "../store/database.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
-import { showPulse } from "./namespace.ts";
+import { showPulse } from "./pulse.ts";
 import type { Runtime } from "./runtime.ts";
 import { type Peer, sharedSettings, standbyReason } from "./shared-settings.ts";
 

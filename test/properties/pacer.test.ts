@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { createRedis, untilConnected } from "@switchboard/shared/runtime/redis";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { FloodLimits } from "../../simulator/src/bot-api/flood-limits.ts";
-import { RateLimits } from "../../simulator/src/graph/rate-limits.ts";
-import { createPacer } from "./pacer.ts";
+import { createPacer } from "../../apps/gate/src/pacer.ts";
+import { FloodLimits } from "../../apps/simulator/src/bot-api/flood-limits.ts";
+import { RateLimits } from "../../apps/simulator/src/graph/rate-limits.ts";
 
 const START = Date.UTC(2026, 0, 1);
 
