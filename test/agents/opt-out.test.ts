@@ -87,6 +87,17 @@ describe("after opted_in: false", () => {
   });
 });
 
+test("an edit of anything but a direct answer is refused after an opt-out, which the trace shows", async () => {
+  const { app, conversation, send, consent, hello } = await chat();
+  const [advert, answer] = [await send("Old"), await send("Answer", { reply_to: hello })].map(({ body }) => body.id);
+  await app.outcome(answer);
+  await consent(false);
+  expect(await app.patch(`/v1/messages/${advert}`, { content: "Buy now" })).toMatchObject(OPTED_OUT);
+  expect((await app.patch(`/v1/messages/${answer}`, { content: "A better answer" })).status).toBe(200);
+  const { steps } = (await app.get(`/v1/conversations/${conversation}/trace`)).body;
+  expect(steps.at(-1)).toMatchObject({ code: "opted_out" });
+});
+
 describe("opt_out_words", () => {
   test("opt out whoever sends just such a word, as phones type it", async () => {
     const { app, person, consent, state } = await chat();
@@ -98,7 +109,7 @@ describe("opt_out_words", () => {
     ).toEqual(words);
     await hear(app, person, "Please don't stop");
     expect((await state()).opted_in).toBe(true);
-    for (const text of ["Stop.", "отписаться!", "No  More", "\u200fsToP"]) {
+    for (const text of ["Stop.", "отписаться!", "No  More", "\u200fsToP", "stop ✋🏽", "/stop@shop_bot"]) {
       const after = await app.lastEventId();
       await person.say(text);
       await app.nextEvent("message.received", () => true, after);

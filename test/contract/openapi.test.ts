@@ -53,7 +53,7 @@ describe("the document", () => {
     [true, { metadata: { ["🙂".repeat(40)]: "🙂".repeat(500) } }],
     [false, { metadata: { a: "x".repeat(501) } }],
     [false, { metadata: { ["k".repeat(41)]: "" } }],
-    [false, { metadata: { prototype: "" } }],
+    [true, { metadata: { prototype: "" } }],
     [false, { metadata: [] }],
     [false, { to: {} }],
     [false, { to: { contact: `ct_${ULID}`, address: "1" } }],

@@ -100,6 +100,7 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
     lastClaim: listeners.find(({ via }) => via === "claim"),
     turns,
     availableAt,
+    optedOutAt: conversation.opted_out_at,
     ...state,
   };
 }

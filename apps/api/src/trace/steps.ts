@@ -19,6 +19,14 @@ const refusal = (at: string, reason: Reason): TraceStep => ({
   code: codeOf(reason),
 });
 
+const optOut = (at: Date): TraceStep => ({
+  at: iso(at),
+  type: "inbound",
+  ok: true,
+  summary: "The contact opted out, and now gets only direct answers.",
+  code: "opted_out",
+});
+
 function ofMessage(row: MessageRow): TraceStep[] {
   const { id: message, status, error, content } = row;
   const made = { at: iso(row.created_at), ok: true, message };
@@ -60,8 +68,10 @@ function ofDelivery({ id, endpoint_id, attempts, error }: Delivery, endpoints: E
 }
 
 /** The latest steps, oldest first. The last inbound message is always among them. */
-export function listSteps({ inbound, messages, deliveries, endpoints, notes, turns, now }: Evidence): TraceStep[] {
+export function listSteps(evidence: Evidence): TraceStep[] {
+  const { inbound, messages, deliveries, endpoints, notes, turns, optedOutAt, now } = evidence;
   const others = [
+    ...(optedOutAt ? [optOut(optedOutAt)] : []),
     ...turns.flatMap((turn) => stepsOfTurn(turn, now)),
     ...deliveries.flatMap((delivery) => ofDelivery(delivery, endpoints)),
     ...messages.filter(({ id }) => id !== inbound?.id).flatMap(ofMessage),

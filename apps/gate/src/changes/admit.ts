@@ -11,7 +11,7 @@ import { planSend, templateFallbackOf } from "../content/plan.ts";
 import { type Parsed, readReferences } from "../content/prepare.ts";
 import { lookUp, type Situation } from "../intake/lookup.ts";
 import { pacing } from "../rules/pacing.ts";
-import { barredFrom, control } from "../rules/rules.ts";
+import { barredEdit, barredFrom } from "../rules/rules.ts";
 import type { Gate } from "../services.ts";
 import { checkFilesLast } from "../timing/intake.ts";
 import { move } from "../timing/move.ts";
@@ -38,7 +38,7 @@ export function admitChange(gate: Gate, change: Change, parsed: Parsed, from: Re
     // Keeping a message from leaving is always allowed.
     const barred = edit || message.status !== "queued" ? barredFrom(situation) : undefined;
     if (barred) throw barred;
-    const silenced = edit && control(situation, message);
+    const silenced = edit && barredEdit(situation, message);
     if (silenced) throw silenced;
     const rewrite = edit && (await planEdit(gate, tx, situation, message, edit, parsed));
     if (untouched) return { messages: [toMessage((await storeChange(tx, message, rewrite)) ?? message)] };

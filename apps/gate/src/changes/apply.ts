@@ -7,7 +7,7 @@ import type { Transaction } from "@switchboard/shared/store/transaction";
 import { partsOf } from "../content/plan.ts";
 import { gateMetrics } from "../metrics.ts";
 import { chatOf } from "../route.ts";
-import { barredFrom, control } from "../rules/rules.ts";
+import { barredEdit, barredFrom } from "../rules/rules.ts";
 import type { ChangeJob } from "../sending/load.ts";
 import { heedTrouble } from "../sending/trouble.ts";
 import type { Gate } from "../services.ts";
@@ -47,7 +47,7 @@ export async function applyChange(
   const changes = channel.abilities(sender.state).actions[action] ? channel.changes : undefined;
   if (!changes) return refuse(errors.cannotChange(action));
   const facts = { now, route, sender, traits: channel.traits };
-  const barred = barredFrom(facts) ?? (edit && (control(job, message) ?? whyNot(job, edit, shown, changes)));
+  const barred = barredFrom(facts) ?? (edit && (barredEdit(facts, message) ?? whyNot(job, edit, shown, changes)));
   if (barred) return refuse(barred);
   if ((sender.paused_until?.getTime() ?? 0) > now) return { retryAt: sender.paused_until?.getTime() };
   if (!edit && (await isReplacedReaction(gate, message))) return { outcome: { job } };

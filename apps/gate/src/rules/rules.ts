@@ -33,6 +33,10 @@ const optOut: MessageRule = ({ route, now }, { answers_at, parts }) => {
   return isUnwanted ? errors.optedOut("marketing", about(route)) : undefined;
 };
 
+/** An edit shows the contact new words, so it needs what a new message would. */
+export const barredEdit = (facts: Facts, { author, answers_at }: Pick<Outgoing, "author" | "answers_at">) =>
+  control(facts, { author }) ?? optOut(facts, { moment: "call", answers_at, parts: [] });
+
 export const expiry = ({ route, now }: Facts, { expires_at }: Pick<Outgoing, "expires_at">) =>
   expires_at && expires_at.getTime() <= now ? errors.expired(about(route)) : undefined;
 

@@ -79,7 +79,7 @@ export function createDeliverer(gate: Gate) {
         return postpone(job, { kind: "unavailable", reason: "The file cannot be read" });
       }
     }
-    return { outcome: { job, refusal: errors.notFound("file", "content.file_id").refusal } };
+    return { outcome: { job, refusal: errors.fileGone().refusal } };
   }
 
   function postpone({ message, sender, route }: MessageJob, trouble: Trouble) {

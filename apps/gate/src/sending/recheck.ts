@@ -49,9 +49,8 @@ export function recheck(gate: Gate, job: MessageJob): Instead | Promise<Instead>
   const breach = firstBreach(facts, leaving);
   if (!breach) return undefined;
 
-  // A suspension or a stopped sender can be mended, so what was accepted waits. A reminder is not sent days late.
-  const waits =
-    route.app_status === "active" ? sender.status !== "active" : route.app_status === "suspended" && !message.send_at;
+  // A suspension or a stopped sender can be mended, so what is in the queue waits.
+  const waits = route.app_status === "active" ? sender.status !== "active" : route.app_status === "suspended";
   if (!waits) return refuse(gate, job, breach);
   const silenced = control(job, message);
   return silenced ? fail(job, silenced) : { retryAt: facts.now + PARKED_MS };

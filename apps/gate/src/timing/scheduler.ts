@@ -1,4 +1,6 @@
 import { failAgentsQueue } from "@switchboard/core/conversations/control";
+import { failQueued } from "@switchboard/core/set-aside/fail-queued";
+import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ChannelName } from "@switchboard/shared/contract/resources";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
@@ -103,8 +105,8 @@ async function readLines(sql: Queryable, pacer: Pacer): Promise<Due[]> {
 /** The conversation's lock keeps two gates from mixing up its order, and a change from meeting a message halfway. */
 async function release(tx: Transaction, admitted: Due[]): Promise<number> {
   const { sql } = tx;
-  const locked = await sql<ConversationRow[]>`
-    select * from conversations where id = any(${admitted.map(({ conversation_id }) => conversation_id)}::text[])
+  const locked = await sql<(ConversationRow & { suspended: boolean })[]>`
+    select *, (select status = 'suspended' from apps where id = app_id) as suspended from conversations where id = any(${admitted.map(({ conversation_id }) => conversation_id)}::text[])
     for no key update skip locked`;
   const conversations = indexBy(locked, ({ id }) => id);
   const ids = admitted.flatMap(({ id, conversation_id }) => (conversations.has(conversation_id) ? id : []));
@@ -114,17 +116,23 @@ async function release(tx: Transaction, admitted: Due[]): Promise<number> {
       where id = any(${ids}::text[]) and scheduled is not distinct from true and due_in is not null
       returning id, conversation_id, send_at)
     select * from released order by send_at, id`;
+  // A reminder must not arrive days late, when its app is resumed.
+  const isHalted = ({ conversation_id }: (typeof due)[number]) => conversations.get(conversation_id)?.suspended;
+  const halted = due.filter(isHalted).map(({ id }) => id);
   enqueue(
     tx,
-    due.map(({ id, conversation_id, send_at }) => {
-      const { app_id, sender_id } = conversations.get(conversation_id) as ConversationRow;
-      const item: SendItem = { message: id, dueAt: send_at.getTime(), pacedAt: tx.now };
-      return { lane: sendLane(app_id, sender_id, conversation_id), item };
-    }),
+    due
+      .filter((message) => !isHalted(message))
+      .map(({ id, conversation_id, send_at }) => {
+        const { app_id, sender_id } = conversations.get(conversation_id) as ConversationRow;
+        const item: SendItem = { message: id, dueAt: send_at.getTime(), pacedAt: tx.now };
+        return { lane: sendLane(app_id, sender_id, conversation_id), item };
+      }),
   );
   // Behind a person's message, the agent's would wait out the hand-back and then leave.
   const withPeople = locked.filter(({ control }) => control === "human");
   const failures = await Promise.all(withPeople.map((conversation) => failAgentsQueue(tx, conversation)));
+  if (halted.length > 0) await failQueued(tx, halted, errors.appSuspended().refusal);
   await append(tx, failures.flat());
   return due.length;
 }

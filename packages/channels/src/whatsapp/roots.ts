@@ -5,7 +5,7 @@ export interface Roots {
 }
 
 /** Meta's own tokens begin alike, but go on in letters of both cases. */
-const SIMULATED_TOKEN = /^EAA[0-9a-f]+$/;
+export const isSimulatedToken = (token: string) => /^EAA[0-9a-f]+$/.test(token);
 
 /**
  * Where a token may go, if anywhere. It is decided for each, since real numbers need no Telegram token and so can be
@@ -13,7 +13,7 @@ const SIMULATED_TOKEN = /^EAA[0-9a-f]+$/;
  */
 export function rootFor({ apiRoot, simulatorRoot }: Roots, token: string): string | undefined {
   if (new URL(apiRoot).hostname !== "graph.facebook.com") return apiRoot;
-  if (SIMULATED_TOKEN.test(token)) return simulatorRoot;
+  if (isSimulatedToken(token)) return simulatorRoot;
   // A script can give a simulated number any token.
   return token.startsWith("EA") ? apiRoot : (simulatorRoot ?? apiRoot);
 }

@@ -23,7 +23,7 @@ export async function recordMarketingChoice(sql: Queryable, conversation: Id<"co
     where id = ${conversation} and ${iso(at)} >= coalesce(marketing_chosen_at, '-infinity')`;
 }
 
-/** A word as phones type it: in any case, with stray spaces or invisible marks, and with punctuation around it. */
+/** A word as phones type it: in any case, with stray spaces or invisible marks, with punctuation or emoji around it, or as a bot's command. */
 export function comparableWord(text: string): string {
   const even = text
     .normalize("NFKC")
@@ -31,7 +31,14 @@ export function comparableWord(text: string): string {
     .toUpperCase()
     .toLowerCase()
     .replaceAll("i\u0307", "i");
-  return even.replace(/^[\s\p{P}]+|[\s\p{P}]+$/gu, "").replace(/\s+/g, " ");
+  const word = even.replace(/^(\/\w+)@\w+bot\b/, "$1").replace(/\uFE0F|\p{Emoji_Modifier}/gu, "");
+  // An emoji alone can be the word.
+  const bare = trim(word, /[\s\p{P}\p{Extended_Pictographic}]/u) || trim(word, /[\s\p{P}]/u);
+  return bare.replace(/\s+/g, " ");
+}
+
+function trim(text: string, edge: RegExp): string {
+  return text.replace(new RegExp(`^${edge.source}+|${edge.source}+$`, "gu"), "");
 }
 
 /** Reads these apps' `opt_out_words`, and gives a test of whether a text is just one of an app's. */

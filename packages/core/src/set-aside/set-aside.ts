@@ -1,7 +1,5 @@
-// What becomes of work that was set aside. Lanes put it there in `lanes/faults.ts`, and feeds in the poller.
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { Refusal } from "@switchboard/shared/contract/service-error";
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
 import type { Lane, LaneKind } from "@switchboard/shared/lanes/names";
 import { iso } from "@switchboard/shared/runtime/clock";
@@ -24,12 +22,7 @@ export interface SetAside {
 }
 
 /** The error of a delivery that is set aside, and of a message that was dropped from there. */
-export const SET_ASIDE: Refusal = {
-  type: "api_error",
-  message: "The service met a fault each time it tried this, and set it aside.",
-  hint: "Give the operator the `request_id`, and try again once the fault is mended.",
-  channel_code: "set_aside",
-};
+export const SET_ASIDE = errors.setAside().refusal;
 
 /** Puts work back at the end of its lane, or hands an update to its poller. Gives what came of it. */
 export async function retrySetAside(tx: Transaction, id: string): Promise<"retried" | "ended" | undefined> {

@@ -399,6 +399,17 @@ export const errors = {
     error("channel_error", `The channel refused: ${reason}`, "Change what the message names, then send it anew.", {
       channel_code: "channel_refused",
     }),
+  setAside: () =>
+    error(
+      "api_error",
+      "The service met a fault each time it tried this, and set it aside.",
+      "Give the operator the `request_id`, and try again once the fault is mended.",
+      { channel_code: "set_aside" },
+    ),
+  fileGone: () =>
+    error("not_found", "The message's file was deleted, or has expired.", "Upload it again, and send a new message.", {
+      param: "content.file_id",
+    }),
   deliveryUnknown: () =>
     error(
       "channel_error",

@@ -1,5 +1,8 @@
 import type { Channel } from "@switchboard/channels/channel";
 import { createChannels, VENDORS } from "@switchboard/channels/channels";
+import type { Simulated } from "@switchboard/channels/vendor";
+import { readCredentials } from "@switchboard/channels/whatsapp/credentials";
+import { isSimulatedToken } from "@switchboard/channels/whatsapp/roots";
 import type { Settings } from "@switchboard/shared/config/config";
 import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import { createVault } from "@switchboard/shared/runtime/secrets";
@@ -12,7 +15,7 @@ const AT_ONCE = 20;
 const DEADLINE_MS = 8000;
 
 /** Never asks for updates: that would end the poller's own request. */
-export async function* checkBots(settings: Settings, sql: Database | undefined): Check {
+export async function* checkBots(settings: Settings & Simulated, sql: Database | undefined): Check {
   const { secretKey, previousSecretKey, telegramSandboxToken } = settings;
   const channels = createChannels(settings);
   try {
@@ -27,16 +30,19 @@ export async function* checkBots(settings: Settings, sql: Database | undefined):
       const reach = shared.length > 0 ? "nobody on Telegram" : "nobody";
       yield warning(`There is no sandbox bot, so test keys reach ${reach}.`, "Set TELEGRAM_SANDBOX_TOKEN.");
     }
-    if (settings.whatsappEnabled && senders.some(({ channel }) => channel === "whatsapp"))
-      yield* checkCallback(settings);
+    const isMetas = ({ channel, credentials }: SenderRow) => {
+      if (channel !== "whatsapp" || !settings.whatsappSimulatorRoot) return channel === "whatsapp";
+      return !isSimulatedToken(readCredentials(vault.open(credentials)).access_token);
+    };
+    if (settings.whatsappEnabled && senders.some(isMetas)) yield* checkCallback(settings);
 
     async function examine(sender: SenderRow): Promise<Finding[]> {
       const { id, app_id, problem, status, status_reason } = sender;
       const name = app_id ? `${id} of ${app_id}` : `The shared sender ${id}`;
       if (!channels.names.includes(sender.channel)) {
         const { senderNoun, enabledBy } = VENDORS[sender.channel];
-        const off = `${name} is ${senderNoun}, but ${CHANNEL_NAMES[sender.channel]} is off.`;
-        return [failure(off, `Set ${enabledBy}=true for every role.`)];
+        const off = `${name} is ${senderNoun}, but ${CHANNEL_NAMES[sender.channel]} is off for this command.`;
+        return [failure(off, `Set ${enabledBy}=true for every role, and here.`)];
       }
       const advice = adviceFor(sender);
       const findings: Finding[] = [];

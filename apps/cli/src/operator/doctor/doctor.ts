@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Simulated } from "@switchboard/channels/vendor";
 import { required, type Settings } from "@switchboard/shared/config/config";
 import { createRedis, type Redis, untilConnected } from "@switchboard/shared/runtime/redis";
 import { type Database, explainUnreachable, openDatabase } from "@switchboard/shared/store/database";
@@ -100,14 +101,15 @@ async function examine(): Promise<Report> {
 }
 
 /** Beside `up`: its servers, its key, and its simulator, whose tokens must not go to Telegram. */
-async function withWhatUpKeeps(given: Settings): Promise<Settings> {
+async function withWhatUpKeeps(given: Settings): Promise<Settings & Simulated> {
   const settings = await withPrivateServers(given).catch(() => given);
   const { dataDir, telegramApiRoot, telegramSandboxToken } = settings;
   const keptKey = await readIfPresent(join(dataDir, "secret-key")).catch(() => undefined);
   const simulated = !telegramApiRoot && !telegramSandboxToken && existsSync(join(dataDir, "simulator"));
+  const simulator = `http://127.0.0.1:${settings.simulatorPort}`;
   return {
     ...settings,
     secretKey: settings.secretKey ?? keptKey?.trim(),
-    telegramApiRoot: simulated ? `http://127.0.0.1:${settings.simulatorPort}` : telegramApiRoot,
+    ...(simulated && { telegramApiRoot: simulator, whatsappSimulatorRoot: `${simulator}/graph/v25.0` }),
   };
 }

@@ -18,7 +18,11 @@ const ROLES: Record<string, { label: string; job: string; without: string }> = {
 const QUEUES = { send: "Sends", webhook: "Webhooks", inbound: "Inbound" };
 const STATES = {
   running: { label: "Running", tone: "success", meaning: "A worker has it." },
-  postponed: { label: "Postponed", tone: "neutral", meaning: "Waits for a retry, a pause or a sender." },
+  postponed: {
+    label: "Postponed",
+    tone: "neutral",
+    meaning: "Waits for a retry, a pause, a sender or a suspended app.",
+  },
   capped: { label: "Capped", tone: "info", meaning: "Behind its own app's calls or retries." },
   due: { label: "Due", tone: "warning", meaning: "Waits for a free worker." },
 } as const;

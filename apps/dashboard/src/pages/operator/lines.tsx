@@ -5,11 +5,13 @@ import { api } from "../../lib/api.ts";
 import { useQuery } from "../../lib/hooks.ts";
 import { Button, Card, Empty, ErrorNote, Loaded, PageHeader } from "../../ui/index.ts";
 import { Disconnect, SenderCard } from "../senders/sender-card.tsx";
-import { readSenders, SENDER_REFRESH } from "../senders/use-senders.ts";
+import { SENDER_REFRESH } from "../senders/use-senders.ts";
 import { ConnectLine } from "./connect-line.tsx";
 
+const readLines = async () => (await api.get<{ data: OperatorLine[] }>("/operator/lines")).data;
+
 export function LinesPage() {
-  const lines = useQuery(() => readSenders<OperatorLine>(api, "/operator/lines"), [], SENDER_REFRESH);
+  const lines = useQuery(readLines, [], SENDER_REFRESH);
   const [connecting, setConnecting] = useState<{ again?: OperatorLine }>();
   const [leaving, setLeaving] = useState<OperatorLine>();
   return (

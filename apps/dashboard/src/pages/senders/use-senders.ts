@@ -7,10 +7,10 @@ import { useEvents, useQuery } from "../../lib/hooks.ts";
 export const SENDER_REFRESH = { every: 10_000 };
 
 /** Every page of a list of senders, which is short. */
-export async function readSenders<T extends Sender>(client: Client, path: string): Promise<T[]> {
-  const senders: T[] = [];
+async function readSenders(client: Client): Promise<Sender[]> {
+  const senders: Sender[] = [];
   for (;;) {
-    const page = await client.get<Page<T>>(path, { limit: 100, after: senders.at(-1)?.id });
+    const page = await client.get<Page<Sender>>("/senders", { limit: 100, after: senders.at(-1)?.id });
     senders.push(...page.data);
     if (!page.has_more) return senders;
   }
@@ -18,7 +18,7 @@ export async function readSenders<T extends Sender>(client: Client, path: string
 
 export function useSenders() {
   const { v1 } = useApp();
-  const senders = useQuery(() => readSenders(v1, "/senders"), [], SENDER_REFRESH);
+  const senders = useQuery(() => readSenders(v1), [], SENDER_REFRESH);
   useEvents((events) => events.some(({ type }) => type === "sender.status_changed") && senders.reload());
   return senders;
 }

@@ -64,7 +64,7 @@ function General() {
   const [changed, setChanged] = useState<Partial<App["settings"]>>({});
   const [words, setWords] = useState<string>();
   const save = useAction(async () => {
-    const opt_out_words = words?.split(/[,，、]/).flatMap((word) => word.trim() || []);
+    const opt_out_words = words?.split("\n").flatMap((word) => word.trim() || []);
     await v1.patch("/app", { name, settings: { ...changed, opt_out_words } });
     await reload();
     setName(undefined);
@@ -93,10 +93,11 @@ function General() {
         ))}
         <Field
           label="Opt-out words"
-          hint="Whoever sends just one of these gets only direct answers from then on. Put commas between them."
+          hint="Whoever sends just one of these gets only direct answers from then on. Write one on each line."
         >
-          <input
-            value={words ?? app.settings.opt_out_words?.join(", ") ?? ""}
+          <textarea
+            rows={3}
+            value={words ?? app.settings.opt_out_words?.join("\n") ?? ""}
             onInput={(event) => setWords(event.currentTarget.value)}
           />
         </Field>
