@@ -2,7 +2,7 @@ import { configDefaults, defineConfig } from "vitest/config";
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [mode === "record" ? "test/upgrade/record.ts" : "**/*.test.ts"],
+    include: [{ record: "test/upgrade/record.ts", live: "test/live/live.ts" }[mode] ?? "**/*.test.ts"],
     exclude: [...configDefaults.exclude, "**/dist/**", "**/.data/**"],
     globalSetup: "test/support/global-setup.ts",
     setupFiles: "test/support/before-file.ts",
@@ -14,5 +14,7 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 180_000,
     hookTimeout: 120_000,
     teardownTimeout: 30_000,
+    // A person has to read the prompts, so nothing may be redrawn over them.
+    ...(mode === "live" && { reporters: [["verbose", { summary: false }]], testTimeout: 300_000 }),
   },
 }));

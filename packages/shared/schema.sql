@@ -93,6 +93,15 @@ CREATE TABLE apps (
 CREATE INDEX apps_by_account ON apps USING btree (account_id);
 CREATE INDEX apps_by_allowance ON apps USING btree (allowance_id) WHERE allowance_id IS NOT NULL;
 
+CREATE TABLE contact_addresses (
+  address text COLLATE "C" NOT NULL,
+  contact_id text COLLATE "C" NOT NULL,
+  former boolean NOT NULL,
+  CONSTRAINT contact_addresses_contact_id_fkey FOREIGN KEY (contact_id) REFERENCES contacts(id) ON DELETE CASCADE,
+  CONSTRAINT contact_addresses_pkey PRIMARY KEY (address, contact_id)
+);
+CREATE INDEX contact_addresses_by_contact ON contact_addresses USING btree (contact_id);
+
 CREATE TABLE contacts (
   id text COLLATE "C" NOT NULL,
   app_id text COLLATE "C" NOT NULL,
@@ -218,6 +227,7 @@ CREATE TABLE files (
   withdrawn boolean,
   store_marker text,
   unread_at timestamp with time zone,
+  audio_channels integer,
   CONSTRAINT files_pkey PRIMARY KEY (id),
   CONSTRAINT files_state_check CHECK (state = ANY (ARRAY['provisional'::text, 'kept'::text, 'removing'::text]))
 );
@@ -349,6 +359,15 @@ CREATE TABLE memberships (
   app_id text COLLATE "C" NOT NULL,
   CONSTRAINT memberships_pkey PRIMARY KEY (recipient, sender_id)
 );
+
+CREATE TABLE merged_ids (
+  id text COLLATE "C" NOT NULL,
+  into_id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  CONSTRAINT merged_ids_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id) ON DELETE CASCADE,
+  CONSTRAINT merged_ids_pkey PRIMARY KEY (id)
+);
+CREATE INDEX merged_ids_by_target ON merged_ids USING btree (into_id);
 
 CREATE TABLE message_parts (
   key text COLLATE "C" NOT NULL,

@@ -34,6 +34,7 @@ describe("content", () => {
     expect(calls.at(-1).method).toBe("apple-script");
 
     await chat.change({ helper_connected: true });
+    await cluster.connectLine(chat.line, { app: chat.owner });
     await soon(async () => (await chat.can()).content.reaction).toBe("native");
   });
 

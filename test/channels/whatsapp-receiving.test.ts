@@ -107,12 +107,15 @@ describe("a WhatsApp number", () => {
       other("hologram", { depth: 3 }),
       written("nul \0"),
     );
-    expect((await heard(live.app, "[hologram]")).data.message.original).toEqual({ type: "hologram", depth: 3 });
+    expect((await heard(live.app, "Hologram:\n- depth: 3")).data.message.original).toEqual({
+      type: "hologram",
+      depth: 3,
+    });
     expect(await heardTexts(live.app)).toEqual([
       "Place: Pier (1.5, 2)",
       "Contact: Ada, +1555",
       "Order:\n- 2 × tea at 3 EUR",
-      "[hologram]",
+      "Hologram:\n- depth: 3",
       "nul \uFFFD",
     ]);
   });
@@ -129,23 +132,6 @@ describe("a WhatsApp number", () => {
     expect((await hidden.next()).text).toBe("Hello");
     const [sent] = await sends(cluster, number);
     expect([sent.recipient, sent.to]).toEqual(["US.111", undefined]);
-  });
-
-  it.each(["a notice", "an update"])("follows a renewed user id through %s, to the new phone", async (way) => {
-    const live = await cluster.numberApp();
-    await pushMessages(live, written("before", { from_user_id: "US.1" }));
-    const { conversation } = await heard(live.app, "before");
-    const system = { type: "user_changed_user_id", user_id: "US.2", wa_id: "15555550102" };
-    const user_id_update = [{ wa_id: "15555550102", user_id: { previous: "US.1", current: "US.2" } }];
-    if (way === "an update") await push(live, delivery(live.number, { user_id_update }, "user_id_update"));
-    else await pushMessages(live, written("", { from_user_id: "US.1", type: "system", text: undefined, system }));
-    await settle(live);
-
-    await live.app.outcome((await live.app.send(conversation.id, "Still there?")).body.id);
-    const [sent] = await sends(cluster, live.number);
-    expect(["+15555550102", "US.2"]).toContain(sent.to ?? sent.recipient);
-    await pushMessages(live, written("after", { from: "15555550102", from_user_id: "US.2" }));
-    expect((await heard(live.app, "after")).conversation.id).toBe(conversation.id);
   });
 
   it("replaces and removes a person's reaction", async () => {

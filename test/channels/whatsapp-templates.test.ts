@@ -157,21 +157,21 @@ it("flags the sender when its account is disabled", async () => {
 
 it("stays restored, and hears its backlog, when more failures came while it was flagged", async () => {
   const live = await cluster.numberApp();
-  const unpaid = (id) => delivery(live.number, { statuses: [{ id, status: "failed", errors: [{ code: 131042 }] }] });
+  const locked = (id) => delivery(live.number, { statuses: [{ id, status: "failed", errors: [{ code: 131031 }] }] });
   const status = async () => (await live.app.get(`/v1/senders/${live.sender.id}`)).body.status;
-  await push(live, unpaid("wamid.1"));
+  await push(live, locked("wamid.1"));
   await eventually(status).toBe("flagged");
   // Its poller has let go, so what comes now waits.
   await eventually(
     () => cluster.sql`select from feeds where sender_id = ${live.sender.id} and token is null`,
   ).toHaveLength(1);
-  await push(live, unpaid("wamid.2"));
+  await push(live, locked("wamid.2"));
   await pushMessages(live, written("meanwhile"));
 
   await connect(live.app, live.number);
   await heard(live.app, "meanwhile");
   expect(await status()).toBe("active");
-  await push(live, unpaid("wamid.3"));
+  await push(live, locked("wamid.3"));
   await eventually(status).toBe("flagged");
 });
 

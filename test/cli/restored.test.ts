@@ -1,5 +1,6 @@
 import { enqueue } from "@switchboard/shared/lanes/enqueue";
 import { inboundLane, sendLane } from "@switchboard/shared/lanes/names";
+import { PULSE } from "@switchboard/shared/runtime/pulse";
 import { transact } from "@switchboard/shared/store/transaction";
 import { afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { copyRows, dumpAndRestore } from "../support/backup.ts";
@@ -120,5 +121,29 @@ describe("a physical copy, which nothing detects", () => {
     expect(
       await cluster.sql`select from lanes union all select from lane_items union all select from workers`,
     ).toHaveLength(0);
+  });
+});
+
+describe.each(["still knows", "has forgotten"])("a line's backup, when Redis %s how far it was read", (redis) => {
+  const cluster = useCluster();
+
+  test("announces nothing twice", async () => {
+    const { app, person } = await cluster.lineChat();
+    const env = { ...cluster.env, DATABASE_URL: (await sharedServers()).DATABASE_URL };
+    await dumpAndRestore(cluster.env.DATABASE_URL, env.DATABASE_URL, await awkwardFolder());
+    const hear = (text) => app.nextEvent("message.received", ({ data }) => data.message.content.text === text);
+    await person.say("Announced");
+    await hear("Announced");
+    await cluster.stopRole();
+    await person.say("While it was down");
+    await cluster.runtime.redis.del(cluster.runtime.redisKey(PULSE));
+    if (redis === "has forgotten") await cluster.emptyRedis();
+
+    expect((await restored(env)).lines_skipping).toBe(redis === "has forgotten" ? 1 : 0);
+    await startOn(cluster, env);
+    await person.say("After");
+    await hear("After");
+    const texts = (await app.events("type=message.received")).map(({ data }) => data.message.content.text);
+    expect(texts).toEqual(["Hello", ...(redis === "still knows" ? ["While it was down"] : []), "After"]);
   });
 });

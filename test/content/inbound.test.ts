@@ -224,7 +224,7 @@ describe("what is neither text nor a file", () => {
     await person.act({ update: { message: { message_id: 901, text: "No chat" } } });
     await person.act({ update: { message: { ...message, hologram: { depth: "a\u0000" } } } });
     expect(await received(app, 1)).toMatchObject([
-      { content: { text: "[hologram]" }, original: { type: "hologram", depth: "a\uFFFD" } },
+      { content: { text: "Hologram:\n- depth: a\uFFFD" }, original: { type: "hologram", depth: "a\uFFFD" } },
     ]);
   });
 });

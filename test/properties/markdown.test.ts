@@ -1,17 +1,19 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
+import { readFormatting } from "../../apps/simulator/src/graph/formatting.ts";
 import { countCodePoints, formatText, isBlank } from "../../apps/simulator/src/text/format.ts";
 import { WORST_MARKDOWN } from "../../bench/support/worst-markdown.ts";
 import { planContent } from "../../packages/channels/src/imessage/plan.ts";
 import { renderText, type TextPiece } from "../../packages/channels/src/telegram/render.ts";
 import { parseMarkdown } from "../../packages/channels/src/text/markdown.ts";
 import { plainText } from "../../packages/channels/src/text/rich-text.ts";
-import { markUp, splitToFit } from "../../packages/channels/src/whatsapp/render.ts";
+import { markUp, shieldMarks, splitToFit } from "../../packages/channels/src/whatsapp/render.ts";
+import { AS_WRITTEN } from "../support/as-written.ts";
 
 const RUNS = { seed: 20_260, numRuns: 150 };
 
 const MARKUP = [
-  ..."* ** *** _ __ ~~ ` `` [ ] ![ ( ) < > | \\ # &amp; &#8238; <br> ]( ](/) [^]".split(" "),
+  ..."* ** *** _ __ ~~ || $ $$ ` `` [ ] ![ ( ) < > | \\ # &amp; &#8238; <br> ]( ](/) [^]".split(" "),
   ...[" ", " ", "\t", "\n", "\n", "\n\n", "\r\n", "\n> ", "\n- ", "\n  - ", "\n1. ", "\n- [ ] ", "\n# ", "\n    "],
   ...["\n```\n", "\n~~~\n", "\n---\n", "\n|-|-|\n", "\n[^]: ", "\n[%]: ", "[%]"],
 ];
@@ -41,7 +43,7 @@ const unicode = fc.oneof(
 const { styled } = fc.letrec<{ styled: string; wrapped: string }>((tie) => ({
   styled: fc.oneof({ maxDepth: 4 }, fc.constantFrom("a", "b c", "🎉", "`d`", "文"), tie("wrapped"), tie("wrapped")),
   wrapped: fc
-    .tuple(fc.constantFrom("*", "**", "_", "__", "~~", ...LINK_ENDS), join(tie("styled"), 3))
+    .tuple(fc.constantFrom("*", "**", "_", "__", "~~", "||", ...LINK_ENDS), join(tie("styled"), 3))
     .map(([mark, inner]) => (mark.startsWith("]") ? "[" : mark) + inner + mark),
 }));
 const markdown = fc
@@ -104,7 +106,7 @@ it("neither loses nor repeats a character of the parsed text", () => {
 });
 
 it("renders any markdown for WhatsApp within the limit, adding only markers", () => {
-  const bare = (text: string) => visible(text).replace(/[*_~`>]/g, "");
+  const bare = (text: string) => visible(text).replace(/[*_~`>|]/g, "");
   const property = fc.property(markdown, fc.constantFrom(60, 1024), (source, max) => {
     const { text, spans } = parseMarkdown(source);
     const pieces = splitToFit({ text, spans: spans.filter((span) => span.type !== "link") }, max).map(markUp);
@@ -115,7 +117,7 @@ it("renders any markdown for WhatsApp within the limit, adding only markers", ()
 });
 
 it("renders any markdown for iMessage in whole characters, adding only marks and the targets of links", () => {
-  const bare = (text: string) => visible(text).replace(/[~“”]/g, "");
+  const bare = (text: string) => visible(text).replace(/[~“”|]/g, "");
   const unlinked = (source: string) => {
     const { text, spans } = parseMarkdown(source);
     return { text, spans: spans.filter((span) => span.type !== "link") };
@@ -148,6 +150,42 @@ it("shows every word of the source once, whatever markup surrounds it", () => {
       const count = text.split(word).length - 1;
       expect(mayRepeat ? Math.min(count, 1) : count, word).toBe(1);
     }
+  });
+  fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns * 10 });
+});
+
+const count = (text, character) => text.split(character).length - 1;
+
+it("drops from a line only the marks of a style that it shows, and a backslash that escapes a mark", () => {
+  const line = join(fc.constantFrom(..."ab12  \\\\**__~~||``$$^(){}[]<>=+-/.,:;!?#%&@\"'", "**", "__", "~~", "||"), 24);
+  const marksOf = { bold: "*_", italic: "*_", strikethrough: "~", spoiler: "|", code: "`", link: "[]()<>!\"'" };
+  const property = fc.property(line, (written) => {
+    const source = `a ${written}`;
+    const { text, spans } = parseMarkdown(source);
+    const kept = text + spans.map((span) => span.url ?? "").join("");
+    const mayGo = ` \\${spans.map(({ type }) => marksOf[type]).join("")}`;
+    const gone = [...new Set(source)].filter((it) => !mayGo.includes(it) && count(kept, it) < count(source, it));
+    expect(gone).toEqual([]);
+    const escapes = source.match(/\\[*_`~#[\]]|\\\$\d/g) ?? [];
+    expect(count(source, "\\") - count(kept, "\\")).toBeLessThanOrEqual(escapes.length);
+  });
+  fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns * 40 });
+});
+
+it("shows paths, patterns, formulas, globs, names and emoticons as written, whatever stands around them", () => {
+  const sentence = fc.tuple(
+    fc.constantFrom("", "- ", "> ", "## ", "1. "),
+    fc.array(fc.tuple(fc.constantFrom(...AS_WRITTEN), fc.constantFrom("so", "**so**", "*so*", "`so`", "~~so~~")), {
+      minLength: 1,
+      maxLength: 4,
+    }),
+  );
+  const property = fc.property(sentence, ([block, pairs]) => {
+    const rich = parseMarkdown(`${block}Try ${pairs.flat().join(" ")}`);
+    const expected = `Try ${pairs.map(([written]) => `${written} so`).join(" ")}`;
+    expect(rich.text).toContain(expected);
+    const onWhatsApp = splitToFit(shieldMarks(rich), 4096).map((piece) => readFormatting(markUp(piece)).text);
+    expect(onWhatsApp.join()).toContain(expected);
   });
   fc.assert(property, { ...RUNS, numRuns: RUNS.numRuns * 10 });
 });

@@ -93,6 +93,11 @@ async function numberApp() {
   await writeTo(chat, "Still here");
   await heard(chat.app, "Still here");
   await deliver(chat.app, chat.conversation, "With receipts");
+  // Two contacts turn out to be one.
+  const from = (from_user_id, more) => written(from_user_id, { from: undefined, from_user_id, ...more });
+  await pushMessages(chat, from("US.1"), from("US.2"));
+  await heard(chat.app, "US.2");
+  await pushMessages(chat, from("US.2", { type: "system", system: { user_id: "US.2", previous_user_id: "US.1" } }));
   await writeTo(chat, "For a turn");
   await turnsOf(chat.app).release(await turnsOf(chat.app).next());
   const components = [{ type: "body", text: "Your order is ready." }];

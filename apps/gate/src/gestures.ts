@@ -45,7 +45,7 @@ export function startGestures(gate: Gate) {
     if (!channels.get(route.channel).markRead) return undefined;
     const [latest] = await runtime.sql<{ channel_message_id: string }[]>`
       select channel_message_id from messages
-      where conversation_id = ${route.id} and direction = 'in' and edit_of is null order by id desc limit 1`;
+      where conversation_id = ${route.id} and status = 'received' and edit_of is null order by id desc limit 1`;
     return latest?.channel_message_id;
   }
 

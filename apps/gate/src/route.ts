@@ -4,7 +4,7 @@ import type { Control } from "@switchboard/shared/contract/resources";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type AppRow, hasExpired } from "@switchboard/shared/store/apps";
 import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
-import type { Queryable } from "@switchboard/shared/store/database";
+import { json, type Queryable } from "@switchboard/shared/store/database";
 import type { SenderRow } from "@switchboard/shared/store/senders";
 import { indexBy } from "@switchboard/shared/util/collections";
 
@@ -46,7 +46,7 @@ export const about = (route: Route) => ({ conversation: route.id, sender: route.
 
 /** Whom a call to the channel is between. */
 export function chatOf(
-  { vault }: Runtime,
+  { vault, sql }: Runtime,
   sender: SenderRow,
   to: Pick<Route, "recipient" | "thread">,
   mayWrite?: () => boolean,
@@ -57,5 +57,10 @@ export function chatOf(
     recipient: to.recipient,
     thread: to.thread,
     mayWrite,
+    // If this is lost, the next call or check-up learns it again.
+    noteState: (change) =>
+      sql`update senders set state = ${json(sql, { ...sender.state, ...change })} where id = ${sender.id}`.catch(
+        () => {},
+      ),
   };
 }

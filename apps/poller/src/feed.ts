@@ -1,11 +1,13 @@
 import type { Poll, Received } from "@switchboard/channels/channel";
 import type { Channels } from "@switchboard/channels/channels";
+import { DAY } from "@switchboard/shared/contract/limits";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { causeOf, countsAsTry, MAX_TRIES } from "@switchboard/shared/lanes/faults";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { isDataFault, json } from "@switchboard/shared/store/database";
 import { flagSender } from "@switchboard/shared/store/sender-status";
+import { cursorCopy } from "@switchboard/shared/store/senders";
 import { pause, persist } from "@switchboard/shared/util/async";
 import { Bell } from "./bell.ts";
 import { FeedHealth } from "./feed-health.ts";
@@ -43,6 +45,7 @@ interface Poller {
   store(batch: Batch): Promise<boolean>;
 }
 
+const COPY_LASTS_MS = 30 * DAY;
 const UNREADABLE = "unreadable";
 const MAX_BACKOFF_MS = 10_000;
 /** A poll after an empty one is this much longer, since renewing polls is all that an idle sender costs. */
@@ -156,6 +159,8 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
     if (!(typeof stored === "boolean" ? stored : await storeSingly(batch, refused))) return false;
     metrics.kept(received, refused.length, batch.receivedAt);
     cursor = received.cursor;
+    if (channel.skipUntil && cursor)
+      runtime.redis.set(runtime.redisKey(cursorCopy(lease.sender_id)), cursor, "PX", COPY_LASTS_MS).catch(warn);
     // A decision may be about a template that was made elsewhere.
     if (news.some(({ kind }) => kind === "check_up" || kind === "template")) upkeep?.trigger();
     if (ignored > 0) log.info({ ignored }, "Ignored updates that are not from a direct chat");
@@ -189,6 +194,8 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
         isQuiet = result.cursor === cursor;
         if (!(await inTurn(() => keep(result, rows)))) return;
         void channel.acknowledge?.(credentials, result.inbound, signal);
+        // Whatever was away may have come back changed.
+        if (health.failuresInARow > 0) upkeep?.trigger();
         health.succeeded(runtime.clock.now());
         await show(health.problem);
         if (result.restMs && rows.length < PUSHED_PAGE) mayHavePushed = await bell.wait(result.restMs);

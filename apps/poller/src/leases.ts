@@ -14,12 +14,16 @@ export interface Lease {
   token: string;
 }
 
+/** An unpaid bill stops only what a sender sends. */
+const isReadable = (sql: Queryable) =>
+  sql`(s.status = 'active' or (s.status = 'flagged' and s.status_reason = 'billing_problem'))`;
+
 /** The senders that fall to this poller. By rendezvous hashing, so a poller's coming or going moves only its share. */
 export function assignedSenders(sql: Queryable, worker: Id<"wrk">, channels: ChannelName[]) {
   return sql<{ sender_id: Id<"snd">; token: string | null }[]>`
     with pollers as materialized (select id from workers where role = 'poller' and standby is null)
     select f.sender_id, f.token from feeds f join senders s on s.id = f.sender_id
-    where s.status = 'active' and s.channel = any(${channels}::text[])
+    where ${isReadable(sql)} and s.channel = any(${channels}::text[])
       and ${worker} = (select id from pollers order by md5(id || f.vendor_id) limit 1)`;
 }
 
@@ -29,7 +33,7 @@ export async function assignmentDigest(sql: Queryable): Promise<string> {
     select concat_ws('/',
       (select sum(hashtext(id)) from workers where role = 'poller' and standby is null),
       (select sum(hashtext(sender_id || coalesce(token, ''))) from feeds),
-      (select sum(hashtext(id)) from senders where status = 'active')) as digest`;
+      (select sum(hashtext(id)) from senders s where ${isReadable(sql)})) as digest`;
   return digest;
 }
 

@@ -23,7 +23,7 @@ export function startUpkeep(
   const { sender_id: sender, token } = lease;
   const warn = warnSparingly(runtime.log.child({ sender }), "The channel cannot be asked about this sender");
   let subscribeAt = 0;
-  let lastStored = "";
+  let checkAt = 0;
 
   async function heed(outcome: Exclude<ActionOutcome, { kind: "done" }>) {
     if (signal.aborted) return;
@@ -42,17 +42,15 @@ export function startUpkeep(
 
   async function check(credentials: string) {
     const askedAt = runtime.clock.now();
-    const answer = await checkUp?.ask(credentials, signal);
-    if (answer?.kind !== "findings") return answer && heed(answer);
-    // Some channels are asked every few seconds, and nearly always say the same.
-    const said = JSON.stringify(answer.news);
-    if (said === lastStored && answer.news.every(({ kind }) => kind === "state")) return;
+    if (!checkUp || askedAt < checkAt) return;
+    checkAt = askedAt + checkUp.everyMs;
+    const answer = await checkUp.ask(credentials, signal);
+    if (answer.kind !== "findings") return heed(answer);
     await transact(runtime, async (tx) => {
       await lockSenders(tx, [sender]);
       const [held] = await tx.sql`select from feeds where sender_id = ${sender} and token = ${token}`;
       if (held) await append(tx, await storeNews(tx, channels, sender, answer.news, askedAt));
     });
-    lastStored = said;
   }
 
   async function round() {
@@ -60,5 +58,12 @@ export function startUpkeep(
     await Promise.all([subscribe(credentials), check(credentials)]);
   }
 
-  return repeat(checkUp?.everyMs ?? MINUTE, round, warn);
+  const rounds = repeat(runtime.tempo.sweepMs, round, warn);
+  return {
+    trigger() {
+      checkAt = 0;
+      rounds.trigger();
+    },
+    stop: rounds.stop,
+  };
 }

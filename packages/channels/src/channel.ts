@@ -22,11 +22,15 @@ export interface Channel {
   link(address: SenderAddress, joinCode?: string): string;
   /** Who the credentials belong to. It changes nothing, so it also tells whether an outage is over. */
   identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble>;
+  /** Which of these senders the credentials lead to, for a vendor whose `vendorId` can change. */
+  recognize?<T extends KnownSender>(credentials: string, known: T[], signal: AbortSignal): Promise<T[] | Trouble>;
   /** Whether the vendor is known to push the updates to another program. Asking does not disturb `receive`. */
   isDiverted?(credentials: string, signal: AbortSignal): Promise<boolean>;
 
   /** Gives what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
   receive(credentials: string, poll: Poll, signal: AbortSignal): Promise<Received | Trouble>;
+  /** For a vendor that keeps history: this cursor, made to pass over whatever people wrote before `time`. */
+  skipUntil?(cursor: string, time: number): string;
   /** Reads once more an update that could not be read. No I/O. */
   reread?(credentials: string, update: string, now: number): Received;
   /** Does what the vendor expects once these are stored, such as ending a tapped button's spinner. Best effort. */
@@ -87,6 +91,11 @@ interface Traits {
 
 type SenderAddress = Omit<Sender["address"], "link">;
 
+export interface KnownSender {
+  credentials: string;
+  cursor: string | null;
+}
+
 export interface Identity {
   kind: "identity";
   vendorId: string;
@@ -143,6 +152,7 @@ export interface FileFacts {
   size_bytes: number;
   filename: string | null;
   codec: string | null;
+  audio_channels: number | null;
   width: number | null;
   height: number | null;
 }
@@ -170,6 +180,8 @@ export interface Chat {
   state?: SenderState | null;
   /** For `callHttp`: a gate that froze may wake to find its message failed, and later ones sent. */
   mayWrite?: () => boolean;
+  /** Stores what a call showed of the sender, so that nobody need wait for the next check-up. */
+  noteState?: (change: SenderState) => Promise<unknown>;
 }
 
 export interface Outbound {

@@ -8,8 +8,12 @@ export interface Person {
   recipient: string;
   /** An address that finds them too, such as the phone of someone known by a user id. It may equal `recipient`. */
   alias?: string;
-  /** The `recipient` that they had until now. */
-  formerly?: string;
+  /** Set where a person can have other addresses, even if this names none. */
+  hasAliases?: boolean;
+  /** Other ways in which the channel may spell `alias`. */
+  spellings?: string[];
+  /** The addresses that they had until now. */
+  formerly?: string[];
   /** Where to send replies, for a channel that does not go by `recipient` alone. */
   thread?: string;
   displayName: string | undefined;
@@ -77,6 +81,14 @@ export interface InboundReaction {
   sole?: string;
 }
 
+/** The person took a message back. */
+export interface InboundUnsend {
+  kind: "unsend";
+  person: Person;
+  /** The channel's id of the message. Ids that go on from it with `#` or `@` are its parts and versions. */
+  of: string;
+}
+
 /** `renamed` says only that the person has a new `recipient`. */
 interface InboundSign {
   kind: "blocked" | "unblocked" | "typing_started" | "typing_stopped" | "renamed";
@@ -91,4 +103,5 @@ interface InboundMarketingChoice {
   chosenAt: number;
 }
 
-export type Inbound = InboundMessage | InboundTap | InboundReaction | InboundSign | InboundMarketingChoice;
+export type Inbound =
+  InboundMessage | InboundTap | InboundReaction | InboundUnsend | InboundSign | InboundMarketingChoice;

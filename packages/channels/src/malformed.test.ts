@@ -69,7 +69,14 @@ const Amount = v.pipe(v.number(), v.minValue(0), v.maxValue(8e15));
 const [id, text, amount] = [v.optional(Id), v.optional(v.string()), v.optional(Amount)];
 const Address = v.record(v.string(), text);
 const kind = (name, entries) => v.object({ kind: v.picklist(name.split(" ")), ...entries });
-const person = v.object({ recipient: Id, alias: id, formerly: id, thread: id, displayName: text, address: Address });
+const person = v.object({
+  recipient: Id,
+  alias: id,
+  formerly: v.optional(v.array(Id)),
+  thread: id,
+  displayName: text,
+  address: Address,
+});
 const content = v.variant("type", [
   v.object({ type: v.literal("text"), text: v.string() }),
   v.object({
@@ -81,6 +88,7 @@ const Inbound = v.variant("kind", [
   kind("message", { person, content, channelMessageId: Id, replyTo: id, editOf: id, album: id, writtenAt: amount }),
   kind("tap", { person, channelMessageId: Id, message: v.string(), key: v.string(), on: Id, writtenAt: amount }),
   kind("reaction", { person, to: Id, added: v.array(v.string()), removed: v.array(v.string()), sole: id }),
+  kind("unsend", { person, of: Id }),
   kind("blocked unblocked renamed typing_started typing_stopped", { person }),
 ]);
 const template = v.object({

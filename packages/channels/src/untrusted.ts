@@ -37,3 +37,10 @@ export function pruned<T>(value: T, depth = MAX_JSON_DEPTH): T {
 
 /** Whether a proxy gives this status only before it forwards a call. A 408 or a 499, say, can come after. */
 export const isTurnedAway = (status: number) => status <= 407 || status === 429 || status === 451;
+
+/** An object's fields apart from those named, or nothing if it has no others. */
+export function othersOf(given: unknown, known: readonly string[]): Record<string, unknown> | undefined {
+  if (!given || typeof given !== "object") return undefined;
+  const others = Object.entries(given).filter(([name, value]) => value !== undefined && !known.includes(name));
+  return others.length > 0 ? Object.fromEntries(others) : undefined;
+}

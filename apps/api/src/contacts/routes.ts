@@ -1,7 +1,9 @@
 import type { Channels } from "@switchboard/channels/channels";
 import { FORGET_PERSON } from "@switchboard/channels/forget";
+import { contactsAt } from "@switchboard/core/people/addresses";
 import { eraseContact, removeEarlyTurns } from "@switchboard/core/people/erase";
 import { removeShortHistory } from "@switchboard/core/people/erased-history";
+import { currentId } from "@switchboard/core/people/merge";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Contact } from "@switchboard/shared/contract/resources";
@@ -14,7 +16,9 @@ import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 
 async function getContact(sql: Queryable, scope: Scope, id: string): Promise<ContactRow> {
-  const [contact] = await sql<ContactRow[]>`select * from contacts where id = ${id} and ${inScope(sql, scope)}`;
+  const [contact] = await sql<
+    ContactRow[]
+  >`select * from contacts where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
   if (!contact) throw errors.notFound("contact");
   return contact;
 }
@@ -24,13 +28,15 @@ function withAddress(sql: Queryable, channels: Channels, address: string) {
   // Unescaped in a query, a "+" reads as a space: before a country code, or inside an email address.
   const meant = [address, address.replace(/^([^\d+@]*)(?=\d)/, "$1+"), address.replaceAll(" ", "+")];
   const recipients = channels.names.flatMap((name) =>
-    meant.map((it) => channels.get(name).readAddress(it)).flatMap((read) => ("problem" in read ? [] : read.recipient)),
+    meant
+      .map((it) => channels.get(name).readAddress(it))
+      .flatMap((read) => ("problem" in read ? [] : [read.recipient, ...(read.spellings ?? [])])),
   );
   // A short code is no address to write to, but it can have written.
   const all = [...new Set([address, address.toLowerCase(), ...recipients])];
   const username = address.toLowerCase().replace(/^@/, "");
   const byUsername = /\p{L}/u.test(address) ? sql`or lower(address ->> 'username') = ${username}` : sql``;
-  return sql`and (recipient in ${sql(all)} or alias in ${sql(all)} ${byUsername})`;
+  return sql`and (id = any(array(${contactsAt(sql, sql`${all}::text[]`)})) ${byUsername})`;
 }
 
 const listContacts = route({

@@ -1,3 +1,4 @@
+import { currentId } from "@switchboard/core/people/merge";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Control } from "@switchboard/shared/contract/resources";
 import type { ConversationRow } from "@switchboard/shared/store/conversations";
@@ -11,7 +12,9 @@ export function controlledBy(sql: Queryable, control: Control | undefined) {
 }
 
 export async function getConversation(sql: Queryable, scope: Scope, id: string): Promise<ConversationRow> {
-  const [row] = await sql<ConversationRow[]>`select * from conversations where id = ${id} and ${inScope(sql, scope)}`;
+  const [row] = await sql<
+    ConversationRow[]
+  >`select * from conversations where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
   if (!row) throw errors.notFound("conversation");
   return row;
 }

@@ -1,5 +1,6 @@
 import { handOver } from "@switchboard/core/conversations/control";
 import { recordConsent } from "@switchboard/core/people/consent";
+import { currentId } from "@switchboard/core/people/merge";
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
@@ -31,7 +32,7 @@ const listConversations = route({
   async handle({ runtime: { sql, clock }, caller: { scope }, query }) {
     const filter = sql`
       ${query.sender ? sql`and sender_id = ${query.sender}` : sql``}
-      ${query.contact ? sql`and contact_id = ${query.contact}` : sql``}
+      ${query.contact ? sql`and contact_id = ${currentId(sql, query.contact)}` : sql``}
       ${controlledBy(sql, query.control)}`;
     const list = { table: "conversations", prefix: "conv", scope, filter };
     return mapPage(await readPage<ConversationRow>(sql, list, query), (row) => toConversation(row, clock.now()));
@@ -58,7 +59,7 @@ const updateConversation = route({
       const { sql, now } = tx;
       const [row] = await sql<ConversationRow[]>`
         update conversations set metadata = coalesce(${json(sql, body.metadata)}, metadata)
-        where id = ${id} and ${inScope(sql, scope)} returning *`;
+        where id = ${currentId(sql, id)} and ${inScope(sql, scope)} returning *`;
       if (!row) throw errors.notFound("conversation");
       if (body.opted_in !== undefined) await recordConsent(tx, [row.id], body.opted_in);
       if (body.control) await append(tx, await handOver(tx, row, body.control));

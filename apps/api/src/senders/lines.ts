@@ -31,20 +31,33 @@ export async function connectLine(runtime: Runtime, channels: Channels, { app, u
       "Copy the server password from BlueBubbles' settings.",
     );
   }
-  if (identity.kind === "unavailable") {
-    throw errors.invalid(
-      "url",
-      `does not answer as a BlueBubbles relay (${identity.reason})`,
-      "Check that it runs, and that this machine can reach it.",
-    );
-  }
+  if (identity.kind === "unavailable") throw noRelay(identity.reason);
+  const vendorId = await findVendorId(runtime, channels, credentials, identity.vendorId);
   return transact(runtime, async (tx) => {
-    const known = await lockBot(tx, "imessage", identity.vendorId);
+    const known = await lockBot(tx, "imessage", vendorId);
     const before = known.find((sender) => sender.app_id === app);
     const replyOnly = canStart === undefined ? (before?.reply_only ?? true) : !canStart;
-    const connection = { ...identity, app, channel: "imessage", credentials, replyOnly } as const;
+    const connection = { ...identity, vendorId, app, channel: "imessage", credentials, replyOnly } as const;
     return (await connectSender(tx, channels, known, connection)).sender;
   });
+}
+
+const noRelay = (reason = "it refused the password") =>
+  errors.invalid(
+    "url",
+    `does not answer as a BlueBubbles relay (${reason})`,
+    "Check that it runs, and that this machine can reach it.",
+  );
+
+/** A line keeps the id under which it was first connected, whatever its relay is called now. */
+async function findVendorId({ sql, vault }: Runtime, channels: Channels, credentials: string, named: string) {
+  const stored = await sql<{ vendor_id: string; credentials: string; cursor: string | null }[]>`
+    select f.vendor_id, s.credentials, f.cursor from feeds f join senders s on s.id = f.sender_id
+    where f.channel = 'imessage' order by s.status = 'banned', f.vendor_id <> ${named}, s.id`;
+  const lines = stored.map((line) => ({ ...line, credentials: vault.open(line.credentials) }));
+  const same = (await channels.get("imessage").recognize?.(credentials, lines, AbortSignal.timeout(20_000))) ?? [];
+  if (!Array.isArray(same)) throw noRelay(same.reason);
+  return same[0]?.vendor_id ?? named;
 }
 
 export function listLines(sql: Queryable): Promise<SenderRow[]> {

@@ -1,3 +1,4 @@
+import { currentId } from "@switchboard/core/people/merge";
 import { actAsHolder, extendLease, releaseLease } from "@switchboard/core/turns/lease";
 import { hasStatus, type TurnRow } from "@switchboard/core/turns/rows";
 import { idSchema } from "@switchboard/shared/contract/ids";
@@ -124,7 +125,7 @@ const listTurns = route({
     const { sql, clock } = runtime;
     const filter = sql`
       ${query.status ? sql`and ${hasStatus(sql, query.status, clock.now())}` : sql``}
-      ${query.conversation ? sql`and conversation_id = ${query.conversation}` : sql``}`;
+      ${query.conversation ? sql`and conversation_id = ${currentId(sql, query.conversation)}` : sql``}`;
     // A turn shows each message's words three times: as content, as its `text`, and in the turn's.
     const bulky = { room: pageRoom, columns: sql`*`, bytes: sql`3 * bytes`, answered: signal };
     const { data, has_more } = await readPage<TurnRow>(

@@ -38,7 +38,6 @@ export async function endOldWork(tx: Transaction) {
     setAside.flatMap(({ subject }) => subject ?? []),
   );
   await tx.sql`delete from workers`;
-  // Cursors stay: the channel has forgotten what was confirmed since, and gives what follows that.
   await tx.sql`update feeds set owner = null, token = null`;
   return ended;
 }

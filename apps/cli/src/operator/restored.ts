@@ -14,6 +14,7 @@ import { readIfPresent } from "../system/files.ts";
 import { isRestored, markAsHome } from "./home.ts";
 import { endOldWork } from "./old-work.ts";
 import { type OutputOptions, print } from "./output.ts";
+import { advanceCursors } from "./restored-cursors.ts";
 import { withRuntime } from "./with-runtime.ts";
 
 interface Options extends OutputOptions {
@@ -34,6 +35,7 @@ export async function restored(options: Options): Promise<void> {
         "This database does not look restored, and its waiting work would be lost: if it is a physical copy, add --copy.",
       );
     }
+    const skipping = await advanceCursors(runtime);
     const redisKeys = await clearRedis(runtime);
     const ended = await transact(runtime, async (tx) => {
       await markAsHome(tx.sql);
@@ -44,12 +46,13 @@ export async function restored(options: Options): Promise<void> {
       await tx.sql`delete from invites where opening is null`;
       return endOldWork(tx);
     });
-    print(options, { ...ended, redis_keys: redisKeys }, [
+    print(options, { ...ended, lines_skipping: skipping, redis_keys: redisKeys }, [
       `Queued messages failed as delivery_unknown: ${ended.messages}`,
       `Pending webhook deliveries failed: ${ended.deliveries}`,
       `Conversations that no longer wait for a turn: ${ended.turns}`,
       `Waiting inbound items dropped: ${ended.inbound}`,
       `Waiting edits, unsends and sandbox notices dropped: ${ended.other_sends}`,
+      `iMessage lines that skip what was written until now: ${skipping}`,
       `Redis keys cleared: ${redisKeys}`,
       "Everyone is signed out of the dashboard.",
       "Unopened invites no longer work.",

@@ -5,6 +5,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { SenderState } from "@switchboard/shared/contract/resources";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { isPage } from "@switchboard/shared/files/detect";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import { scopeKey } from "@switchboard/shared/store/scope";
 import type { Route } from "../route.ts";
@@ -127,6 +128,14 @@ function materialsFor(id: Id<"msg">, send: Wording, { route, state, references, 
     file(fileId) {
       const file = references.files.get(fileId);
       if (!file) throw new Error("This file was not read ahead");
+      // No app may upload a web page, so none may get round that by having a person send it first.
+      if (isPage(file.mime_type)) {
+        throw errors.unsupportedContent(
+          "content.file_id",
+          "A web page or an SVG cannot be sent.",
+          "Send a link to it.",
+        );
+      }
       return file;
     },
     channelMessageId(messageId) {

@@ -1,4 +1,5 @@
 import type { Channels } from "@switchboard/channels/channels";
+import { findMerged } from "@switchboard/core/people/merge";
 import type { Lease } from "@switchboard/core/turns/lease";
 import type { TurnState } from "@switchboard/core/turns/state";
 import type { Command } from "@switchboard/shared/commands/command";
@@ -40,6 +41,16 @@ export async function lookUp(
         select sender_id from conversations where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}))`,
   ]);
   const byId = indexBy(stored, ({ id }) => id);
+  const missing = ids.filter((id) => !byId.has(id));
+  const merged = missing.length > 0 ? await findMerged(sql, missing) : undefined;
+  if (merged?.size) {
+    const redirected = commands.map(({ scope, to }, index) => {
+      const destination = destinations[index];
+      const conversation = typeof destination === "string" && (merged.get(destination) as Id<"conv"> | undefined);
+      return { scope, to: conversation ? { conversation } : to };
+    });
+    return lookUp(tx, channels, redirected);
+  }
 
   const found = destinations.map((destination, index): Found | ServiceError => {
     if (destination instanceof ServiceError) return destination;

@@ -1,4 +1,5 @@
 import type { Channels } from "@switchboard/channels/channels";
+import { noteSpelling, reconcileNames } from "@switchboard/core/people/addresses";
 import { newId } from "@switchboard/shared/contract/ids";
 import type { Plan } from "@switchboard/shared/contract/plan";
 import { type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
@@ -16,10 +17,10 @@ import {
   storeReceipts,
 } from "@switchboard/shared/store/receipts";
 import { throttle } from "@switchboard/shared/store/sender-status";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import { type Transaction, transact } from "@switchboard/shared/store/transaction";
 import { extend } from "@switchboard/shared/util/collections";
 import { gateMetrics } from "../metrics.ts";
-import { about } from "../route.ts";
+import { about, type Route } from "../route.ts";
 import { handOverAfter } from "./hand-over.ts";
 import type { MessageJob } from "./load.ts";
 
@@ -129,12 +130,18 @@ async function heedAnswers(tx: Transaction, channels: Channels, results: Progres
     if (!("channelMessageId" in result) || !result.channelMessageId) continue;
     const key = receiptKey(sender.id, result.channelMessageId);
     receipts.push({ key, message_id: message.id, part: message.parts?.ids.length ?? 0, progress: PROGRESS.sent });
-    // The contact's first answer will come under the vendor's spelling of their address.
-    if (result.alias && !route.has_written)
-      await tx.sql`update contacts set alias = ${result.alias} where id = ${route.contact_id}`;
+    if (result.alias && !route.has_written) await noteAlias(tx, route, result.alias);
   }
   await storeReceipts(tx, receipts);
   return events;
+}
+
+/** The contact's answers will come under the vendor's spelling of their phone, and may have done so already. */
+async function noteAlias({ sql, runtime, afterCommit }: Transaction, route: Route, alias: string): Promise<void> {
+  await noteSpelling(sql, route.contact_id, alias);
+  if (alias === route.recipient) return;
+  // In a transaction of its own, since it locks conversations. If it fails, their next message does the same.
+  afterCommit(() => transact(runtime, (tx) => reconcileNames(tx, route, { recipient: alias, alias, address: {} })));
 }
 
 function advance(result: Progress, now: Date, baseUrl: string): MessageRow {

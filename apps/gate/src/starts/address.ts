@@ -1,4 +1,5 @@
 import type { Channels } from "@switchboard/channels/channels";
+import { contactsAt } from "@switchboard/core/people/addresses";
 import type { Addressed, Command } from "@switchboard/shared/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
@@ -26,6 +27,8 @@ interface Wanted extends Scope {
   channel: SenderRow["channel"];
   contact_id?: Id<"ct">;
   recipient?: string;
+  /** Every way in which the channel may spell it. */
+  names?: string[];
   address?: ContactRow["address"];
 }
 
@@ -57,16 +60,13 @@ export async function findDestinations(
         >`
           select w.index, t.id as contact_id, t.recipient, t.alias, c.id as conversation_id
           from json_to_recordset(${rows(sql, wanted)})
-            w(index integer, app_id text, livemode boolean, sender_id text, channel text, contact_id text, recipient text)
+            w(index integer, app_id text, livemode boolean, sender_id text, channel text, contact_id text, names text[])
           join lateral (
             select id, recipient, alias from contacts
-            where recipient = coalesce(
-                (select recipient from contacts where alias = w.recipient
-                  and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
-                  order by created_at desc limit 1),
-                w.recipient, (select recipient from contacts where id = w.contact_id))
-              and (app_id, livemode, channel, id)
-                is not distinct from (w.app_id, w.livemode, w.channel, coalesce(w.contact_id, id))
+            where id = any(array(${contactsAt(sql, sql`w.names`)})
+                || coalesce((select into_id from merged_ids where id = w.contact_id), w.contact_id))
+              and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
+            order by address ->> 'user_id' is null, id desc limit 1
             for key share) t on true
           left join lateral (
             select id from conversations where contact_id = t.id and sender_id is not distinct from w.sender_id limit 1
@@ -105,5 +105,6 @@ function want(index: number, scope: Scope, to: Addressed, sender: SenderRow | un
   if (to.address === undefined) return wanted;
   const person = channels.get(sender.channel).readAddress(to.address);
   if ("problem" in person) return errors.invalid("to.address", person.problem);
-  return extend(wanted, { recipient: person.recipient, address: person.address });
+  const { recipient, address, spellings = [] } = person;
+  return extend(wanted, { recipient, address, names: [recipient, ...spellings] });
 }

@@ -1,4 +1,10 @@
-import type { Attachment, InboundMessage, InboundReaction, InboundTap } from "@switchboard/channels/inbound";
+import type {
+  Attachment,
+  InboundMessage,
+  InboundReaction,
+  InboundTap,
+  InboundUnsend,
+} from "@switchboard/channels/inbound";
 import { noteInbound } from "@switchboard/core/turns/inbound";
 import { lockStates } from "@switchboard/core/turns/store";
 import type { Content } from "@switchboard/shared/contract/content";
@@ -17,7 +23,7 @@ import { blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts"
 import { nextTry, type Tries, VendorTrouble } from "./retries.ts";
 
 /** An entry in an inbound lane, whose file may still be with the vendor. */
-export type Waiting = Entry<InboundMessage | InboundTap | InboundReaction> & Tries;
+export type Waiting = Entry<InboundMessage | InboundTap | InboundReaction | InboundUnsend> & Tries;
 
 interface Job extends Source {
   waiting: Waiting;
@@ -124,8 +130,8 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
         entries.push(result.entry);
       }
       const [turns, stored] = await Promise.all([lockStates(tx, conversationsOf(results)), storeEntries(tx, entries)]);
-      noteInbound(tx, turns, stored.flat());
-      await append(tx, stored.flat());
+      noteInbound(tx, turns, stored.events.flat(), stored.changed);
+      await append(tx, stored.events.flat());
     },
   };
 }

@@ -15,7 +15,7 @@ const keyOf = ({ lease, inbound }: Arrival) => `${lease.sender_id}/${inbound.per
 /** For arrivals on senders that are by invitation: takes those of people who are not admitted away from the app. */
 export async function guardAccess(tx: Transaction, arrivals: Routed[]): Promise<void> {
   if (arrivals.length === 0) return;
-  await reconcileAliases(tx.sql, arrivals);
+  await reconcileAliases(tx, arrivals);
   const admitted = await findAdmitted(tx.sql, arrivals);
   const strangers: Arrival[] = [];
   for (const arrival of arrivals) {

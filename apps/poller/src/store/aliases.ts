@@ -1,51 +1,40 @@
-import type { Person } from "@switchboard/channels/inbound";
-import type { ContactRow } from "@switchboard/shared/store/conversations";
-import type { Queryable } from "@switchboard/shared/store/database";
-import { inScope, scopeKey } from "@switchboard/shared/store/scope";
+import { type Names, reconcileNames } from "@switchboard/core/people/addresses";
+import { scopeKey } from "@switchboard/shared/store/scope";
+import type { Transaction } from "@switchboard/shared/store/transaction";
 import type { Routed } from "./arrival.ts";
 
-/**
- * Keeps a person one contact while their channel calls them by several names. Afterwards each arrival's `recipient`
- * is that of the stored contact, if there is one.
- */
-export async function reconcileAliases(sql: Queryable, arrivals: Routed[]): Promise<void> {
-  const settled = new Map<string, string>();
-  for (const arrival of arrivals) {
-    const { person } = arrival.inbound;
-    if (!person.alias && !person.formerly) continue;
-    const key = [scopeKey(arrival.scope), arrival.lease.channel, person.recipient, person.alias, person.formerly].join(
-      "/",
-    );
-    const recipient = settled.get(key) ?? (await reconcile(sql, arrival));
-    settled.set(key, recipient);
-    if (recipient !== person.recipient) arrival.inbound = { ...arrival.inbound, person: { ...person, recipient } };
+/** Whether the channel may know this person by more than one name. */
+export const hasAliases = ({ inbound: { person } }: Pick<Routed, "inbound">) => Boolean(person.hasAliases);
+
+/** Gives each arrival the names under which its person is stored, if they are. */
+export async function reconcileAliases(tx: Transaction, arrivals: Routed[]): Promise<void> {
+  const settled = new Map<string, Names>();
+  const named = arrivals.filter(hasAliases);
+  // Changes of address come first, so that the messages around one find the same contact.
+  const changes = named.filter(({ inbound }) => inbound.person.formerly);
+  for (const arrival of [...changes, ...named.filter((it) => !changes.includes(it))]) {
+    const { scope, lease, inbound } = arrival;
+    const { person } = inbound;
+    const key = [scopeKey(scope), lease.sender_id, person.recipient, person.alias, person.formerly].join("/");
+    const place = {
+      app_id: scope.app_id,
+      livemode: scope.livemode,
+      channel: lease.channel,
+      sender_id: lease.sender_id,
+    };
+    const names = settled.get(key) ?? (await reconcileNames(tx, place, person));
+    settled.set(key, names);
+    const { recipient, alias, address, thread } = names;
+    if (recipient !== person.recipient) {
+      arrival.inbound = { ...inbound, person: { recipient, alias, address, thread, displayName: person.displayName } };
+    }
   }
-}
-
-async function reconcile(sql: Queryable, { scope, lease, inbound: { person } }: Routed): Promise<string> {
-  const { recipient, alias, formerly } = person;
-  const names = [recipient, alias, formerly].filter((name) => name !== undefined);
-  const candidates = await sql<ContactRow[]>`
-    select * from (
-      select * from contacts where recipient = any(${names}::text[])
-      union all select * from contacts where alias = ${alias ?? null} offset 0) found
-    where ${inScope(sql, scope)} and channel = ${lease.channel} order by id desc`;
-  const match = bestMatch(candidates, person);
-  if (!match || match.recipient === recipient) return recipient;
-  // Named by the alias alone this time: the stored name is the better one.
-  if (recipient === alias) return match.recipient;
-  await sql.batch([
-    sql`update contacts set recipient = ${recipient} where id = ${match.id}`,
-    sql`update conversations set recipient = ${recipient}, thread = ${person.thread ?? null} where contact_id = ${match.id}`,
-  ]);
-  return recipient;
-}
-
-function bestMatch(candidates: ContactRow[], { recipient, alias, formerly }: Person): ContactRow | undefined {
-  return (
-    candidates.find((contact) => contact.recipient === recipient) ??
-    candidates.find((contact) => contact.recipient === formerly) ??
-    // A phone number can pass to another person, whom the channel gives another user id.
-    candidates.find((contact) => recipient === alias || !contact.address.user_id)
-  );
+  // A person who is new to us may have changed their address since their first message in this batch.
+  for (const { scope, inbound: change } of changes) {
+    for (const arrival of named) {
+      const { recipient, displayName } = arrival.inbound.person;
+      if (scopeKey(arrival.scope) !== scopeKey(scope) || !change.person.formerly?.includes(recipient)) continue;
+      arrival.inbound = { ...arrival.inbound, person: { ...change.person, displayName } };
+    }
+  }
 }

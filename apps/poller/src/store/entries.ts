@@ -1,4 +1,5 @@
-import type { InboundMessage, InboundReaction, InboundTap } from "@switchboard/channels/inbound";
+import type { InboundMessage, InboundReaction, InboundTap, InboundUnsend } from "@switchboard/channels/inbound";
+import { findChosen } from "@switchboard/channels/text/numbered";
 import type { Content } from "@switchboard/shared/contract/content";
 import type { EventPayload } from "@switchboard/shared/contract/events";
 import { newId } from "@switchboard/shared/contract/ids";
@@ -13,22 +14,29 @@ import { json } from "@switchboard/shared/store/database";
 import { channelKey, insertMessages, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { type Known, readKnown } from "./known.ts";
-import { isMenu } from "./menus.ts";
+import { isMenu, wasShownBy } from "./menus.ts";
 import { FirstAnswers } from "./once.ts";
+import { takeBack } from "./unsend.ts";
 
 const REMEMBERED_CHANGES = 20;
 
 type Fetched = Omit<InboundMessage, "content"> & { content: Content; attachmentKey?: string };
 
 /** Something a person did, with its conversation found and its file, if any, fetched. */
-export interface Entry<Inbound = Fetched | InboundTap | InboundReaction> {
+export interface Entry<Inbound = Fetched | InboundTap | InboundReaction | InboundUnsend> {
   conversation: ConversationState;
   inbound: Inbound;
   receivedAt: number;
 }
 
+interface Stored {
+  events: EventDraft[][];
+  /** The person's messages that they edited or took back. */
+  changed: MessageRow[];
+}
+
 /** Stores entries in order, and gives the events of each. A repeat gives none, nor does what concerns no message of the app's. */
-export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<EventDraft[][]> {
+export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<Stored> {
   const { sql } = tx;
   const known = await readKnown(sql, entries);
   const writing = new Writing(known, new Date(tx.now));
@@ -40,10 +48,10 @@ export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<E
   );
   await writing.firstAnswers.store(tx);
   tx.send(insertMessages(sql, writing.added));
-  for (const { id, content, original, attachment_key } of writing.edited) {
+  for (const { id, content, original, attachment_key, edited_at } of writing.edited) {
     await sql`
       update messages set content = ${json(sql, content)}, original = ${json(sql, original)},
-        attachment_key = ${attachment_key ?? null}, edited_at = ${iso(tx.now)}
+        attachment_key = ${attachment_key ?? null}, edited_at = ${iso(edited_at ?? tx.now)}
       where id = ${id}`;
   }
   for (const { id, channel_message_id = null, parts } of writing.proven) {
@@ -55,7 +63,14 @@ export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<E
   for (const { id, reaction } of writing.reactedTo.values()) {
     await sql`update messages set reaction = ${json(sql, reaction)} where id = ${id}`;
   }
-  return events;
+  const unsent: MessageRow[] = [];
+  for (const { conversation, inbound } of entries) {
+    if (inbound.kind === "unsend") unsent.push(...(await takeBack(tx, conversation, inbound.of)));
+  }
+  // One that was taken back within this very batch is never announced.
+  const stands = (event: EventDraft) =>
+    event.type !== "message.received" || !unsent.some(({ id }) => id === event.data.message.id);
+  return { events: events.map((some) => some.filter(stands)), changed: [...writing.edited, ...unsent] };
 }
 
 class Writing {
@@ -73,6 +88,7 @@ class Writing {
   }
 
   write({ conversation, inbound }: Entry): EventPayload[] {
+    if (inbound.kind === "unsend") return [];
     if (inbound.kind === "reaction") return this.#react(conversation, inbound);
     if (this.#find(conversation, inbound.channelMessageId)) return [];
     if (inbound.kind === "tap") return this.#tap(conversation, inbound);
@@ -81,11 +97,13 @@ class Writing {
       : this.#add(conversation, this.#asChoice(conversation, inbound));
   }
 
-  /** A number that answers numbered buttons, those that it quotes or else the open ones, is a tap. */
+  /** A number or a label that answers numbered buttons, those that it quotes or else the open ones, is a tap. */
   #asChoice(conversation: ConversationIdentity, inbound: Fetched): Fetched {
     if (!inbound.choice || inbound.content.type !== "text") return inbound;
     const menu = inbound.replyTo ? this.#find(conversation, inbound.replyTo) : this.#known.menus.get(conversation.id);
-    const content = menu && isMenu(menu) && replyOf(menu, inbound.choice);
+    if (!menu || !isMenu(menu) || !(inbound.replyTo || wasShownBy(menu, inbound.writtenAt))) return inbound;
+    const chosen = findChosen(buttonsOf(menu), inbound.choice);
+    const content = chosen && replyOf(menu, chosen.key);
     return content && this.firstAnswers.take(conversation, menu) ? { ...inbound, content } : inbound;
   }
 
@@ -126,8 +144,11 @@ class Writing {
     // On a shared sender it may have been written to another app. On the app's own, it is news.
     if (!stored) return conversation.livemode ? this.#add(conversation, { ...inbound, channelMessageId: editOf }) : [];
     // A channel may report an edit that changed nothing visible.
-    if (stored.direction !== "in" || JSON.stringify(stored.content) === JSON.stringify(content)) return [];
-    const version = { ...stored, content, original, attachment_key: attachmentKey };
+    if (stored.status !== "received" || JSON.stringify(stored.content) === JSON.stringify(content)) return [];
+    // It may also report edits late, or twice.
+    const edited_at = new Date(inbound.writtenAt ?? this.#now);
+    if (stored.edited_at && stored.edited_at > edited_at) return [];
+    const version = { ...stored, content, original, attachment_key: attachmentKey, edited_at };
     this.#known.byChannelKey.set(channelKey(conversation.id, editOf), version);
     this.edited.push(version);
     return this.#known.appsWantingEdits.has(conversation.app_id) ? this.#add(conversation, inbound, stored) : [];
@@ -185,7 +206,9 @@ class Writing {
   }
 }
 
-function replyOf({ id, plan }: MessageRow, key: string): Content | undefined {
-  const button = plan?.flatMap(({ buttons = [] }) => buttons).find((candidate) => candidate.key === key);
-  return button && { type: "button_reply", button_id: button.id, label: button.label, message: id };
+const buttonsOf = ({ plan }: MessageRow) => plan?.flatMap(({ buttons = [] }) => buttons) ?? [];
+
+function replyOf(message: MessageRow, key: string): Content | undefined {
+  const button = buttonsOf(message).find((candidate) => candidate.key === key);
+  return button && { type: "button_reply", button_id: button.id, label: button.label, message: message.id };
 }

@@ -1,4 +1,4 @@
-import type { InboundMessage, InboundReaction, InboundTap } from "@switchboard/channels/inbound";
+import type { InboundMessage, InboundReaction, InboundTap, InboundUnsend } from "@switchboard/channels/inbound";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
 import type { Queryable } from "@switchboard/shared/store/database";
@@ -16,7 +16,7 @@ export interface Known {
 
 interface Mention {
   conversation: ConversationIdentity;
-  inbound: Omit<InboundMessage, "content"> | InboundTap | InboundReaction;
+  inbound: Omit<InboundMessage, "content"> | InboundTap | InboundReaction | InboundUnsend;
 }
 
 export async function readKnown(sql: Queryable, entries: Mention[]): Promise<Known> {
@@ -25,6 +25,7 @@ export async function readKnown(sql: Queryable, entries: Mention[]): Promise<Kno
   const editing: Id<"app">[] = [];
   const choosing: Id<"conv">[] = [];
   for (const { conversation, inbound } of entries) {
+    if (inbound.kind === "unsend") continue;
     const mention = (id: string | undefined) => id && keys.push(channelKey(conversation.id, id));
     mention(inbound.kind === "reaction" ? inbound.to : inbound.channelMessageId);
     if (inbound.kind === "tap") taps.push(inbound.message);

@@ -1,22 +1,34 @@
 import type { Id } from "@switchboard/shared/contract/ids";
+import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import { groupBy } from "@switchboard/shared/util/collections";
 
 const LOOK_BACK = 30;
+/** How far a channel's clock, which may count whole seconds, can be behind ours. */
+const CLOCK_SKEW_MS = 5 * SECOND;
 
 export const isMenu = (message: MessageRow) => message.plan?.some(({ numbered }) => numbered) === true;
 
+const shownAt = ({ left_at, send_at, created_at }: MessageRow) => (left_at ?? send_at ?? created_at).getTime();
+
+/** A channel may deliver a message late, and it cannot answer what was shown after it was written. */
+export const wasShownBy = (menu: MessageRow, writtenAt = Number.POSITIVE_INFINITY) =>
+  shownAt(menu) <= writtenAt + CLOCK_SKEW_MS;
+
 /**
- * For each conversation, the numbered buttons that a bare "2" answers: the last of the agent's latest run of messages.
- * Once the agent has gone on to something else, a number is only a number.
+ * For each conversation, the numbered buttons that a bare "2" answers. Once the agent has said anything more than a
+ * remark on them, a number is only a number.
  */
 export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[]): Promise<Map<Id<"conv">, MessageRow>> {
   const menus = new Map<Id<"conv">, MessageRow>();
   if (conversations.length === 0) return menus;
-  // A scheduled message counts from when it fell due.
-  const recent = await sql<MessageRow[]>`
-    select m.* from unnest(${[...new Set(conversations)]}::text[]) c(id), lateral (
+  // A scheduled message counts from when it fell due. One that a gate is sending may be on the screen already.
+  const recent = await sql<(MessageRow & { is_leaving: boolean })[]>`
+    select m.*, m.status = 'queued' and exists (
+      select from lanes where name = c.id and (owner is not null or interrupted)
+        and m.id = (select item ->> 'message' from lane_items where lane = name order by position limit 1)) as is_leaving
+    from unnest(${[...new Set(conversations)]}::text[]) c(id), lateral (
       select * from (
         (select * from messages where conversation_id = c.id and send_at is null order by id desc limit ${LOOK_BACK})
         union all
@@ -24,17 +36,25 @@ export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[])
           order by send_at desc limit ${LOOK_BACK})) it
       order by coalesce(send_at, created_at) desc, id desc limit ${LOOK_BACK}) m
     order by coalesce(m.send_at, m.created_at) desc, m.id desc`;
-  for (const [conversation, newestFirst] of groupBy(recent.filter(mayBeOnScreen), (row) => row.conversation_id)) {
-    const runEnd = newestFirst.findIndex(({ direction }) => direction === "out");
-    const found = newestFirst.slice(Math.max(runEnd, 0)).find((row) => row.direction === "in" || isMenu(row));
-    if (found && isMenu(found)) menus.set(conversation, found);
+  const shown = recent.filter((row) => (row.is_leaving || hasLeft(row)) && row.content.type !== "reaction");
+  for (const [conversation, newestFirst] of groupBy(shown, (row) => row.conversation_id)) {
+    const menu = newestFirst.find(isMenu);
+    if (!menu) continue;
+    const since = newestFirst.slice(0, newestFirst.indexOf(menu)).reverse();
+    const remarks = since.findIndex((row) => !isRemark(row, menu));
+    if (remarks < 0 || since.slice(remarks).every(({ direction }) => direction === "in")) menus.set(conversation, menu);
   }
   return menus;
 }
 
-/** A menu may be answered before its gate has recorded it as sent. */
-function mayBeOnScreen(message: MessageRow): boolean {
-  const { status, content, error } = message;
-  if (status === "queued" || error?.channel_code === "delivery_unknown") return isMenu(message);
-  return ["received", "sent", "delivered", "read"].includes(status) && content.type !== "reaction";
+function hasLeft({ status, error, parts }: MessageRow): boolean {
+  const isWhole = ["received", "sent", "delivered", "read"].includes(status);
+  return isWhole || error?.channel_code === "delivery_unknown" || (status !== "unsent" && Boolean(parts?.ids.length));
+}
+
+/** Such as "Take your time": it follows the menu at once, and neither asks anything nor has numbers of its own. */
+function isRemark(row: MessageRow, menu: MessageRow): boolean {
+  const { direction, content } = row;
+  const isPlain = content.type === "text" && !/[?？؟;\p{N}]/u.test(content.text);
+  return direction === "out" && isPlain && shownAt(row) - shownAt(menu) < MINUTE;
 }

@@ -9,7 +9,7 @@ import {
   insertConversations,
 } from "@switchboard/shared/store/conversations";
 import type { Transaction } from "@switchboard/shared/store/transaction";
-import { reconcileAliases } from "./aliases.ts";
+import { hasAliases, reconcileAliases } from "./aliases.ts";
 import { type Arrival, isNewMessage, type Routed } from "./arrival.ts";
 import {
   addressOf,
@@ -35,8 +35,7 @@ type Stored = Awaited<ReturnType<typeof findParties>>;
 
 /** Reads ahead, along with the cursors' move, if no join or alias can change whose these arrivals are. */
 export async function foreseeParties(tx: Transaction, arrivals: Arrival[]): Promise<Stored | undefined> {
-  const isSettled = (it: Arrival): it is Routed =>
-    !!it.scope && !it.inbound.person.alias && !it.inbound.person.formerly;
+  const isSettled = (it: Arrival): it is Routed => !!it.scope && !hasAliases(it);
   return arrivals.length > 0 && arrivals.every(isSettled) ? findParties(tx, arrivals) : undefined;
 }
 
@@ -52,7 +51,7 @@ export async function meetParties(
 ): Promise<{ parties: Map<Arrival, Party>; save(): Promise<unknown> }> {
   const parties = new Map<Arrival, Party>();
   if (arrivals.length === 0) return { parties, save: async () => {} };
-  await reconcileAliases(tx.sql, arrivals);
+  await reconcileAliases(tx, arrivals);
   const { contacts, conversations, waiting } = foreseen ?? (await findParties(tx, arrivals));
   const created_at = new Date(tx.now);
   const fresh = new Set<ContactRow | ConversationRow>();
@@ -115,7 +114,9 @@ function profileOf({ displayName, alias, address }: Person, known: ContactRow | 
   return {
     display_name: displayName ?? known?.display_name ?? null,
     alias: alias ?? known?.alias ?? null,
-    address: known?.alias ? { ...known.address, ...address } : address,
+    address: known?.alias
+      ? { ...known.address, ...Object.fromEntries(Object.entries(address).filter(([, it]) => it)) }
+      : address,
   };
 }
 

@@ -97,13 +97,13 @@ async function storeArrivals(
   enqueue(tx, [...noticeItems(arrivals, parties), ...(await readMarkItems(tx.sql, channels, parties)), ...items]);
   const reports = await storeReports(tx, channels, batches);
 
-  const stored = await storeEntries(tx, [...ready.values()]);
+  const { events: stored, changed } = await storeEntries(tx, [...ready.values()]);
   const eventsOf = new Map([...ready.keys()].map((arrival, index) => [arrival, stored[index] ?? []]));
   const events = [...parties].flatMap(([arrival, party]) => [
     ...signsOf(arrival, party, tx.now),
     ...(eventsOf.get(arrival) ?? []),
   ]);
-  noteInbound(tx, await turns, events);
+  noteInbound(tx, await turns, events, changed);
   await storeOptOuts(tx, { parties, events, waiting, isOptOutWord: await optOutWords });
   return [...reports, ...events];
 }
@@ -145,6 +145,9 @@ async function moveCursors(sql: Queryable, batches: Batch[]): Promise<Map<Id<"sn
 
 const laneOf = ({ app_id, sender_id, id }: ConversationIdentity) => inboundLane(app_id, sender_id, id);
 
+const concernsMessage = (inbound: Inbound): inbound is Waiting["inbound"] =>
+  ["message", "tap", "reaction", "unsend"].includes(inbound.kind);
+
 /** Parts what can be stored now from what waits for a download, its own or one before it in its conversation. */
 function sortOut(parties: Map<Arrival, Party>) {
   const busy = new Set<Id<"conv">>();
@@ -152,12 +155,7 @@ function sortOut(parties: Map<Arrival, Party>) {
   const waiting: Waiting[] = [];
   for (const [arrival, { conversation: row, waits }] of parties) {
     const { inbound, receivedAt, notice } = arrival;
-    if (
-      notice ||
-      arrival.invite ||
-      !(inbound.kind === "message" || inbound.kind === "tap" || inbound.kind === "reaction")
-    )
-      continue;
+    if (notice || arrival.invite || !concernsMessage(inbound)) continue;
     const { id, app_id, livemode, channel, sender_id, contact_id, recipient, window_until } = row;
     const entry: Waiting = {
       conversation: {

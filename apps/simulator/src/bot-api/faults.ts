@@ -16,7 +16,8 @@ interface Target {
   method?: string;
 }
 
-export type FaultEffect = { mode: "fail"; error: Error } | { mode: "hang" | "lose_answer" | "delay"; seconds?: number };
+export type FaultEffect =
+  { mode: "fail" | "fail_after"; error: Error } | { mode: "hang" | "lose_answer" | "delay"; seconds?: number };
 
 type Fault = Target & FaultEffect & { count: number; skip: number };
 
@@ -53,7 +54,8 @@ export class Faults {
   async around(call: Target, reply: FastifyReply, run: () => Promise<unknown>): Promise<unknown> {
     const fault = this.#take(call);
     if (!fault) return run();
-    if (fault.mode === "fail") throw fault.error;
+    if (fault.mode === "fail_after") await run();
+    if ("error" in fault) throw fault.error;
     if (fault.mode === "delay") {
       await this.#delay(fault.seconds ?? 0);
       return run();

@@ -7,14 +7,16 @@ export const PHONE = /^\+[1-9]\d{6,14}$/;
 export function usualPhone(typed: string): string {
   return `+${typed.replace(/[\s()+.-]/g, "")}`
     .replace(/^\+55(\d\d)([6-9]\d{7})$/, "+55$19$2")
-    .replace(/^\+521(\d{10})$/, "+52$1");
+    .replace(/^\+521(\d{10})$/, "+52$1")
+    .replace(/^\+549(\d{10})$/, "+54$1");
 }
 
-/** WhatsApp still knows Brazilian mobiles without their ninth digit, and Mexican ones with a 1. */
+/** WhatsApp still knows Brazilian mobiles without their ninth digit, Mexican ones with a 1, and Argentine ones with a 9. */
 export function waIdOf(phone: string): string {
   return phone
     .replace(/^\+55(\d\d)9([6-9]\d{7})$/, "+55$1$2")
     .replace(/^\+52(\d{10})$/, "+521$1")
+    .replace(/^\+54(\d{10})$/, "+549$1")
     .slice(1);
 }
 

@@ -1,4 +1,4 @@
-import { open } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { inspect } from "../files/inspect.ts";
 import { GraphError } from "./errors.ts";
 
@@ -46,8 +46,14 @@ export async function suits(type: MediaType, path: string, mimeType: string, isV
   if (type === "document") return true;
   if (!MEDIA[type].types.includes(mimeType)) return false;
   const found = await inspect(path);
-  if (isVoice || mimeType === "audio/ogg") return mimeType === "audio/ogg" && found.format === "opus";
+  if (isVoice || mimeType === "audio/ogg") return mimeType === "audio/ogg" && isMonoOpus(await readFile(path));
+  if (type === "video") return (await readFile(path)).includes("avcC");
   return type === "image" || type === "sticker" ? found.mime_type === mimeType : found.format !== undefined;
+}
+
+function isMonoOpus(bytes: Buffer): boolean {
+  const header = bytes.indexOf("OpusHead");
+  return header > 0 && bytes[header + 9] === 1;
 }
 
 /** The animation flag of a WebP's extended header. */

@@ -41,7 +41,11 @@ export async function upload(graph: Graph, number: BusinessNumber, form: Multipa
   if (field("messaging_product") !== "whatsapp")
     throw new GraphError(100, "The parameter messaging_product is required.");
   // The part's own type is what counts: a right `type` field does not save an application/octet-stream.
-  const mime_type = bareType(given.declaredType ?? field("type") ?? "");
+  const declared = given.declaredType ?? field("type") ?? "";
+  const mime_type = bareType(declared);
+  if (mime_type === "audio/ogg" && ![declared, field("type")].some((type) => type?.includes("codecs=opus"))) {
+    throw new GraphError(131053, "Base audio/ogg is not supported: give its type as audio/ogg; codecs=opus.");
+  }
   const path = graph.world.store.path(given.id);
   await checkUpload(path, mime_type, given.size);
   const { dimensions } = await inspect(path);

@@ -3,9 +3,9 @@ import { RequestError } from "../http/request-error.ts";
 import type { PersonAction } from "../phones/action-route.ts";
 import type { PhoneMessage } from "../phones/chat.ts";
 import { actionFields } from "../script/action-fields.ts";
-import { anyText, wholeNumber } from "../script/input.ts";
+import { anyText, messageId, wholeNumber } from "../script/input.ts";
 import type { Content } from "../world/model.ts";
-import { USER_ID } from "./addresses.ts";
+import { PHONE, USER_ID, waIdOf } from "./addresses.ts";
 import { Customers } from "./customers.ts";
 import { readFormatting } from "./formatting.ts";
 import type { Graph } from "./graph.ts";
@@ -19,6 +19,12 @@ export const personFields = {
   tap: actionFields.tap,
   unsupported: v.optional(v.literal(true, "must be true")),
   new_user_id: v.optional(v.pipe(anyText, v.regex(USER_ID, "must be a user id like US.222"))),
+  edit: v.optional(messageId),
+  unsend: v.optional(messageId),
+  form: v.optional(v.record(v.string(), v.unknown(), "must be an object")),
+  call: v.optional(v.literal(true, "must be true")),
+  new_phone: v.optional(v.pipe(anyText, v.regex(PHONE, "must be a phone like +15555550100"))),
+  product: v.optional(anyText),
   username: actionFields.username,
   hide_phone: flag,
   forwarded: flag,
@@ -39,6 +45,25 @@ export async function actAsPerson(graph: Graph, act: Action): Promise<object> {
       return renewUserId(graph, act, body.new_user_id ?? "");
     case "unsupported":
       return write(graph, act, {}, unsupported(131051));
+    case "edit":
+      return edit(graph, act);
+    case "unsend": {
+      const { id, vendor_id } = ownMessage(act, "unsend");
+      chat.update(id, { deleted: true });
+      tell(graph, act, newMessageId(), { type: "revoke", revoke: { original_message_id: vendor_id } });
+      return { unsent: id };
+    }
+    case "form": {
+      const nfm_reply = {
+        name: "flow",
+        body: "Sent",
+        response_json: JSON.stringify({ flow_token: "unused", ...body.form }),
+      };
+      const shape = { type: "interactive", interactive: { type: "nfm_reply", nfm_reply } };
+      return write(graph, act, { text: "Response sent" }, shape);
+    }
+    case "call":
+      return call(graph, act);
     case "reaction": {
       const target = act.target();
       const emoji = body.reaction || undefined;
@@ -60,7 +85,9 @@ function write(graph: Graph, act: Action, content: Content, shape: object): Phon
   const added = chat.add({ ...content, ...formatted, from: "person", vendor_id: newMessageId() });
   const quoted = chat.message(content.reply_to);
   const quote = quoted && { from: quoted.from === "bot" ? sender.phone.slice(1) : undefined, id: quoted.vendor_id };
-  tell(graph, act, added.vendor_id, { context: body.forwarded ? { forwarded: true } : quote, ...shape });
+  const product = body.product && { referred_product: { catalog_id: "1", product_retailer_id: body.product } };
+  const context = body.forwarded ? { forwarded: true } : product || quote;
+  tell(graph, act, added.vendor_id, { context, ...shape });
   return body.ago_seconds ? chat.update(added.id, { date: added.date - body.ago_seconds }) : added;
 }
 
@@ -75,11 +102,37 @@ function tell(graph: Graph, { sender, chat, body, action }: Action, id: string, 
     hidesPhone: body.hide_phone ?? known.hidesPhone,
     lastWroteMs: action === "new_user_id" ? known.lastWroteMs : Math.max(atMs, known.lastWroteMs ?? atMs),
   });
-  graph.inbound(sender).set(id, { address: chat.address, upTo: chat.messages().length });
+  graph.inbound(sender).set(id, { address: chat.address, upTo: chat.messages().at(-1)?.id ?? 0 });
   const contact = customers.contact(customer);
   const timestamp = String(Math.floor(atMs / 1000));
   const message = { from: contact.wa_id, from_user_id: contact.user_id, id, timestamp, ...shape };
   void notifyNumber(graph, sender, "messages", { contacts: [contact], messages: [message] }, body.duplicate);
+}
+
+function ownMessage({ chat, body }: Action, field: "edit" | "unsend"): PhoneMessage {
+  const message = chat.message(body[field]);
+  if (message?.from === "person") return message;
+  throw new RequestError(400, `"${field}" must be the id of a message that this person sent.`);
+}
+
+async function edit(graph: Graph, act: Action): Promise<PhoneMessage> {
+  const { id, vendor_id, file } = ownMessage(act, "edit");
+  const text = (act.body.text ?? act.body.caption)?.trim();
+  if (!text) throw new RequestError(400, '"edit" needs the new "text" or "caption".');
+  const message = await inboundShape(graph, act.sender, { text, file });
+  tell(graph, act, newMessageId(), { type: "edit", edit: { original_message_id: vendor_id, message } });
+  return act.chat.update(id, { raw: text, ...readFormatting(text), editDate: graph.world.unixTime() });
+}
+
+function call(graph: Graph, { sender, chat }: Action) {
+  const customers = new Customers(graph.world, sender);
+  const contact = customers.contact(customers.save({ ...customers.at(chat.address), lastWroteMs: graph.world.now() }));
+  const id = newMessageId().replace("wamid", "wacid");
+  const about = { id, from: contact.wa_id, from_user_id: contact.user_id, to: sender.phone.slice(1) };
+  const ringing = { event: "connect", direction: "USER_INITIATED", session: { sdp_type: "offer", sdp: "v=0" } };
+  const calls = [{ ...about, timestamp: String(graph.world.unixTime()), ...ringing }];
+  void notifyNumber(graph, sender, "calls", { contacts: [contact], calls });
+  return { call: id };
 }
 
 function read(graph: Graph, { sender, chat }: Action) {
@@ -108,19 +161,15 @@ function tap(graph: Graph, act: Action): PhoneMessage {
   return write(graph, act, { text: label, reply_to: message.id }, shape);
 }
 
-/** Meta says so twice: in a system message from the old id, and in a field of its own. */
+/** The notice comes from the old id. With `new_phone`, the person goes on in the chat of that address. */
 function renewUserId(graph: Graph, act: Action, current: string) {
   const customers = new Customers(graph.world, act.sender);
-  const previous = customers.at(act.chat.address).user_id;
-  const system = {
-    body: `User changed from ${previous} to ${current}`,
-    user_id: current,
-    type: "user_changed_user_id",
-  };
+  const { user_id: previous, ...customer } = customers.at(act.chat.address);
+  const { new_phone } = act.body;
+  const wa_id = new_phone && waIdOf(new_phone);
+  const names = { user_id: current, previous_user_id: previous, wa_id };
+  const system = { type: "user_changed_user_id", body: "The user changed their number", ...names };
   tell(graph, act, newMessageId(), { type: "system", system });
-  const contact = customers.contact(customers.save({ ...customers.at(act.chat.address), user_id: current }));
-  const update = { wa_id: contact.wa_id, user_id: { previous, current }, timestamp: String(graph.world.unixTime()) };
-  const change = { contacts: [contact], user_id_update: [update] };
-  void notifyNumber(graph, act.sender, "user_id_update", change, act.body.duplicate);
+  customers.save({ ...customer, address: new_phone ?? customer.address, user_id: current });
   return { user_id: current, previous };
 }

@@ -22,7 +22,7 @@ export function addGraph(app: FastifyInstance, world: World, faults: Faults, lim
   addPhoneChatRoutes(app, world, graph);
   addPhoneActionRoute(app, world, graph, {
     fields: personFields,
-    actions: ["tap", "unsupported", "new_user_id"],
+    actions: ["tap", "unsupported", "new_user_id", "edit", "unsend", "form", "call"],
     act: (action) => actAsPerson(graph, action),
   });
   return graph;

@@ -124,8 +124,7 @@ test("a person with no phone is reached only by their current id, in recipient",
   expect([contacts[0].wa_id, messages[0].from, messages[0].from_user_id]).toEqual([undefined, undefined, "US.111"]);
   expect((await send({ ...text("vanishes"), to: "US.111" })).http).toBe(200);
   await act({ new_user_id: "US.222" }, "US.111");
-  expect((await callback.next()).messages[0].system.type).toBe("user_changed_user_id");
-  expect((await callback.next()).user_id_update[0].user_id).toEqual({ previous: "US.111", current: "US.222" });
+  expect((await callback.next()).messages[0].system).toMatchObject({ previous_user_id: "US.111", user_id: "US.222" });
   for (const recipient of ["US.111", "US.222"]) await send({ ...text(recipient), to: undefined, recipient });
   expect((await chat("US.111")).data.map(({ text }) => text)).toEqual(["hi", "US.222"]);
 });
@@ -157,7 +156,8 @@ test("uploads are checked by type and size, and their bytes only after the answe
   expect((await upload(Buffer.alloc(101 * 1024), "image/webp")).error.code).toBe(131053);
   await send({ type: "image", image: { id: (await upload(OPUS, "image/png")).id } });
   expect((await callback.next()).statuses[0].errors[0].code).toBe(131053);
-  await send({ type: "audio", audio: { id: (await upload(OPUS, "audio/ogg")).id, voice: true } });
+  expect((await upload(OPUS, "audio/ogg")).error.code).toBe(131053);
+  await send({ type: "audio", audio: { id: (await upload(OPUS, "audio/ogg; codecs=opus")).id, voice: true } });
   const { file } = (await chat()).data[1];
   expect(file.kind).toBe("voice");
   expect(Buffer.from(await (await fetch(file.url)).arrayBuffer())).toEqual(OPUS);

@@ -8,6 +8,7 @@ import type { Line } from "./model.ts";
 import { address, flag } from "./person-fields.ts";
 
 const settings = {
+  handle: v.optional(address),
   password: v.optional(v.pipe(anyText, v.nonEmpty("must not be empty"))),
   private_api: flag,
   helper_connected: flag,
@@ -18,7 +19,7 @@ const settings = {
   replies_hang: flag,
 };
 
-const newLineFields = { ...settings, handle: v.optional(address), macos: v.optional(wholeNumber(11, 99)) };
+const newLineFields = { ...settings, macos: v.optional(wholeNumber(11, 99)) };
 
 export function addLineRoutes(app: FastifyInstance, lines: Table<Line>, macOf: (id: string) => Mac): void {
   const view = (line: Line, host: string) => ({ ...line, url: `http://${host}/relay/${line.id}` });

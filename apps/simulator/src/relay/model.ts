@@ -55,6 +55,8 @@ export interface Row {
   dateRead?: number;
   dateEdited?: number;
   isUnsent?: boolean;
+  /** It is shown without its guid. */
+  isUnreadable?: boolean;
   isAudioMessage?: boolean;
   threadOriginatorGuid?: string;
   tapback?: { target: string; type: string };

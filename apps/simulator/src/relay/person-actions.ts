@@ -70,6 +70,12 @@ function changeGroup(mac: Mac, { chat, body: { group_change = "group-name-change
   return { group_change };
 }
 
+function addUnreadable(mac: Mac, { chat, body: { unreadable_rows = 0 } }: LineAction) {
+  const row = { chat: mac.openChat(chat.address), handle: chat.address, isFromMe: false, isUnreadable: true };
+  for (let added = 0; added < unreadable_rows; added++) mac.insert(row);
+  return { unreadable_rows };
+}
+
 function ownMessage({ chat, body }: LineAction, field: "edit" | "unsend"): PhoneMessage {
   const message = chat.message(body[field]);
   if (message?.from === "person") return message;
@@ -85,6 +91,7 @@ const ACTS: Record<string, Act> = {
   deliver: settle,
   error: settle,
   group_change: changeGroup,
+  unreadable_rows: addUnreadable,
 };
 
 export async function act(mac: Mac, action: LineAction): Promise<object> {

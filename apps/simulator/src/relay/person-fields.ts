@@ -24,6 +24,7 @@ export const lineActions = {
   unsend: v.optional(messageId),
   deliver: v.optional(v.literal(true, "must be true")),
   error: v.optional(wholeNumber(1, 2 ** 31 - 1)),
+  unreadable_rows: v.optional(wholeNumber(1, 1000)),
   group_change: v.optional(v.picklist(groupChanges, `must be one of ${groupChanges.join(", ")}`)),
 };
 

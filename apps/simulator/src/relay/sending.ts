@@ -23,6 +23,9 @@ interface Send {
   selectedMessageGuid: string;
 }
 
+/** What the relay does to an email address before it gives it to AppleScript or starts a chat with it. */
+export const stripAddress = (address: string) => (address.includes("@") ? address.replace(/[^\w@.]/g, "") : address);
+
 /** Sends a text or a file the way that the call asks for, and returns its row as the relay first finds it. */
 export async function send(call: Call, asked: Send, content: Content, fields: Partial<Row> = {}): Promise<Row> {
   const { mac } = call;
@@ -33,7 +36,8 @@ export async function send(call: Call, asked: Send, content: Content, fields: Pa
     await mac.world.waiters.until(mac.lines.name, () => !mac.line.replies_hang, TRANSACTION_TIMEOUT_MS, call.hangUp());
     throw sendError("Transaction timeout");
   }
-  const chat = mac.chats.get(asked.chatGuid) ?? unknownChat(mac, asked.chatGuid, usesPrivateApi);
+  const chatGuid = usesPrivateApi ? asked.chatGuid : asked.chatGuid.replace(/(?<=;-;).+/, stripAddress);
+  const chat = mac.chats.get(chatGuid) ?? unknownChat(mac, chatGuid, usesPrivateApi);
   const threadOriginatorGuid = mac.threadRoot(asked.selectedMessageGuid);
   const row = mac.insert({
     chat,

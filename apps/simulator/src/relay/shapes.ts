@@ -30,7 +30,7 @@ export function notifiedShape(mac: Database, row: Row, joins: Joins) {
   const { tapback } = row;
   return {
     originalROWID: row.rowid,
-    guid: row.guid,
+    guid: row.isUnreadable ? null : row.guid,
     text: row.text?.replaceAll("\ufffc", "").trim() ?? (row.attachments ? "" : null),
     handle: row.handle === undefined ? null : { address: row.handle, service: row.chat.service },
     chats: joins.chats && mac.hasPassed(row.linkedAtMs) ? [chatShape(row.chat)] : [],

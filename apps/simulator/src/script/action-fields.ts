@@ -74,6 +74,8 @@ export const actionFields = {
   message: v.optional(messageId),
   entities: v.optional(v.array(v.unknown(), "must be a list")),
   caption: v.optional(anyText),
+  external_reply: v.optional(shape({})),
+  live: v.optional(v.literal(true, "must be true")),
   album: v.optional(v.pipe(v.union([v.string(), v.number()], "must be a string"), v.transform(String))),
 };
 

@@ -18,7 +18,10 @@ const faultFields = {
   user_id: v.optional(userId),
   address: v.optional(anyText),
   method: v.optional(anyText),
-  mode: v.picklist(["fail", "hang", "lose_answer", "delay"], "must be fail, hang, lose_answer or delay"),
+  mode: v.picklist(
+    ["fail", "fail_after", "hang", "lose_answer", "delay"],
+    "must be fail, fail_after, hang, lose_answer or delay",
+  ),
   skip: v.optional(wholeNumber(0, Number.MAX_SAFE_INTEGER)),
   seconds: v.optional(v.pipe(v.number(SECONDS), v.minValue(0, SECONDS), v.maxValue(3600, SECONDS))),
   count: v.optional(wholeNumber(1, Number.MAX_SAFE_INTEGER), 1),
@@ -41,13 +44,17 @@ export function addFaultRoutes(app: FastifyInstance, world: World, faults: Fault
     if (method !== undefined && !methods.some((known) => known.toLowerCase() === method.toLowerCase())) {
       throw new RequestError(400, `"method" must be one of ${methods.join(", ")}.`);
     }
-    if (mode !== "fail" && Object.keys(failure).length > 0) {
-      throw new RequestError(400, '"status", "description", "code" and "retry_after" go only with the mode "fail".');
+    const fails = mode === "fail" || mode === "fail_after";
+    if (!fails && Object.keys(failure).length > 0) {
+      throw new RequestError(
+        400,
+        '"status", "description", "code" and "retry_after" go only with the modes "fail" and "fail_after".',
+      );
     }
     if ((mode === "delay") !== (seconds !== undefined)) {
       throw new RequestError(400, '"seconds" and the mode "delay" go together.');
     }
-    const effect: FaultEffect = mode === "fail" ? { mode, error: describe(failure) } : { mode, seconds };
+    const effect: FaultEffect = fails ? { mode, error: describe(failure) } : { mode, seconds };
     faults.add({ ...target, method: method?.toLowerCase(), count, skip: skip ?? 0, ...effect });
     reply.code(201);
     return { bot: username, line, number, user_id, address, method, mode, count, skip, seconds, ...failure };

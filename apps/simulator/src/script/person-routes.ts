@@ -27,6 +27,7 @@ const GOES_WITH: Record<string, (action: string) => boolean> = {
   caption: (action) => action === "edit" || (isFile(action) && takesCaption(action)),
   entities: (action) => action === "text" || action === "edit" || isFile(action),
   album: isFile,
+  live: (action) => action === "photo",
 };
 
 /** What a person does. */
@@ -62,12 +63,21 @@ export function addPersonRoutes(app: FastifyInstance, world: World): void {
           return { update_id: bot.nextUpdateId - 1 };
         }
       }
-      const content = { ...(await newContent(world, action, body, upload)), reply_to: body.reply_to };
+      const content = {
+        ...(await newContent(world, action, body, upload)),
+        reply_to: body.reply_to,
+        ...extrasOf(body),
+      };
       reply.code(201);
       return messageView(writeToBot(world, bot, meetPerson(world, user_id, body), content), request.host);
     }),
   );
 }
+
+const extrasOf = ({ external_reply, live }: ActionBody) => ({
+  ...(external_reply && { external_reply }),
+  ...(live && { live }),
+});
 
 export function splitBody(raw: Buffer | Multipart | undefined): { json?: Buffer; upload?: Upload } {
   if (raw === undefined || Buffer.isBuffer(raw)) return { json: raw };

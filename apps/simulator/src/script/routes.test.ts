@@ -82,7 +82,7 @@ test.each([
   ["POST /bots", '{"username":"people"}', 400, 'end in "bot"'],
   ["POST /faults", "{}", 400, '"mode" is required'],
   ["POST /faults", '{"mode":"fail","method":"sendMesage"}', 400, '"method" must be one of'],
-  ["POST /faults", '{"mode":"hang","status":500}', 400, 'only with the mode "fail"'],
+  ["POST /faults", '{"mode":"hang","status":500}', 400, 'only with the modes "fail"'],
   ["POST /faults", '{"mode":"fail","status":500,"retry_after":1}', 400, "only with the status 429"],
   ["PUT /bots", undefined, 404, "no PUT route"],
 ])("%s (%#) says what is wrong", async (route, body, status, message) => {

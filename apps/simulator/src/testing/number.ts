@@ -81,6 +81,7 @@ export async function startNumber(settings = {}, options: Partial<SimulatorOptio
     upload(bytes: Buffer, type: string) {
       const form = new FormData();
       form.set("messaging_product", "whatsapp");
+      form.set("type", type);
       form.set("file", new Blob([bytes], { type }), "file");
       return graph("POST", `${number.id}/media`, form);
     },

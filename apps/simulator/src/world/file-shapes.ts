@@ -44,3 +44,9 @@ function thumbnails(id: string, width: number, height: number): PhotoSize[] {
   const identity = fileIdentity(id + THUMBNAIL_SUFFIX, THUMBNAIL.length);
   return [{ ...identity, width: Math.ceil(width * scale), height: Math.ceil(height * scale) }];
 }
+
+/** Telegram promises `photo` beside it only for old clients' sake, so it is left out. Its video cannot be downloaded. */
+export function livePhotoFields(file: ChatFile): Pick<Message, "live_photo"> {
+  const video = { ...fileIdentity(`${file.id}-video`, file.size), width: 320, height: 240, duration: 3 };
+  return { live_photo: { ...video, photo: fileFields(file).photo } };
+}

@@ -39,6 +39,10 @@ export interface Content extends Partial<FormattedText> {
   album?: string;
   /** A location, a contact or the like, under its name and in its shape in Telegram's `Message`. */
   card?: Record<string, object>;
+  /** What it answers in another chat, in Telegram's shape. */
+  external_reply?: object;
+  /** Its picture is a live photo's. */
+  live?: boolean;
   keyboard?: Button[][];
   reply_to?: number;
 }

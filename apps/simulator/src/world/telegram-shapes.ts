@@ -1,6 +1,6 @@
 import type { InlineKeyboardButton, Message, ReactionType, Chat as TelegramChat, User } from "@grammyjs/types";
 import { findMessage } from "./chats.ts";
-import { fileFields } from "./file-shapes.ts";
+import { fileFields, livePhotoFields } from "./file-shapes.ts";
 import type { Bot, Button, Chat, ChatMessage, Person, Tap } from "./model.ts";
 import type { UpdateBody } from "./updates.ts";
 
@@ -73,8 +73,11 @@ function withoutReply(bot: Bot, person: Person, message: ChatMessage): PrivateMe
     date: message.date,
     edit_date: message.editDate,
     media_group_id: message.album,
-    ...(file ? { ...fileFields(file), caption: text, caption_entities: entities } : { text, entities }),
+    ...(file
+      ? { ...(message.live ? livePhotoFields(file) : fileFields(file)), caption: text, caption_entities: entities }
+      : { text, entities }),
     ...message.card,
+    external_reply: message.external_reply as Message["external_reply"],
     reply_markup: keyboard && { inline_keyboard: keyboard.map((row) => row.map(inlineButton)) },
   };
 }

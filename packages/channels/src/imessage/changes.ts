@@ -3,7 +3,7 @@ import { MINUTE } from "@switchboard/shared/contract/limits";
 import type { ActionOutcome, Channel, Chat } from "../channel.ts";
 import { lacksPrivateApi, toActionOutcome } from "./failures.ts";
 import { hasText } from "./look-for.ts";
-import type { OpenRelay, Relay } from "./relay.ts";
+import type { Relay } from "./relay.ts";
 import { isUnsent, type Row, toRow } from "./rows.ts";
 import { react } from "./send.ts";
 
@@ -19,18 +19,18 @@ interface Change {
   isSo(row: Row): boolean;
 }
 
-export function createChanges(open: OpenRelay): Channel["changes"] {
+export function createChanges(relayOf: (chat: Chat, signal: AbortSignal) => Relay): Channel["changes"] {
   return {
     canEdit: (before, after) => before.method === "text" && after.method === "text",
 
     edit(chat, { channelMessageId: guid }, { fields: { message } }, signal) {
       const body = { editedMessage: message, backwardsCompatibilityMessage: `Edited to “${message}”` };
       const isSo = (row: Row) => hasText(row, message);
-      return change(open(chat.credentials, signal), chat, { action: "edit", guid, body, isSo });
+      return change(relayOf(chat, signal), chat, { action: "edit", guid, body, isSo });
     },
 
     async unsend(chat, { part, channelMessageId: guid }, signal) {
-      const relay = open(chat.credentials, signal);
+      const relay = relayOf(chat, signal);
       if (part.method !== "react") return change(relay, chat, { action: "unsend", guid, body: {}, isSo: isUnsent });
       const outcome = await react(relay, chat, String(part.fields.to));
       if (outcome.kind === "unknown") return { kind: "unavailable", reason: outcome.reason };

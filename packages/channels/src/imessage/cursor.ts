@@ -61,3 +61,8 @@ export async function relocate(relay: Relay, cursor: Cursor, isOtherDatabase: bo
   const kept = isOtherDatabase ? fresh.data : cursor;
   return { kind: "ok", data: { ...kept, last, floor: Math.max(cursor.floor, date + 1), turn: cursor.turn + 1 } };
 }
+
+export function skipUntil(stored: string, time: number): string {
+  const cursor: Cursor = JSON.parse(stored);
+  return JSON.stringify({ ...cursor, floor: Math.max(cursor.floor, time) });
+}

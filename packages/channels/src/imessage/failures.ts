@@ -18,7 +18,10 @@ export const needsPrivateApi = (param: string, what: string) =>
 
 /** What the codes mean is not documented, so the number is passed on. */
 export const undelivered = (code: number): Refusal =>
-  errors.channelRefused(`Messages could not deliver it (error ${code}).`).refusal;
+  errors.channelRefused(
+    `Messages could not deliver it (error ${code}).`,
+    "Check that the address is on iMessage and that the Mac is signed in, then send it anew.",
+  ).refusal;
 
 /** What a failure means for a call that reads. */
 export function toTrouble(failure: RelayFailure): Trouble {

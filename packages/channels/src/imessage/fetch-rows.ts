@@ -5,8 +5,8 @@ import type { Row } from "./rows.ts";
 
 const BATCH = 200;
 
-/** The rows from the cursor's last one on, that one included. With `more`, only the lowest of them. */
-export async function fetchNew(relay: Relay, { last }: Cursor): Promise<Rows> {
+/** The rows from the cursor's last one on, that one included. With `more`, only those below `end`. */
+export async function fetchNew(relay: Relay, { last }: Cursor): Promise<Rows & { end?: number }> {
   const from = { statement: "message.ROWID >= :first", args: { first: last.id } };
   const page = await queryRows(relay, { where: [from], limit: BATCH });
   if (page.kind !== "ok" || !page.more) return page;
@@ -15,7 +15,7 @@ export async function fetchNew(relay: Relay, { last }: Cursor): Promise<Rows> {
   const ids = page.data.map((row) => row.originalROWID).filter((id) => id > last.id);
   const end = (ids.length > 0 ? Math.min(...ids) : last.id) + BATCH;
   const range = await queryAllRows(relay, { where: [from, { statement: "message.ROWID < :end", args: { end } }] });
-  return range.kind === "ok" ? { ...range, more: true } : range;
+  return range.kind === "ok" ? { ...range, more: true, end } : range;
 }
 
 /** The older rows that have news. SQLite picks them, so that a quiet line costs the Mac next to nothing. */

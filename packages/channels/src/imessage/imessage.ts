@@ -1,25 +1,40 @@
+import { MINUTE } from "@switchboard/shared/contract/limits";
 import type { ActionOutcome, Channel, Chat } from "../channel.ts";
 import { maybeIdOf } from "../untrusted.ts";
 import { abilities, type ServerInfo, stateOf } from "./abilities.ts";
 import { addressOf, chatGuidOf, normalise, readAddress } from "./addresses.ts";
 import { createChanges } from "./changes.ts";
 import { readCredentials } from "./credentials.ts";
-import { seed } from "./cursor.ts";
-import { toActionOutcome, toTrouble } from "./failures.ts";
+import { seed, skipUntil } from "./cursor.ts";
+import { lacksPrivateApi, toActionOutcome, toTrouble } from "./failures.ts";
 import { createHooks } from "./hooks.ts";
 import { lookFor } from "./look-for.ts";
 import { planContent } from "./plan.ts";
 import { receive, reread } from "./receive.ts";
-import { createRelays } from "./relay.ts";
+import { recognize } from "./recognize.ts";
+import { createRelays, type Relay } from "./relay.ts";
 import { send } from "./send.ts";
 
 /** iMessage, through a BlueBubbles relay on a Mac. */
 export function createIMessage(): Channel {
   const { open, close } = createRelays();
 
+  /** The relay of a chat's line. A call that finds the Private API off says so at once. */
+  function relayOf(chat: Chat, abort: AbortSignal): Relay {
+    const relay = open(chat.credentials, abort);
+    return {
+      ...relay,
+      async call<T>(...request: Parameters<Relay["call"]>) {
+        const answer = await relay.call<T>(...request);
+        if (lacksPrivateApi(answer)) await chat.noteState?.({ private_api: false });
+        return answer;
+      },
+    };
+  }
+
   async function signal(chat: Chat, what: "typing" | "read", abort: AbortSignal): Promise<ActionOutcome> {
     const path = `/chat/${encodeURIComponent(chatGuidOf(chat))}/${what}`;
-    const answer = await open(chat.credentials, abort).call("POST", path, { mayWrite: chat.mayWrite });
+    const answer = await relayOf(chat, abort).call("POST", path, { mayWrite: chat.mayWrite });
     return answer.kind === "ok" ? { kind: "done" } : toActionOutcome(answer);
   }
 
@@ -49,8 +64,12 @@ export function createIMessage(): Channel {
       };
     },
 
+    recognize: (credentials, lines, abort) =>
+      recognize(open(credentials, abort), readCredentials(credentials).url, lines),
+
     checkUp: {
-      everyMs: 2000,
+      // Each time, the relay asks a time server.
+      everyMs: MINUTE,
       async ask(credentials, abort) {
         const info = await open(credentials, abort).call<ServerInfo | undefined>("GET", "/server/info");
         if (info.kind !== "ok") return toTrouble(info);
@@ -59,6 +78,7 @@ export function createIMessage(): Channel {
     },
 
     receive: (credentials, poll, abort) => receive(open(credentials, abort), poll),
+    skipUntil,
     reread: (_, update, now) => reread(update, now),
     hooks: createHooks(open),
     async download(credentials, guid, abort) {
@@ -69,9 +89,9 @@ export function createIMessage(): Channel {
     },
 
     plan: planContent,
-    send: (chat, outbound, abort) => send(open(chat.credentials, abort), chat, outbound),
+    send: (chat, outbound, abort) => send(relayOf(chat, abort), chat, outbound),
     lookFor: (chat, part, since, abort) => lookFor(open(chat.credentials, abort), chat, part, since),
-    changes: createChanges(open),
+    changes: createChanges(relayOf),
     showTyping: (chat, _latest, abort) => signal(chat, "typing", abort),
     markRead: (chat, _latest, abort) => signal(chat, "read", abort),
     close,

@@ -1,4 +1,4 @@
-import type { Attachment, Inbound, InboundMessage } from "../inbound.ts";
+import type { Attachment, Inbound, InboundMessage, Person } from "../inbound.ts";
 import { readChoice } from "../text/numbered.ts";
 import { idOf } from "../untrusted.ts";
 import { partnerOf, personAt } from "./addresses.ts";
@@ -24,8 +24,7 @@ export function isIncomplete(row: Row): boolean {
 /** What a person's row in a direct chat says. It may be nothing, as for a notice of Messages' own. */
 export function readRow(row: Row, chat: string): Inbound[] {
   if (row.itemType || isUnsent(row)) return [];
-  const person = personAt(row.handle?.address ?? partnerOf(chat), chat);
-  if (!person.recipient) throw new TypeError("A row names nobody");
+  const person = authorOf(row, chat);
   const tapback = readTapback(row);
   if (tapback) {
     const emoji = tapback.emoji ? [tapback.emoji] : [];
@@ -36,7 +35,14 @@ export function readRow(row: Row, chat: string): Inbound[] {
 
   const [text, files] = [textOf(row), filesOf(row)];
   const replyTo = row.threadOriginatorGuid ?? (row.associatedMessageGuid && targetOf(row.associatedMessageGuid));
-  const message = { kind: "message", person, channelMessageId: row.guid, replyTo: replyTo || undefined } as const;
+  const effect = row.expressiveSendStyleId;
+  const message = {
+    kind: "message",
+    person,
+    channelMessageId: row.guid,
+    replyTo: replyTo || undefined,
+    original: effect ? { type: "message", effect } : undefined,
+  } as const;
   if (files.length > 0) {
     return files.map((file, index) => ({
       ...message,
@@ -47,10 +53,22 @@ export function readRow(row: Row, chat: string): Inbound[] {
   }
   const app = row.balloonBundleId === LINK_PREVIEW ? undefined : row.balloonBundleId;
   if (!text && !app) return [];
-  const original = app ? { type: "app_message", bundle_id: app } : undefined;
-  const content = { type: "text", text: text || "[app message]" } as const;
-  return [{ ...message, content, original, choice: readChoice(text) }];
+  const original = app ? { ...message.original, type: "app_message", bundle_id: app } : message.original;
+  const said = text || `Sent something from the iMessage app ${app?.split(":").at(-1)}, which only Messages can show.`;
+  return [{ ...message, content: { type: "text", text: said }, original, choice: readChoice(text) }];
 }
+
+function authorOf(row: Row, chat: string): Person {
+  const person = personAt(row.handle?.address ?? partnerOf(chat), chat);
+  if (!person.recipient) throw new TypeError("A row names nobody");
+  return person;
+}
+
+export const readUnsend = (row: Row, chat: string): Inbound => ({
+  kind: "unsend",
+  person: authorOf(row, chat),
+  of: row.guid,
+});
 
 /** Only a row's text can be edited, and the first of its messages has that. */
 export function readEdit(row: Row, chat: string): InboundMessage[] {

@@ -8,6 +8,7 @@ import { spellOutLinks } from "../text/links.ts";
 import { numberButtons } from "../text/numbered.ts";
 import { isBlank, plainText, type RichText } from "../text/rich-text.ts";
 import { splitText } from "../text/split.ts";
+import { spellOutSpoilers } from "../text/spoilers.ts";
 import { hasPrivateApi, LIMITS } from "./abilities.ts";
 import { needsPrivateApi } from "./failures.ts";
 import { tapbackFor } from "./tapbacks.ts";
@@ -66,7 +67,7 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
 }
 
 function flatten(source: string, format: Of<"text">["format"], planning: Planning): string {
-  const rich = planning.read(source, format);
+  const rich = spellOutSpoilers(planning.read(source, format));
   if (rich.spans.length === 0) return rich.text;
   const spelled = withMarks(spellOutLinks(rich, () => false));
   // Messages makes a link of a bare address by itself.

@@ -3,7 +3,7 @@ import type { Inbound } from "../inbound.ts";
 import type { Receipt } from "../news.ts";
 import { type Cursor, highest, WATCHED } from "./cursor.ts";
 import { undelivered } from "./failures.ts";
-import { isIncomplete, readEdit, readLateFiles, readRow } from "./inbound.ts";
+import { isIncomplete, readEdit, readLateFiles, readRow, readUnsend } from "./inbound.ts";
 import { directChatOf, isUnsent, type Row } from "./rows.ts";
 
 /** How long a row without its attachments holds up its chat, and how long it or a missing row is asked for. */
@@ -102,8 +102,9 @@ export class Reading {
     if (row.attachments?.length && this.#recent.delete(row.originalROWID))
       this.inbound.push(...readLateFiles(row, chat));
     const editedAt = row.dateEdited ?? 0;
-    if (isUnsent(row)) this.#editable.delete(row.originalROWID);
-    else if (editedAt > (this.#editable.get(row.originalROWID) ?? Infinity)) {
+    if (isUnsent(row)) {
+      if (this.#editable.delete(row.originalROWID)) this.inbound.push(readUnsend(row, chat));
+    } else if (editedAt > (this.#editable.get(row.originalROWID) ?? Infinity)) {
       this.#editable.set(row.originalROWID, editedAt);
       this.inbound.push(...readEdit(row, chat));
     }

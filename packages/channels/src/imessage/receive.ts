@@ -5,7 +5,7 @@ import { fetchChanged, fetchNew } from "./fetch-rows.ts";
 import { readTyping } from "./hooks.ts";
 import { Reading } from "./reading.ts";
 import type { Answer, Relay } from "./relay.ts";
-import { toRow } from "./rows.ts";
+import { highestIdOf, toRow } from "./rows.ts";
 
 const REST_MS = 1000;
 
@@ -28,12 +28,16 @@ export async function receive(relay: Relay, poll: Poll): Promise<Received | Trou
   const { receipts, ignored } = reading;
   const unread = [...fresh.unreadable, ...reading.unreadable].map((row) => JSON.stringify(row));
   const typing = readTyping(poll.pushed);
+  const next = { ...reading.cursor, turn: cursor.turn + Math.sign(typing.length) };
+  // Rows that cannot be read are set aside, and a whole page of them must not hide those behind it.
+  const passed = added.length === 0 && fresh.end ? fresh.end - 1 : highestIdOf(fresh.unreadable);
+  if (passed > next.last.id) next.last = { id: passed, date: next.last.date };
   return {
     kind: "received",
     inbound: [...typing, ...reading.inbound],
     receipts,
-    cursor: JSON.stringify({ ...reading.cursor, turn: cursor.turn + Math.sign(typing.length) }),
-    restMs: more && added.length > 0 ? 0 : REST_MS,
+    cursor: JSON.stringify(next),
+    restMs: more && next.last.id > last.id ? 0 : REST_MS,
     ignored,
     unreadable: unread.length,
     ...(unread.length > 0 && { unread }),

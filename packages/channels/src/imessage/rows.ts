@@ -24,6 +24,7 @@ export interface Row {
   associatedMessageGuid?: string | null;
   associatedMessageType?: string | null;
   balloonBundleId?: string | null;
+  expressiveSendStyleId?: string | null;
   isAudioMessage?: boolean;
 }
 
@@ -66,6 +67,7 @@ export function toRow(given: unknown): Row | undefined {
     associatedMessageType:
       textOf(row.associatedMessageType) ?? (amountOf(row.associatedMessageType) || undefined)?.toString(),
     balloonBundleId: textOf(row.balloonBundleId),
+    expressiveSendStyleId: textOf(row.expressiveSendStyleId),
     isAudioMessage: Boolean(row.isAudioMessage),
   };
 }
@@ -88,3 +90,10 @@ export const errorOf = (row: Row | null | undefined) => (typeof row?.error === "
 export const isUnsent = (row: Row) => Boolean(row.dateRetracted || (row.dateEdited && row.partCount === 0));
 
 export const directChatOf = (row: Row) => row.chats?.find(({ guid }) => guid.includes(";-;"))?.guid;
+
+/** The highest row id among rows that could not be read, or 0. */
+export const highestIdOf = (rows: unknown[]) =>
+  rows.reduce<number>((highest, row) => {
+    const id = (row as Row | null)?.originalROWID ?? 0;
+    return Number.isSafeInteger(id) ? Math.max(highest, id) : highest;
+  }, 0);

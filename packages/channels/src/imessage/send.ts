@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { errors } from "@switchboard/shared/contract/errors";
 import type { Chat, Outbound, SendOutcome } from "../channel.ts";
 import { hasPrivateApi, type ServerInfo, stateOf } from "./abilities.ts";
-import { chatGuidOf } from "./addresses.ts";
+import { chatGuidOf, partnerOf } from "./addresses.ts";
 import { lacksPrivateApi, toSendOutcome, toTrouble } from "./failures.ts";
 import { selected } from "./ids.ts";
 import { OURS, queryRows } from "./query.ts";
@@ -21,11 +22,27 @@ export async function send(relay: Relay, chat: Chat, outbound: Outbound): Promis
   const check = await relay.call<ServerInfo | undefined>("GET", file ? "/server/info" : "/ping");
   if (check.kind !== "ok") return toTrouble(check);
   if (method === "react") return react(relay, chat, String(fields.to), fields.reaction as string | undefined);
-  if (file) return sendFile(relay, chat, outbound, hasPrivateApi(stateOf(check.data ?? {})));
 
-  const full = hasPrivateApi(chat.state);
+  const full = hasPrivateApi(file ? stateOf(check.data ?? {}) : chat.state);
+  // Only the Private API, given a chat that exists, leaves every address as it is.
+  const needsFull = !survivesRelay(partnerOf(chatGuidOf(chat)));
+  if (needsFull && !(full && chat.thread)) return misaddressed(chat);
+  if (file) return sendFile(relay, chat, outbound, full);
+
   const answer = await sendText(relay, chat, outbound, full);
-  return toSendOutcome(full && lacksPrivateApi(answer) ? await sendText(relay, chat, outbound, false) : answer);
+  if (!full || !lacksPrivateApi(answer)) return toSendOutcome(answer);
+  return needsFull ? misaddressed(chat) : toSendOutcome(await sendText(relay, chat, outbound, false));
+}
+
+/** To start a chat, and in any send by AppleScript, the relay strips `-`, `+`, `'` and the like from an email address. */
+const survivesRelay = (address: string) => !address.includes("@") || /^[\w.@]+$/.test(address);
+
+function misaddressed({ thread }: Chat): SendOutcome {
+  const reason = "the relay would drop characters from their email address, and write to someone else.";
+  const hint = thread
+    ? "Have the operator turn on the relay's Private API, or write to their phone number."
+    : "Write to their phone number, or have them write first to a line with the Private API.";
+  return { kind: "refused", refusal: errors.contactUnreachable(reason, hint).refusal };
 }
 
 const wayOf = (full: boolean) => ({ method: full ? "private-api" : "apple-script", tempGuid: randomUUID() });

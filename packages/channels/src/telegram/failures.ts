@@ -34,6 +34,9 @@ export function toSendOutcome(failure: BotApiFailure): SendOutcome {
 
 function refusalFor(status: number, description: string) {
   if (status === 403 && description.includes("blocked")) return errors.contactBlocked();
+  if (description.includes("user is deactivated")) {
+    return errors.contactUnreachable(description, "The person has deleted their account, so send them nothing more.");
+  }
   if (status === 403 || description.includes("chat not found")) return errors.contactUnreachable(description);
   if (description.includes("can't be deleted")) return errors.tooOldTo("unsend");
   if (status === 413 || CONTENT_FAULT.test(description)) {

@@ -36,7 +36,7 @@ test.each([
 });
 
 test("a photo with no file still arrives, with its caption", () => {
-  expect(read({ photo: [], caption: "My cat" }).content.text).toBe("[photo]\nMy cat");
+  expect(read({ photo: [], caption: "My cat" }).content.text).toBe("Photo (the channel gave no details)\nMy cat");
 });
 
 test("texts and names are made storable", () => {

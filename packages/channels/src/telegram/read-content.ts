@@ -1,7 +1,8 @@
 import type { Message, MessageEntity } from "@grammyjs/types";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { Attachment, InboundMessage } from "../inbound.ts";
-import { amountOf, idOf, maybeIdOf, pruned, textOf } from "../untrusted.ts";
+import { describeKind } from "../text/describe.ts";
+import { amountOf, idOf, maybeIdOf, othersOf, pruned, textOf } from "../untrusted.ts";
 import { LIMITS } from "./limits.ts";
 import { flattenBlocks } from "./read-rich-message.ts";
 
@@ -10,6 +11,14 @@ type Read = Pick<InboundMessage, "content" | "original">;
 /** Fields that say something about a message rather than being its content. */
 const ENVELOPE =
   /^(message_|direct_messages_|sender_|forward_|reply_|business_|is_|has_|link_preview|effect_id|edit_date|external_reply|quote|via_bot|media_group_id|author_signature|paid_star_count|show_caption|caption|entities$|from$|date$|chat$)/;
+
+/** Fields that a message of ours has a place for, or that `readContext` gives in a form of its own. */
+const MODELLED = [
+  ..."message_id from chat date edit_date reply_to_message media_group_id text entities caption caption_entities".split(
+    " ",
+  ),
+  ..."photo animation video video_note voice audio sticker document quote".split(" "),
+];
 
 /** A message as text or a file. Whatever is neither becomes readable text, with its structure in `original`. */
 export function readContent(message: Message): Read {
@@ -27,26 +36,29 @@ export function readContent(message: Message): Read {
   const type = message.venue ? "venue" : (Object.keys(message).find((key) => !ENVELOPE.test(key)) ?? "unknown");
   const details = withoutMessages(message[type as keyof Message]);
   const structure = details && typeof details === "object" && !Array.isArray(details) ? details : { value: details };
-  const text = [describe(message) || `[${type.replaceAll("_", " ")}]`, caption].filter(Boolean).join("\n");
-  return pruned({ content: { type: "text", text }, original: { ...readContext(message), ...structure, type } });
+  const text = [describe(message) || describeKind(type, details), caption].filter(Boolean).join("\n");
+  const context = readContext(message, message.venue ? [type, "location"] : [type]);
+  return pruned({ content: { type: "text", text }, original: { ...context, ...structure, type } });
 }
 
-/** What changes a message's meaning and has no place in its content. Most messages have none of it. */
-function readContext(message: Message): Read["original"] {
-  const { forward_origin, quote, sticker } = message;
+/** Whatever has no place in a message's content. Most messages have none of it. */
+function readContext(message: Message, read: string[] = []): Read["original"] {
+  const { forward_origin, external_reply, quote, sticker } = message;
   const entities = message.entities ?? message.caption_entities;
-  const struck = entities?.some(({ type }) => type === "strikethrough");
-  if (!forward_origin && !quote && !sticker && !struck) return undefined;
-  const type = forward_origin ? "forward" : quote ? "quote" : sticker ? "sticker" : "formatted_text";
-  const formatting = struck ? { text: message.text ?? message.caption, entities } : {};
-  return pruned({ type, forward_origin, quote: quote?.text, emoji: sticker?.emoji, ...formatting });
+  const isMarked = entities?.some(({ type }) => type === "strikethrough" || type === "spoiler");
+  const others = withoutMessages(othersOf(message, [...MODELLED, ...read])) as object | undefined;
+  const kinds = { forward: forward_origin, quote, external_reply, sticker, formatted_text: isMarked, message: others };
+  const [type] = Object.entries(kinds).find(([, given]) => given) ?? [];
+  if (!type) return undefined;
+  const formatting = isMarked ? { text: message.text ?? message.caption, entities } : {};
+  return pruned({ ...others, type, quote: quote?.text, emoji: sticker?.emoji, ...formatting });
 }
 
 /** A pin and its like embed a whole earlier message, which on a shared bot may be another app's. */
 function withoutMessages(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutMessages);
   if (value === null || typeof value !== "object") return value;
-  if ("message_id" in value && "chat" in value) return { message_id: value.message_id };
+  if ("message_id" in value && "date" in value && !("type" in value)) return { message_id: value.message_id };
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutMessages(item)]));
 }
 
@@ -73,12 +85,14 @@ interface TelegramFile {
 }
 
 function readAttachment(message: Message): Attachment | undefined {
-  const bySize = message.photo?.toSorted((a, b) => b.width * b.height - a.width * a.height);
+  const bySize = (message.photo ?? message.live_photo?.photo)?.toSorted(
+    (a, b) => b.width * b.height - a.width * a.height,
+  );
   const photo = bySize?.find(({ file_size = 0 }) => file_size <= LIMITS.inbound_file_bytes) ?? bySize?.[0];
   // An animation also sets `document`, so it comes first.
   const candidates: [Attachment["as"], TelegramFile | undefined][] = [
     ["image", photo],
-    ["video", message.animation ?? message.video ?? message.video_note],
+    ["video", message.animation ?? message.video ?? message.video_note ?? message.live_photo],
     ["voice", message.voice],
     ["audio", message.audio],
     ["sticker", message.sticker],

@@ -6,7 +6,7 @@ const ENTITY_HEADER_BYTES = 12;
 /** Fifty messages' worth. More would only multiply the messages, and the time to render them. */
 const MAX_STYLES_PER_TEXT = 5_000;
 /** What a reader would miss most comes first. */
-const BY_IMPORTANCE: Span["type"][] = ["link", "pre", "strikethrough", "quote", "code", "bold", "italic"];
+const BY_IMPORTANCE: Span["type"][] = ["spoiler", "link", "pre", "strikethrough", "quote", "code", "bold", "italic"];
 
 /** Telegram silently drops entities past the count, and refuses the message past the size. */
 export const ENTITY_LIMITS = {
@@ -39,10 +39,13 @@ export function dropSurplusSpans({ text, spans }: RichText): RichText {
   return { text, spans: spans.filter((span) => kept.has(span)) };
 }
 
-/** Drops the styles past any that a real text has. Links stay. */
+/** Drops the styles past any that a real text has. Links and spoilers stay. */
 export function capStyles({ text, spans }: RichText): RichText {
   let styles = 0;
-  return { text, spans: spans.filter(({ type }) => type === "link" || ++styles <= MAX_STYLES_PER_TEXT) };
+  return {
+    text,
+    spans: spans.filter(({ type }) => type === "link" || type === "spoiler" || ++styles <= MAX_STYLES_PER_TEXT),
+  };
 }
 
 function createAdmission(): (span: Span) => boolean {

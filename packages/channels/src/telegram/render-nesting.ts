@@ -11,9 +11,10 @@ export function nest({ text, spans }: RichText): RichText {
   if (spans.length < 2) return { text, spans };
   const layer = (...types: Span["type"][]) => spans.filter((span) => types.includes(span.type));
   const links = layer("link");
-  const code = without(layer("code", "pre"), links);
+  // Code would show through a spoiler.
+  const code = without(without(layer("code", "pre"), links), layer("spoiler"));
   const layers = [layer("quote"), links];
-  for (const type of ["bold", "italic", "strikethrough"] as const) {
+  for (const type of ["spoiler", "bold", "italic", "strikethrough"] as const) {
     layers.push(layers.reduce(cutWhereCrossing, without(mergeTouching(layer(type)), code)));
   }
   return { text, spans: ([] as Span[]).concat(...layers, code).sort((a, b) => a.start - b.start || b.end - a.end) };

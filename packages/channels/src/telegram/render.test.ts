@@ -13,7 +13,7 @@ describe("formatting", () => {
     ["* milk\n* eggs\n\nDear <guest>", "• milk\n• eggs\n\nDear <guest>", undefined],
     ["[notes](docs/plan.md)", "notes (docs/plan.md)", undefined],
     ["<a@b.co> [app.ts](app.ts)", "a@b.co app.ts", undefined],
-    ["> [`a`](b)", "a (b)", [entity("blockquote", 0, 5), entity("code", 0, 1)]],
+    ["> [`a`](#)", "a (#)", [entity("blockquote", 0, 5), entity("code", 0, 1)]],
     ["[`a`](https://b.co/é)", "a", [entity("text_link", 0, 1, { url: "https://b.co/%C3%A9" })]],
     ["**a `b` c**", "a b c", [entity("bold", 0, 2), entity("code", 2, 1), entity("bold", 3, 2)]],
     ["\u202aa\u202c **b**", "a b", [entity("bold", 2, 1)]],

@@ -13,5 +13,7 @@ export function closeMarkdown(source: string): string {
   // The parser closes an open fence by itself.
   if (line.length > MAX_LINE || /^\s*(```|~~~)/.test(line) || isWithinCodeBlock(source, start)) return source;
   const worded = line.replace(/\s[*_~`]{1,3}$/, "");
-  return before + remend(worded, { linkMode: "text-only", katex: false, htmlTags: false });
+  const closed = remend(worded, { linkMode: "text-only", katex: false, htmlTags: false });
+  // A draft must not give away what the message will hide.
+  return before + closed.replace(/((?:^|\s)\|\|[^|\s](?:[^|]*[^|\s])?)\s*\|?$/, "$1||");
 }

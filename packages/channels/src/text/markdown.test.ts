@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { AS_WRITTEN } from "../../../../test/support/as-written.ts";
 import { parseMarkdown } from "./markdown.ts";
 
 const textOf = (source: string) => parseMarkdown(source).text;
@@ -32,6 +33,16 @@ describe("text that only looks like markup", () => {
     ">",
     "```",
     "[]()",
+    ...AS_WRITTEN,
+    "$$\na \\\\\n=\n- c\n\n# d\n$$",
+    "So:\n\\[\nx_1 *\n+ y\n\\]\nholds",
+    "\\begin{align*}\na &= b \\\\\n- c\n\\end{align*}",
+    "a + b\n=\nc",
+    "curl -s \\\nexample.com",
+    ">= 18\n\n>_<\n\n>>> print(1)",
+    "* * * * * backup.sh",
+    "# of guests: 4",
+    "+ fast\n- costly",
   ])("keeps %j as written", (source) => {
     expect(parseMarkdown(source)).toEqual({ text: source, spans: [] });
   });
@@ -45,6 +56,23 @@ describe("styles and links", () => {
       ["bold:a", "bold:b", "italic:c", "italic:d", "strikethrough:e", "code:f"],
     ],
     ["这是**「重点」**内容，**注意：**请看", "这是「重点」内容，注意：请看", ["bold:「重点」", "bold:注意："]],
+    ["It was ||the **cook**||, ||42||.", "It was the cook, 42.", ["spoiler:the cook", "bold:cook", "spoiler:42"]],
+    ["\\*not\\* snake\\_case \\[Your name\\] \\$5 \\#1", "*not* snake_case [Your name] $5 #1", []],
+    ["1\\. a\n\\- b", "1. a\n- b", []],
+    [
+      "**$5** or **$10**, **5$** or *$HOME*",
+      "$5 or $10, 5$ or $HOME",
+      ["bold:$5", "bold:$10", "bold:5$", "italic:$HOME"],
+    ],
+    ["`$a` **b** `c$`", "$a b c$", ["code:$a", "bold:b", "code:c$"]],
+    ["**/start** or **.env**", "/start or .env", ["bold:/start", "bold:.env"]],
+    [
+      "un**believ**able, (*see*) a/**b** __two words__",
+      "unbelievable, (see) a/b two words",
+      ["bold:believ", "italic:see", "bold:b", "bold:two words"],
+    ],
+    ["**路径**是C:\\a\\_b", "路径是C:\\a\\_b", ["bold:路径"]],
+    ["Title\n===\ntext", "Title\ntext", ["bold:Title"]],
     ["**Note:**text", "Note:text", ["bold:Note:"]],
     ["**שלום** *мир*", "שלום мир", ["bold:שלום", "italic:мир"]],
     ["# A **b**\ntext", "A b\ntext", ["bold:A b"]],
@@ -93,6 +121,11 @@ describe("tables", () => {
 
   it("does not align characters of uneven width", () => {
     expect(textOf("名前|OK\n-|-\n茶|✅")).toBe("名前 | OK\n茶 | ✅");
+  });
+
+  it("keeps the bars of a formula, and a spoiler hidden", () => {
+    expect(textOf("| f | at 0 |\n|-|-|\n| $|x|$ | 0 |")).toContain("$|x|$  0");
+    expect(spansOf("| a |\n|-|\n| \\|\\|yes\\|\\| |")).toContain("spoiler:yes");
   });
 
   it("keeps surplus cells, pipes within cells and the sentence below", () => {

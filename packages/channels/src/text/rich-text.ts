@@ -1,5 +1,5 @@
 export type Style =
-  | { type: "bold" | "italic" | "strikethrough" | "code" | "quote" }
+  | { type: "bold" | "italic" | "strikethrough" | "spoiler" | "code" | "quote" }
   | { type: "pre"; language?: string }
   /** The target as it was written, which may be nothing that a channel can open. */
   | { type: "link"; url: string };

@@ -6,7 +6,9 @@ import type { Fault, GraphFailure } from "./graph-api.ts";
 // The code decides, not the HTTP status: Meta reports throttling as a 400.
 
 /** Rate limits and maintenance. The call did nothing. */
-const PASSING = new Set([2, 4, 80007, 80008, 130429, 131000, 131016, 131056, 131057, 133004]);
+const PASSING = new Set([4, 80007, 80008, 130429, 131016, 131056, 131057, 133004]);
+/** Faults of Meta's own, of which it does not say that the call did nothing. */
+const IN_DOUBT = new Set([1, 2, 131000]);
 const SPAM_LIMIT = 131048;
 
 const FLAGS = new Map([
@@ -55,6 +57,15 @@ export function flagOf({ code = -1 }: Fault): string | undefined {
 
 export const throttleOf = ({ code }: Fault) => (code === SPAM_LIMIT ? "spam_limit" : undefined);
 
+/** For a refusal that is not about what the message says. */
+function hintFor(code: number): string | undefined {
+  if (PASSING.has(code) || IN_DOUBT.has(code)) return "Nothing is wrong with the message. Send it again later.";
+  if (code === SPAM_LIMIT) return "Meta limits this number, since people blocked or reported it. Send less, and later.";
+  const flag = flagOf({ code, description: "" });
+  if (flag === "billing_problem") return "Mend the payment method in Meta's console, then connect the number again.";
+  return flag && "Mend what this names in Meta's console, then connect the number again.";
+}
+
 export function refusalOf({ code = -1, description }: Fault): Refusal {
   if (code === 131047) return errors.windowClosed().refusal;
   const advice = UNREACHABLE.get(code);
@@ -62,7 +73,7 @@ export function refusalOf({ code = -1, description }: Fault): Refusal {
   const state = TEMPLATE_STATES.get(code);
   if (state) return errors.templateNotApproved(state).refusal;
   const param = CONTENT_FAULTS.get(code);
-  if (!param) return errors.channelRefused(description).refusal;
+  if (!param) return errors.channelRefused(description, hintFor(code)).refusal;
   return errors.unsupportedContent(param, `WhatsApp refused this content: ${description}`, "Send it in another form.")
     .refusal;
 }
@@ -79,7 +90,8 @@ export function toTrouble(failure: GraphFailure): Trouble {
 export function toActionOutcome(failure: GraphFailure): Exclude<ActionOutcome, { kind: "done" }> {
   if (failure.kind === "lost") return toTrouble(failure);
   const { status, code = -1 } = failure;
-  if (PASSING.has(code) || flagOf(failure) || status >= 500 || [401, 429].includes(status)) return toTrouble(failure);
+  if (PASSING.has(code) || IN_DOUBT.has(code) || flagOf(failure) || status >= 500 || [401, 429].includes(status))
+    return toTrouble(failure);
   return { kind: "refused", refusal: refusalOf(failure), throttle: throttleOf(failure) };
 }
 
@@ -89,7 +101,10 @@ const namesItsCause = (fault: Fault) => !!fault.code && (PASSING.has(fault.code)
 /** For a send, which is not. */
 export function toSendOutcome(failure: GraphFailure): SendOutcome {
   if (failure.kind === "lost" && failure.written) return { kind: "unknown", reason: failure.reason };
-  if (failure.kind === "error" && failure.status >= 500 && !namesItsCause(failure)) {
+  if (
+    failure.kind === "error" &&
+    (IN_DOUBT.has(failure.code ?? -1) || (failure.status >= 500 && !namesItsCause(failure)))
+  ) {
     return { kind: "unknown", reason: failure.description };
   }
   return toActionOutcome(failure);

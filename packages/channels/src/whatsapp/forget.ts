@@ -2,14 +2,14 @@ import { listOf } from "../untrusted.ts";
 import { phoneOf } from "./people.ts";
 
 /** The lists of a change that are about people, and the fields by which their items say whom. */
-const LISTS = ["contacts", "messages", "statuses", "user_id_update", "user_preferences"];
-const NAMING = ["wa_id", "user_id", "from", "from_user_id", "recipient_id", "recipient_user_id"];
+const LISTS = ["contacts", "messages", "statuses", "calls", "message_echoes", "user_preferences"];
+const NAMING = ["wa_id", "user_id", "from", "from_user_id", "to", "to_user_id", "recipient_id", "recipient_user_id"];
 
 type Item = Record<string, unknown> | null;
 
 function namesIn(item: Item): unknown[] {
-  const renewed = item?.user_id as { previous?: unknown; current?: unknown } | null | undefined;
-  return [...NAMING.map((field) => item?.[field]), renewed?.previous, renewed?.current];
+  const notice = item?.system as Item | undefined;
+  return [...NAMING.flatMap((field) => [item?.[field], notice?.[field]]), notice?.previous_user_id];
 }
 
 /** One change can hold several people's messages, and the others' must stay. */

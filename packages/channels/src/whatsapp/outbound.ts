@@ -30,7 +30,9 @@ export function createOutbound(api: GraphApi): Pick<Channel, "send" | "showTypin
 
   /** The person sees nothing of an upload, so one whose answer was lost can be repeated. */
   async function store(chat: Chat, upload: Upload, signal: AbortSignal): Promise<string | SendOutcome> {
-    const answer = await post<{ id?: string }>(chat, { type: upload.mime_type }, signal, upload);
+    // Meta takes Ogg only when its type names the codec.
+    const type = upload.mime_type === "audio/ogg" ? "audio/ogg; codecs=opus" : upload.mime_type;
+    const answer = await post<{ id?: string }>(chat, { type }, signal, { ...upload, mime_type: type });
     if (answer.kind !== "ok") return toActionOutcome(answer);
     return maybeIdOf(answer.result.id) ?? toActionOutcome(FOREIGN_ANSWER);
   }

@@ -10,6 +10,19 @@ export function phoneOf(written: unknown): string | undefined {
   return digits ? `+${digits}` : undefined;
 }
 
+/** WhatsApp still knows older Brazilian mobiles without their ninth digit, and Mexican ones with a 1. */
+const RESPELLINGS: [RegExp, string][] = [
+  [/^(\+55\d\d)9([6-9]\d{7})$/, "$1$2"],
+  [/^(\+55\d\d)([6-9]\d{7})$/, "$19$2"],
+  [/^\+521(\d{10})$/, "+52$1"],
+  [/^\+52(\d{10})$/, "+521$1"],
+];
+
+function spellingsOf(phone: string): string[] | undefined {
+  const rule = RESPELLINGS.find(([pattern]) => pattern.test(phone));
+  return rule && [phone.replace(...rule)];
+}
+
 interface Known {
   userId?: string;
   phone?: string;
@@ -23,7 +36,9 @@ export function personOf({ userId, phone, name, username }: Known): Person {
   if (typeof recipient !== "string") throw new TypeError("A person has neither user id nor phone");
   return {
     recipient,
+    hasAliases: true,
     alias: phone,
+    spellings: phone ? spellingsOf(phone) : undefined,
     thread: phone,
     displayName: textOf(name),
     address: { user_id: userId || undefined, phone, username: textOf(username) },

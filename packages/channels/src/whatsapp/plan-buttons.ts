@@ -4,7 +4,7 @@ import type { Planning } from "../planning.ts";
 import { numberButtons } from "../text/numbered.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { LIMITS } from "./limits.ts";
-import { planText, textPart, visiblePieces } from "./plan-text.ts";
+import { planText, readText, textPart, visiblePieces } from "./plan-text.ts";
 import { markUp, splitToFit } from "./render.ts";
 
 /** An interactive message without its text. */
@@ -13,7 +13,7 @@ type Controls = Pick<Part, "buttons"> & { type: string; action: object };
 const LIST_OPENER = "Choose";
 
 export function planButtons(content: Extract<SentContent, { type: "buttons" }>, planning: Planning): Part[] {
-  const rich = planning.read(content.text, content.format);
+  const rich = readText(content.text, content.format, planning);
   const links = content.buttons.filter(({ url }) => url);
   const replies = content.buttons.filter(({ id }) => id);
   const controls = replies.length > 0 ? replyControls(replies, planning.materials.id) : linkControl(links);

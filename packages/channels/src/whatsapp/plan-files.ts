@@ -4,7 +4,7 @@ import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
 import type { Planning } from "../planning.ts";
 import { LIMITS } from "./limits.ts";
-import { planText } from "./plan-text.ts";
+import { planText, readText } from "./plan-text.ts";
 import { markUp, splitToFit } from "./render.ts";
 
 const DOCUMENT =
@@ -17,13 +17,14 @@ const RULES: Record<Exclude<MediaKind, "document">, { takes(file: FileFacts): bo
     problem: "A WhatsApp picture must be JPEG or PNG, of up to 5 MB",
   },
   video: {
-    takes: (file) => ["video/mp4", "video/3gpp"].includes(file.mime_type) && file.size_bytes <= LIMITS.video_bytes,
-    problem: "A WhatsApp video must be MPEG-4 or 3GP, of up to 16 MB",
+    takes: (file) =>
+      ["video/mp4", "video/3gpp"].includes(file.mime_type) && isH264(file) && file.size_bytes <= LIMITS.video_bytes,
+    problem: "A WhatsApp video must be H.264 with AAC sound or none, in MPEG-4 or 3GP, of up to 16 MB",
   },
   audio: {
     takes: (file) =>
       (/^audio\/(aac|amr|mpeg|mp4)$/.test(file.mime_type) || isOggOpus(file)) && file.size_bytes <= LIMITS.audio_bytes,
-    problem: "WhatsApp audio must be AAC, AMR, MP3, M4A or Ogg Opus, of up to 16 MB",
+    problem: "WhatsApp audio must be AAC, AMR, MP3, M4A or mono Ogg Opus, of up to 16 MB",
   },
   sticker: {
     takes: ({ mime_type, size_bytes, width, height }) =>
@@ -34,13 +35,15 @@ const RULES: Record<Exclude<MediaKind, "document">, { takes(file: FileFacts): bo
   },
 };
 
-const isOggOpus = ({ mime_type, codec }: FileFacts) => mime_type.startsWith("audio/ogg") && codec === "opus";
+// Meta accepts any other, and fails it afterwards. What was not read from a file gets the benefit of the doubt.
+const isOggOpus = ({ codec, audio_channels }: FileFacts) => codec === "opus" && (audio_channels ?? 1) === 1;
+const isH264 = ({ codec }: FileFacts) => codec?.split(",").every((it) => /^(avc[13]|mp4a)$/.test(it)) ?? true;
 
 export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: Planning): Part[] {
   const file = planning.materials.file(content.file_id);
   const part = planFile(file, content.kind ?? kindOf(file), planning);
 
-  const caption = planning.read(content.caption ?? "", content.caption ? content.format : "plain");
+  const caption = readText(content.caption ?? "", content.caption ? content.format : "plain", planning);
   const [piece, ...more] = splitToFit(caption, LIMITS.caption_characters);
   if (!piece) return [part];
   const takesCaption = part.method !== "audio" && part.method !== "sticker";
@@ -57,7 +60,7 @@ export function planVoice(content: Extract<SentContent, { type: "voice" }>, plan
   const file = planning.materials.file(content.file_id);
   if (!RULES.audio.takes(file)) return planFile(file, "audio", planning);
   if (isOggOpus(file)) return { ...upload(file, "audio"), fields: { voice: true } };
-  planning.convert("content.file_id", "A WhatsApp voice note must be Ogg Opus", "sent as an audio file", "audio");
+  planning.convert("content.file_id", "A WhatsApp voice note must be mono Ogg Opus", "sent as an audio file", "audio");
   return upload(file, "audio");
 }
 

@@ -3,7 +3,13 @@ import type { Part } from "@switchboard/shared/contract/plan";
 import type { Planning } from "../planning.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { LIMITS } from "./limits.ts";
-import { markUp, splitToFit } from "./render.ts";
+import { markUp, shieldMarks, splitToFit } from "./render.ts";
+
+/** Plain text goes as it is, since its writer may mean WhatsApp's own marks. */
+export function readText(text: string, format: "plain" | "markdown" | undefined, planning: Planning): RichText {
+  const rich = planning.read(text, format);
+  return format === "markdown" ? shieldMarks(rich) : rich;
+}
 
 export function planText(rich: RichText, param: string, planning: Planning): Part[] {
   const pieces = visiblePieces(rich, param);

@@ -6,7 +6,7 @@ import { plainText } from "../text/rich-text.ts";
 import { planButtons } from "./plan-buttons.ts";
 import { planMedia, planVoice } from "./plan-files.ts";
 import { planTemplate } from "./plan-template.ts";
-import { planText } from "./plan-text.ts";
+import { planText, readText } from "./plan-text.ts";
 
 const ONE_EMOJI =
   /^(?:\p{RI}{2}|[\d#*]\uFE0F?\u20E3|\p{ExtPict}(?:\uFE0F|\p{EMod}|[\u{E0020}-\u{E007F}]|\u200D\p{ExtPict})*)$/u;
@@ -19,7 +19,7 @@ export function planContent(content: SentContent, materials: Materials, auto: bo
 function partsOf(content: SentContent, planning: Planning): Part[] {
   switch (content.type) {
     case "text":
-      return planText(planning.read(content.text, content.format), "content.text", planning);
+      return planText(readText(content.text, content.format, planning), "content.text", planning);
     case "media":
       return planMedia(content, planning);
     case "voice":

@@ -45,7 +45,10 @@ export function readNews({ field, value }: Change): News | undefined {
       return { kind: "check_up" };
     case "account_update": {
       const state = [value.ban_info?.waba_ban_state].flat().at(-1);
-      if (state === "DISABLE") return { kind: "flag", reason: "account_disabled" };
+      if (state === "DISABLE" || value.event === "ACCOUNT_DELETED") return { kind: "flag", reason: "account_disabled" };
+      if (listOf(value.restriction_info).some((it) => it?.restriction_type === "RESTRICTED_BIZ_INITIATED_MESSAGING")) {
+        return { kind: "throttle", reason: "account_restricted" };
+      }
       return state === "SCHEDULE_FOR_DISABLE" ? { kind: "throttle", reason: "account_at_risk" } : { kind: "check_up" };
     }
     default:

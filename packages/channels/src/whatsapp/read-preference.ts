@@ -1,6 +1,7 @@
 import type { Inbound } from "../inbound.ts";
 import { textOf } from "../untrusted.ts";
 import { personOf, phoneOf } from "./people.ts";
+import { timeOf } from "./read-message.ts";
 import type { Preference, Profile } from "./webhook.ts";
 
 const WANTED = new Map([
@@ -15,6 +16,5 @@ export function readPreference(preference: Preference, profiles: Profile[], now:
   if (preference.category !== "marketing_messages" || wanted === undefined) return undefined;
   const profile = profiles.find(({ wa_id }) => wa_id === preference.wa_id);
   const person = personOf({ userId: textOf(preference.user_id ?? profile?.user_id), phone: phoneOf(preference.wa_id) });
-  const at = Number(preference.timestamp) * 1000;
-  return { kind: "marketing", person, wanted, chosenAt: at > 0 && at < now ? at : now };
+  return { kind: "marketing", person, wanted, chosenAt: timeOf(preference.timestamp, now) };
 }

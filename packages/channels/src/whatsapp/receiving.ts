@@ -1,12 +1,11 @@
 import type { Channel, Poll, Received } from "../channel.ts";
 import { withFileRefusal } from "../file-refusal.ts";
-import { amountOf, idOf, listOf, textOf } from "../untrusted.ts";
+import { amountOf, listOf, textOf } from "../untrusted.ts";
 import { type NumberCredentials, readCredentials } from "./credentials.ts";
 import { toTrouble } from "./failures.ts";
 import type { GraphApi } from "./graph-api.ts";
 import { LIMITS } from "./limits.ts";
-import { personOf, phoneOf } from "./people.ts";
-import { readMessage } from "./read-message.ts";
+import { readCall, readMessage } from "./read-message.ts";
 import { readNews, readStatus } from "./read-news.ts";
 import { readPreference } from "./read-preference.ts";
 import type { Change } from "./webhook.ts";
@@ -58,10 +57,10 @@ function readPushed({ pushed, cursor, now }: Omit<Poll, "waitSeconds">, number: 
   each(pushed, (payload) => {
     current = payload;
     const change: Change = JSON.parse(payload);
-    const { messages, contacts, statuses, user_id_update, user_preferences } = change.value;
-    each(user_id_update, ({ user_id, wa_id }) => {
-      const person = personOf({ userId: idOf(user_id.current), phone: phoneOf(wa_id) });
-      found.inbound.push({ kind: "renamed", person: { ...person, formerly: idOf(user_id.previous) } });
+    const { messages, contacts, statuses, calls, user_preferences } = change.value;
+    each(calls, (call) => {
+      const inbound = readCall(call, listOf(contacts), now);
+      if (inbound) found.inbound.push(inbound);
     });
     each(user_preferences, (preference) => {
       const choice = readPreference(preference, listOf(contacts), now);

@@ -1,12 +1,15 @@
 import { spellOutLinks } from "../text/links.ts";
 import type { RichText, Span } from "../text/rich-text.ts";
 import { splitText } from "../text/split.ts";
+import { spellOutSpoilers } from "../text/spoilers.ts";
 
 /** From the outermost to the innermost. */
 const MARKERS = { bold: "*", italic: "_", strikethrough: "~", code: "`" };
 const NESTING = Object.values(MARKERS);
 const FENCE = "```";
 const WORD_END = /[\p{L}\p{N}]\p{M}*$/u;
+const OPENING = /(?<![\p{L}\p{N}])([*_~])(?!\1|$)/gu;
+const CLOSING = /(?<=\S)[*_~](?![\p{L}\p{N}])/gu;
 const WORD_START = /^[\p{L}\p{N}]/u;
 
 interface Wrap {
@@ -17,8 +20,8 @@ interface Wrap {
 
 /** Cuts a text into pieces that have at most `max` UTF-16 units once `markUp` has added its markers. None is blank. */
 export function splitToFit(rich: RichText, max: number): RichText[] {
-  // WhatsApp has no labelled links.
-  const spelled = spellOutLinks(rich, () => false);
+  // WhatsApp has no labelled links and no spoilers.
+  const spelled = spellOutSpoilers(spellOutLinks(rich, () => false));
   for (let room = max; ; ) {
     const pieces = splitText(spelled, { maxLength: room, unit: "utf16" });
     const shorter = pieces.flatMap((piece) => {
@@ -29,6 +32,38 @@ export function splitToFit(rich: RichText, max: number): RichText[] {
     room = Math.min(...shorter);
   }
 }
+
+/**
+ * WhatsApp has no escapes, and would take the marks of `__init__` or `$a^*$ or $b^*$` for its own. So a word that could
+ * open or close one of its styles is shown as code.
+ */
+export function shieldMarks({ text, spans }: RichText): RichText {
+  // For each character, a bit for each of our own markers that will stand around it.
+  const styles = new Uint8Array(text.length);
+  for (const { type, start, end } of spans) {
+    const bit = type === "pre" ? bitOf("`") : type in MARKERS ? bitOf(MARKERS[type as keyof typeof MARKERS]) : 0;
+    for (let at = start; bit && at < end; at++) styles[at] = (styles[at] ?? 0) | bit;
+  }
+  const shields: Span[] = [];
+  for (const { start, line } of linesOf(text, { start: 0, end: text.length })) {
+    if (!/[*_~]/.test(line)) continue;
+    const inLine = styles.subarray(start, start + line.length).reduce((all, bits) => all | bits);
+    const lastClosing = new Map(Array.from(line.matchAll(CLOSING), ({ 0: mark, index }) => [mark, index]));
+    for (const { 0: word, index } of line.matchAll(/\S+/g)) {
+      const span = { type: "code", start: start + index, end: start + index + word.length } as const;
+      const own = styles[span.start] ?? 0;
+      const isEven = styles.subarray(span.start, span.end).every((bits) => bits === own);
+      if (!isEven || own & bitOf("`") || word.includes("://")) continue;
+      const opens = [...word.matchAll(OPENING)].some(
+        ({ 0: mark, index: at }) => inLine & bitOf(mark) || index + at + 1 < (lastClosing.get(mark) ?? 0),
+      );
+      if (opens || [...word.matchAll(CLOSING)].some(([mark]) => own & bitOf(mark))) shields.push(span);
+    }
+  }
+  return { text, spans: [...spans, ...shields].sort((a, b) => a.start - b.start) };
+}
+
+const bitOf = (marker: string) => 1 << NESTING.indexOf(marker);
 
 /** A text in WhatsApp's own notation. A style that it would show as stray markers is left out. */
 export function markUp({ text, spans }: RichText): string {
@@ -53,7 +88,7 @@ export function markUp({ text, spans }: RichText): string {
 }
 
 function wrapsOf(text: string, span: Span): Wrap[] {
-  if (span.type === "link" || span.type === "quote") return [];
+  if (span.type === "link" || span.type === "quote" || span.type === "spoiler") return [];
   if (span.type === "pre") return text.slice(span.start, span.end).includes(FENCE) ? [] : [{ ...span, marker: FENCE }];
 
   // A marker works within one line, with no space on its inner side and no letter on its outer.
@@ -77,7 +112,7 @@ function quotedLines(text: string, spans: Span[]): number[] {
 }
 
 /** The lines within a span that are not blank, trimmed. */
-function linesOf(text: string, { start, end }: Span) {
+function linesOf(text: string, { start, end }: Pick<Span, "start" | "end">) {
   const lines = text.slice(start, end).matchAll(/\S(?:[^\n]*\S)?/g);
   return Array.from(lines, ({ 0: line, index }) => ({ start: start + index, line }));
 }

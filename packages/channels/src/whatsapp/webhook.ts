@@ -9,11 +9,12 @@ export interface Change {
     contacts?: Profile[];
     messages?: VendorMessage[];
     statuses?: Status[];
-    user_id_update?: { wa_id?: string; user_id: { previous: string; current: string } }[];
+    calls?: Call[];
     user_preferences?: Preference[];
     event?: string;
     reason?: string | null;
     message_template_id?: string;
+    restriction_info?: { restriction_type?: string }[];
     ban_info?: { waba_ban_state?: string | string[] };
   };
 }
@@ -53,11 +54,20 @@ export interface VendorMessage {
   from_user_id?: string;
   group_id?: string;
   timestamp?: string;
-  context?: { id?: string; forwarded?: boolean; frequently_forwarded?: boolean };
+  context?: { id?: string; forwarded?: boolean; frequently_forwarded?: boolean; referred_product?: object };
   referral?: object;
   errors?: VendorError[];
   text?: { body?: string };
-  interactive?: { button_reply?: Choice; list_reply?: Choice };
+  interactive?: {
+    type?: string;
+    button_reply?: Choice;
+    list_reply?: Choice;
+    nfm_reply?: { response_json?: string };
+    call_permission_reply?: { response?: string };
+  };
+  unsupported?: { type?: string };
+  edit?: { original_message_id: string; message: VendorMessage };
+  revoke?: { original_message_id: string };
   button?: { payload?: string; text?: string };
   reaction?: { message_id: string; emoji?: string };
   location?: { latitude?: number; longitude?: number; name?: string; address?: string };
@@ -66,7 +76,19 @@ export interface VendorMessage {
     text?: string;
     product_items?: { product_retailer_id?: string; quantity?: number; item_price?: number; currency?: string }[];
   };
-  system?: { type?: string; body?: string; user_id?: string; wa_id?: string; new_wa_id?: string };
+  system?: {
+    type?: string;
+    body?: string;
+    user_id?: string;
+    previous_user_id?: string;
+    wa_id?: string;
+    new_wa_id?: string;
+  };
+}
+
+export interface Call extends Pick<VendorMessage, "id" | "from" | "from_user_id" | "timestamp"> {
+  event?: string;
+  direction?: string;
 }
 
 export interface Status {

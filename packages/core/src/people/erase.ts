@@ -42,7 +42,7 @@ export async function eraseContact(tx: Transaction, contact: ContactRow, forget:
   await expireUploads(sql, contact, await filesSentTo(sql, known), known);
   await expireFilesOf(sql, known);
 
-  const addresses = addressesOf(contact);
+  const addresses = await addressesOf(sql, contact);
   const senders = await sendersOf(sql, contact);
   await forgetUnread(sql, { app_id, senders, addresses }, forget);
   await sql`
@@ -78,8 +78,14 @@ export async function eraseContact(tx: Transaction, contact: ContactRow, forget:
       sql,
       conversations.map(({ id, sender_id }) => ({ id, sender_id })),
     )}) c(id text, sender_id text)`;
+  // Stored answers to requests still name a conversation that was joined into one of these.
+  const merged = await sql<{ conversation_id: Id<"conv"> }[]>`
+    with gone as (delete from merged_ids where into_id = any(${[id, ...ids]}::text[]) returning id, into_id)
+    insert into erasures (conversation_id, app_id, livemode, sender_id)
+    select gone.id, app_id, livemode, sender_id from gone join erasures on conversation_id = into_id
+    returning conversation_id`;
   tx.afterCommit(() => emptyTail(runtime));
-  return ids;
+  return [...ids, ...merged.map(({ conversation_id }) => conversation_id)];
 }
 
 async function conversationIdsOf(sql: Queryable, contact: ContactRow): Promise<Id<"conv">[]> {
@@ -87,8 +93,10 @@ async function conversationIdsOf(sql: Queryable, contact: ContactRow): Promise<I
   return found.map(({ id }) => id);
 }
 
-const addressesOf = ({ recipient, alias }: ContactRow) =>
-  alias && alias !== recipient ? [recipient, alias] : [recipient];
+async function addressesOf(sql: Queryable, { id, recipient, alias }: ContactRow): Promise<string[]> {
+  const others = await sql<{ address: string }[]>`select address from contact_addresses where contact_id = ${id}`;
+  return [...new Set([recipient, alias ?? recipient, ...others.map(({ address }) => address)])];
+}
 
 /** The senders on which what this person writes goes to this app: its own, or the shared ones where they joined it. */
 async function sendersOf(sql: Queryable, { app_id, livemode, channel, recipient }: ContactRow): Promise<Id<"snd">[]> {

@@ -78,10 +78,15 @@ async function openTurns(tx: Transaction, locked: StateRow[], terms: Terms): Pro
       after: answeredTo(state, standing.floor),
     })),
   );
+  const unsent = await sql<{ id: string }[]>`
+    select id from messages where id = any(${spans.flatMap(({ messages }) => messages)}::text[]) and status = 'unsent'`;
+  const stands = (message: string) => !unsent.some(({ id }) => id === message);
   const turns = ready.flatMap(({ state, standing: { latest_message } }, index) => {
     const span = spans[index];
-    if (span && isDue(state, span.messages)) return state.open({ ...span, latest_message }, terms);
-    state.rest();
+    if (span && isDue(state, span.messages.filter(stands))) return state.open({ ...span, latest_message }, terms);
+    // All were taken back. Past a turn's limit, others may follow.
+    if (span?.messages.length) state.row.answered_to = span.last_event;
+    if (!span?.messages.length || span.messages.at(-1) === latest_message) state.rest();
     return [];
   });
   saveStates(tx, states);

@@ -1,10 +1,11 @@
 import type { EventDraft } from "@switchboard/shared/log/append";
+import type { MessageRow } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import type { TurnState } from "./state.ts";
 import { type States, saveStates } from "./store.ts";
 
 /** Tells the locked states what people did, in the transaction that logs these events. */
-export function noteInbound(tx: Transaction, states: States, events: EventDraft[]): void {
+export function noteInbound(tx: Transaction, states: States, events: EventDraft[], revised: MessageRow[]): void {
   if (states.size === 0) return;
   const changed = new Set<TurnState>();
   for (const event of events) {
@@ -13,6 +14,13 @@ export function noteInbound(tx: Transaction, states: States, events: EventDraft[
     if (event.type === "message.received") state.personWrote();
     else if (event.type === "conversation.started" && event.data.via !== "message") state.personStarted();
     else continue;
+    changed.add(state);
+  }
+  // An answer to what has since been edited or taken back would be stale. A webhook has no delivery to try again with.
+  for (const { id, conversation_id } of revised) {
+    const state = states.get(conversation_id);
+    if (!state?.holder?.messages.includes(id) || state.holder.endpoint_id) continue;
+    state.personWrote();
     changed.add(state);
   }
   saveStates(tx, [...changed]);

@@ -44,7 +44,9 @@ export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number
     const conversation = conversationOf.get(turn.conversation_id);
     const contact = conversation && contactOf.get(conversation.contact_id);
     if (!conversation || !contact) return [];
-    const written = stored(turn.messages).map(show);
+    const written = stored(turn.messages)
+      .filter(({ status }) => status !== "unsent")
+      .map(show);
     // An edit is applied to the message that it changes, so its words would stand twice.
     const said = written.filter(({ edit_of }) => !edit_of || !turn.messages.includes(edit_of));
     return {

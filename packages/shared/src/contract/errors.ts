@@ -395,8 +395,8 @@ export const errors = {
     error("permission", `The channel cannot reach this contact: ${reason}`, hint, {
       channel_code: "contact_unreachable",
     }),
-  channelRefused: (reason: string) =>
-    error("channel_error", `The channel refused: ${reason}`, "Change what the message names, then send it anew.", {
+  channelRefused: (reason: string, hint = "Change what the message names, then send it anew.") =>
+    error("channel_error", `The channel refused: ${reason}`, hint, {
       channel_code: "channel_refused",
     }),
   setAside: () =>

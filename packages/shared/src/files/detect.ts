@@ -23,18 +23,25 @@ const DOCUMENTS = [
   /^application\/(zip|gzip|zstd|x-(tar|bzip2|xz|lzip|lz4|7z-compressed|rar-compressed))$/,
 ];
 
+const NATIVE_PROGRAM = /^application\/(x-(msdownload|msi|elf|mach-binary)|vnd\.android\.package-archive)$/;
+
+/** A browser would run the scripts in it. */
+export const isPage = (mimeType: string) => mimeType === "text/html" || mimeType === "image/svg+xml";
+
 export interface FileType {
   mimeType: string | undefined;
-  /** Documents are scanned and media are not. Whatever is on neither list is refused. */
+  /** Documents are scanned and media are not. An app may upload only known kinds, and a person anything but a program. */
   family: "media" | "document" | "refused";
 }
 
 export async function detectType(spool: Spool, filename: string | null, from: "app" | "person"): Promise<FileType> {
   // Source code that a person shows to an agent is text, whatever its name would do on a desktop.
   const mimeType = await readMimeType(spool, from === "person" && SCRIPT_NAME.test(filename ?? "") ? ".txt" : filename);
-  if (!mimeType || mimeType === "image/svg+xml") return { mimeType, family: "refused" };
-  if (/^(image|audio|video)\//.test(mimeType)) return { mimeType, family: "media" };
-  return { mimeType, family: DOCUMENTS.some((pattern) => pattern.test(mimeType)) ? "document" : "refused" };
+  if (mimeType && /^(image|audio|video)\//.test(mimeType) && !isPage(mimeType)) return { mimeType, family: "media" };
+  if (from === "person" && !NATIVE_PROGRAM.test(mimeType ?? "")) {
+    return { mimeType: mimeType ?? "application/octet-stream", family: "document" };
+  }
+  return { mimeType, family: DOCUMENTS.some((pattern) => pattern.test(mimeType ?? "")) ? "document" : "refused" };
 }
 
 async function readMimeType(spool: Spool, filename: string | null): Promise<string | undefined> {

@@ -7,6 +7,7 @@ import { warnSparingly } from "../runtime/logger.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { type Scope, scopeOf } from "../store/scope.ts";
 import { repeat } from "../util/async.ts";
+import { readCodecs } from "./codecs.ts";
 import { detectType } from "./detect.ts";
 import { readDimensions } from "./dimensions.ts";
 import { createDiskStore } from "./disk.ts";
@@ -143,7 +144,7 @@ export function createFiles(runtime: Runtime): Files {
       ...scopeOf(origin.scope),
       conversation_id: origin.conversation ?? null,
       mime_type: mimeType,
-      codec: mimeType === "audio/ogg" && (await spool.read(0, 64)).includes("OpusHead") ? "opus" : null,
+      ...(await readCodecs(spool, mimeType)),
       size_bytes: spool.size,
       filename,
       ...(await readDimensions(spool, mimeType)),

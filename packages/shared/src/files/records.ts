@@ -17,7 +17,8 @@ export interface FileRow extends Scope {
   mime_type: string;
   size_bytes: number;
   filename: string | null;
-  codec: "opus" | null;
+  codec: string | null;
+  audio_channels: number | null;
   width: number | null;
   height: number | null;
   created_at: Date;
@@ -45,7 +46,8 @@ export async function keepFile(sql: Queryable, id: Id<"file">, conversation?: Id
 export async function findFiles(sql: Queryable, ids: readonly string[], now: number): Promise<FileRow[]> {
   if (ids.length === 0) return [];
   return sql<FileRow[]>`
-    select id, app_id, livemode, conversation_id, mime_type, size_bytes, filename, codec, width, height, created_at, expires_at
+    select id, app_id, livemode, conversation_id, mime_type, size_bytes, filename, codec, audio_channels, width, height,
+      created_at, expires_at
     from files where id = any(${ids}::text[]) and state = 'kept' and expires_at > ${iso(now)}`;
 }
 

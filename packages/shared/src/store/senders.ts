@@ -58,3 +58,6 @@ export function toSender(row: SenderRow, links: Links, joinCode?: string): Sende
     created_at: iso(row.created_at),
   };
 }
+
+/** The Redis key of a copy of a sender's cursor, by which a restored database finds how far reading had come. */
+export const cursorCopy = (sender: Id<"snd">) => `cursor:${sender}`;

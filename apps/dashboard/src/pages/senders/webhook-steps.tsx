@@ -7,7 +7,6 @@ const WEBHOOK_FIELDS = [
   "message_template_status_update",
   "phone_number_quality_update",
   "account_update",
-  "user_id_update",
   "user_preferences",
 ];
 

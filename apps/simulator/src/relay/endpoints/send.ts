@@ -4,7 +4,7 @@ import type { ChatFile, FileKind } from "../../world/model.ts";
 import { type Answer, type Call, readCall, required } from "../call.ts";
 import { newGuid } from "../database.ts";
 import { badRequest, SEND_FAILED, sendError } from "../errors.ts";
-import { send, sendFields } from "../sending.ts";
+import { send, sendFields, stripAddress } from "../sending.ts";
 import { chatShape, messageShape } from "../shapes.ts";
 
 export async function sendText(call: Call): Promise<Answer> {
@@ -50,7 +50,7 @@ const newChatFields = {
 export async function newChat(call: Call): Promise<Answer> {
   const { mac } = call;
   const asked = readCall(newChatFields, call);
-  const [address = "", ...others] = asked.addresses;
+  const [address = "", ...others] = asked.addresses.map(stripAddress);
   if (asked.method === "private-api" || others.length > 0) mac.requirePrivateApi();
   if (others.length > 0) throw badRequest("The simulator does not support making groups.");
   if (asked.method === "private-api") mac.openChat(address, asked.service);

@@ -13,6 +13,8 @@ const LANGUAGE = /^[\w+#.-]{1,32}(?=\s|$)/;
 export function writeBlocks(tokens: Token[], context: Context): RichText {
   const layout = new Layout(context.allowance);
   const usedReferences = collectReferences(tokens.flatMap((token) => token.children ?? []));
+  // Beside a `+`, a list's markers are signs: of a sum, or of pros and cons.
+  const hasSigns = tokens.some(({ type, markup }) => type === "list_item_open" && markup === "+");
 
   for (let index = 0, token = tokens[0]; token; token = tokens[++index]) {
     if (followsBlankLine(token, context)) layout.wantBlankLine();
@@ -22,9 +24,11 @@ export function writeBlocks(tokens: Token[], context: Context): RichText {
         layout.addText(tokens[index - 1]?.type === "heading_open" ? styled({ type: "bold" }, content) : content);
         break;
       }
-      case "list_item_open":
-        layout.openItem(itemMarker(token, takeTaskBox(tokens[index + 1], tokens[index + 2]), layout.listDepth));
+      case "list_item_open": {
+        const bullet = hasSigns ? token.markup.replace("*", "•") : layout.listDepth % 2 === 0 ? "•" : "◦";
+        layout.openItem(itemMarker(token, takeTaskBox(tokens[index + 1], tokens[index + 2]), bullet));
         break;
+      }
       case "blockquote_open":
         layout.openQuote();
         break;
@@ -67,8 +71,8 @@ function styled(style: Style, content: RichText): RichText {
   return out.finish();
 }
 
-function itemMarker(item: Token, taskBox: string | undefined, depth: number): string {
-  if (item.info === "") return taskBox ?? (depth % 2 === 0 ? "•" : "◦");
+function itemMarker(item: Token, taskBox: string | undefined, bullet: string): string {
+  if (item.info === "") return taskBox ?? bullet;
   return taskBox ? `${item.info}${item.markup} ${taskBox}` : item.info + item.markup;
 }
 

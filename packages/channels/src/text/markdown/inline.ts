@@ -3,10 +3,11 @@ import { isBlank, plainText, type RichText } from "../rich-text.ts";
 import type { Context } from "./context.ts";
 import { Writer } from "./writer.ts";
 
-const STYLE_OF_TAG: Record<string, "bold" | "italic" | "strikethrough"> = {
+const STYLE_OF_TAG: Record<string, "bold" | "italic" | "strikethrough" | "spoiler"> = {
   strong: "bold",
   em: "italic",
   s: "strikethrough",
+  spoiler: "spoiler",
 };
 
 interface Surroundings {

@@ -1,4 +1,5 @@
 import type { StateBlock } from "markdown-it";
+import { textOf } from "./block-rules.ts";
 
 /**
  * Reads a table into `table_open`, a `tr_open` before each row's `inline` cells, and `table_close`.
@@ -22,10 +23,6 @@ export function tableRule(state: StateBlock, headerLine: number, endLine: number
   return true;
 }
 
-function textOf(state: StateBlock, line: number): string {
-  return state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line]).trim();
-}
-
 function isRow(state: StateBlock, line: number): boolean {
   const indent = (state.sCount[line] ?? 0) - state.blkIndent;
   return indent >= 0 && indent < 4 && textOf(state, line).includes("|");
@@ -40,11 +37,13 @@ function pushRow(state: StateBlock, line: number): void {
   }
 }
 
-/** A pipe that is escaped or within code divides nothing. */
+/** A pipe that is escaped, or within code or a formula, divides nothing. */
 function splitCells(row: string): string[] {
   const cells: string[] = [];
   let start = row.startsWith("|") ? 1 : 0;
-  for (const { 0: found, index } of row.matchAll(/\\.|`[^`]*`|\|/g)) {
+  for (const { 0: found, index } of row.matchAll(
+    /\\.|`[^`]*`|(?<!\w)\$(?![\s\d])(?:(?! \| )[^$])+(?<!\s)\$(?!\w)|\|/g,
+  )) {
     if (found !== "|" || index < start) continue;
     cells.push(row.slice(start, index));
     start = index + 1;

@@ -8,6 +8,7 @@ type Row = RichText[];
 
 /** About what a phone shows of a message without wrapping. */
 const PHONE_COLUMNS = 34;
+const LOST_IN_MONOSPACE = ["link", "strikethrough", "spoiler"];
 const GAP = "  ";
 const DIVIDER = " | ";
 /** Characters that take exactly one column in a monospaced font. */
@@ -28,7 +29,7 @@ function asGrid(rows: Row[], { allowance }: Context): RichText | undefined {
   const widths: number[] = [];
   for (const row of rows) {
     for (const [column, { text, spans }] of row.entries()) {
-      if (!ONE_COLUMN_EACH.test(text) || spans.some(({ type }) => type === "link" || type === "strikethrough")) return;
+      if (!ONE_COLUMN_EACH.test(text) || spans.some(({ type }) => LOST_IN_MONOSPACE.includes(type))) return;
       widths[column] = Math.max(widths[column] ?? 0, text.length);
     }
   }

@@ -1,0 +1,26 @@
+// When two conversations become one, their logs do too, and one mark must say how far both are answered.
+import type { Queryable } from "@switchboard/shared/store/database";
+import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { TurnState } from "./state.ts";
+import { saveStates } from "./store.ts";
+
+const markOf = ({ row }: TurnState) => row.answered_to ?? "";
+
+/** Not while a turn is held, nor if the later mark would pass over a message that waits for its answer. */
+export async function canMergeTurns(sql: Queryable, into?: TurnState, from?: TurnState): Promise<boolean> {
+  if (!into || !from) return true;
+  if (into.holder || from.holder || from.row.waiting_since) return false;
+  if (!into.row.waiting_since) return true;
+  const passed = await sql`
+    select from events where conversation_id = ${into.row.conversation_id} and id > ${markOf(into)} and id <= ${markOf(from)}
+      and type || '' = 'message.received' limit 1`;
+  return passed.count === 0;
+}
+
+export async function mergeTurns(tx: Transaction, into?: TurnState, from?: TurnState): Promise<void> {
+  if (!into || !from) return;
+  if (markOf(from) > markOf(into)) Object.assign(into.row, { answered_to: markOf(from), turn_id: from.row.turn_id });
+  saveStates(tx, [into]);
+  await tx.sql`
+    update turns set conversation_id = ${into.row.conversation_id} where conversation_id = ${from.row.conversation_id}`;
+}
