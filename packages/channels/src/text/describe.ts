@@ -6,7 +6,7 @@ const TECHNICAL = /(^|_)(ids?|token|hash|sha256|width|height|size|offset|entitie
 export const inWords = (name: string) => name.replaceAll("_", " ");
 
 /** A structure's values as `name: value` lines. */
-export function listDetails(value: unknown, name = "", depth = MAX_DEPTH): string[] {
+function listDetails(value: unknown, name = "", depth = MAX_DEPTH): string[] {
   if (value === null || value === undefined || value === "") return [];
   if (typeof value !== "object") return [name ? `${inWords(name)}: ${value}` : String(value)];
   if (depth === 0) return [];

@@ -62,9 +62,13 @@ function readTap({ interactive, button }: VendorMessage): Pick<InboundTap, "mess
   return message && key ? { message, key } : undefined;
 }
 
-function readPerson({ from, from_user_id }: VendorMessage | Call, profiles: Profile[]): Person {
+function readPerson(message: VendorMessage | Call, profiles: Profile[]): Person {
+  const { from, from_user_id } = message;
   const matches = (it: Profile) => (from_user_id && it?.user_id === from_user_id) || (from && it?.wa_id === from);
-  const { user_id, wa_id, profile } = profiles.find(matches) ?? {};
+  // A deletion acts only on a message of that very person, so it is safe to take the delivery's one contact for them.
+  const sole =
+    "revoke" in message && profiles.length === 1 && !from_user_id && !phoneOf(from) ? profiles[0] : undefined;
+  const { user_id, wa_id, profile } = profiles.find(matches) ?? sole ?? {};
   const userId = maybeIdOf(from_user_id) ?? maybeIdOf(user_id);
   return personOf({ userId, phone: phoneOf(from) ?? phoneOf(wa_id), name: profile?.name, username: profile?.username });
 }
