@@ -32,7 +32,19 @@ async function numberWithTemplate() {
   return { ...live, start, list: async (what) => (await app.get(`/v1/${what}`)).body.data };
 }
 
-// WhatsApp spells each of these otherwise. Only the last cannot be foreseen.
+test("a send by phone finds the sender's own conversation, though another business knows the person too", async () => {
+  const { app, owner, sender, person } = await numberWithTemplate();
+  const address = "+15555550411";
+  await person(address).say("Hi");
+  const { conversation } = await heard(app, "Hi");
+  await app.patch(`/v1/conversations/${conversation.id}`, { opted_in: false });
+  await (await cluster.numberApp({}, owner)).person(address).say("Hello");
+  await heard(app, "Hello");
+  const { body } = await app.post("/v1/messages", { sender: sender.id, to: { address }, content: TEMPLATE });
+  expect(body.error).toMatchObject({ channel_code: "opted_out", conversation: conversation.id });
+});
+
+// WhatsApp spells each of these otherwise.
 describe.each(["+5521998761234", "+525512345678", "+541123456789"])(
   "a person whose number is dialled as %s",
   (phone) => {

@@ -39,8 +39,14 @@ describe("a numbered menu", () => {
     const chat = await cluster.lineChat();
     await deliver(chat, menu("2", "3", "4 or more"), AUTO);
     expect((await chat.person.next()).text).toBe("Pick\n\nA. 2\nB. 3\nC. 4 or more");
-    const meanings = { 2: "2", b: "3", "4 Or More.": "4 or more", 1: "text", "2?": "text" };
+    const meanings = { 2: "2", b: "3", "4 Or More.": "4 or more", "#1": "text" };
     for (const [typed, meant] of Object.entries(meanings)) expect(await meaningOf(chat, typed), typed).toBe(meant);
+  });
+
+  test("whose labels spell numbers gets letters", async () => {
+    const chat = await cluster.lineChat();
+    await deliver(chat, menu("Two people", "Three people"), AUTO);
+    expect((await chat.person.next()).text).toBe("Pick\n\nA. Two people\nB. Three people");
   });
 
   test("is answered by number, by line or by label, but not by a label that two share", async () => {
@@ -51,10 +57,11 @@ describe("a numbered menu", () => {
   });
 
   test.each([
-    [["Take your time."], "Coffee"],
+    [["Tell me how many you want."], "text"],
     [["How many cups?"], "text"],
     [["Send 1 or 2 for the size."], "text"],
-    [[{ person: "Hmm" }], "Coffee"],
+    [[{ person: "My flat number is" }], "text"],
+    [[{ person: "1" }], "Coffee"],
     [[{ person: "Hmm" }, "Tell me how many of you there are."], "text"],
   ])("after %j, a 2 means %s", async (talk, meant) => {
     const chat = await cluster.lineChat();

@@ -54,4 +54,12 @@ export const AS_WRITTEN = [
   ":* and :*",
   "d**n and h**l",
   "555-***-**12",
+  "Use _id as the key and class_ for CSS",
+  "foo_*_bar and test_*",
+  "Use *args and pass x* on",
+  "sed 's/\\*/x/g' and grep '\\[ERROR\\]' log",
+  "find . -name \\*.txt",
+  "Escape it with \\* to match a star",
+  "LIKE '_a_'",
+  "*#06# and *#21*",
 ];

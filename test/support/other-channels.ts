@@ -32,8 +32,8 @@ export function otherChannels(cluster) {
     return { app: shared ? owner.test : owner.live, owner, sender, line, person: peopleAt(`/lines/${line.id}`) };
   }
 
-  async function numberApp(options = {}) {
-    const owner = await cluster.operatorApp();
+  async function numberApp(options = {}, app = undefined) {
+    const owner = app ?? (await cluster.operatorApp());
     const number = await simulate("POST", "/numbers", options);
     const { phone_number_id, business_account_id, access_token, app_secret } = number;
     const connection = { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret };

@@ -20,8 +20,7 @@ import { EndpointHealth } from "./endpoint-health.ts";
 import { type Delivery, loadDeliveries } from "./load.ts";
 import { dispatcherMetrics } from "./metrics.ts";
 import { type DeliveryChange, type Outcome, recordOutcomes, recordSetAside } from "./record.ts";
-import type { ReadReply } from "./reply.ts";
-import { readReply } from "./reply.ts";
+import { type ReadReply, readReply } from "./reply.ts";
 import { givesUpAt, retryDelayMs } from "./retries.ts";
 import { followTurn, hold, rest } from "./turns.ts";
 

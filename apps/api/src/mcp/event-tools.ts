@@ -9,8 +9,7 @@ import { moveBookmarks, readBookmarks } from "./bookmarks.ts";
 import { recallAnswer } from "./last-answer.ts";
 import { asQuery, callRoute, fromRoute } from "./routes.ts";
 import { queryShape } from "./schemas.ts";
-import type { Exchange, Fields, Tool } from "./tool.ts";
-import { DEFAULT_WAIT_SECONDS } from "./tool.ts";
+import { DEFAULT_WAIT_SECONDS, type Exchange, type Fields, type Tool } from "./tool.ts";
 
 const Wait = v.object({
   after: v.optional(Cursor),

@@ -1,7 +1,6 @@
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { isContention } from "@switchboard/shared/store/database";
-import type { Transaction } from "@switchboard/shared/store/transaction";
-import { transact } from "@switchboard/shared/store/transaction";
+import { type Transaction, transact } from "@switchboard/shared/store/transaction";
 import { pause } from "@switchboard/shared/util/async";
 
 /** The most rows of one table that a transaction looks at. */

@@ -45,6 +45,7 @@ export async function findDestinations(
     "sender" in to ? want(index, scope, to, senders?.get(to.sender), channels) : to.conversation,
   );
   const wanted = steps.filter((step): step is Wanted => typeof step === "object" && "index" in step);
+  // A person can be several contacts, as WhatsApp gives each business its own user id. The one that this sender knows wins.
   // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
   const found =
     wanted.length === 0
@@ -66,7 +67,8 @@ export async function findDestinations(
             where id = any(array(${contactsAt(sql, sql`w.names`)})
                 || coalesce((select into_id from merged_ids where id = w.contact_id), w.contact_id))
               and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
-            order by address ->> 'user_id' is null, id desc limit 1
+            order by (select true from conversations where contact_id = contacts.id and sender_id is not distinct from w.sender_id),
+              address ->> 'user_id' is null, id desc limit 1
             for key share) t on true
           left join lateral (
             select id from conversations where contact_id = t.id and sender_id is not distinct from w.sender_id limit 1

@@ -14,7 +14,7 @@ import { json } from "@switchboard/shared/store/database";
 import { channelKey, insertMessages, type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import type { Transaction } from "@switchboard/shared/store/transaction";
 import { type Known, readKnown } from "./known.ts";
-import { isMenu, wasShownBy } from "./menus.ts";
+import { isMenu, isPick, wasShownBy } from "./menus.ts";
 import { FirstAnswers } from "./once.ts";
 import { takeBack } from "./unsend.ts";
 
@@ -135,6 +135,7 @@ class Writing {
     };
     this.#known.byChannelKey.set(channelKey(conversation.id, inbound.channelMessageId), message);
     this.added.push(message);
+    if (!isPick(inbound.content)) this.#known.menus.delete(conversation.id);
     return [{ type: "message.received", data: { message: toMessage(message) } }];
   }
 

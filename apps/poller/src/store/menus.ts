@@ -1,5 +1,6 @@
+import type { Content } from "@switchboard/shared/contract/content";
 import type { Id } from "@switchboard/shared/contract/ids";
-import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
+import { SECOND } from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/store/database";
 import type { MessageRow } from "@switchboard/shared/store/messages";
 import { groupBy } from "@switchboard/shared/util/collections";
@@ -10,6 +11,10 @@ const CLOCK_SKEW_MS = 5 * SECOND;
 
 export const isMenu = (message: MessageRow) => message.plan?.some(({ numbered }) => numbered) === true;
 
+/** An answer to a menu, or a number that missed. Either leaves the menu open. */
+export const isPick = (content: Content) =>
+  content.type === "button_reply" || (content.type === "text" && /^#?\d{1,2}\.?$/.test(content.text));
+
 const shownAt = ({ left_at, send_at, created_at }: MessageRow) => (left_at ?? send_at ?? created_at).getTime();
 
 /** A channel may deliver a message late, and it cannot answer what was shown after it was written. */
@@ -17,8 +22,8 @@ export const wasShownBy = (menu: MessageRow, writtenAt = Number.POSITIVE_INFINIT
   shownAt(menu) <= writtenAt + CLOCK_SKEW_MS;
 
 /**
- * For each conversation, the numbered buttons that a bare "2" answers. Once the agent has said anything more than a
- * remark on them, a number is only a number.
+ * For each conversation, the numbered buttons that a bare "2" answers. Once either side has said anything else,
+ * a number is only a number.
  */
 export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[]): Promise<Map<Id<"conv">, MessageRow>> {
   const menus = new Map<Id<"conv">, MessageRow>();
@@ -38,11 +43,8 @@ export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[])
     order by coalesce(m.send_at, m.created_at) desc, m.id desc`;
   const shown = recent.filter((row) => (row.is_leaving || hasLeft(row)) && row.content.type !== "reaction");
   for (const [conversation, newestFirst] of groupBy(shown, (row) => row.conversation_id)) {
-    const menu = newestFirst.find(isMenu);
-    if (!menu) continue;
-    const since = newestFirst.slice(0, newestFirst.indexOf(menu)).reverse();
-    const remarks = since.findIndex((row) => !isRemark(row, menu));
-    if (remarks < 0 || since.slice(remarks).every(({ direction }) => direction === "in")) menus.set(conversation, menu);
+    const last = newestFirst.find(({ direction, content }) => direction === "out" || !isPick(content));
+    if (last && isMenu(last)) menus.set(conversation, last);
   }
   return menus;
 }
@@ -50,11 +52,4 @@ export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[])
 function hasLeft({ status, error, parts }: MessageRow): boolean {
   const isWhole = ["received", "sent", "delivered", "read"].includes(status);
   return isWhole || error?.channel_code === "delivery_unknown" || (status !== "unsent" && Boolean(parts?.ids.length));
-}
-
-/** Such as "Take your time": it follows the menu at once, and neither asks anything nor has numbers of its own. */
-function isRemark(row: MessageRow, menu: MessageRow): boolean {
-  const { direction, content } = row;
-  const isPlain = content.type === "text" && !/[?？؟;\p{N}]/u.test(content.text);
-  return direction === "out" && isPlain && shownAt(row) - shownAt(menu) < MINUTE;
 }

@@ -25,6 +25,7 @@ describe("text that only looks like markup", () => {
     "**never closed, `nor this",
     "f(**kwargs) and g(**kwargs)",
     "~5 to ~10",
+    "It`s fine, isn`t it",
     '"quotes" -- (c) ...',
     "one\ntwo\n\nthree",
     "a note[^1]\n\n[^1]: Ibid.",
@@ -64,6 +65,8 @@ describe("styles and links", () => {
       "$5 or $10, 5$ or $HOME",
       ["bold:$5", "bold:$10", "bold:5$", "italic:$HOME"],
     ],
+    ["**Luigi** $$ or **Sushi** $$", "Luigi $$ or Sushi $$", ["bold:Luigi", "bold:Sushi"]],
+    ["$5-**$10**, $5 for **members** and 7$", "$5-$10, $5 for members and 7$", ["bold:$10", "bold:members"]],
     ["`$a` **b** `c$`", "$a b c$", ["code:$a", "bold:b", "code:c$"]],
     ["**/start** or **.env**", "/start or .env", ["bold:/start", "bold:.env"]],
     [

@@ -10,12 +10,14 @@ export function phoneOf(written: unknown): string | undefined {
   return digits ? `+${digits}` : undefined;
 }
 
-/** WhatsApp still knows older Brazilian mobiles without their ninth digit, and Mexican ones with a 1. */
+/** WhatsApp still knows older Brazilian mobiles without their ninth digit, Mexican ones with a 1, and Argentine ones with a 9. */
 const RESPELLINGS: [RegExp, string][] = [
   [/^(\+55\d\d)9([6-9]\d{7})$/, "$1$2"],
   [/^(\+55\d\d)([6-9]\d{7})$/, "$19$2"],
   [/^\+521(\d{10})$/, "+52$1"],
   [/^\+52(\d{10})$/, "+521$1"],
+  [/^\+549(\d{10})$/, "+54$1"],
+  [/^\+54(\d{10})$/, "+549$1"],
 ];
 
 function spellingsOf(phone: string): string[] | undefined {

@@ -1,7 +1,11 @@
 import { withFailedTurn } from "@switchboard/core/turns/rows";
 import type { InboxRow } from "@switchboard/shared/contract/admin";
-import type { ContactRow, ConversationRow } from "@switchboard/shared/store/conversations";
-import { toContact, toConversation } from "@switchboard/shared/store/conversations";
+import {
+  type ContactRow,
+  type ConversationRow,
+  toContact,
+  toConversation,
+} from "@switchboard/shared/store/conversations";
 import type { Queryable } from "@switchboard/shared/store/database";
 import { type MessageRow, toMessage } from "@switchboard/shared/store/messages";
 import { inScope, type Scope } from "@switchboard/shared/store/scope";

@@ -17,7 +17,14 @@ const FORMULAS = [
   /\|\|(?:[a-z]\|\||\w{1,2} ?[-+] ?[a-z]\w?\|\||[^|\n]{1,40}\|\|(?= ?[=≤≥<>^²]|_[\d{]))/u,
 ];
 
+/** Words in bold show that the dollar signs around them are prices or price ratings. */
+const BOLD_WORDS = /(?<![\w)])\*\*\p{L}{2}[^*]{0,200}\*\*/u;
+/** It`s */
+const APOSTROPHE = /(?<=\p{L})`(?:s|t|m|d|ll|re|ve)(?![\p{L}`_(.])/u;
+
 const NAMES = [
+  // _id, *args, foo_*_bar, *#06#, LIKE '_a_'
+  /(?<![\w*])(?:_id(?![\w*])|\*{1,2}(?:kw)?args(?![\w*]))|(?<=\w)_\*_(?=\w)|(?<!\*)\*#\d{2}[\d*#]{0,20}|'[%_][\w%]{1,60}'/u,
   // __init__, __FILE__, _a_b_
   /(?<![\p{L}\p{N}_])(?:__(?:[a-z][a-z\d_]{1,60}|[A-Z][A-Z\d_]{1,60})__|_[a-z\d]{1,40}_\w{1,60}_)(?![\p{L}\p{N}_])/u,
   // handlers[0](event.id)
@@ -39,8 +46,13 @@ const EMOTICONS = [
   /(?<eye>[^\s\p{L}\p{N}_])_{1,4}\k<eye>|>_{1,4}<|(?<!\*)\*[.^-]\*(?!\*)/u,
 ];
 
+/** "Escape it with \* to match": the words are about the escape itself. */
+const QUOTED_ESCAPE = /(?<=\p{L}{2} )\\[*_](?= \p{L}{2})/u;
+
 const PATTERNS = new RegExp(
-  [CODE_SPAN, ...FORMULAS, ...NAMES, ...GLOBS, ...EMOTICONS].map(({ source }) => source).join("|"),
+  [APOSTROPHE, CODE_SPAN, ...FORMULAS, ...NAMES, ...GLOBS, ...EMOTICONS, QUOTED_ESCAPE]
+    .map(({ source }) => source)
+    .join("|"),
   "gu",
 );
 
@@ -51,7 +63,7 @@ const ESCAPES = /\\[*_`~#[\]]|\\\$(?=\d)/g;
 /** The same for a list or a quote, at the start of a line. */
 const BLOCK_ESCAPE = /^(?:\\[-+>]|\d+\\[.)]$)/;
 /** Signs that even those belong to a path or a pattern: `C:\_old`, `.\_old`, `logs\*.txt`, `^\*+`. */
-const PATH_OR_PATTERN = /(?<![a-z])[a-z]:\\|(?<!\w)\.\\|%\\|\w\\\*\.|\\\*[+?{]|^\^/i;
+const PATH_OR_PATTERN = /(?<![a-z])[a-z]:\\|(?<!\w)\.\\|%\\|(?:^|\w)\\\*\.|\\\*[+?{]|^\^|^'|\/\\/i;
 const MARKS_BEFORE = "*_~|([\"'";
 const MARKS_AFTER = "*_~|`)]\"'.,:;!?";
 
@@ -59,7 +71,8 @@ const MARKS_AFTER = "*_~|`)]\"'.,:;!?";
 export function findVerbatim(source: string): Uint8Array {
   const verbatim = new Uint8Array(source.length);
   for (const { 0: found, index, groups } of source.matchAll(PATTERNS)) {
-    if (!groups?.code) verbatim.fill(1, index, index + found.length);
+    if (groups?.code || (found.startsWith("$") && BOLD_WORDS.test(found))) continue;
+    verbatim.fill(1, index, index + found.length);
   }
   if (!source.includes("\\")) return verbatim;
 
