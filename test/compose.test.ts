@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { parseSettings } from "@switchboard/shared/config/config";
+import { parseSettings } from "@switchboard/channels/settings";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { expect, test } from "vitest";
 

@@ -6,7 +6,7 @@ import { png, uploaded } from "./support/files.ts";
 import { spawnSwitchboard, stopProcesses } from "./support/processes.ts";
 import { echo, startReceiver, subscribe } from "./support/receiver.ts";
 
-// Separate processes keep the real tempo, at which a death takes a lease and a sweep to be noticed.
+// Separate processes keep the real timing, at which a death takes a lease and a sweep to be noticed.
 vi.setConfig({ testTimeout: 60_000 });
 const cluster = useCluster({ roles: [] });
 afterEach(stopProcesses);

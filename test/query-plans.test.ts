@@ -9,7 +9,7 @@ describe.each([
   { basis: "the statistics of small tables", analyzed: true },
 ])("planned on $basis", ({ analyzed }) => {
   // Sweeps read every lane that is due, so they run no more often than in production.
-  const cluster = useCluster({ tempo: { sweepMs: 2000, heartbeatMs: 1000 } });
+  const cluster = useCluster({ timing: { sweepMs: 2000, heartbeatMs: 1000 } });
 
   test("statements do not walk whole indexes as the tables grow, nor do filters for what is rare", async () => {
     const { app, bot, sender } = await cluster.liveApp();

@@ -4,7 +4,7 @@ import { useCluster } from "./support/cluster.ts";
 import { echo, subscribe } from "./support/receiver.ts";
 import { untilResting } from "./support/spec.ts";
 
-const cluster = useCluster({ tempo: { commandDeadlineMs: 2000 } });
+const cluster = useCluster({ timing: { commandDeadlineMs: 2000 } });
 const numbered = (count) => Array.from({ length: count }, (_, index) => `message ${index}`);
 
 describe("joining", () => {

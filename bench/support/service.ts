@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { obtainServers } from "@switchboard/cli/servers/servers";
 import { freePort } from "@switchboard/cli/system/ports";
-import { createRedis, untilConnected } from "@switchboard/shared/runtime/redis";
+import { createRedis, untilConnected } from "@switchboard/shared/redis/redis";
 import { projectPath } from "@switchboard/shared/util/project-path";
 
 export const COMMAND = projectPath("apps", "cli", "dist", "switchboard.js");

@@ -9,7 +9,7 @@ import type { Recipe, Server } from "@switchboard/cli/servers/server";
 import { supervise } from "@switchboard/cli/servers/supervise";
 import { newSecret, writePrivateFile } from "@switchboard/cli/system/files";
 import { LOOPBACK } from "@switchboard/cli/system/ports";
-import { createRedis, type Redis, untilConnected } from "@switchboard/shared/runtime/redis";
+import { createRedis, type Redis, untilConnected } from "@switchboard/shared/redis/redis";
 import postgres from "postgres";
 import { lastingPort } from "./ports.ts";
 

@@ -10,7 +10,7 @@ interface Bot {
   waiting?: { call: Call; timer: NodeJS.Timeout };
 }
 
-interface Trouble {
+interface ChannelFailure {
   kind: "429" | "5xx" | "lose" | "hang";
   /** Of the calls. */
   share: number;
@@ -30,7 +30,7 @@ const failure = (error_code: number, description: string) => ({ ok: false, error
 export async function startTelegram({ shown, spoilt, polls, turns }: History, random: Random) {
   const bots = new Map<number, Bot>();
   let lastId = 0;
-  let trouble: Trouble | undefined;
+  let trouble: ChannelFailure | undefined;
 
   function endPoll(bot: Bot, status = 200, answer: object = { ok: true, result: bot.updates.slice(0, PAGE) }) {
     clearTimeout(bot.waiting?.timer);
@@ -65,7 +65,7 @@ export async function startTelegram({ shown, spoilt, polls, turns }: History, ra
     else call.answer(200, { ok: true, result: { id, is_bot: true, first_name: "Bot", username: `chaos${id}_bot` } });
   }
 
-  function misbehave(call: Call, { kind, hangMs }: Trouble) {
+  function misbehave(call: Call, { kind, hangMs }: ChannelFailure) {
     if (kind === "429")
       return call.answer(429, { ...failure(429, "Too Many Requests"), parameters: { retry_after: 1 } });
     if (call.path.endsWith("/sendMessage")) spoilt.push(call.body.text);
@@ -87,7 +87,7 @@ export async function startTelegram({ shown, spoilt, polls, turns }: History, ra
   return {
     ...server,
     polledBots: () => bots.size,
-    setTrouble(next?: Trouble) {
+    setTrouble(next?: ChannelFailure) {
       trouble = next;
     },
     write(botId: number, person: number, text: string, onConfirmed?: () => void) {

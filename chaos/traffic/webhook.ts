@@ -3,7 +3,7 @@ import type { Random } from "../random.ts";
 import { startMockServer } from "./mock-server.ts";
 import type { SlowAgent } from "./slow-agent.ts";
 
-interface Trouble {
+interface ChannelFailure {
   kind: "500" | "hang" | "reset";
   share: number;
   hangMs: number;
@@ -13,7 +13,7 @@ export type Webhook = Awaited<ReturnType<typeof startWebhook>>;
 
 /** An agent that echoes in its reply. It does so however often an event comes: dropping repeats is the service's job. */
 export async function startWebhook({ written, posts }: History, random: Random, slowAgent: SlowAgent) {
-  let trouble: Trouble | undefined;
+  let trouble: ChannelFailure | undefined;
 
   const { url } = await startMockServer<{ data: { message: { content: { text: string } } } }>((post) => {
     const { text } = post.body.data.message.content;
@@ -30,7 +30,7 @@ export async function startWebhook({ written, posts }: History, random: Random, 
 
   return {
     url,
-    setTrouble(next?: Trouble) {
+    setTrouble(next?: ChannelFailure) {
       trouble = next;
     },
   };

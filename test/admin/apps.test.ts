@@ -8,7 +8,7 @@ import { signIn } from "../support/sign-in.ts";
 import { extraApi } from "../support/spec.ts";
 
 // The periodic check of a stream's key never comes.
-const cluster = useCluster({ tempo: { streamCheckMs: 3_600_000 } });
+const cluster = useCluster({ timing: { streamCheckMs: 3_600_000 } });
 const signInOperator = () => signIn(cluster, undefined, { operator: true });
 
 test("a person's apps share one allowance, which a reply from the dashboard spends", async () => {

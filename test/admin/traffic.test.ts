@@ -1,7 +1,7 @@
+import { readStats } from "@switchboard/core/reports/stats";
 import { InboxRow, RecentEvents, Stats } from "@switchboard/shared/contract/admin";
 import * as v from "valibot";
 import { beforeAll, expect, test } from "vitest";
-import { readStats } from "../../apps/api/src/admin/traffic/stats.ts";
 import { useCluster } from "../support/cluster.ts";
 import { crowd } from "../support/crowd.ts";
 import { ownerWithApp } from "../support/owner.ts";

@@ -8,7 +8,7 @@ import { eventually, extraApi, invalid, refusal } from "../support/spec.ts";
 
 const cluster = useCluster({
   env: { WHATSAPP_ENABLED: "true", SHUTDOWN_GRACE_SECONDS: "10" },
-  tempo: { draftEveryMs: 40 },
+  timing: { draftEveryMs: 40 },
 });
 const pathOf = (conversation, query = "") => `/v1/conversations/${conversation}/messages/stream?${query}`;
 
@@ -137,11 +137,11 @@ test("a bad body or option is explained, and leaves no message", async () => {
   expect(await post("Hi", 'metadata={"a":1}')).toMatchObject(invalid("metadata.a"));
 
   const hasty = await extraApi(cluster);
-  hasty.runtime.tempo.textStallMs = 100;
+  hasty.runtime.timing.textStallMs = 100;
   expect(await begin(chat, "Hm", { url: hasty.runtime.config.baseUrl }).answer).toMatchObject(
     because("brought nothing"),
   );
-  hasty.runtime.tempo.textStallMs = 60_000;
+  hasty.runtime.timing.textStallMs = 60_000;
   const broken = begin(chat, "Half", { url: hasty.runtime.config.baseUrl });
   await draftOf(chat, "Half");
   broken.leave();

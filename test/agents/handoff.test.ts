@@ -1,4 +1,4 @@
-import { sendLane } from "@switchboard/shared/lanes/names";
+import { sendLane } from "@switchboard/core/lanes/names";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { deliver, stall } from "../content/helpers.ts";
 import { connect } from "../mcp/support.ts";

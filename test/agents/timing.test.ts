@@ -1,8 +1,8 @@
-import { takeCensus } from "@switchboard/shared/metrics/census";
-import { transact } from "@switchboard/shared/store/transaction";
+import { endOldWork } from "@switchboard/core/lifecycle/restore";
+import { takeCensus } from "@switchboard/core/reports/census";
+import { readStats } from "@switchboard/core/reports/stats";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { describe, expect, test } from "vitest";
-import { readStats } from "../../apps/api/src/admin/traffic/stats.ts";
-import { endOldWork } from "../../apps/cli/src/operator/old-work.ts";
 import { eventually } from "../channels/whatsapp-helpers.ts";
 import { connect } from "../mcp/support.ts";
 import { useCluster } from "../support/cluster.ts";

@@ -1,11 +1,11 @@
+import { parseSettings } from "@switchboard/channels/settings";
 import { rootFor } from "@switchboard/channels/whatsapp/roots";
-import { parseSettings } from "@switchboard/shared/config/config";
 import { startSimulator } from "@switchboard/simulator";
 import { expect, onTestFinished, test } from "vitest";
 import { simulatorCall } from "../support/person.ts";
 
 // Only the choice is tested, so that no mistake in it can make a test call Meta.
-const apiRoot = parseSettings({}).whatsappApiRoot;
+const apiRoot = parseSettings({}).values.WHATSAPP_API_ROOT;
 const REAL_TOKEN = `EAAG${"ZBx9Qk7".repeat(28)}`;
 
 test("by default a simulated number goes to the simulator or nowhere, and a real one to Meta", async () => {

@@ -1,6 +1,6 @@
-import { transact } from "@switchboard/shared/store/transaction";
+import { claimApp } from "@switchboard/core/access/claims";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { expect, test } from "vitest";
-import { claimApp } from "../../apps/api/src/claims/claim.ts";
 import { useCluster } from "../support/cluster.ts";
 import { signIn } from "../support/sign-in.ts";
 import { eventually, forbidden, invalid, tally, times } from "../support/spec.ts";

@@ -1,7 +1,7 @@
-import { enqueue } from "@switchboard/shared/lanes/enqueue";
-import { inboundLane, sendLane } from "@switchboard/shared/lanes/names";
+import { enqueue } from "@switchboard/core/lanes/enqueue";
+import { inboundLane, sendLane } from "@switchboard/core/lanes/names";
 import { PULSE } from "@switchboard/shared/runtime/pulse";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { copyRows, dumpAndRestore } from "../support/backup.ts";
 import { useCluster } from "../support/cluster.ts";

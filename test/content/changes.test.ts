@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { AUTO, chatOf, deliver, markdown, received, shown, stall } from "./helpers.ts";
 
-const cluster = useCluster({ tempo: { changeDeadlineMs: 4000, typingRenewal: 0.01 } });
+const cluster = useCluster({ timing: { changeDeadlineMs: 4000, typingRenewal: 0.01 } });
 const edit = ({ app }, id, content, more = {}) => app.patch(`/v1/messages/${id}`, { content, ...more });
 const unsend = ({ app }, id) => app.delete(`/v1/messages/${id}`);
 const texts = async ({ person }) => (await shown(person)).map(({ text }) => text);

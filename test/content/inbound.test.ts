@@ -3,7 +3,7 @@ import { useCluster } from "../support/cluster.ts";
 import { download, png } from "../support/files.ts";
 import { received } from "./helpers.ts";
 
-const cluster = useCluster({ tempo: { downloadTimeoutMs: 3000 } });
+const cluster = useCluster({ timing: { downloadTimeoutMs: 3000 } });
 const waiting = (conversation) =>
   cluster.sql`select item from lane_items where lane = ${`${conversation}/in`} order by position`;
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { received } from "./helpers.ts";
 
-const cluster = useCluster({ tempo: { pollSeconds: 1 } });
+const cluster = useCluster({ timing: { pollSeconds: 1 } });
 const botApi = (bot, method, body = {}) =>
   fetch(`${cluster.simulator.url}/bot${bot.token}/${method}`, {
     method: "POST",

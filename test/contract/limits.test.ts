@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { VENDORS } from "@switchboard/channels/channels";
-import { parseSettings, SETTING_NAMES } from "@switchboard/shared/config/config";
+import { parseSettings, SETTING_NAMES } from "@switchboard/channels/settings";
 import { ANONYMOUS_UPLOADS_PER_DAY, MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
 import * as contract from "@switchboard/shared/contract/limits";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { expect, test } from "vitest";
-import { MAX_DRAINED_BYTES, MAX_FIELDS } from "../../apps/api/src/files/form.ts";
-import * as http from "../../apps/api/src/http/limits.ts";
+import { MAX_DRAINED_BYTES, MAX_FIELDS } from "../../apps/api/src/http/form.ts";
+import * as http from "../../apps/api/src/limits.ts";
 import { IDLE_FRAME_BYTES, IDLE_FRAMES, IDLE_FRAMES_WINDOW_MS } from "../../apps/api/src/stream/floods.ts";
 import { MAX_BYTES, MAX_FRAMES } from "../../apps/api/src/stream/frame-queue.ts";
 import { MAX_BEHIND_BYTES, MAX_RATE_LIMITED_IN_A_ROW } from "../../apps/api/src/stream/session.ts";

@@ -1,14 +1,9 @@
 import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { createFiles, type Files } from "@switchboard/core/files/files";
+import { expireFilesOf, findFiles, keepFile } from "@switchboard/core/files/records";
+import { MissingFileError } from "@switchboard/core/files/store";
 import { newId } from "@switchboard/shared/contract/ids";
-import {
-  createFiles,
-  expireFilesOf,
-  type Files,
-  findFiles,
-  keepFile,
-  MissingFileError,
-} from "@switchboard/shared/files/files";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { download, MB, pdf, png, upload } from "../support/files.ts";

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
+import { createFiles, type Files } from "@switchboard/core/files/files";
 import { newId } from "@switchboard/shared/contract/ids";
-import { createFiles, type Files } from "@switchboard/shared/files/files";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { describeWithClamav, FLAGGED_PDF, SCAN_LIMIT_BYTES, useClamav } from "../support/clamav.ts";
 import { useCluster } from "../support/cluster.ts";

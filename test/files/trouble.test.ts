@@ -1,6 +1,6 @@
 import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createFiles } from "@switchboard/shared/files/files";
+import { createFiles } from "@switchboard/core/files/files";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { received } from "../content/helpers.ts";
 import { useCluster } from "../support/cluster.ts";
@@ -52,7 +52,7 @@ test("a photo outwaits a folder that is away, the operator is told, and other pe
   await untilTried(conversation, "ownFaults", 9);
   await other.person.say("Not waiting");
   await received(other.app, 1);
-  expect(runtime.metrics.text()).toMatch(/switchboard_file_faults_total\{during="receive"\} [1-9]/);
+  expect(await runtime.metrics.text()).toMatch(/switchboard_file_faults_total\{during="receive"\} [1-9]/);
   expect(await doctorOnFiles()).toContain("wait for a fault of ours: 1");
 
   await rm(folder());

@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { Readable } from "node:stream";
-import { detectType } from "@switchboard/shared/files/detect";
-import { readDimensions } from "@switchboard/shared/files/dimensions";
-import { cleanFilename } from "@switchboard/shared/files/filename";
-import { spoolStream } from "@switchboard/shared/files/spool";
+import { detectType } from "@switchboard/core/files/detect";
+import { readDimensions } from "@switchboard/core/files/dimensions";
+import { cleanFilename } from "@switchboard/core/files/filename";
+import { spoolStream } from "@switchboard/core/files/spool";
 import { expect, onTestFinished, test } from "vitest";
 import { bytes, MB, pdf, png } from "../support/files.ts";
 

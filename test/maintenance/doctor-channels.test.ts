@@ -1,5 +1,5 @@
+import { checkCallback } from "@switchboard/channels/whatsapp/settings";
 import { afterEach, expect, test } from "vitest";
-import { checkCallback } from "../../apps/cli/src/operator/doctor/advice.ts";
 import { useCluster } from "../support/cluster.ts";
 import { spawnSwitchboard, stopProcesses } from "../support/processes.ts";
 
@@ -44,5 +44,5 @@ test.each([
   ["https://192.168.1.20", 1],
   ["https://mac.local", 1],
 ])("for Meta, a BASE_URL of %s has %i faults", (baseUrl, faults) => {
-  expect([...checkCallback({ baseUrl, whatsappApiRoot: "https://graph.facebook.com/v25.0" })]).toHaveLength(faults);
+  expect(checkCallback(baseUrl, "https://graph.facebook.com/v25.0")).toHaveLength(faults);
 });

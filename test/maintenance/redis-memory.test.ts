@@ -1,13 +1,13 @@
-import { COMMAND_STREAM } from "@switchboard/shared/commands/command";
-import { wakeStream } from "@switchboard/shared/lanes/enqueue";
-import { addToTail } from "@switchboard/shared/log/tail";
+import { COMMAND_STREAM } from "@switchboard/core/commands/command";
+import { wakeStream } from "@switchboard/core/lanes/enqueue";
+import { addToTail } from "@switchboard/core/log/tail";
+import { addWork } from "@switchboard/shared/runtime/streams";
 import { startTimers } from "@switchboard/shared/runtime/timers";
-import { addWork } from "@switchboard/shared/runtime/work-stream";
 import { expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { echo, subscribe } from "../support/receiver.ts";
 
-const cluster = useCluster({ tempo: { commandDeadlineMs: 1000 } });
+const cluster = useCluster({ timing: { commandDeadlineMs: 1000 } });
 const MiB = 1024 * 1024;
 const STREAMS = [COMMAND_STREAM, wakeStream("send"), wakeStream("webhook"), wakeStream("inbound")];
 const bytesOf = (name) => cluster.runtime.redis.memory("USAGE", cluster.runtime.redisKey(name), "SAMPLES", 0);

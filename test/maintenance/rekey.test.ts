@@ -1,5 +1,5 @@
 import { createChannels } from "@switchboard/channels/channels";
-import { flagSender } from "@switchboard/shared/store/sender-status";
+import { flagSender } from "@switchboard/core/senders/status";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { refusal } from "../cli/helpers.ts";
 import { useCluster } from "../support/cluster.ts";

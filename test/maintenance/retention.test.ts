@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { startLogHub } from "../../apps/api/src/events/hub.ts";
+import { startLogHub } from "../../apps/api/src/services/log-hub.ts";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
 import { echo, subscribe } from "../support/receiver.ts";

@@ -1,4 +1,4 @@
-import { migrate } from "@switchboard/shared/store/migrate";
+import { migrate } from "@switchboard/shared/postgres/migrate";
 import postgres from "postgres";
 import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";

@@ -5,7 +5,7 @@ import { subscribe } from "../support/receiver.ts";
 import { eventually, freezeClock, pauseRole } from "../support/spec.ts";
 import { parseSamples, scrape } from "./helpers.ts";
 
-const cluster = useCluster({ env: { METRICS_PORT: "9090" }, tempo: { commandDeadlineMs: 1000 } });
+const cluster = useCluster({ env: { METRICS_PORT: "9090" }, timing: { commandDeadlineMs: 1000 } });
 
 async function census() {
   await cluster.runtime.redis.del(cluster.runtime.redisKey("census"));
@@ -72,11 +72,11 @@ test("commands that no gate takes are reported by their caller", async () => {
   await cluster.stopRole("api");
   const { runtime } = await cluster.start("api");
   await pauseRole(cluster, "gate");
-  const own = () => parseSamples(runtime.metrics.text());
+  const own = async () => parseSamples(await runtime.metrics.text());
   const answer = app.post(`/v1/conversations/${conversation}/messages`, { content: "Hello" });
   await eventually(own).toMatchObject({ switchboard_commands_waiting: 1 });
   expect((await answer).status).toBe(503);
-  expect(own()).toMatchObject({ switchboard_commands_waiting: 0, switchboard_commands_unanswered_total: 1 });
+  expect(await own()).toMatchObject({ switchboard_commands_waiting: 0, switchboard_commands_unanswered_total: 1 });
 });
 
 test("without Redis, a scrape says so and still counts the cluster", async () => {

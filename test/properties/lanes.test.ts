@@ -1,8 +1,8 @@
-import { enqueue } from "@switchboard/shared/lanes/enqueue";
-import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
+import { enqueue } from "@switchboard/core/lanes/enqueue";
+import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
 import { openRuntime } from "@switchboard/shared/runtime/runtime";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
-import { transact } from "@switchboard/shared/store/transaction";
 import fc from "fast-check";
 import { afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { useCluster } from "../support/cluster.ts";
@@ -25,9 +25,12 @@ beforeEach(async () => {
 });
 afterEach(() => Promise.all(workers.splice(0).map((worker) => worker.stop())));
 
-/** A worker with connections of its own. Unless `tempo` says otherwise it sweeps only once, as it starts. */
-async function startWorker(act, { tempo = {}, slots = {}, whileRecording = async () => {} } = {}) {
-  const runtime = await openRuntime(cluster.runtime.config, { name: "lanes", tempo: { sweepMs: NEVER_MS, ...tempo } });
+/** A worker with connections of its own. Unless `timing` says otherwise it sweeps only once, as it starts. */
+async function startWorker(act, { timing = {}, slots = {}, whileRecording = async () => {} } = {}) {
+  const runtime = await openRuntime(cluster.runtime.config, {
+    name: "lanes",
+    timing: { sweepMs: NEVER_MS, ...timing },
+  });
   const member = await joinWorkers(runtime, "test");
   const lanes = startLaneWorker(runtime, member, {
     kind: "send",
@@ -110,7 +113,7 @@ describe("with several workers and writers", () => {
 
   const byLane = (items) =>
     Array.from({ length: LANES }, (_, n) => items.filter(({ lane }) => lane === n).map(({ id }) => id));
-  const startThree = (act) => Promise.all([1, 2, 3].map(() => startWorker(act, { tempo: { sweepMs: 25 } })));
+  const startThree = (act) => Promise.all([1, 2, 3].map(() => startWorker(act, { timing: { sweepMs: 25 } })));
 
   test("a lane's items are handled in order, one at a time, and recorded once", async () => {
     let calls = [];
@@ -222,7 +225,7 @@ describe("a worker that adds items itself", () => {
 
   test("lets a last outcome wait, but not one that is awaited or that it has put an item behind", async () => {
     const calls = heldCalls();
-    const worker = await startWorker(calls.act, { tempo: { settleMs: NEVER_MS }, slots: { perApp: 3 } });
+    const worker = await startWorker(calls.act, { timing: { settleMs: NEVER_MS }, slots: { perApp: 3 } });
     const addTo = (name, id) => addAs(worker, entriesOf(laneOf(name), [id]));
     const finishNext = () => calls.next().then((call) => call.answer(finish(call)));
     await addTo("a", "first").then(finishNext);
@@ -250,7 +253,7 @@ describe("a worker that adds items itself", () => {
 
   test("still handles them, unmarked, if the transaction committed and only its answer was lost", async () => {
     const act = async ({ id }, { interrupted }) => ({ outcome: { id, interrupted } });
-    const worker = await startWorker(act, { tempo: { sweepMs: 25 } });
+    const worker = await startWorker(act, { timing: { sweepMs: 25 } });
     const unanswered = addAs(worker, entriesOf(laneOf("a"), ["A"]), async ({ sql }) => {
       await sql`select`;
       await sql`commit`;
@@ -264,12 +267,12 @@ describe("a worker that adds items itself", () => {
 
 test("a dead worker's lane moves without a sweep, its head marked, and what that worker says later is ignored", async () => {
   const [frozenCalls, heirCalls] = [heldCalls(), heldCalls()];
-  const frozen = await startWorker(frozenCalls.act, { tempo: { heartbeatMs: NEVER_MS } });
+  const frozen = await startWorker(frozenCalls.act, { timing: { heartbeatMs: NEVER_MS } });
   await add(entriesOf(laneOf("moved"), ["A", "B"]));
   const stale = await frozenCalls.next();
   expect(stale).toMatchObject({ id: "A", interrupted: false });
 
-  await startWorker(heirCalls.act, { tempo: { heartbeatMs: 25, leaseMs: 1000 } });
+  await startWorker(heirCalls.act, { timing: { heartbeatMs: 25, leaseMs: 1000 } });
   const inherited = await heirCalls.next();
   expect(inherited).toMatchObject({ id: "A", interrupted: true });
   stale.answer({ outcome: { id: "A, by the dead" } });

@@ -1,7 +1,7 @@
 import { newId } from "@switchboard/shared/contract/ids";
+import { inScope } from "@switchboard/shared/postgres/scope";
 import { openRuntime } from "@switchboard/shared/runtime/runtime";
-import { inScope } from "@switchboard/shared/store/scope";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { useCluster } from "../support/cluster.ts";
@@ -20,9 +20,9 @@ beforeAll(async () => {
   for (const skew of SKEWS_MS) {
     // Each loads the code anew, as a process would. Sharing one id generator would hide the skew.
     vi.resetModules();
-    const { append } = await import("@switchboard/shared/log/append");
+    const { publish } = await import("@switchboard/core/log/append");
     const clock = { now: () => Date.now() + skew };
-    writers.push({ append, runtime: await openRuntime(cluster.runtime.config, { name: "writer", clock }) });
+    writers.push({ publish, runtime: await openRuntime(cluster.runtime.config, { name: "writer", clock }) });
   }
 });
 afterAll(() => Promise.all(writers.map(({ runtime }) => runtime.close())));
@@ -59,10 +59,10 @@ const hasEnded = (events) => events.some((event) => labelOf(event) === "end");
 
 /** One event in every log, of which Redis hears nothing. */
 async function mark(logs, label) {
-  const [{ runtime, append }] = writers;
+  const [{ runtime, publish }] = writers;
   const drafts = logs.map((log) => draft(log, label));
   for (const log of logs) log.committed.push(label);
-  await transact(runtime, (tx) => append({ ...tx, afterCommit() {} }, drafts));
+  await transact(runtime, (tx) => publish({ ...tx, afterCommit() {} }, drafts));
 }
 
 async function blocksAnother({ sql }) {
@@ -75,7 +75,7 @@ async function playRound(logs, writes, round) {
   const late = [];
 
   async function play({ writer, hold, rollsBack, tail, logs: targets }, index, begun) {
-    const { runtime, append } = writers[writer];
+    const { runtime, publish } = writers[writer];
     const entries = targets.map((target, place) => ({ log: logs[target], label: `${round}.${index}.${place}` }));
     const overtaken = () => ended.slice(index + 1).every(Boolean);
     const until = (holds) => vi.waitUntil(holds, { interval: 2, timeout: 10_000 });
@@ -88,7 +88,7 @@ async function playRound(logs, writes, round) {
           if (tail === "doubled") tx.afterCommit(announce);
         };
         if (hold === "before appending") await until(overtaken);
-        await append(
+        await publish(
           { ...tx, afterCommit },
           entries.map(({ log, label }) => draft(log, label)),
         );
@@ -162,10 +162,10 @@ test("a stream that keeps reconnecting with `after` sees every committed event o
 
 test("a batch too large for the Redis tail reaches an open stream whole", async () => {
   const [log] = await newLogs();
-  const [{ runtime, append }] = writers;
+  const [{ runtime, publish }] = writers;
   const stream = await log.client.stream();
   const labels = Array.from({ length: 1200 }, (_, index) => `${index}\t\n${"x".repeat(100)}`);
   const drafts = labels.map((label) => draft(log, label));
-  await transact(runtime, (tx) => append(tx, drafts));
+  await transact(runtime, (tx) => publish(tx, drafts));
   expect((await stream.untilEvents(labels.length)).map(labelOf)).toEqual(labels);
 });

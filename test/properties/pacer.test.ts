@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { createRedis, untilConnected } from "@switchboard/shared/runtime/redis";
+import { createRedis, untilConnected } from "@switchboard/shared/redis/redis";
 import { expect, inject, onTestFinished, test } from "vitest";
-import { createPacer } from "../../apps/gate/src/pacer.ts";
+import { createPacer } from "../../apps/gate/src/pacing/pacer.ts";
 import { FloodLimits } from "../../apps/simulator/src/bot-api/flood-limits.ts";
 import { RateLimits } from "../../apps/simulator/src/graph/rate-limits.ts";
 

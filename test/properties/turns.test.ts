@@ -4,7 +4,7 @@ import { useCluster } from "../support/cluster.ts";
 import { eventually } from "../support/spec.ts";
 import { turnsOf } from "../support/turns.ts";
 
-const cluster = useCluster({ tempo: { sweepMs: 50 } });
+const cluster = useCluster({ timing: { sweepMs: 50 } });
 const LEASE_SECONDS = 100;
 const PEOPLE = 2;
 

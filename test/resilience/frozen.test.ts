@@ -6,7 +6,7 @@ import { startProxy } from "../support/proxy.ts";
 import { echo, subscribe } from "../support/receiver.ts";
 import { eventually, extraRole, textsOf, times } from "../support/spec.ts";
 
-const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], tempo: { leaseMs: 2000, stallMs: 1000 } });
+const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], timing: { leaseMs: 2000, stallMs: 1000 } });
 afterEach(stopProcesses);
 
 test("bots spread over the pollers, and move when one joins, is cut off, returns or leaves", async () => {

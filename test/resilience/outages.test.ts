@@ -1,5 +1,5 @@
-import { createRedis, untilConnected } from "@switchboard/shared/runtime/redis";
-import { isOutage } from "@switchboard/shared/store/database";
+import { isOutage } from "@switchboard/shared/postgres/database";
+import { createRedis, untilConnected } from "@switchboard/shared/redis/redis";
 import { expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { startProxy } from "../support/proxy.ts";
@@ -7,7 +7,7 @@ import { echo, subscribe } from "../support/receiver.ts";
 import { eventually, extraRole, refusal, textsOf } from "../support/spec.ts";
 
 const LEASE_MS = 3000;
-const cluster = useCluster({ roles: [], tempo: { leaseMs: LEASE_MS, commandDeadlineMs: 1500 } });
+const cluster = useCluster({ roles: [], timing: { leaseMs: LEASE_MS, commandDeadlineMs: 1500 } });
 
 /** Every role behind one proxy to a server, and a conversation with an echoing agent. */
 async function behind(setting) {

@@ -1,8 +1,9 @@
-import { parseSettings, requireConfig } from "@switchboard/shared/config/config";
+import { parseSettings } from "@switchboard/channels/settings";
+import { agreedRetentionDays } from "@switchboard/core/retention/schedule";
+import { requireConfig } from "@switchboard/shared/config/config";
+import { migrate } from "@switchboard/shared/postgres/migrate";
 import { refuseCopy } from "@switchboard/shared/runtime/pulse";
 import { openRuntime } from "@switchboard/shared/runtime/runtime";
-import { agreedRetentionDays } from "@switchboard/shared/runtime/shared-settings";
-import { migrate } from "@switchboard/shared/store/migrate";
 import { afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { spawnSwitchboard, stopProcesses } from "../support/processes.ts";
@@ -61,7 +62,7 @@ describe("workers whose settings differ", () => {
     await extraRole(cluster, "poller", { ...WITHOUT, RETENTION_DAYS: "45" });
     await extraRole(cluster, "dispatcher", { WEBHOOK_ALLOW_PRIVATE: "false" });
     await expectEchoes(chat);
-    expect(gate.runtime.metrics.text()).not.toContain("not_implemented");
+    expect(await gate.runtime.metrics.text()).not.toContain("not_implemented");
     expect(await cluster.sql`select from webhook_deliveries where jsonb_array_length(attempts) > 1`).toHaveLength(0);
 
     const { stdout } = await spawnSwitchboard(["doctor"], { env: cluster.env }).exited;

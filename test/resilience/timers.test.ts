@@ -1,4 +1,4 @@
-import { createRedis } from "@switchboard/shared/runtime/redis";
+import { createRedis } from "@switchboard/shared/redis/redis";
 import { startTimers } from "@switchboard/shared/runtime/timers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { useCluster } from "../support/cluster.ts";

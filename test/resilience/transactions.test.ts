@@ -1,4 +1,4 @@
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 

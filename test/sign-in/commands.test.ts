@@ -1,4 +1,4 @@
-import { parseSettings } from "@switchboard/shared/config/config";
+import { parseSettings } from "@switchboard/channels/settings";
 import { afterEach, expect, test } from "vitest";
 import { awkwardFolder, refusal, sharedServers, startUp } from "../cli/helpers.ts";
 import { useCluster } from "../support/cluster.ts";

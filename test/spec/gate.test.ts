@@ -1,5 +1,5 @@
-import { COMMAND_STREAM } from "@switchboard/shared/commands/command";
-import { addWork } from "@switchboard/shared/runtime/work-stream";
+import { COMMAND_STREAM } from "@switchboard/core/commands/command";
+import { addWork } from "@switchboard/shared/runtime/streams";
 import { describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import {
@@ -150,7 +150,7 @@ describe("with no gate running", () => {
     const app = await cluster.sandboxApp();
     const chat = await cluster.join(app);
     const api = await extraApi(cluster);
-    api.runtime.tempo.commandDeadlineMs = 200;
+    api.runtime.timing.commandDeadlineMs = 200;
     const impatient = api.client(app.key);
     const earlier = () => impatient.send(chat.conversation, "Earlier", {}, { "idempotency-key": "earlier" });
     await app.outcome((await app.send(chat.conversation, "Earlier", {}, { "idempotency-key": "earlier" })).body.id);

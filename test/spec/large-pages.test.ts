@@ -1,8 +1,8 @@
+import { eventsAfter, readHead } from "@switchboard/core/log/queries";
+import { withoutPlan } from "@switchboard/core/messages/messages";
+import { APP_PAGES_BYTES, createPageRoom } from "@switchboard/core/paging/page-room";
+import { MIB } from "@switchboard/shared/contract/limits";
 import { expect, test } from "vitest";
-import { eventsAfter, readHead } from "../../apps/api/src/events/queries.ts";
-import { APP_PAGES_BYTES, MIB } from "../../apps/api/src/http/limits.ts";
-import { createPageRoom } from "../../apps/api/src/http/page-room.ts";
-import { withoutPlan } from "../../packages/shared/src/store/messages.ts";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
 import { hear } from "../support/deliveries.ts";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
-import { createKey } from "@switchboard/shared/store/apps";
-import { transact } from "@switchboard/shared/store/transaction";
+import { createKey } from "@switchboard/core/access/keys";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { expect, test } from "vitest";
 import { post, toolCall } from "../mcp/support.ts";
 import { useCluster } from "../support/cluster.ts";

@@ -1,7 +1,7 @@
 // What was true on admission must still be true at the call.
 import { createChannels } from "@switchboard/channels/channels";
-import { setAppStatus } from "@switchboard/shared/store/app-status";
-import { transact } from "@switchboard/shared/store/transaction";
+import { setAppStatus } from "@switchboard/core/lifecycle/apps";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { describe, expect, test } from "vitest";
 import { sends } from "../channels/whatsapp-helpers.ts";
 import { useCluster } from "../support/cluster.ts";

@@ -206,7 +206,7 @@ describe("a client that sends too fast", () => {
 });
 
 describe("the periodic check", () => {
-  const cluster = useCluster({ tempo: { streamCheckMs: 1000 }, roles: ["poller", "api"] });
+  const cluster = useCluster({ timing: { streamCheckMs: 1000 }, roles: ["poller", "api"] });
 
   test("closes with 4401 once a key is revoked or has expired, and with 4403 once its app is suspended", async () => {
     const [revoked, suspended] = [await cluster.operatorApp(), await cluster.operatorApp()];

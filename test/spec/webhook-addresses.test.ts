@@ -1,4 +1,4 @@
-import { parseSettings } from "@switchboard/shared/config/config";
+import { parseSettings } from "@switchboard/channels/settings";
 import { createAddressPolicy } from "@switchboard/shared/util/addresses";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkWebhookAddress } from "../../apps/api/src/webhooks/url.ts";
@@ -64,7 +64,7 @@ describe("the check when a URL is saved", () => {
     expect(await refused("inner.test", "172.16.0.0/12")).toBe("url");
     expect(await refused("inner.test", "10.0.0.0/8")).toBeUndefined();
     expect(await refused("outer.test")).toBeUndefined();
-    expect(await refused("unborn.test")).toBeUndefined();
+    expect(await refused("newRows.test")).toBeUndefined();
   });
 });
 

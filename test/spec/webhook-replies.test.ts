@@ -145,7 +145,7 @@ describe("a webhook's answer", () => {
 });
 
 describe("a reply that cannot pass yet", () => {
-  const cluster = useCluster({ env: { TELEGRAM_SENDS_PER_SECOND: "1" }, tempo: { commandDeadlineMs: 1000 } });
+  const cluster = useCluster({ env: { TELEGRAM_SENDS_PER_SECOND: "1" }, timing: { commandDeadlineMs: 1000 } });
 
   async function hurrying(work) {
     const timer = setInterval(() => cluster.clock.advance({ seconds: 5 }), 50);

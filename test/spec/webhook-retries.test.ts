@@ -7,7 +7,7 @@ import { hear, subscribeForTest, textOf } from "../support/deliveries.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { stubDns } from "../support/stub-dns.ts";
 
-const cluster = useCluster({ tempo: { webhookTimeoutMs: 2000 } });
+const cluster = useCluster({ timing: { webhookTimeoutMs: 2000 } });
 const HOUR = 3_600_000;
 const DELIVERIES = "/v1/webhook_deliveries";
 const moveTo = (time) =>

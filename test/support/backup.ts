@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { findPrograms, pathFolders } from "@switchboard/cli/system/programs";
-import { migrate } from "@switchboard/shared/store/migrate";
+import { migrate } from "@switchboard/shared/postgres/migrate";
 import postgres from "postgres";
 
 const run = promisify(execFile);

@@ -1,5 +1,5 @@
-import { append } from "@switchboard/shared/log/append";
-import { transact } from "@switchboard/shared/store/transaction";
+import { publish } from "@switchboard/core/webhooks/publish";
+import { transact } from "@switchboard/shared/runtime/transaction";
 
 /** Adds a copy of a `message.received` event to its log for each text, far faster than a person could write. */
 export function appendCopies(cluster, { app, livemode, type, conversation, data }, texts) {
@@ -9,5 +9,5 @@ export function appendCopies(cluster, { app, livemode, type, conversation, data 
     conversation,
     data: { message: { ...data.message, content: { type: "text", text } } },
   }));
-  return transact(cluster.runtime, (tx) => append(tx, drafts));
+  return transact(cluster.runtime, (tx) => publish(tx, drafts));
 }

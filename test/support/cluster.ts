@@ -3,14 +3,15 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startApi } from "@switchboard/api";
+import { parseSettings } from "@switchboard/channels/settings";
+import { createAccount, createApp } from "@switchboard/core/access/apps";
+import { createKey } from "@switchboard/core/access/keys";
 import { startDispatcher } from "@switchboard/dispatcher";
 import { startGate } from "@switchboard/gate";
 import { startPoller } from "@switchboard/poller";
-import { parseSettings, requireConfig } from "@switchboard/shared/config/config";
+import { requireConfig } from "@switchboard/shared/config/config";
 import { openRuntime } from "@switchboard/shared/runtime/runtime";
-import { createAccount, createApp, createKey } from "@switchboard/shared/store/apps";
-import { migrate } from "@switchboard/shared/store/migrate";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { startSimulator } from "@switchboard/simulator";
 import postgres from "postgres";
 import { afterAll, beforeAll, inject } from "vitest";
@@ -21,7 +22,7 @@ import { freePort } from "./processes.ts";
 
 const ROLES = { poller: startPoller, gate: startGate, dispatcher: startDispatcher, api: startApi };
 // Some tests hold a lock on purpose, for longer than a frozen process may.
-const TEMPO = { sweepMs: 200, heartbeatMs: 100, drainMs: 10, settleMs: 2, stallMs: 5000 };
+const TIMING = { sweepMs: 200, heartbeatMs: 100, drainMs: 10, settleMs: 2, stallMs: 5000 };
 
 const FAST_RATES = {
   TELEGRAM_SENDS_PER_SECOND: "10000",
@@ -44,10 +45,9 @@ function createClock() {
 async function freshStores() {
   const name = `switchboard_test_${randomBytes(6).toString("hex")}`;
   const admin = postgres(inject("databaseUrl"), { max: 1, onnotice: () => {} });
-  await admin`create database ${admin(name)}`;
+  await admin`create database ${admin(name)} template ${admin(inject("template"))}`;
   const url = new URL(inject("databaseUrl"));
   url.pathname = `/${name}`;
-  await migrate(url.href);
   return {
     env: { DATABASE_URL: url.href, REDIS_URL: inject("redisUrl"), REDIS_PREFIX: name, SECRET_KEY: name.repeat(2) },
     async drop() {
@@ -58,7 +58,7 @@ async function freshStores() {
 }
 
 /** The service in this process, on real Redis and Postgres, with the simulator for the vendors and a clock to move. */
-async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES), realRates = false } = {}) {
+async function startCluster({ env = {}, timing = {}, roles = Object.keys(ROLES), realRates = false } = {}) {
   const stores = await freshStores();
   const simulator = await startSimulator({ port: 0, floodLimits: realRates && undefined });
   const clock = createClock();
@@ -79,18 +79,18 @@ async function startCluster({ env = {}, tempo = {}, roles = Object.keys(ROLES), 
     PORT: String(await freePort()),
     ...env,
   };
-  const open = (name, more = {}, ownTempo = {}) =>
+  const open = (name, more = {}, ownTiming = {}) =>
     openRuntime(requireConfig(parseSettings({ ...variables, ...more })), {
       name,
       clock,
-      tempo: { ...TEMPO, ...tempo, ...ownTempo },
+      timing: { ...TIMING, ...timing, ...ownTiming },
     });
   const runtime = await open("test");
   const running = new Set();
 
   /** One more instance of a role, with connections of its own. */
-  async function start(role, more = {}, ownTempo = {}) {
-    const own = await open(role, more, ownTempo);
+  async function start(role, more = {}, ownTiming = {}) {
+    const own = await open(role, more, ownTiming);
     const instance = await ROLES[role](own);
     const handle = {
       role,

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +11,8 @@ import {
 import { REDIS_IMAGE, REDIS_OPTIONS } from "@switchboard/cli/servers/redis";
 import { obtainServers } from "@switchboard/cli/servers/servers";
 import { newSecret } from "@switchboard/cli/system/files";
+import { openPostgres } from "@switchboard/shared/postgres/database";
+import { migrate } from "@switchboard/shared/postgres/migrate";
 import type { TestProject } from "vitest/node";
 
 declare module "vitest" {
@@ -17,11 +20,15 @@ declare module "vitest" {
     /** Its role may create databases. */
     databaseUrl: string;
     redisUrl: string;
+    /** An empty, migrated database to clone. */
+    template: string;
   }
 }
 
 /** One Postgres and one Redis for the whole run: by URL, else from Testcontainers, else as `up` gets them. */
 export default async function setUp(project: TestProject) {
+  // Vitest calls this for every project too.
+  if (!project.isRootProject() || project.vitest.projects.every(({ name }) => name === "unit")) return;
   const { DATABASE_URL, REDIS_URL } = process.env;
   const docker = DATABASE_URL && REDIS_URL ? undefined : await testcontainers();
   const [postgres, redis] = await Promise.all([
@@ -38,11 +45,23 @@ export default async function setUp(project: TestProject) {
   });
   project.provide("databaseUrl", servers.databaseUrl);
   project.provide("redisUrl", servers.redisUrl);
+  const template = await createTemplate(servers.databaseUrl);
+  project.provide("template", template.name);
 
   return async () => {
+    await template.drop();
     await Promise.all([servers.stop(), postgres?.container.stop(), redis?.container.stop()]);
     await rm(dataDir, { recursive: true, force: true });
   };
+}
+
+/** Cloning a database is several times quicker than running every migration. */
+async function createTemplate(databaseUrl) {
+  const name = `switchboard_template_${randomBytes(6).toString("hex")}`;
+  const admin = openPostgres(databaseUrl, { max: 1, onnotice: () => {} });
+  await admin`create database ${admin(name)}`;
+  await migrate(Object.assign(new URL(databaseUrl), { pathname: name }).href);
+  return { name, drop: () => admin`drop database ${admin(name)}`.finally(() => admin.end()) };
 }
 
 /** The library, if a Docker engine answers. */

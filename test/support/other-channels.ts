@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
-import { connectLine } from "@switchboard/api/senders/lines";
 import { createChannels } from "@switchboard/channels/channels";
-import { toSender } from "@switchboard/shared/store/senders";
+import { connectLine } from "@switchboard/core/senders/lines";
+import { toSender } from "@switchboard/core/senders/senders";
 import { createPerson, simulatorCall } from "./person.ts";
 
 const newPhone = () => `+1555${randomInt(1_000_000, 10_000_000)}`;

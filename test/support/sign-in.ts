@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { createLoginLink } from "@switchboard/api/sign-in/links";
+import { createLoginLink } from "@switchboard/core/access/login-links";
 
 /** A browser's view of `/admin/api`. Every call gives `{status, headers, body}`. */
 export function adminClient(url, { cookie = undefined, csrfToken = undefined } = {}) {

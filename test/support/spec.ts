@@ -50,15 +50,15 @@ export const untilResting = ({ sql, clock }, conversation) =>
   ).toHaveLength(1);
 
 /** One more instance of a role, for the rest of the test. */
-export async function extraRole(cluster, role, env = {}, tempo = {}) {
-  const instance = await cluster.start(role, env, tempo);
+export async function extraRole(cluster, role, env = {}, timing = {}) {
+  const instance = await cluster.start(role, env, timing);
   onTestFinished(() => instance.stop());
   return instance;
 }
 
 /** One more api, on a port of its own, for the rest of the test. */
-export async function extraApi(cluster, env = {}, tempo = {}) {
-  const { runtime, stop } = await extraRole(cluster, "api", { PORT: String(await freePort()), ...env }, tempo);
+export async function extraApi(cluster, env = {}, timing = {}) {
+  const { runtime, stop } = await extraRole(cluster, "api", { PORT: String(await freePort()), ...env }, timing);
   return { runtime, stop, client: (key = undefined) => createClient(runtime.config.baseUrl, key) };
 }
 

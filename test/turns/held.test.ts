@@ -1,14 +1,14 @@
-import { takeCensus } from "@switchboard/shared/metrics/census";
-import { transact } from "@switchboard/shared/store/transaction";
+import { endOldWork } from "@switchboard/core/lifecycle/restore";
+import { takeCensus } from "@switchboard/core/reports/census";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { describe, expect, test } from "vitest";
-import { endOldWork } from "../../apps/cli/src/operator/old-work.ts";
 import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, subscribeForTest } from "../support/deliveries.ts";
 import { png, uploaded } from "../support/files.ts";
 import { aTime, eventually, extraRole, pauseRole, unusedId } from "../support/spec.ts";
 import { turnsOf } from "../support/turns.ts";
 
-const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, tempo: { commandDeadlineMs: 1000 } });
+const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, timing: { commandDeadlineMs: 1000 } });
 const SLOW = { ack_timeout_seconds: 600 };
 const MERGING = { merge_window_ms: 60_000 };
 const burstOf = ({ event }) => event.data.burst.map(({ content }) => content.text ?? content.caption);

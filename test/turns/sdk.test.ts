@@ -9,7 +9,7 @@ import { hear } from "../support/deliveries.ts";
 import { freePort, spawnNode, stopProcesses } from "../support/processes.ts";
 import { turnsOf } from "../support/turns.ts";
 
-const cluster = useCluster({ tempo: { textStallMs: 300, draftEveryMs: 100 } });
+const cluster = useCluster({ timing: { textStallMs: 300, draftEveryMs: 100 } });
 afterEach(stopProcesses);
 
 const soon = (read) => expect.poll(read, { timeout: 15_000 });

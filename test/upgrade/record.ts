@@ -1,10 +1,10 @@
 // `npm run record-release`: uses the real service, then stores its data and its OpenAPI document under this version.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { transact } from "@switchboard/shared/store/transaction";
+import { admitProfile } from "@switchboard/core/access/users";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { expect, test } from "vitest";
-import { admitProfile } from "../../apps/api/src/sign-in/admit.ts";
 import { currentDocument, RELEASED } from "../../scripts/openapi/promised.ts";
 import { heard, pushMessages, written } from "../channels/whatsapp-helpers.ts";
 import { startSignIn } from "../claims/support.ts";

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { restartIds } from "@switchboard/shared/contract/ids";
-import { migrate } from "@switchboard/shared/store/migrate";
+import { migrate } from "@switchboard/shared/postgres/migrate";
 import { beforeAll, describe, expect, test } from "vitest";
 import { heard } from "../channels/whatsapp-helpers.ts";
 import { useCluster } from "../support/cluster.ts";

@@ -1,34 +1,33 @@
 import { createChannels } from "@switchboard/channels/channels";
-import { connectToGate } from "@switchboard/shared/commands/client";
-import { createFiles } from "@switchboard/shared/files/files";
-import { measureCommands } from "@switchboard/shared/metrics/commands";
+import { connectToGate } from "@switchboard/core/commands/client";
+import { measureCommands } from "@switchboard/core/commands/metrics";
+import { createFiles } from "@switchboard/core/files/files";
+import { createPageRoom } from "@switchboard/core/paging/page-room";
+import { startListeners } from "@switchboard/core/trace/listeners";
+import { startTraceNotes } from "@switchboard/core/trace/notes";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
-import { startTraceNotes } from "@switchboard/shared/store/trace-notes";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
 import { mountAdmin } from "./admin/mount.ts";
 import { mountPages } from "./admin/pages.ts";
 import { createKeyring } from "./auth/keys.ts";
 import { createRateLimits } from "./auth/rate-limits.ts";
 import { mountDocs } from "./docs/mount.ts";
-import { startLogHub } from "./events/hub.ts";
 import { mountDownloads } from "./files/links.ts";
-import { limitConnections } from "./http/connections.ts";
-import { drain } from "./http/drain.ts";
+import { drainConnections, limitConnections } from "./http/connections.ts";
 import { mountHealth } from "./http/health.ts";
 import { mountRoute } from "./http/mount.ts";
 import { limitOpenRoutes } from "./http/open-routes.ts";
-import { createPageRoom } from "./http/page-room.ts";
 import { createServer } from "./http/server.ts";
-import { startWaits } from "./http/waits.ts";
 import { mountMcp } from "./mcp/mount.ts";
 import { apiMetrics } from "./metrics.ts";
 import { ROUTES } from "./routes.ts";
 import { limitHooks } from "./senders/hook-limits.ts";
 import { mountHooks } from "./senders/hooks.ts";
-import type { Services } from "./services.ts";
+import { startLogHub } from "./services/log-hub.ts";
+import type { Services } from "./services/services.ts";
+import { startTurnWaits } from "./services/turn-waits.ts";
+import { startWaits } from "./services/waits.ts";
 import { mountStream } from "./stream/mount.ts";
-import { startListeners } from "./trace/listeners.ts";
-import { startTurnWaits } from "./turns/waiting.ts";
 
 /** The api speaks HTTP and WebSocket to agents. It decides nothing about a send. */
 export async function startApi(runtime: Runtime): Promise<Role> {
@@ -68,7 +67,10 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     stopping.abort();
     await within(
       config.shutdownGraceMs,
-      Promise.all([streams.stop(), drain(server.server, Math.min(runtime.tempo.drainMs, config.shutdownGraceMs / 4))]),
+      Promise.all([
+        streams.stop(),
+        drainConnections(server.server, Math.min(runtime.timing.drainMs, config.shutdownGraceMs / 4)),
+      ]),
     );
     server.server.closeAllConnections();
     await within(1000, server.close());

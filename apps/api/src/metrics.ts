@@ -1,7 +1,6 @@
+import { codeOf, ifDebugging, perRuntime, refusalCounter } from "@switchboard/core/metrics/instruments";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { type Refusal, statusOf } from "@switchboard/shared/contract/service-error";
-import { codeOf, perRuntime, refusalCounter } from "@switchboard/shared/metrics/common";
-import { ifDebugging } from "@switchboard/shared/metrics/request-ids";
 import type { FastifyInstance } from "fastify";
 
 /** What the api counts and logs. A raw path is never among it: it may hold a key or a signed link. */
@@ -9,7 +8,6 @@ export const apiMetrics = perRuntime(({ metrics, log, config }) => {
   const debug = ifDebugging(log);
   const requests = metrics.counter("switchboard_http_requests_total", "HTTP answers.", "method", "route", "status");
   const durations = metrics.histogram("switchboard_http_seconds", "Time to answer a request.", "method", "route");
-  const streams = metrics.gauge("switchboard_streams_open", "Open WebSocket streams.").of();
   const countRefusal = refusalCounter(metrics, "api");
 
   return {
@@ -22,17 +20,15 @@ export const apiMetrics = perRuntime(({ metrics, log, config }) => {
         const route = template ?? "unmatched";
         const method = template ? request.method : "any";
         const { statusCode: status, elapsedTime: ms } = reply;
-        requests.of(method, route, status).value++;
-        durations.of(method, route).observeMs(ms);
+        requests.labels(method, route, String(status)).inc();
+        durations.labels(method, route).observe(ms / 1000);
         debug?.debug({ request_id: request.id, method, route, status, ms: Math.round(ms) }, "Answered a request");
         done();
       });
     },
 
     watchStreams(open: ReadonlySet<unknown>) {
-      metrics.beforeScrape(() => {
-        streams.value = open.size;
-      });
+      metrics.watch("switchboard_streams_open", "Open WebSocket streams.", () => open.size);
     },
 
     submitted(request_id: Id<"req">, app: Id<"app">, message: Id<"msg">) {

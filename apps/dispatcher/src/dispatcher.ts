@@ -1,6 +1,6 @@
-import { connectToGate } from "@switchboard/shared/commands/client";
-import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
-import { measureCommands } from "@switchboard/shared/metrics/commands";
+import { connectToGate } from "@switchboard/core/commands/client";
+import { measureCommands } from "@switchboard/core/commands/metrics";
+import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
 import { createGuardedAgent } from "./guarded-agent.ts";

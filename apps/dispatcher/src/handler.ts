@@ -1,25 +1,31 @@
+import type { GateClient } from "@switchboard/core/commands/client";
+import { countsAsTry } from "@switchboard/core/lanes/faults";
+import type { LaneHandler, Step } from "@switchboard/core/lanes/handler";
+import { requestIdOf } from "@switchboard/core/metrics/instruments";
+import { abandonTurn, type MessageDelivery, openTurn } from "@switchboard/core/turns/held-deliveries";
 import { findTurn } from "@switchboard/core/turns/rows";
-import { abandonTurn, type MessageDelivery, openTurn } from "@switchboard/core/webhooks/held";
-import { offerReply } from "@switchboard/core/webhooks/reply";
-import type { GateClient } from "@switchboard/shared/commands/client";
+import { offerReply } from "@switchboard/core/turns/webhook-reply";
+import {
+  type Delivery,
+  type DeliveryChange,
+  loadDeliveries,
+  type Outcome,
+  recordOutcomes,
+  recordSetAside,
+} from "@switchboard/core/webhooks/attempts";
+import { gatherBurst } from "@switchboard/core/webhooks/bursts";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { isPassing, type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
-import { countsAsTry } from "@switchboard/shared/lanes/faults";
-import type { LaneHandler, Step } from "@switchboard/shared/lanes/handler";
-import { requestIdOf } from "@switchboard/shared/metrics/request-ids";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import type { Agent } from "undici";
 import { attemptDelivery } from "./attempt.ts";
-import { gatherBurst } from "./bursts.ts";
 import { EndpointHealth } from "./endpoint-health.ts";
-import { type Delivery, loadDeliveries } from "./load.ts";
 import { dispatcherMetrics } from "./metrics.ts";
-import { type DeliveryChange, type Outcome, recordOutcomes, recordSetAside } from "./record.ts";
 import { type ReadReply, readReply } from "./reply.ts";
 import { givesUpAt, retryDelayMs } from "./retries.ts";
 import { followTurn, hold, rest } from "./turns.ts";

@@ -1,8 +1,14 @@
+import {
+  codeOf,
+  ifDebugging,
+  perRuntime,
+  refusalCounter,
+  requestIdOf,
+  stageLatency,
+} from "@switchboard/core/metrics/instruments";
+import type { Delivery } from "@switchboard/core/webhooks/attempts";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
-import { codeOf, perRuntime, refusalCounter, stageLatency } from "@switchboard/shared/metrics/common";
-import { ifDebugging, requestIdOf } from "@switchboard/shared/metrics/request-ids";
-import type { Delivery } from "./load.ts";
 
 /** A failure's text begins with one of a few fixed words. */
 function resultOf({ failure, status_code = 0 }: WebhookAttempt): string {
@@ -19,7 +25,7 @@ function about({ id, event_id, app_id, endpoint_id }: Delivery) {
 export const dispatcherMetrics = perRuntime(({ metrics, log, clock }) => {
   const debug = ifDebugging(log);
   const attempts = metrics.counter("switchboard_webhook_attempts_total", "Posts to webhooks.", "result");
-  const givenUp = metrics.counter("switchboard_webhooks_given_up_total", "Deliveries that ended as failed.").of();
+  const givenUp = metrics.counter("switchboard_webhooks_given_up_total", "Deliveries that ended as failed.");
   const waitLatency = stageLatency(metrics, "webhook_wait");
   const callLatency = stageLatency(metrics, "webhook_call");
   const countRefusal = refusalCounter(metrics, "reply");
@@ -28,15 +34,15 @@ export const dispatcherMetrics = perRuntime(({ metrics, log, clock }) => {
     attempted(delivery: Delivery, attempt: WebhookAttempt) {
       const { duration_ms: ms, status_code: status } = attempt;
       const result = resultOf(attempt);
-      attempts.of(result).value++;
-      callLatency.observeMs(ms);
-      if (delivery.attempt_count === 0) waitLatency.observeMs(clock.now() - ms - delivery.since.getTime());
+      attempts.labels(result).inc();
+      callLatency(ms);
+      if (delivery.attempt_count === 0) waitLatency(clock.now() - ms - delivery.since.getTime());
       if (result === "ok") debug?.debug(Object.assign(about(delivery), { status, ms }), "Delivered a webhook");
       else log.info(Object.assign(about(delivery), { result, status, ms }), "A webhook attempt failed");
     },
 
     gaveUp(delivery: Delivery) {
-      givenUp.value++;
+      givenUp.inc();
       log.info(about(delivery), "Gave up on a delivery");
     },
 

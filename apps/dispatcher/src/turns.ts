@@ -1,11 +1,10 @@
+import type { Step } from "@switchboard/core/lanes/handler";
+import type { Lane } from "@switchboard/core/lanes/names";
 import type { TurnRow } from "@switchboard/core/turns/rows";
+import type { Delivery, Outcome } from "@switchboard/core/webhooks/attempts";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
-import type { Step } from "@switchboard/shared/lanes/handler";
-import type { Lane } from "@switchboard/shared/lanes/names";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { Delivery } from "./load.ts";
-import type { Outcome } from "./record.ts";
 import { retryDelayMs } from "./retries.ts";
 
 /** Gives the lane up until then, so that it takes no slot. */

@@ -1,5 +1,5 @@
-import type { Answer, Answers, ReturnAddress } from "@switchboard/shared/commands/command";
-import type { Redis } from "@switchboard/shared/runtime/redis";
+import type { Answer, Answers, ReturnAddress } from "@switchboard/core/commands/command";
+import type { Redis } from "@switchboard/shared/redis/redis";
 import { createBatcher } from "@switchboard/shared/util/batcher";
 import { groupBy } from "@switchboard/shared/util/collections";
 

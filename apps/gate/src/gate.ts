@@ -1,22 +1,20 @@
 import { createChannels } from "@switchboard/channels/channels";
 import { createMarkdownParser } from "@switchboard/channels/text/markdown-parser";
-import { createFiles } from "@switchboard/shared/files/files";
-import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
+import { createFiles } from "@switchboard/core/files/files";
+import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
+import { startTraceNotes } from "@switchboard/core/trace/notes";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
-import { startTraceNotes } from "@switchboard/shared/store/trace-notes";
+import { startIntake } from "./admit/commands.ts";
 import { createAnswerer } from "./answers.ts";
-import { createBuckets } from "./buckets.ts";
-import { startIntake } from "./intake/intake.ts";
-import { createPacer } from "./pacer.ts";
-import { startRetention } from "./retention/retention.ts";
-import { createSendHandler } from "./sending/handler.ts";
+import { startRetention } from "./background/retention.ts";
+import { startScheduler } from "./background/scheduler.ts";
+import { expireSetAside, watchThrottles, watchWindows } from "./background/watches.ts";
+import { createBuckets } from "./pacing/buckets.ts";
+import { createPacer } from "./pacing/pacer.ts";
+import { createSendHandler } from "./send/handler.ts";
 import type { Gate } from "./services.ts";
-import { expireSetAside, madeCall } from "./set-aside.ts";
-import { watchThrottles } from "./starts/throttle.ts";
-import { startScheduler } from "./timing/scheduler.ts";
-import { watchWindows } from "./window-notices.ts";
 
 /** The gate judges commands into send lanes, and works those lanes. Nothing else sends to a channel. */
 export async function startGate(runtime: Runtime): Promise<Role> {
@@ -35,7 +33,7 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
     answer: createAnswerer(runtime.redis),
   };
-  const sendLanes = startLaneWorker(runtime, worker, { ...createSendHandler(gate), madeCall });
+  const sendLanes = startLaneWorker(runtime, worker, createSendHandler(gate));
   const roles = [
     startIntake(gate, sendLanes, worker),
     gate.scheduler,

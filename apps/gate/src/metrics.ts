@@ -1,9 +1,15 @@
 import type { ActionOutcome, SendOutcome } from "@switchboard/channels/channel";
-import type { Answer, Envelope } from "@switchboard/shared/commands/command";
-import { channelCallCounter, codeOf, perRuntime, stageLatency } from "@switchboard/shared/metrics/common";
-import { ifDebugging } from "@switchboard/shared/metrics/request-ids";
-import type { MessageRow } from "@switchboard/shared/store/messages";
-import type { SenderRow } from "@switchboard/shared/store/senders";
+import type { Answer, Envelope } from "@switchboard/core/commands/command";
+import type { MessageRow } from "@switchboard/core/messages/messages";
+import {
+  channelCallCounter,
+  codeOf,
+  ifDebugging,
+  perRuntime,
+  stageLatency,
+} from "@switchboard/core/metrics/instruments";
+import type { SenderRow } from "@switchboard/core/senders/senders";
+import { startAtZero } from "@switchboard/shared/metrics/metrics";
 
 /** What the gate counts and logs. A refusal's own words stay out of the log, since they may quote the content. */
 export const gateMetrics = perRuntime(({ metrics, log }) => {
@@ -13,9 +19,9 @@ export const gateMetrics = perRuntime(({ metrics, log }) => {
   const callLatency = stageLatency(metrics, "channel_call");
   const sendLatency = stageLatency(metrics, "send");
   const sends = metrics.counter("switchboard_sends_total", "Accepted messages, by how they ended.", "outcome");
-  const sent = sends.of("sent");
+  const sent = startAtZero(sends, "sent");
   // An alert watches this one, and must see its first.
-  sends.of("delivery_unknown");
+  startAtZero(sends, "delivery_unknown");
 
   function logCall(sender: SenderRow, message: MessageRow | undefined, result: string, outcome: object, ms: number) {
     if (result === "ok" && !debug) return;
@@ -40,7 +46,7 @@ export const gateMetrics = perRuntime(({ metrics, log }) => {
     /** A notice has no message. */
     called(sender: SenderRow, message: MessageRow | undefined, outcome: SendOutcome, startedAt: number) {
       const ms = performance.now() - startedAt;
-      callLatency.observeMs(ms);
+      callLatency(ms);
       logCall(sender, message, countSend(sender.channel, outcome), outcome, Math.round(ms));
     },
 
@@ -51,10 +57,10 @@ export const gateMetrics = perRuntime(({ metrics, log }) => {
     /** For a message whose new status is committed. */
     recorded({ id, app_id, request_id, status, error, send_at, created_at, updated_at }: MessageRow) {
       if (status === "sent") {
-        sent.value++;
-        sendLatency.observeMs(updated_at.getTime() - (send_at ?? created_at).getTime());
+        sent.inc();
+        sendLatency(updated_at.getTime() - (send_at ?? created_at).getTime());
       } else if (status === "failed" && error) {
-        sends.of(error.channel_code ?? error.type).value++;
+        sends.labels(error.channel_code ?? error.type).inc();
         log.info({ request_id, app: app_id, message: id, type: error.type, code: codeOf(error) }, "A message failed");
       }
     },

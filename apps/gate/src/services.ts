@@ -1,12 +1,11 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { RichText } from "@switchboard/channels/text/rich-text";
-import type { Answer, ReturnAddress } from "@switchboard/shared/commands/command";
-import type { Files } from "@switchboard/shared/files/files";
-import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import type { TraceNotes } from "@switchboard/shared/store/trace-notes";
-import type { Buckets } from "./buckets.ts";
-import type { Pacer } from "./pacer.ts";
-import type { Scheduler } from "./timing/scheduler.ts";
+import type { Answer, ReturnAddress } from "@switchboard/core/commands/command";
+import type { Files } from "@switchboard/core/files/files";
+import type { TraceNotes } from "@switchboard/core/trace/notes";
+import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Buckets } from "./pacing/buckets.ts";
+import type { Pacer } from "./pacing/pacer.ts";
 
 /** What one gate process holds. */
 export interface Gate {
@@ -16,7 +15,8 @@ export interface Gate {
   pacer: Pacer;
   files: Files;
   notes: TraceNotes;
-  scheduler: Scheduler;
+  /** `look` says that a message was scheduled or moved. */
+  scheduler: Role & { look(): void };
   parseMarkdown(source: string): Promise<RichText>;
   /** Logs trouble with a channel or a file, sparingly. */
   warn(cause: unknown): undefined;

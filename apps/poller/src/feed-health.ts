@@ -1,4 +1,4 @@
-import type { Trouble } from "@switchboard/channels/channel";
+import type { ChannelFailure } from "@switchboard/channels/channel";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { iso } from "@switchboard/shared/runtime/clock";
@@ -21,7 +21,7 @@ export class FeedHealth {
     this.problem = shown;
   }
 
-  failed({ reason, conflict }: Extract<Trouble, { kind: "unavailable" }>, now: number): void {
+  failed({ reason, conflict }: Extract<ChannelFailure, { kind: "unavailable" }>, now: number): void {
     this.failuresInARow++;
     this.#spell ??= { since: now, failures: 0, lastConflict: Number.NEGATIVE_INFINITY };
     const spell = this.#spell;

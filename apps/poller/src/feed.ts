@@ -1,32 +1,24 @@
 import type { Poll, Received } from "@switchboard/channels/channel";
 import type { Channels } from "@switchboard/channels/channels";
+import type { Batch } from "@switchboard/core/inbound/store";
+import { causeOf, countsAsTry, MAX_TRIES } from "@switchboard/core/lanes/faults";
+import { endRetry, type Retry, setUpdateAside } from "@switchboard/core/lanes/set-aside";
+import { hasJoinedAnotherApp } from "@switchboard/core/people/memberships";
+import { cursorCopy, type Lease } from "@switchboard/core/senders/feeds";
+import { PUSHED_PAGE, type PushedRow, readPushed } from "@switchboard/core/senders/pushed";
+import { flagSender, setProblem } from "@switchboard/core/senders/status";
 import { DAY } from "@switchboard/shared/contract/limits";
 import type { Sender } from "@switchboard/shared/contract/resources";
-import { causeOf, countsAsTry, MAX_TRIES } from "@switchboard/shared/lanes/faults";
+import { isDataFault } from "@switchboard/shared/postgres/database";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { isDataFault, json } from "@switchboard/shared/store/database";
-import { flagSender } from "@switchboard/shared/store/sender-status";
-import { cursorCopy } from "@switchboard/shared/store/senders";
 import { pause, persist } from "@switchboard/shared/util/async";
-import { Bell } from "./bell.ts";
 import { FeedHealth } from "./feed-health.ts";
-import type { Lease } from "./leases.ts";
 import { pollerMetrics } from "./metrics.ts";
-import { PUSHED_PAGE, type PushedRow, readPushed } from "./pushed.ts";
-import {
-  endRetry,
-  goesElsewhere,
-  type Kept,
-  NO_UPDATES,
-  oneByOne,
-  type Retry,
-  setAside,
-  type Updates,
-  updatesOf,
-} from "./set-aside.ts";
-import type { Batch } from "./store/store.ts";
+import { type OpenSource, openSource } from "./sources.ts";
+import { type Kept, NO_UPDATES, oneByOne, recipientOf, type Updates, updatesOf } from "./updates.ts";
 import { startUpkeep } from "./upkeep.ts";
+import { WakeSignal } from "./wake-signal.ts";
 
 export interface Feed {
   lease: Lease;
@@ -40,7 +32,7 @@ interface Poller {
   runtime: Runtime;
   channels: Channels;
   /** The feeds that a vendor's webhook can wake, by sender. */
-  bells: Map<string, Bell>;
+  wakeSignals: Map<string, WakeSignal>;
   /** Gives false, having stored nothing, if the lease or the cursor is no longer the current one. */
   store(batch: Batch): Promise<boolean>;
 }
@@ -52,7 +44,7 @@ const MAX_BACKOFF_MS = 10_000;
 const QUIET_POLLS = 2;
 
 /** Reads one sender. Updates are confirmed to the channel only by the next poll, after they are committed. */
-export function startFeed({ runtime, channels, bells, store }: Poller, lease: Lease): Feed {
+export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lease: Lease): Feed {
   const log = runtime.log.child({ sender: lease.sender_id });
   const warn = warnSparingly(log, "This sender's updates cannot be read or stored; trying again");
   const metrics = pollerMetrics(runtime);
@@ -62,8 +54,8 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
   let shown = lease.problem ?? undefined;
   let ended = false;
   const channel = channels.get(lease.channel);
-  const bell = new Bell();
-  if (channel.hooks) bells.set(lease.sender_id, bell);
+  const wakeSignal = new WakeSignal();
+  if (channel.hooks) wakeSignals.set(lease.sender_id, wakeSignal);
   const upkeep = startUpkeep(runtime, channels, lease, signal);
 
   let storing: Promise<unknown> = Promise.resolve();
@@ -87,7 +79,11 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
   }
 
   async function keepAside(kept: Kept, cause: string) {
-    await persist(() => setAside(runtime, lease.sender_id, kept, cause), signal, warn);
+    await persist(
+      () => setUpdateAside(runtime, { sender: lease.sender_id, recipient: recipientOf(kept), item: kept, cause }),
+      signal,
+      warn,
+    );
     log.error({ cause }, "Set aside an update");
   }
 
@@ -116,7 +112,14 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
       updates = updatesOf(received);
       isWhole = received.unreadable === 0;
     }
-    if (await goesElsewhere(runtime.sql, update, updates)) return "the person has joined another app";
+    if (
+      await hasJoinedAnotherApp(
+        runtime.sql,
+        update,
+        updates.inbound.map(({ person }) => person.recipient),
+      )
+    )
+      return "the person has joined another app";
     const stored = await tryToStore({ lease, from: cursor, to: cursor, ...updates, pushed: [], receivedAt });
     if (stored === false) throw new Error("The sender's lease has moved, and its next holder retries the update");
     if (stored !== true) return stored.cause;
@@ -124,9 +127,9 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
   }
 
   /** A stored webhook that makes the channel throw every time is set aside, and the poll is made without it. */
-  async function receive(credentials: string, poll: Omit<Poll, "pushed">, rows: PushedRow[]) {
+  async function receive(source: OpenSource, poll: Omit<Poll, "pushed">, rows: PushedRow[]) {
     const ask = (some: PushedRow[], waitSeconds = poll.waitSeconds) =>
-      channel.receive(credentials, { ...poll, waitSeconds, pushed: some.map(({ payload }) => payload) }, signal);
+      source.next({ ...poll, waitSeconds, pushed: some.map(({ payload }) => payload) });
     try {
       return await ask(rows);
     } catch (error) {
@@ -170,22 +173,26 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
 
   async function show(problem: Sender["problem"]) {
     if (problem === shown) return;
-    const { sql } = runtime;
-    await sql`update senders set problem = ${json(sql, problem)} where id = ${lease.sender_id}`.then(() => {
+    await setProblem(runtime.sql, lease.sender_id, problem).then(() => {
       shown = problem;
     }, warn);
   }
 
   async function read() {
     const credentials = runtime.vault.open(lease.credentials);
+    const source = openSource(channel.source, credentials, signal);
+    await readFrom(source, credentials).finally(source.close);
+  }
+
+  async function readFrom(source: OpenSource, credentials: string) {
     const health = new FeedHealth(shown);
     let isQuiet = false;
     for (let mayHavePushed = channel.hooks !== undefined; !signal.aborted; ) {
       const rows = mayHavePushed ? await persist(() => readPushed(runtime.sql, lease.sender_id), signal, warn) : [];
       // A short poll shows sooner that an outage is over.
-      const waitSeconds = health.failuresInARow > 0 ? 1 : runtime.tempo.pollSeconds * (isQuiet ? QUIET_POLLS : 1);
+      const waitSeconds = health.failuresInARow > 0 ? 1 : runtime.timing.pollSeconds * (isQuiet ? QUIET_POLLS : 1);
       const poll = { cursor, waitSeconds, now: runtime.clock.now() };
-      const result = await receive(credentials, poll, rows);
+      const result = await receive(source, poll, rows);
       if (signal.aborted) return;
       metrics.polled(lease.channel, result);
       if (result.kind === "unauthorized")
@@ -198,7 +205,7 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
         if (health.failuresInARow > 0) upkeep?.trigger();
         health.succeeded(runtime.clock.now());
         await show(health.problem);
-        if (result.restMs && rows.length < PUSHED_PAGE) mayHavePushed = await bell.wait(result.restMs);
+        if (result.restMs && rows.length < PUSHED_PAGE) mayHavePushed = await wakeSignal.wait(result.restMs);
       } else {
         warn(result.reason);
         health.failed(result, runtime.clock.now());
@@ -222,8 +229,8 @@ export function startFeed({ runtime, channels, bells, store }: Poller, lease: Le
     },
     async stop() {
       stopping.abort();
-      bell.ring();
-      if (bells.get(lease.sender_id) === bell) bells.delete(lease.sender_id);
+      wakeSignal.wake();
+      if (wakeSignals.get(lease.sender_id) === wakeSignal) wakeSignals.delete(lease.sender_id);
       await Promise.all([reading, storing, upkeep?.stop()]);
     },
   };

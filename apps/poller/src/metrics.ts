@@ -1,13 +1,14 @@
 import type { Received } from "@switchboard/channels/channel";
-import { channelCallCounter, perRuntime, stageLatency } from "@switchboard/shared/metrics/common";
+import { channelCallCounter, perRuntime, stageLatency } from "@switchboard/core/metrics/instruments";
+import { startAtZero } from "@switchboard/shared/metrics/metrics";
 
 /** What the poller counts. */
 export const pollerMetrics = perRuntime(({ metrics, clock }) => {
   const updates = metrics.counter("switchboard_updates_total", "Updates from channels, by their fate.", "result");
-  const stored = updates.of("stored");
-  const ignored = updates.of("ignored");
-  const unreadable = updates.of("unreadable");
-  const setAside = updates.of("set_aside");
+  const stored = startAtZero(updates, "stored");
+  const ignored = startAtZero(updates, "ignored");
+  const unreadable = startAtZero(updates, "unreadable");
+  const setAside = startAtZero(updates, "set_aside");
   const storeLatency = stageLatency(metrics, "store");
   const downloadLatency = stageLatency(metrics, "download");
 
@@ -18,16 +19,16 @@ export const pollerMetrics = perRuntime(({ metrics, clock }) => {
     /** For a poll whose cursor is committed. `refused` of its updates were set aside. */
     kept(received: Received, refused: number, receivedAt: number) {
       const count = received.inbound.length - refused;
-      stored.value += count;
-      setAside.value += refused;
-      ignored.value += received.ignored;
-      unreadable.value += received.unreadable;
+      stored.inc(count);
+      setAside.inc(refused);
+      ignored.inc(received.ignored);
+      unreadable.inc(received.unreadable);
       const ms = clock.now() - receivedAt;
-      for (let index = 0; index < count; index++) storeLatency.observeMs(ms);
+      for (let index = 0; index < count; index++) storeLatency(ms);
     },
 
     downloaded(receivedAt: number) {
-      downloadLatency.observeMs(clock.now() - receivedAt);
+      downloadLatency(clock.now() - receivedAt);
     },
   };
 });

@@ -1,27 +1,27 @@
 import { createChannels } from "@switchboard/channels/channels";
-import { createFiles } from "@switchboard/shared/files/files";
-import { startLaneWorker } from "@switchboard/shared/lanes/lane-worker";
+import { createFiles } from "@switchboard/core/files/files";
+import { type Batch, storeBatches } from "@switchboard/core/inbound/store";
+import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
+import { readRetries } from "@switchboard/core/lanes/set-aside";
+import { assignedSenders, assignmentDigest, releaseLeases, takeLeases } from "@switchboard/core/senders/feeds";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { createWriter, transact } from "@switchboard/shared/runtime/transaction";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
-import { createWriter, transact } from "@switchboard/shared/store/transaction";
 import { repeat } from "@switchboard/shared/util/async";
 import { indexBy } from "@switchboard/shared/util/collections";
-import type { Bell } from "./bell.ts";
 import { createDownloadHandler } from "./downloads/handler.ts";
 import { type Feed, startFeed } from "./feed.ts";
-import { assignedSenders, assignmentDigest, releaseLeases, takeLeases } from "./leases.ts";
 import { listenForPushed } from "./pushed.ts";
-import { registerSandboxBot } from "./sandbox-bot.ts";
-import { readRetries } from "./set-aside.ts";
-import { type Batch, storeBatches } from "./store/store.ts";
+import { connectSandboxSenders } from "./sandbox-senders.ts";
+import type { WakeSignal } from "./wake-signal.ts";
 
 /** The poller holds leases on senders, and turns what their channels report into messages and events. */
 export async function startPoller(runtime: Runtime): Promise<Role> {
-  const { sql, log, tempo } = runtime;
+  const { sql, log, timing } = runtime;
   const channels = createChannels(runtime.config);
   try {
-    await registerSandboxBot(runtime, channels);
+    await connectSandboxSenders(runtime, channels);
   } catch (error) {
     await channels.close();
     throw error;
@@ -30,8 +30,8 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
   const files = createFiles(runtime);
   const downloads = startLaneWorker(runtime, worker, createDownloadHandler({ runtime, channels, files }));
   const feeds = new Set<Feed>();
-  const bells = new Map<string, Bell>();
-  const listening = listenForPushed(runtime, bells);
+  const wakeSignals = new Map<string, WakeSignal>();
+  const listening = listenForPushed(runtime, wakeSignals);
   const store = createWriter({
     write: (batches: Batch[]) => transact(runtime, (tx) => storeBatches(tx, channels, batches)),
     appOf: ({ lease }) => lease.app_id ?? "",
@@ -61,7 +61,7 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
     );
     for (const { lease } of feeds) assigned.delete(lease.sender_id);
     for (const lease of await takeLeases(sql, worker.id, [...assigned.keys()])) {
-      feeds.add(startFeed({ runtime, channels, bells, store }, lease));
+      feeds.add(startFeed({ runtime, channels, wakeSignals, store }, lease));
     }
     if (assigned.size === 0) balanced = digest;
   }
@@ -75,9 +75,9 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
   }
 
   const warnOfRetry = warnSparingly(log, "An update that was set aside could not be retried; trying again");
-  const retrying = repeat(tempo.sweepMs, retrySetAside, warnOfRetry);
+  const retrying = repeat(timing.sweepMs, retrySetAside, warnOfRetry);
   const warn = warnSparingly(log, "Leases could not be renewed; trying again");
-  const rebalancing = repeat(tempo.heartbeatMs, rebalance, warn);
+  const rebalancing = repeat(timing.heartbeatMs, rebalance, warn);
 
   return {
     async stop() {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { parseSettings } from "@switchboard/shared/config/config";
+import { parseSettings } from "@switchboard/channels/settings";
 import { expect, onTestFinished, test } from "vitest";
 import { transcribe } from "./transcription.ts";
 

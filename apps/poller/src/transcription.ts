@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { addAbortSignal, Readable } from "node:stream";
+import type { FileRow } from "@switchboard/core/files/records";
 import type { Config } from "@switchboard/shared/config/config";
 import { MAX_JSON_BYTES } from "@switchboard/shared/contract/limits";
 import { storableText } from "@switchboard/shared/contract/text";
-import type { FileRow } from "@switchboard/shared/files/files";
 import { request } from "undici";
 
 type Settings = Pick<Config, "transcriptionUrl" | "transcriptionKey" | "transcriptionModel" | "transcriptionTimeoutMs">;

@@ -1,15 +1,16 @@
 import type { ActionOutcome } from "@switchboard/channels/channel";
 import type { Channels } from "@switchboard/channels/channels";
+import { holdsLease, type Lease } from "@switchboard/core/senders/feeds";
+import { storeNews } from "@switchboard/core/senders/news";
+import { hookUrl } from "@switchboard/core/senders/pushed";
+import { lockSenders } from "@switchboard/core/senders/senders";
+import { flagSender } from "@switchboard/core/senders/status";
+import { publish } from "@switchboard/core/webhooks/publish";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
-import { append } from "@switchboard/shared/log/append";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { hookUrl } from "@switchboard/shared/store/pushed";
-import { flagSender } from "@switchboard/shared/store/sender-status";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { type Repeating, repeat } from "@switchboard/shared/util/async";
-import type { Lease } from "./leases.ts";
-import { lockSenders, storeNews } from "./store/news.ts";
 
 /** Beside a feed: has the vendor call our webhook, and asks it from time to time how the sender stands. */
 export function startUpkeep(
@@ -20,12 +21,12 @@ export function startUpkeep(
 ): Repeating | undefined {
   const { hooks, checkUp } = channels.get(lease.channel);
   if (!hooks && !checkUp) return undefined;
-  const { sender_id: sender, token } = lease;
+  const { sender_id: sender } = lease;
   const warn = warnSparingly(runtime.log.child({ sender }), "The channel cannot be asked about this sender");
   let subscribeAt = 0;
   let checkAt = 0;
 
-  async function heed(outcome: Exclude<ActionOutcome, { kind: "done" }>) {
+  async function handleOutcome(outcome: Exclude<ActionOutcome, { kind: "done" }>) {
     if (signal.aborted) return;
     if (outcome.kind === "unauthorized")
       await flagSender(runtime, channels, lease.sender_id, lease.credentials, outcome.reason);
@@ -37,7 +38,7 @@ export function startUpkeep(
     const outcome = await hooks.subscribe(credentials, hookUrl(runtime, lease.channel, sender), signal);
     const waitMs = outcome.kind === "done" ? Number.POSITIVE_INFINITY : outcome.kind === "refused" ? MINUTE : SECOND;
     subscribeAt = performance.now() + waitMs;
-    if (outcome.kind !== "done") await heed(outcome);
+    if (outcome.kind !== "done") await handleOutcome(outcome);
   }
 
   async function check(credentials: string) {
@@ -45,11 +46,11 @@ export function startUpkeep(
     if (!checkUp || askedAt < checkAt) return;
     checkAt = askedAt + checkUp.everyMs;
     const answer = await checkUp.ask(credentials, signal);
-    if (answer.kind !== "findings") return heed(answer);
+    if (answer.kind !== "findings") return handleOutcome(answer);
     await transact(runtime, async (tx) => {
       await lockSenders(tx, [sender]);
-      const [held] = await tx.sql`select from feeds where sender_id = ${sender} and token = ${token}`;
-      if (held) await append(tx, await storeNews(tx, channels, sender, answer.news, askedAt));
+      if (await holdsLease(tx.sql, lease))
+        await publish(tx, await storeNews(tx, channels, sender, answer.news, askedAt));
     });
   }
 
@@ -58,7 +59,7 @@ export function startUpkeep(
     await Promise.all([subscribe(credentials), check(credentials)]);
   }
 
-  const rounds = repeat(runtime.tempo.sweepMs, round, warn);
+  const rounds = repeat(runtime.timing.sweepMs, round, warn);
   return {
     trigger() {
       checkAt = 0;

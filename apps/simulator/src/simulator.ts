@@ -1,6 +1,6 @@
 import type { AddressInfo } from "node:net";
 import { FloodLimits } from "./bot-api/flood-limits.ts";
-import { createServer } from "./http/server.ts";
+import { createServer } from "./server.ts";
 import { sandboxBot } from "./world/bots.ts";
 import { World } from "./world/world.ts";
 

@@ -21,30 +21,33 @@ export interface Channel {
   /** Where a person opens a chat with a sender, joining an app on the way if there is a code. */
   link(address: SenderAddress, joinCode?: string): string;
   /** Who the credentials belong to. It changes nothing, so it also tells whether an outage is over. */
-  identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble>;
+  identify(credentials: string, signal: AbortSignal): Promise<Identity | ChannelFailure>;
   /** Which of these senders the credentials lead to, for a vendor whose `vendorId` can change. */
-  recognize?<T extends KnownSender>(credentials: string, known: T[], signal: AbortSignal): Promise<T[] | Trouble>;
-  /** Whether the vendor is known to push the updates to another program. Asking does not disturb `receive`. */
+  recognize?<T extends KnownSender>(
+    credentials: string,
+    known: T[],
+    signal: AbortSignal,
+  ): Promise<T[] | ChannelFailure>;
+  /** Whether the vendor is known to push the updates to another program. Asking does not disturb `source`. */
   isDiverted?(credentials: string, signal: AbortSignal): Promise<boolean>;
 
-  /** Gives what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
-  receive(credentials: string, poll: Poll, signal: AbortSignal): Promise<Received | Trouble>;
+  source: Source;
   /** For a vendor that keeps history: this cursor, made to pass over whatever people wrote before `time`. */
   skipUntil?(cursor: string, time: number): string;
   /** Reads once more an update that could not be read. No I/O. */
   reread?(credentials: string, update: string, now: number): Received;
   /** Does what the vendor expects once these are stored, such as ending a tapped button's spinner. Best effort. */
   acknowledge?(credentials: string, inbound: Inbound[], signal: AbortSignal): Promise<void>;
-  download(credentials: string, reference: string, signal: AbortSignal): Promise<Download | Trouble>;
+  download(credentials: string, reference: string, signal: AbortSignal): Promise<Download | ChannelFailure>;
   hooks?: Hooks;
-  /** Asks the vendor how the sender stands. It runs beside `receive`, so it never holds up a message. */
-  checkUp?: { everyMs: number; ask(credentials: string, signal: AbortSignal): Promise<Findings | Trouble> };
+  /** Asks the vendor how the sender stands. It runs beside `source`, so it never holds up a message. */
+  checkUp?: { everyMs: number; ask(credentials: string, signal: AbortSignal): Promise<Findings | ChannelFailure> };
 
   /** Throws `unsupported_content` if the content cannot be shown as it is, or, with `auto`, in any way. No I/O. */
-  plan(content: SentContent, materials: Materials, auto: boolean): Plan;
+  plan(content: SentContent, resources: PlanResources, auto: boolean): Plan;
   send(chat: Chat, outbound: Outbound, signal: AbortSignal): Promise<SendOutcome>;
   /** After a lost answer: the channel's ids of what in the chat could be this part, oldest first. */
-  lookFor?(chat: Chat, part: Part, since: number, signal: AbortSignal): Promise<Sightings | Trouble>;
+  lookFor?(chat: Chat, part: Part, since: number, signal: AbortSignal): Promise<Sightings | ChannelFailure>;
   /** Asked only where `abilities` allow. An edit or unsend is safe to repeat: what is already so counts as done. */
   changes?: {
     canEdit(before: Part, after: Part): boolean;
@@ -61,6 +64,25 @@ export interface Channel {
   submitTemplate?(credentials: string, draft: TemplateDraft, signal: AbortSignal): Promise<Submitted>;
   close(): Promise<void>;
 }
+
+/** How a vendor's updates reach us. */
+type Source =
+  /** We ask for what came after `cursor`. Passing a cursor confirms everything before it to the vendor. */
+  | { kind: "poll"; poll(credentials: string, poll: Poll, signal: AbortSignal): Promise<Received | ChannelFailure> }
+  /** The vendor calls our `hooks`. This reads the payloads that were stored, oldest first. No I/O. */
+  | { kind: "webhook"; read(credentials: string, payloads: string[], now: number): Omit<Received, "kind" | "cursor"> }
+  /**
+   * We keep a connection open. The generator is resumed only once what it gave is committed, so that is where to
+   * acknowledge. After a failure, or if it ends, a new one is started from the committed cursor.
+   */
+  | {
+      kind: "socket";
+      listen(
+        credentials: string,
+        cursor: string | null,
+        signal: AbortSignal,
+      ): AsyncGenerator<Received | ChannelFailure, void>;
+    };
 
 /** For a vendor that calls us, at `/hooks/<channel>/<sender id>`. */
 export interface Hooks {
@@ -108,7 +130,7 @@ export interface Identity {
   cursor?: string;
 }
 
-export type Trouble =
+export type ChannelFailure =
   /** The sender cannot work until someone acts. `reason` becomes its `status_reason`, by default `token_refused`. */
   | { kind: "unauthorized"; reason?: string }
   /** The call had no effect. `waitMs` is the vendor's own request, and `conflict` means that another program reads the bot.
@@ -158,7 +180,7 @@ export interface FileFacts {
 }
 
 /** What content refers to, looked up beforehand. Each throws the caller's error for what does not exist. */
-export interface Materials {
+export interface PlanResources {
   /** The message being planned. */
   id: Id<"msg">;
   /** Plain text in one piece is planned again when it is sent, with neither of these two. */
@@ -175,8 +197,8 @@ export interface Materials {
 export interface Chat {
   credentials: string;
   recipient: string;
-  /** The `thread` of the person's last message, if it had one. */
-  thread?: string | null;
+  /** Where the person's last message asked for replies, if not at `recipient`. */
+  replyAddress?: string | null;
   state?: SenderState | null;
   /** For `callHttp`: a gate that froze may wake to find its message failed, and later ones sent. */
   mayWrite?: () => boolean;
@@ -207,9 +229,9 @@ interface Sightings {
 /** `throttle` is a reason to stop the sender from starting conversations for a while. */
 type Refused = { kind: "refused"; refusal: Refusal; throttle?: string };
 
-export type ActionOutcome = { kind: "done" } | Refused | Trouble;
+export type ActionOutcome = { kind: "done" } | Refused | ChannelFailure;
 
-export type Submitted = { kind: "submitted"; template: VendorTemplate } | Refused | Trouble;
+export type Submitted = { kind: "submitted"; template: VendorTemplate } | Refused | ChannelFailure;
 
 export type SendOutcome =
   /** A reaction has no id of its own. `alias` is the vendor's own spelling of the address, if it gave one. */
@@ -217,4 +239,4 @@ export type SendOutcome =
   /** The person may have the message. Channels take no idempotency key, so it must not be repeated blindly. */
   | { kind: "unknown"; reason: string }
   | Refused
-  | Trouble;
+  | ChannelFailure;

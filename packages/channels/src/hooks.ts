@@ -10,6 +10,6 @@ export interface HookRequest {
 export interface Pushed {
   vendorId?: string;
   vendorAccount?: string;
-  /** JSON, which `receive` is given later. */
+  /** JSON, which the channel's `source` is given later. */
   payload: string;
 }

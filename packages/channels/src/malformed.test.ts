@@ -174,13 +174,16 @@ describe("Telegram", () => {
     const says = (update_id, text) => ({ update_id, message: { ...base, text } });
     await withFaults({ update_id: 2, ...sample }, async (update) => {
       vendor.answer = () => [200, { ok: true, result: [says(1, "before"), update, says(3, "after")] }];
-      keepsNeighbours(sound(await channel.receive("1:a", poll(), signal)));
+      keepsNeighbours(sound(await channel.source.poll("1:a", poll(), signal)));
     });
   });
 
   test("an update that cannot be confirmed is not asked for again at once", async () => {
     vendor.answer = () => [200, { ok: true, result: [{}] }];
-    expect(await channel.receive("1:a", poll({ cursor: "4" }), signal)).toMatchObject({ cursor: "4", restMs: 1000 });
+    expect(await channel.source.poll("1:a", poll({ cursor: "4" }), signal)).toMatchObject({
+      cursor: "4",
+      restMs: 1000,
+    });
   });
 
   const send = () => channel.send({ credentials: "1:a", recipient: "5" }, { part: { method: "sendMessage" } }, signal);
@@ -202,7 +205,7 @@ describe("Telegram", () => {
   testAnswers(
     [
       ["getMe", () => channel.identify("1:a", signal), from],
-      ["getUpdates", () => channel.receive("1:a", poll(), signal), []],
+      ["getUpdates", () => channel.source.poll("1:a", poll(), signal), []],
       ["a send", send, { message_id: 7 }],
     ],
     [429, { ok: false, description: "Too Many Requests", parameters: { retry_after: 3 } }],
@@ -213,10 +216,10 @@ describe("Telegram", () => {
 describe("iMessage", () => {
   const channel = createIMessage();
   const credentials = lineCredentials({ url: "http://vendor.invalid", password: "hunter2" });
-  const chat = { credentials, recipient: "+15555550100", thread: "any;-;+15555550100" };
+  const chat = { credentials, recipient: "+15555550100", replyAddress: "any;-;+15555550100" };
   const row = (id, more) => ({
     ...{ originalROWID: id, guid: `M${id}`, isFromMe: false, text: "Hi", dateCreated: NOW, dateEdited: null },
-    ...{ handle: { address: chat.recipient }, chats: [{ guid: chat.thread }], ...more },
+    ...{ handle: { address: chat.recipient }, chats: [{ guid: chat.replyAddress }], ...more },
   });
   const lists = { open: [], recent: [], undelivered: [], unread: [], editable: [] };
   const cursor = JSON.stringify({ last: { id: 10, date: 0 }, floor: 0, turn: 0, ...lists });
@@ -232,7 +235,7 @@ describe("iMessage", () => {
     const says = (id, text) => row(id, { text, chats: [{ guid: "any;-;ada@example.com" }] });
     await withFaults(sample, async (spoiled) => {
       vendor.answer = () => [200, { status: 200, data: [says(11, "before"), spoiled, says(13, "after")] }];
-      const received = sound(await channel.receive(credentials, poll({ cursor }), signal));
+      const received = sound(await channel.source.poll(credentials, poll({ cursor }), signal));
       keepsNeighbours(received);
       if (received.restMs === 0) throw new Error("It would ask again at once");
     });
@@ -240,7 +243,7 @@ describe("iMessage", () => {
 
   test("a row with no date is news", async () => {
     vendor.answer = () => [200, { status: 200, data: [row(11, { dateCreated: null })] }];
-    const { inbound } = await channel.receive(
+    const { inbound } = await channel.source.poll(
       credentials,
       poll({ cursor: cursor.replace('"floor":0', '"floor":9') }),
       signal,
@@ -254,7 +257,7 @@ describe("iMessage", () => {
         const { after = 0 } = JSON.parse(body);
         return [200, { status: 200, data: rows.filter(({ dateCreated }) => dateCreated >= after) }];
       };
-      return channel.receive(credentials, poll({ cursor }), signal);
+      return channel.source.poll(credentials, poll({ cursor }), signal);
     }
     const seen = await receive(cursor, [row(11, { isFromMe: true, dateCreated: NOW + 86_400_000 })]);
     const relocated = await receive(seen.cursor, []);
@@ -312,7 +315,7 @@ describe("WhatsApp", () => {
     await withFaults({ id: "100", changes: [sample] }, async (spoiled) => {
       const delivery = { object: "whatsapp_business_account", entry: [says("before"), spoiled, says("after")] };
       const pushed = channel.hooks.split(Buffer.from(toJson(delivery))).map(({ payload }) => payload);
-      keepsNeighbours(sound(await channel.receive(credentials, poll({ pushed }), signal)));
+      keepsNeighbours(sound({ kind: "received", cursor: null, ...channel.source.read(credentials, pushed, NOW) }));
     });
   });
 

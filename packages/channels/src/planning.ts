@@ -1,19 +1,19 @@
 import type { SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
-import type { Materials } from "./channel.ts";
+import type { PlanResources } from "./channel.ts";
 import { plainText, type RichText } from "./text/rich-text.ts";
 
 /** The state of one plan being made: what it may change, and what it has changed. */
 export class Planning {
-  readonly materials: Materials;
+  readonly resources: PlanResources;
   readonly reasons: string[] = [];
   /** What the contact sees, if that is another type than was sent. */
   shownAs: string | undefined;
   readonly #auto: boolean;
 
-  constructor(materials: Materials, auto: boolean) {
-    this.materials = materials;
+  constructor(resources: PlanResources, auto: boolean) {
+    this.resources = resources;
     this.#auto = auto;
   }
 
@@ -27,7 +27,7 @@ export class Planning {
   }
 
   read(text: string, format: "plain" | "markdown" | undefined): RichText {
-    return format === "markdown" ? this.materials.markdown(text) : plainText(text);
+    return format === "markdown" ? this.resources.markdown(text) : plainText(text);
   }
 
   finish(content: SentContent, parts: Part[]): Plan {

@@ -1,12 +1,12 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { storable } from "@switchboard/shared/contract/json";
 import { validate } from "@switchboard/shared/contract/validate";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { networkOf } from "../auth/rate-limits.ts";
 import { readBody } from "../http/mount.ts";
 import { readQuery } from "../http/query.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/services.ts";
 import { mountSignIn } from "../sign-in/mount.ts";
 import { mountPublicRoutes } from "./public-routes.ts";
 import type { AdminRoute } from "./route.ts";

@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { errors } from "@switchboard/shared/contract/errors";
-import { isLoopback } from "@switchboard/shared/util/loopback";
+import { isLoopback } from "@switchboard/shared/util/addresses";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 

@@ -1,9 +1,9 @@
+import { signInErrors } from "@switchboard/core/access/errors";
 import { storable } from "@switchboard/shared/contract/json";
 import type { FastifyInstance } from "fastify";
 import { type Entrance, mountRoute } from "../http/mount.ts";
 import { ROUTES } from "../routes.ts";
-import type { Services } from "../services.ts";
-import { signInErrors } from "../sign-in/errors.ts";
+import type { Services } from "../services/services.ts";
 import { csrfTokenOf, findUser } from "../sign-in/sessions.ts";
 import { actAs } from "./apps/owned.ts";
 import { admitSession, type User } from "./session.ts";

@@ -1,8 +1,9 @@
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import { text } from "@switchboard/shared/contract/validate";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type * as v from "valibot";
-import type { Services } from "../services.ts";
+import * as v from "valibot";
+import type { Services } from "../services/services.ts";
 import type { Access, User } from "./session.ts";
 
 type Schema = v.GenericSchema;
@@ -43,3 +44,5 @@ export function adminRoute<Path extends Line, Q extends Schema, B extends Schema
 ): AdminRoute {
   return definition as unknown as AdminRoute;
 }
+
+export const SearchText = v.optional(v.pipe(text(200), v.trim()));

@@ -1,12 +1,12 @@
+import { signInErrors } from "@switchboard/core/access/errors";
+import type { User } from "@switchboard/core/access/users";
 import type { Config } from "@switchboard/shared/config/config";
 import { errors } from "@switchboard/shared/contract/errors";
 import { digest } from "@switchboard/shared/runtime/secrets";
-import { isLoopback } from "@switchboard/shared/util/loopback";
+import { isLoopback } from "@switchboard/shared/util/addresses";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { networkOf } from "../auth/rate-limits.ts";
-import type { Services } from "../services.ts";
-import { signInErrors } from "../sign-in/errors.ts";
-import type { User } from "../sign-in/people.ts";
+import type { Services } from "../services/services.ts";
 import { csrfTokenOf, findUser } from "../sign-in/sessions.ts";
 
 export type { User };

@@ -1,14 +1,18 @@
-import { comparableWord, MAX_OPT_OUT_WORD_CHARACTERS } from "@switchboard/core/people/consent";
+import { describeAllowance } from "@switchboard/core/access/allowances";
+import { changeApp, findAccount, readApp, toAccount, toApp } from "@switchboard/core/access/apps";
+import { toApiKey } from "@switchboard/core/access/keys";
+import { comparableWord, MAX_OPT_OUT_WORD_CHARACTERS } from "@switchboard/core/conversations/consent";
+import { errors } from "@switchboard/shared/contract/errors";
 import { Account, Allowance, ApiKey, App } from "@switchboard/shared/contract/resources";
 import { fields, maybe, text } from "@switchboard/shared/contract/validate";
-import { type AccountRow, type AppRow, toAccount, toApiKey, toApp } from "@switchboard/shared/store/apps";
-import { json, type Queryable } from "@switchboard/shared/store/database";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
 import { Prepared, route } from "../http/route.ts";
-import { describeAllowance } from "./allowance.ts";
 import { AppName } from "./name.ts";
 import { createSandboxKey } from "./sandbox-keys.ts";
+
+const MAX_OPT_OUT_WORDS = 100;
 
 const AppInfo = v.strictObject({
   account: Account,
@@ -19,9 +23,10 @@ const AppInfo = v.strictObject({
 });
 
 async function describeApp(sql: Queryable, { scope, key }: Pick<Caller, "scope" | "key">): Promise<Prepared> {
-  const [app] = await sql<[AppRow]>`select * from apps where id = ${scope.app_id}`;
+  const app = await readApp(sql, scope.app_id);
+  if (!app) throw errors.notFound("app");
   const allowance = await describeAllowance(sql, app.allowance_id);
-  const [account] = await sql<AccountRow[]>`select * from accounts where id = ${app.account_id}`;
+  const account = await findAccount(sql, app.account_id);
   // A claim has just moved the app, and removed the account and allowance that it had.
   if (!account) return describeApp(sql, { scope, key });
   const info = {
@@ -42,8 +47,6 @@ const getApp = route({
   answer: AppInfo,
   handle: ({ runtime, caller }) => describeApp(runtime.sql, caller),
 });
-
-const MAX_OPT_OUT_WORDS = 100;
 
 const OptOutWord = v.pipe(
   text(MAX_OPT_OUT_WORD_CHARACTERS),
@@ -68,9 +71,7 @@ const updateApp = route({
   }),
   answer: AppInfo,
   async handle({ runtime: { sql }, caller, body }) {
-    await sql`
-      update apps set name = coalesce(${body.name ?? null}, name), settings = settings || ${json(sql, body.settings ?? {})}::jsonb
-      where id = ${caller.scope.app_id}`;
+    await changeApp(sql, caller.scope.app_id, body);
     return describeApp(sql, caller);
   },
 });

@@ -1,17 +1,15 @@
+import { createAllowance, describeAllowance } from "@switchboard/core/access/allowances";
+import { createAccount, createApp, toAccount, toApp } from "@switchboard/core/access/apps";
+import { createKey, toApiKey } from "@switchboard/core/access/keys";
+import { sharedSenders, toSender } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
-import { newId } from "@switchboard/shared/contract/ids";
 import { DAY, HOUR } from "@switchboard/shared/contract/limits";
 import { Account, Allowance, ApiKey, App, Sender } from "@switchboard/shared/contract/resources";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
-import { iso } from "@switchboard/shared/runtime/clock";
 import { newSecret } from "@switchboard/shared/runtime/secrets";
-import { createAccount, createApp, createKey, toAccount, toApiKey, toApp } from "@switchboard/shared/store/apps";
-import { toSender } from "@switchboard/shared/store/senders";
 import * as v from "valibot";
 import { usageHeaders } from "../auth/rate-limits.ts";
 import { openRoute } from "../http/route.ts";
-import { sharedSenders } from "../senders/queries.ts";
-import { describeAllowance } from "./allowance.ts";
 import { AppNameOrBlank } from "./name.ts";
 
 const KEY_LIFE_MS = 7 * DAY;
@@ -45,9 +43,8 @@ export const createSandboxKey = openRoute({
       const { sql, now } = tx;
       const name = body.name || "Sandbox app";
       const expiresAt = now + KEY_LIFE_MS;
-      const allowance = newId("alw", now);
+      const allowance = await createAllowance(tx, "anonymous", expiresAt);
       const claimToken = newSecret("fct_");
-      await sql`insert into allowances (id, tier, expires_at) values (${allowance}, 'anonymous', ${iso(expiresAt)})`;
       const account = await createAccount(tx, name);
       const app = await createApp(tx, { account: account.id, name, allowance, claimToken });
       const { key, row } = await createKey(tx, { app_id: app.id, livemode: false }, expiresAt);

@@ -1,12 +1,15 @@
+import { findKeys, type KeyRow, type KeyWithApp } from "@switchboard/core/access/keys";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
+import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
+import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { digest } from "@switchboard/shared/runtime/secrets";
-import type { AppRow, KeyRow } from "@switchboard/shared/store/apps";
-import { type Scope, scopeOf } from "@switchboard/shared/store/scope";
 import { createBatcher } from "@switchboard/shared/util/batcher";
-import type { Fragment } from "postgres";
-import type { Pass } from "./pass.ts";
+
+/** How long a revoked key may go on working. */
+const CACHE_MS = 5000;
+
+const MAX_CACHED = 20_000;
 
 /** The app and mode that a request acts for. */
 export interface Caller {
@@ -28,18 +31,11 @@ export interface Keyring {
   forget(app: Id<"app">): void;
 }
 
-type Standing = Pick<AppRow, "status" | "api_version" | "join_code" | "allowance_id">;
-type Found = KeyRow & Standing;
-
 /** Refuses a suspended app, whether a key or its owner asks. */
-export function callerFor(scope: Scope, app: Standing): Omit<Caller, "pass"> {
+export function callerFor(scope: Scope, app: Omit<KeyWithApp, keyof KeyRow>): Omit<Caller, "pass"> {
   if (app.status === "suspended") throw errors.appSuspended();
   return { scope, apiVersion: app.api_version, joinCode: app.join_code, allowance: app.allowance_id };
 }
-
-/** How long a revoked key may go on working. */
-const CACHE_MS = 5000;
-const MAX_CACHED = 20_000;
 
 /** The key in an `Authorization` header. */
 export function bearerKey(header: string | undefined): string {
@@ -50,21 +46,13 @@ export function bearerKey(header: string | undefined): string {
 }
 
 export function createKeyring({ sql, clock }: Runtime): Keyring {
-  const cache = new Map<string, { until: number; found: Promise<Found | undefined>; app?: Id<"app"> }>();
+  const cache = new Map<string, { until: number; found: Promise<KeyWithApp | undefined>; app?: Id<"app"> }>();
 
-  function select(which: Fragment) {
-    return sql<Found[]>`
-      select k.id, k.app_id, k.livemode, k.last4, k.created_at, k.expires_at,
-        a.status, a.api_version, a.join_code, a.allowance_id
-      from api_keys k join apps a on a.id = k.app_id
-      where ${which} and k.revoked_at is null and a.status <> 'deleted'`;
-  }
-
-  function find(key: string, now: number): Promise<Found | undefined> {
+  function find(key: string, now: number): Promise<KeyWithApp | undefined> {
     const cached = cache.get(key);
     if (cached && cached.until > now) return cached.found;
     if (cache.size >= MAX_CACHED) cache.clear();
-    const found = select(sql`k.hash = ${digest(key)}`).then(([row]) => row);
+    const found = findKeys(sql, { key }).then(([row]) => row);
     const entry = { until: now + CACHE_MS, found };
     cache.set(key, entry);
     found.then(
@@ -78,7 +66,7 @@ export function createKeyring({ sql, clock }: Runtime): Keyring {
     for (const [key, entry] of cache) if (entry.app === app) cache.delete(key);
   }
 
-  function admit(found: Found | undefined, now: number) {
+  function admit(found: KeyWithApp | undefined, now: number) {
     if (!found) throw errors.keyUnknown();
     if (found.expires_at && found.expires_at.getTime() <= now) throw errors.keyExpired();
     return Object.assign(callerFor(scopeOf(found), found), { key: found });
@@ -86,7 +74,7 @@ export function createKeyring({ sql, clock }: Runtime): Keyring {
 
   const readAgain = createBatcher({
     async run(ids: Id<"key">[]) {
-      const rows = await select(sql`k.id = any(${[...new Set(ids)]}::text[])`);
+      const rows = await findKeys(sql, { ids: [...new Set(ids)] });
       const byId = new Map(rows.map((row) => [row.id, row]));
       return ids.map((id) => byId.get(id));
     },
@@ -114,4 +102,25 @@ export function createKeyring({ sql, clock }: Runtime): Keyring {
     },
     forget,
   };
+}
+
+/** What let a caller in: a key, or a dashboard session in one app. It can end while a request is still open. */
+export interface Pass {
+  id: string;
+  /** When the request was admitted, by `performance.now()`. */
+  shownAt: number;
+  /** Asks Postgres afresh, and throws the error that a new request would get. */
+  check(): Promise<unknown>;
+}
+
+/** Whether a refusal is about the caller's key or app, whatever the request was. */
+export const isLossOfAccess = ({ type, channel_code }: Refusal) =>
+  type === "authentication" || channel_code === "app_suspended";
+
+/** Why a pass no longer holds, if it does not. An outage is no reason. */
+export function refusalOf(pass: Pass): Promise<ServiceError | undefined> {
+  return pass.check().then(
+    () => undefined,
+    (fault) => (fault instanceof ServiceError ? fault : undefined),
+  );
 }

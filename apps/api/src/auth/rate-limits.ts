@@ -1,3 +1,4 @@
+import { errors } from "@switchboard/shared/contract/errors";
 import { MINUTE } from "@switchboard/shared/contract/limits";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { createBatcher } from "@switchboard/shared/util/batcher";
@@ -72,4 +73,19 @@ export function networkOf(client: string | undefined): string {
   if (!ip || !ipaddr.isValid(ip)) return "unknown";
   const address = ipaddr.process(ip);
   return address instanceof ipaddr.IPv6 ? address.parts.slice(0, 4).join(".") : address.toString();
+}
+
+interface Ration {
+  name: string;
+  limit: number;
+  windowMs: number;
+  refuse(waitMs: number): Error;
+}
+
+/** Counts one use. These limits guard against guessing, so without Redis nothing passes. */
+export async function spend(limits: RateLimits, ration: Ration, who: string): Promise<void> {
+  const usage = await limits.count(`${ration.name}:${who}`, ration.limit, ration.windowMs).catch(() => {
+    throw errors.unavailable();
+  });
+  if (usage.exceeded) throw ration.refuse(usage.resetMs);
 }

@@ -1,22 +1,25 @@
-import { handOver } from "@switchboard/core/conversations/control";
-import { recordConsent } from "@switchboard/core/people/consent";
-import { currentId } from "@switchboard/core/people/merge";
+import { recordConsent } from "@switchboard/core/conversations/consent";
+import {
+  getConversation,
+  readConversationPage,
+  replaceMetadata,
+  toConversation,
+  windowOpenUntil,
+} from "@switchboard/core/conversations/conversations";
+import { mapPage } from "@switchboard/core/paging/pages";
+import { getSender } from "@switchboard/core/senders/senders";
+import { handOver } from "@switchboard/core/turns/hand-over";
+import { publish } from "@switchboard/core/webhooks/publish";
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { ChannelName, Control, Conversation } from "@switchboard/shared/contract/resources";
 import { Metadata } from "@switchboard/shared/contract/send";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
-import { append } from "@switchboard/shared/log/append";
-import { type ConversationRow, toConversation, windowOpenUntil } from "@switchboard/shared/store/conversations";
-import { json } from "@switchboard/shared/store/database";
-import { inScope } from "@switchboard/shared/store/scope";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import * as v from "valibot";
-import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
+import { pageFields, pageOf } from "../http/paging.ts";
 import { route } from "../http/route.ts";
-import { getSender } from "../senders/queries.ts";
-import { controlledBy, getConversation } from "./queries.ts";
 
 const listConversations = route({
   route: "GET /v1/conversations",
@@ -30,12 +33,7 @@ const listConversations = route({
   }),
   answer: pageOf(Conversation),
   async handle({ runtime: { sql, clock }, caller: { scope }, query }) {
-    const filter = sql`
-      ${query.sender ? sql`and sender_id = ${query.sender}` : sql``}
-      ${query.contact ? sql`and contact_id = ${currentId(sql, query.contact)}` : sql``}
-      ${controlledBy(sql, query.control)}`;
-    const list = { table: "conversations", prefix: "conv", scope, filter };
-    return mapPage(await readPage<ConversationRow>(sql, list, query), (row) => toConversation(row, clock.now()));
+    return mapPage(await readConversationPage(sql, scope, query), (row) => toConversation(row, clock.now()));
   },
 });
 
@@ -57,12 +55,9 @@ const updateConversation = route({
   handle: ({ runtime, caller: { scope }, id, body }) =>
     transact(runtime, async (tx) => {
       const { sql, now } = tx;
-      const [row] = await sql<ConversationRow[]>`
-        update conversations set metadata = coalesce(${json(sql, body.metadata)}, metadata)
-        where id = ${currentId(sql, id)} and ${inScope(sql, scope)} returning *`;
-      if (!row) throw errors.notFound("conversation");
+      const row = await replaceMetadata(sql, scope, id, body.metadata);
       if (body.opted_in !== undefined) await recordConsent(tx, [row.id], body.opted_in);
-      if (body.control) await append(tx, await handOver(tx, row, body.control));
+      if (body.control) await publish(tx, await handOver(tx, row, body.control));
       return toConversation(await getConversation(sql, scope, id), now);
     }),
 });

@@ -1,13 +1,14 @@
+import { appOfToken, type Claim, readExpiredKey } from "@switchboard/core/access/claims";
+import { createAuthorization, INTERVAL_SECONDS, LIFE_MS } from "@switchboard/core/access/devices";
+import { claimErrors } from "@switchboard/core/access/errors";
 import { errors } from "@switchboard/shared/contract/errors";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import * as v from "valibot";
-import type { Claim } from "../claims/claim.ts";
-import { claimErrors } from "../claims/errors.ts";
-import { appOfToken, PastedSecret, readExpiredKey } from "../claims/proof.ts";
+import { spend } from "../auth/rate-limits.ts";
+import { PastedSecret } from "../http/query.ts";
 import { openRoute } from "../http/route.ts";
-import { createAuthorization, INTERVAL_SECONDS, LIFE_MS, spend } from "./authorizations.ts";
 
 const STARTS = { name: "device-starts", limit: 100, windowMs: 10 * MINUTE, refuse: claimErrors.tooManySignIns };
 

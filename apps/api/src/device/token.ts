@@ -1,16 +1,23 @@
+import { describeAllowance } from "@switchboard/core/access/allowances";
+import { findAccount, findApp, toAccount, toApp } from "@switchboard/core/access/apps";
+import {
+  type Authorization,
+  changeAuthorization,
+  deviceStatusOf,
+  INTERVAL_SECONDS,
+  lockAuthorization,
+} from "@switchboard/core/access/devices";
+import { claimErrors } from "@switchboard/core/access/errors";
+import { createKey, revokeSandboxKeys, toApiKey } from "@switchboard/core/access/keys";
+import { findUserById } from "@switchboard/core/access/users";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { Account, Allowance, ApiKey, App } from "@switchboard/shared/contract/resources";
 import { fields } from "@switchboard/shared/contract/validate";
-import { iso } from "@switchboard/shared/runtime/clock";
-import { digest } from "@switchboard/shared/runtime/secrets";
-import { type AccountRow, type AppRow, createKey, toAccount, toApiKey, toApp } from "@switchboard/shared/store/apps";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import * as v from "valibot";
-import { describeAllowance } from "../apps/allowance.ts";
-import { claimErrors } from "../claims/errors.ts";
-import { PastedSecret } from "../claims/proof.ts";
+import { spend } from "../auth/rate-limits.ts";
+import { PastedSecret } from "../http/query.ts";
 import { openRoute } from "../http/route.ts";
-import { type Authorization, INTERVAL_SECONDS, spend, statusOf } from "./authorizations.ts";
 
 const POLLS = { name: "device-polls", limit: 300, windowMs: MINUTE, refuse: claimErrors.tooManyPolls };
 /** Polls that leave on time may arrive closer together. */
@@ -30,19 +37,13 @@ const Poll = v.strictObject({
 type Outcome = Omit<v.InferOutput<typeof Poll>, "interval">;
 
 async function handOutKey(tx: Transaction, authorization: Authorization): Promise<Outcome> {
-  const { sql, now } = tx;
-  await sql`update device_authorizations set status = 'collected' where code_hash = ${authorization.code_hash}`;
-  const [app] = await sql<AppRow[]>`select * from apps where id = ${authorization.app_id} and status <> 'deleted'`;
-  if (!app) return { status: "expired" };
-  const [account] = await sql<[AccountRow]>`select * from accounts where id = ${app.account_id}`;
-  const [user] = await sql<[{ name: string; provider: string; email: string | null }]>`
-    select name, provider, email from users where id = ${authorization.user_id}`;
-  if (authorization.claims) {
-    // Keys that the person has made since approving do not expire, and stay.
-    await sql`
-      update api_keys set revoked_at = ${iso(now)}
-      where app_id = ${app.id} and expires_at is not null and revoked_at is null`;
-  }
+  const { sql } = tx;
+  await changeAuthorization(tx, authorization, { status: "collected" });
+  const app = await findApp(sql, authorization.app_id ?? "");
+  const account = app && (await findAccount(sql, app.account_id));
+  const user = await findUserById(sql, authorization.user_id ?? "");
+  if (!app || !account || !user) return { status: "expired" };
+  if (authorization.claims) await revokeSandboxKeys(tx, app.id);
   const { key, row } = await createKey(tx, { app_id: app.id, livemode: false });
   return {
     status: "approved",
@@ -57,18 +58,17 @@ async function handOutKey(tx: Transaction, authorization: Authorization): Promis
 }
 
 async function poll(tx: Transaction, deviceCode: string): Promise<Outcome> {
-  const { sql, now } = tx;
-  const [authorization] = await sql<Authorization[]>`
-    select * from device_authorizations where code_hash = ${digest(deviceCode)} for update`;
+  const { now } = tx;
+  const authorization = await lockAuthorization(tx, deviceCode);
   // An unknown code cannot be told from one that retention has removed.
   if (!authorization) return { status: "expired" };
-  const status = statusOf(authorization, now);
+  const status = deviceStatusOf(authorization, now);
   if (status === "denied" || status === "expired") return { status };
 
   const waitMs = (authorization.polled_at?.getTime() ?? 0) + INTERVAL_SECONDS * SECOND - now;
   if (waitMs > JITTER_MS) throw claimErrors.pollTooSoon(Math.min(waitMs, INTERVAL_SECONDS * SECOND));
   if (status === "approved") return handOutKey(tx, authorization);
-  await sql`update device_authorizations set polled_at = ${iso(now)} where code_hash = ${authorization.code_hash}`;
+  await changeAuthorization(tx, authorization, { polled_at: new Date(now) });
   return { status };
 }
 

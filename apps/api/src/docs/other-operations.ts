@@ -1,3 +1,4 @@
+import { VENDORS } from "@switchboard/channels/channels";
 import { StreamQuery } from "../stream/opening.ts";
 import { answerHeaders, errorRefs, parameterRef } from "./common.ts";
 import { asJson, type Operation, type Operations, type Parameter } from "./document.ts";
@@ -79,32 +80,29 @@ export function describeHooks(): Operations {
       503: refusal("Not stored: send it again."),
     },
   });
-  const signature = header("X-Hub-Signature-256", "`sha256=` and the body's HMAC under the app secret.");
-  return {
-    "/hooks/whatsapp/{id}": {
-      get: {
-        operationId: "verifyWhatsAppHook",
-        tags: ["Vendor webhooks"],
-        summary: "Answer Meta's handshake",
-        description: "Called by Meta when the address is entered in its console.",
-        security: [],
-        parameters: [
-          id,
-          query("hub.mode", "`subscribe`."),
-          query("hub.verify_token", "The sender's `webhook.verify_token`."),
-          query("hub.challenge", "What to answer."),
-        ],
-        responses: {
-          200: { description: "The challenge.", content: { "text/plain": { schema: { type: "string" } } } },
-          ...refusals,
-        },
-      },
-      post: receive("receiveWhatsAppHook", "Meta", signature),
+  const verify = (operationId: string, vendor: string, parameters: Record<string, string>): Operation => ({
+    operationId,
+    tags: ["Vendor webhooks"],
+    summary: `Answer ${vendor}'s handshake`,
+    description: `Called by ${vendor} when the address is entered in its console.`,
+    security: [],
+    parameters: [id, ...Object.entries(parameters).map(([name, description]) => query(name, description))],
+    responses: {
+      200: { description: "The challenge.", content: { "text/plain": { schema: { type: "string" } } } },
+      ...refusals,
     },
-    "/hooks/imessage/{id}": {
-      post: receive("receiveIMessageHook", "a relay", query("token", "Part of the address that the poller registers.")),
-    },
-  };
+  });
+  const operations: Operations = {};
+  for (const [channel, { label, hookDocs }] of Object.entries(VENDORS)) {
+    if (!hookDocs) continue;
+    const { caller, proof, handshake } = hookDocs;
+    const name = label.replace(/^./, (letter) => letter.toUpperCase());
+    operations[`/hooks/${channel}/{id}`] = {
+      ...(handshake && { get: verify(`verify${name}Hook`, caller, handshake) }),
+      post: receive(`receive${name}Hook`, caller, { ...header(proof.name, proof.description), in: proof.in }),
+    };
+  }
+  return operations;
 }
 
 export function describeProbe(operationId: string, summary: string, description: string, states: object): Operation {

@@ -1,14 +1,13 @@
+import { outgoingJson, type StoredEvent } from "@switchboard/core/log/events";
+import { findEvent, readEventPage } from "@switchboard/core/log/queries";
+import { hearsMessages } from "@switchboard/core/trace/listeners";
 import { errors } from "@switchboard/shared/contract/errors";
 import { Event, EventType } from "@switchboard/shared/contract/events";
 import { idSchema } from "@switchboard/shared/contract/ids";
-import { outgoingJson, type StoredEvent } from "@switchboard/shared/log/events";
 import * as v from "valibot";
-import { pageFields, pageOf, readPage } from "../http/paging.ts";
+import { pageFields, pageOf } from "../http/paging.ts";
 import { Prepared, route } from "../http/route.ts";
-import { hearsMessages } from "../trace/listeners.ts";
 import { notePoll } from "../trace/polls.ts";
-import { findCursor } from "./cursors.ts";
-import { bulkyEvents, findEvent } from "./queries.ts";
 import { readOrWait, waitField } from "./wait.ts";
 
 /** The `type` parameter, given once or up to 20 times. */
@@ -43,18 +42,7 @@ const listEvents = route({
     const fromEnd = call.query.from === "end";
     if (fromEnd && after) throw errors.invalid("from", "cannot be `end` together with `after`", "Send one of the two.");
     if (!fromEnd && hearsMessages(type)) notePoll(call, conversation);
-    const read = () => {
-      // A conversation's own index is the narrower one, and an expression keeps the plan on it.
-      const filter =
-        conversation &&
-        sql`and conversation_id = ${conversation} ${type ? sql`and type || '' = any(${type}::text[])` : sql``}`;
-      const anyOf = type && !conversation ? { column: "type", values: type } : undefined;
-      const { scope } = call.caller;
-      const check = (param: "after" | "before", id: string) => findCursor(sql, scope, param, id);
-      const bulky = { room: call.pageRoom, ...bulkyEvents(sql, call.signal) };
-      const list = { table: "events", prefix: "evt", scope, filter, anyOf, oldestFirst: true, fromEnd, check, bulky };
-      return readPage<StoredEvent>(sql, list, call.query);
-    };
+    const read = () => readEventPage(sql, call.caller.scope, call.query, call);
     const matches = (event: StoredEvent) =>
       (!type || type.includes(event.type)) && (!conversation || event.conversation_id === conversation);
     const { data, has_more } = await readOrWait(call, read, matches);

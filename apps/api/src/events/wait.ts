@@ -1,10 +1,11 @@
+import type { StoredEvent } from "@switchboard/core/log/events";
+import { readHead } from "@switchboard/core/log/queries";
+import type { Page } from "@switchboard/core/paging/pages";
 import { MAX_WAIT_SECONDS } from "@switchboard/shared/contract/limits";
-import type { StoredEvent } from "@switchboard/shared/log/events";
 import { pause } from "@switchboard/shared/util/async";
 import * as v from "valibot";
-import { type Page, wholeNumberParam } from "../http/paging.ts";
+import { wholeNumberParam } from "../http/paging.ts";
 import type { Call } from "../http/route.ts";
-import { readHead } from "./queries.ts";
 
 export const waitField = { wait: v.optional(wholeNumberParam(0, MAX_WAIT_SECONDS)) };
 

@@ -1,11 +1,12 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
+import { findFiles } from "@switchboard/core/files/records";
+import { MissingFileError } from "@switchboard/core/files/store";
 import { errors } from "@switchboard/shared/contract/errors";
 import { MINUTE } from "@switchboard/shared/contract/limits";
-import { findFiles, MissingFileError } from "@switchboard/shared/files/files";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { FastifyInstance } from "fastify";
-import { admitRequest } from "../auth/admission.ts";
-import type { Services } from "../services.ts";
+import { admitRequest } from "../http/admission.ts";
+import type { Services } from "../services/services.ts";
 
 const LINK_LIFE_MS = 5 * MINUTE;
 

@@ -1,15 +1,15 @@
+import { fileUrl } from "@switchboard/core/files/files";
+import { type FileRow, findFiles, giveUpFile, keepFile } from "@switchboard/core/files/records";
+import { checkDailyLimit } from "@switchboard/core/files/uploads";
 import { errors } from "@switchboard/shared/contract/errors";
 import { StoredFile } from "@switchboard/shared/contract/files";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { ChannelName } from "@switchboard/shared/contract/resources";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
-import { type FileRow, fileUrl, findFiles, keepFile } from "@switchboard/shared/files/files";
-import { giveUpFile } from "@switchboard/shared/files/records";
+import { scopeKey } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { scopeKey } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
 import { route } from "../http/route.ts";
-import { checkDailyLimit } from "./daily-limit.ts";
 import { signedLink } from "./links.ts";
 
 const REFUSALS = {

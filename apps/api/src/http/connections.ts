@@ -1,6 +1,7 @@
 import type { Server } from "node:http";
-import type { Socket } from "node:net";
-import { MAX_CONNECTIONS } from "./limits.ts";
+import { Server as NetServer, type Socket } from "node:net";
+import { within } from "@switchboard/shared/util/async";
+import { MAX_CONNECTIONS } from "../limits.ts";
 
 /**
  * Bounds a server's connections. One too many closes the one that has been unused for longest, which is itself if all
@@ -37,4 +38,17 @@ export function limitConnections(server: Server, max = MAX_CONNECTIONS): void {
     response.once("close", () => change(socket, -1));
   });
   server.prependListener("upgrade", ({ socket }) => change(socket, 1));
+}
+
+/**
+ * Stops taking connections, and resolves when the last one has ended. Node's own `close` also hangs up on idle
+ * ones, which resets a request that is already on its way. So those get `idleMs` for one more, whose answer
+ * closes them. A client that is refused, unlike one that is reset, knows that it may go elsewhere.
+ */
+export async function drainConnections(server: Server, idleMs: number): Promise<void> {
+  const ended = new Promise((resolve) => NetServer.prototype.close.call(server, resolve));
+  await within(idleMs, ended);
+  const closing = setInterval(() => server.closeIdleConnections(), 20).unref();
+  await ended;
+  clearInterval(closing);
 }

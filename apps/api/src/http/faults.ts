@@ -1,8 +1,8 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { type ErrorObject, ServiceError, toErrorObject } from "@switchboard/shared/contract/service-error";
+import { isOutage } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { isOutage } from "@switchboard/shared/store/database";
 import { apiMetrics } from "../metrics.ts";
 
 /** What the client is told about anything thrown. Only a fault of our own is logged in full. */

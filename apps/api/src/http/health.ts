@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/services.ts";
 
 export function mountHealth(server: FastifyInstance, { runtime, stopping }: Services): void {
   // Checks that overlap share one look at the stores, so that a flood of them takes one connection.

@@ -1,3 +1,13 @@
+import {
+  answerRepeat,
+  cancelReservation,
+  findRecords,
+  type Idempotency,
+  insertRecords,
+  keepAnswer,
+  type RecordKey,
+  recordKey,
+} from "@switchboard/core/idempotency/records";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { MINUTE } from "@switchboard/shared/contract/limits";
@@ -8,21 +18,11 @@ import {
   statusOf,
   toErrorObject,
 } from "@switchboard/shared/contract/service-error";
-import { iso } from "@switchboard/shared/runtime/clock";
+import { isUniqueViolation, type Queryable } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { digest } from "@switchboard/shared/runtime/secrets";
-import { isUniqueViolation, type Queryable } from "@switchboard/shared/store/database";
-import {
-  answerRepeat,
-  findRecords,
-  type Idempotency,
-  insertRecords,
-  KEPT_MS,
-  type RecordKey,
-  recordKey,
-} from "@switchboard/shared/store/idempotency";
-import { transact } from "@switchboard/shared/store/transaction";
-import { isLossOfAccess } from "../auth/pass.ts";
+import { transact } from "@switchboard/shared/runtime/transaction";
+import { isLossOfAccess } from "../auth/keys.ts";
 import { type Call, Prepared, type Route } from "./route.ts";
 
 /** A request that died leaves its key reserved for this long. */
@@ -67,18 +67,16 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
     return new Prepared(repeat.replay.body, repeat.replay.status, true);
   }
   try {
-    const reservation = { ...owner, ...idempotency, request_id: requestId, status: null, body: null };
-    await insertRecords(sql, [reservation], clock.now() + LEASE_MS);
+    const record = { ...owner, ...idempotency, request_id: requestId, status: null, body: null };
+    await insertRecords(sql, [record], clock.now() + LEASE_MS);
   } catch (error) {
     if (!isUniqueViolation(error)) throw error;
     return runOnce(runtime, once, run);
   }
 
-  const ours = () => sql`
-    (app_id, livemode, key) = (${key.app_id}, ${key.livemode}, ${key.key}) and request_id = ${requestId} and status is null`;
-  const keep = (db: Queryable, status: number, body: string | null) => db`
-    update idempotency_records set status = ${status}, body = ${body}, expires_at = ${iso(clock.now() + KEPT_MS)}
-    where ${ours()}`;
+  const reservation = { ...key, request_id: requestId };
+  const keep = (db: Queryable, status: number, body: string | null) =>
+    keepAnswer(db, reservation, { status, body }, clock.now());
 
   try {
     return await run((effect) =>
@@ -88,7 +86,7 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
         const isSecret = typeof route.secret === "function" ? route.secret(result) : route.secret;
         const kept = await keep(tx.sql, status ?? route.status ?? 200, isSecret ? null : json);
         // The lease ran out, and a repeat has the key now.
-        if (kept.count === 0) throw errors.stillRunning();
+        if (!kept) throw errors.stillRunning();
         return result;
       }),
     );
@@ -96,7 +94,7 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
     const lasting = error instanceof ServiceError && isAboutRequest(error.refusal) ? error.refusal : undefined;
     const ending = lasting
       ? keep(sql, statusOf(lasting), JSON.stringify({ error: toErrorObject(lasting, config.baseUrl, requestId) }))
-      : sql`delete from idempotency_records where ${ours()}`;
+      : cancelReservation(sql, reservation);
     // If this fails too, the lease frees the key.
     await ending.catch(() => {});
     throw error;

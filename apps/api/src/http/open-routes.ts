@@ -4,7 +4,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { FastifyInstance } from "fastify";
 import { createLocalRate } from "../auth/local-rate.ts";
 import { networkOf } from "../auth/rate-limits.ts";
-import { OPEN_REQUESTS_PER_CONNECTION, OPEN_REQUESTS_PER_MINUTE } from "./limits.ts";
+import { OPEN_REQUESTS_PER_CONNECTION, OPEN_REQUESTS_PER_MINUTE } from "../limits.ts";
 
 /**
  * Limits the routes that `mount` adds, which take no key: health checks, pages and the dashboard's files. A probe or a

@@ -1,7 +1,8 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { storable } from "@switchboard/shared/contract/json";
+import { text } from "@switchboard/shared/contract/validate";
 import type { FastifyRequest } from "fastify";
-import type * as v from "valibot";
+import * as v from "valibot";
 
 /** A list's parameters that pick no person or thing. Any other that is empty would widen the list to everyone's. */
 const MAY_BE_EMPTY = new Set("after before limit wait from type status control channel q queue".split(" "));
@@ -31,3 +32,6 @@ export function readQuery(request: FastifyRequest, schema?: v.GenericSchema): Re
   }
   return storable(query);
 }
+
+/** A token or key, with whatever white space was copied along. */
+export const PastedSecret = v.pipe(text(200), v.trim());

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { LINGER_MS } from "./limits.ts";
+import { LINGER_MS } from "../limits.ts";
 import { Response, STALLED } from "./response.ts";
 
 /** The server's side of a request that has come this far. */

@@ -1,7 +1,7 @@
 import { type IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { finished } from "node:stream";
-import { LINGER_MS } from "./limits.ts";
+import { LINGER_MS } from "../limits.ts";
 
 /** The code of the `clientError` for a request whose body has stopped coming. */
 export const STALLED = "REQUEST_STALLED";

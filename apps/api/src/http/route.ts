@@ -1,12 +1,12 @@
 import type { IncomingMessage } from "node:http";
+import type { Idempotency } from "@switchboard/core/idempotency/records";
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { Idempotency } from "@switchboard/shared/store/idempotency";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
-import type { Form } from "../files/form.ts";
-import type { Services } from "../services.ts";
-import type { Wait } from "./waits.ts";
+import type { Services } from "../services/services.ts";
+import type { Wait } from "../services/waits.ts";
+import type { Form } from "./form.ts";
 
 type Schema = v.GenericSchema;
 

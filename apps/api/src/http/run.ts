@@ -1,15 +1,14 @@
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { validate } from "@switchboard/shared/contract/validate";
 import { digest } from "@switchboard/shared/runtime/secrets";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { extend } from "@switchboard/shared/util/collections";
-import type { Caller } from "../auth/keys.ts";
-import { refusalOf } from "../auth/pass.ts";
-import type { Services } from "../services.ts";
-import { isSend, noteRefusal } from "../trace/refusals.ts";
+import { type Caller, refusalOf } from "../auth/keys.ts";
+import type { Services } from "../services/services.ts";
+import type { Wait } from "../services/waits.ts";
 import { runOnce } from "./idempotency.ts";
+import { isSend, noteRefusal } from "./refusals.ts";
 import type { Call, Route } from "./route.ts";
-import type { Wait } from "./waits.ts";
 
 type AnyCall = Call<unknown, unknown, Caller | undefined>;
 

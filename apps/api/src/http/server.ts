@@ -2,16 +2,21 @@ import { IncomingMessage, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
-import { API_VERSION, MAX_JSON_BYTES, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
+import { API_VERSION, KIB, MAX_JSON_BYTES, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { statusOf } from "@switchboard/shared/contract/service-error";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
-import { admitRequest } from "../auth/admission.ts";
 import { networkOf, usageHeaders } from "../auth/rate-limits.ts";
-import type { Services } from "../services.ts";
+import { HEADERS_MS, IDLE_MS, MAX_HEADER_BYTES, REQUEST_MS } from "../limits.ts";
+import type { Services } from "../services/services.ts";
+import { admitRequest } from "./admission.ts";
 import { describeFault } from "./faults.ts";
-import { HEADERS_MS, IDLE_MS, KIB, MAX_HEADER_BYTES, REQUEST_MS } from "./limits.ts";
 import { Response, STALLED } from "./response.ts";
 import { createBodyReader } from "./whole-body.ts";
+
+/** A key read from a file with Windows line ends is the usual reason for a request that is not HTTP. */
+const LINE_BREAK_IN_KEY = /\r\nauthorization:[^\r\n]*(\n|\r[^\n])/i;
+
+const TIMED_OUT = "ERR_HTTP_REQUEST_TIMEOUT";
 
 export const STREAM_PATH = "/v1/stream";
 
@@ -34,10 +39,6 @@ interface ParseFault {
   rawPacket?: unknown;
 }
 
-/** A key read from a file with Windows line ends is the usual reason for a request that is not HTTP. */
-const LINE_BREAK_IN_KEY = /\r\nauthorization:[^\r\n]*(\n|\r[^\n])/i;
-
-const TIMED_OUT = "ERR_HTTP_REQUEST_TIMEOUT";
 const PAST_A_LIMIT: Record<string, string> = {
   HPE_HEADER_OVERFLOW: `has more than ${MAX_HEADER_BYTES / KIB} KiB of URL and headers`,
   [TIMED_OUT]: `took more than ${HEADERS_MS / SECOND} seconds for its headers, or ${REQUEST_MS / MINUTE} minutes in all`,

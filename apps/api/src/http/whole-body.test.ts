@@ -1,6 +1,7 @@
 import { PassThrough } from "node:stream";
+import { MIB } from "@switchboard/shared/contract/limits";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { MIB, SMALL_BODY_BYTES, WHOLE_BODY_MS } from "./limits.ts";
+import { SMALL_BODY_BYTES, WHOLE_BODY_MS } from "../limits.ts";
 import { createBodyReader } from "./whole-body.ts";
 
 /** A body that is being read, with `outcome`: its text, or the refusal's message. */

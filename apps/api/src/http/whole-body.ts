@@ -1,7 +1,7 @@
 import { finished, type Readable } from "node:stream";
 import { errors } from "@switchboard/shared/contract/errors";
-import { SECOND } from "@switchboard/shared/contract/limits";
-import { MAX_ARRIVING_BYTES, MIB, SMALL_BODY_BYTES, WHOLE_BODY_MS } from "./limits.ts";
+import { MIB, SECOND } from "@switchboard/shared/contract/limits";
+import { MAX_ARRIVING_BYTES, SMALL_BODY_BYTES, WHOLE_BODY_MS } from "../limits.ts";
 
 type Body = Readable & { headers: { "content-length"?: string } };
 

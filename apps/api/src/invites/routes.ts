@@ -1,13 +1,13 @@
+import { insertInvite, newInviteCode } from "@switchboard/core/people/invites";
+import { getSender } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema, newId } from "@switchboard/shared/contract/ids";
 import { Invite } from "@switchboard/shared/contract/invites";
 import { DAY, SECOND } from "@switchboard/shared/contract/limits";
 import { fields, filledText, maybe } from "@switchboard/shared/contract/validate";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { inviteHash, newInviteCode } from "@switchboard/shared/store/invites";
 import * as v from "valibot";
 import { route } from "../http/route.ts";
-import { getSender } from "../senders/queries.ts";
 
 const USUAL_SECONDS = (7 * DAY) / SECOND;
 const MAX_SECONDS = (30 * DAY) / SECOND;
@@ -38,10 +38,7 @@ export const createInvite = route({
         created_at: iso(now),
         expires_at: iso(now + (body.expires_in_seconds ?? USUAL_SECONDS) * SECOND),
       };
-      await sql`
-        insert into invites (id, app_id, livemode, sender_id, code_hash, external_id, created_at, expires_at)
-        values (${invite.id}, ${scope.app_id}, ${scope.livemode}, ${sender.id}, ${inviteHash(code)},
-          ${invite.external_id}, ${invite.created_at}, ${invite.expires_at})`;
+      await insertInvite(sql, scope, invite, code);
       return invite;
     });
   },

@@ -1,9 +1,9 @@
+import type { Page } from "@switchboard/core/paging/pages";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { ERROR_STATUS, ErrorObject } from "@switchboard/shared/contract/service-error";
 import { fields, maybe, text, validate } from "@switchboard/shared/contract/validate";
 import { readManual, splitErrors } from "../docs/site/manual.ts";
-import type { Page } from "../http/paging.ts";
 import { callRoute, fromRoute, noteIfCut } from "./routes.ts";
 import { bodyShape } from "./schemas.ts";
 import type { Tool } from "./tool.ts";

@@ -1,11 +1,12 @@
+import { moveBookmarks, readBookmarks } from "@switchboard/core/log/bookmarks";
+import { readHead, readStart } from "@switchboard/core/log/queries";
+import type { Page } from "@switchboard/core/paging/pages";
 import { EVENT_TYPES, type Event } from "@switchboard/shared/contract/events";
 import { validate } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
-import { readHead, readStart } from "../events/queries.ts";
 import { TypeFilter } from "../events/routes.ts";
 import { waitField } from "../events/wait.ts";
-import { Cursor, type Page } from "../http/paging.ts";
-import { moveBookmarks, readBookmarks } from "./bookmarks.ts";
+import { Cursor } from "../http/paging.ts";
 import { recallAnswer } from "./last-answer.ts";
 import { asQuery, callRoute, fromRoute } from "./routes.ts";
 import { queryShape } from "./schemas.ts";

@@ -1,11 +1,11 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { admitRequest } from "../auth/admission.ts";
 import type { KeyHolder } from "../auth/keys.ts";
+import { admitRequest } from "../http/admission.ts";
 import { describeFault } from "../http/faults.ts";
 import { readQuery } from "../http/query.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/services.ts";
 import { checkOrigin } from "./origin.ts";
 
 /** Serves MCP. The SDK and the tools load with the first admitted request, so most processes never hold them. */

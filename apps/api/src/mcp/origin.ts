@@ -1,5 +1,5 @@
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import { isLoopback } from "@switchboard/shared/util/loopback";
+import { isLoopback } from "@switchboard/shared/util/addresses";
 
 /** The protocol's guard against DNS rebinding. Only a web page can do that, so a desktop client's own scheme passes. */
 export function checkOrigin(baseUrl: string, origin: string | undefined): void {

@@ -1,7 +1,7 @@
+import type { Page } from "@switchboard/core/paging/pages";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { readIdempotency } from "../http/idempotency.ts";
-import type { Page } from "../http/paging.ts";
 import { Prepared, type Route } from "../http/route.ts";
 import { runRoute } from "../http/run.ts";
 import { ROUTES } from "../routes.ts";

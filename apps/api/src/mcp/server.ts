@@ -1,10 +1,10 @@
 import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import { openBookmarks } from "@switchboard/core/log/bookmarks";
 import { errors } from "@switchboard/shared/contract/errors";
 import { API_VERSION } from "@switchboard/shared/contract/limits";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import { isLossOfAccess } from "../auth/pass.ts";
+import { isLossOfAccess } from "../auth/keys.ts";
 import { describeFault } from "../http/faults.ts";
-import { openBookmarks } from "./bookmarks.ts";
 import { COMMON_TOOLS } from "./common-tools.ts";
 import { LIVE_INSTRUCTIONS, LIVE_TOOLS } from "./live-tools.ts";
 import { markUntrusted, toResult } from "./results.ts";

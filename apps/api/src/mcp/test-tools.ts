@@ -1,6 +1,6 @@
+import type { Page } from "@switchboard/core/paging/pages";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Conversation, Sender } from "@switchboard/shared/contract/resources";
-import type { Page } from "../http/paging.ts";
 import { EVENT_TOOLS } from "./event-tools.ts";
 import { INTRODUCTION } from "./introduction.ts";
 import { callRoute, fromRoute, noteIfCut } from "./routes.ts";

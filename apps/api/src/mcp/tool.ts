@@ -3,7 +3,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { KeyHolder } from "../auth/keys.ts";
 import type { JsonSchema } from "../docs/json-schema.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/services.ts";
 
 /** Well within the minute after which most clients give up on a call. */
 export const DEFAULT_WAIT_SECONDS = 25;

@@ -1,4 +1,4 @@
-import type { Change, Gesture } from "@switchboard/shared/commands/command";
+import type { Change, Gesture } from "@switchboard/core/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { Author, DeliveredAs, Message } from "@switchboard/shared/contract/resources";

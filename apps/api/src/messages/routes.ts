@@ -1,15 +1,15 @@
+import { getConversation } from "@switchboard/core/conversations/conversations";
+import { findMessage, readMessagePage, readScheduledPage, toMessage } from "@switchboard/core/messages/messages";
+import { mapPage } from "@switchboard/core/paging/pages";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
 import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
 import { fields } from "@switchboard/shared/contract/validate";
-import { isBeingErased } from "@switchboard/shared/store/erasures";
-import { findMessage, type MessageRow, toMessage, withoutPlan } from "@switchboard/shared/store/messages";
 import * as v from "valibot";
-import { getConversation } from "../conversations/queries.ts";
 import { readOrWait, waitField } from "../events/wait.ts";
-import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
-import { type Call, route } from "../http/route.ts";
+import { pageFields, pageOf } from "../http/paging.ts";
+import { route } from "../http/route.ts";
 import { notePoll } from "../trace/polls.ts";
 import { submitSend } from "./submit.ts";
 
@@ -50,13 +50,6 @@ const startConversation = route({
   },
 });
 
-const bulkyMessages = ({ runtime: { sql }, pageRoom, signal }: Call) => ({
-  room: pageRoom,
-  columns: withoutPlan(sql),
-  bytes: sql`octet_length(content::text) + coalesce(octet_length(original::text), 0)`,
-  answered: signal,
-});
-
 const listMessages = route({
   route: "GET /v1/conversations/{id}/messages",
   name: "listMessages",
@@ -66,20 +59,10 @@ const listMessages = route({
   async handle(call) {
     const { sql } = call.runtime;
     const { scope } = call.caller;
-    const { id } = await getConversation(sql, scope, call.id);
+    const conversation = await getConversation(sql, scope, call.id);
+    const { id } = conversation;
     if (call.query.wait) notePoll(call, id);
-    const read = () => {
-      const list = {
-        table: "messages",
-        prefix: "msg",
-        scope,
-        holds: sql`conversation_id = ${id}`,
-        // A wait can outlast its conversation.
-        filter: sql`and not ${isBeingErased(sql)}`,
-        bulky: bulkyMessages(call),
-      };
-      return readPage<MessageRow>(sql, list, call.query);
-    };
+    const read = () => readMessagePage(sql, conversation, call.query, call);
     return mapPage(await readOrWait(call, read, (event) => event.conversation_id === id), toMessage);
   },
 });
@@ -98,9 +81,10 @@ const listScheduledMessages = route({
     const { runtime, caller, query } = call;
     const { sql } = runtime;
     const conversation = query.conversation && (await getConversation(sql, caller.scope, query.conversation));
-    const filter = sql`and scheduled ${conversation ? sql`and conversation_id = ${conversation.id}` : sql``}`;
-    const list = { table: "messages", prefix: "msg", scope: caller.scope, filter, bulky: bulkyMessages(call) };
-    return mapPage(await readPage<MessageRow>(sql, list, query), toMessage);
+    return mapPage(
+      await readScheduledPage(sql, caller.scope, { ...query, conversation: conversation?.id }, call),
+      toMessage,
+    );
   },
 });
 

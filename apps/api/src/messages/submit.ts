@@ -1,12 +1,11 @@
-import type { Answer, Command } from "@switchboard/shared/commands/command";
+import type { Answer, Command } from "@switchboard/core/commands/command";
+import { answerRepeat, findRecords, recordKey } from "@switchboard/core/idempotency/records";
+import { abandonId, findMessage, toMessage } from "@switchboard/core/messages/messages";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { answerRepeat, findRecords, recordKey } from "@switchboard/shared/store/idempotency";
-import { findMessage, toMessage } from "@switchboard/shared/store/messages";
 import { extend } from "@switchboard/shared/util/collections";
 import { type Call, Prepared } from "../http/route.ts";
 import { apiMetrics } from "../metrics.ts";
@@ -32,10 +31,7 @@ export async function submitSend(call: Submitter, to: Command["to"], send: Send)
 /** Races the gate for the message's primary key. If we win, no late gate can accept; if not, it has. */
 async function giveUp({ sql, clock }: Runtime, { scope, idempotency }: Command, id: Id<"msg">): Promise<Answer> {
   const now = clock.now();
-  await sql`
-    insert into messages (id, app_id, livemode, conversation_id, direction, status, content, created_at, updated_at)
-    values (${id}, ${scope.app_id}, ${scope.livemode}, '', 'out', 'abandoned', '{}', ${iso(now)}, ${iso(now)})
-    on conflict (id) do nothing`;
+  await abandonId(sql, scope, id, now);
   const accepted = await findMessage(sql, scope, id);
   if (accepted) return { messages: [toMessage(accepted)] };
   if (!idempotency) return { messages: [] };

@@ -1,14 +1,13 @@
-import type { Trouble } from "@switchboard/channels/channel";
+import type { ChannelFailure } from "@switchboard/channels/channel";
 import { VENDORS } from "@switchboard/channels/channels";
+import { readAllowances } from "@switchboard/core/access/allowances";
+import { connectSender, disconnectSender, lockBot } from "@switchboard/core/senders/connect";
+import { hookUrl } from "@switchboard/core/senders/pushed";
+import { getSender, toSender } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ChannelName, Sender } from "@switchboard/shared/contract/resources";
-import { readAllowances } from "@switchboard/shared/store/allowances";
-import { connectSender, disconnectSender, lockBot } from "@switchboard/shared/store/connect-sender";
-import { hookUrl } from "@switchboard/shared/store/pushed";
-import { toSender } from "@switchboard/shared/store/senders";
 import * as v from "valibot";
 import { type Call, Prepared, route } from "../http/route.ts";
-import { getSender } from "./queries.ts";
 
 const Connection = v.variant("channel", [
   ...ChannelName.options.flatMap((name) => VENDORS[name].connecting?.body ?? []),
@@ -40,7 +39,7 @@ export const connectOwnSender = route({
     await requireLiveKey(call, "connect its own sender");
 
     const credentials = connecting.credentials(body);
-    const explain = (trouble: Trouble) =>
+    const explain = (trouble: ChannelFailure) =>
       trouble.kind === "unauthorized"
         ? connecting.refused()
         : errors.channelUnreachable(trouble.reason, trouble.waitMs);

@@ -1,13 +1,14 @@
+import { readSenders } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
 import { MINUTE } from "@switchboard/shared/contract/limits";
 import { storableText } from "@switchboard/shared/contract/text";
-import type { SenderRow } from "@switchboard/shared/store/senders";
 import { createBatcher } from "@switchboard/shared/util/batcher";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { createLocalRate } from "../auth/local-rate.ts";
 import { networkOf } from "../auth/rate-limits.ts";
-import { HOOKS_PER_MINUTE, REFUSED_HOOKS_PER_MINUTE } from "../http/limits.ts";
-import type { Services } from "../services.ts";
+import { HOOKS_PER_MINUTE, REFUSED_HOOKS_PER_MINUTE } from "../limits.ts";
+import type { Services } from "../services/services.ts";
 
 type Hook = { Params: { id: string }; Querystring: Record<string, unknown>; Body?: Buffer };
 
@@ -23,15 +24,14 @@ export function limitHooks(
   const refused = createLocalRate(clock, REFUSED_HOOKS_PER_MINUTE, MINUTE);
   const taken = createLocalRate(clock, HOOKS_PER_MINUTE, MINUTE);
   const findSender = createBatcher({
-    async run(ids: string[]) {
-      const found = await sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`;
-      const byId = new Map<string, SenderRow>(found.map((sender) => [sender.id, sender]));
+    async run(ids: Id<"snd">[]) {
+      const byId = await readSenders(sql, ids);
       return ids.map((id) => byId.get(id));
     },
   });
 
   async function isGenuine({ method, params, headers, query, body = Buffer.alloc(0) }: FastifyRequest<Hook>) {
-    const sender = await findSender(storableText(params.id));
+    const sender = await findSender(storableText(params.id) as Id<"snd">);
     const hooks = sender && channels.get(sender.channel).hooks;
     if (!sender || !hooks) return false;
     const credentials = vault.open(sender.credentials);

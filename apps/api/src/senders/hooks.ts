@@ -1,14 +1,14 @@
 import type { Hooks } from "@switchboard/channels/channel";
 import type { HookRequest, Pushed } from "@switchboard/channels/hooks";
+import { storePushed } from "@switchboard/core/senders/pushed";
+import { findByVendorIds, findSender, type SenderRow } from "@switchboard/core/senders/senders";
+import { setProblem } from "@switchboard/core/senders/status";
 import { errors } from "@switchboard/shared/contract/errors";
 import { storableText } from "@switchboard/shared/contract/text";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { json, rows } from "@switchboard/shared/store/database";
-import { pushedTopic } from "@switchboard/shared/store/pushed";
-import type { SenderRow } from "@switchboard/shared/store/senders";
 import type { FastifyInstance } from "fastify";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/services.ts";
 
 /** Meta documents up to 3 MB. */
 const MAX_HOOK_BYTES = 4 * 1024 * 1024;
@@ -25,7 +25,7 @@ export function mountHooks(server: FastifyInstance, { runtime, channels }: Servi
       request.headers["content-type"] = "application/json";
     },
     async handler({ method, params, headers, query, body = Buffer.alloc(0) }, reply) {
-      const [sender] = await sql<SenderRow[]>`select * from senders where id = ${storableText(params.id)}`;
+      const sender = await findSender(sql, storableText(params.id));
       const hooks = sender?.channel === params.channel ? channels.get(sender.channel).hooks : undefined;
       if (!sender || !hooks) throw errors.notFound("sender");
       const credentials = vault.open(sender.credentials);
@@ -40,7 +40,7 @@ export function mountHooks(server: FastifyInstance, { runtime, channels }: Servi
       // Where we set the webhook up ourselves, nobody can have mistyped its secret.
       if (hooks.verifyToken) await showRefusal(runtime, sender, !isGenuine);
       if (!isGenuine) throw errors.hookRefused();
-      await store(runtime, await address(runtime, hooks, sender, request));
+      await storePushed(runtime, await address(runtime, hooks, sender, request));
       return {};
     },
   });
@@ -50,8 +50,8 @@ export function mountHooks(server: FastifyInstance, { runtime, channels }: Servi
 async function showRefusal({ sql, clock }: Runtime, { id, problem }: SenderRow, isRefused: boolean): Promise<void> {
   if (isRefused === (problem?.code === "webhook_refused")) return;
   const message = "The last webhook call had a wrong signature: connect this sender again with the right `app_secret`.";
-  const shown = isRefused ? { code: "webhook_refused", message, since: iso(clock.now()) } : undefined;
-  await sql`update senders set problem = ${json(sql, shown)} where id = ${id}`;
+  const shown = isRefused ? { code: "webhook_refused" as const, message, since: iso(clock.now()) } : undefined;
+  await setProblem(sql, id, shown);
 }
 
 /** A vendor may call one address for many senders. Each gets only what its own secret vouches for. */
@@ -63,10 +63,7 @@ async function address({ sql, vault }: Runtime, hooks: Hooks, called: SenderRow,
   const others =
     accounts.length === 0 && ids.every((id) => id === called.vendor_id) && called.status !== "banned"
       ? []
-      : await sql<SenderRow[]>`
-          select * from senders where channel = ${called.channel} and vendor_id = any(${ids}::text[]) and status <> 'banned'
-          union all
-          select * from senders where vendor_account = any(${accounts}::text[]) and channel = ${called.channel}`;
+      : await findByVendorIds(sql, called.channel, ids, accounts);
   const senders = [...new Map([called, ...others].map((sender) => [sender.id, sender])).values()].filter(
     ({ id, status, credentials }) =>
       status !== "banned" && (id === called.id || hooks.isGenuine(vault.open(credentials), request)),
@@ -87,16 +84,5 @@ function split(hooks: Hooks, body: Buffer): Pushed[] {
     return hooks.split(body);
   } catch {
     throw errors.invalid("body", "is not a webhook of this channel");
-  }
-}
-
-async function store(runtime: Runtime, updates: { sender_id: string; payload: string }[]): Promise<void> {
-  if (updates.length === 0) return;
-  const { sql, redis, clock } = runtime;
-  await sql`
-    insert into pushed_updates (sender_id, payload, created_at)
-    select u.*, ${iso(clock.now())}::timestamptz from json_to_recordset(${rows(sql, updates)}) u(sender_id text, payload text)`;
-  for (const sender of new Set(updates.map(({ sender_id }) => sender_id))) {
-    redis.publish(pushedTopic(runtime), sender).catch(() => {});
   }
 }

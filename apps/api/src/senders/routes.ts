@@ -1,11 +1,11 @@
+import { mapPage } from "@switchboard/core/paging/pages";
+import { getSender, readSenderPage, setAccess, toSender } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { Access, Sender } from "@switchboard/shared/contract/resources";
 import { fields } from "@switchboard/shared/contract/validate";
-import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
-import { mapPage, PageQuery, pageOf, readPage } from "../http/paging.ts";
+import { PageQuery, pageOf } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { connectOwnSender, disconnectOwnSender } from "./connect.ts";
-import { getSender, visibleTo } from "./queries.ts";
 
 const listSenders = route({
   route: "GET /v1/senders",
@@ -14,10 +14,7 @@ const listSenders = route({
   query: PageQuery,
   answer: pageOf(Sender),
   async handle({ runtime: { sql }, channels, caller: { scope, joinCode }, query }) {
-    // A sandbox bot that the operator replaced is of no use to anyone.
-    const filter = scope.livemode ? undefined : sql`and status <> 'banned'`;
-    const list = { table: "senders", prefix: "snd", scope, holds: visibleTo(sql, scope), filter };
-    return mapPage(await readPage<SenderRow>(sql, list, query), (sender) => toSender(sender, channels, joinCode));
+    return mapPage(await readSenderPage(sql, scope, query), (sender) => toSender(sender, channels, joinCode));
   },
 });
 
@@ -39,10 +36,7 @@ const updateSender = route({
   answer: Sender,
   async handle({ runtime, channels, caller, id, body, commit }) {
     if ((await getSender(runtime.sql, caller.scope, id)).app_id === null) throw errors.sharedAccess();
-    return commit(async ({ sql }) => {
-      const [sender] = await sql<[SenderRow]>`update senders set access = ${body.access} where id = ${id} returning *`;
-      return toSender(sender, channels);
-    });
+    return commit(async ({ sql }) => toSender(await setAccess(sql, id, body.access), channels));
   },
 });
 

@@ -1,11 +1,11 @@
-import { isLoopback } from "@switchboard/shared/util/loopback";
+import { SignInFailure } from "@switchboard/core/access/errors";
+import { admitProfile } from "@switchboard/core/access/users";
+import { isLoopback } from "@switchboard/shared/util/addresses";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { networkOf } from "../auth/rate-limits.ts";
-import type { Services } from "../services.ts";
-import { admitProfile } from "./admit.ts";
+import type { Services } from "../services/services.ts";
 import { countAttempt } from "./attempts.ts";
 import { basePath } from "./cookies.ts";
-import { SignInFailure } from "./errors.ts";
 import type { Protocol } from "./protocol.ts";
 import { callbackUrl, listProviders, type Provider } from "./providers.ts";
 import { startSession } from "./sessions.ts";

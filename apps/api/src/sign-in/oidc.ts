@@ -1,4 +1,4 @@
-import { isLoopback } from "@switchboard/shared/util/loopback";
+import { isLoopback } from "@switchboard/shared/util/addresses";
 import * as client from "openid-client";
 import { PROVIDER_TIMEOUT_SECONDS, type Protocol } from "./protocol.ts";
 

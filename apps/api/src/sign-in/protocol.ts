@@ -1,17 +1,10 @@
+import type { Profile } from "@switchboard/core/access/users";
+
 /** The secrets of one trip to a provider. The browser keeps them meanwhile, sealed. */
 export interface Challenge {
   state: string;
   nonce: string;
   verifier: string;
-}
-
-/** What a provider says of a person. */
-export interface Profile {
-  issuer: string;
-  subject: string;
-  name?: string;
-  email?: string;
-  verified: boolean;
 }
 
 export interface Protocol {

@@ -1,14 +1,11 @@
-import type { Id } from "@switchboard/shared/contract/ids";
-import { DAY } from "@switchboard/shared/contract/limits";
-import { iso } from "@switchboard/shared/runtime/clock";
+import { deleteSession, replaceSession, SESSION_MS, userOfSession } from "@switchboard/core/access/sessions";
+import { toUser, type User, type UserRow } from "@switchboard/core/access/users";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { digest, newSecret } from "@switchboard/shared/runtime/secrets";
-import { type Transaction, transact } from "@switchboard/shared/store/transaction";
+import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { defineCookie } from "./cookies.ts";
-import { toUser, type User, type UserRow } from "./people.ts";
 
-const SESSION_MS = 14 * DAY;
 const cookie = defineCookie("switchboard_session", "/admin", SESSION_MS);
 
 const csrfTokenFor = (token: string) => digest(`csrf/${token}`);
@@ -19,9 +16,7 @@ export const csrfTokenOf = (request: FastifyRequest) => csrfTokenFor(cookie.read
 export async function findUser({ sql, clock, config }: Runtime, request: FastifyRequest): Promise<User | undefined> {
   const token = cookie.read(request);
   if (!token) return undefined;
-  const [row] = await sql<UserRow[]>`
-    select u.* from sessions s join users u on u.id = s.user_id
-    where s.hash = ${digest(token)} and s.expires_at > ${iso(clock.now())}`;
+  const row = await userOfSession(sql, token, clock.now());
   return row && toUser(config, row);
 }
 
@@ -42,12 +37,7 @@ export async function startSession(
   return { user: toUser(runtime.config, row), csrfToken: csrfTokenFor(token) };
 }
 
-async function replaceSession({ sql, now }: Transaction, old: string | undefined, token: string, user: Id<"usr">) {
-  if (old) await sql`delete from sessions where hash = ${digest(old)}`;
-  await sql`insert into sessions (hash, user_id, expires_at) values (${digest(token)}, ${user}, ${iso(now + SESSION_MS)})`;
-}
-
 export async function endSession({ sql, config }: Runtime, request: FastifyRequest, reply: FastifyReply) {
-  await sql`delete from sessions where hash = ${digest(cookie.read(request) ?? "")}`;
+  await deleteSession(sql, cookie.read(request) ?? "");
   cookie.clear(config, reply);
 }

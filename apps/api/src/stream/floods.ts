@@ -1,9 +1,8 @@
 import type { Socket } from "node:net";
-import { SECOND } from "@switchboard/shared/contract/limits";
+import { KIB, SECOND } from "@switchboard/shared/contract/limits";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { WebSocket } from "ws";
 import { createLocalRate, type LocalRate } from "../auth/local-rate.ts";
-import { KIB } from "../http/limits.ts";
 
 // An idle frame is one that sends nothing: a ping, a pong that nobody asked for, or one that is invalid or too late.
 export const IDLE_FRAMES = 1000;

@@ -5,16 +5,16 @@ import { parseJson } from "@switchboard/shared/contract/json";
 import { type Send, sendFields } from "@switchboard/shared/contract/send";
 import { type ErrorObject, statusOf } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
-import type { Scope } from "@switchboard/shared/store/scope";
+import type { Scope } from "@switchboard/shared/postgres/scope";
 import { InFlight } from "@switchboard/shared/util/async";
 import * as v from "valibot";
 import type { WebSocket } from "ws";
 import { describeFault } from "../http/faults.ts";
 import { readIdempotency } from "../http/idempotency.ts";
+import { noteRefusal } from "../http/refusals.ts";
 import type { Prepared } from "../http/route.ts";
 import { submitSend } from "../messages/submit.ts";
-import type { Services } from "../services.ts";
-import { noteRefusal } from "../trace/refusals.ts";
+import type { Services } from "../services/services.ts";
 import { Holds } from "./holds.ts";
 
 /** Past either, the socket is not read until some frames have been answered. */

@@ -10,7 +10,7 @@ import type { FastifyInstance, FastifyReply } from "fastify";
 import { describeFault } from "../http/faults.ts";
 import { STREAM_PATH } from "../http/server.ts";
 import { apiMetrics } from "../metrics.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/services.ts";
 import { createIdleFrameRate, hangUp } from "./floods.ts";
 import { type Opening, openStream, SUBPROTOCOL } from "./opening.ts";
 import { answerPings } from "./pongs.ts";
@@ -81,7 +81,7 @@ export async function mountStream(server: FastifyInstance, services: Services): 
   });
 
   const checks = repeat(
-    runtime.tempo.streamCheckMs,
+    runtime.timing.streamCheckMs,
     async () => {
       for (const session of sessions) session.check();
     },

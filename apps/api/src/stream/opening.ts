@@ -1,18 +1,17 @@
+import type { Position } from "@switchboard/core/log/events";
+import { findCursor, readHead } from "@switchboard/core/log/queries";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { EventType } from "@switchboard/shared/contract/events";
 import { validate } from "@switchboard/shared/contract/validate";
-import type { Position } from "@switchboard/shared/log/events";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import * as v from "valibot";
-import { admitRequest } from "../auth/admission.ts";
 import { bearerKey, type KeyHolder } from "../auth/keys.ts";
 import type { LocalRate } from "../auth/local-rate.ts";
-import { findCursor } from "../events/cursors.ts";
-import { readHead } from "../events/queries.ts";
 import { TypeFilter } from "../events/routes.ts";
+import { admitRequest } from "../http/admission.ts";
 import { Cursor } from "../http/paging.ts";
 import { readQuery } from "../http/query.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../services/services.ts";
 import { IDLE_FRAME_BYTES } from "./floods.ts";
 import type { StreamSlots } from "./slots.ts";
 

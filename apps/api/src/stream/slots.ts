@@ -31,7 +31,7 @@ interface WithReport {
 }
 
 /** Holds each key to its number of streams over all api processes. A dead process's streams lapse with its lease. */
-export function startStreamSlots({ redis, redisKey, config, tempo }: Runtime): StreamSlots {
+export function startStreamSlots({ redis, redisKey, config, timing }: Runtime): StreamSlots {
   const me = randomUUID();
   const open = new Map<Id<"key">, number>();
   redis.defineCommand("reportStreams", { numberOfKeys: 1, lua: REPORT });
@@ -39,7 +39,7 @@ export function startStreamSlots({ redis, redisKey, config, tempo }: Runtime): S
   // Without Redis, each process counts its own streams only.
   const report = (key: Id<"key">) =>
     (redis as unknown as WithReport)
-      .reportStreams(redisKey(`streams:${key}`), me, open.get(key) ?? 0, tempo.leaseMs)
+      .reportStreams(redisKey(`streams:${key}`), me, open.get(key) ?? 0, timing.leaseMs)
       .catch(() => 0);
 
   function change(key: Id<"key">, by: number): number {
@@ -50,7 +50,7 @@ export function startStreamSlots({ redis, redisKey, config, tempo }: Runtime): S
   }
 
   const renewals = repeat(
-    tempo.leaseMs / 3,
+    timing.leaseMs / 3,
     async () => void (await Promise.all([...open.keys()].map(report))),
     () => {},
   );

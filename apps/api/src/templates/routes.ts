@@ -1,18 +1,25 @@
+import { mapPage } from "@switchboard/core/paging/pages";
+import { getSender, lockSenders } from "@switchboard/core/senders/senders";
+import { flagSender } from "@switchboard/core/senders/status";
+import {
+  findTemplates,
+  getTemplate,
+  mirrorTemplate,
+  readTemplatePage,
+  templateChanged,
+  toTemplate,
+} from "@switchboard/core/senders/templates";
+import { publish } from "@switchboard/core/webhooks/publish";
 import { TemplateLanguage, TemplateName } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { Template, TemplateCategory, TemplateComponent } from "@switchboard/shared/contract/templates";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
-import { append } from "@switchboard/shared/log/append";
-import type { Queryable } from "@switchboard/shared/store/database";
-import { inScope } from "@switchboard/shared/store/scope";
-import { flagSender } from "@switchboard/shared/store/sender-status";
-import { mirrorTemplate, type TemplateRow, templateChanged, toTemplate } from "@switchboard/shared/store/templates";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import * as v from "valibot";
-import { mapPage, pageFields, pageOf, readPage } from "../http/paging.ts";
+import { pageFields, pageOf } from "../http/paging.ts";
 import { route } from "../http/route.ts";
-import { getSender } from "../senders/queries.ts";
 
 const createTemplate = route({
   route: "POST /v1/templates",
@@ -40,10 +47,7 @@ const createTemplate = route({
     if (sender.status !== "active") throw errors.senderInactive(sender.status, { sender: sender.id });
 
     const { name, language, category = "utility", components } = body;
-    const find = (sql: Queryable) =>
-      sql<
-        TemplateRow[]
-      >`select * from templates where sender_id = ${sender.id} and name = ${name} and language = ${language}`;
+    const find = (sql: Queryable) => findTemplates(sql, sender.id, name, language);
     if ((await find(runtime.sql)).some(({ status }) => status !== "disabled")) {
       throw errors.invalid("name", "is taken by another template of this sender in that language", "Use another name.");
     }
@@ -57,11 +61,11 @@ const createTemplate = route({
     }
 
     return commit(async (tx) => {
-      await tx.sql`select from senders where id = ${sender.id} for no key update`;
+      await lockSenders(tx, [sender.id]);
       // The vendor may decide at once, and a poller may have heard so first. The app still gets its event.
       const mirrored = (await find(tx.sql)).find(({ vendor_id }) => vendor_id === answer.template.vendorId);
       const row = mirrored ?? (await mirrorTemplate(tx, scope.app_id, sender.id, answer.template));
-      if (row.status !== "pending") await append(tx, [templateChanged(row)]);
+      if (row.status !== "pending") await publish(tx, [templateChanged(row)]);
       return toTemplate({ ...row, status: "pending" });
     });
   },
@@ -74,11 +78,7 @@ const listTemplates = route({
   query: v.object({ ...pageFields, sender: v.optional(idSchema("snd")) }),
   answer: pageOf(Template),
   async handle({ runtime: { sql }, caller: { scope }, query }) {
-    const filter = query.sender && sql`and sender_id = ${query.sender}`;
-    return mapPage(
-      await readPage<TemplateRow>(sql, { table: "templates", prefix: "tpl", scope, filter }, query),
-      toTemplate,
-    );
+    return mapPage(await readTemplatePage(sql, scope, query), toTemplate);
   },
 });
 
@@ -88,9 +88,7 @@ const showTemplate = route({
   summary: "One template",
   answer: Template,
   async handle({ runtime: { sql }, caller: { scope }, id }) {
-    const [row] = await sql<TemplateRow[]>`select * from templates where id = ${id} and ${inScope(sql, scope)}`;
-    if (!row) throw errors.notFound("template");
-    return toTemplate(row);
+    return toTemplate(await getTemplate(sql, scope, id));
   },
 });
 

@@ -1,7 +1,7 @@
+import type { MessageRow } from "@switchboard/core/messages/messages";
+import type { Delivery, Endpoint, Evidence } from "@switchboard/core/trace/evidence";
 import type { Verdict } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { MessageRow } from "@switchboard/shared/store/messages";
-import type { Delivery, Endpoint, Evidence } from "./evidence.ts";
 import { claimsTurns, judgeClaims } from "./turns.ts";
 import { nameEndpoint, outcomeOf, sentence, wasTaken } from "./wording.ts";
 

@@ -1,9 +1,9 @@
+import { type MessageRow, queuedSince } from "@switchboard/core/messages/messages";
+import type { Evidence } from "@switchboard/core/trace/evidence";
+import type { Reason } from "@switchboard/core/trace/notes";
 import type { Verdict } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { type MessageRow, queuedSince } from "@switchboard/shared/store/messages";
-import type { Reason } from "@switchboard/shared/store/trace-notes";
-import type { Evidence } from "./evidence.ts";
-import { codeOf } from "./refusals.ts";
+import { codeOf } from "../http/refusals.ts";
 import { claimsTurns } from "./turns.ts";
 import { explain, sentence } from "./wording.ts";
 

@@ -1,8 +1,8 @@
+import { getConversation } from "@switchboard/core/conversations/conversations";
+import { gatherEvidence } from "@switchboard/core/trace/evidence";
 import { Trace } from "@switchboard/shared/contract/trace";
 import { within } from "@switchboard/shared/util/async";
-import { getConversation } from "../conversations/queries.ts";
 import { route } from "../http/route.ts";
-import { gatherEvidence } from "./evidence.ts";
 import { listSteps } from "./steps.ts";
 import { judge } from "./verdict.ts";
 

@@ -1,9 +1,9 @@
+import type { MessageRow } from "@switchboard/core/messages/messages";
+import type { Delivery, Endpoint, Evidence } from "@switchboard/core/trace/evidence";
+import type { Reason } from "@switchboard/core/trace/notes";
 import type { TraceStep } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { MessageRow } from "@switchboard/shared/store/messages";
-import type { Reason } from "@switchboard/shared/store/trace-notes";
-import type { Delivery, Endpoint, Evidence } from "./evidence.ts";
-import { codeOf } from "./refusals.ts";
+import { codeOf } from "../http/refusals.ts";
 import { failureCode, hasLeft } from "./replies.ts";
 import { stepsOfTurn } from "./turns.ts";
 import { nameEndpoint, outcomeOf, sentence, wasTaken } from "./wording.ts";

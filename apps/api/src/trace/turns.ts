@@ -1,8 +1,8 @@
+import type { Evidence } from "@switchboard/core/trace/evidence";
 import { isHeld, MAX_ATTEMPTS, statusAt, type TurnRow } from "@switchboard/core/turns/rows";
 import { DAY } from "@switchboard/shared/contract/limits";
 import type { TraceStep, Verdict } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { Evidence } from "./evidence.ts";
 import { sentence } from "./wording.ts";
 
 const silent = (hint: string): Verdict => ({ code: "agent_silent", hint });

@@ -1,6 +1,6 @@
+import type { Evidence } from "@switchboard/core/trace/evidence";
 import type { Verdict } from "@switchboard/shared/contract/trace";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { Evidence } from "./evidence.ts";
 import { judgeHearing } from "./hearing.ts";
 import { asidesSince, hasLeft, isScheduled, remindersSince, repliesTo, setbacksSince, whyQueued } from "./replies.ts";
 import { claimsTurns, isOutdated, judgeFailedTurn } from "./turns.ts";

@@ -1,6 +1,6 @@
+import type { Endpoint } from "@switchboard/core/trace/evidence";
+import type { Reason } from "@switchboard/core/trace/notes";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
-import type { Reason } from "@switchboard/shared/store/trace-notes";
-import type { Endpoint } from "./evidence.ts";
 
 /** By its host alone, since the rest of an address may be a secret. */
 export const nameEndpoint = ({ id, url }: Endpoint) => `${id} (${new URL(url).host})`;

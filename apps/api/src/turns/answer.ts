@@ -1,17 +1,19 @@
-import { handOver, lockConversation } from "@switchboard/core/conversations/control";
+import { lockConversation } from "@switchboard/core/conversations/conversations";
+import { handOver } from "@switchboard/core/turns/hand-over";
 import { actAsHolder } from "@switchboard/core/turns/lease";
-import type { TurnRow } from "@switchboard/core/turns/rows";
+import { presentTurns } from "@switchboard/core/turns/present";
+import { findTurn, type TurnRow } from "@switchboard/core/turns/rows";
 import { answerInSilence } from "@switchboard/core/turns/sends";
+import { publish } from "@switchboard/core/webhooks/publish";
 import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
 import { sendsOfReply } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
-import type { TurnAnswer } from "@switchboard/shared/contract/turns";
-import { append } from "@switchboard/shared/log/append";
-import { transact } from "@switchboard/shared/store/transaction";
+import type { Turn, TurnAnswer } from "@switchboard/shared/contract/turns";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import type * as v from "valibot";
 import type { Call } from "../http/route.ts";
-import { getTurn } from "./queries.ts";
 
 type AnswerCall = Call<unknown, v.InferOutput<typeof TurnAnswer>>;
 
@@ -46,7 +48,21 @@ function endInSilence({ runtime, caller, body }: AnswerCall, turn: TurnRow): Pro
     const refused = await actAsHolder(tx, caller.scope, turn.id, (lease) =>
       answerInSilence(lease, body.if_latest, tx.now),
     );
-    if (handedOff && !refused) await append(tx, await handOver(tx, handedOff, "human"));
+    if (handedOff && !refused) await publish(tx, await handOver(tx, handedOff, "human"));
     return refused?.refusal;
   });
+}
+
+export async function getTurn({ runtime, caller, id }: Call): Promise<TurnRow> {
+  const turn = await findTurn(runtime.sql, caller.scope, id);
+  if (!turn) throw errors.notFound("turn");
+  return turn;
+}
+
+export const present = ({ sql, clock }: Runtime, turns: TurnRow[]) => presentTurns(sql, turns, clock.now());
+
+export async function presentOne(runtime: Runtime, row: TurnRow): Promise<Turn> {
+  const [turn] = await present(runtime, [row]);
+  if (!turn) throw errors.notFound("turn");
+  return turn;
 }

@@ -1,19 +1,17 @@
-import { currentId } from "@switchboard/core/people/merge";
 import { actAsHolder, extendLease, releaseLease } from "@switchboard/core/turns/lease";
-import { hasStatus, type TurnRow } from "@switchboard/core/turns/rows";
+import { readTurnPage } from "@switchboard/core/turns/rows";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { Claim, Extension, Release, Turn, TurnAnswer } from "@switchboard/shared/contract/turns";
+import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import type { Scope } from "@switchboard/shared/store/scope";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import * as v from "valibot";
 import { waitField } from "../events/wait.ts";
-import { pageFields, pageOf, readPage } from "../http/paging.ts";
+import { pageFields, pageOf } from "../http/paging.ts";
 import { type Call, route } from "../http/route.ts";
 import { noteClaim } from "../trace/polls.ts";
-import { answerTurn } from "./answer.ts";
-import { getTurn, present, presentOne } from "./queries.ts";
+import { answerTurn, getTurn, present, presentOne } from "./answer.ts";
 
 /** A stack trace is welcome as an `error`, and its start is what is kept. */
 const MAX_ERROR_CHARACTERS = 1000;
@@ -122,17 +120,7 @@ const listTurns = route({
   }),
   answer: pageOf(Turn),
   async handle({ runtime, caller: { scope }, query, pageRoom, signal }) {
-    const { sql, clock } = runtime;
-    const filter = sql`
-      ${query.status ? sql`and ${hasStatus(sql, query.status, clock.now())}` : sql``}
-      ${query.conversation ? sql`and conversation_id = ${currentId(sql, query.conversation)}` : sql``}`;
-    // A turn shows each message's words three times: as content, as its `text`, and in the turn's.
-    const bulky = { room: pageRoom, columns: sql`*`, bytes: sql`3 * bytes`, answered: signal };
-    const { data, has_more } = await readPage<TurnRow>(
-      sql,
-      { table: "turns", prefix: "turn", scope, filter, bulky },
-      query,
-    );
+    const { data, has_more } = await readTurnPage(runtime, scope, query, { pageRoom, signal });
     const withoutHistory = data.map((turn) => ({ ...turn, history: 0 }));
     return { data: await present(runtime, withoutHistory), has_more };
   },

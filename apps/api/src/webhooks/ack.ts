@@ -1,18 +1,23 @@
-import { offerReply } from "@switchboard/core/webhooks/reply";
+import { webhookLane } from "@switchboard/core/lanes/names";
+import { holdEvent } from "@switchboard/core/log/queries";
+import { offerReply } from "@switchboard/core/turns/webhook-reply";
+import {
+  type DeliveryRow,
+  getDelivery,
+  lockDelivery,
+  readAckTerms,
+  recordAck,
+  toDelivery,
+} from "@switchboard/core/webhooks/deliveries";
 import { errors } from "@switchboard/shared/contract/errors";
 import { sendsOfReply } from "@switchboard/shared/contract/send";
 import { isPassing, toErrorObject } from "@switchboard/shared/contract/service-error";
 import { TurnAnswer } from "@switchboard/shared/contract/turns";
 import { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
-import { webhookLane } from "@switchboard/shared/lanes/names";
-import { iso } from "@switchboard/shared/runtime/clock";
-import { syncMerged } from "@switchboard/shared/store/bursts";
-import { json, type Queryable } from "@switchboard/shared/store/database";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import * as v from "valibot";
-import { holdEvent } from "../events/queries.ts";
 import { type Call, route } from "../http/route.ts";
 import { apiMetrics } from "../metrics.ts";
-import { type DeliveryRow, getDelivery, seize, toDelivery } from "./delivery-rows.ts";
 
 const LATE_LEASE_SECONDS = 60;
 
@@ -25,12 +30,7 @@ async function checkAckable(sql: Queryable, delivery: DeliveryRow) {
   }
   if (delivery.status === "failed") throw errors.turnEnded();
   const lane = webhookLane(delivery.app_id, delivery.endpoint_id, event.conversation_id);
-  // A fast agent's ack comes before its 202 is recorded, and then only the lane's claim shows that it was posted.
-  const [{ seconds, posted }] = await sql<[{ seconds: number | null; posted: boolean }]>`
-    select (select ack_timeout_seconds from webhook_endpoints where id = ${delivery.endpoint_id}) as seconds,
-      exists (select from webhook_deliveries where id = ${delivery.id} and attempts <> '[]') or
-      exists (select from lanes where name = ${lane.name} and (owner is not null or interrupted) and ${delivery.id} =
-        (select item #>> '{}' from lane_items where lane = name order by position limit 1)) as posted`;
+  const { seconds, posted } = await readAckTerms(sql, delivery, lane);
   if (!seconds && !delivery.holds) throw errors.noOpenTurn("is to an endpoint without `ack_timeout_seconds`");
   if (delivery.status === "delivered" || delivery.waiting_reply) throw errors.turnEnded();
   if (!posted) throw errors.noOpenTurn("has not been posted yet");
@@ -64,8 +64,7 @@ export const ackDelivery = route({
     const offered = await offerAck(call, before);
 
     return commit(async (tx) => {
-      const { sql, now } = tx;
-      const { delivery } = await seize(tx, caller.scope, id);
+      const { delivery } = await lockDelivery(tx, caller.scope, id);
       const lostTheKey = offered.sends.length > 0 && !offered.sent && !offered.refusal;
       if (delivery.acked_at) return { ...toDelivery(delivery), duplicate: offered.sent ? undefined : (true as const) };
       if (delivery.status !== "pending" && !offered.sent) throw errors.turnEnded();
@@ -75,12 +74,7 @@ export const ackDelivery = route({
       // What the gate cannot take now stays at the head of the lane, and the dispatcher offers it again.
       const kept = refusal && isPassing(refusal) ? offered.sends : undefined;
       const error = refusal && !kept ? toErrorObject(refusal, runtime.config.baseUrl, requestId) : undefined;
-      const [acked] = await sql<[DeliveryRow]>`
-        update webhook_deliveries
-        set status = ${kept ? "pending" : "delivered"}, acked_at = ${iso(now)}, held_until = null, next_attempt_at = null,
-          waiting_reply = ${kept ? json(sql, kept) : null}, error = ${error ? json(sql, error) : null}
-        where id = ${id} returning *`;
-      if (acked.burst) await syncMerged(sql, [id]);
+      const acked = await recordAck(tx, id, kept, error);
       return { ...toDelivery(acked), duplicate: lostTheKey ? (true as const) : undefined };
     });
   },

@@ -1,23 +1,23 @@
-import { beginHolding } from "@switchboard/core/webhooks/held";
-import { type EndpointSecrets, overlappingSecrets } from "@switchboard/core/webhooks/secrets";
-import { errors } from "@switchboard/shared/contract/errors";
-import { EVENT_TYPES, EventType } from "@switchboard/shared/contract/events";
-import { newId } from "@switchboard/shared/contract/ids";
-import { DAY, MAX_ENDPOINTS, SECOND } from "@switchboard/shared/contract/limits";
+import { mapPage } from "@switchboard/core/paging/pages";
+import { beginHolding } from "@switchboard/core/turns/held-deliveries";
+import {
+  changeEndpoint,
+  getEndpoint,
+  insertEndpoint,
+  lockRoomForEndpoint,
+  readEndpointPage,
+  removeEndpoint,
+  replaceSecret,
+  toEndpoint,
+} from "@switchboard/core/webhooks/endpoints";
+import { EventType } from "@switchboard/shared/contract/events";
+import { DAY, SECOND } from "@switchboard/shared/contract/limits";
 import { fields, maybe, text, wholeNumber } from "@switchboard/shared/contract/validate";
 import { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
-import { dropLanes, hurryLanes } from "@switchboard/shared/lanes/steer";
-import { iso } from "@switchboard/shared/runtime/clock";
-import { newSecret, type Vault } from "@switchboard/shared/runtime/secrets";
-import { syncMerged } from "@switchboard/shared/store/bursts";
-import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
-import { mapPage, PageQuery, pageOf, readPage, rememberRemoved } from "../http/paging.ts";
+import { PageQuery, pageOf } from "../http/paging.ts";
 import { route } from "../http/route.ts";
-import { type EndpointRow, found, getEndpoint, toEndpoint } from "./queries.ts";
 import { checkWebhookAddress, WebhookUrl } from "./url.ts";
-
-const DEFAULT_EVENTS = EVENT_TYPES.filter((type) => type !== "conversation.window_closing");
 
 const Events = v.pipe(
   v.array(EventType),
@@ -38,29 +38,12 @@ const createEndpoint = route({
   status: 201,
   secret: true,
   answer: WithSecret,
-  async handle({ runtime: { config, vault }, caller: { scope }, body, commit }) {
+  async handle({ runtime: { config }, caller: { scope }, body, commit }) {
     await checkWebhookAddress(body.url, config.webhookAllowPrivate);
     return commit(async (tx) => {
-      const { sql, now } = tx;
-      await sql`select from apps where id = ${scope.app_id} for no key update`;
-      const existing = await sql`select from webhook_endpoints where ${inScope(sql, scope)}`;
-      if (existing.count >= MAX_ENDPOINTS) {
-        throw errors.invalid(
-          "url",
-          `would be more than ${MAX_ENDPOINTS} endpoints`,
-          "Delete one that you no longer use.",
-        );
-      }
+      await lockRoomForEndpoint(tx, scope);
       if (body.ack_timeout_seconds) await beginHolding(tx, scope);
-      const secret = newSecret("whsec_");
-      const [row] = await sql<[EndpointRow]>`
-        insert into webhook_endpoints (id, app_id, livemode, url, events, description, secret, created_at,
-          ack_timeout_seconds, merge_window_ms)
-        values (${newId("we", now)}, ${scope.app_id}, ${scope.livemode}, ${body.url},
-          ${body.events ?? DEFAULT_EVENTS}::text[], ${body.description ?? null}, ${vault.seal(secret)}, ${iso(now)},
-          ${body.ack_timeout_seconds || null}, ${body.merge_window_ms || null})
-        returning *`;
-      return { ...toEndpoint(row), secret };
+      return insertEndpoint(tx, scope, body);
     });
   },
 });
@@ -72,8 +55,7 @@ const listEndpoints = route({
   query: PageQuery,
   answer: pageOf(WebhookEndpoint),
   async handle({ runtime, caller: { scope }, query }) {
-    const list = { table: "webhook_endpoints", prefix: "we", scope };
-    return mapPage(await readPage<EndpointRow>(runtime.sql, list, query), toEndpoint);
+    return mapPage(await readEndpointPage(runtime.sql, scope, query), toEndpoint);
   },
 });
 
@@ -98,24 +80,10 @@ const updateEndpoint = route({
   }),
   answer: WebhookEndpoint,
   async handle({ runtime, caller: { scope }, id, body, commit }) {
-    const { url = null, events = null, description = null, status = null } = body;
-    const [timeout = null, window = null] = [body.ack_timeout_seconds, body.merge_window_ms].map((value) =>
-      value === null ? 0 : value,
-    );
-    if (url) await checkWebhookAddress(url, runtime.config.webhookAllowPrivate);
+    if (body.url) await checkWebhookAddress(body.url, runtime.config.webhookAllowPrivate);
     return commit(async (tx) => {
-      if (timeout || events || status === "enabled") await beginHolding(tx, scope);
-      const endpoint = found(
-        await tx.sql<EndpointRow[]>`
-          update webhook_endpoints
-          set url = coalesce(${url}, url), events = coalesce(${events}::text[], events),
-            description = nullif(coalesce(${description}, description), ''), status = coalesce(${status}, status),
-            ack_timeout_seconds = nullif(coalesce(${timeout}, ack_timeout_seconds), 0),
-            merge_window_ms = nullif(coalesce(${window}, merge_window_ms), 0)
-          where id = ${id} and ${inScope(tx.sql, scope)} returning *`,
-      );
-      if (url || status === "enabled") await hurryLanes(tx, { endpoint: endpoint.id });
-      return toEndpoint(endpoint);
+      if (body.ack_timeout_seconds || body.events || body.status === "enabled") await beginHolding(tx, scope);
+      return toEndpoint(await changeEndpoint(tx, scope, id, body));
     });
   },
 });
@@ -125,33 +93,8 @@ const deleteEndpoint = route({
   name: "deleteWebhookEndpoint",
   summary: "Delete an endpoint. Its waiting deliveries fail",
   answer: WebhookEndpoint,
-  handle: ({ caller: { scope }, id, commit }) =>
-    commit(async (tx) => {
-      const { sql } = tx;
-      const endpoint = found(
-        await sql<EndpointRow[]>`delete from webhook_endpoints where id = ${id} and ${inScope(sql, scope)} returning *`,
-      );
-      const waiting = await dropLanes<string>(tx, { endpoint: endpoint.id });
-      await sql`
-        update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
-        where id = any(${waiting}::text[]) and status = 'pending'`;
-      await syncMerged(sql, waiting);
-      await rememberRemoved(sql, scope, [endpoint.id]);
-      return toEndpoint(endpoint);
-    }),
+  handle: ({ caller: { scope }, id, commit }) => commit(async (tx) => toEndpoint(await removeEndpoint(tx, scope, id))),
 });
-
-/** Each adds a signature to a header, and receivers limit its length. */
-const MAX_OVERLAPPING_SECRETS = 20;
-
-/** Secrets that no key opens any more can sign nothing, and must not prevent the rotation that mends the endpoint. */
-function stillSigning(vault: Vault, endpoint: EndpointSecrets, now: number) {
-  try {
-    return overlappingSecrets(vault, endpoint, now);
-  } catch {
-    return [];
-  }
-}
 
 const rotateSecret = route({
   route: "POST /v1/webhook_endpoints/{id}/rotate_secret",
@@ -162,26 +105,10 @@ const rotateSecret = route({
   }),
   secret: true,
   answer: WithSecret,
-  handle: ({ runtime: { vault }, caller: { scope }, id, body, commit }) =>
-    commit(async ({ sql, now }) => {
-      const secret = newSecret("whsec_");
-      const overlapMs = body.overlap_seconds === undefined ? DAY : body.overlap_seconds * SECOND;
-      const [before] = await sql<EndpointSecrets[]>`
-        select * from webhook_endpoints where id = ${id} and ${inScope(sql, scope)} for no key update`;
-      const older = before ? stillSigning(vault, before, now) : [];
-      if (overlapMs > 0 && older.length >= MAX_OVERLAPPING_SECRETS) {
-        const problem = `must be 0 while ${MAX_OVERLAPPING_SECRETS} replaced secrets still sign`;
-        throw errors.invalid("overlap_seconds", problem, "Rotate with no overlap, or wait until one of them ends.");
-      }
-      const endpoint = found(
-        await sql<EndpointRow[]>`
-          update webhook_endpoints
-          set previous_secret = secret, previous_secret_until = ${iso(now + overlapMs)}, secret = ${vault.seal(secret)},
-            older_secrets = ${older.length > 0 ? vault.seal(JSON.stringify(older)) : null}
-          where id = ${id} and ${inScope(sql, scope)} returning *`,
-      );
-      return { ...toEndpoint(endpoint), secret };
-    }),
+  handle: ({ caller: { scope }, id, body, commit }) =>
+    commit((tx) =>
+      replaceSecret(tx, scope, id, body.overlap_seconds === undefined ? DAY : body.overlap_seconds * SECOND),
+    ),
 });
 
 export const endpointRoutes = [

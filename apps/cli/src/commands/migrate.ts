@@ -1,5 +1,5 @@
 import { required, type Settings } from "@switchboard/shared/config/config";
-import { migrate } from "@switchboard/shared/store/migrate";
+import { migrate } from "@switchboard/shared/postgres/migrate";
 import { withPrivateServers } from "../settings/data-dir.ts";
 
 export async function migrateSchema(settings: Settings): Promise<void> {

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { VENDORS } from "@switchboard/channels/channels";
-import type { Simulated } from "@switchboard/channels/vendor";
+import { withSimulator } from "@switchboard/channels/settings";
+import { needsSimulator } from "@switchboard/channels/telegram/settings";
 import type { Config, Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { ChannelName } from "@switchboard/shared/contract/resources";
+import { migrate } from "@switchboard/shared/postgres/migrate";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { migrate } from "@switchboard/shared/store/migrate";
 import { banner } from "../running/banner.ts";
 import { type Lifetime, runUntilStopped } from "../running/lifetime.ts";
 import { ROLES, type Role } from "../running/roles.ts";
@@ -29,31 +30,24 @@ export function up(settings: Settings, { durable = true, onReady }: UpOptions = 
     await checkPorts(listeners(settings));
     const { databaseUrl, redisUrl } = await startServers(settings, durable, lifetime);
     await migrate(databaseUrl);
-    const simulator = needsSimulator(settings) ? await simulateTelegram(settings, lifetime) : undefined;
-    const config: Config & Simulated = {
+    const simulator = needsSimulator(settings) ? await simulateVendors(settings, lifetime) : undefined;
+    const given: Config = {
       ...settings,
       databaseUrl,
       redisUrl,
       secretKey: settings.secretKey ?? (await keptSecretKey(settings.dataDir)),
       webhookAllowPrivate: settings.webhookAllowPrivate ?? isLocalOnly(settings),
       logLevel: settings.logLevel ?? "warn",
-      ...(simulator && {
-        telegramSandboxToken: simulator.sandboxBot.token,
-        telegramApiRoot: simulator.url,
-        telegramLinkRoot: simulator.url,
-        whatsappSimulatorRoot: `${simulator.url}/graph/v25.0`,
-      }),
     };
+    const config = simulator ? withSimulator(given, simulator) : given;
     const runtime = await startRoles("up", Object.keys(ROLES) as Role[], config, lifetime);
     if (lifetime.isStopping()) return;
     if (onReady) return onReady(runtime, simulator?.url);
-    const { createFirstLink } = await import("@switchboard/api/sign-in/links");
+    const { createFirstLink } = await import("@switchboard/core/access/login-links");
     console.log(banner(config, simulator?.url, await createFirstLink(runtime)));
     lifetime.onStop(async () => console.log("Stopping…"));
   });
 }
-
-const needsSimulator = (settings: Settings) => !settings.telegramSandboxToken && !settings.telegramApiRoot;
 
 function simulatorListener(settings: Settings): Listener {
   return { setting: "SIMULATOR_PORT", host: settings.simulatorHost, port: settings.simulatorPort };
@@ -83,7 +77,7 @@ async function startServers({ dataDir, databaseUrl, redisUrl }: Settings, durabl
   return servers;
 }
 
-async function simulateTelegram(settings: Settings, lifetime: Lifetime) {
+async function simulateVendors(settings: Settings, lifetime: Lifetime) {
   const { startSimulator } = await import("@switchboard/simulator");
   const publishedAs = settings.simulatorHost === LOOPBACK ? undefined : new URL(settings.baseUrl).hostname;
   if (publishedAs)

@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { EVENT_TYPES, type EventType } from "@switchboard/shared/contract/events";
-import { isLoopback } from "@switchboard/shared/util/loopback";
+import { isLoopback } from "@switchboard/shared/util/addresses";
 import { decode } from "../system/decode.ts";
 import { CommandError } from "./command-error.ts";
 

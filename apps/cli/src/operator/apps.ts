@@ -1,11 +1,12 @@
 import { createChannels } from "@switchboard/channels/channels";
+import { type AppRow, createAccount, createApp, findApp, listAllApps, toApp } from "@switchboard/core/access/apps";
+import { createKey } from "@switchboard/core/access/keys";
+import { setAppStatus } from "@switchboard/core/lifecycle/apps";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { countCodePoints } from "@switchboard/shared/contract/text";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { findApp, setAppStatus } from "@switchboard/shared/store/app-status";
-import { type AppRow, createAccount, createApp, createKey, toApp } from "@switchboard/shared/store/apps";
-import type { Queryable } from "@switchboard/shared/store/database";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
 
@@ -43,9 +44,7 @@ export async function create(options: OutputOptions & { name: string; owner?: st
 }
 
 export async function list(options: OutputOptions): Promise<void> {
-  const apps = await withRuntime(
-    ({ sql }) => sql<AppRow[]>`select * from apps where status <> 'deleted' order by id desc`,
-  );
+  const apps = await withRuntime(({ sql }) => listAllApps(sql));
   const lines = apps.map(({ id, status, allowance_id, name }) =>
     [id, status.padEnd(9), allowance_id ? "sandbox " : "operator", name].join("  "),
   );

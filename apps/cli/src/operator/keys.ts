@@ -1,8 +1,6 @@
+import { createKey, keysOf, revokeKey, toApiKey } from "@switchboard/core/access/keys";
 import { SetupError } from "@switchboard/shared/config/setup-error";
-import { digest } from "@switchboard/shared/runtime/secrets";
-import { createKey, type KeyRow, toApiKey } from "@switchboard/shared/store/apps";
-import { revokeKey } from "@switchboard/shared/store/revoke-key";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { getApp } from "./apps.ts";
 import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
@@ -20,7 +18,7 @@ export async function create(options: OutputOptions & { app: string; mode: "test
 export async function list(options: OutputOptions & { app: string }): Promise<void> {
   const keys = await withRuntime(async ({ sql }) => {
     const app = await getApp(sql, options.app);
-    return sql<KeyRow[]>`select * from api_keys where app_id = ${app.id} and revoked_at is null order by id desc`;
+    return keysOf(sql, app.id);
   });
   const data = keys.map(toApiKey);
   const lines = data.map(({ id, mode, last4, created_at }) => `${id}  ${mode}  …${last4}  ${created_at}`);
@@ -29,12 +27,7 @@ export async function list(options: OutputOptions & { app: string }): Promise<vo
 
 /** Takes the key itself too, since a leaked key is usually all that one has. */
 export async function revoke(idOrKey: string, options: OutputOptions): Promise<void> {
-  const given = idOrKey.trim();
-  const row = await withRuntime((runtime) =>
-    transact(runtime, (tx) =>
-      revokeKey(tx, given.startsWith("fk_") ? tx.sql`hash = ${digest(given)}` : tx.sql`id = ${given}`),
-    ),
-  );
+  const row = await withRuntime((runtime) => transact(runtime, (tx) => revokeKey(tx, idOrKey.trim())));
   if (!row) throw new SetupError("There is no such key: `switchboard keys list --app ID` shows an app's keys.");
   print(options, toApiKey(row), [`Revoked ${row.id}. It stops working within 5 seconds.`]);
 }

@@ -1,10 +1,10 @@
 import { buffer } from "node:stream/consumers";
-import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/api/senders/lines";
 import { type Channels, createChannels } from "@switchboard/channels/channels";
+import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/core/senders/lines";
+import { type SenderRow, toSender } from "@switchboard/core/senders/senders";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { type SenderRow, toSender } from "@switchboard/shared/store/senders";
 import { decode } from "../system/decode.ts";
 import { getApp } from "./apps.ts";
 import { type OutputOptions, print } from "./output.ts";

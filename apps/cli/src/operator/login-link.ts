@@ -1,7 +1,7 @@
-import { createLoginLink, demote, LINK_MINUTES } from "@switchboard/api/sign-in/links";
+import { createLoginLink, demote, LINK_MINUTES } from "@switchboard/core/access/login-links";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { isEmail } from "@switchboard/shared/config/sign-in";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
 

@@ -1,20 +1,21 @@
 import { join } from "node:path";
+import { signEveryoneOut } from "@switchboard/core/access/sessions";
+import { advanceCursors, endOldWork } from "@switchboard/core/lifecycle/restore";
+import { deleteUnopenedInvites } from "@switchboard/core/people/invites";
 import type { Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
-import { readNamespace } from "@switchboard/shared/runtime/namespace";
+import { findConnected } from "@switchboard/shared/postgres/inspect";
+import { migrate } from "@switchboard/shared/postgres/migrate";
+import { becomeNewCluster, isRestored, markAsHome, readNamespace } from "@switchboard/shared/runtime/installation";
 import { PULSE } from "@switchboard/shared/runtime/pulse";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { migrate } from "@switchboard/shared/store/migrate";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { ROLES } from "../running/roles.ts";
 import { obtainServers } from "../servers/servers.ts";
 import { claimDataDir, forgetServers, recordServers } from "../settings/data-dir.ts";
 import { readSettings } from "../settings/read-settings.ts";
 import { readIfPresent } from "../system/files.ts";
-import { isRestored, markAsHome } from "./home.ts";
-import { endOldWork } from "./old-work.ts";
 import { type OutputOptions, print } from "./output.ts";
-import { advanceCursors } from "./restored-cursors.ts";
 import { withRuntime } from "./with-runtime.ts";
 
 interface Options extends OutputOptions {
@@ -38,12 +39,10 @@ export async function restored(options: Options): Promise<void> {
     const skipping = await advanceCursors(runtime);
     const redisKeys = await clearRedis(runtime);
     const ended = await transact(runtime, async (tx) => {
-      await markAsHome(tx.sql);
-      await tx.sql`update installation set cluster_id = default`;
+      await becomeNewCluster(tx.sql);
       // The backup may hold sessions that were ended since, and links that were used.
-      await tx.sql`delete from sessions`;
-      await tx.sql`delete from login_links`;
-      await tx.sql`delete from invites where opening is null`;
+      await signEveryoneOut(tx.sql);
+      await deleteUnopenedInvites(tx.sql);
       return endOldWork(tx);
     });
     print(options, { ...ended, lines_skipping: skipping, redis_keys: redisKeys }, [
@@ -83,10 +82,8 @@ async function withServers(settings: Settings, work: (runtime: Runtime) => Promi
 
 async function refuseRunningRoles({ sql }: Runtime): Promise<void> {
   const names = [...Object.keys(ROLES), "up"].map((name) => `switchboard ${name}`);
-  const [running] = await sql<{ name: string }[]>`
-    select application_name as name from pg_stat_activity
-    where datname = current_database() and application_name = any(${names}::text[])`;
-  if (running) throw new SetupError(`\`${running.name}\` is using this database: stop every role, then try again.`);
+  const running = await findConnected(sql, names);
+  if (running) throw new SetupError(`\`${running}\` is using this database: stop every role, then try again.`);
 }
 
 /** Clears what the backup's cluster left in Redis, unless that cluster still runs: this database may be its copy. */

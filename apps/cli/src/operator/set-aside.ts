@@ -1,6 +1,7 @@
-import { dropSetAside, retrySetAside, type SetAside } from "@switchboard/core/set-aside/set-aside";
+import { listSetAside } from "@switchboard/core/lanes/set-aside";
+import { dropSetAside, retrySetAside } from "@switchboard/core/lifecycle/set-aside";
 import { SetupError } from "@switchboard/shared/config/setup-error";
-import { transact } from "@switchboard/shared/store/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
 
@@ -13,10 +14,7 @@ const SAID = {
 
 /** Shows no item, since items hold what people wrote. */
 export async function list(options: OutputOptions): Promise<void> {
-  const rows = await withRuntime(
-    ({ sql }) => sql<Omit<SetAside, "item" | "lane">[]>`
-      select id, kind, app_id, conversation_id, sender_id, subject, in_doubt, cause, created_at from set_aside order by id`,
-  );
+  const rows = await withRuntime(({ sql }) => listSetAside(sql));
   const lines = rows.map(({ id, kind, created_at, subject, conversation_id, sender_id, app_id, cause }) =>
     [id, kind.padEnd(7), created_at.toISOString(), subject ?? conversation_id ?? sender_id ?? app_id, cause].join("  "),
   );
@@ -28,7 +26,7 @@ export async function end(action: "retry" | "drop", named: string[], options: Ou
     throw new SetupError("Give either ids from `switchboard set-aside list`, or --all.");
   }
   const results = await withRuntime(async (runtime) => {
-    const known = (await runtime.sql<{ id: string }[]>`select id from set_aside order by id`).map(({ id }) => id);
+    const known = (await listSetAside(runtime.sql)).map(({ id }) => id);
     const unknown = named.find((id) => !known.includes(id));
     if (unknown) throw new SetupError(`Nothing is set aside as ${unknown}: see \`switchboard set-aside list\`.`);
     const done: { id: string; result: keyof typeof SAID }[] = [];

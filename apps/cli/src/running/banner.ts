@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
+import { telegramSettings } from "@switchboard/channels/telegram/settings";
+import { whatsappSettings } from "@switchboard/channels/whatsapp/settings";
 import type { Config } from "@switchboard/shared/config/config";
 import { projectPath } from "@switchboard/shared/util/project-path";
 
@@ -26,19 +28,22 @@ export function banner(config: Config, chatPageUrl: string | undefined, firstLin
 
 function telegramLine(config: Config, chatPageUrl: string | undefined): string {
   if (chatPageUrl) return `  Chat page  ${chatPageUrl}  (a simulated Telegram)`;
-  if (config.telegramSandboxToken) return "  Telegram   the sandbox bot is the one in TELEGRAM_SANDBOX_TOKEN";
+  if (telegramSettings(config).TELEGRAM_SANDBOX_TOKEN)
+    return "  Telegram   the sandbox bot is the one in TELEGRAM_SANDBOX_TOKEN";
   return "  Telegram   there is no sandbox bot: set TELEGRAM_SANDBOX_TOKEN to have one";
 }
 
-function whatsappLines({ whatsappEnabled, whatsappApiRoot }: Config, chatPageUrl: string | undefined): string[] {
-  if (!whatsappEnabled || !chatPageUrl || new URL(whatsappApiRoot).hostname !== "graph.facebook.com") return [];
+function whatsappLines(config: Config, chatPageUrl: string | undefined): string[] {
+  const { WHATSAPP_ENABLED, WHATSAPP_API_ROOT } = whatsappSettings(config);
+  if (!WHATSAPP_ENABLED || !chatPageUrl || new URL(WHATSAPP_API_ROOT).hostname !== "graph.facebook.com") return [];
   return ["  WhatsApp   simulated for the chat page's numbers; real numbers go to Meta"];
 }
 
-function nextSteps({ baseUrl, telegramSandboxToken }: Config): string[][] {
+function nextSteps(config: Config): string[][] {
+  const { baseUrl } = config;
   const steps = [["Get a key:", `  curl -X POST ${baseUrl}/v1/sandbox/keys`]];
   const example = projectPath("examples", "echo", "agent.mjs");
-  if (telegramSandboxToken && existsSync(example)) {
+  if (telegramSettings(config).TELEGRAM_SANDBOX_TOKEN && existsSync(example)) {
     const address = baseUrl === EXAMPLE_DEFAULT_URL ? "" : `SWITCHBOARD_URL=${baseUrl} `;
     const command = `${address}node ${quoted(shortest(example))}`;
     steps.push(["Or talk to an echo agent, from a second terminal:", `  ${command}`]);

@@ -1,7 +1,7 @@
 import type { Config } from "@switchboard/shared/config/config";
+import { refuseRestored } from "@switchboard/shared/runtime/installation";
 import { refuseCopy } from "@switchboard/shared/runtime/pulse";
 import { openRuntime, type Runtime } from "@switchboard/shared/runtime/runtime";
-import { refuseRestored } from "../operator/home.ts";
 import type { Lifetime } from "./lifetime.ts";
 import { ROLES, type Role } from "./roles.ts";
 

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { SetupError } from "@switchboard/shared/config/setup-error";
+import { pingPostgres } from "@switchboard/shared/postgres/inspect";
 import postgres from "postgres";
 import { errorCode } from "../system/error-code.ts";
 import { keptSecret } from "../system/files.ts";
@@ -145,7 +146,7 @@ async function findProgram(folders: string[], account: Account | undefined, data
 async function answers(url: string, passwordFile: string): Promise<boolean> {
   const sql = postgres(url, { max: 1, connect_timeout: 2, fetch_types: false, ssl: false });
   try {
-    await sql`select 1`;
+    await pingPostgres(sql);
     return true;
   } catch (error) {
     if (errorCode(error) !== INVALID_PASSWORD) return false;

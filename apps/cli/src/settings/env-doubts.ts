@@ -1,4 +1,4 @@
-import { SETTING_NAMES } from "@switchboard/shared/config/config";
+import { SETTING_NAMES } from "@switchboard/channels/settings";
 
 /** What a `.env` most likely does not say as its writer meant. Other programs' lines are theirs, and no value is repeated. */
 export function doubtsAbout(text: string, parsed: Record<string, string>): string[] {

@@ -1,4 +1,5 @@
-import { type Environment, SETTING_NAMES } from "@switchboard/shared/config/config";
+import { SETTING_NAMES } from "@switchboard/channels/settings";
+import type { Environment } from "@switchboard/shared/config/config";
 
 /** The names that are no setting, but look like one that is not set. */
 export function* misspeltSettings(environment: Environment): Generator<{ name: string; meant: string }> {

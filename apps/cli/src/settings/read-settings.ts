@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { type Environment, parseSettings, type Settings } from "@switchboard/shared/config/config";
+import { parseSettings } from "@switchboard/channels/settings";
+import type { Environment, Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { parse } from "dotenv";
 import { decode } from "../system/decode.ts";

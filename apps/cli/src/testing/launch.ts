@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { SETTING_NAMES } from "@switchboard/shared/config/config";
+import { SETTING_NAMES } from "@switchboard/channels/settings";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { freePort } from "../system/ports.ts";
 import type { Addresses, StartOptions } from "./types.d.ts";

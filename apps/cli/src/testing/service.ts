@@ -1,6 +1,6 @@
 // The process behind `startSwitchboard`: `up`, for as long as its parent stays connected.
 import { rm } from "node:fs/promises";
-import { parseSettings } from "@switchboard/shared/config/config";
+import { parseSettings } from "@switchboard/channels/settings";
 import { up } from "../commands/up.ts";
 import { createAppWithKeys } from "../operator/apps.ts";
 import type { Outcome } from "./launch.ts";

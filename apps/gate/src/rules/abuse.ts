@@ -1,13 +1,4 @@
-/** What a sender has done since it was last throttled. */
-export interface Signals {
-  /** New contacts who were sent the same content within the last hour. */
-  sameContent?: number;
-  /** Of the last day's starts that are over an hour old, how many there are and how many were answered. */
-  starts?: number;
-  answered?: number;
-  /** Contacts who blocked the sender within the last hour. */
-  blocks?: number;
-}
+import type { Signals } from "@switchboard/core/conversations/starts";
 
 export const BLOCKS_TO_THROTTLE = 5;
 const SAME_CONTENT_TO_THROTTLE = 10;

@@ -1,16 +1,16 @@
 import type { Channel } from "@switchboard/channels/channel";
+import type { AllowanceRow } from "@switchboard/core/access/allowances";
+import type { ConversationFacts } from "@switchboard/core/conversations/facts";
+import type { MessageRow } from "@switchboard/core/messages/messages";
+import type { SenderRow } from "@switchboard/core/senders/senders";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
-import type { AllowanceRow } from "@switchboard/shared/store/allowances";
-import type { MessageRow } from "@switchboard/shared/store/messages";
-import type { SenderRow } from "@switchboard/shared/store/senders";
-import type { Route } from "../route.ts";
 
 /** Everything that a rule may go by. Rules do no I/O. */
 export interface Facts {
   now: number;
-  route: Route;
+  conversation: ConversationFacts;
   sender: SenderRow;
   traits: Channel["traits"];
   /** These two are there only while the send is yet to be charged to them. */

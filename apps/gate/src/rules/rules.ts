@@ -1,70 +1,75 @@
 // The gate's rules, as one list. It is applied when a send is admitted, and again before each call to the channel.
+
+import { covers, seatOf } from "@switchboard/core/access/allowances";
+import { about } from "@switchboard/core/conversations/facts";
+import type { SenderRow } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ALLOWANCE_TIERS, DAY } from "@switchboard/shared/contract/limits";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
-import { covers, seatOf } from "@switchboard/shared/store/allowances";
-import { about } from "../route.ts";
+import type { Scope } from "@switchboard/shared/postgres/scope";
 import { newContacts } from "./new-contacts.ts";
 import type { Facts, MessageRule, Outgoing, Rule } from "./rule.ts";
 
 /** The app's keys are refused at the door, but a webhook's reply and a queued send come with no key. */
-const appStatus: Rule = ({ route: { app_status } }) =>
+const appStatus: Rule = ({ conversation: { app_status } }) =>
   app_status === "active" ? undefined : app_status === "expired" ? errors.keyExpired() : errors.appSuspended();
 
-const senderStatus: Rule = ({ route, sender }) =>
-  sender.status === "active" ? undefined : errors.senderInactive(sender.status, about(route));
+const senderStatus: Rule = ({ conversation, sender }) =>
+  sender.status === "active" ? undefined : errors.senderInactive(sender.status, about(conversation));
 
 /** A shared sender reaches only people who are joined to the sending app. */
-const membership: Rule = ({ route, sender }) =>
-  sender.app_id === null && !route.joined ? errors.notJoined(about(route)) : undefined;
+const membership: Rule = ({ conversation, sender }) =>
+  sender.app_id === null && !conversation.joined ? errors.notJoined(about(conversation)) : undefined;
 
-const replyOnly: Rule = ({ route, sender }) =>
-  sender.reply_only && !route.has_written ? errors.replyOnly(about(route)) : undefined;
+const replyOnly: Rule = ({ conversation, sender }) =>
+  sender.reply_only && !conversation.has_written ? errors.replyOnly(about(conversation)) : undefined;
 
 /** While staff have the conversation, the agent shows the contact nothing. Whatever names no author is the agent's. */
-export const control = ({ route }: Pick<Facts, "route">, { author }: Pick<Outgoing, "author">) =>
-  route.control === "human" && (author ?? "agent") === "agent" ? errors.humanInControl(about(route)) : undefined;
+export const control = ({ conversation }: Pick<Facts, "conversation">, { author }: Pick<Outgoing, "author">) =>
+  conversation.control === "human" && (author ?? "agent") === "agent"
+    ? errors.humanInControl(about(conversation))
+    : undefined;
 
 /** Someone who has opted out gets only direct answers to what they wrote within the last day. */
-const optOut: MessageRule = ({ route, now }, { answers_at, parts }) => {
+const optOut: MessageRule = ({ conversation, now }, { answers_at, parts }) => {
   if (answers_at && now - answers_at.getTime() < DAY) return undefined;
-  if (route.opted_out_at) return errors.optedOut("messages", about(route));
-  const isUnwanted = route.marketing_opted_out_at && parts.some(({ marketing }) => marketing);
-  return isUnwanted ? errors.optedOut("marketing", about(route)) : undefined;
+  if (conversation.opted_out_at) return errors.optedOut("messages", about(conversation));
+  const isUnwanted = conversation.marketing_opted_out_at && parts.some(({ marketing }) => marketing);
+  return isUnwanted ? errors.optedOut("marketing", about(conversation)) : undefined;
 };
 
 /** An edit shows the contact new words, so it needs what a new message would. */
 export const barredEdit = (facts: Facts, { author, answers_at }: Pick<Outgoing, "author" | "answers_at">) =>
   control(facts, { author }) ?? optOut(facts, { moment: "call", answers_at, parts: [] });
 
-export const expiry = ({ route, now }: Facts, { expires_at }: Pick<Outgoing, "expires_at">) =>
-  expires_at && expires_at.getTime() <= now ? errors.expired(about(route)) : undefined;
+export const expiry = ({ conversation, now }: Facts, { expires_at }: Pick<Outgoing, "expires_at">) =>
+  expires_at && expires_at.getTime() <= now ? errors.expired(about(conversation)) : undefined;
 
 /** A start passes on admission, because it makes the conversation on which consent can be recorded. */
-const consent: MessageRule = ({ route, traits }, { moment }) =>
-  moment === "call" && traits.needsConsent && !route.has_written && !route.opted_in
-    ? errors.noConsent(about(route))
+const consent: MessageRule = ({ conversation, traits }, { moment }) =>
+  moment === "call" && traits.needsConsent && !conversation.has_written && !conversation.opted_in
+    ? errors.noConsent(about(conversation))
     : undefined;
 
-export const isWindowClosed = ({ route, traits, now }: Facts) =>
-  traits.windowMs !== undefined && (route.window_until?.getTime() ?? 0) <= now;
+export const isWindowClosed = ({ conversation, traits, now }: Facts) =>
+  traits.windowMs !== undefined && (conversation.window_until?.getTime() ?? 0) <= now;
 
 /** The window may have opened by the time that a scheduled message is due. */
 const window: MessageRule = (facts, { moment, parts }) =>
   moment !== "scheduling" && isWindowClosed(facts) && !parts.every(({ anytime }) => anytime)
-    ? errors.windowClosed(about(facts.route))
+    ? errors.windowClosed(about(facts.conversation))
     : undefined;
 
 const showable: MessageRule = (_, { unshowable }) => unshowable;
 
 /** Only sandbox sends have an allowance. */
-const allowance: MessageRule = ({ route, allowance }, { ahead = 0 }) => {
+const allowance: MessageRule = ({ conversation, allowance }, { ahead = 0 }) => {
   if (!allowance) return undefined;
-  if (!covers(allowance, route.channel)) return errors.channelNotIncluded(allowance.tier, about(route));
-  const used = allowance.seats[seatOf(allowance.id, route.channel, route.recipient)];
-  if (used === undefined) return errors.allowanceFull(allowance.tier, about(route));
+  if (!covers(allowance, conversation.channel)) return errors.channelNotIncluded(allowance.tier, about(conversation));
+  const used = allowance.seats[seatOf(allowance.id, conversation.channel, conversation.recipient)];
+  if (used === undefined) return errors.allowanceFull(allowance.tier, about(conversation));
   const limit = ALLOWANCE_TIERS[allowance.tier].messagesPerContact;
-  return used + ahead >= limit ? errors.allowanceUsed(allowance.tier, limit, about(route)) : undefined;
+  return used + ahead >= limit ? errors.allowanceUsed(allowance.tier, limit, about(conversation)) : undefined;
 };
 
 /** A throttled sender starts nothing. Its replies still go. */
@@ -101,4 +106,10 @@ export function firstBreach(facts: Facts, message: Outgoing): ServiceError | und
 /** Why nothing at all may reach this contact, not even a read mark or an unsend. */
 export function barredFrom(facts: Facts): ServiceError | undefined {
   return CONVERSATION_RULES.reduce<ServiceError | undefined>((breach, rule) => breach ?? rule(facts), undefined);
+}
+
+/** Test keys use shared senders and live keys dedicated ones. A conversation is in its sender's mode from birth. */
+export function mode(scope: Scope, sender: SenderRow): ServiceError | undefined {
+  const dedicated = sender.app_id !== null;
+  return dedicated === scope.livemode ? undefined : errors.wrongMode(scope.livemode, { sender: sender.id });
 }

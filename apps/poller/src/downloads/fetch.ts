@@ -1,16 +1,17 @@
 import { addAbortSignal, type Readable } from "node:stream";
 import type { Channels } from "@switchboard/channels/channels";
 import type { Attachment } from "@switchboard/channels/inbound";
+import type { ConversationIdentity } from "@switchboard/core/conversations/conversations";
+import { type Files, fileUrl } from "@switchboard/core/files/files";
+import type { FileRow } from "@switchboard/core/files/records";
 import type { Content } from "@switchboard/shared/contract/content";
 import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
 import { MINUTE } from "@switchboard/shared/contract/limits";
-import { type FileRow, type Files, fileUrl } from "@switchboard/shared/files/files";
+import { scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import type { ConversationIdentity } from "@switchboard/shared/store/conversations";
-import { scopeOf } from "@switchboard/shared/store/scope";
 import { pollerMetrics } from "../metrics.ts";
 import { transcribe } from "../transcription.ts";
-import { VendorTrouble } from "./retries.ts";
+import { DownloadError } from "./retries.ts";
 
 /** For a download that never falls silent. */
 const LONGEST_DOWNLOAD_MS = 15 * MINUTE;
@@ -62,7 +63,7 @@ async function receive(
   const token = runtime.vault.open(credentials);
   const call = new AbortController();
   const abort = () => call.abort();
-  const silence = setTimeout(abort, runtime.tempo.downloadTimeoutMs);
+  const silence = setTimeout(abort, runtime.timing.downloadTimeoutMs);
   const longest = setTimeout(abort, LONGEST_DOWNLOAD_MS);
   stop.addEventListener("abort", abort);
 
@@ -73,7 +74,7 @@ async function receive(
         yield chunk;
       }
     } catch (error) {
-      throw new VendorTrouble("away", `The download broke off (${(error as Error).name})`);
+      throw new DownloadError("away", `The download broke off (${(error as Error).name})`);
     }
   }
 
@@ -81,10 +82,10 @@ async function receive(
     const download = await channels.get(conversation.channel).download(token, reference, call.signal);
     pollerMetrics(runtime).askedForFile(conversation.channel, download);
     if (download.kind === "too_large") return { blocked: download.kind, mimeType: undefined };
-    if (download.kind === "unauthorized") throw new VendorTrouble("unauthorized", "The token was refused");
+    if (download.kind === "unauthorized") throw new DownloadError("unauthorized", "The token was refused");
     if (download.kind === "unavailable") {
       const isRefused = "fileRefused" in download && download.fileRefused;
-      throw new VendorTrouble(isRefused ? "refused" : "away", download.reason, download.waitMs);
+      throw new DownloadError(isRefused ? "refused" : "away", download.reason, download.waitMs);
     }
     // It may fail before it is read, and reading it then throws.
     const stream = read(addAbortSignal(call.signal, download.stream).on("error", () => {}));

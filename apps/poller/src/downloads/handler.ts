@@ -1,29 +1,20 @@
-import type {
-  Attachment,
-  InboundMessage,
-  InboundReaction,
-  InboundTap,
-  InboundUnsend,
-} from "@switchboard/channels/inbound";
+import type { Attachment } from "@switchboard/channels/inbound";
+import { keepFile } from "@switchboard/core/files/records";
+import { fileFaults } from "@switchboard/core/files/store";
+import { type Entry, storeEntries, type Tries, type Waiting } from "@switchboard/core/inbound/entries";
+import { readDownloadSources } from "@switchboard/core/inbound/known";
+import type { ClaimedItem } from "@switchboard/core/lanes/claim";
+import type { LaneHandler } from "@switchboard/core/lanes/handler";
+import { rewriteItem } from "@switchboard/core/lanes/manage";
+import { channelKey, findByChannelKey, type MessageRow } from "@switchboard/core/messages/messages";
 import { noteInbound } from "@switchboard/core/turns/inbound";
 import { lockStates } from "@switchboard/core/turns/store";
+import { publish } from "@switchboard/core/webhooks/publish";
 import type { Content } from "@switchboard/shared/contract/content";
-import { fileFaults } from "@switchboard/shared/files/faults";
-import { keepFile } from "@switchboard/shared/files/files";
-import type { Head } from "@switchboard/shared/lanes/claim";
-import type { LaneHandler } from "@switchboard/shared/lanes/handler";
-import { rewriteItem } from "@switchboard/shared/lanes/steer";
-import { append } from "@switchboard/shared/log/append";
-import { channelKey, type MessageRow } from "@switchboard/shared/store/messages";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { pollerMetrics } from "../metrics.ts";
-import { type Entry, storeEntries } from "../store/entries.ts";
-import { findByChannelKey } from "../store/known.ts";
 import { blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
-import { nextTry, type Tries, VendorTrouble } from "./retries.ts";
-
-/** An entry in an inbound lane, whose file may still be with the vendor. */
-export type Waiting = Entry<InboundMessage | InboundTap | InboundReaction | InboundUnsend> & Tries;
+import { DownloadError, nextTry } from "./retries.ts";
 
 interface Job extends Source {
   waiting: Waiting;
@@ -31,10 +22,7 @@ interface Job extends Source {
   stored: MessageRow | undefined;
 }
 
-type Result = { entry: Entry } | { failed: Head<Waiting>; tries: Tries };
-
-export const isFetched = (entry: Waiting): entry is Entry =>
-  entry.inbound.kind !== "message" || entry.inbound.content.type !== "attachment";
+type Result = { entry: Entry } | { failed: ClaimedItem<Waiting>; tries: Tries };
 
 const editedKey = ({ conversation, inbound }: Waiting) =>
   inbound.kind === "message" && inbound.editOf ? channelKey(conversation.id, inbound.editOf) : undefined;
@@ -58,9 +46,9 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
     } catch (error) {
       if (signal.aborted) return { tries: {}, waitMs: 0 };
       const about = { err: error, conversation: conversation.id };
-      if (error instanceof VendorTrouble) log.warn(about, "The channel did not give a person's file");
+      if (error instanceof DownloadError) log.warn(about, "The channel did not give a person's file");
       else {
-        fileFaults(fetcher.runtime).receive.value++;
+        fileFaults(fetcher.runtime).receive.inc();
         log.error(about, "A person's file waits: check the file store, the scanner and SECRET_KEY");
       }
       return nextTry(waiting, error) ?? blocked(attachment, "download_failed");
@@ -74,10 +62,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
     async load(sql, items) {
       const ids = items.map(({ conversation }) => conversation.id);
       const [sources, edited] = await Promise.all([
-        sql<{ id: string; credentials: string; transcribes: boolean }[]>`
-          select id, (select credentials from senders where id = c.sender_id),
-            (select settings @> '{"transcription": true}' from apps where id = c.app_id) as transcribes
-          from conversations c where id = any(${ids}::text[])`,
+        readDownloadSources(sql, ids),
         findByChannelKey(
           sql,
           items.flatMap((item) => editedKey(item) ?? []),
@@ -131,7 +116,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       }
       const [turns, stored] = await Promise.all([lockStates(tx, conversationsOf(results)), storeEntries(tx, entries)]);
       noteInbound(tx, turns, stored.events.flat(), stored.changed);
-      await append(tx, stored.events.flat());
+      await publish(tx, stored.events.flat());
     },
   };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nextTry, VendorTrouble } from "./retries.ts";
+import { DownloadError, nextTry } from "./retries.ts";
 
 /** How many minutes pass before the file is given up, looking no further than 10,000 tries. */
 function patience(error, tries = {}) {
@@ -16,7 +16,7 @@ function patience(error, tries = {}) {
 test("how long a file waits depends on whose trouble it is, and ours uses up none of the vendor's time", () => {
   const tries = {};
   expect(patience(new Error("ENOSPC"), tries)).toBe("for ever");
-  expect(patience(new VendorTrouble("away", ""), tries)).toBe(60);
-  expect(patience(new VendorTrouble("refused", ""))).toBe(2);
-  expect(patience(new VendorTrouble("unauthorized", "")) / 60).toBeCloseTo(72, 0);
+  expect(patience(new DownloadError("away", ""), tries)).toBe(60);
+  expect(patience(new DownloadError("refused", ""))).toBe(2);
+  expect(patience(new DownloadError("unauthorized", "")) / 60).toBeCloseTo(72, 0);
 });

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import type { FastifyReply } from "fastify";
-import { BotApiError } from "./errors.ts";
+import { BotApiError } from "../http/bot-api-errors.ts";
 
 /** What a fault calls the fetching of a file, which is no method. */
 export const DOWNLOAD = "download";

@@ -1,4 +1,4 @@
-import { tooManyRequests } from "./errors.ts";
+import { tooManyRequests } from "../http/bot-api-errors.ts";
 
 interface Limit {
   count: number;

@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import { badRequest, notSimulated } from "../http/bot-api-errors.ts";
 import { checkLink } from "../text/link.ts";
 import type { Button } from "../world/model.ts";
-import { badRequest, notSimulated } from "./errors.ts";
 
 const MAX_PER_ROW = 12;
 const MAX_BUTTONS = 300;

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { Upload } from "../files/store.ts";
+import { badRequest } from "../http/bot-api-errors.ts";
 import type { Multipart } from "../http/multipart.ts";
-import { badRequest } from "./errors.ts";
 
 /** A call's parameters. Like Telegram, it sees each as a string, whichever encoding brought it. */
 export class Params {

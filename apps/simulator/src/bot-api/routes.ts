@@ -1,10 +1,10 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { BotApiError, tooLarge } from "../http/bot-api-errors.ts";
 import { hangUpSignal } from "../http/hang-up.ts";
 import { withBody } from "../http/multipart.ts";
 import { sendStoredFile } from "../http/stored-file.ts";
 import type { World } from "../world/world.ts";
-import { BotApiError, tooLarge } from "./errors.ts";
 import { DOWNLOAD, type Faults } from "./faults.ts";
 import type { FloodLimits } from "./flood-limits.ts";
 import { findMethod } from "./method-table.ts";

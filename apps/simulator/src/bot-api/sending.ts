@@ -1,10 +1,10 @@
 import type { Message } from "@grammyjs/types";
 import * as v from "valibot";
+import { badRequest } from "../http/bot-api-errors.ts";
 import { activityChange, findMessage, messageChange } from "../world/chats.ts";
 import type { Chat, ChatMessage, Content } from "../world/model.ts";
 import { telegramMessage } from "../world/telegram-shapes.ts";
 import type { Call } from "./call.ts";
-import { badRequest } from "./errors.ts";
 import { readKeyboard } from "./keyboard.ts";
 import { writableChat } from "./targets.ts";
 

@@ -1,7 +1,7 @@
+import { badRequest, forbidden } from "../http/bot-api-errors.ts";
 import { findMessage } from "../world/chats.ts";
 import type { Chat, ChatMessage } from "../world/model.ts";
 import type { Call } from "./call.ts";
-import { badRequest, forbidden } from "./errors.ts";
 
 /** The chat that `chat_id` names. */
 export function writableChat({ bot, params }: Call): Chat {

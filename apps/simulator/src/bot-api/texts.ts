@@ -1,3 +1,4 @@
+import { badRequest } from "../http/bot-api-errors.ts";
 import {
   countCodePoints,
   formatText,
@@ -6,7 +7,6 @@ import {
   MAX_MESSAGE_CODE_POINTS,
 } from "../text/format.ts";
 import type { FormattedText } from "../world/model.ts";
-import { badRequest } from "./errors.ts";
 import type { Params } from "./params.ts";
 
 export function readText(params: Params): FormattedText {

@@ -1,6 +1,6 @@
+import { BotApiError, unauthorized } from "../http/bot-api-errors.ts";
 import type { Bot } from "../world/model.ts";
 import type { World } from "../world/world.ts";
-import { BotApiError, unauthorized } from "./errors.ts";
 import type { FloodLimits } from "./flood-limits.ts";
 
 const MAX_TOKEN_LENGTH = 80;

@@ -1,5 +1,6 @@
-import type { FileKind } from "../world/model.ts";
 import { GREY_JPEG, JPEG, MP3, MP4, OPUS, PDF, WEBP } from "./sample-bytes.ts";
+
+export type FileKind = "photo" | "video" | "animation" | "audio" | "voice" | "document" | "sticker" | "video_note";
 
 /** What a person sends when a script brings no bytes of its own. */
 export const SAMPLES: Record<FileKind, { bytes: Buffer; filename?: string; emoji?: string }> = {

@@ -1,4 +1,5 @@
-import type { ChatFile, Content, FileKind } from "../world/model.ts";
+import type { FileKind } from "../files/samples.ts";
+import type { ChatFile, Content } from "../world/model.ts";
 import { webhookError } from "./errors.ts";
 import type { Graph } from "./graph.ts";
 import { keepMedia, mediaUrl } from "./media.ts";

@@ -1,5 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import * as v from "valibot";
+import type { FileKind } from "../files/samples.ts";
 import type { Upload } from "../files/store.ts";
 import { withBody } from "../http/multipart.ts";
 import { RequestError } from "../http/request-error.ts";
@@ -7,7 +8,7 @@ import { actionFields, cards, files, MAX_FILE_BYTES } from "../script/action-fie
 import { readBody } from "../script/input.ts";
 import { personFile } from "../script/person-content.ts";
 import { MAX_JSON_BYTES, splitBody } from "../script/person-routes.ts";
-import type { Content, FileKind } from "../world/model.ts";
+import type { Content } from "../world/model.ts";
 import type { World } from "../world/world.ts";
 import type { PhoneChat, PhoneMessage } from "./chat.ts";
 import { chosenChat } from "./chat-routes.ts";

@@ -1,9 +1,10 @@
 import { randomInt } from "node:crypto";
 import { inspect } from "../files/inspect.ts";
+import type { FileKind } from "../files/samples.ts";
 import { SAMPLES } from "../files/samples.ts";
 import type { FileStore, Upload } from "../files/store.ts";
 import { RequestError } from "../http/request-error.ts";
-import type { ChatFile, FileKind } from "../world/model.ts";
+import type { ChatFile } from "../world/model.ts";
 import type { ActionBody, cards, FileDetails } from "./action-fields.ts";
 
 /** Stores a person's file: the one they uploaded, else their `data`, else the sample. Its bytes are never judged. */

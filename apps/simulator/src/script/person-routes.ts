@@ -1,9 +1,10 @@
 import type { FastifyInstance } from "fastify";
+import type { FileKind } from "../files/samples.ts";
 import type { Upload } from "../files/store.ts";
 import { type Multipart, withBody } from "../http/multipart.ts";
 import { RequestError } from "../http/request-error.ts";
 import { findMessage } from "../world/chats.ts";
-import type { Content, FileKind } from "../world/model.ts";
+import type { Content } from "../world/model.ts";
 import { meetPerson, setBlocked, writeToBot } from "../world/people.ts";
 import { REACTIONS } from "../world/reactions.ts";
 import { queueUnfiltered } from "../world/updates.ts";

@@ -1,4 +1,4 @@
-import { BotApiError } from "../bot-api/errors.ts";
+import { BotApiError } from "../http/bot-api-errors.ts";
 import { RequestError } from "../http/request-error.ts";
 import { countCodePoints, formatText, isBlank, MAX_MESSAGE_CODE_POINTS } from "../text/format.ts";
 import { repairNesting } from "../text/nesting.ts";

@@ -1,6 +1,6 @@
 import type { MessageEntity } from "@grammyjs/types";
 import * as v from "valibot";
-import { badRequest } from "../bot-api/errors.ts";
+import { badRequest } from "../http/bot-api-errors.ts";
 import { checkLink } from "./link.ts";
 
 /** Telegram finds these in the text by itself, and ignores the ones a bot lists. */

@@ -1,5 +1,5 @@
 import type { MessageEntity } from "@grammyjs/types";
-import { badRequest, notSimulated } from "../bot-api/errors.ts";
+import { badRequest, notSimulated } from "../http/bot-api-errors.ts";
 import type { FormattedText } from "../world/model.ts";
 import { cleanText } from "./clean.ts";
 import { readEntities } from "./entities.ts";

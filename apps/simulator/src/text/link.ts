@@ -1,4 +1,4 @@
-import { badRequest } from "../bot-api/errors.ts";
+import { badRequest } from "../http/bot-api-errors.ts";
 
 /** The address that Telegram stores for a link. It reads anything without "://" as an HTTP host. */
 export function checkLink(url: string, subject = "entity"): string {

@@ -1,4 +1,5 @@
 import type { MessageEntity, Update } from "@grammyjs/types";
+import type { FileKind } from "../files/samples.ts";
 
 export interface Person {
   id: number;
@@ -10,8 +11,6 @@ export interface FormattedText {
   text: string;
   entities?: MessageEntity[];
 }
-
-export type FileKind = "photo" | "video" | "animation" | "audio" | "voice" | "document" | "sticker" | "video_note";
 
 export interface ChatFile {
   /** Its `file_id`, and its name in the file store. */

@@ -31,6 +31,6 @@ export const readAddress: Channel["readAddress"] = (address) => {
 export const partnerOf = (chatGuid: string) => normalise(chatGuid.slice(chatGuid.indexOf(";-;") + 3));
 
 /** The chat in which the person last wrote, or else the name that Messages would give it. */
-export function chatGuidOf({ thread, recipient, state }: Chat): string {
-  return thread ?? `${Number(state?.macos) >= 26 ? "any" : "iMessage"};-;${recipient}`;
+export function chatGuidOf({ replyAddress, recipient, state }: Chat): string {
+  return replyAddress ?? `${Number(state?.macos) >= 26 ? "any" : "iMessage"};-;${recipient}`;
 }

@@ -1,6 +1,6 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
-import type { ActionOutcome, SendOutcome, Trouble } from "../channel.ts";
+import type { ActionOutcome, ChannelFailure, SendOutcome } from "../channel.ts";
 import { maybeIdOf } from "../untrusted.ts";
 import type { Answer, RelayFailure } from "./relay.ts";
 import { errorOf, type Row } from "./rows.ts";
@@ -24,7 +24,7 @@ export const undelivered = (code: number): Refusal =>
   ).refusal;
 
 /** What a failure means for a call that reads. */
-export function toTrouble(failure: RelayFailure): Trouble {
+export function toFailure(failure: RelayFailure): ChannelFailure {
   if (failure.kind === "lost") return { kind: "unavailable", reason: failure.reason };
   if (failure.status === 401) return { kind: "unauthorized", reason: "password_refused" };
   return { kind: "unavailable", reason: failure.description };
@@ -33,16 +33,16 @@ export function toTrouble(failure: RelayFailure): Trouble {
 /** For a call that changes something and is safe to repeat. */
 export function toActionOutcome(failure: RelayFailure): Exclude<ActionOutcome, { kind: "done" }> {
   if (lacksPrivateApi(failure)) return { kind: "refused", refusal: needsPrivateApi("content", "This").refusal };
-  if (failure.kind === "lost") return toTrouble(failure);
+  if (failure.kind === "lost") return toFailure(failure);
   // A tunnel whose Mac is away answers 404, which says nothing about the call.
   const isFinal = failure.status === 413 || (failure.own && [400, 403, 404].includes(failure.status));
-  if (!isFinal) return toTrouble(failure);
+  if (!isFinal) return toFailure(failure);
   return { kind: "refused", refusal: errors.channelRefused(failure.description).refusal };
 }
 
 /** For a send, which is not. */
 export function toSendOutcome(answer: Answer<Row | undefined>): SendOutcome {
-  if (answer.kind === "lost") return answer.written ? { kind: "unknown", reason: answer.reason } : toTrouble(answer);
+  if (answer.kind === "lost") return answer.written ? { kind: "unknown", reason: answer.reason } : toFailure(answer);
   const row = answer.data as Row | null | undefined;
   const error = errorOf(row);
   if (error) return { kind: "refused", refusal: undelivered(error) };

@@ -6,7 +6,7 @@ import { addressOf, chatGuidOf, normalise, readAddress } from "./addresses.ts";
 import { createChanges } from "./changes.ts";
 import { readCredentials } from "./credentials.ts";
 import { seed, skipUntil } from "./cursor.ts";
-import { lacksPrivateApi, toActionOutcome, toTrouble } from "./failures.ts";
+import { lacksPrivateApi, toActionOutcome, toFailure } from "./failures.ts";
 import { createHooks } from "./hooks.ts";
 import { lookFor } from "./look-for.ts";
 import { planContent } from "./plan.ts";
@@ -47,9 +47,9 @@ export function createIMessage(): Channel {
     async identify(credentials, abort) {
       const relay = open(credentials, abort);
       const info = await relay.call<ServerInfo | undefined>("GET", "/server/info");
-      if (info.kind !== "ok") return toTrouble(info);
+      if (info.kind !== "ok") return toFailure(info);
       const cursor = await seed(relay);
-      if (cursor.kind !== "ok") return toTrouble(cursor);
+      if (cursor.kind !== "ok") return toFailure(cursor);
       // The relay learns its handle from the chats, so a Mac that has had none may not know it.
       const { detected_imessage, detected_icloud, computer_id } = info.data ?? {};
       const known = [detected_imessage, detected_icloud, computer_id].find(maybeIdOf);
@@ -72,12 +72,12 @@ export function createIMessage(): Channel {
       everyMs: MINUTE,
       async ask(credentials, abort) {
         const info = await open(credentials, abort).call<ServerInfo | undefined>("GET", "/server/info");
-        if (info.kind !== "ok") return toTrouble(info);
+        if (info.kind !== "ok") return toFailure(info);
         return { kind: "findings", news: [{ kind: "state", state: stateOf(info.data ?? {}) }] };
       },
     },
 
-    receive: (credentials, poll, abort) => receive(open(credentials, abort), poll),
+    source: { kind: "poll", poll: (credentials, poll, abort) => receive(open(credentials, abort), poll) },
     skipUntil,
     reread: (_, update, now) => reread(update, now),
     hooks: createHooks(open),
@@ -85,7 +85,7 @@ export function createIMessage(): Channel {
       const answer = await open(credentials, abort).fetchFile(`/attachment/${encodeURIComponent(guid)}/download`);
       if (answer.kind === "stream") return answer;
       // A tunnel whose Mac is away answers 404 or 502. The relay itself answers 500 for a file that it cannot read.
-      return { ...toTrouble(answer), fileRefused: answer.kind === "error" && [400, 500].includes(answer.status) };
+      return { ...toFailure(answer), fileRefused: answer.kind === "error" && [400, 500].includes(answer.status) };
     },
 
     plan: planContent,

@@ -1,7 +1,7 @@
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { Channel, Chat } from "../channel.ts";
 import { partnerOf } from "./addresses.ts";
-import { toTrouble } from "./failures.ts";
+import { toFailure } from "./failures.ts";
 import { selected, targetOf } from "./ids.ts";
 import { OURS, queryAllRows } from "./query.ts";
 import type { Relay } from "./relay.ts";
@@ -15,10 +15,10 @@ type Found = ReturnType<NonNullable<Channel["lookFor"]>>;
 export async function lookFor(relay: Relay, chat: Chat, part: Part, since: number): Found {
   // Not by the chat's guid, which after a start is only a guess.
   const answer = await queryAllRows(relay, { where: [OURS], after: since - CLOCK_SKEW_MS });
-  if (answer.kind !== "ok") return toTrouble(answer);
+  if (answer.kind !== "ok") return toFailure(answer);
   const found = answer.data.filter((row) => {
     const guid = directChatOf(row);
-    return guid && (guid === chat.thread || partnerOf(guid) === chat.recipient) && shows(row, part);
+    return guid && (guid === chat.replyAddress || partnerOf(guid) === chat.recipient) && shows(row, part);
   });
   return { kind: "sightings", channelMessageIds: found.map(({ guid }) => guid) };
 }

@@ -1,7 +1,7 @@
 import type { SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
-import type { FileFacts, Materials } from "../channel.ts";
+import type { FileFacts, PlanResources } from "../channel.ts";
 import { Planning } from "../planning.ts";
 import { applyEdits } from "../text/edits.ts";
 import { spellOutLinks } from "../text/links.ts";
@@ -24,10 +24,10 @@ const EXTENSIONS: Record<string, string> = {
   "text/plain": "txt",
 };
 
-export function planContent(content: SentContent, materials: Materials, auto: boolean): Plan {
-  const planning = new Planning(materials, auto);
+export function planContent(content: SentContent, resources: PlanResources, auto: boolean): Plan {
+  const planning = new Planning(resources, auto);
   const parts = partsOf(content, planning);
-  if (materials.quotes && content.type !== "reaction" && !hasPrivateApi(materials.state)) {
+  if (resources.quotes && content.type !== "reaction" && !hasPrivateApi(resources.state)) {
     planning.convert("reply_to", "An inline reply needs the relay's Private API", "sent without the quotation");
   }
   return planning.finish(content, parts);
@@ -39,7 +39,7 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
       return textParts(flatten(content.text, content.format, planning), "content.text", planning);
     case "media": {
       // Messages itself shows a comment on a picture as a bubble of its own, so nothing is lost.
-      const file = upload(planning.materials.file(content.file_id));
+      const file = upload(planning.resources.file(content.file_id));
       const caption = content.caption ? flatten(content.caption, content.format, planning) : "";
       return isBlank(caption) ? [file] : [file, ...textParts(caption, "content.caption", planning)];
     }
@@ -100,9 +100,9 @@ function textParts(text: string, param: string, planning: Planning): Part[] {
 }
 
 function planVoice(content: Of<"voice">, planning: Planning): Part {
-  const file = planning.materials.file(content.file_id);
+  const file = planning.resources.file(content.file_id);
   const isMp3 = file.mime_type === "audio/mpeg";
-  if (isMp3 && hasPrivateApi(planning.materials.state)) {
+  if (isMp3 && hasPrivateApi(planning.resources.state)) {
     return { ...upload({ ...file, filename: "voice.mp3" }), fields: { isAudioMessage: "true" } };
   }
   const problem = isMp3 ? "A voice message needs the relay's Private API" : "An iMessage voice message must be MP3";
@@ -111,8 +111,8 @@ function planVoice(content: Of<"voice">, planning: Planning): Part {
 }
 
 function planReaction({ message, emoji }: Of<"reaction">, planning: Planning): Part[] {
-  const to = planning.materials.channelMessageId(message);
-  const full = hasPrivateApi(planning.materials.state);
+  const to = planning.resources.channelMessageId(message);
+  const full = hasPrivateApi(planning.resources.state);
   if (emoji.trim() === "") {
     if (!full) throw needsPrivateApi("content.emoji", "Removing a tapback");
     return [{ method: "react", fields: { to } }];

@@ -1,6 +1,6 @@
-import type { Poll, Received, Trouble } from "../channel.ts";
+import type { ChannelFailure, Poll, Received } from "../channel.ts";
 import { type Cursor, relocate, seed } from "./cursor.ts";
-import { toTrouble } from "./failures.ts";
+import { toFailure } from "./failures.ts";
 import { fetchChanged, fetchNew } from "./fetch-rows.ts";
 import { readTyping } from "./hooks.ts";
 import { Reading } from "./reading.ts";
@@ -9,18 +9,18 @@ import { highestIdOf, toRow } from "./rows.ts";
 
 const REST_MS = 1000;
 
-export async function receive(relay: Relay, poll: Poll): Promise<Received | Trouble> {
+export async function receive(relay: Relay, poll: Poll): Promise<Received | ChannelFailure> {
   if (poll.cursor === null) return moveTo(await seed(relay));
   const cursor: Cursor = JSON.parse(poll.cursor);
   const { last } = cursor;
 
   const fresh = await fetchNew(relay, cursor);
-  if (fresh.kind !== "ok") return toTrouble(fresh);
+  if (fresh.kind !== "ok") return toFailure(fresh);
   const { data: rows, more } = fresh;
   const anchor = rows.find((row) => row.originalROWID === last.id);
   if (last.guid && anchor?.guid !== last.guid) return moveTo(await relocate(relay, cursor, anchor !== undefined));
   const changed = await fetchChanged(relay, cursor);
-  if (changed.kind !== "ok") return toTrouble(changed);
+  if (changed.kind !== "ok") return toFailure(changed);
 
   const reading = new Reading(cursor, poll.now);
   const added = rows.filter((row) => row.originalROWID > last.id);
@@ -55,7 +55,7 @@ export function reread(update: string, now: number): Received {
   return { kind: "received", inbound, receipts, cursor: null, ignored, unreadable: row ? unreadable.length : 1 };
 }
 
-function moveTo(answer: Answer<Cursor>): Received | Trouble {
-  if (answer.kind !== "ok") return toTrouble(answer);
+function moveTo(answer: Answer<Cursor>): Received | ChannelFailure {
+  if (answer.kind !== "ok") return toFailure(answer);
   return { kind: "received", inbound: [], cursor: JSON.stringify(answer.data), restMs: 0, ignored: 0, unreadable: 0 };
 }

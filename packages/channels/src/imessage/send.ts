@@ -3,7 +3,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Chat, Outbound, SendOutcome } from "../channel.ts";
 import { hasPrivateApi, type ServerInfo, stateOf } from "./abilities.ts";
 import { chatGuidOf, partnerOf } from "./addresses.ts";
-import { lacksPrivateApi, toSendOutcome, toTrouble } from "./failures.ts";
+import { lacksPrivateApi, toFailure, toSendOutcome } from "./failures.ts";
 import { selected } from "./ids.ts";
 import { OURS, queryRows } from "./query.ts";
 import type { Answer, Relay } from "./relay.ts";
@@ -20,13 +20,13 @@ export async function send(relay: Relay, chat: Chat, outbound: Outbound): Promis
   // Behind a tunnel, a relay that is down looks like a lost answer. Asking first keeps such a message queued.
   // A file can be read only once, so for that we also ask which way it can go.
   const check = await relay.call<ServerInfo | undefined>("GET", file ? "/server/info" : "/ping");
-  if (check.kind !== "ok") return toTrouble(check);
+  if (check.kind !== "ok") return toFailure(check);
   if (method === "react") return react(relay, chat, String(fields.to), fields.reaction as string | undefined);
 
   const full = hasPrivateApi(file ? stateOf(check.data ?? {}) : chat.state);
   // Only the Private API, given a chat that exists, leaves every address as it is.
   const needsFull = !survivesRelay(partnerOf(chatGuidOf(chat)));
-  if (needsFull && !(full && chat.thread)) return misaddressed(chat);
+  if (needsFull && !(full && chat.replyAddress)) return misaddressed(chat);
   if (file) return sendFile(relay, chat, outbound, full);
 
   const answer = await sendText(relay, chat, outbound, full);
@@ -37,9 +37,9 @@ export async function send(relay: Relay, chat: Chat, outbound: Outbound): Promis
 /** To start a chat, and in any send by AppleScript, the relay strips `-`, `+`, `'` and the like from an email address. */
 const survivesRelay = (address: string) => !address.includes("@") || /^[\w.@]+$/.test(address);
 
-function misaddressed({ thread }: Chat): SendOutcome {
+function misaddressed({ replyAddress }: Chat): SendOutcome {
   const reason = "the relay would drop characters from their email address, and write to someone else.";
-  const hint = thread
+  const hint = replyAddress
     ? "Have the operator turn on the relay's Private API, or write to their phone number."
     : "Write to their phone number, or have them write first to a line with the Private API.";
   return { kind: "refused", refusal: errors.contactUnreachable(reason, hint).refusal };
@@ -50,7 +50,7 @@ const wayOf = (full: boolean) => ({ method: full ? "private-api" : "apple-script
 async function sendText(relay: Relay, chat: Chat, outbound: Outbound, full: boolean): Promise<Answer<Row | undefined>> {
   const { message, to = outbound.replyTo } = outbound.part.fields as { message: string; to?: string };
   const options = { timeoutMs: SEND_TIMEOUT_MS, mayWrite: chat.mayWrite };
-  if (chat.thread || to) {
+  if (chat.replyAddress || to) {
     const body = { chatGuid: chatGuidOf(chat), message, ...wayOf(full), ...(full && to && selected(to)) };
     return relay.call("POST", "/message/text", { body, ...options });
   }
@@ -64,7 +64,7 @@ async function sendFile(relay: Relay, chat: Chat, outbound: Outbound, isOn: bool
   const { part, replyTo, bytes } = outbound;
   if (!part.file || !bytes) throw new Error("A file part came without its bytes");
   // Only AppleScript can send a file to someone with whom there is no chat yet.
-  const full = isOn && Boolean(chat.thread || replyTo || part.fields.isAudioMessage);
+  const full = isOn && Boolean(chat.replyAddress || replyTo || part.fields.isAudioMessage);
   const extras = full && { ...part.fields, ...(replyTo && selected(replyTo)) };
   const answer = await relay.call<Row>("POST", "/message/attachment", {
     body: { chatGuid: chatGuidOf(chat), name: part.file.filename, ...wayOf(full), ...extras },
@@ -85,7 +85,7 @@ export async function react(relay: Relay, chat: Chat, to: string, reaction?: str
     const targets = [`p:${target.partIndex}/${target.selectedMessageGuid}`, `bp:${target.selectedMessageGuid}`];
     const on = { statement: "message.associated_message_guid IN (:...targets)", args: { targets } };
     const ours = await queryRows(relay, { where: [OURS, on], sort: "DESC", limit: 20 });
-    if (ours.kind !== "ok") return toTrouble(ours);
+    if (ours.kind !== "ok") return toFailure(ours);
     const last = ours.data.filter(({ error }) => !error).sort((a, b) => b.originalROWID - a.originalROWID)[0];
     if (!isTapbackName(last?.associatedMessageType ?? "")) return done;
     name = `-${last?.associatedMessageType}`;

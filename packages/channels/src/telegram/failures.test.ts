@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toSendOutcome, toTrouble } from "./failures.ts";
+import { toFailure, toSendOutcome } from "./failures.ts";
 
 const error = (status, description = "Oops", retryAfter = undefined) => ({
   kind: "error",
@@ -11,7 +11,7 @@ const lost = (written) => ({ kind: "lost", reason: "ECONNRESET", written });
 
 test.each([lost(true), error(500), error(502)])("after %j a send is unknown, while a poll is repeated", (failure) => {
   expect(toSendOutcome(failure).kind).toBe("unknown");
-  expect(toTrouble(failure).kind).toBe("unavailable");
+  expect(toFailure(failure).kind).toBe("unavailable");
 });
 
 test.each([
@@ -21,7 +21,7 @@ test.each([
   [error(429, "Too Many Requests"), { kind: "unavailable", reason: "Too Many Requests", waitMs: 1000 }],
 ])("after %j a call is known to have had no effect", (failure, trouble) => {
   expect(toSendOutcome(failure)).toEqual(trouble);
-  expect(toTrouble(failure)).toEqual(trouble);
+  expect(toFailure(failure)).toEqual(trouble);
 });
 
 test.each([
@@ -38,5 +38,5 @@ test.each([
 
 test("Telegram's words are passed on, made storable", () => {
   expect(toSendOutcome(error(400, "bad\0byte")).refusal.message).toContain("bad\uFFFDbyte");
-  expect(toTrouble(error(409, "bad\0byte")).reason).toBe("bad\uFFFDbyte");
+  expect(toFailure(error(409, "bad\0byte")).reason).toBe("bad\uFFFDbyte");
 });

@@ -1,6 +1,6 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { storableText } from "@switchboard/shared/contract/text";
-import type { ActionOutcome, SendOutcome, Trouble } from "../channel.ts";
+import type { ActionOutcome, ChannelFailure, SendOutcome } from "../channel.ts";
 import type { BotApiFailure } from "./bot-api.ts";
 
 // Telegram's wording has changed before, so the status decides first and a substring second.
@@ -8,7 +8,7 @@ import type { BotApiFailure } from "./bot-api.ts";
 const CONTENT_FAULT = /too long|too big|_INVALID|_TOO_LONG|VOICE_MESSAGES_FORBIDDEN|IMAGE_PROCESS_FAILED|non-empty/;
 
 /** What a failure means for a call that reads. */
-export function toTrouble(failure: BotApiFailure): Trouble {
+export function toFailure(failure: BotApiFailure): ChannelFailure {
   if (failure.kind === "lost") return { kind: "unavailable", reason: failure.reason };
   if (failure.status === 401) return { kind: "unauthorized" };
   const waitMs = failure.status === 429 ? (failure.retryAfter ?? 1) * 1000 : undefined;
@@ -18,9 +18,9 @@ export function toTrouble(failure: BotApiFailure): Trouble {
 /** For a call that changes something and is safe to repeat. */
 export function toActionOutcome(failure: BotApiFailure): Exclude<ActionOutcome, { kind: "done" }> {
   if (failure.kind === "lost" || failure.status >= 500 || [401, 429].includes(failure.status))
-    return toTrouble(failure);
+    return toFailure(failure);
   // After `logOut` every call is a 400 for ten minutes or more, which must not fail a whole backlog.
-  if (failure.description === "Logged out") return toTrouble(failure);
+  if (failure.description === "Logged out") return toFailure(failure);
   return { kind: "refused", refusal: refusalFor(failure.status, storableText(failure.description)).refusal };
 }
 

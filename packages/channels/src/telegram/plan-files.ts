@@ -12,7 +12,7 @@ const MAX_SIDES = 10_000;
 const MAX_RATIO = 20;
 
 export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: TelegramPlanning): Part[] {
-  const file = planning.materials.file(content.file_id);
+  const file = planning.resources.file(content.file_id);
   const kind = content.kind ?? kindOf(file);
   const way = choose(file, kind, planning);
   const part = upload(file, way);
@@ -32,7 +32,7 @@ export function planMedia(content: Extract<SentContent, { type: "media" }>, plan
 }
 
 export function planVoice(content: Extract<SentContent, { type: "voice" }>, planning: TelegramPlanning): Part {
-  const file = planning.materials.file(content.file_id);
+  const file = planning.resources.file(content.file_id);
   const way = choose(file, "voice", planning);
   const part = upload(file, way);
   if (way === "voice" && content.duration_seconds) part.fields.duration = Math.ceil(content.duration_seconds);

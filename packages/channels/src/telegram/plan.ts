@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Button, SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
-import type { Materials } from "../channel.ts";
+import type { PlanResources } from "../channel.ts";
 import { plainText } from "../text/rich-text.ts";
 import { messageIdOf } from "./ids.ts";
 import { REACTIONS } from "./limits.ts";
@@ -14,8 +14,8 @@ type Of<Type> = Extract<SentContent, { type: Type }>;
 
 const MAX_MARKUP_BYTES = 9500;
 
-export function planContent(content: SentContent, materials: Materials, auto: boolean): Plan {
-  const planning = new TelegramPlanning(materials, auto);
+export function planContent(content: SentContent, resources: PlanResources, auto: boolean): Plan {
+  const planning = new TelegramPlanning(resources, auto);
   return planning.finish(content, partsOf(content, planning));
 }
 
@@ -64,7 +64,7 @@ function planButtons(content: Of<"buttons">, planning: TelegramPlanning): Part[]
   const inline_keyboard = native.map((button) => [
     button.url
       ? { text: button.label, url: button.url }
-      : { text: button.label, callback_data: `${planning.materials.id}:${keyOf(button, native)}` },
+      : { text: button.label, callback_data: `${planning.resources.id}:${keyOf(button, native)}` },
   ]);
   if (Buffer.byteLength(JSON.stringify(inline_keyboard)) > MAX_MARKUP_BYTES) {
     throw errors.unsupportedContent(
@@ -87,7 +87,7 @@ function keyOf(button: Button, all: Button[]): string {
 }
 
 function planReaction(content: Of<"reaction">, planning: TelegramPlanning): Part[] {
-  const message_id = messageIdOf(planning.materials.channelMessageId(content.message));
+  const message_id = messageIdOf(planning.resources.channelMessageId(content.message));
   const emoji = content.emoji.trim().replaceAll("\uFE0F", "");
   if (emoji === "" || REACTIONS.has(emoji)) {
     return [

@@ -3,7 +3,7 @@ import { unwrap } from "../addresses.ts";
 import type { Channel } from "../channel.ts";
 import { textOf } from "../untrusted.ts";
 import { createBotApi, FOREIGN_ANSWER } from "./bot-api.ts";
-import { toTrouble } from "./failures.ts";
+import { toFailure } from "./failures.ts";
 import { ABILITIES } from "./limits.ts";
 import { createOutbound } from "./outbound.ts";
 import { planContent } from "./plan.ts";
@@ -29,10 +29,10 @@ export function createTelegram(options: { apiRoot: string | undefined; linkRoot:
       const answer = await api.call<UserFromGetMe>(token, "getMe", {}, { signal, timeoutMs: 8000 });
       // A token of the wrong shape gets a 404.
       if (answer.kind === "error" && answer.status === 404) return { kind: "unauthorized" };
-      if (answer.kind !== "ok") return toTrouble(answer);
+      if (answer.kind !== "ok") return toFailure(answer);
       const { id, first_name } = answer.result;
       const username = textOf(answer.result.username);
-      if (!Number.isSafeInteger(id) || !username) return toTrouble(FOREIGN_ANSWER);
+      if (!Number.isSafeInteger(id) || !username) return toFailure(FOREIGN_ANSWER);
       const displayName = textOf(first_name) ?? username;
       return { kind: "identity", vendorId: String(id), displayName, address: { username } };
     },

@@ -1,6 +1,6 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
-import type { ActionOutcome, SendOutcome, Trouble } from "../channel.ts";
+import type { ActionOutcome, ChannelFailure, SendOutcome } from "../channel.ts";
 import type { Fault, GraphFailure } from "./graph-api.ts";
 
 // The code decides, not the HTTP status: Meta reports throttling as a 400.
@@ -79,7 +79,7 @@ export function refusalOf({ code = -1, description }: Fault): Refusal {
 }
 
 /** What a failure means for a call that reads. */
-export function toTrouble(failure: GraphFailure): Trouble {
+export function toFailure(failure: GraphFailure): ChannelFailure {
   if (failure.kind === "lost") return { kind: "unavailable", reason: failure.reason };
   const reason = flagOf(failure);
   if (reason || failure.status === 401) return { kind: "unauthorized", reason };
@@ -88,10 +88,10 @@ export function toTrouble(failure: GraphFailure): Trouble {
 
 /** For a call that changes something and is safe to repeat. */
 export function toActionOutcome(failure: GraphFailure): Exclude<ActionOutcome, { kind: "done" }> {
-  if (failure.kind === "lost") return toTrouble(failure);
+  if (failure.kind === "lost") return toFailure(failure);
   const { status, code = -1 } = failure;
   if (PASSING.has(code) || IN_DOUBT.has(code) || flagOf(failure) || status >= 500 || [401, 429].includes(status))
-    return toTrouble(failure);
+    return toFailure(failure);
   return { kind: "refused", refusal: refusalOf(failure), throttle: throttleOf(failure) };
 }
 

@@ -50,7 +50,7 @@ export function createOutbound(api: GraphApi): Pick<Channel, "send" | "showTypin
       const { quoted = replyTo, ...content } = fields;
       const message = {
         recipient_type: "individual",
-        ...addressee(chat.thread ?? chat.recipient),
+        ...addressee(chat.replyAddress ?? chat.recipient),
         type,
         [type]: { ...content, id: media },
         context: quoted && type !== "reaction" ? { message_id: quoted } : undefined,

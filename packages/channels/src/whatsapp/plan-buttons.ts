@@ -16,7 +16,7 @@ export function planButtons(content: Extract<SentContent, { type: "buttons" }>, 
   const rich = readText(content.text, content.format, planning);
   const links = content.buttons.filter(({ url }) => url);
   const replies = content.buttons.filter(({ id }) => id);
-  const controls = replies.length > 0 ? replyControls(replies, planning.materials.id) : linkControl(links);
+  const controls = replies.length > 0 ? replyControls(replies, planning.resources.id) : linkControl(links);
 
   if (!controls) {
     const [problem, change] =

@@ -40,7 +40,7 @@ const isOggOpus = ({ codec, audio_channels }: FileFacts) => codec === "opus" && 
 const isH264 = ({ codec }: FileFacts) => codec?.split(",").every((it) => /^(avc[13]|mp4a)$/.test(it)) ?? true;
 
 export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: Planning): Part[] {
-  const file = planning.materials.file(content.file_id);
+  const file = planning.resources.file(content.file_id);
   const part = planFile(file, content.kind ?? kindOf(file), planning);
 
   const caption = readText(content.caption ?? "", content.caption ? content.format : "plain", planning);
@@ -57,7 +57,7 @@ export function planMedia(content: Extract<SentContent, { type: "media" }>, plan
 }
 
 export function planVoice(content: Extract<SentContent, { type: "voice" }>, planning: Planning): Part {
-  const file = planning.materials.file(content.file_id);
+  const file = planning.resources.file(content.file_id);
   if (!RULES.audio.takes(file)) return planFile(file, "audio", planning);
   if (isOggOpus(file)) return { ...upload(file, "audio"), fields: { voice: true } };
   planning.convert("content.file_id", "A WhatsApp voice note must be mono Ogg Opus", "sent as an audio file", "audio");

@@ -1,7 +1,7 @@
 import type { SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
-import type { Materials } from "../channel.ts";
+import type { PlanResources } from "../channel.ts";
 import {
   buttonsOf,
   buttonTypeOf,
@@ -15,15 +15,15 @@ import {
 const PARAM = "content.parameters";
 const MEDIA_HEADERS = ["image", "video", "document"];
 
-export function planTemplate(content: Extract<SentContent, { type: "template" }>, materials: Materials): Part {
+export function planTemplate(content: Extract<SentContent, { type: "template" }>, resources: PlanResources): Part {
   const { name, language, parameters: given } = content;
-  const template = materials.template(name, language);
+  const template = resources.template(name, language);
   const texts = (["header", "body"] as const).flatMap((type) => {
     const component = template.components.find((it) => typeOf(it) === type);
     const parameters = fill(component ?? {}, given?.[type] ?? [], `${PARAM}.${type}`);
     return parameters.length > 0 ? { type, parameters } : [];
   });
-  const { components, buttons } = fillButtons(buttonsOf(template.components), given?.buttons ?? [], materials.id);
+  const { components, buttons } = fillButtons(buttonsOf(template.components), given?.buttons ?? [], resources.id);
   const fields = { name, language: { code: language }, components: [...texts, ...components] };
   const marketing = template.category === "marketing" || undefined;
   return { method: "template", fields, buttons: buttons.length > 0 ? buttons : undefined, anytime: true, marketing };

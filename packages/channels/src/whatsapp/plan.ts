@@ -1,6 +1,6 @@
 import type { SentContent } from "@switchboard/shared/contract/content";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
-import type { Materials } from "../channel.ts";
+import type { PlanResources } from "../channel.ts";
 import { Planning } from "../planning.ts";
 import { plainText } from "../text/rich-text.ts";
 import { planButtons } from "./plan-buttons.ts";
@@ -11,8 +11,8 @@ import { planText, readText } from "./plan-text.ts";
 const ONE_EMOJI =
   /^(?:\p{RI}{2}|[\d#*]\uFE0F?\u20E3|\p{ExtPict}(?:\uFE0F|\p{EMod}|[\u{E0020}-\u{E007F}]|\u200D\p{ExtPict})*)$/u;
 
-export function planContent(content: SentContent, materials: Materials, auto: boolean): Plan {
-  const planning = new Planning(materials, auto);
+export function planContent(content: SentContent, resources: PlanResources, auto: boolean): Plan {
+  const planning = new Planning(resources, auto);
   return planning.finish(content, partsOf(content, planning));
 }
 
@@ -29,12 +29,12 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
     case "reaction":
       return planReaction(content, planning);
     case "template":
-      return [planTemplate(content, planning.materials)];
+      return [planTemplate(content, planning.resources)];
   }
 }
 
 function planReaction(content: Extract<SentContent, { type: "reaction" }>, planning: Planning): Part[] {
-  const message_id = planning.materials.channelMessageId(content.message);
+  const message_id = planning.resources.channelMessageId(content.message);
   const emoji = content.emoji.trim();
   if (emoji === "" || ONE_EMOJI.test(emoji)) return [{ method: "reaction", fields: { message_id, emoji } }];
   planning.convert("content.emoji", "A WhatsApp reaction is one emoji", "sent as a reply", "text");

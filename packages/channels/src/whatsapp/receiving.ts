@@ -1,8 +1,8 @@
-import type { Channel, Poll, Received } from "../channel.ts";
+import type { Channel, Received } from "../channel.ts";
 import { withFileRefusal } from "../file-refusal.ts";
 import { amountOf, listOf, textOf } from "../untrusted.ts";
 import { type NumberCredentials, readCredentials } from "./credentials.ts";
-import { toTrouble } from "./failures.ts";
+import { toFailure } from "./failures.ts";
 import type { GraphApi } from "./graph-api.ts";
 import { LIMITS } from "./limits.ts";
 import { readCall, readMessage } from "./read-message.ts";
@@ -10,14 +10,17 @@ import { readNews, readStatus } from "./read-news.ts";
 import { readPreference } from "./read-preference.ts";
 import type { Change } from "./webhook.ts";
 
-/** There is nothing to ask Meta for, so only a webhook is a reason to look again. */
-const REST_MS = 30_000;
-
-export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "reread" | "download"> {
+export function createReceiving(api: GraphApi): Pick<Channel, "source" | "reread" | "download"> {
   return {
-    receive: async (credentials, poll) => readPushed(poll, readCredentials(credentials)),
-    reread: (credentials, update, now) =>
-      readPushed({ pushed: [update], cursor: null, now }, readCredentials(credentials)),
+    source: {
+      kind: "webhook",
+      read: (credentials, payloads, now) => readPushed(payloads, now, readCredentials(credentials)),
+    },
+    reread: (credentials, update, now) => ({
+      kind: "received",
+      cursor: null,
+      ...readPushed([update], now, readCredentials(credentials)),
+    }),
 
     async download(credentials, reference, signal) {
       const number = readCredentials(credentials);
@@ -26,7 +29,7 @@ export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "rerea
         path: [reference],
         signal,
       });
-      if (answer.kind !== "ok") return withFileRefusal(toTrouble(answer), answer);
+      if (answer.kind !== "ok") return withFileRefusal(toFailure(answer), answer);
       const { url, file_size } = answer.result;
       if (Number(textOf(file_size) ?? amountOf(file_size)) > LIMITS.inbound_file_bytes) return { kind: "too_large" };
       const stream = await api.fetchFile(number, textOf(url) ?? "", signal);
@@ -36,7 +39,7 @@ export function createReceiving(api: GraphApi): Pick<Channel, "receive" | "rerea
   };
 }
 
-function readPushed({ pushed, cursor, now }: Omit<Poll, "waitSeconds">, number: NumberCredentials): Received {
+function readPushed(pushed: string[], now: number, number: NumberCredentials) {
   const found: Required<Pick<Received, "inbound" | "receipts" | "news">> = { inbound: [], receipts: [], news: [] };
   const counts = { ignored: 0, unreadable: 0 };
   const unread = new Set<string>();
@@ -83,13 +86,5 @@ function readPushed({ pushed, cursor, now }: Omit<Poll, "waitSeconds">, number: 
     });
   });
 
-  const next = pushed.length > 0 ? String(Number(cursor) + 1) : cursor;
-  return {
-    kind: "received",
-    ...found,
-    ...counts,
-    ...(unread.size > 0 && { unread: [...unread] }),
-    cursor: next,
-    restMs: REST_MS,
-  };
+  return { ...found, ...counts, ...(unread.size > 0 && { unread: [...unread] }) };
 }

@@ -87,7 +87,7 @@ it("keeps every digit of a template's id", async () => {
   const entry = `{"id":"100","changes":[{"field":"message_template_status_update","value":${value}}]}`;
   const pieces = channel.hooks.split(Buffer.from(`{"object":"whatsapp_business_account","entry":[${entry}]}`));
   const poll = { cursor: null, waitSeconds: 0, now: 0, pushed: pieces.map(({ payload }) => payload) };
-  expect((await channel.receive(credentials, poll, signal)).news).toEqual([
+  expect(channel.source.read(credentials, poll.pushed, poll.now).news).toEqual([
     { kind: "template", vendorId: "24000000000000001", status: "approved" },
   ]);
 });

@@ -1,9 +1,9 @@
 import type { SenderState } from "@switchboard/shared/contract/resources";
-import type { Channel, Identity, Trouble } from "../channel.ts";
+import type { Channel, ChannelFailure, Identity } from "../channel.ts";
 import type { News } from "../news.ts";
 import { textOf } from "../untrusted.ts";
 import { readCredentials } from "./credentials.ts";
-import { toTrouble } from "./failures.ts";
+import { toFailure } from "./failures.ts";
 import { createGraphApi, FOREIGN_ANSWER } from "./graph-api.ts";
 import { createHooks } from "./hooks.ts";
 import { ABILITIES } from "./limits.ts";
@@ -22,7 +22,7 @@ export function createWhatsApp(options: { apiRoot: string | undefined; simulator
     simulatorRoot: options.simulatorRoot,
   });
 
-  async function identify(credentials: string, signal: AbortSignal): Promise<Identity | Trouble> {
+  async function identify(credentials: string, signal: AbortSignal): Promise<Identity | ChannelFailure> {
     const number = readCredentials(credentials);
     const answer = await api.call<Record<string, string | undefined>>(number, {
       path: [number.phone_number_id],
@@ -32,10 +32,10 @@ export function createWhatsApp(options: { apiRoot: string | undefined; simulator
     if (answer.kind === "error" && answer.code === NO_SUCH_OBJECT) {
       return { kind: "unauthorized", reason: "number_not_found" };
     }
-    if (answer.kind !== "ok") return toTrouble(answer);
+    if (answer.kind !== "ok") return toFailure(answer);
     const { display_phone_number, verified_name, quality_rating } = answer.result;
     const phone = phoneOf(display_phone_number);
-    if (!phone) return toTrouble(FOREIGN_ANSWER);
+    if (!phone) return toFailure(FOREIGN_ANSWER);
     // A new number has no rating yet.
     const rating = RATINGS.find((it) => it === textOf(quality_rating)?.toLowerCase());
     const state: SenderState = rating ? { quality_rating: rating } : {};

@@ -1,13 +1,13 @@
 import { DAY } from "@switchboard/shared/contract/limits";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { type Queryable, rows } from "@switchboard/shared/store/database";
-import { inScope, type Scope } from "@switchboard/shared/store/scope";
-import type { Transaction } from "@switchboard/shared/store/transaction";
-import { claimableAt, isClaimable } from "./merging.ts";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { MAX_WINDOWS } from "../webhooks/merging.ts";
 import { readTurns, type StateRow, type TurnRow } from "./rows.ts";
 import type { Terms, TurnState } from "./state.ts";
 import { saveStates, toStates } from "./store.ts";
-import { answeredTo, readSpans, readStandings, settleLastAnswer } from "./unanswered.ts";
+import { answeredTo, readSpans, readTurnFacts, settleLastAnswer } from "./unanswered.ts";
 
 /** A join that nobody greeted within this time is no longer news. */
 const START_LASTS_MS = DAY;
@@ -63,25 +63,25 @@ async function openTurns(tx: Transaction, locked: StateRow[], terms: Terms): Pro
     locked.flatMap(({ turn_id }) => turn_id ?? []),
   );
   const states = [...toStates(locked, previous, now).values()];
-  const standings = await readStandings(sql, states);
+  const factsOf = await readTurnFacts(sql, states);
   const ready = states.flatMap((state) => {
-    const standing = standings.get(state.row.conversation_id);
-    if (!standing || standing.with_staff) state.rest();
-    else if (standing.downloading || !settleLastAnswer(state, standing)) state.postpone(RECHECK_MS);
-    else return { state, standing };
+    const facts = factsOf.get(state.row.conversation_id);
+    if (!facts || facts.with_staff) state.rest();
+    else if (facts.downloading || !settleLastAnswer(state, facts)) state.postpone(RECHECK_MS);
+    else return { state, facts };
     return [];
   });
   const spans = await readSpans(
     sql,
-    ready.map(({ state, standing }) => ({
-      conversation_id: standing.conversation_id,
-      after: answeredTo(state, standing.floor),
+    ready.map(({ state, facts }) => ({
+      conversation_id: facts.conversation_id,
+      after: answeredTo(state, facts.floor),
     })),
   );
   const unsent = await sql<{ id: string }[]>`
     select id from messages where id = any(${spans.flatMap(({ messages }) => messages)}::text[]) and status = 'unsent'`;
   const stands = (message: string) => !unsent.some(({ id }) => id === message);
-  const turns = ready.flatMap(({ state, standing: { latest_message } }, index) => {
+  const turns = ready.flatMap(({ state, facts: { latest_message } }, index) => {
     const span = spans[index];
     if (span && isDue(state, span.messages.filter(stands))) return state.open({ ...span, latest_message }, terms);
     // All were taken back. Past a turn's limit, others may follow.
@@ -108,3 +108,10 @@ export async function findClaimable(sql: Queryable, claims: Wanted[], now: numbe
       limit 1)`;
   return found.map(({ index }) => index);
 }
+
+/** When a row of `turn_states` can be claimed: `burstEndsAt`, or the end of its lease or delay if that is later. */
+const claimableAt = (sql: Queryable, windowMs: number) => sql`greatest(available_at, least(
+  heard_at + ${windowMs}::int * interval '1 ms', burst_since + ${MAX_WINDOWS * windowMs}::int * interval '1 ms'))`;
+
+const isClaimable = (sql: Queryable, windowMs: number, now: number) =>
+  sql`${claimableAt(sql, windowMs)} <= ${iso(now)}::timestamptz`;

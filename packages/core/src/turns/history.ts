@@ -1,7 +1,7 @@
 import type { Id } from "@switchboard/shared/contract/ids";
-import { type Queryable, rows } from "@switchboard/shared/store/database";
-import { type MessageRow, withoutPlan } from "@switchboard/shared/store/messages";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { groupBy } from "@switchboard/shared/util/collections";
+import { type MessageRow, withoutPlan } from "../messages/messages.ts";
 import type { TurnRow } from "./rows.ts";
 
 /**

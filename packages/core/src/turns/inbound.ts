@@ -1,6 +1,6 @@
-import type { EventDraft } from "@switchboard/shared/log/append";
-import type { MessageRow } from "@switchboard/shared/store/messages";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { EventDraft } from "../log/append.ts";
+import type { MessageRow } from "../messages/messages.ts";
 import type { TurnState } from "./state.ts";
 import { type States, saveStates } from "./store.ts";
 

@@ -1,8 +1,8 @@
 // What a turn's holder can do with it, apart from sending.
 import { errors } from "@switchboard/shared/contract/errors";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
-import type { Scope } from "@switchboard/shared/store/scope";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { Scope } from "@switchboard/shared/postgres/scope";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { findTurn, readTurns, statusAt, type TurnRow } from "./rows.ts";
 import type { TurnState } from "./state.ts";
 import { lockStates, type States, saveStates, wakeDeliveries } from "./store.ts";

@@ -1,6 +1,6 @@
 // When two conversations become one, their logs do too, and one mark must say how far both are answered.
-import type { Queryable } from "@switchboard/shared/store/database";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { TurnState } from "./state.ts";
 import { saveStates } from "./store.ts";
 

@@ -1,17 +1,13 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { readableText } from "@switchboard/shared/contract/readable-text";
 import type { Turn, TurnMessage } from "@switchboard/shared/contract/turns";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
-import {
-  type ContactRow,
-  type ConversationRow,
-  toContact,
-  toConversation,
-} from "@switchboard/shared/store/conversations";
-import { type Queryable, rows } from "@switchboard/shared/store/database";
-import { type MessageRow, toMessage, withoutPlan } from "@switchboard/shared/store/messages";
-import type { TemplateRow } from "@switchboard/shared/store/templates";
 import { indexBy } from "@switchboard/shared/util/collections";
+import { type ConversationRow, toConversation } from "../conversations/conversations.ts";
+import { type MessageRow, toMessage, withoutPlan } from "../messages/messages.ts";
+import { type ContactRow, toContact } from "../people/contacts.ts";
+import type { TemplateRow } from "../senders/templates.ts";
 import { readHistories } from "./history.ts";
 import { statusAt, type TurnRow } from "./rows.ts";
 

@@ -1,14 +1,14 @@
 // A webhook endpoint with `ack_timeout_seconds` gets the same turns as a claim does, one with each delivery.
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import type { Queryable } from "@switchboard/shared/store/database";
-import { type Transaction, transact } from "@switchboard/shared/store/transaction";
+import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
 import { RECHECK_MS } from "./claim.ts";
 import type { TurnRow } from "./rows.ts";
 import type { TurnState } from "./state.ts";
 import { type ConversationRef, lockStates, saveStates } from "./store.ts";
 import { becomeTaker } from "./takers.ts";
-import { answeredTo, readSpans, readStandings, type Standing, settleLastAnswer } from "./unanswered.ts";
+import { answeredTo, readSpans, readTurnFacts, settleLastAnswer, type TurnFacts } from "./unanswered.ts";
 
 /** A webhook cannot ask, so it gets the most. */
 const HISTORY = 100;
@@ -61,12 +61,12 @@ async function open({ sql, now }: Transaction, state: TurnState, push: Push): Pr
   if (state.holder) return { retryAt: Math.min(availableAt, now + OTHER_HOLDER_MS) };
   if (availableAt > now && state.turn?.ended_at) return { retryAt: availableAt };
 
-  const [standings, before] = await Promise.all([readStandings(sql, [state]), eventBefore(sql, push)]);
-  const standing = standings.get(conversation.id);
-  if (!standing) return {};
-  if (!settleLastAnswer(state, standing)) return { retryAt: now + RECHECK_MS };
-  state.row.answered_to = answeredTo(state, floorOf(state, standing, before));
-  if (standing.with_staff) return {};
+  const [factsOf, before] = await Promise.all([readTurnFacts(sql, [state]), eventBefore(sql, push)]);
+  const facts = factsOf.get(conversation.id);
+  if (!facts) return {};
+  if (!settleLastAnswer(state, facts)) return { retryAt: now + RECHECK_MS };
+  state.row.answered_to = answeredTo(state, floorOf(state, facts, before));
+  if (facts.with_staff) return {};
 
   const [span] = await readSpans(sql, [
     { conversation_id: conversation.id, after: state.row.answered_to, up_to: last },
@@ -76,12 +76,12 @@ async function open({ sql, now }: Transaction, state: TurnState, push: Push): Pr
   const terms = { history: HISTORY, history_of: "conversation", lease_seconds: push.leaseSeconds } as const;
   const turn = state.open({ ...span, latest_message }, { ...terms, endpoint_id: endpoint });
   // The delivery is owed to the endpoint all the same, though a newer one waits behind it.
-  if (standing.latest_event !== last) state.personWrote();
+  if (facts.latest_event !== last) state.personWrote();
   return { turn };
 }
 
 /** A delivery's own messages are never too old for a turn. Those before an endpoint's first delivery are. */
-function floorOf({ row }: TurnState, { claims, floor }: Standing, beforeDelivery: string): string {
+function floorOf({ row }: TurnState, { claims, floor }: TurnFacts, beforeDelivery: string): string {
   const isFirst = row.answered_to === null && !claims;
   return isFirst || beforeDelivery < floor ? beforeDelivery : floor;
 }

@@ -1,8 +1,12 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Turn } from "@switchboard/shared/contract/turns";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
-import type { Queryable } from "@switchboard/shared/store/database";
-import { inScope, type Scope } from "@switchboard/shared/store/scope";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Reader } from "../paging/page-room.ts";
+import { type PageRequest, readPage } from "../paging/pages.ts";
+import { currentId } from "../people/merged-ids.ts";
 
 /** Also in the predicates of the indexes on `turn_states`, so queries spell it out. */
 export const MAX_ATTEMPTS = 5;
@@ -64,7 +68,7 @@ export function statusAt({ status, expires_at, attempt }: TurnRow, now: number):
 }
 
 /** `statusAt` as a condition. All but `answered` are rare, and are read from the index that leaves it out. */
-export function hasStatus(sql: Queryable, status: Turn["status"], now: number) {
+function hasStatus(sql: Queryable, status: Turn["status"], now: number) {
   if (status === "answered") return sql`status = 'answered'`;
   return sql`status <> 'answered' and ${status} = case
     when status <> 'open' or expires_at > ${iso(now)} then status when attempt >= 5 then 'failed' else 'expired' end`;
@@ -95,3 +99,14 @@ export async function readRecentTurns(sql: Queryable, conversation: Id<"conv">, 
 /** The conversations whose last attempt has failed. They wait for the person to write again, or for staff. */
 export const withFailedTurn = (sql: Queryable, scope: Scope, now: number) => sql`
   select conversation_id from turn_states where ${inScope(sql, scope)} and attempts >= 5 and available_at <= ${iso(now)}`;
+
+type TurnFilter = PageRequest & { status?: Turn["status"]; conversation?: Id<"conv"> };
+
+export function readTurnPage({ sql, clock }: Runtime, scope: Scope, query: TurnFilter, { pageRoom, signal }: Reader) {
+  const filter = sql`
+    ${query.status ? sql`and ${hasStatus(sql, query.status, clock.now())}` : sql``}
+    ${query.conversation ? sql`and conversation_id = ${currentId(sql, query.conversation)}` : sql``}`;
+  // A turn shows each message's words three times: as content, as its `text`, and in the turn's.
+  const bulky = { pageRoom, signal, columns: sql`*`, bytes: sql`3 * bytes` };
+  return readPage<TurnRow>(sql, { table: "turns", prefix: "turn", scope, filter, bulky }, query);
+}

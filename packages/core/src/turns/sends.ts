@@ -4,8 +4,8 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import { MAX_TURN_SENDS } from "@switchboard/shared/contract/limits";
 import type { Send } from "@switchboard/shared/contract/send";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
-import type { Queryable } from "@switchboard/shared/store/database";
-import type { MessageRow } from "@switchboard/shared/store/messages";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import type { MessageRow } from "../messages/messages.ts";
 import { holds, type Lease, letGo, turnEnded } from "./lease.ts";
 import type { TurnState } from "./state.ts";
 

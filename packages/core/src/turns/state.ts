@@ -1,6 +1,6 @@
 import { type Id, idAfter } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
-import { scopeOf } from "@switchboard/shared/store/scope";
+import { scopeOf } from "@switchboard/shared/postgres/scope";
 import { isHeld, MAX_ATTEMPTS, type StateRow, statusAt, type TurnRow } from "./rows.ts";
 
 /** `sent` shows at most this many of the earlier attempts' messages. */

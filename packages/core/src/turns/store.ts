@@ -1,13 +1,13 @@
 import type { Id } from "@switchboard/shared/contract/ids";
-import { webhookLane } from "@switchboard/shared/lanes/names";
-import { hurryLanes } from "@switchboard/shared/lanes/steer";
+import { rows } from "@switchboard/shared/postgres/database";
+import { type Scope, scopeKey } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { rows } from "@switchboard/shared/store/database";
-import { type Scope, scopeKey } from "@switchboard/shared/store/scope";
-import type { Transaction } from "@switchboard/shared/store/transaction";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
+import { hurryLanes } from "../lanes/manage.ts";
+import { webhookLane } from "../lanes/names.ts";
 import type { StateRow, TurnRow } from "./rows.ts";
-import { announce } from "./signals.ts";
 import { TurnState } from "./state.ts";
 
 export type ConversationRef = Scope & { id: Id<"conv"> };
@@ -80,4 +80,13 @@ export async function wakeDeliveries(tx: Transaction, turns: TurnRow[]): Promise
     endpoint_id && ended_at ? webhookLane(app_id, endpoint_id, conversation_id) : [],
   );
   if (lanes.length > 0) await hurryLanes(tx, { lanes });
+}
+
+// Wake-ups for requests that wait. One names an app and mode that may have a turn to claim, or a turn that is no
+// longer open. They carry no state, so a lost one only costs the time until the next sweep.
+
+export const turnsTopic = ({ redisKey }: Runtime) => redisKey("turns");
+
+async function announce(runtime: Runtime, names: string[]): Promise<void> {
+  if (names.length > 0) await runtime.redis.publish(turnsTopic(runtime), [...new Set(names)].join(" "));
 }

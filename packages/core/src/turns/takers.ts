@@ -1,11 +1,11 @@
 // Turn states are kept only for the apps in `turn_takers`, which an app joins with its first claim or held delivery.
 import { timePart } from "@switchboard/shared/contract/ids";
 import { DAY } from "@switchboard/shared/contract/limits";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import type { Queryable } from "@switchboard/shared/store/database";
-import { inScope, type Scope } from "@switchboard/shared/store/scope";
-import { type Transaction, transact } from "@switchboard/shared/store/transaction";
+import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
 import { takerLock } from "./store.ts";
 
 /** How far back an app's first claim looks. */

@@ -1,14 +1,14 @@
 // What is unanswered is read from the log, which has a conversation's messages in the order that they were stored.
 import type { Id } from "@switchboard/shared/contract/ids";
-import { inboundLaneName } from "@switchboard/shared/lanes/names";
-import { type Queryable, rows } from "@switchboard/shared/store/database";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { groupBy, indexBy } from "@switchboard/shared/util/collections";
-import { TURN_LIMIT, takeWithin } from "./merging.ts";
+import { inboundLaneOf, itemInHand, laneExists } from "../lanes/queries.ts";
+import { TURN_LIMIT, takeWithin } from "../webhooks/merging.ts";
 import type { Span, TurnState } from "./state.ts";
 import { lastSendBefore } from "./takers.ts";
 
 /** What decides whether a locked conversation can have a turn now. */
-export interface Standing {
+export interface TurnFacts {
   conversation_id: Id<"conv">;
   with_staff: boolean;
   /** A message of the person's waits for its file, and would supersede a turn at once. */
@@ -24,22 +24,20 @@ export interface Standing {
 }
 
 /** One statement, so that an answer and the message that makes it stale are seen at the same instant. */
-export async function readStandings(sql: Queryable, states: TurnState[]): Promise<Map<Id<"conv">, Standing>> {
+export async function readTurnFacts(sql: Queryable, states: TurnState[]): Promise<Map<Id<"conv">, TurnFacts>> {
   const wanted = states.map(({ row, turn }) => ({
     id: row.conversation_id,
     answer: turn?.status === "answered" ? turn.answer?.at(-1) : undefined,
   }));
-  const found = await sql<Standing[]>`
+  const found = await sql<TurnFacts[]>`
     select w.id as conversation_id, c.control is not distinct from 'human' as with_staff,
-      exists (select from lanes where name = w.id || ${inboundLaneName("")} offset 0) as downloading,
+      ${laneExists(sql, inboundLaneOf(sql, sql`w.id`))} as downloading,
       t.first_claim is not null as claims,
       greatest(t.since, ${lastSendBefore(sql, sql`w.id`, sql`t.first_claim`)}) as floor,
       latest.id as latest_event, latest.body::json #>> '{data,message,id}' as latest_message,
       (select json_build_object('status', m.status, 'code', m.error ->> 'channel_code', 'if_latest', m.if_latest,
           'begun', m.channel_message_id is not null,
-          'in_hand', m.scheduled is null and exists (
-            select from lanes where name = w.id and (owner is not null or interrupted)
-              and m.id = (select item ->> 'message' from lane_items where lane = name order by position limit 1)))
+          'in_hand', m.scheduled is null and m.id = ${itemInHand(sql, sql`w.id`)} ->> 'message')
         from messages m where m.id = w.answer) as answer
     from json_to_recordset(${rows(sql, wanted)}) w(id text, answer text)
     cross join lateral (select app_id, livemode, control from conversations where id = w.id limit 1) c
@@ -54,7 +52,7 @@ export async function readStandings(sql: Queryable, states: TurnState[]): Promis
  * An answer waits in the send queue, and is dropped there if the person writes or staff take over. Its messages are
  * then unanswered again. Gives false while that is undecided, because a gate is sending the answer just now.
  */
-export function settleLastAnswer(state: TurnState, { answer, latest_message }: Standing): boolean {
+export function settleLastAnswer(state: TurnState, { answer, latest_message }: TurnFacts): boolean {
   const { turn } = state;
   if (!turn || !answer) return true;
   const isStale =

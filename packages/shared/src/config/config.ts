@@ -2,12 +2,9 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as v from "valibot";
-import { botToken } from "../contract/bot-token.ts";
-import { fileSettings, fileVariables } from "../files/settings.ts";
 import {
   addressRanges,
   count,
-  flag,
   flagOrRanges,
   host,
   httpRoot,
@@ -16,13 +13,13 @@ import {
   redisUrl,
   wholeNumber,
 } from "./fields.ts";
+import { fileSettings, fileVariables } from "./files.ts";
 import { rateSettings, rateVariables } from "./rates.ts";
 import { SetupError } from "./setup-error.ts";
 import { signInSettings, signInVariables } from "./sign-in.ts";
 
 export type Environment = Record<string, string | undefined>;
 
-const GRAPH_API = "https://graph.facebook.com/v25.0";
 const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
 const Variables = v.object({
@@ -46,11 +43,6 @@ const Variables = v.object({
       v.picklist(LOG_LEVELS, `one of ${LOG_LEVELS.join(", ")}`),
     ),
   ),
-  TELEGRAM_SANDBOX_TOKEN: v.optional(botToken("a bot token from @BotFather, like 123456:ABC-DEF")),
-  TELEGRAM_API_ROOT: v.optional(httpRoot("https://api.telegram.org")),
-  TELEGRAM_LINK_ROOT: v.optional(httpRoot("https://t.me"), "https://t.me"),
-  WHATSAPP_ENABLED: v.optional(flag, "false"),
-  WHATSAPP_API_ROOT: v.optional(httpRoot(GRAPH_API), GRAPH_API),
   ...rateVariables,
   ...fileVariables,
   ...signInVariables,
@@ -73,16 +65,35 @@ const STRAYS = [
   [/\s#/, "a comment"],
 ] as const;
 
-export const SETTING_NAMES = Object.keys(Variables.entries);
+/** A setting that another package declares, such as a vendor's. */
+export interface DeclaredSetting {
+  /** Its error message completes the sentence "set it to …". */
+  schema: v.GenericSchema<string | undefined, unknown>;
+  /** The part of its value that workers should agree on, if not all of it. Only a digest of a text is stored. */
+  compared?(value: unknown): unknown;
+  /** Where gates or pollers differ in it, which go on working: those that have it set, or the majority. */
+  prefer?: "set" | "majority";
+  /** It matters only while this other setting is on. */
+  onlyWith?: string;
+}
+
+export type DeclaredSettings = Record<string, DeclaredSetting>;
+
+export const OWN_SETTING_NAMES = Object.keys(Variables.entries);
 
 /** The settings as given. What only `up` can supply (server URLs, the secret key) may be missing. */
-export type Settings = ReturnType<typeof parseSettings>;
+export type Settings = ReturnType<typeof parseSettingsWith> & {
+  /** Set by `up` while it runs the simulator. */
+  simulatorUrl?: string;
+};
 
 /** The settings that a role runs with. */
 export type Config = Settings & { databaseUrl: string; redisUrl: string; secretKey: string };
 
-export function parseSettings(environment: Environment) {
-  const result = v.safeParse(Variables, tidy(environment), { abortEarly: true });
+export function parseSettingsWith(declared: DeclaredSettings, environment: Environment) {
+  const schemas = Object.fromEntries(Object.entries(declared).map(([name, { schema }]) => [name, schema]));
+  const all = v.object({ ...schemas, ...Variables.entries });
+  const result = v.safeParse(all, tidy(environment, Object.keys(all.entries)), { abortEarly: true });
   if (!result.success) {
     const [issue] = result.issues;
     const name = v.getDotPath(issue) ?? "";
@@ -107,11 +118,9 @@ export function parseSettings(environment: Environment) {
     secretKey: env.SECRET_KEY,
     previousSecretKey: env.SECRET_KEY_PREVIOUS,
     logLevel: env.LOG_LEVEL,
-    telegramSandboxToken: env.TELEGRAM_SANDBOX_TOKEN,
-    telegramApiRoot: env.TELEGRAM_API_ROOT,
-    telegramLinkRoot: env.TELEGRAM_LINK_ROOT,
-    whatsappEnabled: env.WHATSAPP_ENABLED,
-    whatsappApiRoot: env.WHATSAPP_API_ROOT,
+    declared,
+    /** The values of the declared settings, by name. */
+    values: Object.fromEntries(Object.entries<unknown>(env).filter(([name]) => name in declared)),
     sendsPerSecond: rateSettings(env),
     ...fileSettings(env),
     ...signInSettings(env),
@@ -143,8 +152,8 @@ export function required(name: string, value: string | undefined, what: string):
 }
 
 /** An empty variable counts as unset. Quotes and line ends come along from env files that Docker reads. */
-function tidy(environment: Environment): Environment {
-  const entries = SETTING_NAMES.map((name) => {
+function tidy(environment: Environment, names: string[]): Environment {
+  const entries = names.map((name) => {
     const value = environment[name]?.trim().replace(/^(["'])(.*)\1$/s, "$2");
     return [name, value || undefined];
   });

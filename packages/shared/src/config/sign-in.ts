@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { isLoopback } from "../util/loopback.ts";
+import { isLoopback } from "../util/addresses.ts";
 import { httpRoot } from "./fields.ts";
 
 const list = (text: string) =>

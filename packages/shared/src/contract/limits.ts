@@ -1,3 +1,5 @@
+import { CHANNEL_FACTS } from "./channels.ts";
+
 export const API_VERSION = "2026-11-01";
 
 export const SECOND = 1000;
@@ -23,8 +25,17 @@ export const KEY_REVIVAL_MS = 30 * DAY;
 /** How long after a device code's expiry the person's decision can still be collected. */
 export const DEVICE_COLLECTION_MS = 60 * MINUTE;
 
+const channelsFor = (tier: string) =>
+  (Object.keys(CHANNEL_FACTS) as (keyof typeof CHANNEL_FACTS)[]).filter((name) =>
+    CHANNEL_FACTS[name].tiers.includes(tier),
+  );
+
 export const ALLOWANCE_TIERS = {
-  anonymous: { contacts: 1, messagesPerContact: 50, channels: ["telegram"] },
-  signed_in: { contacts: 3, messagesPerContact: 100, channels: ["telegram", "imessage"] },
+  anonymous: { contacts: 1, messagesPerContact: 50, channels: channelsFor("anonymous") },
+  signed_in: { contacts: 3, messagesPerContact: 100, channels: channelsFor("signed_in") },
 } as const;
 export type AllowanceTier = keyof typeof ALLOWANCE_TIERS;
+
+export const KIB = 1024;
+
+export const MIB = 1024 * KIB;

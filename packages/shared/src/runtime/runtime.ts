@@ -1,17 +1,17 @@
 import type { RedisOptions } from "ioredis";
 import type { Config } from "../config/config.ts";
-import { SetupError } from "../config/setup-error.ts";
-import { Registry } from "../metrics/registry.ts";
-import { type Database, explainUnreachable, openDatabase } from "../store/database.ts";
-import { checkSchema } from "../store/migrate.ts";
+import { Metrics } from "../metrics/metrics.ts";
+import { type Database, explainUnreachable, openDatabase } from "../postgres/database.ts";
+import { checkPostgresFits } from "../postgres/inspect.ts";
+import { checkSchema } from "../postgres/migrate.ts";
+import { checkRedisFits, createRedis, type Redis, untilConnected } from "../redis/redis.ts";
 import { type Clock, systemClock } from "./clock.ts";
+import { checkSecretKey, readNamespace } from "./installation.ts";
 import { createLogger, type Logger, warnSparingly } from "./logger.ts";
-import { readNamespace } from "./namespace.ts";
-import { checkRedisFits, createRedis, type Redis, untilConnected } from "./redis.ts";
 import { createVault, type Vault } from "./secrets.ts";
 
 /** Intervals and deadlines in real time. Tests shorten them. */
-interface Tempo {
+interface Timing {
   /** How often workers look for what no wake-up announced. */
   sweepMs: number;
   heartbeatMs: number;
@@ -40,7 +40,7 @@ interface Tempo {
   streamCheckMs: number;
 }
 
-const TEMPO: Tempo = {
+const TIMING: Timing = {
   sweepMs: 2000,
   heartbeatMs: 1000,
   leaseMs: 9000,
@@ -62,9 +62,9 @@ const TEMPO: Tempo = {
 export interface Runtime {
   config: Config;
   clock: Clock;
-  tempo: Tempo;
+  timing: Timing;
   log: Logger;
-  metrics: Registry;
+  metrics: Metrics;
   sql: Database;
   redis: Redis;
   vault: Vault;
@@ -82,7 +82,7 @@ export interface Role {
 interface RuntimeOptions {
   name: string;
   clock?: Clock;
-  tempo?: Partial<Tempo>;
+  timing?: Partial<Timing>;
 }
 
 export async function openRuntime(config: Config, options: RuntimeOptions): Promise<Runtime> {
@@ -116,9 +116,9 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
   return {
     config,
     clock: options.clock ?? systemClock,
-    tempo: { ...TEMPO, ...options.tempo },
+    timing: { ...TIMING, ...options.timing },
     log,
-    metrics: new Registry(),
+    metrics: new Metrics(),
     sql,
     redis,
     vault,
@@ -131,27 +131,4 @@ export async function openRuntime(config: Config, options: RuntimeOptions): Prom
       ),
     close,
   };
-}
-
-/** Refuses a server that would connect, and then refuse or miscount people's text. */
-async function checkPostgresFits(sql: Database): Promise<void> {
-  const [{ version, encoding }] = await sql<[{ version: number; encoding: string }]>`
-    select current_setting('server_version_num')::int as version, current_setting('server_encoding') as encoding`;
-  if (version < 140_000) throw new SetupError("The Postgres at DATABASE_URL is too old: use 14 or later.");
-  if (encoding !== "UTF8") {
-    throw new SetupError(
-      `The database's encoding is ${encoding}, which would lose text: create it with ENCODING 'UTF8'.`,
-    );
-  }
-}
-
-/** The first process seals a value, and every later one must be able to open it. */
-async function checkSecretKey(sql: Database, vault: Vault): Promise<void> {
-  await sql`insert into installation (secret_key_check) values (${vault.seal("check")}) on conflict do nothing`;
-  const [row] = await sql<{ secret_key_check: string }[]>`select secret_key_check from installation`;
-  try {
-    vault.open(row?.secret_key_check ?? "");
-  } catch {
-    throw new SetupError("SECRET_KEY is not the key that this database's secrets are encrypted with: set that one.");
-  }
 }

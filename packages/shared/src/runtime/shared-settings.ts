@@ -1,7 +1,4 @@
-import type { Config } from "../config/config.ts";
-import { HOUR } from "../contract/limits.ts";
-import { iso } from "./clock.ts";
-import type { Runtime } from "./runtime.ts";
+import type { Config, DeclaredSetting, DeclaredSettings } from "../config/config.ts";
 import { digest } from "./secrets.ts";
 
 /** A worker's settings by name, each as a value that is safe to store. One that is unset is null. */
@@ -21,6 +18,15 @@ function placeOf(url: string | undefined) {
   return fingerprint(protocol + host + pathname.replace(/\/+$/, ""));
 }
 
+function declaredValues({ declared, values }: Config): SharedSettings {
+  const entries = Object.entries(declared).map(([name, { compared = (value: unknown) => value }]) => {
+    const value = compared(values[name]) ?? null;
+    if (typeof value !== "string") return [name, value];
+    return [name, /^https?:/i.test(value) ? placeOf(value) : fingerprint(value)];
+  });
+  return Object.fromEntries(entries);
+}
+
 export function sharedSettings(config: Config): SharedSettings {
   const rates = Object.entries(config.sendsPerSecond).map(([channel, rate]) => [
     `${channel.toUpperCase()}_SENDS_PER_SECOND`,
@@ -32,12 +38,7 @@ export function sharedSettings(config: Config): SharedSettings {
     SECRET_KEY: fingerprint(config.secretKey),
     SECRET_KEY_PREVIOUS: fingerprint(config.previousSecretKey),
     BASE_URL: placeOf(config.baseUrl),
-    // The part before the colon is the bot's public id.
-    TELEGRAM_SANDBOX_TOKEN: fingerprint(config.telegramSandboxToken?.split(":")[0]),
-    TELEGRAM_API_ROOT: placeOf(config.telegramApiRoot ?? "https://api.telegram.org"),
-    TELEGRAM_LINK_ROOT: placeOf(config.telegramLinkRoot),
-    WHATSAPP_ENABLED: config.whatsappEnabled,
-    WHATSAPP_API_ROOT: placeOf(config.whatsappApiRoot),
+    ...declaredValues(config),
     WEBHOOK_ALLOW_PRIVATE: Array.isArray(allowed) ? [...allowed].sort() : (allowed ?? false),
     S3_URL: placeOf(config.s3Url),
     // Each machine may have a scanner of its own.
@@ -92,18 +93,26 @@ const widest: Choice = (peers, name) =>
 
 const SENDERS = ["gate", "poller"];
 
+type Need = [name: string, roles: string[], choose: Choice];
+
+function declaredNeeds(declared: DeclaredSettings, kind: DeclaredSetting["prefer"]): Need[] {
+  const choose = kind === "set" ? thoseWithIt : majority;
+  return Object.entries(declared)
+    .filter(([, { prefer }]) => prefer === kind)
+    .map(([name, { onlyWith }]) => [
+      name,
+      SENDERS,
+      (peers) => (onlyWith && !peers[0]?.settings[onlyWith] ? peers : choose(peers, name)),
+    ]);
+}
+
 /** The settings without which a role would lose or hold up work, the weightiest first. */
-const NEEDS: [name: string, roles: string[], choose: Choice][] = [
+const needsWith = (declared: DeclaredSettings): Need[] => [
   ["SECRET_KEY", [...SENDERS, "dispatcher"], withMostKeys],
-  ["WHATSAPP_ENABLED", SENDERS, thoseWithIt],
+  ...declaredNeeds(declared, "set"),
   ["WEBHOOK_ALLOW_PRIVATE", ["dispatcher"], widest],
   ["S3_URL", SENDERS, (peers, name) => majority(thoseWithIt(peers, name), name)],
-  ["TELEGRAM_API_ROOT", SENDERS, majority],
-  [
-    "WHATSAPP_API_ROOT",
-    SENDERS,
-    (peers, name) => (peers[0]?.settings.WHATSAPP_ENABLED ? majority(peers, name) : peers),
-  ],
+  ...declaredNeeds(declared, "majority"),
   ["CLAMAV_URL", ["poller"], thoseWithIt],
   // A poller tells vendors where to send their webhooks.
   ["BASE_URL", ["poller"], majority],
@@ -113,11 +122,16 @@ const NEEDS: [name: string, roles: string[], choose: Choice][] = [
 ];
 
 /** The setting for which a worker must leave all work to others of its role. Of any peers, some always work. */
-export function standbyReason(role: string, self: Peer, others: Peer[]): string | undefined {
+export function standbyReason(
+  role: string,
+  self: Peer,
+  others: Peer[],
+  declared: DeclaredSettings = {},
+): string | undefined {
   // One under another prefix would not hear of the work that is left to it.
   const reachable = others.filter(({ settings }) => settings.REDIS_PREFIX === self.settings.REDIS_PREFIX);
   let fit = [self, ...reachable].sort((a, b) => (a.id < b.id ? -1 : 1));
-  for (const [name, roles, choose] of NEEDS) {
+  for (const [name, roles, choose] of needsWith(declared)) {
     if (roles.includes(role)) fit = choose(fit, name);
     if (!fit.includes(self)) return name;
   }
@@ -134,17 +148,4 @@ export function differences<T extends Peer>(peers: T[]): { name: string; odd: T[
     const odd = knowing.filter((peer) => !usual.includes(peer));
     return odd.length > 0 ? { name, odd } : [];
   });
-}
-
-/** The longest RETENTION_DAYS of any worker. A gate's counts for an hour after it, so that its restart costs nothing. */
-export async function agreedRetentionDays({ sql, clock, config }: Runtime): Promise<number> {
-  const now = clock.now();
-  const [, [{ days }]] = await sql.batch([
-    sql`
-      update retention set kept_days = ${config.retentionDays}, kept_until = ${iso(now + HOUR)}
-      where kept_days <= ${config.retentionDays} or kept_until < ${iso(now)}`,
-    sql<[{ days: number }]>`
-      select greatest(kept_days, (select max((settings ->> 'RETENTION_DAYS')::int) from workers)) as days from retention`,
-  ]);
-  return days;
 }

@@ -1,11 +1,11 @@
 import { hostname } from "node:os";
 import { type Id, newId } from "../contract/ids.ts";
-import { type Database, json, openDatabase } from "../store/database.ts";
+import { type Database, json, openDatabase, type Queryable } from "../postgres/database.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
 import { showPulse } from "./pulse.ts";
 import type { Runtime } from "./runtime.ts";
-import { type Peer, sharedSettings, standbyReason } from "./shared-settings.ts";
+import { type Peer, type SharedSettings, sharedSettings, standbyReason } from "./shared-settings.ts";
 
 /** A row in `workers`, kept alive by a heartbeat. What a missing row owned, anyone may take. */
 export interface Worker {
@@ -26,7 +26,7 @@ export interface Worker {
 }
 
 export async function joinWorkers(runtime: Runtime, role: string): Promise<Worker> {
-  const { tempo } = runtime;
+  const { timing } = runtime;
   // A connection of its own: behind a busy pool, or on a dead socket, a living worker would be taken for dead.
   const sql = await openDatabase(runtime.config.databaseUrl, `${role} heartbeat`, { connections: 1, querySeconds: 3 });
   const id = newId("wrk");
@@ -54,21 +54,22 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
         insert into workers (id, role, seen_at, process, settings)
         values (${id}, ${role}, now(), ${`${hostname()}, pid ${process.pid}`}, ${json(sql, settings)}) on conflict do nothing`;
     }
-    if (performance.now() - lastBeat > tempo.leaseMs / 2) steadySince = performance.now();
+    if (performance.now() - lastBeat > timing.leaseMs / 2) steadySince = performance.now();
     lastBeat = started;
     // After an outage everyone looks dead, so only a worker that has been heard for a whole lease judges.
-    const judges = started - steadySince > tempo.leaseMs;
+    const judges = started - steadySince > timing.leaseMs;
     const living = await sql<(Peer & { serves: boolean })[]>`
       with dead as (
-        delete from workers where ${judges} and seen_at < now() - ${tempo.leaseMs}::int * interval '1 ms' returning id)
+        delete from workers where ${judges} and seen_at < now() - ${timing.leaseMs}::int * interval '1 ms' returning id)
       select id, settings,
-        serving and settings is not null and seen_at > now() - ${tempo.leaseMs / 2}::float * interval '1 ms' as serves
+        serving and settings is not null and seen_at > now() - ${timing.leaseMs / 2}::float * interval '1 ms' as serves
       from workers where role = ${role} and id not in (select id from dead)`;
     const stoodBy = standby;
     standby = standbyReason(
       role,
       { id, settings },
       living.filter((peer) => peer.serves && peer.id !== id),
+      runtime.config.declared,
     );
     if (standby !== stoodBy) {
       if (standby)
@@ -80,7 +81,7 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     peers = living.map((peer) => peer.id);
     const stepsIn = stoodBy !== undefined && standby === undefined;
     if (stepsIn || known.some((peer) => !peers.includes(peer))) for (const listener of listeners) listener();
-    await endStalledSessions(sql, tempo.stallMs).catch(warnOfStalls);
+    await endStalledSessions(sql, timing.stallMs).catch(warnOfStalls);
   }
 
   try {
@@ -89,13 +90,13 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     await sql.end({ timeout: 0 });
     throw error;
   }
-  const heartbeat = repeat(tempo.heartbeatMs, beat, warnSparingly(runtime.log, "The heartbeat failed"));
-  const isFresh = () => performance.now() - lastBeat < tempo.leaseMs * 0.75;
+  const heartbeat = repeat(timing.heartbeatMs, beat, warnSparingly(runtime.log, "The heartbeat failed"));
+  const isFresh = () => performance.now() - lastBeat < timing.leaseMs * 0.75;
 
   async function untilFresh(signal: AbortSignal) {
     while (!isFresh()) {
       signal.throwIfAborted();
-      await pause(tempo.heartbeatMs / 4, signal);
+      await pause(timing.heartbeatMs / 4, signal);
     }
   }
 
@@ -133,4 +134,11 @@ async function endStalledSessions(sql: Database, afterMs: number): Promise<void>
       and usesysid = to_regrole(quote_ident(session_user)) and application_name = any(${OWN_SESSIONS}::text[])
       and wait_event_type = 'Client' and backend_xid is not null
       and state_change < now() - ${afterMs}::int * interval '1 ms'`;
+}
+
+/** The workers that have been heard of lately. A dead one's row stays until another worker deletes it. */
+export function readLivingWorkers(sql: Queryable, leaseMs = 9000) {
+  return sql<{ id: string; role: string; process: string; standby: string | null; settings: SharedSettings | null }[]>`
+    select id, role, process, standby, settings from workers
+    where seen_at > now() - ${leaseMs}::int * interval '1 ms' order by id`;
 }

@@ -1,3 +1,4 @@
+import { isIPv4 } from "node:net";
 import ipaddr from "ipaddr.js";
 
 /** `true` allows every address, and a list allows those CIDR ranges besides the public internet. */
@@ -21,3 +22,7 @@ export function createAddressPolicy(allowPrivate: PrivateAllowance): (ip: string
 
 /** A URL's host as DNS and sockets want it: an IPv6 address loses its brackets. */
 export const bareHost = (hostname: string) => hostname.replace(/^\[(.*)\]$/, "$1");
+
+export function isLoopback(host: string): boolean {
+  return ["localhost", "::1", "[::1]"].includes(host.toLowerCase()) || (isIPv4(host) && host.startsWith("127."));
+}

@@ -29,12 +29,12 @@ const PARTS_AT_ONCE = 5;
 export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result>): Batcher<Item, Result> {
   const { run, regroup, patience, maxItems = 500 } = options;
   const queue: Waiting<Item, Result>[] = [];
-  let draining = false;
+  let isRunning = false;
   let lastStart = Number.NEGATIVE_INFINITY;
   let pressed = false;
   let stopWaiting: (() => void) | undefined;
 
-  async function drain() {
+  async function runBatches() {
     while (queue.length > 0) {
       const waitMs = patience && !pressed ? lastStart + patience.ms - performance.now() : 0;
       if (waitMs > 0) await gather(waitMs);
@@ -44,7 +44,7 @@ export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result
       // Lets the callers just answered, and any I/O that is ready, join the next batch.
       await new Promise(setImmediate);
     }
-    draining = false;
+    isRunning = false;
   }
 
   function gather(ms: number): Promise<void> {
@@ -99,9 +99,9 @@ export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result
     new Promise<Result>((resolve, reject) => {
       queue.push({ item, resolve, reject });
       pressFor(item);
-      if (draining) return;
-      draining = true;
-      setImmediate(drain);
+      if (isRunning) return;
+      isRunning = true;
+      setImmediate(runBatches);
     });
   return Object.assign(add, { reconsider });
 }

@@ -1,11 +1,10 @@
+import { createKey, type RevocableKey, readKeyPage, revokeKey, toApiKey } from "@switchboard/core/access/keys";
+import { mapPage } from "@switchboard/core/paging/pages";
 import type { KeyRecord, NewKey } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { createKey, toApiKey } from "@switchboard/shared/store/apps";
-import { type RevocableKey, revokeKey } from "@switchboard/shared/store/revoke-key";
-import { inScope } from "@switchboard/shared/store/scope";
 import * as v from "valibot";
-import { mapPage, pageFields, readPage, wholeNumberParam } from "../../http/paging.ts";
+import { pageFields, wholeNumberParam } from "../../http/paging.ts";
 import { adminRoute } from "../route.ts";
 import { actAs, ownedMode } from "./owned.ts";
 
@@ -19,7 +18,7 @@ const listKeys = adminRoute({
   query: v.object({ ...pageFields, limit: v.optional(wholeNumberParam(1, 100), "100") }),
   async handle({ runtime: { sql }, user, params, query }) {
     const { scope } = await ownedMode(sql, user, params);
-    return mapPage(await readPage<RevocableKey>(sql, { table: "api_keys", prefix: "key", scope }, query), toKeyRecord);
+    return mapPage(await readKeyPage(sql, scope, query), toKeyRecord);
   },
 });
 
@@ -40,7 +39,7 @@ const endKey = adminRoute({
   async handle({ runtime: { sql }, keys, user, params, commit }) {
     // A leaked key may be why the app is suspended, and must not work again when it is resumed.
     const { scope } = await ownedMode(sql, user, params);
-    const row = await commit((tx) => revokeKey(tx, sql`id = ${params.id} and ${inScope(sql, scope)}`));
+    const row = await commit((tx) => revokeKey(tx, params.id, scope));
     if (!row) throw errors.notFound("key");
     keys.forget(scope.app_id);
     return toKeyRecord(row);

@@ -1,7 +1,6 @@
+import { type AppRow, findApp } from "@switchboard/core/access/apps";
 import { errors } from "@switchboard/shared/contract/errors";
-import { findApp } from "@switchboard/shared/store/app-status";
-import type { AppRow } from "@switchboard/shared/store/apps";
-import type { Queryable } from "@switchboard/shared/store/database";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import { type Caller, callerFor } from "../../auth/keys.ts";
 import type { User } from "../session.ts";
 

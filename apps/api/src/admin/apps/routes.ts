@@ -1,24 +1,16 @@
+import { describeAllowance } from "@switchboard/core/access/allowances";
+import { type AppRow, appsOf, createOwnApp, toApp } from "@switchboard/core/access/apps";
+import { setAppStatus } from "@switchboard/core/lifecycle/apps";
 import type { AppSummary } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
 import { fields } from "@switchboard/shared/contract/validate";
-import { setAppStatus } from "@switchboard/shared/store/app-status";
-import { type AppRow, toApp } from "@switchboard/shared/store/apps";
-import type { Queryable } from "@switchboard/shared/store/database";
-import { describeAllowance } from "../../apps/allowance.ts";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import { AppName } from "../../apps/name.ts";
-import { createOwnApp } from "../../apps/own-app.ts";
 import { adminRoute } from "../route.ts";
-import type { User } from "../session.ts";
 import { ownedApp } from "./owned.ts";
 
 export async function summarise(sql: Queryable, app: AppRow): Promise<AppSummary> {
   return { app: toApp(app), status: app.status, allowance: await describeAllowance(sql, app.allowance_id) };
-}
-
-function appsOf(sql: Queryable, user: User) {
-  return sql<
-    AppRow[]
-  >`select * from apps where account_id = ${user.account_id} and status <> 'deleted' order by id desc`;
 }
 
 const listApps = adminRoute({

@@ -1,5 +1,5 @@
+import { takeCensus } from "@switchboard/core/reports/census";
 import type { ClusterState } from "@switchboard/shared/contract/admin";
-import { takeCensus } from "@switchboard/shared/metrics/census";
 import { adminRoute } from "../route.ts";
 
 export const clusterRoute = adminRoute({

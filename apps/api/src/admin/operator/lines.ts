@@ -1,9 +1,9 @@
+import { findApp } from "@switchboard/core/access/apps";
+import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/core/senders/lines";
 import type { OperatorLine } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
 import { fields, filledText, maybe } from "@switchboard/shared/contract/validate";
-import { findApp } from "@switchboard/shared/store/app-status";
 import * as v from "valibot";
-import { connectLine, disconnectLine, listLines, toLine } from "../../senders/lines.ts";
 import { adminRoute } from "../route.ts";
 
 const list = adminRoute({

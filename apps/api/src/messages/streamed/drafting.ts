@@ -1,4 +1,4 @@
-import type { Draft } from "@switchboard/shared/commands/command";
+import type { Draft } from "@switchboard/core/commands/command";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
@@ -19,11 +19,11 @@ export async function keepDrafting(
   tail: Tail,
   ended: AbortSignal,
 ): Promise<void> {
-  const { tempo, clock } = runtime;
+  const { timing, clock } = runtime;
   const to = { conversation: id as Id<"conv"> };
   let shown = { text: "", at: 0 };
   // A body that comes all at once needs no draft.
-  await pause(tempo.draftEveryMs / 20, ended);
+  await pause(timing.draftEveryMs / 20, ended);
   while (!ended.aborted) {
     const text = tail.read();
     const isShown = text === shown.text && clock.now() - shown.at < RENEW_MS;
@@ -32,6 +32,6 @@ export async function keepDrafting(
     // The service's own trouble costs a draft, and may be over by the end of the text.
     if (answer?.refusal && answer.refusal.type !== "api_error") throw new ServiceError(answer.refusal);
     if (answer?.drafted) shown = { text, at: clock.now() };
-    await pause(tempo.draftEveryMs, ended);
+    await pause(timing.draftEveryMs, ended);
   }
 }

@@ -1,10 +1,10 @@
+import { findRecords } from "@switchboard/core/idempotency/records";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
 import { StreamQuery } from "@switchboard/shared/contract/streamed";
 import { digest } from "@switchboard/shared/runtime/secrets";
-import { findRecords } from "@switchboard/shared/store/idempotency";
-import { REQUEST_MS } from "../../http/limits.ts";
 import { type Call, route } from "../../http/route.ts";
+import { REQUEST_MS } from "../../limits.ts";
 import { submitSend } from "../submit.ts";
 import { keepDrafting } from "./drafting.ts";
 import { readText } from "./read-text.ts";
@@ -42,7 +42,7 @@ export const streamMessage = route({
       isDrafted && keepDrafting(call, { format, options }, tail, ended.signal).catch((error) => refused.abort(error));
 
     const text = await readText(call.bytes, {
-      stallMs: options.turn ? REQUEST_MS : call.runtime.tempo.textStallMs,
+      stallMs: options.turn ? REQUEST_MS : call.runtime.timing.textStallMs,
       signal: refused.signal,
       onPiece(piece) {
         wait.hold(Buffer.byteLength(piece));

@@ -1,40 +1,46 @@
 import type { Channel } from "@switchboard/channels/channel";
 import { createChannels, VENDORS } from "@switchboard/channels/channels";
-import type { Simulated } from "@switchboard/channels/vendor";
-import { readCredentials } from "@switchboard/channels/whatsapp/credentials";
-import { isSimulatedToken } from "@switchboard/channels/whatsapp/roots";
+import { sandboxesOf } from "@switchboard/channels/settings";
+import type { Advice } from "@switchboard/channels/vendor";
+import { type SenderRow, sendersInService } from "@switchboard/core/senders/senders";
 import type { Settings } from "@switchboard/shared/config/config";
 import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
+import type { Database } from "@switchboard/shared/postgres/database";
 import { createVault } from "@switchboard/shared/runtime/secrets";
-import type { Database } from "@switchboard/shared/store/database";
-import type { SenderRow } from "@switchboard/shared/store/senders";
-import { type Advice, adviceFor, checkCallback, SANDBOX_BOT } from "./advice.ts";
 import { type Check, type Finding, failure, ok, skipped, warning } from "./findings.ts";
 
 const AT_ONCE = 20;
 const DEADLINE_MS = 8000;
 
 /** Never asks for updates: that would end the poller's own request. */
-export async function* checkBots(settings: Settings & Simulated, sql: Database | undefined): Check {
-  const { secretKey, previousSecretKey, telegramSandboxToken } = settings;
+export async function* checkBots(settings: Settings, sql: Database | undefined): Check {
+  const { secretKey, previousSecretKey } = settings;
+  const sandboxes = sandboxesOf(settings);
   const channels = createChannels(settings);
   try {
-    if (telegramSandboxToken) {
-      yield await ask(channels.get("telegram"), telegramSandboxToken, "The sandbox bot", SANDBOX_BOT);
+    for (const { channel, credentials, advice } of sandboxes) {
+      if (credentials) yield await ask(channels.get(channel), credentials, "The sandbox bot", advice);
     }
     if (!sql || !secretKey) return yield skipped("The apps' bots need the database and SECRET_KEY.");
     const vault = createVault(secretKey, previousSecretKey);
-    const senders = await sql<SenderRow[]>`select * from senders where status <> 'banned' order by id`;
+    const senders = await sendersInService(sql);
     const shared = senders.filter(({ app_id }) => app_id === null);
-    if (!telegramSandboxToken && shared.every(({ channel }) => channel !== "telegram")) {
-      const reach = shared.length > 0 ? "nobody on Telegram" : "nobody";
-      yield warning(`There is no sandbox bot, so test keys reach ${reach}.`, "Set TELEGRAM_SANDBOX_TOKEN.");
+    for (const { channel, setting, credentials } of sandboxes) {
+      if (credentials || shared.some((sender) => sender.channel === channel)) continue;
+      const reach = shared.length > 0 ? `nobody on ${CHANNEL_NAMES[channel]}` : "nobody";
+      yield warning(`There is no sandbox bot, so test keys reach ${reach}.`, `Set ${setting}.`);
     }
-    const isMetas = ({ channel, credentials }: SenderRow) => {
-      if (channel !== "whatsapp" || !settings.whatsappSimulatorRoot) return channel === "whatsapp";
-      return !isSimulatedToken(readCredentials(vault.open(credentials)).access_token);
+    const open = ({ credentials }: SenderRow) => {
+      try {
+        return vault.open(credentials);
+      } catch {
+        return undefined;
+      }
     };
-    if (settings.whatsappEnabled && senders.some(isMetas)) yield* checkCallback(settings);
+    for (const name of channels.names) {
+      const credentials = senders.flatMap((sender) => (sender.channel === name && open(sender)) || []);
+      for (const { problem, fix } of VENDORS[name].diagnose?.(settings, credentials) ?? []) yield failure(problem, fix);
+    }
 
     async function examine(sender: SenderRow): Promise<Finding[]> {
       const { id, app_id, problem, status, status_reason } = sender;
@@ -44,18 +50,14 @@ export async function* checkBots(settings: Settings & Simulated, sql: Database |
         const off = `${name} is ${senderNoun}, but ${CHANNEL_NAMES[sender.channel]} is off for this command.`;
         return [failure(off, `Set ${enabledBy}=true for every role, and here.`)];
       }
-      const advice = adviceFor(sender);
+      const advice = VENDORS[sender.channel].advice(sender);
       const findings: Finding[] = [];
       if (status === "flagged") findings.push(failure(`${name} is flagged (${status_reason}).`, advice.restore));
       else if (problem)
         findings.push(failure(`${name} has had ${problem.code} since ${problem.since}.`, problem.message));
-      let credentials: string;
-      try {
-        credentials = vault.open(sender.credentials);
-      } catch {
-        return [...findings, skipped(`${name} cannot be asked without the right SECRET_KEY.`)];
-      }
-      if (credentials === telegramSandboxToken) return findings;
+      const credentials = open(sender);
+      if (!credentials) return [...findings, skipped(`${name} cannot be asked without the right SECRET_KEY.`)];
+      if (sandboxes.some((sandbox) => sandbox.credentials === credentials)) return findings;
       const answer = await ask(channels.get(sender.channel), credentials, name, advice);
       return answer.status === "ok" && findings.length > 0 ? findings : [...findings, answer];
     }
@@ -83,9 +85,8 @@ async function ask(channel: Channel, credentials: string, name: string, advice: 
       "A poller removes it. If it comes back, stop the program that sets it, or replace the bot's token.",
     );
   }
-  if (advice.enableActions && !channel.abilities(identity.state).actions.typing) {
-    return warning(`${name} has its Private API off, so it sends only text and files.`, advice.enableActions);
-  }
+  const limited = advice.limited?.(identity.state);
+  if (limited) return warning(`${name} ${limited.problem}`, limited.fix);
   const { username } = identity.address;
   return ok(`${name} answers as ${username ? `@${username}` : identity.displayName}.`);
 }

@@ -1,14 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Simulated } from "@switchboard/channels/vendor";
+import { withSimulator } from "@switchboard/channels/settings";
+import { needsSimulator } from "@switchboard/channels/telegram/settings";
 import { required, type Settings } from "@switchboard/shared/config/config";
-import { createRedis, type Redis, untilConnected } from "@switchboard/shared/runtime/redis";
-import { type Database, explainUnreachable, openDatabase } from "@switchboard/shared/store/database";
-import { checkSchema } from "@switchboard/shared/store/migrate";
+import { type Database, explainUnreachable, openDatabase } from "@switchboard/shared/postgres/database";
+import { checkSchema } from "@switchboard/shared/postgres/migrate";
+import { createRedis, type Redis, untilConnected } from "@switchboard/shared/redis/redis";
+import { refuseRestored } from "@switchboard/shared/runtime/installation";
 import { withPrivateServers } from "../../settings/data-dir.ts";
 import { readEnvironment } from "../../settings/read-settings.ts";
 import { readIfPresent } from "../../system/files.ts";
-import { refuseRestored } from "../home.ts";
 import { type OutputOptions, print } from "../output.ts";
 import { checkBots } from "./bots.ts";
 import { checkFileStore, checkScanner } from "./files.ts";
@@ -101,15 +102,11 @@ async function examine(): Promise<Report> {
 }
 
 /** Beside `up`: its servers, its key, and its simulator, whose tokens must not go to Telegram. */
-async function withWhatUpKeeps(given: Settings): Promise<Settings & Simulated> {
+async function withWhatUpKeeps(given: Settings): Promise<Settings> {
   const settings = await withPrivateServers(given).catch(() => given);
-  const { dataDir, telegramApiRoot, telegramSandboxToken } = settings;
+  const { dataDir } = settings;
   const keptKey = await readIfPresent(join(dataDir, "secret-key")).catch(() => undefined);
-  const simulated = !telegramApiRoot && !telegramSandboxToken && existsSync(join(dataDir, "simulator"));
-  const simulator = `http://127.0.0.1:${settings.simulatorPort}`;
-  return {
-    ...settings,
-    secretKey: settings.secretKey ?? keptKey?.trim(),
-    ...(simulated && { telegramApiRoot: simulator, whatsappSimulatorRoot: `${simulator}/graph/v25.0` }),
-  };
+  const simulated = needsSimulator(settings) && existsSync(join(dataDir, "simulator"));
+  const keyed = { ...settings, secretKey: settings.secretKey ?? keptKey?.trim() };
+  return simulated ? withSimulator(keyed, { url: `http://127.0.0.1:${settings.simulatorPort}` }) : keyed;
 }

@@ -2,15 +2,16 @@ import { existsSync } from "node:fs";
 import { access, constants, statfs } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
+import { createDiskStore } from "@switchboard/core/files/disk";
+import { countFilesByStore, countUnreadLately, holds } from "@switchboard/core/files/markers";
+import { createS3Store } from "@switchboard/core/files/s3";
+import { scan } from "@switchboard/core/files/scanner";
+import { type ByteStore, MissingFileError } from "@switchboard/core/files/store";
+import { countStuckDownloads } from "@switchboard/core/lanes/backlog";
 import type { Settings } from "@switchboard/shared/config/config";
 import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
 import { newId } from "@switchboard/shared/contract/ids";
-import { createDiskStore } from "@switchboard/shared/files/disk";
-import { holds } from "@switchboard/shared/files/markers";
-import { createS3Store } from "@switchboard/shared/files/s3";
-import { scan } from "@switchboard/shared/files/scanner";
-import { type ByteStore, MissingFileError } from "@switchboard/shared/files/store";
-import type { Database } from "@switchboard/shared/store/database";
+import type { Database } from "@switchboard/shared/postgres/database";
 import { type Check, causeOf, failure, ok, warning } from "./findings.ts";
 
 export async function* checkFileStore({ s3Url, dataDir }: Settings, sql: Database | undefined): Check {
@@ -45,11 +46,7 @@ const SAME_STORE = "Give every role the same DATA_DIR or S3_URL, with the right 
 
 /** Reads the newest file and every store's marker, or else asks for a file that does not exist. */
 async function* checkReading(store: ByteStore, place: string, sql: Database | undefined): Check {
-  const groups = sql
-    ? await sql<{ marker: string | null; newest: string; count: number }[]>`
-        select store_marker as marker, max(id) as newest, count(*)::int from files where state = 'kept'
-        group by 1 order by 2 desc`
-    : [];
+  const groups = sql ? await countFilesByStore(sql) : [];
   if (!groups[0]) {
     try {
       await store.open(newId("file"));
@@ -74,18 +71,14 @@ async function* checkReading(store: ByteStore, place: string, sql: Database | un
 
 /** Shows the trouble of a poller or a gate whose settings or disk are not this machine's. */
 async function* checkWaitingFiles(sql: Database): Check {
-  const [waiting] = await sql<{ received: number; sent: number }[]>`
-    select
-      (select count(*)::int from lanes l join lane_items i on i.lane = l.name
-        where l.kind = 'inbound' and i.item ->> 'ownFaults' is not null) as received,
-      (select count(*)::int from files where state = 'kept' and unread_at > now() - interval '5 minutes') as sent`;
-  if (waiting?.received) {
+  const waiting = { received: await countStuckDownloads(sql), sent: await countUnreadLately(sql) };
+  if (waiting.received) {
     yield failure(
       `People's files that wait for a fault of ours: ${waiting.received}.`,
       `Search the pollers' logs for "file waits". The files arrive once the cause is mended.`,
     );
   }
-  if (waiting?.sent) {
+  if (waiting.sent) {
     yield failure(`Files that a gate or an api did not find in its store just now: ${waiting.sent}.`, SAME_STORE);
   }
 }

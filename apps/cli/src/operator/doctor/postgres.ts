@@ -1,14 +1,15 @@
+import { changeOf, staleSecrets } from "@switchboard/core/lifecycle/rekey";
+import type { Database } from "@switchboard/shared/postgres/database";
+import { describePostgres, readPostgresTime } from "@switchboard/shared/postgres/inspect";
+import { readSecretKeyCheck } from "@switchboard/shared/runtime/installation";
 import { createVault } from "@switchboard/shared/runtime/secrets";
-import type { Database } from "@switchboard/shared/store/database";
-import { changeOf, staleSecrets } from "../rekey-columns.ts";
 import { type Check, checkClock, failure, ok, warning } from "./findings.ts";
 
 /** What each process may open. */
 const POOL = 10;
 
 export async function* checkPostgres(sql: Database): Check {
-  const rows = await sql<{ name: string; setting: string }[]>`select name, setting from pg_settings`;
-  const setting = Object.fromEntries(rows.map((row) => [row.name, row.setting]));
+  const { setting, mayEnd, used } = await describePostgres(sql);
   const version = `Postgres ${setting.server_version}`;
   yield Number(setting.server_version_num) >= 140_000
     ? ok(`${version}.`)
@@ -23,9 +24,6 @@ export async function* checkPostgres(sql: Database): Check {
   }
   if (setting.autovacuum === "off")
     yield warning("autovacuum is off, so the lanes will slow down.", "Set autovacuum = on.");
-  const [{ mayEnd }] = await sql<[{ mayEnd: boolean }]>`
-    select has_function_privilege('pg_terminate_backend(int, bigint)', 'execute')
-      and pg_has_role(session_user, 'usage') as "mayEnd"`;
   if (!mayEnd) {
     yield warning(
       "The user in DATABASE_URL cannot end its own sessions, so a frozen process keeps its locks for longer.",
@@ -33,20 +31,19 @@ export async function* checkPostgres(sql: Database): Check {
     );
   }
 
-  const [{ used }] = await sql<[{ used: number }]>`select sum(numbackends)::int as used from pg_stat_database`;
   const limit = Number(setting.max_connections) - Number(setting.superuser_reserved_connections);
   const connections = `${used} of ${limit} connections are in use.`;
   yield limit - used < POOL
     ? warning(connections, `Raise max_connections: each process may take ${POOL}.`)
     : ok(connections);
-  yield* checkClock("Postgres", async () => (await sql<[{ now: Date }]>`select now()`)[0].now.getTime());
+  yield* checkClock("Postgres", () => readPostgresTime(sql));
 }
 
 export async function* checkSecrets(sql: Database, secretKey: string, previousKey: string | undefined): Check {
   const vault = createVault(secretKey, previousKey);
-  const [installation] = await sql<{ sealed: string }[]>`select secret_key_check as sealed from installation`;
+  const installation = await readSecretKeyCheck(sql);
   if (!installation) return yield ok("No process has started yet: the first will bind the database to its SECRET_KEY.");
-  const check = changeOf(vault, installation.sealed);
+  const check = changeOf(vault, installation);
   if (check && !check.resealed) {
     return yield failure("SECRET_KEY is not the key that this database's secrets are encrypted with.", "Set that one.");
   }

@@ -1,4 +1,4 @@
-import type { Redis } from "@switchboard/shared/runtime/redis";
+import type { Redis } from "@switchboard/shared/redis/redis";
 import { type Check, checkClock, failure, ok, warning } from "./findings.ts";
 
 const MiB = 1024 * 1024;

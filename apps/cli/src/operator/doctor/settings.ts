@@ -1,4 +1,5 @@
-import { type Environment, parseSettings, SETTING_NAMES, type Settings } from "@switchboard/shared/config/config";
+import { parseSettings, SETTING_NAMES } from "@switchboard/channels/settings";
+import type { Environment, Settings } from "@switchboard/shared/config/config";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { isLocalOnly } from "../../settings/loopback.ts";
 import { misspeltSettings } from "../../settings/misspelt.ts";

@@ -1,11 +1,12 @@
-import type { LaneKind } from "@switchboard/shared/lanes/names";
-import { readNamespace } from "@switchboard/shared/runtime/namespace";
-import type { Redis } from "@switchboard/shared/runtime/redis";
-import { differences, type Peer } from "@switchboard/shared/runtime/shared-settings";
-import type { Database } from "@switchboard/shared/store/database";
+import { ROLE_OF, readOverdueLanes } from "@switchboard/core/lanes/backlog";
+import { countSetAside } from "@switchboard/core/lanes/set-aside";
+import { isRetentionLate } from "@switchboard/core/retention/schedule";
+import type { Database } from "@switchboard/shared/postgres/database";
+import type { Redis } from "@switchboard/shared/redis/redis";
+import { readNamespace } from "@switchboard/shared/runtime/installation";
+import { differences } from "@switchboard/shared/runtime/shared-settings";
+import { readLivingWorkers } from "@switchboard/shared/runtime/worker";
 import { type Check, failure, ok, skipped, warning } from "./findings.ts";
-
-const WORKER_OF: Record<LaneKind, string> = { send: "gate", webhook: "dispatcher", inbound: "poller" };
 
 const alive = (role: string, count: number, state = "alive") =>
   count > 0
@@ -13,9 +14,9 @@ const alive = (role: string, count: number, state = "alive") =>
     : failure(`No ${role} is alive.`, `Start \`switchboard serve ${role}\`.`);
 
 export async function* checkWorkers(sql: Database, redis: Redis | undefined, redisPrefix: string): Check {
-  const workers = await sql<{ role: string }[]>`select role from workers where seen_at > now() - interval '9 s'`;
+  const workers = await readLivingWorkers(sql);
   const countOf = (role: string) => workers.filter((worker) => worker.role === role).length;
-  for (const role of Object.values(WORKER_OF)) yield alive(role, countOf(role));
+  for (const role of Object.values(ROLE_OF)) yield alive(role, countOf(role));
   yield* compareSettings(sql);
   if (!redis) return yield skipped("Without Redis, api processes cannot be counted.");
   // An api keeps no heartbeat, but like a dispatcher it listens for the gate's answers.
@@ -27,9 +28,9 @@ export async function* checkWorkers(sql: Database, redis: Redis | undefined, red
 }
 
 async function* compareSettings(sql: Database): Check {
-  const workers = await sql<(Peer & { role: string; process: string; standby: string | null })[]>`
-    select id, role, process, settings, standby from workers
-    where seen_at > now() - interval '9 s' and settings is not null order by id`;
+  const workers = (await readLivingWorkers(sql)).flatMap(({ settings, ...worker }) =>
+    settings ? { ...worker, settings } : [],
+  );
   const nameOf = ({ role, id, process }: (typeof workers)[number]) => `${role} ${id} (${process})`;
   const fix = (name: string) => `Unless a change is being rolled out, give every process the same ${name}.`;
   for (const worker of workers) {
@@ -43,28 +44,21 @@ async function* compareSettings(sql: Database): Check {
 }
 
 export async function* checkLanes(sql: Database): Check {
-  const setAside = await sql<{ kind: string; count: number }[]>`
-    select kind, count(*)::int from set_aside group by kind order by kind`;
+  const setAside = await countSetAside(sql);
   if (setAside.length > 0) {
     yield warning(
       `Set aside after repeated faults: ${setAside.map(({ kind, count }) => `${count} ${kind}`).join(", ")}.`,
       "See `switchboard set-aside list` and the workers' logs, then retry or drop it.",
     );
   }
-  // A lane that a live worker holds is moving, or will be released by its call's deadline.
-  const stuck = await sql<{ kind: LaneKind; count: number; minutes: number; target: string }[]>`
-    select kind, count(*)::int, (extract(epoch from now() - min(due_at)) / 60)::int as minutes,
-      mode() within group (order by target) as target
-    from lanes l where due_at < now() - interval '1 minute'
-      and not exists (select from workers where id = l.owner and seen_at > now() - interval '9 s')
-    group by kind order by kind`;
+  const stuck = await readOverdueLanes(sql);
   for (const { kind, count, minutes, target } of stuck) {
     yield warning(
       `Overdue ${kind} lanes: ${count}, by up to ${minutes} min, most of them for ${target.split("/")[0]}.`,
-      `Check that sender or endpoint and the ${WORKER_OF[kind]}'s log, or run more ${WORKER_OF[kind]}s.`,
+      `Check that sender or endpoint and the ${ROLE_OF[kind]}'s log, or run more ${ROLE_OF[kind]}s.`,
     );
   }
   if (stuck.length === 0) yield ok("No lane is overdue.");
-  const late = await sql`select from retention where active_at > 'epoch' and active_at < now() - interval '1 hour'`;
-  if (late.length > 0) yield warning("Retention has not run for over an hour.", "Start a gate, or read its log.");
+  if (await isRetentionLate(sql))
+    yield warning("Retention has not run for over an hour.", "Start a gate, or read its log.");
 }

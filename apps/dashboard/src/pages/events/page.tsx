@@ -2,9 +2,9 @@ import type { Event } from "@switchboard/shared/contract/events";
 import { Activity, Pause, Play } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Badge, Button, Card, Empty, ErrorNote, Loaded, LoadMore, PageHeader, Table, Time } from "../../ui/index.ts";
+import { EVENT_TONES, EVENT_TYPES } from "../event-types.ts";
 import { EventDetail } from "./detail.tsx";
 import { summaryOf } from "./summary.ts";
-import { EVENT_TONES, EVENT_TYPES } from "./types.ts";
 import { useLog } from "./use-log.ts";
 import "./events.css";
 

@@ -1,10 +1,11 @@
+import { CHANNEL_FACTS, CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { Plus, RadioTower } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp, useSession } from "../../lib/context.ts";
 import { Button, Card, CopyField, Empty, ErrorNote, Link, Loaded, Note, PageHeader } from "../../ui/index.ts";
 import { AccessSwitch } from "./access.tsx";
-import { ConnectBot, ConnectNumber } from "./connect.tsx";
+import { Connect } from "./connect.tsx";
 import { Disconnect, SenderCard } from "./sender-card.tsx";
 import { useSenders } from "./use-senders.ts";
 
@@ -72,11 +73,13 @@ function OwnSenders() {
   const senders = useSenders();
   const [open, setOpen] = useState<{ dialog: Sender["channel"] | "disconnect"; sender?: Sender }>();
   const close = () => setOpen(undefined);
-  const connecting = { again: open?.sender, onConnected: senders.reload, onClose: close };
+  const off = Object.keys(CHANNEL_FACTS).filter(
+    (name): name is Sender["channel"] => !channels.some((on) => on === name),
+  );
 
   const actionsFor = (sender: Sender) => (
     <>
-      {sender.channel !== "imessage" && channels.includes(sender.channel) && (
+      {CHANNEL_FACTS[sender.channel].form && channels.includes(sender.channel) && (
         <Button small onClick={() => setOpen({ dialog: sender.channel, sender })}>
           Reconnect
         </Button>
@@ -94,18 +97,17 @@ function OwnSenders() {
       <PageHeader
         title="Senders"
         description="The bots, numbers and lines that your app speaks through."
-        actions={
-          <>
-            {channels.includes("whatsapp") && (
-              <Button icon={Plus} onClick={() => setOpen({ dialog: "whatsapp" })}>
-                Connect a number
+        actions={[...channels].reverse().map((channel) => {
+          const { form } = CHANNEL_FACTS[channel];
+          const variant = channel === channels[0] ? "primary" : undefined;
+          return (
+            form && (
+              <Button key={channel} variant={variant} icon={Plus} onClick={() => setOpen({ dialog: channel })}>
+                {form.button}
               </Button>
-            )}
-            <Button variant="primary" icon={Plus} onClick={() => setOpen({ dialog: "telegram" })}>
-              Connect a bot
-            </Button>
-          </>
-        }
+            )
+          );
+        })}
       />
       {senders.data && <ErrorNote error={senders.error} retry={senders.reload} />}
       <Loaded query={senders}>
@@ -121,7 +123,7 @@ function OwnSenders() {
               <SenderCard
                 key={sender.id}
                 sender={sender}
-                canMend={sender.channel !== "imessage"}
+                canMend={CHANNEL_FACTS[sender.channel].form !== undefined}
                 actions={actionsFor(sender)}
                 facts={{
                   Link: (
@@ -146,15 +148,17 @@ function OwnSenders() {
         ) : (
           "For an iMessage line, ask this server's operator."
         )}
-        {!channels.includes("whatsapp") && (
-          <>
+        {off.map((channel) => (
+          <span key={channel}>
             {" "}
-            WhatsApp is off until the operator sets <code>WHATSAPP_ENABLED=true</code>.
-          </>
-        )}
+            {CHANNEL_NAMES[channel]} is off until the operator sets <code>{CHANNEL_FACTS[channel].enabledBy}=true</code>
+            .
+          </span>
+        ))}
       </p>
-      {open?.dialog === "telegram" && <ConnectBot {...connecting} />}
-      {open?.dialog === "whatsapp" && <ConnectNumber {...connecting} />}
+      {open && open.dialog !== "disconnect" && (
+        <Connect channel={open.dialog} again={open.sender} onConnected={senders.reload} onClose={close} />
+      )}
       {open?.dialog === "disconnect" && open.sender && (
         <Disconnect
           sender={open.sender}

@@ -1,25 +1,24 @@
+import type { ConnectForm } from "@switchboard/shared/contract/connect-form";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, CopyField, Note } from "../../ui/index.ts";
 
-const WEBHOOK_FIELDS = [
-  "messages",
-  "message_template_status_update",
-  "phone_number_quality_update",
-  "account_update",
-  "user_preferences",
-];
+interface Props {
+  webhook: NonNullable<Sender["webhook"]>;
+  texts: NonNullable<ConnectForm["webhook"]>;
+  onClose(): void;
+}
 
-export function WebhookSteps({ webhook, onClose }: { webhook: NonNullable<Sender["webhook"]>; onClose(): void }) {
+export function WebhookSteps({ webhook, texts, onClose }: Props) {
   const steps = useRef<HTMLDivElement>(null);
   // The form that had the focus is gone.
   useLayoutEffect(() => steps.current?.querySelector("button")?.focus(), []);
   return (
     <div class="stack" ref={steps}>
-      <Note tone="success">The number is connected. It receives messages once Meta has this webhook.</Note>
+      <Note tone="success">{texts.connected}</Note>
       <ol class="sender-steps">
         <li>
-          Under the Meta app's webhooks, enter this callback URL:
+          {texts.urlStep}
           <CopyField label="callback URL" value={webhook.url} />
         </li>
         <li>
@@ -29,7 +28,7 @@ export function WebhookSteps({ webhook, onClose }: { webhook: NonNullable<Sender
         <li>
           Subscribe to these fields:
           <div class="row">
-            {WEBHOOK_FIELDS.map((field) => (
+            {texts.subscriptions.map((field) => (
               <code class="sender-chip" key={field}>
                 {field}
               </code>
@@ -37,7 +36,7 @@ export function WebhookSteps({ webhook, onClose }: { webhook: NonNullable<Sender
           </div>
         </li>
       </ol>
-      <p class="hint">To see these again, reconnect the number.</p>
+      <p class="hint">{texts.again}</p>
       <div class="actions">
         <Button variant="primary" onClick={onClose}>
           Done

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { Button, Checkbox, Dialog, ErrorNote, Field, Form } from "../../ui/index.ts";
-import { EVENT_TYPES } from "../events/types.ts";
+import { EVENT_TYPES } from "../event-types.ts";
 
 interface Props {
   /** The one to edit. */

@@ -1,7 +1,7 @@
+import { badRequest } from "../../http/bot-api-errors.ts";
 import { countCodePoints } from "../../text/format.ts";
 import { TAP_RETENTION_MS } from "../../world/updates.ts";
 import type { Call } from "../call.ts";
-import { badRequest } from "../errors.ts";
 
 const MAX_TEXT_CODE_POINTS = 200;
 

@@ -1,6 +1,6 @@
+import { badRequest } from "../../http/bot-api-errors.ts";
 import { messageChange } from "../../world/chats.ts";
 import type { Call } from "../call.ts";
-import { badRequest } from "../errors.ts";
 import { targetMessage } from "../targets.ts";
 
 const MAX_AGE_SECONDS = 48 * 3600;

@@ -1,9 +1,9 @@
 import type { Message } from "@grammyjs/types";
+import { badRequest } from "../../http/bot-api-errors.ts";
 import { messageChange } from "../../world/chats.ts";
 import type { ChatMessage, Content, FormattedText } from "../../world/model.ts";
 import { telegramMessage } from "../../world/telegram-shapes.ts";
 import type { Call } from "../call.ts";
-import { badRequest } from "../errors.ts";
 import { readKeyboard } from "../keyboard.ts";
 import { targetMessage } from "../targets.ts";
 import { readCaption, readText } from "../texts.ts";

@@ -1,10 +1,10 @@
 import type { File } from "@grammyjs/types";
 import { THUMBNAIL } from "../../files/samples.ts";
+import { badRequest } from "../../http/bot-api-errors.ts";
 import { fileIdentity, THUMBNAIL_SUFFIX } from "../../world/file-shapes.ts";
 import type { Bot } from "../../world/model.ts";
 import type { World } from "../../world/world.ts";
 import type { Call } from "../call.ts";
-import { badRequest } from "../errors.ts";
 
 const MAX_DOWNLOAD_BYTES = 20 * 2 ** 20;
 const PATH_LIFETIME_SECONDS = 3600;

@@ -1,10 +1,10 @@
 import type { Update } from "@grammyjs/types";
+import { conflict, unauthorized } from "../../http/bot-api-errors.ts";
 import type { Bot } from "../../world/model.ts";
 import { forgetUpdates, pendingUpdates } from "../../world/updates.ts";
 import { botTopic } from "../../world/waiters.ts";
 import { rememberAllowedUpdates } from "../allowed-updates.ts";
 import type { Call } from "../call.ts";
-import { conflict, unauthorized } from "../errors.ts";
 
 const MAX_LIMIT = 100;
 const MAX_TIMEOUT_SECONDS = 50;

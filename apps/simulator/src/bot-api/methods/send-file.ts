@@ -1,8 +1,9 @@
 import { type Inspection, inspect } from "../../files/inspect.ts";
+import type { FileKind } from "../../files/samples.ts";
 import type { Upload } from "../../files/store.ts";
-import type { ChatFile, FileKind } from "../../world/model.ts";
+import { badRequest, notSimulated } from "../../http/bot-api-errors.ts";
+import type { ChatFile } from "../../world/model.ts";
 import type { Call, Method } from "../call.ts";
-import { badRequest, notSimulated } from "../errors.ts";
 import { sendToChat } from "../sending.ts";
 import { readCaption } from "../texts.ts";
 

@@ -1,6 +1,6 @@
+import { badRequest } from "../../http/bot-api-errors.ts";
 import { activityChange } from "../../world/chats.ts";
 import type { Call } from "../call.ts";
-import { badRequest } from "../errors.ts";
 import { writableChat } from "../targets.ts";
 import { readText } from "../texts.ts";
 

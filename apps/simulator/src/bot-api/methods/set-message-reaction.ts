@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { badRequest } from "../../http/bot-api-errors.ts";
 import { messageChange } from "../../world/chats.ts";
 import { REACTIONS } from "../../world/reactions.ts";
 import type { Call } from "../call.ts";
-import { badRequest } from "../errors.ts";
 import { targetMessage } from "../targets.ts";
 
 const reactionList = v.optional(v.array(v.object({ type: v.string(), emoji: v.optional(v.string(), "") })), []);

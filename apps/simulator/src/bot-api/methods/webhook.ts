@@ -1,8 +1,8 @@
 import type { WebhookInfo } from "@grammyjs/types";
+import { badRequest } from "../../http/bot-api-errors.ts";
 import { forgetUpdates, pendingUpdates } from "../../world/updates.ts";
 import { rememberAllowedUpdates } from "../allowed-updates.ts";
 import type { Call } from "../call.ts";
-import { badRequest } from "../errors.ts";
 
 /** The address is only recorded, for its effect on polling: the simulator never calls out. */
 export function setWebhook(call: Call): true {

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { inspect } from "../../files/inspect.ts";
-import type { ChatFile, FileKind } from "../../world/model.ts";
+import type { FileKind } from "../../files/samples.ts";
+import type { ChatFile } from "../../world/model.ts";
 import { type Answer, type Call, readCall, required } from "../call.ts";
 import { newGuid } from "../database.ts";
 import { badRequest, SEND_FAILED, sendError } from "../errors.ts";

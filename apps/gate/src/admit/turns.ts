@@ -1,0 +1,105 @@
+import type { Command } from "@switchboard/core/commands/command";
+import { checkLatest } from "@switchboard/core/messages/latest";
+import { readLeases } from "@switchboard/core/turns/lease";
+import {
+  checkTurn,
+  guardOf,
+  isStaffReply,
+  recordAccepted,
+  recordRefused,
+  settleAll,
+} from "@switchboard/core/turns/sends";
+import { lockStates, saveStates, wakeDeliveries } from "@switchboard/core/turns/store";
+import { errors } from "@switchboard/shared/contract/errors";
+import { ServiceError } from "@switchboard/shared/contract/service-error";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { SendContext } from "../context/lookup.ts";
+import { control } from "../rules/rules.ts";
+import type { Verdict } from "./verdict.ts";
+
+/**
+ * Locks the turn state of each conversation where a command names a turn or is staff's, and notes it on the context.
+ * Gives the commands with a turn's defaults filled in. The pieces of a reply all name the same turn.
+ */
+export async function lockTurns(
+  tx: Transaction,
+  commands: Command[],
+  contexts: (SendContext | ServiceError)[],
+): Promise<Command[]> {
+  const concerned = commands.flatMap(({ sends: [send] }, index) => {
+    const context = contexts[index];
+    if (!context || context instanceof ServiceError || context.newRows) return [];
+    return send?.turn || send?.author === "human" ? { context, index, turn: send.turn } : [];
+  });
+  if (concerned.length === 0) return commands;
+  const states = await lockStates(
+    tx,
+    concerned.map(({ context }) => context.conversation),
+  );
+  const leases = await readLeases(
+    tx,
+    states,
+    concerned.flatMap(({ turn }) => turn ?? []),
+  );
+  const filled = [...commands];
+  for (const { context, index, turn } of concerned) {
+    const [lease, command] = [leases.get(turn ?? ""), commands[index]];
+    context.turnState = states.get(context.conversation.id);
+    if (!command || lease?.turn.conversation_id !== context.conversation.id) continue;
+    context.lease = lease;
+    const sends = command.sends.map((send) => {
+      const if_latest = send.if_latest === false ? false : guardOf(lease, send);
+      return { ...send, if_latest, fallback: send.fallback ?? ("auto" as const) };
+    });
+    filled[index] = { ...command, sends };
+  }
+  return filled;
+}
+
+/** Why the turn that a command names, or fails to name, refuses it. */
+export function turnRule({ sends: [send] }: Command, context: SendContext): ServiceError | undefined {
+  const { lease, now } = context;
+  if (!send?.turn) {
+    if (send?.ends_turn) return errors.invalid("ends_turn", "needs `turn`", "Name the turn that this send answers.");
+    if (send?.if_latest !== true) return undefined;
+    return errors.invalid("if_latest", "must be a message's id, unless the send has `turn`");
+  }
+  if (!lease) return errors.notFound("turn in this conversation", "turn");
+  return (lease.turn.status === "taken_over" ? control(context, send) : undefined) ?? checkTurn(lease, send, now);
+}
+
+/** Writes what the verdicts do to turns: an answer commits with the end of its turn. */
+export async function storeTurns(tx: Transaction, verdicts: Verdict[]): Promise<void> {
+  const byStaff = verdicts.flatMap(({ context, messages }) =>
+    context?.turnState && messages.some(isStaffReply) ? context.turnState : [],
+  );
+  const leases = verdicts.flatMap(({ command: { sends, replyKey }, context, messages, refusal }) => {
+    const [lease, send] = [context?.lease, sends[0]];
+    if (!lease || !send) return [];
+    const ids = messages.map(({ id }) => id);
+    if (ids.length > 0) recordAccepted(lease, ids, send);
+    else recordRefused(lease, refusal?.channel_code, send, tx.now);
+    // A webhook's reply is offered by whoever then ends its delivery.
+    return lease.state.changedTurns.size > 0 ? { ...lease, endsDelivery: !replyKey } : [];
+  });
+  if (byStaff.length > 0) await settleAll(tx.sql, byStaff);
+  saveStates(tx, [...byStaff, ...leases.map(({ state }) => state)]);
+  await wakeDeliveries(
+    tx,
+    leases.flatMap(({ turn, endsDelivery }) => (endsDelivery ? turn : [])),
+  );
+}
+
+/** Marks the contexts whose command has an `if_latest` that does not hold. The other commands cost no query. */
+export async function markSuperseded(sql: Queryable, commands: Command[], contexts: (SendContext | ServiceError)[]) {
+  await Promise.all(
+    commands.map(async ({ sends }, index) => {
+      // The pieces of a reply all answer the same message.
+      const id = sends[0]?.if_latest;
+      const context = contexts[index];
+      if (typeof id !== "string" || !context || context instanceof ServiceError) return;
+      context.stale = await checkLatest(sql, context.conversation, id);
+    }),
+  );
+}

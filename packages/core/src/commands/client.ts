@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { untilConnected } from "@switchboard/shared/redis/redis";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { addWork } from "@switchboard/shared/runtime/streams";
+import { createBatcher } from "@switchboard/shared/util/batcher";
+import { type Answer, type Answers, COMMAND_STREAM, type Envelope } from "./command.ts";
+
+export interface GateClient {
+  /** Gives nothing if no answer came by the deadline. The command may still have been accepted, or be later. */
+  ask(command: Envelope["command"]): Promise<Answer | undefined>;
+  close(): void;
+}
+
+export async function connectToGate(runtime: Runtime): Promise<GateClient> {
+  const answerTo = runtime.redisKey(`answers:${randomUUID()}`);
+  const waiting = new Map<number, (answer: Answer | undefined) => void>();
+  let lastSerial = 0;
+
+  const subscriber = runtime.newRedis({ autoResubscribe: false });
+  subscriber.on("message", (_, text) => {
+    for (const [serial, answer] of JSON.parse(text) as Answers) waiting.get(serial)?.(answer);
+  });
+  try {
+    await untilConnected(subscriber);
+    await subscriber.subscribe(answerTo);
+  } catch (error) {
+    subscriber.disconnect();
+    throw error;
+  }
+  // A subscriber never writes, so it would not notice a connection that died in silence.
+  const pings = setInterval(() => subscriber.ping().catch(() => {}), 5000);
+  subscriber.on("ready", () => subscriber.subscribe(answerTo).catch(() => subscriber.disconnect(true)));
+
+  const submit = createBatcher({
+    maxItems: 100,
+    run: (envelopes: Envelope[]) => addWork(runtime, COMMAND_STREAM, envelopes).then(() => envelopes),
+  });
+
+  return {
+    ask: (command) =>
+      new Promise((resolve) => {
+        const serial = ++lastSerial;
+        const { commandDeadlineMs, changeDeadlineMs } = runtime.timing;
+        const finish = (answer?: Answer) => {
+          clearTimeout(timer);
+          if (answer?.queued) {
+            timer = setTimeout(finish, changeDeadlineMs);
+          } else {
+            waiting.delete(serial);
+            resolve(answer);
+          }
+        };
+        let timer = setTimeout(finish, commandDeadlineMs);
+        waiting.set(serial, finish);
+        submit({ command, answerTo, serial, deadline: Date.now() + commandDeadlineMs }).catch(() => finish());
+      }),
+    close() {
+      clearInterval(pings);
+      subscriber.disconnect();
+      for (const finish of waiting.values()) finish(undefined);
+    },
+  };
+}

@@ -1,0 +1,60 @@
+// Opting out. The gate's rule that goes by these columns is `optOut`.
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+
+export const MAX_OPT_OUT_WORD_CHARACTERS = 64;
+
+/** Records that contacts agree to be written to, or no longer do. Opting out again keeps the first time. */
+export async function recordConsent({ sql, now }: Transaction, conversations: Id<"conv">[], optedIn: boolean) {
+  if (conversations.length === 0) return;
+  await sql`
+    update conversations set opted_in = ${optedIn},
+      opted_out_at = case when not ${optedIn} then coalesce(opted_out_at, ${iso(now)}) end,
+      marketing_opted_out_at = case when not ${optedIn} then marketing_opted_out_at end
+    where id = any(${conversations}::text[])`;
+}
+
+/** Records what a person told their channel at `at`. Its notices can come late or twice, so the newest stands. */
+export async function recordMarketingChoice(sql: Queryable, conversation: Id<"conv">, wanted: boolean, at: number) {
+  await sql`
+    update conversations set marketing_opted_out_at = ${wanted ? null : iso(at)}, marketing_chosen_at = ${iso(at)}
+    where id = ${conversation} and ${iso(at)} >= coalesce(marketing_chosen_at, '-infinity')`;
+}
+
+/** A word as phones type it: in any case, with stray spaces or invisible marks, with punctuation or emoji around it, or as a bot's command. */
+export function comparableWord(text: string): string {
+  const even = text
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .toUpperCase()
+    .toLowerCase()
+    .replaceAll("i\u0307", "i");
+  const word = even.replace(/^(\/\w+)@\w+bot\b/, "$1").replace(/\uFE0F|\p{Emoji_Modifier}/gu, "");
+  // An emoji alone can be the word.
+  const bare = trim(word, /[\s\p{P}\p{Extended_Pictographic}]/u) || trim(word, /[\s\p{P}]/u);
+  return bare.replace(/\s+/g, " ");
+}
+
+function trim(text: string, edge: RegExp): string {
+  return text.replace(new RegExp(`^${edge.source}+|${edge.source}+$`, "gu"), "");
+}
+
+/** Reads these apps' `opt_out_words`, and gives a test of whether a text is just one of an app's. */
+export async function readOptOutWords(sql: Queryable, apps: Id<"app">[]) {
+  const found =
+    apps.length === 0
+      ? []
+      : await sql<{ id: Id<"app">; words: string[] }[]>`
+          select id, settings -> 'opt_out_words' as words from apps
+          where id = any(${[...new Set(apps)]}::text[]) and settings -> 'opt_out_words' is not null`;
+  const wordsOf = new Map(found.map(({ id, words }) => [id, words.map(comparableWord)]));
+  return (app: Id<"app">, text: string) =>
+    text.length <= 4 * MAX_OPT_OUT_WORD_CHARACTERS && wordsOf.get(app)?.includes(comparableWord(text)) === true;
+}
+
+/** The channel says that the person has blocked the sender. */
+export async function recordBlock(sql: Queryable, id: Id<"conv">, now: number): Promise<void> {
+  await sql`update conversations set opted_in = false, blocked_at = coalesce(blocked_at, ${iso(now)}) where id = ${id}`;
+}

@@ -1,0 +1,145 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { EventConversation } from "@switchboard/shared/contract/events";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { ChannelName, Control, Conversation } from "@switchboard/shared/contract/resources";
+import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { type PageRequest, readPage } from "../paging/pages.ts";
+import { currentId } from "../people/merged-ids.ts";
+
+/** Who talks with whom. */
+export interface ConversationIdentity extends Scope {
+  id: Id<"conv">;
+  channel: ChannelName;
+  sender_id: Id<"snd">;
+  contact_id: Id<"ct">;
+  recipient: string;
+}
+
+/** What an event says of its conversation. The time is a string once it has been through JSON. */
+export interface ConversationState extends ConversationIdentity {
+  window_until?: Date | string | null;
+}
+
+export interface ConversationRow extends ConversationIdentity {
+  /** The reply address: where the channel wants replies sent, if not to `recipient`. It has nothing to do with threads. */
+  thread?: string | null;
+  window_until?: Date | null;
+  window_notice_at?: Date | null;
+  opted_in: boolean;
+  opted_out_at?: Date | null;
+  marketing_opted_out_at?: Date | null;
+  /** The contact opened an invite, or the app wrote first. */
+  admitted?: boolean | null;
+  /** Null until it is first handed over. */
+  control?: Control | null;
+  metadata?: Record<string, string> | null;
+  last_inbound_at?: Date | null;
+  blocked_at?: Date | null;
+  created_at: Date;
+}
+
+export function toConversation(row: ConversationRow, now: number): Conversation {
+  return {
+    id: row.id,
+    app: row.app_id,
+    channel: row.channel,
+    sender: row.sender_id,
+    contact: row.contact_id,
+    livemode: row.livemode,
+    opted_in: row.opted_in,
+    opted_out_at: row.opted_out_at ? iso(row.opted_out_at) : undefined,
+    marketing_opted_out_at: row.marketing_opted_out_at ? iso(row.marketing_opted_out_at) : undefined,
+    control: row.control ?? "agent",
+    created_at: iso(row.created_at),
+    last_inbound_at: row.last_inbound_at ? iso(row.last_inbound_at) : undefined,
+    window_open_until: windowOpenUntil(row, now),
+    metadata: row.metadata ?? undefined,
+  };
+}
+
+export function windowOpenUntil({ window_until }: ConversationState, now: number): string | undefined {
+  const until = window_until && new Date(window_until).getTime();
+  return until && until > now ? iso(until) : undefined;
+}
+
+/** `append` adds `control`, as it is when the event is logged. */
+export function toEventConversation(row: ConversationState, now: number): EventConversation {
+  const { id, channel, sender_id: sender, contact_id: contact } = row;
+  return { id, channel, sender, contact, window_open_until: windowOpenUntil(row, now) };
+}
+
+export async function insertConversations(sql: Queryable, conversations: ConversationRow[]): Promise<void> {
+  if (conversations.length === 0) return;
+  await sql`
+    insert into conversations select * from json_populate_recordset(null::conversations, ${rows(sql, conversations)})`;
+}
+
+/** Narrows a list. The value is in the statement's text, so that a prepared plan can use the partial index. */
+function controlledBy(sql: Queryable, control: Control | undefined) {
+  if (!control) return sql``;
+  return control === "human" ? sql`and control = 'human'` : sql`and control is distinct from 'human'`;
+}
+
+export async function getConversation(sql: Queryable, scope: Scope, id: string): Promise<ConversationRow> {
+  const [row] = await sql<
+    ConversationRow[]
+  >`select * from conversations where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
+  if (!row) throw errors.notFound("conversation");
+  return row;
+}
+
+export async function updateConversations({ sql }: Transaction, conversations: ConversationRow[]): Promise<void> {
+  if (conversations.length === 0) return;
+  const changes = conversations.map((row) => {
+    const { id, opted_in, blocked_at, last_inbound_at, thread, window_until, window_notice_at } = row;
+    const wrote = last_inbound_at && iso(last_inbound_at);
+    return { id, opted_in, blocked_at, last_inbound_at: wrote, thread, window_until, window_notice_at };
+  });
+  const updated = await sql`
+    update conversations c set opted_in = n.opted_in and c.opted_out_at is null,
+      blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at,
+      thread = n.thread, window_until = n.window_until, window_notice_at = coalesce(n.window_notice_at, c.window_notice_at)
+    from json_to_recordset(${rows(sql, changes)})
+      n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz, thread text,
+        window_until timestamptz, window_notice_at timestamptz)
+    where c.id = any(array[n.id])`;
+  if (updated.count < changes.length) throw new Error("A contact was erased while their message was being stored");
+}
+
+/** Among other things, this keeps its scheduled messages from falling due until the transaction ends. */
+export async function lockConversation({ sql }: Transaction, id: Id<"conv">): Promise<ConversationRow | undefined> {
+  return (await sql<ConversationRow[]>`select * from conversations where id = ${id} for no key update`)[0];
+}
+
+type ConversationFilter = PageRequest & { sender?: Id<"snd">; contact?: Id<"ct">; control?: Control };
+
+export function readConversationPage(sql: Queryable, scope: Scope, query: ConversationFilter) {
+  const filter = sql`
+    ${query.sender ? sql`and sender_id = ${query.sender}` : sql``}
+    ${query.contact ? sql`and contact_id = ${currentId(sql, query.contact)}` : sql``}
+    ${controlledBy(sql, query.control)}`;
+  return readPage<ConversationRow>(sql, { table: "conversations", prefix: "conv", scope, filter }, query);
+}
+
+/** Locks a conversation, and replaces its metadata if any is given. */
+export async function replaceMetadata(sql: Queryable, scope: Scope, id: string, metadata: object | undefined) {
+  const [row] = await sql<ConversationRow[]>`
+    update conversations set metadata = coalesce(${json(sql, metadata)}, metadata)
+    where id = ${currentId(sql, id)} and ${inScope(sql, scope)} returning *`;
+  if (!row) throw errors.notFound("conversation");
+  return row;
+}
+
+/** Gives whether that changed anything. Other code calls `handOver`, which also ends turns and queued sends. */
+export async function setControl(sql: Queryable, id: Id<"conv">, control: Control): Promise<boolean> {
+  const changed = await sql`
+    update conversations set control = ${control} where id = ${id} and coalesce(control, 'agent') <> ${control}`;
+  return changed.count > 0;
+}
+
+export async function markAdmitted(sql: Queryable, id: Id<"conv">): Promise<void> {
+  await sql`update conversations set admitted = true where id = ${id}`;
+}

@@ -1,0 +1,118 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { DAY, HOUR } from "@switchboard/shared/contract/limits";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
+import type { Scope } from "@switchboard/shared/postgres/scope";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { type ContactRow, contactsAt } from "../people/contacts.ts";
+import type { SenderRow } from "../senders/senders.ts";
+import type { ConversationIdentity } from "./conversations.ts";
+
+export interface Addressee extends Scope {
+  index: number;
+  sender_id: Id<"snd">;
+  channel: SenderRow["channel"];
+  contact_id?: Id<"ct">;
+  recipient?: string;
+  /** Every way in which the channel may spell it. */
+  names?: string[];
+  address?: ContactRow["address"];
+}
+
+interface Addressed {
+  index: number;
+  contact_id: Id<"ct">;
+  recipient: string;
+  alias: string | null;
+  conversation_id: Id<"conv"> | null;
+}
+
+/** The contact that each send is addressed to, and their conversation with its sender, as far as they exist. */
+export async function findAddressed(sql: Queryable, wanted: Addressee[]): Promise<Addressed[]> {
+  if (wanted.length === 0) return [];
+  // A person can be several contacts, as WhatsApp gives each business its own user id. The one that this sender knows wins.
+  // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
+  return sql<Addressed[]>`
+    select w.index, t.id as contact_id, t.recipient, t.alias, c.id as conversation_id
+    from json_to_recordset(${rows(sql, wanted)})
+      w(index integer, app_id text, livemode boolean, sender_id text, channel text, contact_id text, names text[])
+    join lateral (
+      select id, recipient, alias from contacts
+      where id = any(array(${contactsAt(sql, sql`w.names`)})
+          || coalesce((select into_id from merged_ids where id = w.contact_id), w.contact_id))
+        and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
+      order by (select true from conversations where contact_id = contacts.id and sender_id is not distinct from w.sender_id),
+        address ->> 'user_id' is null, id desc limit 1
+      for key share) t on true
+    left join lateral (
+      select id from conversations where contact_id = t.id and sender_id is not distinct from w.sender_id limit 1
+    ) c on true`;
+}
+
+interface StartRow {
+  account_id: Id<"acct">;
+  sender_id: Id<"snd">;
+  conversation_id: Id<"conv">;
+  created_at: Date;
+}
+
+/** What a sender has done since it was last throttled. */
+export interface Signals {
+  /** New contacts who were sent the same content within the last hour. */
+  sameContent?: number;
+  /** Of the last day's starts that are over an hour old, how many there are and how many were answered. */
+  starts?: number;
+  answered?: number;
+  /** Contacts who blocked the sender within the last hour. */
+  blocks?: number;
+}
+
+/**
+ * Locks the accounts and senders that these conversations would start from, and gives the accounts' starts of the last day.
+ * Starts are few by design, so counting them in Postgres is cheap, exact, and safe from an emptied Redis.
+ */
+export async function lockRecentStarts({ sql, now }: Transaction, conversations: ConversationIdentity[]) {
+  const apps = await sql<{ id: Id<"app">; account_id: Id<"acct"> }[]>`
+    select p.id, p.account_id from apps p join accounts a on a.id = p.account_id
+    where p.id = any(${conversations.map(({ app_id }) => app_id)}::text[]) order by a.id for no key update of a`;
+  const [, recent] = await sql.batch([
+    sql`select from senders where id = any(${conversations.map(({ sender_id }) => sender_id)}::text[]) order by id for no key update`,
+    sql<StartRow[]>`
+      select account_id, sender_id, conversation_id, created_at from starts
+      where account_id = any(${apps.map(({ account_id }) => account_id)}::text[]) and created_at > ${iso(now - DAY)}
+      order by created_at`,
+  ]);
+  return { apps, recent };
+}
+
+/** Stores a start, and gives what its sender has done since `since`. `content` is a digest of what was written. */
+export async function insertStart(
+  { sql, now }: Transaction,
+  start: Omit<StartRow, "created_at">,
+  content: string,
+  since: number,
+) {
+  const { conversation_id, sender_id, account_id } = start;
+  const [, [signals = {}]] = await sql.batch([
+    sql`
+      insert into starts values (${conversation_id}, ${sender_id}, ${account_id}, ${content}, ${iso(now)})
+      on conflict (conversation_id) do update set content_digest = excluded.content_digest, created_at = excluded.created_at`,
+    sql<Signals[]>`
+      select count(*) filter (where s.created_at > ${iso(now - HOUR)} and content_digest = ${content})::int as "sameContent",
+        count(*) filter (where s.created_at <= ${iso(now - HOUR)})::int as starts,
+        count(c.last_inbound_at) filter (where s.created_at <= ${iso(now - HOUR)})::int as answered
+      from starts s left join conversations c on c.id = s.conversation_id
+      where s.account_id = ${account_id} and s.sender_id = ${sender_id} and s.created_at > ${iso(since)}`,
+  ]);
+  return signals;
+}
+
+/** The active senders that at least this many contacts have blocked within the last hour. */
+export function findBlockedSenders(sql: Queryable, atLeast: number, now: number) {
+  return sql<{ id: Id<"snd">; blocks: number }[]>`
+    with recent as materialized (
+      select sender_id, blocked_at from conversations where blocked_at > ${iso(now - HOUR)} and livemode)
+    select s.id, count(*)::int as blocks from recent c join senders s on s.id = c.sender_id
+    where s.status = 'active' and s.throttled_until is null and c.blocked_at > coalesce(s.signals_from, '-infinity')
+    group by s.id having count(*) >= ${atLeast}`;
+}

@@ -1,0 +1,3 @@
+import type { Subject } from "../retention/hooks.ts";
+
+export const erasures: Subject = { tables: ["erasures"] };

@@ -1,0 +1,26 @@
+import type { Inbound, InboundMessage } from "@switchboard/channels/inbound";
+import type { Scope } from "@switchboard/shared/postgres/scope";
+import type { InviteRow } from "../people/invites.ts";
+import type { Lease } from "../senders/feeds.ts";
+
+/** One thing that a channel reported, on its way to being stored. */
+export interface Arrival {
+  lease: Lease;
+  inbound: Inbound;
+  receivedAt: number;
+  /** Whose it is. Nobody's, if a person on a sandbox sender has joined no app. */
+  scope?: Scope;
+  /** Set for a message that is addressed to the service, and so reaches no app as a message. */
+  notice?: string;
+  /** Whether it moved its person to the app of `scope`. */
+  joins?: boolean;
+  /** The invite that it opens. Such a message reaches no app as a message either. */
+  invite?: InviteRow;
+  /** It holds an invite's code and opens nothing, so it is no app's. */
+  shutOut?: boolean;
+}
+
+export type Routed = Arrival & { scope: Scope };
+
+export const isNewMessage = (inbound: Inbound): inbound is InboundMessage =>
+  inbound.kind === "message" && !inbound.editOf;

@@ -1,0 +1,63 @@
+import type { InboundMessage, InboundReaction, InboundTap, InboundUnsend } from "@switchboard/channels/inbound";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import { indexBy } from "@switchboard/shared/util/collections";
+import type { ConversationIdentity } from "../conversations/conversations.ts";
+import { channelKey, findByChannelKey, type MessageRow, readMessages } from "../messages/messages.ts";
+import { findOpenMenus } from "./menus.ts";
+
+/** The stored messages that some entries repeat, quote, edit, react to or tap. */
+export interface Known {
+  byChannelKey: Map<string, MessageRow>;
+  tapped: Map<string, MessageRow>;
+  menus: Map<Id<"conv">, MessageRow>;
+  appsWantingEdits: Set<Id<"app">>;
+}
+
+interface Mention {
+  conversation: ConversationIdentity;
+  inbound: Omit<InboundMessage, "content"> | InboundTap | InboundReaction | InboundUnsend;
+}
+
+export async function readKnown(sql: Queryable, entries: Mention[]): Promise<Known> {
+  const keys: string[] = [];
+  const taps: string[] = [];
+  const editing: Id<"app">[] = [];
+  const choosing: Id<"conv">[] = [];
+  for (const { conversation, inbound } of entries) {
+    if (inbound.kind === "unsend") continue;
+    const mention = (id: string | undefined) => id && keys.push(channelKey(conversation.id, id));
+    mention(inbound.kind === "reaction" ? inbound.to : inbound.channelMessageId);
+    if (inbound.kind === "tap") taps.push(inbound.message);
+    if (inbound.kind === "tap" && inbound.otherwise) mention(inbound.on);
+    if (inbound.kind !== "message") continue;
+    mention(inbound.replyTo);
+    mention(inbound.editOf);
+    if (inbound.choice) choosing.push(conversation.id);
+    if (inbound.editOf) editing.push(conversation.app_id);
+  }
+  const [byChannelKey, menus, tapped, apps] = await Promise.all([
+    findByChannelKey(sql, keys),
+    findOpenMenus(sql, choosing),
+    readMessages(sql, taps),
+    editing.length === 0
+      ? []
+      : sql<
+          { id: Id<"app"> }[]
+        >`select id from apps where id = any(${editing}::text[]) and settings -> 'inbound_edits' = 'true'`,
+  ]);
+  return {
+    byChannelKey,
+    menus,
+    tapped: indexBy(tapped, ({ id }) => id),
+    appsWantingEdits: new Set(apps.map(({ id }) => id)),
+  };
+}
+
+/** What fetching a file in each of these conversations needs. The credentials are encrypted. */
+export function readDownloadSources(sql: Queryable, conversations: Id<"conv">[]) {
+  return sql<{ id: string; credentials: string; transcribes: boolean }[]>`
+    select id, (select credentials from senders where id = c.sender_id),
+      (select settings @> '{"transcription": true}' from apps where id = c.app_id) as transcribes
+    from conversations c where id = any(${conversations}::text[])`;
+}

@@ -1,0 +1,87 @@
+import type { Content } from "@switchboard/shared/contract/content";
+import type { Id } from "@switchboard/shared/contract/ids";
+import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { groupBy } from "@switchboard/shared/util/collections";
+import type { ConversationIdentity } from "../conversations/conversations.ts";
+import { enqueue } from "../lanes/enqueue.ts";
+import { type SendItem, sendLane } from "../lanes/names.ts";
+import { itemInHand } from "../lanes/queries.ts";
+import { markAnswered } from "../messages/changes.ts";
+import type { MessageRow } from "../messages/messages.ts";
+
+/** The agent's answer waits behind the removal, so that is not tried for long. */
+const REMOVAL_MS = MINUTE;
+
+const LOOK_BACK = 30;
+/** How far a channel's clock, which may count whole seconds, can be behind ours. */
+const CLOCK_SKEW_MS = 5 * SECOND;
+
+export const isMenu = (message: MessageRow) => message.plan?.some(({ numbered }) => numbered) === true;
+
+/** An answer to a menu, or a number that missed. Either leaves the menu open. */
+export const isPick = (content: Content) =>
+  content.type === "button_reply" || (content.type === "text" && /^#?\d{1,2}\.?$/.test(content.text));
+
+const shownAt = ({ left_at, send_at, created_at }: MessageRow) => (left_at ?? send_at ?? created_at).getTime();
+
+/** A channel may deliver a message late, and it cannot answer what was shown after it was written. */
+export const wasShownBy = (menu: MessageRow, writtenAt = Number.POSITIVE_INFINITY) =>
+  shownAt(menu) <= writtenAt + CLOCK_SKEW_MS;
+
+/**
+ * For each conversation, the numbered buttons that a bare "2" answers. Once either side has said anything else,
+ * a number is only a number.
+ */
+export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[]): Promise<Map<Id<"conv">, MessageRow>> {
+  const menus = new Map<Id<"conv">, MessageRow>();
+  if (conversations.length === 0) return menus;
+  // A scheduled message counts from when it fell due. One that a gate is sending may be on the screen already.
+  const recent = await sql<(MessageRow & { is_leaving: boolean })[]>`
+    select m.*, m.status = 'queued' and m.id = ${itemInHand(sql, sql`c.id`)} ->> 'message' as is_leaving
+    from unnest(${[...new Set(conversations)]}::text[]) c(id), lateral (
+      select * from (
+        (select * from messages where conversation_id = c.id and send_at is null order by id desc limit ${LOOK_BACK})
+        union all
+        (select * from messages where conversation_id = c.id and send_at is not null and scheduled is null
+          order by send_at desc limit ${LOOK_BACK})) it
+      order by coalesce(send_at, created_at) desc, id desc limit ${LOOK_BACK}) m
+    order by coalesce(m.send_at, m.created_at) desc, m.id desc`;
+  const shown = recent.filter((row) => (row.is_leaving || hasLeft(row)) && row.content.type !== "reaction");
+  for (const [conversation, newestFirst] of groupBy(shown, (row) => row.conversation_id)) {
+    const last = newestFirst.find(({ direction, content }) => direction === "out" || !isPick(content));
+    if (last && isMenu(last)) menus.set(conversation, last);
+  }
+  return menus;
+}
+
+function hasLeft({ status, error, parts }: MessageRow): boolean {
+  const isWhole = ["received", "sent", "delivered", "read"].includes(status);
+  return isWhole || error?.channel_code === "delivery_unknown" || (status !== "unsent" && Boolean(parts?.ids.length));
+}
+
+/** Lets only the first answer to `once` buttons count. It needs no lock: a conversation's entries are stored in turn. */
+export class FirstAnswers {
+  readonly #taken = new Map<Id<"msg">, { conversation: ConversationIdentity; on?: string }>();
+
+  /** Whether this answer counts. `on` is the channel's id of what was tapped; a typed number has none. */
+  take(conversation: ConversationIdentity, message: MessageRow, on?: string): boolean {
+    if (!message.plan?.some(({ once }) => once)) return true;
+    if (message.answered || this.#taken.has(message.id)) return false;
+    this.#taken.set(message.id, { conversation, on });
+    return true;
+  }
+
+  async store(tx: Transaction): Promise<void> {
+    if (this.#taken.size === 0) return;
+    const removals = [...this.#taken].flatMap(([answered, { conversation, on }]) => {
+      if (!on) return [];
+      const { id, app_id, sender_id: sender, recipient } = conversation;
+      const notice = { recipient, answered, on, until: tx.now + REMOVAL_MS };
+      return { lane: sendLane(app_id, sender, id), item: { sender, notice } satisfies SendItem };
+    });
+    enqueue(tx, removals);
+    await markAnswered(tx.sql, [...this.#taken.keys()]);
+  }
+}

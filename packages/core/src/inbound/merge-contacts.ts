@@ -1,0 +1,42 @@
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { ConversationRow } from "../conversations/conversations.ts";
+import { absorbConversation, reassignConversations } from "../conversations/readdress.ts";
+import { moveFiles } from "../files/records.ts";
+import { inboundLaneName } from "../lanes/names.ts";
+import { anyLaneExists } from "../lanes/queries.ts";
+import { moveSetAside } from "../lanes/set-aside.ts";
+import { moveEvents } from "../log/changes.ts";
+import { moveMessages } from "../messages/changes.ts";
+import { absorbContact, type ContactRow } from "../people/contacts.ts";
+import { canMergeTurns, mergeTurns } from "../turns/merge.ts";
+import { lockStates } from "../turns/store.ts";
+
+/** Moves all of `other` to `kept`. Gives false, having changed nothing, while work is under way that names `other`. */
+export async function mergeContacts(tx: Transaction, kept: ContactRow, other: ContactRow): Promise<boolean> {
+  const { sql } = tx;
+  const both = [kept.id, other.id];
+  const [contacts, conversations] = await sql.batch([
+    sql`select from contacts where id = any(${both}::text[]) order by id for update`,
+    sql<ConversationRow[]>`select * from conversations where contact_id = any(${both}::text[]) order by id for update`,
+  ]);
+  if (contacts.count < 2) return false;
+  const pairs = conversations.flatMap((from) => {
+    const into = conversations.find((it) => it.contact_id === kept.id && it.sender_id === from.sender_id);
+    return from.contact_id === other.id && into ? { from, into } : [];
+  });
+  const states = await lockStates(tx, conversations);
+  const lanes = pairs.flatMap(({ from }) => [from.id, inboundLaneName(from.id)]);
+  if (await anyLaneExists(sql, lanes)) return false;
+  for (const { from, into } of pairs) {
+    if (!(await canMergeTurns(sql, states.get(into.id), states.get(from.id)))) return false;
+  }
+
+  for (const { from, into } of pairs) {
+    await mergeTurns(tx, states.get(into.id), states.get(from.id));
+    await Promise.all([moveEvents, moveFiles, moveSetAside, moveMessages].map((move) => move(sql, from.id, into.id)));
+    await absorbConversation(sql, into, from);
+  }
+  await reassignConversations(sql, other.id, kept.id);
+  await absorbContact(sql, kept, other);
+  return true;
+}

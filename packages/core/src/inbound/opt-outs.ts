@@ -1,0 +1,46 @@
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { type readOptOutWords, recordConsent, recordMarketingChoice } from "../conversations/consent.ts";
+import type { EventDraft } from "../log/append.ts";
+import type { Arrival } from "./arrival.ts";
+import type { ResolvedChat } from "./chats.ts";
+import type { Waiting } from "./entries.ts";
+
+interface Heard {
+  chats: Map<Arrival, ResolvedChat>;
+  /** A message that the channel repeated has no event, and so cannot undo a later opt-in. */
+  events: EventDraft[];
+  /** An opt-out counts at once, even while its message waits behind a download. */
+  waiting: Waiting[];
+  isOptOutWord: Awaited<ReturnType<typeof readOptOutWords>>;
+}
+
+/** Records who has opted out: by one of the app's words, typed or tapped, or through the channel's own setting. */
+export async function storeOptOuts(tx: Transaction, { chats, events, waiting, isOptOutWord }: Heard): Promise<void> {
+  const said = [
+    ...events.flatMap((event) =>
+      event.type === "message.received"
+        ? {
+            app: event.scope.app_id,
+            conversation: event.data.message.conversation,
+            content: event.data.message.content,
+          }
+        : [],
+    ),
+    ...waiting.flatMap(({ conversation: { id, app_id }, inbound }) =>
+      inbound.kind === "message" ? { app: app_id, conversation: id, content: inbound.content } : [],
+    ),
+  ];
+  const leaving = said.filter(({ app, content }) => {
+    const text = content.type === "text" ? content.text : content.type === "button_reply" ? content.label : undefined;
+    return text !== undefined && isOptOutWord(app, text);
+  });
+  await recordConsent(
+    tx,
+    leaving.map(({ conversation }) => conversation),
+    false,
+  );
+  for (const [{ inbound }, { conversation }] of chats) {
+    if (inbound.kind === "marketing")
+      await recordMarketingChoice(tx.sql, conversation.id, inbound.wanted, inbound.chosenAt);
+  }
+}

@@ -1,0 +1,114 @@
+import { randomUUID } from "node:crypto";
+import { MINUTE } from "@switchboard/shared/contract/limits";
+import type { Database, Queryable } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { groupBy } from "@switchboard/shared/util/collections";
+import type { ClaimedItem } from "./claim.ts";
+import { insertItems, insertLanes } from "./enqueue.ts";
+import type { Lane } from "./names.ts";
+
+/** A commit can still land after its connection is lost, so one look is not enough. */
+const WATCHED_MS = 5 * MINUTE;
+
+// A worker that adds items itself can make their lanes already claimed, and keep what it knows of them.
+// That spares the wake-up, the claim and the load.
+
+export interface OwnEntry<Item, Job> {
+  lane: Lane;
+  item: Item;
+  /** What the handler's `load` would give, if that is known. */
+  job?: Job;
+}
+
+interface Claimant<Job> {
+  owner: string;
+  takeSlot(lane: Lane): boolean;
+  outdated?: (sql: Queryable, jobs: Job[]) => Promise<Job[]>;
+  doubtful: DoubtfulClaims;
+}
+
+interface EnqueuedLanes<Item, Job> {
+  /** The lanes that were made under the claim, each with its job if that still holds. */
+  begun: { head: ClaimedItem<Item>; job: Job | undefined }[];
+  /** Lanes that were there already. */
+  joined: Lane[];
+  /** Lanes whose slot is not needed after all. */
+  unused: Lane[];
+  /** Lanes that were made with no slot free. */
+  unclaimed: Lane[];
+}
+
+/** A job that was read longer ago than this, by a transaction that had to wait, is loaded again. */
+const FRESH_JOB_MS = 250;
+
+/** Enqueues like `enqueue`, and claims each new lane that gets a slot. Resolves once the transaction has ended. */
+export function enqueueClaimed<Item, Job>(
+  tx: Transaction,
+  entries: OwnEntry<Item, Job>[],
+  { owner, takeSlot, outdated, doubtful }: Claimant<Job>,
+): Promise<EnqueuedLanes<Item, Job>> {
+  const token = randomUUID();
+  const lanes = [...groupBy(entries, ({ lane }) => lane.name).values()].map((own) => {
+    const [first] = own;
+    return { first, last: own.length === 1, hasSlot: takeSlot(first.lane) };
+  });
+  const made = lanes.map(({ first: { lane }, hasSlot }) => (hasSlot ? Object.assign({ owner, token }, lane) : lane));
+  const written = tx.sql.batch([insertLanes(tx, made), insertItems(tx, entries)]);
+  tx.send(written);
+  const slotted = lanes.flatMap(({ first, hasSlot }) => (hasSlot ? first : []));
+  const jobs = slotted.flatMap(({ job }) => (job === undefined ? [] : [job]));
+  // After the lanes' locks, so that it sees what their last holder changed.
+  const checking = jobs.length > 0 ? outdated?.(tx.sql, jobs) : undefined;
+  if (checking) tx.send(checking);
+
+  async function committed(): Promise<EnqueuedLanes<Item, Job>> {
+    const [created, items] = await written;
+    const names = new Set(created.map(({ name }) => name));
+    const positions = new Map(entries.map((entry, index) => [entry, items[index]?.position ?? null]));
+    const stale = new Set<Job | undefined>(tx.runtime.clock.now() - tx.now < FRESH_JOB_MS ? await checking : jobs);
+    const start: EnqueuedLanes<Item, Job> = { begun: [], joined: [], unused: [], unclaimed: [] };
+    for (const { first, last, hasSlot } of lanes) {
+      const { lane, item, job } = first;
+      if (!names.has(lane.name)) {
+        start.joined.push(lane);
+        if (hasSlot) start.unused.push(lane);
+      } else if (hasSlot) {
+        const head = { lane, token, position: positions.get(first) ?? null, item, last, interrupted: false };
+        start.begun.push({ head, job: stale.has(job) ? undefined : job });
+      } else start.unclaimed.push(lane);
+    }
+    return start;
+  }
+
+  function failed(): EnqueuedLanes<Item, Job> {
+    const unused = slotted.map(({ lane }) => lane);
+    doubtful.add(token, unused);
+    return { begun: [], joined: [], unused, unclaimed: [] };
+  }
+
+  return new Promise((resolve) => {
+    tx.afterCommit(async () => resolve(committed()));
+    tx.afterFailure(() => resolve(failed()));
+  });
+}
+
+/** Claims from transactions that failed. If one committed after all, nobody works its lanes until they are freed here. */
+export class DoubtfulClaims {
+  readonly #claims = new Map<string, { lanes: Lane[]; until: number }>();
+
+  add(token: string, lanes: Lane[]): void {
+    if (lanes.length > 0) this.#claims.set(token, { lanes, until: performance.now() + WATCHED_MS });
+  }
+
+  async free(sql: Database): Promise<void> {
+    const claims = [...this.#claims];
+    if (claims.length === 0) return;
+    const lookedAt = performance.now();
+    const names = claims.flatMap(([, { lanes }]) => lanes.map(({ name }) => name));
+    await sql`
+      update lanes set owner = null, token = null where name = any(array(
+        select name from lanes where name = any(${names}::text[]) and token = any(${claims.map(([token]) => token)}::text[])
+        for no key update skip locked))`;
+    for (const [token, { until }] of claims) if (lookedAt > until) this.#claims.delete(token);
+  }
+}

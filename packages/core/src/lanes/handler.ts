@@ -1,0 +1,41 @@
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { ClaimedItem } from "./claim.ts";
+import type { LaneKind } from "./names.ts";
+import type { Slots } from "./ready-lanes.ts";
+
+/** What acting on a head came to. The item is finished unless the step has `retryAt` or `more`. */
+export interface Step<Outcome> {
+  outcome?: Outcome;
+  /** The item stays at the head, and the lane rests until then. */
+  retryAt?: number;
+  /** The item stays at the head, and is acted on again as soon as the outcome is recorded. */
+  more?: boolean;
+  /** The item stays marked as `interrupted`: whether its call worked is not known yet. */
+  inDoubt?: boolean;
+  /** Counts as if `act` had thrown this, except that the outcome is recorded. */
+  fault?: Error;
+}
+
+/** Whether the claim is surely still this worker's, so that a call may be written. */
+export type Holds = () => boolean;
+
+export interface LaneHandler<Item, Job, Outcome> {
+  kind: LaneKind;
+  slots: Slots;
+  /** Reads what each item needs, in order. An item that has no job any more is dropped. */
+  load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
+  /** Which of these jobs, made earlier in the transaction that queues them, must be loaded after all. */
+  outdated?(sql: Queryable, jobs: Job[]): Promise<Job[]>;
+  /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
+  act(job: Job, head: ClaimedItem<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
+  /** Takes the locks that `record` will need and that come before a lane's. */
+  lockFirst?(tx: Transaction, outcomes: Outcome[]): Promise<void>;
+  record(tx: Transaction, outcomes: Outcome[]): Promise<void>;
+  /** Whether a call was made for an outcome that cannot be recorded. By default it is assumed. */
+  madeCall?(outcome: Outcome): boolean;
+  /** Shows an item's app that it is set aside. If this throws, the item is set aside without it. */
+  setAside?(tx: Transaction, item: Item): Promise<void>;
+  /** Whether nobody waits for this outcome's record, so that it may share a later commit. */
+  canWait?(outcome: Outcome): boolean;
+}

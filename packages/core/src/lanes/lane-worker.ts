@@ -1,0 +1,256 @@
+import { randomUUID } from "node:crypto";
+import { Pipeline } from "@switchboard/shared/postgres/pipeline";
+import { warnSparingly } from "@switchboard/shared/runtime/logger";
+import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { consumeWork } from "@switchboard/shared/runtime/streams";
+import { startTimers } from "@switchboard/shared/runtime/timers";
+import { createWriter, type Transaction, transact } from "@switchboard/shared/runtime/transaction";
+import type { Worker } from "@switchboard/shared/runtime/worker";
+import { InFlight, pause, persist, repeat, sharedAbort, within } from "@switchboard/shared/util/async";
+import { type ClaimedItem, claimLanes, findDueLanes } from "./claim.ts";
+import { atOnce, wake, wakeStream } from "./enqueue.ts";
+import { DoubtfulClaims, enqueueClaimed, type OwnEntry } from "./enqueue-claimed.ts";
+import { countsAsTry, type Fault, MAX_TRIES, settleFault } from "./faults.ts";
+import type { LaneHandler } from "./handler.ts";
+import type { Lane } from "./names.ts";
+import { ReadyLanes, WAITING_PER_TARGET } from "./ready-lanes.ts";
+import { type Settled, type Settlement, settle } from "./settle.ts";
+
+export interface LaneWorker<Item, Job> extends Role {
+  /** Like `enqueue`, but this worker starts on the new lanes that it has room for as soon as they are committed. */
+  enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]): void;
+}
+
+/** How many items a lane handles before it gives its slot to one that waits. */
+const TURN = 16;
+/** What a sweep reads of a backlog: enough for all that a dead worker held of one target. */
+const FEW_LANES = 256;
+const BUSY_RETRY_MS = 10;
+/** How long a lane rests when an outage or a missing setting kept its item from being acted on. */
+const WAIT_MS = 5000;
+
+/** Works the lanes of one kind. The claim alone gives exclusion, so a lost or doubled wake-up is harmless. */
+export function startLaneWorker<Item, Job, Outcome>(
+  runtime: Runtime,
+  worker: Worker,
+  handler: LaneHandler<Item, Job, Outcome>,
+): LaneWorker<Item, Job> {
+  const { sql, clock, log } = runtime;
+  const warn = warnSparingly(log, `The ${handler.kind} lanes cannot reach their data; trying again`);
+  const abandon = sharedAbort();
+  const keepTrying = <T>(work: () => Promise<T>) => persist(work, abandon.signal, warn);
+  const running = new InFlight();
+  let stopping = false;
+  let claiming = false;
+  const takesWork = () => !stopping && !worker.standsBy();
+
+  const ready = new ReadyLanes(handler.slots, () => sweeps.trigger());
+  const load = createWriter({
+    write: (heads: ClaimedItem<Item>[]) =>
+      handler.load(
+        sql,
+        heads.map(({ item }) => item),
+      ),
+    appOf: ({ lane }) => lane.app_id,
+  });
+  const commit = createWriter({
+    write: (batch: Settlement<Item, Outcome>[]) =>
+      transact(runtime, async (tx) => {
+        await handler.lockFirst?.(
+          tx,
+          batch.flatMap(({ outcome }) => outcome ?? []),
+        );
+        return settle(tx, batch, handler.record);
+      }),
+    appOf: ({ head }) => head.lane.app_id,
+    patience: { ms: runtime.timing.settleMs, canWait },
+  });
+  /** The head that each of this worker's lanes is at. */
+  const current = new Map<string, ClaimedItem<Item>>();
+  const doubtful = new DoubtfulClaims();
+
+  /** Under a steady trickle, several lanes' last outcomes share a commit. */
+  function canWait({ head, finished, outcome }: Settlement<Item, Outcome>): boolean {
+    if (!finished || !head.last || stopping || ready.isWanted(head.lane)) return false;
+    return outcome === undefined || handler.canWait?.(outcome) === true;
+  }
+
+  function noteFollowUps(lanes: Lane[]) {
+    const followed = lanes.flatMap(({ name }) => current.get(name) ?? []);
+    for (const head of followed) head.last = false;
+    if (followed.length > 0) commit.reconsider();
+  }
+
+  function enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]) {
+    if (entries.length === 0) return;
+    const life = worker.life();
+    const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);
+    const starting = enqueueClaimed(tx, entries, { owner: worker.id, takeSlot, outdated: handler.outdated, doubtful });
+    async function begin() {
+      const { begun, joined, unused, unclaimed } = await starting;
+      for (const { head, job } of begun) running.add(work(head, life, job));
+      noteFollowUps(joined);
+      for (const lane of unused) ready.release(lane);
+      if (unused.length > 0) offer([]);
+      await wake(runtime, unclaimed);
+    }
+    running.add(begin());
+  }
+
+  function offer(lanes: Lane[]) {
+    if (!takesWork()) return running.add(wake(runtime, lanes));
+    for (const lane of lanes) ready.offer(lane);
+    if (claiming) return;
+    claiming = true;
+    running.add(claimReady());
+  }
+
+  async function claimReady() {
+    for (;;) {
+      await new Promise(setImmediate);
+      const lanes = takesWork() ? ready.take() : [];
+      claiming = lanes.length > 0;
+      if (!claiming) return;
+      const token = randomUUID();
+      const life = worker.life();
+      let expected = lanes.flatMap(({ first }) => first ?? []) as Item[];
+      const { heads, busy, jobs } = await keepTrying(async () => {
+        await worker.confirmed(abandon.signal);
+        const items = expected;
+        // An item that cannot be loaded must not fail every try.
+        expected = [];
+        return claimAndLoad(lanes, token, items);
+      });
+      const claimed = new Set(heads.map(({ lane }) => lane));
+      for (const lane of lanes) if (!claimed.has(lane)) ready.release(lane);
+      for (const head of heads) running.add(work(head, life, jobs.get(head.item)));
+      if (busy.length > 0) setTimeout(offer, BUSY_RETRY_MS, busy);
+    }
+  }
+
+  /** One round trip. The load comes second, so it sees all that a lane's last owner did. */
+  async function claimAndLoad(lanes: Lane[], token: string, items: Item[]) {
+    const together = new Pipeline(sql).sql;
+    const [{ heads, busy }, loaded] = await Promise.all([
+      claimLanes<Item>(together, lanes, { owner: worker.id, token, now: clock.now() }),
+      items.length > 0 ? handler.load(together, items) : [],
+    ]);
+    return { heads, busy, jobs: new Map(items.map((item, index) => [item, loaded[index]])) };
+  }
+
+  async function work(first: ClaimedItem<Item>, life: number, known?: Job) {
+    const { lane } = first;
+    let head = first;
+    for (let handled = 1; ; handled++) {
+      current.set(lane.name, head);
+      const step = await handle(head, life, handled === 1 ? known : undefined);
+      const givesWay = !takesWork() || (handled % TURN === 0 && ready.isWanted(lane));
+      if (givesWay && "finished" in step) step.releaseUntil ??= atOnce(clock.now());
+      const { next, dueAt } = await ("finished" in step ? record(step) : keepTrying(() => commitFault(step)));
+      if (next) {
+        head = next;
+        continue;
+      }
+      if (current.get(lane.name) === head) current.delete(lane.name);
+      ready.release(lane);
+      if (dueAt !== undefined && dueAt > clock.now()) timers.ringAt(dueAt);
+      return offer(dueAt !== undefined && dueAt <= clock.now() ? [lane] : []);
+    }
+  }
+
+  async function handle(
+    head: ClaimedItem<Item>,
+    life: number,
+    known?: Job,
+  ): Promise<Settlement<Item, Outcome> | Fault<Item, Outcome>> {
+    const { interrupted } = head;
+    try {
+      const job = known ?? (head.position === null ? undefined : await throughOutages(() => load(head)));
+      if (job === undefined) return { head, finished: true, interrupted: false };
+      // A worker that was frozen must not start a call for a lane that has since been given to another.
+      const holds = () => worker.isFresh() && worker.life() === life;
+      await worker.confirmed(abandon.signal);
+      if (!holds() || !takesWork()) return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted };
+      const { outcome, retryAt, more, fault, inDoubt = false } = await handler.act(job, head, abandon.signal, holds);
+      if (fault) return { head, error: fault, outcome, inDoubt };
+      return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: inDoubt };
+    } catch (error) {
+      if (countsAsTry(error) && !abandon.signal.aborted) return { head, error, inDoubt: interrupted };
+      warn(error);
+      return { head, finished: false, releaseUntil: clock.now() + WAIT_MS, interrupted };
+    }
+  }
+
+  /** Waits out whatever is not the work's own fault, and throws what is. */
+  function throughOutages<T>(work: () => Promise<T>): Promise<T> {
+    return keepTrying(() =>
+      work().then(
+        (value) => ({ value }),
+        (error) => (countsAsTry(error) ? { error } : Promise.reject(error)),
+      ),
+    ).then((result) => ("value" in result ? result.value : Promise.reject(result.error)));
+  }
+
+  /** An outcome exists only in this process, so its tries are made here and now, under the claim. */
+  async function record(settlement: Settlement<Item, Outcome>): Promise<Settled<Item>> {
+    const { head, outcome } = settlement;
+    for (let tries = 1; ; tries++) {
+      try {
+        return await throughOutages(() => commit(settlement));
+      } catch (error) {
+        abandon.signal.throwIfAborted();
+        if (tries >= MAX_TRIES) {
+          const inDoubt = head.interrupted || outcome === undefined || handler.madeCall?.(outcome) !== false;
+          const settled = await commitFault({ head, error, inDoubt, isLast: true }).catch(warn);
+          if (settled) return settled;
+        }
+        await pause(runtime.timing.heartbeatMs, abandon.signal);
+      }
+    }
+  }
+
+  async function commitFault(fault: Fault<Item, Outcome>): Promise<Settled<Item>> {
+    log.error({ err: fault.error, lane: fault.head.lane.name }, "A lane's item met an unexpected fault");
+    try {
+      return await transact(runtime, async (tx) => {
+        if (fault.outcome !== undefined) await handler.lockFirst?.(tx, [fault.outcome]);
+        return settleFault(tx, fault, handler);
+      });
+    } catch (error) {
+      if (!countsAsTry(error)) throw error;
+      // The handler's own writes may be what fails.
+      return transact(runtime, (tx) => settleFault(tx, fault, undefined));
+    }
+  }
+
+  async function sweep() {
+    await doubtful.free(sql);
+    if (worker.standsBy()) return;
+    const page = { size: WAITING_PER_TARGET, crowded: ready.crowded(FEW_LANES), few: FEW_LANES };
+    ready.offerOldest(await findDueLanes(sql, handler.kind, clock.now(), page));
+    offer([]);
+  }
+
+  const sweeps = repeat(runtime.timing.sweepMs, sweep, warn);
+  worker.onPeerGone(sweeps.trigger);
+  const timers = startTimers(runtime, handler.kind, sweeps.trigger);
+  const wakeUps = consumeWork(runtime, wakeStream(handler.kind), {
+    take: offer,
+    hasRoom: () => !worker.standsBy() && ready.hasRoom(),
+  });
+
+  return {
+    enqueue,
+    async stop() {
+      stopping = true;
+      worker.retire();
+      await Promise.all([wakeUps.stop(), sweeps.stop()]);
+      offer(ready.waiting());
+      await within(runtime.config.shutdownGraceMs, running.finished());
+      await within(1000, doubtful.free(sql));
+      abandon.abort();
+      await within(1000, running.finished());
+      await timers.stop();
+    },
+  };
+}

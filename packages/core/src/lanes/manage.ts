@@ -1,0 +1,90 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { ClaimedItem } from "./claim.ts";
+import { atOnce, wake } from "./enqueue.ts";
+import type { Lane, LaneKind, SendItem } from "./names.ts";
+
+// What can be done to lanes besides working them.
+
+type Choice = { lanes: Lane[] } | { endpoint: Id<"we"> } | { sender: Id<"snd"> } | { sendsOf: Id<"app"> };
+
+function lockedNames({ sql }: Transaction, choice: Choice) {
+  const condition = () => {
+    if ("lanes" in choice) return sql`name = any(${choice.lanes.map(({ name }) => name)}::text[])`;
+    if ("endpoint" in choice) return sql`kind = 'webhook' and target = ${choice.endpoint}`;
+    if ("sendsOf" in choice) return sql`kind = 'send' and app_id = ${choice.sendsOf}`;
+    // A sender's targets are its id, a slash and an app, and "0" is the character after "/".
+    return sql`kind = 'send' and target >= ${`${choice.sender}/`} and target < ${`${choice.sender}0`}`;
+  };
+  // Sorting by an expression keeps the planner on the condition's index rather than the one in name order.
+  return sql`array(select name from lanes where ${condition()} order by name || '' for update)`;
+}
+
+/** Makes postponed lanes due now. One that is being worked is marked, so that it is not postponed on old news. */
+export async function hurryLanes(tx: Transaction, choice: Choice): Promise<void> {
+  const lanes = await tx.sql<Lane[]>`
+    update lanes set due_at = least(due_at, ${iso(atOnce(tx.now))}), hurried = owner is not null
+    where name = any(${lockedNames(tx, choice)})
+    returning name, kind, app_id, target`;
+  tx.afterCommit(() => wake(tx.runtime, lanes));
+}
+
+/** Deletes lanes and gives the items they held. A call in flight ends with nothing to record. */
+export async function dropLanes<Item>(tx: Transaction, choice: Choice): Promise<Item[]> {
+  const { sql } = tx;
+  const lanes = await sql<
+    { name: string }[]
+  >`delete from lanes where name = any(${lockedNames(tx, choice)}) returning name`;
+  const items = await sql<{ item: Item }[]>`
+    delete from lane_items where lane = any(${lanes.map(({ name }) => name)}::text[]) returning item`;
+  return items.map(({ item }) => item);
+}
+
+/** Replaces an item that stays at the head. For a handler's `record`, which runs with the lane locked. */
+export async function rewriteItem<Item extends object>(
+  { sql }: Transaction,
+  head: ClaimedItem<Item>,
+  item: Item,
+): Promise<void> {
+  await sql`update lane_items set item = ${json(sql, item)} where lane = ${head.lane.name} and position = ${head.position}`;
+}
+
+/** Keeps the lane from moving on, and gives the message that a worker may be sending right now. */
+export async function lockLane({ sql }: Transaction, { name }: Lane): Promise<string | undefined> {
+  const [[lane], [head]] = await sql.batch([
+    sql<
+      { busy: boolean }[]
+    >`select owner is not null or interrupted as busy from lanes where name = ${name} for no key update`,
+    sql<{ item: SendItem }[]>`select item from lane_items where lane = ${name} order by position limit 1`,
+  ]);
+  return lane?.busy && head && "message" in head.item ? head.item.message : undefined;
+}
+
+/** Hands over the items of one kind's lanes in their order, and deletes those lanes. */
+export async function takeAllItems<Item>({ sql }: Transaction, kind: LaneKind, take: (items: Item[]) => Promise<void>) {
+  await sql`
+    declare waiting no scroll cursor for
+    select i.lane, i.position, i.item from lane_items i
+    where (select kind from lanes where name = i.lane) = ${kind} order by i.lane, i.position`;
+  for (;;) {
+    const batch = await sql.unsafe<{ lane: string; position: string; item: Item }[]>("fetch 1000 from waiting");
+    if (batch.length === 0) break;
+    await take(batch.map(({ item }) => item));
+    const keys = batch.map(({ lane, position }) => ({ lane, position }));
+    await sql`
+      delete from lane_items i using json_to_recordset(${rows(sql, keys)}) k(lane text, position bigint)
+      where i.lane = any(array[k.lane]) and i.position = k.position`;
+  }
+  await sql`close waiting`;
+  await sql`delete from lanes where kind = ${kind}`;
+}
+
+/** Marks lanes as waiting on purpose, for an ack or the end of a burst, so that they count as no backlog. */
+export async function markResting(sql: Queryable, rests: { lane: string; until: string }[]): Promise<void> {
+  if (rests.length === 0) return;
+  await sql`
+    update lanes l set rests_until = r.until
+    from json_to_recordset(${rows(sql, rests)}) r(lane text, until timestamptz) where l.name = any(array[r.lane])`;
+}

@@ -1,0 +1,153 @@
+import type { Channels } from "@switchboard/channels/channels";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { ChannelName, Contact } from "@switchboard/shared/contract/resources";
+import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { type PageRequest, readPage } from "../paging/pages.ts";
+import { currentId, redirectId } from "./merged-ids.ts";
+
+export interface ContactRow extends Scope {
+  id: Id<"ct">;
+  channel: ChannelName;
+  /** The channel's own name for this person, which sends are addressed to. */
+  recipient: string;
+  /** Another address that finds them. */
+  alias?: string | null;
+  display_name?: string | null;
+  address: Contact["address"];
+  external_id?: string | null;
+  created_at: Date;
+}
+
+export function toContact(row: ContactRow): Contact {
+  return {
+    id: row.id,
+    channel: row.channel,
+    display_name: row.display_name ?? undefined,
+    address: row.address,
+    external_id: row.external_id ?? undefined,
+    livemode: row.livemode,
+    created_at: iso(row.created_at),
+  };
+}
+
+export async function insertContacts(sql: Queryable, contacts: ContactRow[]): Promise<void> {
+  if (contacts.length === 0) return;
+  await sql`insert into contacts select * from json_populate_recordset(null::contacts, ${rows(sql, contacts)})`;
+}
+
+/** How a channel names a person. `recipient` is their user id if it differs from `alias`, which is their phone. */
+export interface Names {
+  recipient: string;
+  alias?: string;
+  spellings?: string[];
+  formerly?: string[];
+  thread?: string;
+  address: ContactRow["address"];
+}
+
+/** The ids of the contacts, of any app, that have one of these addresses now. */
+export const contactsAt = (sql: Queryable, addresses: ReturnType<Queryable>) => sql`
+  select id from contacts where recipient = any(${addresses})
+  union all select id from contacts where alias = any(${addresses})
+  union all select contact_id from contact_addresses where address = any(${addresses}) and not former`;
+
+export async function addAddresses(
+  sql: Queryable,
+  contact: Id<"ct">,
+  addresses: string[],
+  former: boolean,
+): Promise<void> {
+  await sql`
+    insert into contact_addresses select unnest(${addresses}::text[]), ${contact}, ${former}::boolean
+    on conflict (address, contact_id) do update set former = excluded.former`;
+}
+
+/** Notes how the channel spells the phone that a send went to. */
+export async function noteSpelling(sql: Queryable, contact: Id<"ct">, spelling: string): Promise<void> {
+  await sql`
+    update contacts set alias = ${spelling} where id = ${contact} and alias is null and address ->> 'user_id' is null`;
+}
+
+export async function updateContacts({ sql }: Transaction, contacts: ContactRow[]): Promise<void> {
+  if (contacts.length === 0) return;
+  await sql`
+    update contacts t set display_name = n.display_name, alias = n.alias, address = n.address
+    from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, alias text, address json)
+    where t.id = any(array[n.id])`;
+}
+
+export async function getContact(sql: Queryable, scope: Scope, id: string): Promise<ContactRow> {
+  const [contact] = await sql<
+    ContactRow[]
+  >`select * from contacts where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
+  if (!contact) throw errors.notFound("contact");
+  return contact;
+}
+
+/** An address finds whomever a send to it would reach, however it is spelled. */
+function withAddress(sql: Queryable, channels: Channels, address: string) {
+  // Unescaped in a query, a "+" reads as a space: before a country code, or inside an email address.
+  const meant = [address, address.replace(/^([^\d+@]*)(?=\d)/, "$1+"), address.replaceAll(" ", "+")];
+  const recipients = channels.names.flatMap((name) =>
+    meant
+      .map((it) => channels.get(name).readAddress(it))
+      .flatMap((read) => ("problem" in read ? [] : [read.recipient, ...(read.spellings ?? [])])),
+  );
+  // A short code is no address to write to, but it can have written.
+  const all = [...new Set([address, address.toLowerCase(), ...recipients])];
+  const username = address.toLowerCase().replace(/^@/, "");
+  const byUsername = /\p{L}/u.test(address) ? sql`or lower(address ->> 'username') = ${username}` : sql``;
+  return sql`and (id = any(array(${contactsAt(sql, sql`${all}::text[]`)})) ${byUsername})`;
+}
+
+type ContactFilter = PageRequest & { address?: string; external_id?: string };
+
+export function readContactPage(sql: Queryable, channels: Channels, scope: Scope, query: ContactFilter) {
+  const filter = sql`
+    ${query.address ? withAddress(sql, channels, query.address.trim()) : sql``}
+    ${query.external_id ? sql`and external_id = ${query.external_id}` : sql``}`;
+  return readPage<ContactRow>(sql, { table: "contacts", prefix: "ct", scope, filter }, query);
+}
+
+/** Gives a contact its newest names. `same` are the contacts that turned out to be this person, the oldest first. */
+export async function renameContact(
+  sql: Queryable,
+  { id, alias: oldAlias }: ContactRow,
+  same: ContactRow[],
+  names: Names,
+) {
+  const { recipient, alias, formerly, address } = names;
+  const isNewPhone = formerly && alias && alias !== oldAlias;
+  if (isNewPhone) await sql`delete from contact_addresses where contact_id = ${id} and not former`;
+  await sql`delete from contact_addresses where contact_id = ${id} and address = ${recipient}`;
+  for (const old of same.filter((contact) => contact.recipient !== recipient && contact.recipient !== alias)) {
+    // A contact that has no user id goes by the number that was dialled, which still reaches them.
+    await addAddresses(sql, id, [old.recipient], Boolean(old.address.user_id || isNewPhone));
+  }
+  const kept = { ...same[0]?.address, ...(formerly && { user_id: undefined }) };
+  const given = Object.fromEntries(Object.entries(address).filter(([, value]) => value));
+  await sql`
+    update contacts set recipient = ${recipient}, alias = coalesce(${alias ?? null}, alias),
+      address = ${json(sql, { ...kept, ...given })}
+    where id = ${id}`;
+}
+
+/** Moves what `other` knows of the person to `kept`, and deletes it. Its id keeps working. */
+export async function absorbContact(sql: Queryable, kept: ContactRow, other: ContactRow): Promise<void> {
+  await sql.batch([
+    sql`update invites set contact_id = ${kept.id} where contact_id = ${other.id}`,
+    sql`
+      insert into contact_addresses select address, ${kept.id}, former from contact_addresses where contact_id = ${other.id}
+      on conflict do nothing`,
+    sql`
+      update contacts set external_id = coalesce(external_id, ${other.external_id ?? null}),
+        display_name = coalesce(${other.display_name ?? null}, display_name)
+      where id = ${kept.id}`,
+    sql`delete from contacts where id = ${other.id}`,
+  ]);
+  await redirectId(sql, kept, other.id, kept.id);
+}

@@ -1,0 +1,3 @@
+import type { Subject } from "./hooks.ts";
+
+export const retention: Subject = { tables: ["retention"] };

@@ -1,0 +1,133 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
+import type { ChannelName, Sender, SenderState } from "@switchboard/shared/contract/resources";
+import { json, type Queryable } from "@switchboard/shared/postgres/database";
+import type { Scope } from "@switchboard/shared/postgres/scope";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { indexBy } from "@switchboard/shared/util/collections";
+import { type Page, type PageRequest, readPage } from "../paging/pages.ts";
+
+type SenderStatus = Exclude<Sender["status"], "throttled">;
+
+export interface SenderRow {
+  id: Id<"snd">;
+  /** Null for a shared sandbox sender. */
+  app_id: Id<"app"> | null;
+  channel: ChannelName;
+  vendor_id: string;
+  /** Encrypted. */
+  credentials: string;
+  display_name: string;
+  address: Omit<Sender["address"], "link">;
+  status: SenderStatus;
+  status_reason: string | null;
+  problem: Sender["problem"] | null;
+  throttled_until: Date | null;
+  signals_from: Date | null;
+  paused_until: Date | null;
+  state: SenderState | null;
+  reply_only: boolean;
+  access: NonNullable<Sender["access"]>;
+  vendor_account: string | null;
+  created_at: Date;
+}
+
+/** The part of `Channels` that makes a sender's link. */
+export interface Links {
+  get(channel: ChannelName): { link(address: SenderRow["address"], joinCode?: string): string };
+}
+
+export function publicStatus(row: SenderRow): Sender["status"] {
+  return row.status === "active" && row.throttled_until ? "throttled" : row.status;
+}
+
+/** `joinCode` is that of the app that is looking. Only a shared sender shows it. */
+export function toSender(row: SenderRow, links: Links, joinCode?: string): Sender {
+  const shared = row.app_id === null;
+  const code = shared ? joinCode : undefined;
+  return {
+    id: row.id,
+    channel: row.channel,
+    kind: shared ? "shared" : "dedicated",
+    status: publicStatus(row),
+    status_reason: row.status_reason ?? undefined,
+    problem: (row.status === "active" && row.problem) || undefined,
+    livemode: !shared,
+    display_name: row.display_name,
+    address: { ...row.address, link: links.get(row.channel).link(row.address, code) },
+    can_start: !shared && !row.reply_only && row.status === "active",
+    access: shared ? undefined : row.access,
+    quality_rating: row.state?.quality_rating,
+    join_code: code,
+    throttled_until: row.status === "active" && row.throttled_until ? iso(row.throttled_until) : undefined,
+    created_at: iso(row.created_at),
+  };
+}
+
+/** A test key sees the shared senders, and a live key its app's own. */
+function visibleTo(sql: Queryable, scope: Scope) {
+  return scope.livemode ? sql`app_id = ${scope.app_id}` : sql`app_id is null`;
+}
+
+export async function getSender(sql: Queryable, scope: Scope, id: string, param?: string): Promise<SenderRow> {
+  const [sender] = await sql<SenderRow[]>`
+    select * from senders where id = ${id} and (app_id is null or app_id = ${scope.app_id})`;
+  if (!sender) throw errors.notFound("sender", param);
+  if ((sender.app_id !== null) !== scope.livemode) throw errors.wrongMode(scope.livemode, { sender: sender.id });
+  return sender;
+}
+
+/** Those that an anonymous app may use come first, since callers open `senders[0]`. */
+export function sharedSenders(sql: Queryable) {
+  return sql<SenderRow[]>`
+    select * from senders where app_id is null and status <> 'banned' 
+    order by channel <> all(${[...ALLOWANCE_TIERS.anonymous.channels]}::text[]), id desc`;
+}
+
+export async function readSenders(sql: Queryable, ids: Id<"snd">[]): Promise<Map<Id<"snd">, SenderRow>> {
+  const senders = await sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`;
+  return indexBy(senders, ({ id }) => id);
+}
+
+export async function lockSenders({ sql }: Transaction, ids: Id<"snd">[]): Promise<void> {
+  if (ids.length > 0) await sql`select from senders where id = any(${ids}::text[]) order by id for no key update`;
+}
+
+export async function findSender(sql: Queryable, id: string): Promise<SenderRow | undefined> {
+  return (await sql<SenderRow[]>`select * from senders where id = ${id}`)[0];
+}
+
+export function readSenderPage(sql: Queryable, scope: Scope, query: PageRequest): Promise<Page<SenderRow>> {
+  // A sandbox bot that the operator replaced is of no use to anyone.
+  const filter = scope.livemode ? undefined : sql`and status <> 'banned'`;
+  return readPage<SenderRow>(
+    sql,
+    { table: "senders", prefix: "snd", scope, holds: visibleTo(sql, scope), filter },
+    query,
+  );
+}
+
+export const sendersOn = (sql: Queryable, channel: ChannelName) =>
+  sql<SenderRow[]>`select * from senders where channel = ${channel} order by id desc`;
+
+export const sendersInService = (sql: Queryable) =>
+  sql<SenderRow[]>`select * from senders where status <> 'banned' order by id`;
+
+/** The senders that a vendor's webhook names, by their own ids or by their accounts. */
+export function findByVendorIds(sql: Queryable, channel: ChannelName, ids: string[], accounts: string[]) {
+  return sql<SenderRow[]>`
+    select * from senders where channel = ${channel} and vendor_id = any(${ids}::text[]) and status <> 'banned'
+    union all
+    select * from senders where vendor_account = any(${accounts}::text[]) and channel = ${channel}`;
+}
+
+export async function setAccess(sql: Queryable, id: string, access: SenderRow["access"]): Promise<SenderRow> {
+  const [sender] = await sql<[SenderRow]>`update senders set access = ${access} where id = ${id} returning *`;
+  return sender;
+}
+
+export async function setSenderState(sql: Queryable, id: Id<"snd">, state: SenderState): Promise<void> {
+  await sql`update senders set state = ${json(sql, state)} where id = ${id}`;
+}

@@ -1,0 +1,80 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { Delivery } from "../webhooks/attempts.ts";
+import { attachTurn, detachTurn } from "../webhooks/deliveries.ts";
+import { holdingEndpoints } from "../webhooks/endpoints.ts";
+import { insertDeliveries, planDeliveries, queueDeliveries } from "../webhooks/publish.ts";
+import { holds, withLease } from "./lease.ts";
+import { type Push, type Pushed, pushTurn } from "./push.ts";
+import type { TurnRow } from "./rows.ts";
+import type { ConversationRef } from "./store.ts";
+import { takeTurnsFromNow } from "./takers.ts";
+
+/** A burst's other messages, after those that its turn carries over. One whose delivery was skipped stays out. */
+export async function earlierMessages(sql: Queryable, delivery: Delivery, turn: TurnRow | undefined) {
+  const merged = delivery.burst?.slice(0, -1) ?? [];
+  const carried = (turn?.messages.length ?? 0) - 1 > merged.length ? turn : undefined;
+  if (merged.length === 0 && !carried) return [];
+  const events = await sql<{ body: string }[]>`
+    select body from events where ${inScope(sql, delivery)} and id = any(${merged}::text[] || array(
+      select id from (
+        select id from events where conversation_id = ${delivery.conversation_id} and type || '' = 'message.received'
+          and id > ${carried?.after_event ?? "~"} and id < ${delivery.event_id}
+        order by id desc limit ${(carried?.messages.length ?? 1) - 1}) e
+      where not exists (
+        select from webhook_deliveries where event_id = e.id and endpoint_id || '' = ${delivery.endpoint_id}
+          and status || '' = 'failed' offset 0)))
+    order by id`;
+  return events.map(({ body }) => JSON.parse(body).data.message);
+}
+
+// A delivery of `message.received` to an endpoint with `ack_timeout_seconds` carries a turn.
+
+export interface MessageDelivery extends Scope {
+  id: Id<"dlv">;
+  endpoint_id: Id<"we">;
+  event_id: Id<"evt">;
+  conversation_id: Id<"conv">;
+  burst?: Id<"evt">[] | null;
+  turn_id?: Id<"turn"> | null;
+}
+
+export function pushOf(delivery: MessageDelivery, leaseSeconds: number): Push {
+  const { conversation_id: id, endpoint_id: endpoint, event_id: last, burst } = delivery;
+  return { conversation: { ...scopeOf(delivery), id }, endpoint, first: burst?.[0] ?? last, last, leaseSeconds };
+}
+
+/** Gives a delivery the turn for its next attempt or, with `keep`, for its reply. */
+export function openTurn(runtime: Runtime, delivery: MessageDelivery, seconds: number, keep = false): Promise<Pushed> {
+  return pushTurn(runtime, { ...pushOf(delivery, seconds), keep }, ({ sql, send }, { turn }) => {
+    if (turn || !keep) send(attachTurn(sql, delivery.id, turn?.id ?? null));
+  });
+}
+
+/** Frees a delivery's turn for others, if it is still held: the endpoint did not take it, or it was skipped. */
+export async function abandonTurn(tx: Transaction, delivery: Scope & { id: Id<"dlv"> }, turn: Id<"turn">) {
+  await withLease(tx, scopeOf(delivery), turn, (lease) => {
+    if (!holds(lease)) return;
+    lease.state.release(lease.turn);
+    tx.send(detachTurn(tx.sql, delivery.id, turn));
+  });
+}
+
+/** For a change that may make an endpoint hold turns. If none did, what came before gets no turn from it. */
+export async function beginHolding(tx: Transaction, scope: Scope): Promise<void> {
+  if ((await holdingEndpoints(tx.sql, scope)).length === 0) await takeTurnsFromNow(tx, scope);
+}
+
+/** Delivers an event once more to the endpoints that hold turns, so that they get a turn for what is unanswered. */
+export async function deliverTurnAgain(tx: Transaction, conversation: ConversationRef, event: Id<"evt">) {
+  const endpoints = await holdingEndpoints(tx.sql, conversation);
+  const planned = planDeliveries(endpoints, conversation.id, tx.now);
+  queueDeliveries(tx, planned);
+  insertDeliveries(
+    tx,
+    planned.map((plan, index) => ({ ...plan, event_id: event, burst: endpoints[index]?.merges ? [event] : undefined })),
+  );
+}

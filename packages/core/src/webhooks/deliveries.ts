@@ -1,0 +1,158 @@
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
+import type { Send } from "@switchboard/shared/contract/send";
+import type { ErrorObject } from "@switchboard/shared/contract/service-error";
+import type { WebhookAttempt, WebhookDelivery } from "@switchboard/shared/contract/webhooks";
+import { json, type Queryable } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
+import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { isBeingErased } from "../erasures/erasures.ts";
+import { hurryLanes } from "../lanes/manage.ts";
+import { type Lane, webhookLane } from "../lanes/names.ts";
+import { itemInHand } from "../lanes/queries.ts";
+import { refreshWebhookStatus } from "../log/changes.ts";
+import { holdEvent } from "../log/queries.ts";
+import { mapPage, type Page, type PageRequest, readPage } from "../paging/pages.ts";
+import { idsOf } from "../retention/hooks.ts";
+import { syncMerged } from "./bursts.ts";
+
+export interface DeliveryRow extends Scope {
+  id: Id<"dlv">;
+  endpoint_id: Id<"we">;
+  event_id: Id<"evt">;
+  status: WebhookDelivery["status"];
+  attempts: WebhookAttempt[];
+  next_attempt_at?: Date | null;
+  held_until?: Date | null;
+  holds?: number | null;
+  turn_id?: Id<"turn"> | null;
+  acked_at?: Date | null;
+  burst?: Id<"evt">[] | null;
+  merged_into?: Id<"dlv"> | null;
+  waiting_reply?: Send[] | null;
+  error?: ErrorObject | null;
+  created_at: Date;
+  /** Its person is erased, and what the endpoint answered may not have been cleared yet. */
+  erased?: boolean | null;
+}
+
+export function toDelivery(row: DeliveryRow): WebhookDelivery {
+  return {
+    id: row.id,
+    event: row.event_id,
+    webhook_endpoint: row.endpoint_id,
+    status: row.status,
+    attempts: row.erased ? [] : row.attempts,
+    next_attempt_at: row.next_attempt_at ? iso(row.next_attempt_at) : undefined,
+    held_until: row.held_until && row.status === "pending" ? iso(row.held_until) : undefined,
+    acked_at: row.acked_at ? iso(row.acked_at) : undefined,
+    turn: row.turn_id ?? undefined,
+    merged_into: row.merged_into ?? undefined,
+    error: row.erased ? undefined : (row.error ?? undefined),
+    created_at: iso(row.created_at),
+  };
+}
+
+const isErased = (sql: Queryable) => sql`(
+  select ${isBeingErased(sql)} from events e where e.app_id = d.app_id and e.livemode = d.livemode and e.id = d.event_id)`;
+
+/** Reads a page of deliveries, and marks those of erased people. */
+async function markingErased(sql: Queryable, scope: Scope, read: () => Promise<Page<DeliveryRow>>) {
+  // Asked first, since an erasure that ends after the page is read would leave no sign.
+  const erasures = await sql<{ id: string }[]>`select conversation_id as id from erasures where ${inScope(sql, scope)}`;
+  const page = await read();
+  if (erasures.length === 0) return page;
+  const events = await sql<{ id: string }[]>`
+    select id from events where ${inScope(sql, scope)} and id = any(${page.data.map((row) => row.event_id)}::text[])
+      and conversation_id || '' = any(${erasures.map(({ id }) => id)}::text[])`;
+  return mapPage(page, (row): DeliveryRow => ({ ...row, erased: events.some(({ id }) => id === row.event_id) }));
+}
+
+export async function getDelivery(sql: Queryable, scope: Scope, id: string): Promise<DeliveryRow> {
+  const [row] = await sql<DeliveryRow[]>`
+    select d.*, ${isErased(sql)} as erased from webhook_deliveries d where id = ${id} and ${inScope(sql, scope)}`;
+  if (!row) throw errors.notFound("webhook delivery");
+  return row;
+}
+
+/** Wakes a delivery's lane, which also locks it against the dispatcher, and gives the delivery as it is then. */
+export async function lockDelivery(tx: Transaction, scope: Scope, id: string) {
+  const { endpoint_id, event_id } = await getDelivery(tx.sql, scope, id);
+  const event = await holdEvent(tx.sql, scope, event_id);
+  const lane = webhookLane(scope.app_id, endpoint_id, event?.conversation_id ?? undefined);
+  await hurryLanes(tx, { lanes: [lane] });
+  return { lane, delivery: await getDelivery(tx.sql, scope, id) };
+}
+
+interface DeliveryFilter extends PageRequest {
+  webhook_endpoint?: Id<"we">;
+  event?: Id<"evt">;
+  status?: WebhookDelivery["status"];
+}
+
+export function readDeliveryPage(sql: Queryable, scope: Scope, query: DeliveryFilter): Promise<Page<DeliveryRow>> {
+  const { webhook_endpoint: endpoint, event, status } = query;
+  const anyOf = endpoint && !event && !status ? { column: "endpoint_id", values: [endpoint] } : undefined;
+  // This must match the expression in the index of undelivered ones.
+  const hasStatus = status === "delivered" ? sql`status` : sql`nullif(status, 'delivered')`;
+  const filter = sql`
+    ${endpoint && !anyOf ? sql`and endpoint_id = ${endpoint}` : sql``}
+    ${event ? sql`and event_id = ${event}` : sql``}
+    ${status ? sql`and ${hasStatus} = ${status}` : sql``}`;
+  const list = { table: "webhook_deliveries", prefix: "dlv", scope, filter, anyOf };
+  return markingErased(sql, scope, () => readPage<DeliveryRow>(sql, list, query));
+}
+
+/** Copies deliveries' new status to their events, and to the deliveries that were merged into them. */
+export async function spreadStatus(sql: Queryable, changed: Pick<DeliveryRow, "id" | "event_id" | "burst">[]) {
+  await refreshWebhookStatus(
+    sql,
+    changed.map(({ event_id }) => event_id),
+  );
+  await syncMerged(sql, idsOf(changed.filter(({ burst }) => burst)));
+}
+
+/** Fails those that are pending, and gives their number. A kept reply goes too, so a retry asks the agent again. */
+export async function failDeliveries(sql: Queryable, ids: string[]): Promise<number> {
+  const failed = await sql<DeliveryRow[]>`
+    update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
+    where id = any(${ids}::text[]) and status = 'pending' returning id, event_id, burst`;
+  await spreadStatus(sql, failed);
+  return failed.length;
+}
+
+/** Whether a delivery has been posted, and how long its endpoint holds a turn. */
+export async function readAckTerms(sql: Queryable, { id, endpoint_id }: DeliveryRow, lane: Lane) {
+  // A fast agent's ack comes before its 202 is recorded, and then only the lane's claim shows that it was posted.
+  const [terms] = await sql<[{ seconds: number | null; posted: boolean | null }]>`
+    select (select ack_timeout_seconds from webhook_endpoints where id = ${endpoint_id}) as seconds,
+      exists (select from webhook_deliveries where id = ${id} and attempts <> '[]')
+        or ${itemInHand(sql, lane.name)} #>> '{}' = ${id} as posted`;
+  return terms;
+}
+
+/** With `kept`, a reply that the gate could not take yet, the delivery stays pending and a dispatcher offers it again. */
+export async function recordAck({ sql, now }: Transaction, id: string, kept?: Send[], error?: ErrorObject) {
+  const [acked] = await sql<[DeliveryRow]>`
+    update webhook_deliveries
+    set status = ${kept ? "pending" : "delivered"}, acked_at = ${iso(now)}, held_until = null, next_attempt_at = null,
+      waiting_reply = ${json(sql, kept)}, error = ${json(sql, error)}
+    where id = ${id} returning *`;
+  if (acked.burst) await syncMerged(sql, [id]);
+  return acked;
+}
+
+export const attachTurn = (sql: Queryable, id: Id<"dlv">, turn: Id<"turn"> | null) =>
+  sql`update webhook_deliveries set turn_id = ${turn} where id = ${id}`;
+
+export const detachTurn = (sql: Queryable, id: Id<"dlv">, turn: Id<"turn">) =>
+  sql`update webhook_deliveries set turn_id = null where id = ${id} and turn_id = ${turn}`;
+
+/** Forgets what endpoints answered to these events of an erased person. */
+export async function scrubDeliveries(sql: Queryable, events: string[]): Promise<void> {
+  await sql`
+    update webhook_deliveries set attempts = '[]', waiting_reply = null, error = null, next_attempt_at = null,
+      status = case when status = 'pending' then 'failed' else status end
+    where event_id = any(${events}::text[])`;
+}

@@ -1,0 +1,191 @@
+import postgres, { type Options, type ReservedSql, type Sql, type TransactionSql } from "postgres";
+import { SetupError } from "../config/setup-error.ts";
+import { isRedisOutage } from "../redis/redis.ts";
+import { startingWith } from "./pooler.ts";
+
+export type Database = Sql;
+/** The pool, or a transaction on it. */
+export type Queryable = Sql | TransactionSql | ReservedSql;
+
+type DriverOptions = Options<Record<string, never>>;
+
+/** The driver reads the URL's options, and the files that they name, before it connects. */
+export function openPostgres(url: string, options: DriverOptions): Database {
+  // Left alone the driver would not try TLS, where psql does.
+  const namesTls = /[?&]ssl(mode|rootcert|cert|key)?=[^&]/.test(url) || process.env.PGSSLMODE || process.env.PGSSL;
+  try {
+    return postgres(url, namesTls ? options : { ssl: "prefer", ...options });
+  } catch (error) {
+    throw new SetupError(`DATABASE_URL has an option that cannot be used (${(error as Error).message}): correct it.`);
+  }
+}
+
+/** The URL's would win over ours, by which `restored` finds running roles and a worker finds stalled ones. */
+function withoutApplicationName(url: string): string {
+  return url.replace(/(?<=[?&])application_name=[^&]*&?/g, "");
+}
+
+const SETTINGS = {
+  // A frozen process must not keep its locks, nor others waiting on them. A living worker ends it sooner.
+  lock_timeout: 2000,
+  idle_in_transaction_session_timeout: 5000,
+  // Every query is a look-up by index. The lane tables swing between empty and huge within seconds,
+  // and a plan made while they were empty would otherwise scan them.
+  jit: "off",
+  enable_seqscan: "off",
+  enable_bitmapscan: "off",
+  enable_hashjoin: "off",
+  enable_mergejoin: "off",
+  plan_cache_mode: "force_generic_plan",
+};
+
+const LIMITS = { connections: 10, querySeconds: 15 };
+
+function createDatabase(url: string, name: string, limits = LIMITS, more: DriverOptions = {}): Database {
+  return openPostgres(withoutApplicationName(url), {
+    max: limits.connections,
+    idle_timeout: 30,
+    connect_timeout: 3,
+    queue_timeout: 4,
+    query_timeout: limits.querySeconds,
+    cancel_timeout: 1,
+    backoff: (attempt) => Math.min(attempt / 10, 1),
+    onnotice: () => {},
+    transform: { undefined: null },
+    connection: { application_name: `switchboard ${name}`, ...SETTINGS },
+    ...more,
+  });
+}
+
+/** A pool in which every connection has our settings, whatever stands before Postgres; or an error that says why not. */
+export async function openDatabase(url: string, name: string, limits = LIMITS): Promise<Database> {
+  const direct = createDatabase(url, name, limits);
+  let isDirect = false;
+  try {
+    isDirect = await takesSettings(direct);
+    if (isDirect) return direct;
+    await refuseSharedSessions(url);
+  } catch (error) {
+    explainUnreachable(error);
+  } finally {
+    if (!isDirect) await direct.end({ timeout: 0 });
+  }
+  // From the driver, since the URL may give a setting another value.
+  const { connection } = direct.options;
+  const literal = (value: unknown) => `'${String(value).replaceAll("'", "''")}'`;
+  const statement = ["application_name", ...Object.keys(SETTINGS)]
+    .map((setting) => `set ${setting} = ${literal(connection[setting])}`)
+    .join("; ");
+  return createDatabase(url, name, limits, { connection: {}, ...startingWith(statement, direct.options) });
+}
+
+/** Whether the settings that a connection names as it starts reach Postgres. */
+async function takesSettings(sql: Database): Promise<boolean> {
+  try {
+    // Not prepared, which would leave a statement behind on a session that a pooler shares.
+    const taken = await sql`select name from pg_settings where source = 'client'`.simple();
+    return Object.keys(SETTINGS).every((setting) => taken.some(({ name }) => name === setting));
+  } catch (error) {
+    if (refusedParameter(error)) return false;
+    throw error;
+  }
+}
+
+/** Two clients take turns. Unless each keeps a server process to itself, what one sets would go to others. */
+async function refuseSharedSessions(url: string): Promise<void> {
+  const options = { max: 1, connect_timeout: 3, query_timeout: 10, fetch_types: false };
+  const clients = [openPostgres(url, options), openPostgres(url, options)];
+  const seen = new Set<string>();
+  const processes = new Set<number>();
+  try {
+    for (let round = 0; round < 5; round++) {
+      for (const [index, sql] of clients.entries()) {
+        const [{ pid }] = await sql<[{ pid: number }]>`select pg_backend_pid() as pid`.simple();
+        seen.add(`${index}/${pid}`);
+        processes.add(pid);
+      }
+    }
+  } finally {
+    await Promise.all(clients.map((sql) => sql.end({ timeout: 1 })));
+  }
+  if (seen.size === clients.length && processes.size === clients.length) return;
+  throw new SetupError(
+    "DATABASE_URL leads to a pooler in transaction mode, where timeouts, planner settings and prepared statements do not last: " +
+      "use session mode (pool_mode = session in PgBouncer, port 5432 at Supabase) or connect directly (at Neon, the host without -pooler).",
+  );
+}
+
+const refusedParameter = (error: unknown) =>
+  /(?:unrecognized configuration|unsupported startup) parameter(?: in options)?:? "?([\w.]+)/.exec(String(error))?.[1];
+
+/**
+ * Rows as one parameter, for `json_to_recordset`: one prepared statement serves every batch size.
+ *
+ * Join them to a table with `t.id = any(array[r.id])` or a `lateral` look-up. With a plain `=`, a plan made
+ * while the table was small walks its whole index for every batch, and stays cached while the table grows.
+ */
+export function rows(sql: Queryable, values: readonly object[]) {
+  return sql.typed(values as never, 114);
+}
+
+/** A value for a `json` column. */
+export function json(sql: Queryable, value: object | null | undefined) {
+  return value ? sql.typed(value as never, 114) : null;
+}
+
+/**
+ * Always true, for a look-up by id that reads only the columns of an index such as `(parent_id, id)`. Planned while
+ * the table was small, it would walk all of that index to avoid reading the row. This makes it read the row anyway.
+ * A `distinct` on the first column would draw it back to that index, for its order.
+ */
+export const byPrimaryKey = (sql: Queryable) => sql`created_at < 'infinity'`;
+
+const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
+
+/** A value was refused as malformed or too large, and would be again. */
+export const isDataFault = (error: unknown) => /^(22|54)...$/.test(codeOf(error));
+
+export const isUniqueViolation = (error: unknown) => codeOf(error) === "23505";
+
+/** A lock timeout or a deadlock. */
+export const isContention = (error: unknown) => ["55P03", "40P01"].includes(codeOf(error));
+
+/** Postgres or Redis is away or overloaded, and the same work may succeed later. */
+export function isOutage(error: unknown): boolean {
+  const away = /^((08|53|57)...|25P03|25006|CONNECT(ION)?_\w+|(QUEUE|QUERY)_TIMEOUT|CANCEL_UNANSWERED)$/;
+  const network = /^(ECONN\w+|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)$/;
+  return away.test(codeOf(error)) || network.test(codeOf(error)) || isContention(error) || isRedisOutage(error);
+}
+
+/** For a process that is starting: turns a failed connection into advice. */
+export function explainUnreachable(error: unknown): never {
+  const code = codeOf(error);
+  // Poolers give one code for every refusal, so only their words tell.
+  const said = error instanceof postgres.PostgresError ? error.message : "";
+  if (code === "3D000" || /^no such database/.test(said))
+    throw new SetupError("The database in DATABASE_URL does not exist: create it, or correct the name.");
+  if (/(SSL|TLS)( connection is)? required|connection is insecure/i.test(said))
+    throw new SetupError("Postgres takes only TLS connections: set sslmode=require in DATABASE_URL.");
+  if (said.includes("pg_hba.conf")) {
+    const [tried, other] = /no encryption|SSL off/.test(said) ? ["without", "require"] : ["with", "disable"];
+    throw new SetupError(
+      `Postgres does not let this host and user in ${tried} TLS: set sslmode=${other} in DATABASE_URL, or allow them in pg_hba.conf.`,
+    );
+  }
+  if (code.startsWith("28") || /authentication failed/.test(said))
+    throw new SetupError("Postgres refused the user or password in DATABASE_URL: correct them.");
+  if (code === "42501")
+    throw new SetupError("The user in DATABASE_URL lacks rights in its database: make it the owner.");
+  if (/SSL|TLS|CERT|UNABLE_TO_VERIFY|CHANNEL_BINDING/.test(code))
+    throw new SetupError(
+      `TLS to Postgres failed (${code}): correct sslmode, sslrootcert or channel_binding in DATABASE_URL.`,
+    );
+  const unknown = refusedParameter(error);
+  if (unknown)
+    throw new SetupError(
+      `Postgres refused the parameter ${unknown}: take it out of DATABASE_URL, or connect with no pooler.`,
+    );
+  if (code === "53300") throw new SetupError("Postgres has no connection free: raise its max_connections.");
+  if (!isOutage(error)) throw error;
+  throw new SetupError(`Postgres cannot be reached at DATABASE_URL (${code}): start it, or correct DATABASE_URL.`);
+}
