@@ -13,9 +13,9 @@ import { MAX_BEHIND_BYTES, MAX_RATE_LIMITED_IN_A_ROW } from "../../apps/api/src/
 
 const page = readFileSync(projectPath("docs", "limits.md"), "utf8");
 const UNITS = {
-  KiB: http.KIB,
-  MiB: http.MIB,
-  GiB: 1024 * http.MIB,
+  KiB: contract.KIB,
+  MiB: contract.MIB,
+  GiB: 1024 * contract.MIB,
   seconds: contract.SECOND,
   minutes: contract.MINUTE,
 };
@@ -44,9 +44,9 @@ test.each([
   ["Waits of a key or a dashboard session", http.WAITS.perKey],
   ["Waits of an app", http.WAITS.perApp],
   ["Waits of all apps", http.WAITS.perProcess, http.WAITS.crowded, http.WAITS.few],
-  ["A page of messages, events or turns", http.MAX_PAGE_BYTES],
-  ["Unread pages at one process", http.MAX_PAGES_BYTES, http.APP_PAGES_BYTES, http.SMALL_PAGE_BYTES],
-  ["Uploads of an account", http.UPLOAD_BYTES_PER_DAY, 24, http.LEAST_UPLOAD_BYTES],
+  ["A page of messages, events or turns", contract.MAX_PAGE_BYTES],
+  ["Unread pages at one process", contract.MAX_PAGES_BYTES, contract.APP_PAGES_BYTES, contract.SMALL_PAGE_BYTES],
+  ["Uploads of an account", contract.UPLOAD_BYTES_PER_DAY, 24, contract.LEAST_UPLOAD_BYTES],
   ["Pings and invalid frames of a key", IDLE_FRAMES, IDLE_FRAMES_WINDOW_MS, IDLE_FRAME_BYTES],
   ["Health checks and pages of a network", http.OPEN_REQUESTS_PER_MINUTE, http.OPEN_REQUESTS_PER_CONNECTION],
   ["Genuine calls to a sender's hook", http.HOOKS_PER_MINUTE],

@@ -20,7 +20,7 @@ beforeAll(async () => {
   for (const skew of SKEWS_MS) {
     // Each loads the code anew, as a process would. Sharing one id generator would hide the skew.
     vi.resetModules();
-    const { publish } = await import("@switchboard/core/log/append");
+    const { publish } = await import("@switchboard/core/webhooks/publish");
     const clock = { now: () => Date.now() + skew };
     writers.push({ publish, runtime: await openRuntime(cluster.runtime.config, { name: "writer", clock }) });
   }

@@ -13,7 +13,8 @@ const SCRIPT = `
   import { startDispatcher } from "@switchboard/dispatcher";
   import { startGate } from "@switchboard/gate";
   import { startPoller } from "@switchboard/poller";
-  import { parseSettings, requireConfig } from "@switchboard/shared/config/config";
+  import { parseSettings } from "@switchboard/channels/settings";
+  import { requireConfig } from "@switchboard/shared/config/config";
   import { openRuntime } from "@switchboard/shared/runtime/runtime";
 
   const runtime = await openRuntime(requireConfig(parseSettings(process.env)), { name: "all" });

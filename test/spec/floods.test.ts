@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Agent, createServer, get } from "node:http";
 import { connect } from "node:net";
+import { UPLOAD_BYTES_PER_DAY } from "@switchboard/shared/contract/limits";
 import Fastify from "fastify";
 import { expect, onTestFinished, test } from "vitest";
 import { limitConnections } from "../../apps/api/src/http/connections.ts";
@@ -122,7 +123,7 @@ test("one connection too many closes the longest unused, and never one that is i
 
 test("an account's uploads of a day are bounded over its modes, and cost no other account anything", async () => {
   const [owner, other] = [await cluster.operatorApp(), await cluster.operatorApp()];
-  const gibibytes = limits.UPLOAD_BYTES_PER_DAY / 2 ** 30;
+  const gibibytes = UPLOAD_BYTES_PER_DAY / 2 ** 30;
   await times(gibibytes - 1, () => upload(owner.test, png()));
   const inflate = () => cluster.sql`update files set size_bytes = ${2 ** 30} where app_id = ${owner.id}`;
   await inflate();

@@ -1,7 +1,7 @@
 import { eventsAfter, readHead } from "@switchboard/core/log/queries";
 import { withoutPlan } from "@switchboard/core/messages/messages";
-import { APP_PAGES_BYTES, createPageRoom } from "@switchboard/core/paging/page-room";
-import { MIB } from "@switchboard/shared/contract/limits";
+import { createPageRoom } from "@switchboard/core/paging/page-room";
+import { APP_PAGES_BYTES, MIB } from "@switchboard/shared/contract/limits";
 import { expect, test } from "vitest";
 import { appendCopies } from "../support/bulk-events.ts";
 import { useCluster } from "../support/cluster.ts";
@@ -33,7 +33,7 @@ test("an app's unread pages use up its own room, and no other app's", async () =
   const room = createPageRoom();
   const unread = new AbortController();
   function read(app, bytes) {
-    const list = { columns: sql`id`, bytes: sql`${bytes}::int`, answered: () => unread.signal };
+    const list = { columns: sql`id`, bytes: sql`${bytes}::int`, signal: () => unread.signal };
     return room.read(sql, { app, page: sql`select 1 as id`, order: sql`id`, limit: 1 }, list);
   }
   for (const app of ["a", "b", "c"]) await read(app, APP_PAGES_BYTES);

@@ -1,16 +1,10 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { ANONYMOUS_UPLOADS_PER_DAY } from "@switchboard/shared/contract/files";
 import type { Id } from "@switchboard/shared/contract/ids";
-import { DAY, KIB, MIB } from "@switchboard/shared/contract/limits";
+import { DAY, LEAST_UPLOAD_BYTES, UPLOAD_BYTES_PER_DAY } from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
-
-/** An account's uploads in 24 hours. */
-const UPLOAD_BYTES_PER_DAY = 20 * 1024 * MIB;
-
-/** What a smaller file counts as, which bounds their number too. */
-const LEAST_UPLOAD_BYTES = 512 * KIB;
 
 // These must match the expressions in the indexes of messages with files.
 export const filesNamed = (sql: Queryable) => sql`files_named(content, sent_instead, fallback, plan)`;

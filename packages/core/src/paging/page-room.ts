@@ -1,19 +1,13 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import { KIB, MIB } from "@switchboard/shared/contract/limits";
+import {
+  APP_PAGES_BYTES,
+  MAX_PAGE_BYTES,
+  MAX_PAGES_BYTES,
+  SMALL_PAGE_BYTES,
+} from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { Tally } from "@switchboard/shared/util/tally";
 import type { Fragment } from "postgres";
-
-/** A page of messages, events or turns ends before the item that would take it past this. */
-const MAX_PAGE_BYTES = 1 * MIB;
-
-/** What the pages that one process is still sending may hold together, and those of one app. */
-const MAX_PAGES_BYTES = 48 * MIB;
-
-export const APP_PAGES_BYTES = 16 * MIB;
-
-/** A page up to this size is not counted, so large ones cannot crowd out ordinary ones. */
-const SMALL_PAGE_BYTES = 256 * KIB;
 
 /** A list whose items can be large. */
 export interface Bulky {

@@ -39,3 +39,20 @@ export type AllowanceTier = keyof typeof ALLOWANCE_TIERS;
 export const KIB = 1024;
 
 export const MIB = 1024 * KIB;
+
+/** An account's uploads in 24 hours. */
+export const UPLOAD_BYTES_PER_DAY = 20 * 1024 * MIB;
+
+/** What a smaller file counts as, which bounds their number too. */
+export const LEAST_UPLOAD_BYTES = 512 * KIB;
+
+/** A page of messages, events or turns ends before the item that would take it past this. */
+export const MAX_PAGE_BYTES = 1 * MIB;
+
+/** What the pages that one process is still sending may hold together, and those of one app. */
+export const MAX_PAGES_BYTES = 48 * MIB;
+
+export const APP_PAGES_BYTES = 16 * MIB;
+
+/** A page up to this size is not counted, so large ones cannot crowd out ordinary ones. */
+export const SMALL_PAGE_BYTES = 256 * KIB;

@@ -10,6 +10,7 @@ function reasons(settingsOfEach) {
       "gate",
       self,
       peers.filter((peer) => peer !== self),
+      { TELEGRAM_API_ROOT: { prefer: "majority" }, WHATSAPP_ENABLED: { prefer: "set" } },
     ),
   );
 }
