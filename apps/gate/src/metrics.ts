@@ -20,7 +20,7 @@ export const gateMetrics = perRuntime(({ metrics, log }) => {
   const sendLatency = stageLatency(metrics, "send");
   const sends = metrics.counter("switchboard_sends_total", "Accepted messages, by how they ended.", "outcome");
   const sent = startAtZero(sends, "sent");
-  // An alert watches this one, and must see its first.
+  // An alert must see the first increase of this one.
   startAtZero(sends, "delivery_unknown");
 
   function logCall(sender: SenderRow, message: MessageRow | undefined, result: string, outcome: object, ms: number) {

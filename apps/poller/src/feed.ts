@@ -4,7 +4,7 @@ import type { Batch } from "@switchboard/core/inbound/store";
 import { causeOf, countsAsTry, MAX_TRIES } from "@switchboard/core/lanes/faults";
 import { endRetry, type Retry, setUpdateAside } from "@switchboard/core/lanes/set-aside";
 import { hasJoinedAnotherApp } from "@switchboard/core/people/memberships";
-import { cursorCopy, type Lease } from "@switchboard/core/senders/feeds";
+import { cursorCopy, type FeedLease } from "@switchboard/core/senders/feeds";
 import { PUSHED_PAGE, type PushedRow, readPushed } from "@switchboard/core/senders/pushed";
 import { flagSender, setProblem } from "@switchboard/core/senders/status";
 import { DAY } from "@switchboard/shared/contract/limits";
@@ -21,7 +21,7 @@ import { startUpkeep } from "./upkeep.ts";
 import { WakeSignal } from "./wake-signal.ts";
 
 export interface Feed {
-  lease: Lease;
+  lease: FeedLease;
   hasEnded(): boolean;
   /** Tries once more an update that was set aside. */
   retry(update: Retry): Promise<void>;
@@ -44,7 +44,7 @@ const MAX_BACKOFF_MS = 10_000;
 const QUIET_POLLS = 2;
 
 /** Reads one sender. Updates are confirmed to the channel only by the next poll, after they are committed. */
-export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lease: Lease): Feed {
+export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lease: FeedLease): Feed {
   const log = runtime.log.child({ sender: lease.sender_id });
   const warn = warnSparingly(log, "This sender's updates cannot be read or stored; trying again");
   const metrics = pollerMetrics(runtime);

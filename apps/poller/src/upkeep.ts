@@ -1,6 +1,6 @@
 import type { ActionOutcome } from "@switchboard/channels/channel";
 import type { Channels } from "@switchboard/channels/channels";
-import { holdsLease, type Lease } from "@switchboard/core/senders/feeds";
+import { type FeedLease, holdsLease } from "@switchboard/core/senders/feeds";
 import { storeNews } from "@switchboard/core/senders/news";
 import { hookUrl } from "@switchboard/core/senders/pushed";
 import { lockSenders } from "@switchboard/core/senders/senders";
@@ -16,7 +16,7 @@ import { type Repeating, repeat } from "@switchboard/shared/util/async";
 export function startUpkeep(
   runtime: Runtime,
   channels: Channels,
-  lease: Lease,
+  lease: FeedLease,
   signal: AbortSignal,
 ): Repeating | undefined {
   const { hooks, checkUp } = channels.get(lease.channel);

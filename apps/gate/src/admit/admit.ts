@@ -115,7 +115,7 @@ async function readHistory(
 ): Promise<(command: Command) => Answer | undefined> {
   const keys = commands.flatMap((command) => idempotencyKeyOf(command) ?? []);
   const replyKeys = commands.flatMap(({ replyKey }) => replyKey ?? []);
-  // Nobody gives up on a reply, so its own ids need no look.
+  // A webhook reply's ids are never abandoned, so only its reply key is checked.
   const ids = commands.flatMap(({ sends, replyKey }) => (replyKey ? [] : sends.map(({ id }) => id)));
   const [records, settled] = await Promise.all([findRecords(sql, keys, now), findTaken(sql, replyKeys, ids)]);
 

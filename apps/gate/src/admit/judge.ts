@@ -20,7 +20,7 @@ export function judge(
 ): Verdict {
   if (context instanceof ServiceError) return { command, messages: [], refusal: context.refusal };
   const refuse = ({ refusal }: ServiceError): Verdict => {
-    // A conversation that is never born has no id to name.
+    // A refused start makes no conversation, so its id is left out.
     return {
       command,
       context,
@@ -56,6 +56,7 @@ export function judge(
         moment: timing.scheduled ? "scheduling" : "admission",
         author: send.author,
         answers_at,
+        send_at: timing.send_at,
         expires_at: timing.expires_at,
         parts: isRefused ? [{ anytime: isTooLate || send.content.type === "template" }] : plan.parts,
         unshowable: isRefused ? plan : undefined,

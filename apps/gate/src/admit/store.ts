@@ -61,7 +61,7 @@ export async function storeVerdicts(
   await publish(tx, events);
 }
 
-/** Nothing for a start, which may change its sender, nor for a reply, which needs the channel's id of what it quotes. */
+/** Builds the job now, to save a read. The worker loads that of a start or of a message with `reply_to` itself. */
 function jobOf({ conversation, sender, start, newRows }: SendContext, message: MessageRow): MessageJob | undefined {
   return start || newRows || message.reply_to ? undefined : { sender, conversation, message, quoted: null };
 }

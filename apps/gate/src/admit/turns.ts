@@ -80,7 +80,7 @@ export async function storeTurns(tx: Transaction, verdicts: Verdict[]): Promise<
     const ids = messages.map(({ id }) => id);
     if (ids.length > 0) recordAccepted(lease, ids, send);
     else recordRefused(lease, refusal?.channel_code, send, tx.now);
-    // A webhook's reply is offered by whoever then ends its delivery.
+    // For a webhook's reply the caller ends the delivery. Otherwise the gate must wake it.
     return lease.state.changedTurns.size > 0 ? { ...lease, endsDelivery: !replyKey } : [];
   });
   if (byStaff.length > 0) await settleAll(tx.sql, byStaff);

@@ -1,10 +1,7 @@
-import { removeDeletedApps } from "@switchboard/core/lifecycle/apps";
+import { RETENTION_STEPS } from "@switchboard/core/lifecycle/apps";
 import { startErasures } from "@switchboard/core/lifecycle/erased-history";
-import { SUBJECTS } from "@switchboard/core/lifecycle/subjects";
-import { paging } from "@switchboard/core/paging/subject";
 import { createBatches } from "@switchboard/core/retention/pass";
 import { agreedRetentionDays, claimPass, notePassActive } from "@switchboard/core/retention/schedule";
-import { webhooks } from "@switchboard/core/webhooks/subject";
 import { timePart } from "@switchboard/shared/contract/ids";
 import { DAY, HOUR, MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { readPostgresTime } from "@switchboard/shared/postgres/inspect";
@@ -19,12 +16,7 @@ const EVERY_MS = 5 * MINUTE;
 const QUIET_MS = MINUTE;
 const SHOW_ALIVE_MS = 10 * SECOND;
 
-// Events go before messages, since a reply is kept for as long as the event that it answers. Removed ids go last,
-// since those of a deleted app are forgotten once the app is gone.
-const OTHERS = SUBJECTS.filter((subject) => subject !== webhooks && subject !== paging);
-const STEPS = [webhooks, ...OTHERS, { retain: removeDeletedApps }, paging].flatMap(({ retain }) => retain ?? []);
-
-/** Removes what is old or erased. The scheduler wakes one gate; if it stays silent, whichever gate notices stands in. */
+/** Removes what is old or erased. A repeating timer wakes one gate; if it stays silent, whichever gate notices stands in. */
 export function startRetention(runtime: Runtime): Role {
   const { sql, clock, timing, log } = runtime;
   const stopping = new AbortController();
@@ -50,7 +42,7 @@ export function startRetention(runtime: Runtime): Role {
       await notePassActive(sql, clock.now());
     });
     const startedAt = performance.now();
-    for (const step of STEPS) {
+    for (const step of RETENTION_STEPS) {
       await step({ cutoff, horizon, batch }).catch((error) => stopping.signal.aborted || warn(error));
     }
     log.info(

@@ -13,13 +13,14 @@ export interface Facts {
   conversation: ConversationFacts;
   sender: SenderRow;
   traits: Channel["traits"];
-  /** These two are there only while the send is yet to be charged to them. */
+  /** `allowance` and `start` are absent once the send has been charged to them. */
   allowance?: AllowanceRow;
   start?: Start;
 }
 
 /** What the rules know of one message, on admission and before each of its calls. */
-export interface Outgoing extends Pick<MessageRow, "author" | "answers_at" | "expires_at"> {
+export interface Outgoing extends Pick<MessageRow, "author" | "answers_at" | "expires_at" | "send_at"> {
+  /** When the rule is asked: as a send is admitted for now, as one is admitted for later, or just before a call. */
   moment: "admission" | "scheduling" | "call";
   /** The parts that have yet to go. */
   parts: Pick<Part, "anytime" | "marketing">[];

@@ -50,7 +50,7 @@ export function createProbes({ runtime, channels }: Gate) {
 
 /**
  * What to do about a part whose call may or may not have worked. Where the channel can tell, the lane waits a while
- * for proof. Without any, the message fails as unknown, or goes again if its sender asked for that.
+ * for proof. Without any, the message fails as unknown, or goes again if the app set `on_unknown`.
  */
 export async function resolveDoubt(
   gate: Gate,

@@ -58,7 +58,7 @@ export async function loadJobs(sql: Queryable, items: Item[], now: number): Prom
   });
 }
 
-/** Gives jobs that were made on admission their conversation and sender as they are now. Returns those that have none. */
+/** Gives jobs that were made on admission their conversation and sender as they are now. Returns those for which either is gone. */
 export async function refreshJobs(sql: Queryable, jobs: Job[], now: number): Promise<Job[]> {
   const messages = jobs.filter((job) => "conversation" in job);
   const [found, senders] = await Promise.all([

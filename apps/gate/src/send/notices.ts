@@ -58,7 +58,7 @@ export function createNotifier(gate: Gate) {
       return {};
     }
 
-    // Words are tried until the channel has heard them once, whatever it then says.
+    // A text is retried until one call reaches the channel, whatever comes of that call.
     const [part] = plainParts({ type: "text", text: notice.text }, channel);
     if (!part) return {};
     const { recipient } = notice;

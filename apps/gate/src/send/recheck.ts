@@ -28,14 +28,21 @@ const PARKED_MS = HOUR;
 
 export const partsSent = ({ parts }: MessageRow) => parts?.ids.length ?? 0;
 
-// A split message that has begun to leave is finished: half a text would read as the whole.
+// Once one part is sent, the rest go whatever the expiry: half a text would read as the whole.
 const expiryOf = (message: MessageRow) => (partsSent(message) > 0 ? undefined : message.expires_at);
 
 const fail = (job: MessageJob, { refusal }: ServiceError): Instead => ({ outcome: { job, refusal } });
 
 function outgoing(message: MessageRow, parts: Part[]): Outgoing {
-  const { author, answers_at } = message;
-  return { moment: "call", author, answers_at, expires_at: expiryOf(message), parts: parts.slice(partsSent(message)) };
+  const { author, answers_at, send_at } = message;
+  return {
+    moment: "call",
+    author,
+    answers_at,
+    send_at,
+    expires_at: expiryOf(message),
+    parts: parts.slice(partsSent(message)),
+  };
 }
 
 /** Applies the rules to a queued message. Gives what to do instead of calling the channel, if anything. */

@@ -1,11 +1,12 @@
 import { idsOf, type Subject } from "../retention/hooks.ts";
 import { BATCH, type Pass, repeatBatch } from "../retention/pass.ts";
-import { expireFiles } from "./records.ts";
+import { expireFiles, moveFiles } from "./records.ts";
 
 export const files: Subject = {
   // Every file has its own expiry, which the sweep in `files.ts` goes by.
   tables: ["files"],
   removeConversations: (pass, conversations) => expireAll(pass, "conversation_id", idsOf(conversations)),
+  merge: moveFiles,
   removeApp: (pass, app) => expireAll(pass, "app_id", [app]),
 };
 

@@ -1,11 +1,11 @@
 import type { Inbound, InboundMessage } from "@switchboard/channels/inbound";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { InviteRow } from "../people/invites.ts";
-import type { Lease } from "../senders/feeds.ts";
+import type { FeedLease } from "../senders/feeds.ts";
 
 /** One thing that a channel reported, on its way to being stored. */
 export interface Arrival {
-  lease: Lease;
+  lease: FeedLease;
   inbound: Inbound;
   receivedAt: number;
   /** Whose it is. Nobody's, if a person on a sandbox sender has joined no app. */

@@ -129,7 +129,7 @@ class EntryWriter {
   #edit(conversation: ConversationIdentity, inbound: Fetched): EventPayload[] {
     const { content, original, attachmentKey, editOf = "" } = inbound;
     const stored = this.#find(conversation, editOf);
-    // On a shared sender it may have been written to another app. On the app's own, it is news.
+    // On a shared sender it may have been written to another app. On a dedicated sender it is stored as a new message.
     if (!stored) return conversation.livemode ? this.#add(conversation, { ...inbound, channelMessageId: editOf }) : [];
     // A channel may report an edit that changed nothing visible.
     if (stored.status !== "received" || JSON.stringify(stored.content) === JSON.stringify(content)) return [];

@@ -1,12 +1,9 @@
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import { absorbConversation, reassignConversations } from "../conversations/readdress.ts";
-import { moveFiles } from "../files/records.ts";
 import { inboundLaneName } from "../lanes/names.ts";
 import { anyLaneExists } from "../lanes/queries.ts";
-import { moveSetAside } from "../lanes/set-aside.ts";
-import { moveEvents } from "../log/changes.ts";
-import { moveMessages } from "../messages/changes.ts";
+import { SUBJECTS } from "../lifecycle/subjects.ts";
 import { absorbContact, type ContactRow } from "../people/contacts.ts";
 import { canMergeTurns, mergeTurns } from "../turns/merge.ts";
 import { lockStates } from "../turns/store.ts";
@@ -33,7 +30,7 @@ export async function mergeContacts(tx: Transaction, kept: ContactRow, other: Co
 
   for (const { from, into } of pairs) {
     await mergeTurns(tx, states.get(into.id), states.get(from.id));
-    await Promise.all([moveEvents, moveFiles, moveSetAside, moveMessages].map((move) => move(sql, from.id, into.id)));
+    for (const subject of SUBJECTS) await subject.merge?.(sql, from.id, into.id);
     await absorbConversation(sql, into, from);
   }
   await reassignConversations(sql, other.id, kept.id);

@@ -15,7 +15,7 @@ type Place = Scope & { channel: ChannelName; sender_id: Id<"snd"> };
 type Candidate = ContactRow & { has_left: boolean; awaits: boolean };
 
 /**
- * Finds the contacts that are this person, joins them, and gives the one that is left the person's newest names.
+ * Finds the contacts that are this person, merges them, and gives the remaining one the person's newest addresses.
  * Gives the names under which it is stored, which are the older ones if this is a late message from a former address.
  */
 export async function reconcileNames(tx: Transaction, place: Place, names: Names): Promise<Names> {

@@ -104,7 +104,7 @@ async function storeArrivals(
   return [...reports, ...events];
 }
 
-/** What no person did: receipts, and news of the senders. The webhooks that the batches came from are done with. */
+/** Stores receipts and news of the senders, and deletes the stored webhooks that the batches came from. */
 async function storeReports(tx: Transaction, channels: Channels, batches: Batch[]): Promise<EventDraft[]> {
   const events = await takeReceipts(
     tx,

@@ -12,7 +12,7 @@ import { markTakenBack, NO_CONTENT } from "../messages/status.ts";
 export async function takeBack(tx: Transaction, conversation: ConversationIdentity, channelMessageId: string) {
   const { sql } = tx;
   const key = channelKey(conversation.id, channelMessageId);
-  // "#" and "@" both sort before "A".
+  // Matches the id and its variants `id#…` and `id@…`. Both signs sort before "A".
   const found = await sql<MessageRow[]>`
     select * from messages
     where conversation_id || '/' || channel_message_id between ${key} and ${`${key}A`} and channel_message_id is not null

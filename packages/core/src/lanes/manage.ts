@@ -22,7 +22,7 @@ function lockedNames({ sql }: Transaction, choice: Choice) {
   return sql`array(select name from lanes where ${condition()} order by name || '' for update)`;
 }
 
-/** Makes postponed lanes due now. One that is being worked is marked, so that it is not postponed on old news. */
+/** Makes postponed lanes due now. One that is being worked is marked, so that its worker does not postpone it for a reason that has passed. */
 export async function hurryLanes(tx: Transaction, choice: Choice): Promise<void> {
   const lanes = await tx.sql<Lane[]>`
     update lanes set due_at = least(due_at, ${iso(atOnce(tx.now))}), hurried = owner is not null

@@ -5,6 +5,7 @@ import { deleteAbandoned, deleteAppRow, findDeletedApps, markEmptied } from "../
 import { someConversationsOf } from "../conversations/subject.ts";
 import { dropLanes, hurryLanes } from "../lanes/manage.ts";
 import { deleteLogs } from "../log/subject.ts";
+import { paging } from "../paging/subject.ts";
 import { deleteMembershipsOf } from "../people/memberships.ts";
 import { type Pass, walk } from "../retention/pass.ts";
 import { banSendersOf } from "../senders/connect.ts";
@@ -12,6 +13,7 @@ import type { Links } from "../senders/senders.ts";
 import { deleteSendersOf, stopSendersOf } from "../senders/subject.ts";
 import { deleteEndpointsOf } from "../webhooks/endpoints.ts";
 import { publish } from "../webhooks/publish.ts";
+import { webhooks } from "../webhooks/subject.ts";
 import { SUBJECTS } from "./subjects.ts";
 
 /** Suspends, resumes or deletes an app. Gives nothing if there is none, since deletion is for good. */
@@ -30,7 +32,7 @@ export async function setAppStatus(tx: Transaction, links: Links, id: string, st
 }
 
 /** Deletes abandoned sandbox apps, and removes all that deleted apps own. */
-export function removeDeletedApps(pass: Pass): Promise<void> {
+function removeDeletedApps(pass: Pass): Promise<void> {
   return walk(pass, { table: "apps", key: "id" }, async (ids) => {
     await pass.batch((tx) => deleteAbandoned(tx, ids));
     for (const { id, emptied_at } of (await pass.batch((tx) => findDeletedApps(tx, ids))) ?? []) {
@@ -64,3 +66,14 @@ async function deleteLastRows({ sql }: Transaction, app: Id<"app">): Promise<voi
   await deleteLogs(sql, app);
   await deleteAppRow(sql, app);
 }
+
+/**
+ * One pass of retention. `webhooks` trims the logs, and goes first because a reply is kept for as long as the event that it
+ * answers. `paging` goes last, because a deleted app's cursors are forgotten once the app is gone.
+ */
+export const RETENTION_STEPS = [
+  webhooks,
+  ...SUBJECTS.filter((it) => it !== webhooks && it !== paging),
+  { retain: removeDeletedApps },
+  paging,
+].flatMap(({ retain }) => retain ?? []);

@@ -23,10 +23,10 @@ import { scrubDeliveries } from "../webhooks/deliveries.ts";
 const BATCHES_IN_REQUEST = 10;
 
 /** Does one batch. Gives where to go on from, or nothing if the step is complete. */
-type Step = (tx: Transaction, erasure: Erasure) => Promise<string | undefined>;
+type ErasureStep = (tx: Transaction, erasure: Erasure) => Promise<string | undefined>;
 
 // Messages go first: whoever has one locked may still log an event about it.
-const STEPS: [Erasure["step"], Step][] = [
+const STEPS: [Erasure["step"], ErasureStep][] = [
   ["messages", deleteErasedMessages],
   ["events", scrubLog],
   ["answers", forgetAnswers],

@@ -34,7 +34,7 @@ export async function* staleSecrets(sql: Queryable, vault: Vault): AsyncGenerato
   }
 }
 
-/** Nothing for a secret that is under SECRET_KEY. */
+/** Gives nothing if the secret is encrypted with SECRET_KEY already. */
 export function changeOf(vault: Vault, sealed: string): Pick<StaleSecret, "resealed"> | undefined {
   try {
     const resealed = vault.reseal(sealed);

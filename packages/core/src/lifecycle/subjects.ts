@@ -16,7 +16,7 @@ import { turns } from "../turns/subject.ts";
 import { webhooks } from "../webhooks/subject.ts";
 
 /**
- * Every subject, in the order in which their hooks run. Rows that others are found by go last: conversations after their
+ * Every subject, in the order in which their hooks run, apart from `retain` (see `RETENTION_STEPS`). Rows that others are found by go last: conversations after their
  * messages, and events after their deliveries.
  */
 export const SUBJECTS: Subject[] = [

@@ -3,6 +3,7 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import type { Subject } from "../retention/hooks.ts";
 import { BATCH, deleteAll } from "../retention/pass.ts";
+import { moveEvents } from "./changes.ts";
 import type { Position } from "./events.ts";
 import { emptyTail } from "./tail.ts";
 
@@ -10,6 +11,7 @@ export const log: Subject = {
   tables: ["events", "log_heads", "log_starts", "mcp_bookmarks"],
   // Old events go with their deliveries, so `webhooks/subject.ts` leads their retention.
   erase: async (tx) => tx.afterCommit(() => emptyTail(tx.runtime)),
+  merge: moveEvents,
   removeApp: (pass, app) => deleteAll(pass, "events", "app_id", [app]),
 };
 

@@ -5,7 +5,7 @@ import { json, type Queryable, rows } from "@switchboard/shared/postgres/databas
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { channelKey, type MessageRow } from "./messages.ts";
-import { HALFWAY, markUnsent } from "./status.ts";
+import { markUnsent, PARTIAL_CHANGE_REASON } from "./status.ts";
 
 export interface Rewrite {
   content: SentContent;
@@ -26,7 +26,7 @@ export async function storeHalfway(
 ): Promise<void> {
   await sql`
     update messages set parts = ${json(sql, parts && { total: parts.total, ids: left })},
-      delivered_as = ${json(sql, { type: content.type, reason: HALFWAY })}
+      delivered_as = ${json(sql, { type: content.type, reason: PARTIAL_CHANGE_REASON })}
     where id = ${id}`;
 }
 

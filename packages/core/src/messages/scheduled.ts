@@ -80,9 +80,9 @@ export async function releaseDue(tx: Transaction, admitted: Due[]): Promise<numb
         return { lane: sendLane(app_id, sender_id, conversation_id), item };
       }),
   );
-  // Behind a person's message, the agent's would wait out the hand-back and then leave.
-  const withPeople = locked.filter(({ control }) => control === "human");
-  const failures = await Promise.all(withPeople.map((conversation) => failAgentsQueue(tx, conversation)));
+  // Where staff have control, the agent's messages fail now, or they could go out after a hand-back.
+  const withStaff = locked.filter(({ control }) => control === "human");
+  const failures = await Promise.all(withStaff.map((conversation) => failAgentsQueue(tx, conversation)));
   await publish(tx, [...(await failQueued(tx, halted, errors.appSuspended().refusal)), ...failures.flat()]);
   return due.length;
 }

@@ -1,3 +1,16 @@
+// Every change of a message's status is in this file. `npm run check:structure` keeps it so.
+//
+// A person's message:   received ─► unsent                               `markTakenBack`
+//
+// An app's message:     queued ─► sent, or failed                        `afterCall`, `storeProgress`
+//                       queued ─► failed, without a call                 `failQueued`
+//                       sent ─► delivered ─► read, or sent ─► failed     `applyReceipts`
+//                       failed as delivery_unknown ─► sent               `applyReceipts`, `storeProof`
+//                       any but failed ─► unsent                         `markUnsent`
+//
+// A message begins as `received` in inbound/entries.ts, or as `queued` in the gate's admit/judge.ts. Two kinds of row only
+// block an id, and never change: `abandoned` (`abandonId`), and `unsent` for a deletion that overtook its message.
+
 import type { Content } from "@switchboard/shared/contract/content";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
@@ -16,9 +29,10 @@ import { idsOf } from "../retention/hooks.ts";
 import { type MessageRow, toMessage } from "./messages.ts";
 import { channelIdOf, PROGRESS, type ReceiptRow } from "./receipts.ts";
 
-const REPEATED = "An answer from the channel was lost, so the contact may have a copy that cannot be edited or unsent.";
+const DUPLICATE_WARNING =
+  "An answer from the channel was lost, so the contact may have a copy that cannot be edited or unsent.";
 
-export const HALFWAY = "An edit or an unsend reached only some of its parts. Repeating it completes it.";
+export const PARTIAL_CHANGE_REASON = "An edit or an unsend reached only some of its parts. Repeating it completes it.";
 
 /** Moves messages on as far as their receipts allow, and gives the events. A queued one is left to its gate. */
 export async function applyReceipts(tx: Transaction, ids: Id<"msg">[]): Promise<EventDraft[]> {
@@ -53,10 +67,15 @@ export async function applyReceipts(tx: Transaction, ids: Id<"msg">[]): Promise<
   return events;
 }
 
-type Step = MessageRow & { status: keyof typeof PROGRESS };
+type StatusChange = MessageRow & { status: keyof typeof PROGRESS };
 
 /** A message has come as far as its slowest part. It never goes back, and only proof undoes `delivery_unknown`. */
-function stepsOf(tx: Transaction, message: MessageRow, about: ConversationState, receipts: ReceiptRow[]): Step[] {
+function stepsOf(
+  tx: Transaction,
+  message: MessageRow,
+  about: ConversationState,
+  receipts: ReceiptRow[],
+): StatusChange[] {
   const byPart = groupBy(receipts, ({ part }) => part);
   const parts = Array.from({ length: message.parts?.total ?? 1 }, (_, index) => byPart.get(index) ?? []);
   const reached = (bits: number) => (part: ReceiptRow[]) => part.some(({ progress }) => progress & bits);
@@ -65,9 +84,9 @@ function stepsOf(tx: Transaction, message: MessageRow, about: ConversationState,
   const refusal = parts.find((part) => part.length > 0 && part.every((each) => each.refusal) && !arrived(part))?.[0]
     ?.refusal;
 
-  const steps: Step[] = [];
+  const steps: StatusChange[] = [];
   const current = () => steps.at(-1) ?? message;
-  const become = (status: Step["status"], more?: Partial<MessageRow>) =>
+  const become = (status: StatusChange["status"], more?: Partial<MessageRow>) =>
     steps.push({ ...current(), ...more, status, updated_at: new Date(tx.now) });
 
   const isUnknown = message.status === "failed" && message.error?.channel_code === "delivery_unknown";
@@ -117,7 +136,10 @@ export function afterCall(
     return {
       ...message,
       doubted_at: null,
-      delivered_as: { type, reason: reason.includes(REPEATED) ? reason : `${reason} ${REPEATED}`.trim() },
+      delivered_as: {
+        type,
+        reason: reason.includes(DUPLICATE_WARNING) ? reason : `${reason} ${DUPLICATE_WARNING}`.trim(),
+      },
     };
   }
   const { channelMessageId } = result;
@@ -192,7 +214,7 @@ export async function storeProof({ sql, now }: Transaction, { id, channel_messag
 export async function markUnsent({ sql, now }: Transaction, id: Id<"msg">): Promise<MessageRow | undefined> {
   const [unsent] = await sql<MessageRow[]>`
     update messages set status = case when status = 'failed' then status else 'unsent' end, scheduled = null,
-      delivered_as = case when delivered_as ->> 'reason' is distinct from ${HALFWAY} then delivered_as end, updated_at = ${iso(now)}
+      delivered_as = case when delivered_as ->> 'reason' is distinct from ${PARTIAL_CHANGE_REASON} then delivered_as end, updated_at = ${iso(now)}
     where id = ${id} returning *`;
   return unsent;
 }
@@ -213,7 +235,7 @@ export function markTakenBack({ sql, now }: Transaction, conversation: Id<"conv"
 export function statusEvent(conversation: ConversationState, message: MessageRow, now: number): EventDraft {
   return {
     scope: conversation,
-    type: `message.${message.status as Step["status"]}`,
+    type: `message.${message.status as StatusChange["status"]}`,
     conversation: toEventConversation(conversation, now),
     data: { message: toMessage(message) },
   };

@@ -7,12 +7,14 @@ import { dropLanes } from "../lanes/manage.ts";
 import { inboundLane, sendLane } from "../lanes/names.ts";
 import { idsOf, type RemovedConversation, type Subject } from "../retention/hooks.ts";
 import { deleteAll, deleteOld, type Pass, walk } from "../retention/pass.ts";
+import { moveMessages } from "./changes.ts";
 import { receiptKey } from "./receipts.ts";
 
 const ERASED_AT_ONCE = 500;
 
 export const messages: Subject = {
   tables: ["messages", "message_parts", "receipts"],
+  merge: moveMessages,
   async retain(pass) {
     await removeMessages(pass);
     await deleteOld(pass, "receipts", ({ sql }) => sql`created_at < ${iso(pass.cutoff)}`);
@@ -29,7 +31,7 @@ export const messages: Subject = {
   },
 };
 
-/** Abandoned ids are rows of this table too. */
+/** Deletes old messages, and the rows that `abandonId` left. */
 function removeMessages(pass: Pass): Promise<void> {
   return walk(pass, { table: "messages", key: "id", below: `msg_${pass.horizon}` }, (ids) =>
     pass.batch(

@@ -13,7 +13,7 @@ export interface RemovedConversation extends Scope {
 
 /**
  * What a folder of this package declares in its `subject.ts`: the tables that only it may write, and how their rows end.
- * A table whose foreign key cascades from `conversations` or `apps` needs no hook for those.
+ * A foreign key that cascades from `conversations` or `apps` covers erasure and the removal of an app, but not `merge`.
  */
 export interface Subject {
   tables: string[];
@@ -21,6 +21,8 @@ export interface Subject {
   sealed?: SealedColumn[];
   /** Removes what is old. A gate calls this every five minutes. */
   retain?(pass: Pass): Promise<unknown>;
+  /** Moves its rows from one conversation to another, when two contacts turn out to be one person. `from` is then deleted. */
+  merge?(sql: Queryable, from: Id<"conv">, into: Id<"conv">): PromiseLike<unknown>;
   /** Runs in the transaction that erases a person, once their conversations are deleted. It must be quick. */
   erase?(tx: Transaction, conversations: RemovedConversation[]): Promise<unknown>;
   /** Removes what belongs to some conversations of a deleted app. False if rows were locked: the next pass goes on. */

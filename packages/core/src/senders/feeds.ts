@@ -4,7 +4,7 @@ import type { ChannelName, Sender } from "@switchboard/shared/contract/resources
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 
 /** The right to read one sender's updates. Whatever changes the sender's app or credentials voids the token. */
-export interface Lease {
+export interface FeedLease {
   sender_id: Id<"snd">;
   app_id: Id<"app"> | null;
   channel: ChannelName;
@@ -38,7 +38,7 @@ export async function assignmentDigest(sql: Queryable): Promise<string> {
 }
 
 /** Takes those that no other living poller holds. That one lets go when it next rebalances. */
-export async function takeLeases(sql: Queryable, worker: Id<"wrk">, senders: Id<"snd">[]): Promise<Lease[]> {
+export async function takeLeases(sql: Queryable, worker: Id<"wrk">, senders: Id<"snd">[]): Promise<FeedLease[]> {
   if (senders.length === 0) return [];
   const token = randomUUID();
   const [, leases] = await sql.batch([
@@ -49,7 +49,7 @@ export async function takeLeases(sql: Queryable, worker: Id<"wrk">, senders: Id<
           and (owner is null or owner = ${worker} or not exists (select from workers w where w.id = owner))
         for no key update skip locked) free
       where f.sender_id = free.sender_id`,
-    sql<Lease[]>`
+    sql<FeedLease[]>`
       select f.sender_id, s.app_id, s.channel, s.credentials, s.problem, f.cursor, f.token
       from feeds f join senders s on s.id = f.sender_id
       where f.sender_id = any(${senders}::text[]) and f.token = ${token}`,
@@ -57,7 +57,7 @@ export async function takeLeases(sql: Queryable, worker: Id<"wrk">, senders: Id<
   return leases;
 }
 
-export async function releaseLeases(sql: Queryable, leases: Lease[]): Promise<void> {
+export async function releaseLeases(sql: Queryable, leases: FeedLease[]): Promise<void> {
   const held = leases.map(({ sender_id, token }) => ({ sender_id, token }));
   await sql`
     update feeds f set owner = null, token = null
@@ -69,7 +69,7 @@ export async function releaseLeases(sql: Queryable, leases: Lease[]): Promise<vo
 export const cursorCopy = (sender: Id<"snd">) => `cursor:${sender}`;
 
 export interface CursorMove {
-  lease: Lease;
+  lease: FeedLease;
   from: string | null;
   to: string | null;
 }
@@ -90,7 +90,7 @@ export async function moveCursors(sql: Queryable, batches: CursorMove[]): Promis
   return new Map(moved.map(({ sender_id, access }) => [sender_id, access]));
 }
 
-export async function holdsLease(sql: Queryable, { sender_id, token }: Lease): Promise<boolean> {
+export async function holdsLease(sql: Queryable, { sender_id, token }: FeedLease): Promise<boolean> {
   return (await sql`select from feeds where sender_id = ${sender_id} and token = ${token}`).count > 0;
 }
 
