@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { CONTENDERS } from "./baselines/contenders.ts";
+import { CONTENDERS, WITH_DEFAULT_ENDPOINT, WITH_TURNS } from "./baselines/contenders.ts";
 import { printFigure, printOrderAndCosts } from "./baselines/report.ts";
 import { PEOPLE, withTrial } from "./baselines/trial.ts";
 import { interleave, quantile, scaled } from "./support/runs.ts";
@@ -7,10 +7,14 @@ import { interleave, quantile, scaled } from "./support/runs.ts";
 /** 20,000 messages wait at Telegram at once: first for a service that has just started, and then again. */
 export async function echoRate(): Promise<void> {
   const messages = scaled(20_000);
-  const results = await interleave(CONTENDERS, (contender) =>
+  const all = [...CONTENDERS, WITH_DEFAULT_ENDPOINT, WITH_TURNS];
+  const chosen = all.filter(({ name }) => name.includes(process.env.BENCH_ONLY ?? ""));
+  const results = await interleave(chosen, (contender) =>
     withTrial(contender, "echoes", async (trial) => {
       const burst = (first: number) =>
         trial.measure(messages, () => {
+          // A turn would merge a person's waiting messages into one, and have a tenth of the work.
+          if (contender === WITH_TURNS) return trial.converse(first, messages);
           for (let count = 0; count < messages; count++) trial.write(first + count);
         });
       const cold = await burst(0);

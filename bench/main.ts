@@ -1,4 +1,5 @@
 import { cpus, totalmem } from "node:os";
+import { counts } from "./counts.ts";
 import { echoLatency, echoRate } from "./echo.ts";
 import { idleBots } from "./idle-bots.ts";
 import { isolation } from "./isolation.ts";
@@ -20,6 +21,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   echo: echoRate,
   "echo-latency": echoLatency,
   sends: sendRate,
+  counts,
   isolation,
   neighbours,
   markdown: markdownStall,

@@ -9,6 +9,7 @@ import postgres from "postgres";
 import { isOn } from "../support/runs.ts";
 import { startService } from "../support/service.ts";
 import type { Settings, StackSettings } from "./process.ts";
+import { echoTurns } from "./turn-agent.ts";
 
 interface Running {
   /** Where HTTP sends go, with which key, and what each bot is called there. */
@@ -22,26 +23,35 @@ interface Running {
 
 export interface Contender {
   name: string;
+  promisesOrder?: boolean;
   start(mocks: Omit<Settings, "port">): Promise<Running>;
 }
 
-export const SWITCHBOARD: Contender = {
-  name: "Switchboard",
+/** The agent is an endpoint with these fields, or claims turns. */
+const switchboard = (name: string, agent: { events?: string[] } | "turns"): Contender => ({
+  name,
+  promisesOrder: true,
   async start({ telegramUrl, botTokens, agentUrl }) {
     const service = await startService({ TELEGRAM_API_ROOT: telegramUrl });
     try {
-      if (agentUrl) await service.call("/v1/webhook_endpoints", { url: agentUrl, events: ["message.received"] });
+      if (agentUrl && agent !== "turns") await service.call("/v1/webhook_endpoints", { url: agentUrl, ...agent });
       const senders: string[] = [];
       for (const bot_token of botTokens) {
         senders.push(((await service.call("/v1/senders", { channel: "telegram", bot_token })) as { id: string }).id);
       }
-      return { ...service, senders };
+      const stopAgent = agent === "turns" ? echoTurns(service) : async () => {};
+      return { ...service, senders, stop: () => stopAgent().then(service.stop) };
     } catch (error) {
       await service.stop();
       throw error;
     }
   },
-};
+});
+
+/** Its endpoint gets what the hand-built stack's agent gets: people's messages, and nothing else. */
+export const SWITCHBOARD = switchboard("Switchboard", { events: ["message.received"] });
+export const WITH_DEFAULT_ENDPOINT = switchboard("default endpoint", {});
+export const WITH_TURNS = switchboard("through turns", "turns");
 
 export const HAND_BUILT: Contender = {
   name: "hand-built stack",

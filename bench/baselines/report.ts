@@ -1,5 +1,5 @@
 import { median, spread } from "../support/runs.ts";
-import { type Contender, HAND_BUILT, SWITCHBOARD } from "./contenders.ts";
+import { type Contender, HAND_BUILT } from "./contenders.ts";
 import type { Measurement } from "./trial.ts";
 
 /** One figure of every contender: its median, its range, and its ratio to the hand-built stack's. */
@@ -19,11 +19,13 @@ export function printFigure<Run>(
 }
 
 export function printOrderAndCosts(unit: string, results: Map<Contender, Measurement[]>): void {
-  const own = results.get(SWITCHBOARD) ?? [];
   const disorder = [...results].map(([{ name }, runs]) => `${name} ${spread(runs.map((run) => run.disordered))}`);
-  console.log(`  out of order, of ${own[0]?.messages}: ${disorder.join(", ")}`);
-  const costs = Object.keys(own[0]?.cpuMs ?? {}).map(
-    (role) => `${role} ${Math.round(median(own.map(({ cpuMs, messages }) => ((cpuMs[role] ?? 0) * 1000) / messages)))}`,
-  );
-  console.log(`  Switchboard's µs of CPU per ${unit}: ${costs.join(", ")}`);
+  console.log(`  out of order: ${disorder.join(", ")}`);
+  for (const [{ name }, runs] of results) {
+    const costs = Object.keys(runs[0]?.cpuMs ?? {}).map((role) => {
+      const each = runs.map(({ cpuMs, messages }) => ((cpuMs[role] ?? 0) * 1000) / messages);
+      return `${role} ${Math.round(median(each))}`;
+    });
+    if (costs.length > 0) console.log(`  µs of CPU per ${unit}, ${name}: ${costs.join(", ")}`);
+  }
 }

@@ -3,7 +3,7 @@ import { cpuSince } from "../support/cpu.ts";
 import { serveJson } from "../support/http.ts";
 import { scaled } from "../support/runs.ts";
 import { startTelegram } from "../support/telegram.ts";
-import { type Contender, SWITCHBOARD } from "./contenders.ts";
+import type { Contender } from "./contenders.ts";
 
 type Kind = "echoes" | "sends";
 
@@ -49,10 +49,19 @@ async function until(count: () => number, wanted: number, what: string): Promise
 /** A contender, newly started, with four bots and, for echoes, an agent that answers a message with its own text. */
 async function startTrial(contender: Contender, kind: Kind) {
   const { begin, arrive, counts, latencies } = createTally();
-  const telegram = await startTelegram((person, text) => arrive(Number(person), text));
-  const agent = await serveJson<{ data: { message: { content: { text: string } } } }>((_, event, answer) =>
-    answer({ reply: event.data.message.content.text }),
+  let afterArrival = (_number: number) => {};
+  const telegram = await startTelegram((person, text) => {
+    arrive(Number(person), text);
+    afterArrival(Number(text));
+  });
+  const agent = await serveJson<{ type?: string; data: { message: { content: { text: string } } } }>(
+    (_, { type = "message.received", data }, answer) =>
+      answer(type === "message.received" ? { reply: data.message.content.text } : {}),
   );
+  function write(number: number) {
+    const { bot, person, text } = begin(number);
+    telegram.write(bot + 1, person, text);
+  }
   const running = await contender.start({
     telegramUrl: telegram.url,
     botTokens: Array.from({ length: BOTS }, (_, place) => `${place + 1}:bench`),
@@ -72,9 +81,11 @@ async function startTrial(contender: Contender, kind: Kind) {
       await until(telegram.confirmedUpdates, PEOPLE, "confirmations");
     },
     /** The person whose turn it is writes. */
-    write(number: number) {
-      const { bot, person, text } = begin(number);
-      telegram.write(bot + 1, person, text);
+    write,
+    /** Everyone writes, and writes again when answered, until `count` messages are written. */
+    converse(first: number, count: number) {
+      afterArrival = (number) => void (number + PEOPLE < first + count && write(number + PEOPLE));
+      for (let place = 0; place < PEOPLE; place++) write(first + place);
     },
     /** Times `load` until Telegram has `messages` more. Only Switchboard promises order, so only it fails on that. */
     async measure(messages: number, load: () => void | Promise<void>) {
@@ -85,7 +96,7 @@ async function startTrial(contender: Contender, kind: Kind) {
       await allArrived(before.arrived + messages);
       const rate = messages / ((performance.now() - started) / 1000);
       if (counts.wrong > 0) throw new Error(`${counts.wrong} ${kind} of ${contender.name} were doubled or went astray`);
-      if (contender === SWITCHBOARD && counts.disordered > 0) {
+      if (contender.promisesOrder && counts.disordered > 0) {
         throw new Error(`${counts.disordered} ${kind} were out of order`);
       }
       return { messages, rate, disordered: counts.disordered - before.disordered, cpuMs: cpu?.() ?? {} };

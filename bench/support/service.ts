@@ -10,19 +10,21 @@ import { obtainServers } from "@switchboard/cli/servers/servers";
 import { freePort } from "@switchboard/cli/system/ports";
 import { createRedis, untilConnected } from "@switchboard/shared/redis/redis";
 import { projectPath } from "@switchboard/shared/util/project-path";
+import { atDistance } from "./distance.ts";
 
 export const COMMAND = projectPath("apps", "cli", "dist", "switchboard.js");
 const ROLES = ["api", "gate", "dispatcher", "poller"];
 const UNLIMITED = "1000000000";
 
 /** The four roles as separate processes, on new private servers with fsync on. Only rate limits are raised. */
-export async function startService(settings: Record<string, string>) {
+export async function startService(settings: Record<string, string>, { postgresRoundTripMs = 0 } = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), "switchboard-bench-"));
   // An empty database of your own, for instance one with pg_stat_statements.
   const servers = await obtainServers({ dataDir, databaseUrl: process.env.BENCH_DATABASE_URL });
   const port = await freePort();
+  const distant = postgresRoundTripMs ? await atDistance(servers.databaseUrl, postgresRoundTripMs) : undefined;
   const env = {
-    DATABASE_URL: servers.databaseUrl,
+    DATABASE_URL: distant?.url ?? servers.databaseUrl,
     REDIS_URL: servers.redisUrl,
     SECRET_KEY: randomBytes(32).toString("hex"),
     DATA_DIR: dataDir,
@@ -41,13 +43,9 @@ export async function startService(settings: Record<string, string>) {
 
   // For a profile: BENCH_NODE_FLAGS="--cpu-prof --cpu-prof-dir=/some/folder".
   const flags = process.env.BENCH_NODE_FLAGS?.split(" ") ?? [];
-  const roles = ROLES.map((role) => {
-    const child = spawn(process.execPath, [...flags, COMMAND, "serve", role], {
-      ...options,
-      stdio: ["ignore", "pipe", "inherit"],
-    });
-    return { role, child };
-  });
+  const serve = (role: string) =>
+    spawn(process.execPath, [...flags, COMMAND, "serve", role], { ...options, stdio: ["ignore", "pipe", "inherit"] });
+  const roles = ROLES.map((role) => ({ role, child: serve(role) }));
   await Promise.all(roles.map(({ child }) => untilReady(child)));
   const url = `http://127.0.0.1:${port}`;
 
@@ -69,8 +67,17 @@ export async function startService(settings: Record<string, string>) {
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
       return response.json();
     },
+    /** Kills a role's process, and starts another. */
+    async crash(name: string) {
+      for (const running of roles.filter(({ role }) => role === name)) {
+        running.child.kill("SIGKILL");
+        running.child = serve(name);
+        await untilReady(running.child);
+      }
+    },
     async stop() {
       await Promise.all(roles.map(({ child }) => child.kill() && once(child, "exit")));
+      distant?.close();
       await servers.stop();
       await rm(dataDir, { recursive: true, force: true });
     },

@@ -5,6 +5,7 @@ import { obtainServers } from "@switchboard/cli/servers/servers";
 import { isRoot, run } from "@switchboard/cli/system/programs";
 import { type Database, openDatabase, openPostgres } from "@switchboard/shared/postgres/database";
 import { migrate } from "@switchboard/shared/postgres/migrate";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { afterAll, beforeAll, expect, inject, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { freePort } from "../support/processes.ts";
@@ -125,26 +126,21 @@ describeWith("pgbouncer", "install PgBouncer (Debian's pgbouncer)")("behind PgBo
   }
 
   test.each([
-    ["refuses", ""],
-    ["drops", DROPPING],
-  ])("in session mode, every connection has the settings that it %s", async (_, line) => {
-    const sql = await open(await startPooler(line));
-    const connections = await Promise.all([sql.reserve(), sql.reserve(), sql.reserve()]);
-    expect(await Promise.all(connections.map(settingsOf))).toEqual([HELD, HELD, HELD]);
-
-    const [{ pid }] = await connections[0]`select pg_backend_pid() as pid`;
-    const lost = expect(connections[0]`select pg_sleep(60)`).rejects.toThrow();
-    await cluster.sql`select pg_terminate_backend(${pid})`;
-    await lost;
-    expect(await settingsOf(await sql.reserve())).toEqual(HELD);
-    expect((await sql`select repeat('x', 3000000) as long`)[0].long).toHaveLength(3_000_000);
-  });
-
-  test("in session mode, a message makes the round trip", async () => {
-    const DATABASE_URL = await startPooler();
+    ["session", ""],
+    ["session", DROPPING],
+    ["transaction", ""],
+    ["transaction", DROPPING],
+  ])("in %s mode with %j, a message makes the round trip, and no setting reaches a neighbour", async (mode, line) => {
+    const DATABASE_URL = await startPooler(`pool_mode = ${mode}`, line);
     expect((await migrate(DATABASE_URL)).applied).toBe(0);
     try {
-      for (const role of ["poller", "gate", "dispatcher", "api"]) await cluster.start(role, { DATABASE_URL });
+      for (const role of ["poller", "gate", "dispatcher"]) await cluster.start(role, { DATABASE_URL });
+      const { runtime } = await cluster.start("api", { DATABASE_URL });
+      const { lock_timeout, idle_in_transaction_session_timeout } = HELD;
+      expect(await transact(runtime, ({ sql }) => settingsOf(sql))).toMatchObject({
+        lock_timeout,
+        idle_in_transaction_session_timeout,
+      });
       const { app, person } = await cluster.chat();
       await subscribe(app, echo);
       await person.say("Through the pooler");
@@ -152,6 +148,9 @@ describeWith("pgbouncer", "install PgBouncer (Debian's pgbouncer)")("behind PgBo
     } finally {
       await cluster.stopRole();
     }
+    const neighbour = openPostgres(DATABASE_URL, { max: 1, prepare: false });
+    onTestFinished(() => neighbour.end({ timeout: 0 }));
+    expect(await settingsOf(neighbour)).toMatchObject({ lock_timeout: "0", enable_seqscan: "on" });
   });
 
   test("a pooler that demands TLS gets it, and its certificate is checked if sslmode says so", async () => {
@@ -163,21 +162,10 @@ describeWith("pgbouncer", "install PgBouncer (Debian's pgbouncer)")("behind PgBo
       `client_tls_cert_file = ${certificate}`,
     );
     for (const query of ["", "?sslmode=require", `?sslmode=verify-full&sslrootcert=${certificate}`]) {
-      expect(await settingsOf(await open(url + query))).toEqual(HELD);
+      expect(await (await open(url + query))`select 1`).toHaveLength(1);
     }
     await expect(open(`${url}?sslmode=verify-full`)).rejects.toThrow("correct sslmode");
     await expect(open(`${url}?sslmode=disable`)).rejects.toThrow("set sslmode=require");
     await expect(open(url.replace(/\w+$/, "other"))).rejects.toThrow("does not exist");
-  });
-
-  test.each([
-    ["refuses", ""],
-    ["drops", DROPPING],
-  ])("in transaction mode that %s the settings, the start says why not and leaves nothing behind", async (_, line) => {
-    const DATABASE_URL = await startPooler("pool_mode = transaction", line);
-    await expect(cluster.start("gate", { DATABASE_URL })).rejects.toThrow(/transaction mode.*pool_mode = session/);
-    const neighbour = openPostgres(DATABASE_URL, { max: 1, prepare: false });
-    onTestFinished(() => neighbour.end({ timeout: 0 }));
-    expect(await settingsOf(neighbour)).toMatchObject({ lock_timeout: "0", enable_seqscan: "on" });
   });
 });

@@ -37,7 +37,6 @@ async function startWorker(act, { timing = {}, slots = {}, whileRecording = asyn
     slots: { total: 3, perApp: 2, perTarget: () => 2, ...slots },
     load: async (_, items) => items.map((item) => ({ ...item, loaded: true })),
     act,
-    canWait: ({ id }) => id !== "awaited",
     async record(tx, outcomes) {
       for (const outcome of outcomes) await tx.sql`insert into outcomes (outcome) values (${tx.sql.json(outcome)})`;
       await whileRecording(tx);
@@ -221,25 +220,6 @@ describe("a worker that adds items itself", () => {
     for (let left = 3; left > 0; left--) await calls.next().then(({ job, answer }) => answer({ outcome: job }));
     await expectDrained();
     expect(await recorded()).toEqual(["A1", "A2", "A3", "B1"].map((id) => ({ id, loaded: id !== "A1" })));
-  });
-
-  test("lets a last outcome wait, but not one that is awaited or that it has put an item behind", async () => {
-    const calls = heldCalls();
-    const worker = await startWorker(calls.act, { timing: { settleMs: NEVER_MS }, slots: { perApp: 3 } });
-    const addTo = (name, id) => addAs(worker, entriesOf(laneOf(name), [id]));
-    const finishNext = () => calls.next().then((call) => call.answer(finish(call)));
-    await addTo("a", "first").then(finishNext);
-    await expect.poll(recordedIds, PATIENTLY).toEqual(["first"]);
-
-    await addTo("b", "waits").then(finishNext);
-    expect(await recordedIds()).toEqual(["first"]);
-    await addTo("b", "behind a finished call");
-    const underWay = await calls.next();
-    await addTo("b", "awaited");
-    underWay.answer(finish(underWay));
-    await finishNext();
-    await expectDrained();
-    expect(await recordedIds()).toEqual(["first", "waits", "behind a finished call", "awaited"]);
   });
 
   test("does nothing for a transaction that failed, and has its slot back", async () => {

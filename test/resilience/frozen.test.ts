@@ -1,3 +1,4 @@
+import { transact } from "@switchboard/shared/runtime/transaction";
 import postgres from "postgres";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
@@ -72,7 +73,7 @@ test.each([
   await frozen.stop("SIGKILL");
 });
 
-test("only a stalled transaction of Switchboard's own that holds locks is ended", async () => {
+test("only a stalled transaction of Switchboard's own that holds locks is ended, once another has waited for a lock", async () => {
   async function stall(name, locks) {
     const sql = postgres(cluster.env.DATABASE_URL, { max: 1, connection: { application_name: name } });
     onTestFinished(() => sql.end({ timeout: 0 }));
@@ -87,6 +88,11 @@ test("only a stalled transaction of Switchboard's own that holds locks is ended"
   const open = () => cluster.sql`
     select application_name as name from pg_stat_activity
     where datname = current_database() and application_name ~ 'psql|backup|cli$| up$' order by 1`;
+  const lock = (sql) => sql`select pg_advisory_xact_lock(7)`;
+  await transact(cluster.runtime, async (holder) => {
+    await lock(holder.sql);
+    await expect(transact(cluster.runtime, ({ sql }) => lock(sql))).rejects.toMatchObject({ code: "55P03" });
+  });
   await eventually(open).toEqual([
     { name: "an operator's psql" },
     { name: "switchboard backup" },

@@ -37,7 +37,6 @@ test("writes that are not awaited keep their place among the statements that are
 test.each([
   ["a write that travels with the commit", async (tx) => tx.send(note(tx, "kept out"))],
   ["an awaited statement", async (tx) => await note(tx, "kept out")],
-  ["a statement whose error is swallowed", async (tx) => await note(tx, "kept out").catch(() => {})],
   [
     "a write that a read follows",
     async (tx) => {
@@ -55,7 +54,18 @@ test.each([
   expect(await notes()).toEqual([]);
 });
 
-test("writes that have not left when the work throws never run, in its transaction or the next", async () => {
+test.each([
+  ["a statement whose error is swallowed", (tx) => note(tx, "kept out").catch(() => {})],
+  ["a sent write that the driver cannot build", (tx) => void tx.send(tx.sql`select ${tx.sql.json({ big: 1n })}`)],
+])("%s commits nothing", async (_, fail) => {
+  const { hooks } = await attempt(async (tx) => {
+    await note(tx, "kept out");
+    await fail(tx);
+  });
+  expect([hooks, await notes()]).toEqual([["failure"], []]);
+});
+
+test("writes that were sent before the work throws are undone, and stay out of the next transaction", async () => {
   const thrown = new Error("Thrown on purpose");
   for (let round = 0; round < 20; round++) {
     const { error } = await attempt(async (tx) => {
@@ -71,7 +81,7 @@ test("writes that have not left when the work throws never run, in its transacti
 
 test("a statement that comes after the commit is refused", async () => {
   const ended = await transact(cluster.runtime, async (tx) => tx);
-  await expect(Promise.resolve(note(ended, "late"))).rejects.toThrow("after its transaction had ended");
+  expect(() => note(ended, "late")).toThrow("after its transaction had ended");
   expect(await notes()).toEqual([]);
 });
 

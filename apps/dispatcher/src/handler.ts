@@ -131,6 +131,5 @@ export function createDeliveryHandler(
     },
     record: recordOutcomes,
     setAside: recordSetAside,
-    canWait: () => true,
   };
 }

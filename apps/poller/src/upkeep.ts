@@ -49,8 +49,7 @@ export function startUpkeep(
     if (answer.kind !== "findings") return handleOutcome(answer);
     await transact(runtime, async (tx) => {
       await lockSenders(tx, [sender]);
-      if (await holdsLease(tx.sql, lease))
-        await publish(tx, await storeNews(tx, channels, sender, answer.news, askedAt));
+      if (await holdsLease(tx.sql, lease)) publish(tx, await storeNews(tx, channels, sender, answer.news, askedAt));
     });
   }
 

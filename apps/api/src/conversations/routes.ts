@@ -57,7 +57,7 @@ const updateConversation = route({
       const { sql, now } = tx;
       const row = await replaceMetadata(sql, scope, id, body.metadata);
       if (body.opted_in !== undefined) await recordConsent(tx, [row.id], body.opted_in);
-      if (body.control) await publish(tx, await handOver(tx, row, body.control));
+      if (body.control) publish(tx, await handOver(tx, row, body.control));
       return toConversation(await getConversation(sql, scope, id), now);
     }),
 });

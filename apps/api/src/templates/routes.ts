@@ -65,7 +65,7 @@ const createTemplate = route({
       // The vendor may decide at once, and a poller may have heard so first. The app still gets its event.
       const mirrored = (await find(tx.sql)).find(({ vendor_id }) => vendor_id === answer.template.vendorId);
       const row = mirrored ?? (await mirrorTemplate(tx, scope.app_id, sender.id, answer.template));
-      if (row.status !== "pending") await publish(tx, [templateChanged(row)]);
+      if (row.status !== "pending") publish(tx, [templateChanged(row)]);
       return toTemplate({ ...row, status: "pending" });
     });
   },

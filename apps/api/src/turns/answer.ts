@@ -48,7 +48,7 @@ function endInSilence({ runtime, caller, body }: AnswerCall, turn: TurnRow): Pro
     const refused = await actAsHolder(tx, caller.scope, turn.id, (lease) =>
       answerInSilence(lease, body.if_latest, tx.now),
     );
-    if (handedOff && !refused) await publish(tx, await handOver(tx, handedOff, "human"));
+    if (handedOff && !refused) publish(tx, await handOver(tx, handedOff, "human"));
     return refused?.refusal;
   });
 }

@@ -39,12 +39,14 @@ export async function storeVerdicts(
     const lane = sendLane(conversation.app_id, conversation.sender_id, conversation.id);
     return messages.map((message) => ({ lane, item: { message: message.id }, job: jobOf(context, message) }));
   });
-  tx.send(insertRecords(sql, records, tx.now + KEPT_MS));
-  tx.send(chargeAllowances(tx, accepted));
-  tx.send(insertContacts(sql, contacts));
-  tx.send(insertConversations(sql, conversations));
+  tx.send(
+    insertRecords(sql, records, tx.now + KEPT_MS),
+    chargeAllowances(tx, accepted),
+    insertContacts(sql, contacts),
+    insertConversations(sql, conversations),
+    insertMessages(sql, messages),
+  );
   lanes.enqueue(tx, entries);
-  tx.send(insertMessages(sql, messages));
 
   tx.afterCommit(() =>
     endTyping(
@@ -58,7 +60,7 @@ export async function storeVerdicts(
     if (context.start) events.push(...(await recordStart(tx, channels, context, messages[0])));
   }
   await storeTurns(tx, verdicts);
-  await publish(tx, events);
+  publish(tx, events);
 }
 
 /** Builds the job now, to save a read. The worker loads that of a start or of a message with `reply_to` itself. */
@@ -79,7 +81,7 @@ function recordOf({ command, messages: [message], refusal }: Verdict, baseUrl: s
   return keep(statusOf(refusal), { error: toErrorObject(refusal, baseUrl, request_id) });
 }
 
-async function chargeAllowances({ sql }: Transaction, accepted: Accepted[]): Promise<void> {
+function chargeAllowances({ sql }: Transaction, accepted: Accepted[]) {
   const charges = accepted.flatMap(({ context: { allowance, conversation }, messages }) =>
     allowance
       ? {
@@ -89,7 +91,7 @@ async function chargeAllowances({ sql }: Transaction, accepted: Accepted[]): Pro
         }
       : [],
   );
-  await chargeSeats(sql, charges);
+  return chargeSeats(sql, charges);
 }
 
 export function idempotencyKeyOf({ scope, idempotency }: Command): RecordKey | undefined {

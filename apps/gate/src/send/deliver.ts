@@ -12,6 +12,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { Part } from "@switchboard/shared/contract/plan";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
+import { createWriter } from "@switchboard/shared/runtime/transaction";
 import { gateMetrics } from "../metrics.ts";
 import type { Priority } from "../pacing/pacer.ts";
 import { partsOf } from "../planning/plan.ts";
@@ -42,6 +43,15 @@ export function createDeliverer(gate: Gate) {
   const { sql, clock, vault, log } = runtime;
   const metrics = gateMetrics(runtime);
   const probes = createProbes(gate);
+  const reload = createWriter({
+    write: (heads: ClaimedItem<Item>[]) =>
+      loadJobs(
+        sql,
+        heads.map(({ item }) => item),
+        clock.now(),
+      ),
+    appOf: ({ lane }) => lane.app_id,
+  });
 
   /** A gate that missed a change of SECRET_KEY leaves its messages queued, for one that did not. */
   function lacksKey({ credentials }: SenderRow) {
@@ -167,7 +177,7 @@ export function createDeliverer(gate: Gate) {
     if (bytes && !("pipe" in bytes)) return bytes;
     try {
       const isFresh = performance.now() - judgedAt < FRESH_MS;
-      const [job] = isFresh ? [loaded] : await loadJobs(sql, [head.item], clock.now());
+      const job = isFresh ? loaded : await reload(head);
       if (!job || !("conversation" in job)) return {};
       const instead = (isFresh ? undefined : await recheck(gate, job)) ?? (await finalChecks(gate, job));
       if (instead) return instead;

@@ -31,13 +31,12 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     kind: "send",
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
     load: (sql, items) => loadJobs(sql, items, clock.now()),
-    outdated: (sql, jobs) => refreshJobs(sql, jobs, clock.now()),
+    outdated: refreshJobs,
     act(job, head, signal, holds) {
       if ("notice" in job) return notify(job, head, signal, holds);
       if ("change" in job) return applyChange(gate, job, signal, holds);
       return deliver(job, head, signal, holds).then((step) => untilExpiry(job, step));
     },
-    canWait: (result) => !isChange(result) && !result.job.message.then_control,
     madeCall,
     lockFirst: (tx, results) =>
       lockHandOvers(

@@ -4,9 +4,10 @@ import type { SendItem } from "@switchboard/core/lanes/names";
 import type { Rewrite } from "@switchboard/core/messages/changes";
 import type { MessageRow } from "@switchboard/core/messages/messages";
 import { readOutgoing } from "@switchboard/core/messages/queue";
-import { readSenders, type SenderRow } from "@switchboard/core/senders/senders";
+import { readSenders, type SenderRow, selectSenders } from "@switchboard/core/senders/senders";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 
 /** An edit or an unsend, waiting in its message's lane. */
@@ -59,19 +60,20 @@ export async function loadJobs(sql: Queryable, items: Item[], now: number): Prom
 }
 
 /** Gives jobs that were made on admission their conversation and sender as they are now. Returns those for which either is gone. */
-export async function refreshJobs(sql: Queryable, jobs: Job[], now: number): Promise<Job[]> {
+export async function refreshJobs({ sql, now, send }: Transaction, jobs: Job[]): Promise<Job[]> {
   const messages = jobs.filter((job) => "conversation" in job);
-  const [found, senders] = await Promise.all([
+  const [found, current] = await send(
     readFacts(
       sql,
       messages.map(({ conversation }) => conversation.id),
       now,
     ),
-    readSenders(
+    selectSenders(
       sql,
       messages.map(({ sender }) => sender.id),
     ),
-  ]);
+  );
+  const senders = indexBy(current, ({ id }) => id);
   const conversations = indexBy(found, ({ id }) => id);
   return messages.filter((job) => {
     const [conversation, sender] = [conversations.get(job.conversation.id), senders.get(job.sender.id)];

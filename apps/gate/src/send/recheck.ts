@@ -109,7 +109,7 @@ function judgeStart(
     if (!context || context instanceof ServiceError) return context;
     const breach = firstBreach(context, outgoing(message, partsOf(message, channels.get(conversation.channel))));
     if (breach || !context.start || context.start.counted) return breach;
-    await publish(tx, await recordStart(tx, channels, context, message));
+    publish(tx, await recordStart(tx, channels, context, message));
     return undefined;
   });
 }

@@ -14,7 +14,7 @@ import {
 import { noteSpelling } from "@switchboard/core/people/contacts";
 import { throttle } from "@switchboard/core/senders/status";
 import { handOverAfter } from "@switchboard/core/turns/hand-over";
-import { publish, readSubscribers } from "@switchboard/core/webhooks/publish";
+import { publish } from "@switchboard/core/webhooks/publish";
 import type { Plan } from "@switchboard/shared/contract/plan";
 import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
 import { gateMetrics } from "../metrics.ts";
@@ -44,16 +44,10 @@ export async function recordSends(tx: Transaction, channels: Channels, all: Send
     conversation: result.job.conversation,
     message: afterCall(result.job.message, result.job.conversation, result, now, tx.runtime.config.baseUrl),
   }));
-  const [changed, subscribers] = await Promise.all([
-    storeProgress(
-      sql,
-      advanced.map(({ message }) => message),
-    ),
-    readSubscribers(
-      sql,
-      advanced.map(({ conversation }) => conversation),
-    ),
-  ]);
+  const changed = await storeProgress(
+    sql,
+    advanced.map(({ message }) => message),
+  );
   const stored = advanced.filter(({ message }) => changed.has(message.id));
   tx.afterCommit(async () => {
     const metrics = gateMetrics(tx.runtime);
@@ -74,7 +68,7 @@ export async function recordSends(tx: Transaction, channels: Channels, all: Send
     reported.map(({ job }) => job.message.id),
   );
   const silenced = await handOverAfter(tx, stored);
-  await publish(tx, [...events, ...early, ...silenced, ...aboutSenders], subscribers);
+  publish(tx, [...events, ...early, ...silenced, ...aboutSenders]);
 }
 
 /** On a channel that gives receipts: ties its ids to our messages, and notes what else its answers said. */

@@ -116,7 +116,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       }
       const [turns, stored] = await Promise.all([lockStates(tx, conversationsOf(results)), storeEntries(tx, entries)]);
       noteInbound(tx, turns, stored.events.flat(), stored.changed);
-      await publish(tx, stored.events.flat());
+      publish(tx, stored.events.flat());
     },
   };
 }

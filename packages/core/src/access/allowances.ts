@@ -97,9 +97,9 @@ export async function addSeats(sql: Queryable, seats: Seat[]): Promise<void> {
     select * from json_to_recordset(${rows(sql, seats)}) s(allowance_id text, person text)`;
 }
 
-export async function chargeSeats(sql: Queryable, charges: (Seat & { count: number })[]): Promise<void> {
-  if (charges.length === 0) return;
-  await sql`
+export function chargeSeats(sql: Queryable, charges: (Seat & { count: number })[]) {
+  if (charges.length === 0) return undefined;
+  return sql`
     update allowance_seats s set messages_used = messages_used + c.count
     from json_to_recordset(${rows(sql, charges)}) c(allowance_id text, person text, count integer)
     where s.allowance_id = c.allowance_id and s.person = c.person`;

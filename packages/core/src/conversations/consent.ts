@@ -42,13 +42,10 @@ function trim(text: string, edge: RegExp): string {
 }
 
 /** Reads these apps' `opt_out_words`, and gives a test of whether a text is just one of an app's. */
-export async function readOptOutWords(sql: Queryable, apps: Id<"app">[]) {
-  const found =
-    apps.length === 0
-      ? []
-      : await sql<{ id: Id<"app">; words: string[] }[]>`
-          select id, settings -> 'opt_out_words' as words from apps
-          where id = any(${[...new Set(apps)]}::text[]) and settings -> 'opt_out_words' is not null`;
+export async function readOptOutWords({ sql, send }: Transaction, apps: Id<"app">[]) {
+  const [found] = await send(sql<{ id: Id<"app">; words: string[] }[]>`
+    select id, settings -> 'opt_out_words' as words from apps
+    where id = any(${[...new Set(apps)]}::text[]) and settings -> 'opt_out_words' is not null`);
   const wordsOf = new Map(found.map(({ id, words }) => [id, words.map(comparableWord)]));
   return (app: Id<"app">, text: string) =>
     text.length <= 4 * MAX_OPT_OUT_WORD_CHARACTERS && wordsOf.get(app)?.includes(comparableWord(text)) === true;

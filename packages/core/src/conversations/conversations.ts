@@ -71,9 +71,9 @@ export function toEventConversation(row: ConversationState, now: number): EventC
   return { id, channel, sender, contact, window_open_until: windowOpenUntil(row, now) };
 }
 
-export async function insertConversations(sql: Queryable, conversations: ConversationRow[]): Promise<void> {
-  if (conversations.length === 0) return;
-  await sql`
+export function insertConversations(sql: Queryable, conversations: ConversationRow[]) {
+  if (conversations.length === 0) return undefined;
+  return sql`
     insert into conversations select * from json_populate_recordset(null::conversations, ${rows(sql, conversations)})`;
 }
 
@@ -91,14 +91,14 @@ export async function getConversation(sql: Queryable, scope: Scope, id: string):
   return row;
 }
 
-export async function updateConversations({ sql }: Transaction, conversations: ConversationRow[]): Promise<void> {
-  if (conversations.length === 0) return;
+export function updateConversations({ sql }: Transaction, conversations: ConversationRow[]) {
+  if (conversations.length === 0) return undefined;
   const changes = conversations.map((row) => {
     const { id, opted_in, blocked_at, last_inbound_at, thread, window_until, window_notice_at } = row;
     const wrote = last_inbound_at && iso(last_inbound_at);
     return { id, opted_in, blocked_at, last_inbound_at: wrote, thread, window_until, window_notice_at };
   });
-  const updated = await sql`
+  return sql`
     update conversations c set opted_in = n.opted_in and c.opted_out_at is null,
       blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at,
       thread = n.thread, window_until = n.window_until, window_notice_at = coalesce(n.window_notice_at, c.window_notice_at)
@@ -106,7 +106,6 @@ export async function updateConversations({ sql }: Transaction, conversations: C
       n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz, thread text,
         window_until timestamptz, window_notice_at timestamptz)
     where c.id = any(array[n.id])`;
-  if (updated.count < changes.length) throw new Error("A contact was erased while their message was being stored");
 }
 
 /** Among other things, this keeps its scheduled messages from falling due until the transaction ends. */

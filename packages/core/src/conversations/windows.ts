@@ -26,7 +26,7 @@ export async function announceClosingWindows(runtime: Runtime): Promise<boolean>
     const events = due
       .filter(({ is_wanted }) => is_wanted)
       .map((row): EventDraft => ({ scope: row, type: TYPE, conversation: toEventConversation(row, tx.now), data: {} }));
-    await publish(tx, events);
+    publish(tx, events);
     return due.length === BATCH;
   });
 }

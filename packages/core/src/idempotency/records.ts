@@ -57,10 +57,10 @@ export async function findRecords(sql: Queryable, keys: RecordKey[], now: number
 }
 
 /** Fails with a unique violation if another request took one of the keys first. */
-export async function insertRecords(sql: Queryable, records: IdempotencyRecord[], expiresAt: number): Promise<void> {
-  if (records.length === 0) return;
+export function insertRecords(sql: Queryable, records: IdempotencyRecord[], expiresAt: number) {
+  if (records.length === 0) return undefined;
   const expiring = records.map((record) => extend(record, { expires_at: iso(expiresAt) }));
-  await sql`
+  return sql`
     insert into idempotency_records
     select * from json_populate_recordset(null::idempotency_records, ${rows(sql, expiring)}) order by app_id, key`;
 }

@@ -5,10 +5,12 @@ import { HOUR } from "@switchboard/shared/contract/limits";
 import { rows } from "@switchboard/shared/postgres/database";
 import { type Scope, scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
+import { groupBy, indexBy } from "@switchboard/shared/util/collections";
+import { readOptOutWords } from "../conversations/consent.ts";
 import { type ConversationRow, insertConversations, updateConversations } from "../conversations/conversations.ts";
 import { inboundLaneOf, laneExists } from "../lanes/queries.ts";
 import { type ContactRow, insertContacts, updateContacts } from "../people/contacts.ts";
+import { lockTakers } from "../turns/store.ts";
 import { type Arrival, isNewMessage, type Routed } from "./arrival.ts";
 import { hasAliases, reconcileAliases } from "./reconcile.ts";
 
@@ -25,6 +27,8 @@ export interface ResolvedChat {
 
 type Stored = Awaited<ReturnType<typeof findChats>>;
 
+export type FoundChats = Pick<Stored, "hasRepeats" | "takers" | "isOptOutWord"> & { chats: Map<Arrival, ResolvedChat> };
+
 /** Reads ahead, along with the cursors' move, if no join or alias can change whose these arrivals are. */
 export async function prefetchChats(tx: Transaction, arrivals: Arrival[]): Promise<Stored | undefined> {
   const isSettled = (it: Arrival): it is Routed => !!it.scope && !hasAliases(it);
@@ -33,18 +37,17 @@ export async function prefetchChats(tx: Transaction, arrivals: Arrival[]): Promi
 
 /**
  * Finds or makes the contact and conversation of each arrival, and notes on them what the arrival tells.
- * `save` writes that, and must come before any other write that concerns them.
  */
 export async function findOrCreateChats(
   tx: Transaction,
   channels: Channels,
   arrivals: Routed[],
   prefetched: Stored | undefined,
-): Promise<{ chats: Map<Arrival, ResolvedChat>; save(): Promise<unknown> }> {
+): Promise<FoundChats> {
   const chats = new Map<Arrival, ResolvedChat>();
-  if (arrivals.length === 0) return { chats, save: async () => {} };
+  if (arrivals.length === 0) return { chats, hasRepeats: false, takers: new Set(), isOptOutWord: () => false };
   await reconcileAliases(tx, arrivals);
-  const { contacts, conversations, waiting } = prefetched ?? (await findChats(tx, arrivals));
+  const { contacts, conversations, waiting, ...rest } = prefetched ?? (await findChats(tx, arrivals));
   const created_at = new Date(tx.now);
   const fresh = new Set<ContactRow | ConversationRow>();
   const renamed = new Set<ContactRow>();
@@ -88,17 +91,16 @@ export async function findOrCreateChats(
   }
 
   const isFresh = (row: ContactRow | ConversationRow) => fresh.has(row);
-  const save = () =>
-    Promise.all([
-      insertContacts(tx.sql, [...contacts.values()].filter(isFresh)),
-      insertConversations(tx.sql, [...touched].filter(isFresh)),
-      updateContacts(tx, [...renamed]),
-      updateConversations(
-        tx,
-        [...touched].filter((row) => !isFresh(row)),
-      ),
-    ]);
-  return { chats, save };
+  tx.send(
+    insertContacts(tx.sql, [...contacts.values()].filter(isFresh)),
+    insertConversations(tx.sql, [...touched].filter(isFresh)),
+    updateContacts(tx, [...renamed]),
+    updateConversations(
+      tx,
+      [...touched].filter((row) => !isFresh(row)),
+    ),
+  );
+  return { chats, ...rest };
 }
 
 /** A channel that has aliases may leave out of one message what it said in another. */
@@ -138,28 +140,50 @@ function addressOf({ scope, lease, inbound }: Routed): Address {
   };
 }
 
-async function findChats({ sql }: Transaction, arrivals: Routed[]) {
-  const addresses = uniqueBy(arrivals.map(addressOf), conversationKey);
-  type Found = ContactRow & { sender_id: Id<"snd">; conversation_id: Id<"conv"> | null; waits: boolean } & Pick<
-      ConversationRow,
-      "opted_in" | "last_inbound_at" | "thread" | "window_until"
-    >;
+/** All that storing ordinary messages needs to know, in one round trip. The locks keep the people from being erased meanwhile. */
+async function findChats(tx: Transaction, arrivals: Routed[]) {
+  const { sql } = tx;
+  const addresses = [...groupBy(arrivals, (it) => conversationKey(addressOf(it))).values()].map((own) =>
+    Object.assign(addressOf(own[0]), {
+      ids: own.flatMap(({ inbound }) => ("channelMessageId" in inbound ? inbound.channelMessageId : [])),
+    }),
+  );
+  type Found = ContactRow & {
+    sender_id: Id<"snd">;
+    conversation_id: Id<"conv"> | null;
+    waits: boolean;
+    repeats: boolean;
+  } & Pick<ConversationRow, "opted_in" | "last_inbound_at" | "thread" | "window_until">;
   // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
   // The inbound lane needs no lock: only this sender's poller adds to it, and a deleted lane has no pending items.
-  const found = await sql<Found[]>`
+  const finding = tx.send(sql<Found[]>`
     select t.*, a.sender_id, c.id as conversation_id, c.opted_in, c.last_inbound_at, c.thread, c.window_until,
-      ${laneExists(sql, inboundLaneOf(sql, sql`c.id`))} as waits
+      ${laneExists(sql, inboundLaneOf(sql, sql`c.id`))} as waits, exists (
+        select from messages where channel_message_id is not null
+          and conversation_id || '/' || channel_message_id = any(array(select c.id || '/' || unnest(a.ids)))) as repeats
     from json_to_recordset(${rows(sql, addresses)})
-      a(app_id text, livemode boolean, channel text, recipient text, sender_id text)
+      a(app_id text, livemode boolean, channel text, recipient text, sender_id text, ids text[])
     cross join lateral (
       select * from contacts where recipient = a.recipient
-        and (app_id, livemode, channel) is not distinct from (a.app_id, a.livemode, a.channel) limit 1) t
+        and (app_id, livemode, channel) is not distinct from (a.app_id, a.livemode, a.channel) limit 1 for key share) t
     left join lateral (
-      select * from conversations where contact_id = t.id and sender_id is not distinct from a.sender_id limit 1) c on true`;
+      select * from conversations where contact_id = t.id and sender_id is not distinct from a.sender_id limit 1
+      for no key update) c on true`);
+  const [[found], takers, isOptOutWord] = await Promise.all([
+    finding,
+    lockTakers(tx, addresses),
+    readOptOutWords(
+      tx,
+      addresses.map(({ app_id }) => app_id),
+    ),
+  ]);
   const conversations = found.flatMap((row): ConversationRow[] =>
     row.conversation_id ? [Object.assign({}, row, { id: row.conversation_id, contact_id: row.id })] : [],
   );
   return {
+    hasRepeats: found.some(({ repeats }) => repeats),
+    takers,
+    isOptOutWord,
     contacts: indexBy<ContactRow, string>(found, contactKey),
     conversations: indexBy(conversations, conversationKey),
     waiting: new Set(found.flatMap(({ conversation_id, waits }) => (waits ? conversation_id : []))),

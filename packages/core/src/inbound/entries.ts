@@ -35,9 +35,9 @@ interface Stored {
 }
 
 /** Stores entries in order, and gives the events of each. A repeat gives none, nor does what concerns no message of the app's. */
-export async function storeEntries(tx: Transaction, entries: Entry[]): Promise<Stored> {
+export async function storeEntries(tx: Transaction, entries: Entry[], mayRepeat = true): Promise<Stored> {
   const { sql } = tx;
-  const known = await readKnown(sql, entries);
+  const known = await readKnown(sql, entries, mayRepeat);
   const writer = new EntryWriter(known, new Date(tx.now));
   const events = entries.map((entry) =>
     writer.write(entry).map((payload) => {

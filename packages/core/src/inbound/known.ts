@@ -19,7 +19,8 @@ interface Mention {
   inbound: Omit<InboundMessage, "content"> | InboundTap | InboundReaction | InboundUnsend;
 }
 
-export async function readKnown(sql: Queryable, entries: Mention[]): Promise<Known> {
+/** Makes no query for plain messages that are known not to be repeats. */
+export async function readKnown(sql: Queryable, entries: Mention[], mayRepeat: boolean): Promise<Known> {
   const keys: string[] = [];
   const taps: string[] = [];
   const editing: Id<"app">[] = [];
@@ -27,7 +28,8 @@ export async function readKnown(sql: Queryable, entries: Mention[]): Promise<Kno
   for (const { conversation, inbound } of entries) {
     if (inbound.kind === "unsend") continue;
     const mention = (id: string | undefined) => id && keys.push(channelKey(conversation.id, id));
-    mention(inbound.kind === "reaction" ? inbound.to : inbound.channelMessageId);
+    if (inbound.kind === "reaction") mention(inbound.to);
+    else if (mayRepeat) mention(inbound.channelMessageId);
     if (inbound.kind === "tap") taps.push(inbound.message);
     if (inbound.kind === "tap" && inbound.otherwise) mention(inbound.on);
     if (inbound.kind !== "message") continue;

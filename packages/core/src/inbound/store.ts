@@ -2,8 +2,8 @@ import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound } from "@switchboard/channels/inbound";
 import type { News, Receipt } from "@switchboard/channels/news";
 import type { Id } from "@switchboard/shared/contract/ids";
+import { scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { readOptOutWords } from "../conversations/consent.ts";
 import { type ConversationIdentity, toEventConversation } from "../conversations/conversations.ts";
 import { enqueue } from "../lanes/enqueue.ts";
 import { inboundLane } from "../lanes/names.ts";
@@ -15,10 +15,10 @@ import { deletePushed } from "../senders/pushed.ts";
 import { lockSenders } from "../senders/senders.ts";
 import { noteInbound } from "../turns/inbound.ts";
 import { lockStates } from "../turns/store.ts";
-import { publish, readSubscribers } from "../webhooks/publish.ts";
+import { publish } from "../webhooks/publish.ts";
 import { bindInvites, guardAccess, openInvites } from "./access.ts";
 import type { Arrival, Routed } from "./arrival.ts";
-import { findOrCreateChats, prefetchChats, type ResolvedChat } from "./chats.ts";
+import { type FoundChats, findOrCreateChats, prefetchChats, type ResolvedChat } from "./chats.ts";
 import { type Entry, isFetched, storeEntries, type Waiting } from "./entries.ts";
 import { noticeItems, readMarkItems } from "./notices.ts";
 import { storeOptOuts } from "./opt-outs.ts";
@@ -45,7 +45,7 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     const scope = lease.app_id ? { app_id: lease.app_id, livemode: true } : undefined;
     return all.map((inbound): Arrival => ({ lease, inbound, receivedAt, scope }));
   });
-  const [held, prefetched] = await Promise.all([moveCursors(tx.sql, batches), prefetchChats(tx, reported)]);
+  const [held, prefetched] = await Promise.all([moveCursors(tx, batches), prefetchChats(tx, reported)]);
   const current = batches.filter(({ lease }) => held.has(lease.sender_id));
   const arrivals = reported.filter(({ lease }) => held.has(lease.sender_id));
   await openInvites(tx, arrivals);
@@ -58,15 +58,8 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     arrivals.filter(({ lease, shutOut }) => lease.app_id === null && !shutOut),
   );
   const routed = arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined);
-  const { chats, save } = await findOrCreateChats(tx, channels, routed, prefetched);
-  const scopes = routed.map(({ scope }) => scope);
-  // These share one round trip.
-  const [, subscribers, events] = await Promise.all([
-    save(),
-    readSubscribers(tx.sql, scopes),
-    storeArrivals(tx, channels, current, arrivals, chats),
-  ]);
-  await publish(tx, events, subscribers);
+  const found = await findOrCreateChats(tx, channels, routed, prefetched);
+  publish(tx, await storeArrivals(tx, channels, current, arrivals, found));
   return batches.map(({ lease }) => held.has(lease.sender_id));
 }
 
@@ -75,32 +68,27 @@ async function storeArrivals(
   channels: Channels,
   batches: Batch[],
   arrivals: Arrival[],
-  chats: Map<Arrival, ResolvedChat>,
+  { chats, hasRepeats, takers, isOptOutWord }: FoundChats,
 ): Promise<EventDraft[]> {
   await bindInvites(tx, chats);
-  const turns = lockStates(
+  const conversations = [...chats.values()].map(({ conversation }) => conversation);
+  const turns = await lockStates(
     tx,
-    [...chats.values()].map(({ conversation }) => conversation),
+    conversations.filter((it) => takers.has(scopeKey(it))),
   );
-  tx.send(turns);
-  const optOutWords = readOptOutWords(
-    tx.sql,
-    [...chats.values()].map(({ conversation }) => conversation.app_id),
-  );
-  tx.send(optOutWords);
   const { ready, waiting } = splitByReadiness(chats);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
   enqueue(tx, [...noticeItems(arrivals, chats), ...(await readMarkItems(tx.sql, channels, chats)), ...items]);
   const reports = await storeReports(tx, channels, batches);
 
-  const { events: stored, changed } = await storeEntries(tx, [...ready.values()]);
+  const { events: stored, changed } = await storeEntries(tx, [...ready.values()], hasRepeats);
   const eventsOf = new Map([...ready.keys()].map((arrival, index) => [arrival, stored[index] ?? []]));
   const events = [...chats].flatMap(([arrival, chat]) => [
     ...conversationEventsOf(arrival, chat, tx.now),
     ...(eventsOf.get(arrival) ?? []),
   ]);
-  noteInbound(tx, await turns, events, changed);
-  await storeOptOuts(tx, { chats, events, waiting, isOptOutWord: await optOutWords });
+  noteInbound(tx, turns, events, changed);
+  await storeOptOuts(tx, { chats, events, waiting, isOptOutWord });
   return [...reports, ...events];
 }
 

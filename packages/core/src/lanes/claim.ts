@@ -9,15 +9,9 @@ export interface ClaimedItem<Item> {
   /** Null in a lane that was emptied from outside. */
   position: string | null;
   item: Item;
-  /** No item was behind it when it was read. */
-  last: boolean;
   /** A worker died holding this item, and may have acted on it. */
   interrupted: boolean;
 }
-
-/** For a query of a lane's first item. */
-export const firstItemColumns = (sql: Queryable) =>
-  sql`position, item, lead(position) over (order by position) is null as last`;
 
 interface Claim {
   owner: string;
@@ -39,9 +33,9 @@ export async function claimLanes<Item>(sql: Queryable, lanes: Lane[], { owner, t
         for no key update skip locked))`,
     // A statement of its own: the snapshot above may be older than the last owner's last step.
     sql<(Omit<ClaimedItem<Item>, "lane" | "token"> & { name: string; ours: boolean | null })[]>`
-      select name, token = ${token} as ours, interrupted, i.position, i.item, i.last
+      select name, token = ${token} as ours, interrupted, i.position, i.item
       from lanes left join lateral (
-        select ${firstItemColumns(sql)} from lane_items where lane = name order by position limit 1) i on true
+        select position, item from lane_items where lane = name order by position limit 1) i on true
       where name = any(${names}::text[]) and (token = ${token} or ${claimable(sql, now)})`,
   ]);
   const byName = new Map(found.map((row) => [row.name, row]));
@@ -50,8 +44,8 @@ export async function claimLanes<Item>(sql: Queryable, lanes: Lane[], { owner, t
   for (const lane of lanes) {
     const row = byName.get(lane.name);
     if (!row) continue;
-    const { position, item, last, interrupted } = row;
-    if (row.ours) heads.push({ lane, token, position, item, last, interrupted });
+    const { position, item, interrupted } = row;
+    if (row.ours) heads.push({ lane, token, position, item, interrupted });
     else busy.push(lane);
   }
   return { heads, busy };

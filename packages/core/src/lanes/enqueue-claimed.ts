@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { MINUTE } from "@switchboard/shared/contract/limits";
-import type { Database, Queryable } from "@switchboard/shared/postgres/database";
+import type { Database } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy } from "@switchboard/shared/util/collections";
 import type { ClaimedItem } from "./claim.ts";
@@ -23,15 +23,13 @@ export interface OwnEntry<Item, Job> {
 interface Claimant<Job> {
   owner: string;
   takeSlot(lane: Lane): boolean;
-  outdated?: (sql: Queryable, jobs: Job[]) => Promise<Job[]>;
+  outdated?: (tx: Transaction, jobs: Job[]) => Promise<Job[]>;
   doubtful: DoubtfulClaims;
 }
 
 interface EnqueuedLanes<Item, Job> {
   /** The lanes that were made under the claim, each with its job if that still holds. */
   begun: { head: ClaimedItem<Item>; job: Job | undefined }[];
-  /** Lanes that were there already. */
-  joined: Lane[];
   /** Lanes whose slot is not needed after all. */
   unused: Lane[];
   /** Lanes that were made with no slot free. */
@@ -48,32 +46,31 @@ export function enqueueClaimed<Item, Job>(
   { owner, takeSlot, outdated, doubtful }: Claimant<Job>,
 ): Promise<EnqueuedLanes<Item, Job>> {
   const token = randomUUID();
-  const lanes = [...groupBy(entries, ({ lane }) => lane.name).values()].map((own) => {
-    const [first] = own;
-    return { first, last: own.length === 1, hasSlot: takeSlot(first.lane) };
-  });
+  const lanes = [...groupBy(entries, ({ lane }) => lane.name).values()].map(([first]) => ({
+    first,
+    hasSlot: takeSlot(first.lane),
+  }));
   const made = lanes.map(({ first: { lane }, hasSlot }) => (hasSlot ? Object.assign({ owner, token }, lane) : lane));
-  const written = tx.sql.batch([insertLanes(tx, made), insertItems(tx, entries)]);
-  tx.send(written);
+  const written = tx.send(insertLanes(tx, made), insertItems(tx, entries));
   const slotted = lanes.flatMap(({ first, hasSlot }) => (hasSlot ? first : []));
   const jobs = slotted.flatMap(({ job }) => (job === undefined ? [] : [job]));
   // After the lanes' locks, so that it sees what their last holder changed.
-  const checking = jobs.length > 0 ? outdated?.(tx.sql, jobs) : undefined;
-  if (checking) tx.send(checking);
+  const checking = jobs.length > 0 ? outdated?.(tx, jobs) : undefined;
+  // If this fails, so does the transaction.
+  checking?.catch(() => {});
 
   async function committed(): Promise<EnqueuedLanes<Item, Job>> {
     const [created, items] = await written;
     const names = new Set(created.map(({ name }) => name));
     const positions = new Map(entries.map((entry, index) => [entry, items[index]?.position ?? null]));
     const stale = new Set<Job | undefined>(tx.runtime.clock.now() - tx.now < FRESH_JOB_MS ? await checking : jobs);
-    const start: EnqueuedLanes<Item, Job> = { begun: [], joined: [], unused: [], unclaimed: [] };
-    for (const { first, last, hasSlot } of lanes) {
+    const start: EnqueuedLanes<Item, Job> = { begun: [], unused: [], unclaimed: [] };
+    for (const { first, hasSlot } of lanes) {
       const { lane, item, job } = first;
       if (!names.has(lane.name)) {
-        start.joined.push(lane);
         if (hasSlot) start.unused.push(lane);
       } else if (hasSlot) {
-        const head = { lane, token, position: positions.get(first) ?? null, item, last, interrupted: false };
+        const head = { lane, token, position: positions.get(first) ?? null, item, interrupted: false };
         start.begun.push({ head, job: stale.has(job) ? undefined : job });
       } else start.unclaimed.push(lane);
     }
@@ -83,7 +80,7 @@ export function enqueueClaimed<Item, Job>(
   function failed(): EnqueuedLanes<Item, Job> {
     const unused = slotted.map(({ lane }) => lane);
     doubtful.add(token, unused);
-    return { begun: [], joined: [], unused, unclaimed: [] };
+    return { begun: [], unused, unclaimed: [] };
   }
 
   return new Promise((resolve) => {

@@ -1,9 +1,10 @@
-import { rows } from "@switchboard/shared/postgres/database";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { addWork } from "@switchboard/shared/runtime/streams";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy } from "@switchboard/shared/util/collections";
+import type { Fragment } from "postgres";
 import type { Lane, LaneKind } from "./names.ts";
 
 /** "Due at once" is stored as a moment ago, so that it is due on a worker whose clock runs behind too. */
@@ -21,8 +22,7 @@ export function enqueue(tx: Transaction, entries: Entry[]): void {
   if (entries.length === 0) return;
   const firsts = [...groupBy(entries, ({ lane }) => lane.name).values()].map(([first]) => first);
   const lanes = firsts.map(({ lane }) => lane);
-  const written = tx.sql.batch([insertLanes(tx, lanes), insertItems(tx, entries)]);
-  tx.send(written);
+  const written = tx.send(insertLanes(tx, lanes), insertItems(tx, entries));
   tx.afterCommit(async () => {
     // A lane that was there already has a worker, a wake-up or a due time.
     const [created] = await written;
@@ -34,25 +34,33 @@ export function enqueue(tx: Transaction, entries: Entry[]): void {
 const announcement = ({ lane, item }: Entry): Lane =>
   typeof item === "string" ? Object.assign({ first: item }, lane) : lane;
 
-/** Locks the lanes that exist, makes the others and gives their names. It must come before `insertItems`. */
-export function insertLanes({ sql, now }: Transaction, lanes: (Lane & { owner?: string; token?: string })[]) {
-  // DO UPDATE locks a lane that exists even when it changes nothing. With DO NOTHING its worker could
-  // find it empty and delete it under the new items.
-  return sql<{ name: string }[]>`
-    insert into lanes (name, kind, app_id, target, owner, token, due_at)
-    select l.*, ${iso(atOnce(now))}::timestamptz
-    from json_to_recordset(${rows(sql, lanes)}) l(name text, kind text, app_id text, target text, owner text, token text)
-    order by l.name collate "C"
-    on conflict (name) do update set kind = excluded.kind where false
-    returning name`;
+export function insertLanes(tx: Transaction, lanes: (Lane & { owner?: string; token?: string })[]) {
+  const given = tx.sql`json_to_recordset(${rows(tx.sql, lanes)}) l(name text, kind text, app_id text, target text, owner text, token text)`;
+  return insertLanesFrom(tx, given);
 }
 
 export function insertItems({ sql }: Transaction, entries: Entry[]) {
   const items = entries.map(({ lane, item }) => ({ lane: lane.name, item }));
-  return sql<{ position: string }[]>`
-    insert into lane_items (lane, item) select * from json_to_recordset(${rows(sql, items)}) i(lane text, item json)
-    returning position`;
+  return insertItemsFrom(sql, sql`select * from json_to_recordset(${rows(sql, items)}) i(lane text, item json)`);
 }
+
+/**
+ * Locks the lanes that exist, makes the others and gives their names. It must come before their items are added.
+ * `source` is a table `l` of name, kind, app_id, target, owner and token.
+ */
+export function insertLanesFrom({ sql, now }: Transaction, source: Fragment) {
+  // DO UPDATE locks a lane that exists even when it changes nothing. With DO NOTHING its worker could
+  // find it empty and delete it under the new items.
+  return sql<{ name: string }[]>`
+    insert into lanes (name, kind, app_id, target, owner, token, due_at)
+    select l.*, ${iso(atOnce(now))}::timestamptz from ${source} order by l.name collate "C"
+    on conflict (name) do update set kind = excluded.kind where false
+    returning name`;
+}
+
+/** `items` selects each item's lane and JSON, in order. */
+export const insertItemsFrom = (sql: Queryable, items: Fragment) =>
+  sql<{ position: string }[]>`insert into lane_items (lane, item) ${items} returning position`;
 
 export async function wake(runtime: Runtime, lanes: Lane[]): Promise<void> {
   const byKind = groupBy(lanes, ({ kind }) => kind);

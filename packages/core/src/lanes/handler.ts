@@ -25,8 +25,8 @@ export interface LaneHandler<Item, Job, Outcome> {
   slots: Slots;
   /** Reads what each item needs, in order. An item that has no job any more is dropped. */
   load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
-  /** Which of these jobs, made earlier in the transaction that queues them, must be loaded after all. */
-  outdated?(sql: Queryable, jobs: Job[]): Promise<Job[]>;
+  /** Reads again, with `tx.send`, what jobs that were made earlier in this transaction go by. Gives those to load after all. */
+  outdated?(tx: Transaction, jobs: Job[]): Promise<Job[]>;
   /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
   act(job: Job, head: ClaimedItem<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
   /** Takes the locks that `record` will need and that come before a lane's. */
@@ -36,6 +36,4 @@ export interface LaneHandler<Item, Job, Outcome> {
   madeCall?(outcome: Outcome): boolean;
   /** Shows an item's app that it is set aside. If this throws, the item is set aside without it. */
   setAside?(tx: Transaction, item: Item): Promise<void>;
-  /** Whether nobody waits for this outcome's record, so that it may share a later commit. */
-  canWait?(outcome: Outcome): boolean;
 }

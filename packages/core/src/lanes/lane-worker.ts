@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { Pipeline } from "@switchboard/shared/postgres/pipeline";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { consumeWork } from "@switchboard/shared/runtime/streams";
@@ -63,23 +62,8 @@ export function startLaneWorker<Item, Job, Outcome>(
         return settle(tx, batch, handler.record);
       }),
     appOf: ({ head }) => head.lane.app_id,
-    patience: { ms: runtime.timing.settleMs, canWait },
   });
-  /** The head that each of this worker's lanes is at. */
-  const current = new Map<string, ClaimedItem<Item>>();
   const doubtful = new DoubtfulClaims();
-
-  /** Under a steady trickle, several lanes' last outcomes share a commit. */
-  function canWait({ head, finished, outcome }: Settlement<Item, Outcome>): boolean {
-    if (!finished || !head.last || stopping || ready.isWanted(head.lane)) return false;
-    return outcome === undefined || handler.canWait?.(outcome) === true;
-  }
-
-  function noteFollowUps(lanes: Lane[]) {
-    const followed = lanes.flatMap(({ name }) => current.get(name) ?? []);
-    for (const head of followed) head.last = false;
-    if (followed.length > 0) commit.reconsider();
-  }
 
   function enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]) {
     if (entries.length === 0) return;
@@ -87,9 +71,8 @@ export function startLaneWorker<Item, Job, Outcome>(
     const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);
     const starting = enqueueClaimed(tx, entries, { owner: worker.id, takeSlot, outdated: handler.outdated, doubtful });
     async function begin() {
-      const { begun, joined, unused, unclaimed } = await starting;
+      const { begun, unused, unclaimed } = await starting;
       for (const { head, job } of begun) running.add(work(head, life, job));
-      noteFollowUps(joined);
       for (const lane of unused) ready.release(lane);
       if (unused.length > 0) offer([]);
       await wake(runtime, unclaimed);
@@ -130,11 +113,11 @@ export function startLaneWorker<Item, Job, Outcome>(
 
   /** One round trip. The load comes second, so it sees all that a lane's last owner did. */
   async function claimAndLoad(lanes: Lane[], token: string, items: Item[]) {
-    const together = new Pipeline(sql).sql;
+    const together = await sql.reserve();
     const [{ heads, busy }, loaded] = await Promise.all([
       claimLanes<Item>(together, lanes, { owner: worker.id, token, now: clock.now() }),
       items.length > 0 ? handler.load(together, items) : [],
-    ]);
+    ]).finally(() => together.release());
     return { heads, busy, jobs: new Map(items.map((item, index) => [item, loaded[index]])) };
   }
 
@@ -142,7 +125,6 @@ export function startLaneWorker<Item, Job, Outcome>(
     const { lane } = first;
     let head = first;
     for (let handled = 1; ; handled++) {
-      current.set(lane.name, head);
       const step = await handle(head, life, handled === 1 ? known : undefined);
       const givesWay = !takesWork() || (handled % TURN === 0 && ready.isWanted(lane));
       if (givesWay && "finished" in step) step.releaseUntil ??= atOnce(clock.now());
@@ -151,7 +133,6 @@ export function startLaneWorker<Item, Job, Outcome>(
         head = next;
         continue;
       }
-      if (current.get(lane.name) === head) current.delete(lane.name);
       ready.release(lane);
       if (dueAt !== undefined && dueAt > clock.now()) timers.ringAt(dueAt);
       return offer(dueAt !== undefined && dueAt <= clock.now() ? [lane] : []);

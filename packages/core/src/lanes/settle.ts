@@ -2,7 +2,7 @@ import { rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
-import { type ClaimedItem, firstItemColumns } from "./claim.ts";
+import type { ClaimedItem } from "./claim.ts";
 import { atOnce } from "./enqueue.ts";
 
 export interface Settlement<Item, Outcome> {
@@ -23,6 +23,13 @@ export interface Settled<Item> {
   dueAt?: number;
 }
 
+/** A lane whose claim still holds, and its next item. `present` tells whether the settled item was still there. */
+interface LaneState<Item> extends Pick<ClaimedItem<Item>, "token" | "position" | "item"> {
+  name: string;
+  hurried: boolean;
+  present: true | null;
+}
+
 /** Records outcomes and moves their lanes on. Safe to repeat after a commit whose answer was lost. */
 export async function settle<Item, Outcome>(
   tx: Transaction,
@@ -30,27 +37,30 @@ export async function settle<Item, Outcome>(
   record: (tx: Transaction, outcomes: Outcome[]) => Promise<void>,
 ): Promise<Settled<Item>[]> {
   const { sql, now } = tx;
-  const names = settlements.map(({ head }) => head.lane.name);
-  // Lock first, and look at items in later statements: only those see what was added while we waited.
-  const locked = await sql<{ name: string; token: string | null; hurried: boolean }[]>`
-    select name, token, hurried from lanes where name = any(${names}::text[]) order by name for no key update`;
-  const lanes = indexBy(locked, ({ name }) => name);
-  const held = settlements.filter(({ head }) => lanes.get(head.lane.name)?.token === head.token);
-
-  const steps = held.map(({ head, finished }) => ({ name: head.lane.name, position: head.position, finished }));
-  // The outer query sees the items as they were before the delete.
-  const states = await sql<
-    (Pick<ClaimedItem<Item>, "position" | "item" | "last"> & { name: string; present: true | null })[]
-  >`
-    with steps as (select * from json_to_recordset(${rows(sql, steps)}) s(name text, position bigint, finished boolean)),
-    done as (delete from lane_items i using steps s where s.finished and i.lane = any(array[s.name]) and i.position = s.position)
-    select s.name, next.position, next.item, next.last,
-      (select true from lane_items i where i.lane = s.name and i.position = s.position) as present
-    from steps s left join lateral (
-      select ${firstItemColumns(sql)} from lane_items i
-      where i.lane = s.name and i.position >= coalesce(s.position, 0) + s.finished::int
-      order by position limit 1) next on true`;
+  const steps = settlements.map(({ head: { lane, token, position }, finished }) => ({
+    name: lane.name,
+    token,
+    position,
+    finished,
+  }));
+  // Lock first, and look at the items in a second statement: only that sees what was added while we waited.
+  // Its outer query sees them as they were before the delete.
+  const [, states] = await tx.send(
+    sql`select from lanes where name = any(${steps.map(({ name }) => name)}::text[]) order by name for no key update`,
+    sql<LaneState<Item>[]>`
+      with steps as materialized (
+        select s.*, l.hurried from json_to_recordset(${rows(sql, steps)}) s(name text, token text, position bigint, finished boolean),
+          lateral (select hurried from lanes where name = s.name and token = s.token limit 1) l),
+      done as (delete from lane_items i using steps s where s.finished and i.lane = any(array[s.name]) and i.position = s.position)
+      select s.name, s.token, s.hurried, next.position, next.item,
+        (select true from lane_items i where i.lane = s.name and i.position = s.position) as present
+      from steps s left join lateral (
+        select position, item from lane_items i
+        where i.lane = s.name and i.position >= coalesce(s.position, 0) + s.finished::int
+        order by position limit 1) next on true`,
+  );
   const stateOf = indexBy(states, ({ name }) => name);
+  const held = settlements.filter(({ head }) => stateOf.get(head.lane.name)?.token === head.token);
 
   const results = new Map<Settlement<Item, Outcome>, Settled<Item>>();
   const outcomes: Outcome[] = [];
@@ -67,10 +77,10 @@ export async function settle<Item, Outcome>(
       emptied.push(name);
     } else if (releaseUntil === undefined) {
       if (interrupted !== head.interrupted) changes.push({ name, interrupted });
-      const { position, item, last } = state;
-      results.set(settlement, { next: { lane: head.lane, token: head.token, position, item, last, interrupted } });
+      const { position, item } = state;
+      results.set(settlement, { next: { lane: head.lane, token: head.token, position, item, interrupted } });
     } else {
-      const dueAt = stays && !lanes.get(name)?.hurried ? releaseUntil : atOnce(now);
+      const dueAt = stays && !state.hurried ? releaseUntil : atOnce(now);
       changes.push({ name, due_at: iso(dueAt), interrupted });
       results.set(settlement, { dueAt });
     }

@@ -26,7 +26,7 @@ export async function setAppStatus(tx: Transaction, links: Links, id: string, st
     const events = await banSendersOf(tx, links, app.id);
     await deleteMembershipsOf(tx.sql, app.id);
     await deleteEndpointsOf(tx.sql, app.id);
-    await publish(tx, events);
+    publish(tx, events);
   }
   return app;
 }

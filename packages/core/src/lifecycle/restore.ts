@@ -65,6 +65,6 @@ export async function endOldWork(tx: Transaction) {
 /** Those with `on_unknown: "resend"` too: they accept a copy after one lost answer, not a replay days later. */
 async function failMessages(tx: Transaction, ids: string[]): Promise<number> {
   const events = await failQueued(tx, ids, errors.deliveryUnknown().refusal);
-  await publish(tx, events);
+  publish(tx, events);
   return events.length;
 }

@@ -36,5 +36,5 @@ async function endMessage(tx: Transaction, { subject, lane, in_doubt }: SetAside
       and not exists (select from ${itemsOf(tx.sql, lane?.name ?? "")} i where item ->> 'message' = m.id)`;
   if (own.count === 0) return;
   const refusal = in_doubt ? errors.deliveryUnknown().refusal : SET_ASIDE;
-  await publish(tx, await failQueued(tx, [subject as Id<"msg">], refusal));
+  publish(tx, await failQueued(tx, [subject as Id<"msg">], refusal));
 }

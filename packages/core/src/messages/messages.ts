@@ -98,13 +98,13 @@ export function toMessage(row: MessageRow): Message {
 /** When an outbound message began to wait for its channel. */
 export const queuedSince = ({ send_at, created_at }: MessageRow) => (send_at ?? created_at).getTime();
 
-export async function insertMessages(sql: Queryable, messages: MessageRow[]): Promise<void> {
-  if (messages.length === 0) return;
+export function insertMessages(sql: Queryable, messages: MessageRow[]) {
+  if (messages.length === 0) return undefined;
   // JSON.stringify leaves its fast path for a Date.
   const plain = messages.map((row) =>
     extend(row, { created_at: iso(row.created_at), updated_at: iso(row.updated_at) }),
   );
-  await sql`insert into messages select * from json_populate_recordset(null::messages, ${rows(sql, plain)})`;
+  return sql`insert into messages select * from json_populate_recordset(null::messages, ${rows(sql, plain)})`;
 }
 
 export async function findMessage(sql: Queryable, scope: Scope, id: string): Promise<MessageRow | undefined> {

@@ -83,7 +83,7 @@ export async function releaseDue(tx: Transaction, admitted: Due[]): Promise<numb
   // Where staff have control, the agent's messages fail now, or they could go out after a hand-back.
   const withStaff = locked.filter(({ control }) => control === "human");
   const failures = await Promise.all(withStaff.map((conversation) => failAgentsQueue(tx, conversation)));
-  await publish(tx, [...(await failQueued(tx, halted, errors.appSuspended().refusal)), ...failures.flat()]);
+  publish(tx, [...(await failQueued(tx, halted, errors.appSuspended().refusal)), ...failures.flat()]);
   return due.length;
 }
 

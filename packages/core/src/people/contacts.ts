@@ -34,9 +34,9 @@ export function toContact(row: ContactRow): Contact {
   };
 }
 
-export async function insertContacts(sql: Queryable, contacts: ContactRow[]): Promise<void> {
-  if (contacts.length === 0) return;
-  await sql`insert into contacts select * from json_populate_recordset(null::contacts, ${rows(sql, contacts)})`;
+export function insertContacts(sql: Queryable, contacts: ContactRow[]) {
+  if (contacts.length === 0) return undefined;
+  return sql`insert into contacts select * from json_populate_recordset(null::contacts, ${rows(sql, contacts)})`;
 }
 
 /** How a channel names a person. `recipient` is their user id if it differs from `alias`, which is their phone. */
@@ -72,9 +72,9 @@ export async function noteSpelling(sql: Queryable, contact: Id<"ct">, spelling: 
     update contacts set alias = ${spelling} where id = ${contact} and alias is null and address ->> 'user_id' is null`;
 }
 
-export async function updateContacts({ sql }: Transaction, contacts: ContactRow[]): Promise<void> {
-  if (contacts.length === 0) return;
-  await sql`
+export function updateContacts({ sql }: Transaction, contacts: ContactRow[]) {
+  if (contacts.length === 0) return undefined;
+  return sql`
     update contacts t set display_name = n.display_name, alias = n.alias, address = n.address
     from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, alias text, address json)
     where t.id = any(array[n.id])`;

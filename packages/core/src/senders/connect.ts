@@ -69,7 +69,7 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
     await hurryLanes(tx, { sender: sender.id });
     events.push(...statusChanged(sender, before.status, "reconnected", links));
   }
-  await publish(tx, events);
+  publish(tx, events);
   return { sender, created: before === undefined };
 }
 
@@ -86,7 +86,7 @@ export async function disconnectSender(tx: Transaction, links: Links, { id, chan
   if (!before) throw errors.notFound("sender");
   if (before.status === "banned") return before;
   const { sender, events } = await banSender(tx, links, before, "disconnected");
-  await publish(tx, events);
+  publish(tx, events);
   return sender;
 }
 

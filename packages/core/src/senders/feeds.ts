@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { ChannelName, Sender } from "@switchboard/shared/contract/resources";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 
 /** The right to read one sender's updates. Whatever changes the sender's app or credentials voids the token. */
 export interface FeedLease {
@@ -78,15 +79,18 @@ export interface CursorMove {
  * Gives the `access` of each sender that is still held. Matching the old cursor too makes a batch harmless to repeat
  * after a commit whose answer was lost.
  */
-export async function moveCursors(sql: Queryable, batches: CursorMove[]): Promise<Map<Id<"snd">, Sender["access"]>> {
+export async function moveCursors(
+  { sql, send }: Transaction,
+  batches: CursorMove[],
+): Promise<Map<Id<"snd">, Sender["access"]>> {
   const moves = batches
     .map(({ lease: { sender_id, token }, from, to }) => ({ sender_id, token, old: from, new: to }))
     .sort((a, b) => (a.sender_id < b.sender_id ? -1 : 1));
-  const moved = await sql<{ sender_id: Id<"snd">; access: Sender["access"] }[]>`
+  const [moved] = await send(sql<{ sender_id: Id<"snd">; access: Sender["access"] }[]>`
     update feeds f set cursor = m.new
     from json_to_recordset(${rows(sql, moves)}) m(sender_id text, token text, old text, new text)
     where f.sender_id = any(array[m.sender_id]) and f.token = m.token and f.cursor is not distinct from m.old
-    returning f.sender_id, (select access from senders where id = f.sender_id)`;
+    returning f.sender_id, (select access from senders where id = f.sender_id)`);
   return new Map(moved.map(({ sender_id, access }) => [sender_id, access]));
 }
 

@@ -87,8 +87,7 @@ export function sharedSenders(sql: Queryable) {
 }
 
 export async function readSenders(sql: Queryable, ids: Id<"snd">[]): Promise<Map<Id<"snd">, SenderRow>> {
-  const senders = await sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`;
-  return indexBy(senders, ({ id }) => id);
+  return indexBy(await selectSenders(sql, ids), ({ id }) => id);
 }
 
 export async function lockSenders({ sql }: Transaction, ids: Id<"snd">[]): Promise<void> {
@@ -131,3 +130,6 @@ export async function setAccess(sql: Queryable, id: string, access: SenderRow["a
 export async function setSenderState(sql: Queryable, id: Id<"snd">, state: SenderState): Promise<void> {
   await sql`update senders set state = ${json(sql, state)} where id = ${id}`;
 }
+
+export const selectSenders = (sql: Queryable, ids: Id<"snd">[]) =>
+  sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`;

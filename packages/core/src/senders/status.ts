@@ -35,7 +35,7 @@ export async function flagSender(
   await transact(runtime, async (tx) => {
     const [before] = await tx.sql<SenderRow[]>`select * from senders where id = ${id} for no key update`;
     if (before && sealingOf(before.credentials) === sealingOf(credentials))
-      await publish(tx, await flagLocked(tx, links, before, reason));
+      publish(tx, await flagLocked(tx, links, before, reason));
   });
 }
 
@@ -89,7 +89,7 @@ export async function endThrottles(runtime: Runtime, links: Links): Promise<void
       where id = any(array(select id from senders where throttled_until <= ${iso(tx.now)} for no key update skip locked))
       returning *`;
     const active = recovered.filter(({ status }) => status === "active");
-    await publish(
+    publish(
       tx,
       active.flatMap((sender) => statusChanged(sender, "throttled", "throttle_ended", links)),
     );

@@ -6,7 +6,7 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Delivery } from "../webhooks/attempts.ts";
 import { attachTurn, detachTurn } from "../webhooks/deliveries.ts";
 import { holdingEndpoints } from "../webhooks/endpoints.ts";
-import { insertDeliveries, planDeliveries, queueDeliveries } from "../webhooks/publish.ts";
+import { redeliver } from "../webhooks/publish.ts";
 import { holds, withLease } from "./lease.ts";
 import { type Push, type Pushed, pushTurn } from "./push.ts";
 import type { TurnRow } from "./rows.ts";
@@ -71,10 +71,10 @@ export async function beginHolding(tx: Transaction, scope: Scope): Promise<void>
 /** Delivers an event once more to the endpoints that hold turns, so that they get a turn for what is unanswered. */
 export async function deliverTurnAgain(tx: Transaction, conversation: ConversationRef, event: Id<"evt">) {
   const endpoints = await holdingEndpoints(tx.sql, conversation);
-  const planned = planDeliveries(endpoints, conversation.id, tx.now);
-  queueDeliveries(tx, planned);
-  insertDeliveries(
-    tx,
-    planned.map((plan, index) => ({ ...plan, event_id: event, burst: endpoints[index]?.merges ? [event] : undefined })),
-  );
+  const wanted = endpoints.map(({ id, merges }) => ({
+    endpoint_id: id,
+    event_id: event,
+    burst: merges ? [event] : undefined,
+  }));
+  redeliver(tx, conversation, conversation.id, wanted);
 }

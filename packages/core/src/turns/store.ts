@@ -1,6 +1,6 @@
 import type { Id } from "@switchboard/shared/contract/ids";
-import { rows } from "@switchboard/shared/postgres/database";
-import { type Scope, scopeKey } from "@switchboard/shared/postgres/scope";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { type Scope, scopeKey, scopeOf } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
@@ -26,9 +26,7 @@ export async function lockStates({ sql, now }: Transaction, conversations: Conve
   const ids = wanted.map(({ id }) => id);
   // Three statements, since each must see what the last holder of the lock before it wrote.
   const [, , states, turns] = await sql.batch([
-    sql`
-      select pg_advisory_xact_lock_shared(hashtextextended(name, 0))
-      from unnest(${[...new Set(wanted.map(takerLock))]}::text[]) name`,
+    shareTakerLocks(sql, wanted),
     // DO UPDATE locks a row that exists even when it changes nothing.
     sql`
       insert into turn_states (conversation_id, app_id, livemode, available_at)
@@ -43,6 +41,22 @@ export async function lockStates({ sql, now }: Transaction, conversations: Conve
   ]);
   return toStates(states, turns, now);
 }
+
+/** The `scopeKey` of each of these that takes turns. No other can begin to until the transaction ends. */
+export async function lockTakers({ sql, send }: Transaction, of: Scope[]): Promise<Set<string>> {
+  const scopes = uniqueBy(of, scopeKey).map(scopeOf);
+  const [, takers] = await send(
+    shareTakerLocks(sql, scopes),
+    sql<Scope[]>`
+      select t.* from json_to_recordset(${rows(sql, scopes)}) s(app_id text, livemode boolean),
+        lateral (select app_id, livemode from turn_takers where app_id = s.app_id and livemode = s.livemode limit 1) t`,
+  );
+  return new Set(takers.map(scopeKey));
+}
+
+const shareTakerLocks = (sql: Queryable, scopes: Scope[]) => sql`
+  select pg_advisory_xact_lock_shared(hashtextextended(name, 0))
+  from unnest(${[...new Set(scopes.map(takerLock))]}::text[]) name`;
 
 export function toStates(states: StateRow[], turns: TurnRow[], now: number): States {
   const turnOf = indexBy(turns, ({ id }) => id);

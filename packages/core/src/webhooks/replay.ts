@@ -1,15 +1,15 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
-import { type Scope, scopeKey } from "@switchboard/shared/postgres/scope";
+import type { Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { enqueue } from "../lanes/enqueue.ts";
 import type { Lane } from "../lanes/names.ts";
 import { holdEvent } from "../log/queries.ts";
 import { type DeliveryRow, spreadStatus } from "./deliveries.ts";
-import { getEndpoint } from "./endpoints.ts";
-import { insertDeliveries, planDeliveries, queueDeliveries, readSubscribers } from "./publish.ts";
+import { getEndpoint, readEndpoints } from "./endpoints.ts";
+import { redeliver } from "./publish.ts";
 
 /** The dispatcher posts events as they are stored, so none goes out again until all of its person's are scrubbed. */
 const stillErasing = () => errors.unavailable();
@@ -50,14 +50,14 @@ export async function retryNow(tx: Transaction, lane: Lane, delivery: DeliveryRo
 
 /** Delivers an event again, to one endpoint or to all that take its type. */
 export async function deliverAgain(tx: Transaction, scope: Scope, id: string, endpoint: Id<"we"> | undefined) {
-  const { sql, now } = tx;
+  const { sql } = tx;
   const event = await holdEvent(sql, scope, id);
   if (!event) throw errors.notFound("event");
   if (event.erased) throw stillErasing();
   const endpoints = endpoint
     ? [await getEndpoint(sql, scope, endpoint, "webhook_endpoint")]
-    : ((await readSubscribers(sql, [scope])).get(scopeKey(scope)) ?? []).filter(({ events }) =>
-        events.includes(event.type),
+    : (await readEndpoints(sql, scope)).filter(
+        ({ status, events }) => status === "enabled" && events.includes(event.type),
       );
   const isMessage = event.type === "message.received";
   const waiting = isMessage
@@ -68,19 +68,13 @@ export async function deliverAgain(tx: Transaction, scope: Scope, id: string, en
       )
     : [];
   const others = endpoints.filter(({ id }) => !waiting.some(({ endpoint_id }) => endpoint_id === id));
-  const planned = planDeliveries(others, event.conversation_id ?? undefined, now);
-  queueDeliveries(tx, planned);
-  const deliveries = await Promise.all(
-    planned.map(async (plan) => ({
-      ...plan,
-      ...(isMessage ? await turnOf(sql, plan.endpoint_id, event.id) : { event_id: event.id }),
+  const wanted = await Promise.all(
+    others.map(async ({ id }) => ({
+      endpoint_id: id,
+      ...(isMessage ? await turnOf(sql, id, event.id) : { event_id: event.id }),
     })),
   );
-  insertDeliveries(tx, deliveries);
-  const made = deliveries.map(
-    (row): DeliveryRow => ({ ...row, status: "pending", attempts: [], created_at: new Date(now) }),
-  );
-  return [...waiting, ...made];
+  return [...waiting, ...redeliver(tx, scope, event.conversation_id ?? undefined, wanted)];
 }
 
 /** One that its app has retried meanwhile stays as it is, and the lane drops the extra item. */

@@ -1,7 +1,6 @@
 import postgres, { type Options, type ReservedSql, type Sql, type TransactionSql } from "postgres";
 import { SetupError } from "../config/setup-error.ts";
 import { isRedisOutage } from "../redis/redis.ts";
-import { startingWith } from "./pooler.ts";
 
 export type Database = Sql;
 /** The pool, or a transaction on it. */
@@ -25,12 +24,13 @@ function withoutApplicationName(url: string): string {
   return url.replace(/(?<=[?&])application_name=[^&]*&?/g, "");
 }
 
+/** A frozen process must not keep its locks, nor keep others waiting for them. */
+const TIMEOUTS = { lock_timeout: 2000, idle_in_transaction_session_timeout: 5000 };
+
 const SETTINGS = {
-  // A frozen process must not keep its locks, nor others waiting on them. A living worker ends it sooner.
-  lock_timeout: 2000,
-  idle_in_transaction_session_timeout: 5000,
-  // Every query is a look-up by index. The lane tables swing between empty and huge within seconds,
-  // and a plan made while they were empty would otherwise scan them.
+  ...TIMEOUTS,
+  // Each statement is planned once, and every query is a look-up by index. The lane tables swing between empty and
+  // huge within seconds, and a plan made while they were empty would otherwise scan them.
   jit: "off",
   enable_seqscan: "off",
   enable_bitmapscan: "off",
@@ -57,26 +57,34 @@ function createDatabase(url: string, name: string, limits = LIMITS, more: Driver
   });
 }
 
-/** A pool in which every connection has our settings, whatever stands before Postgres; or an error that says why not. */
+/**
+ * Behind a pooler, neither settings nor prepared statements last. There each statement is planned afresh, for the tables as
+ * they are then, and each transaction sets its own timeouts.
+ */
 export async function openDatabase(url: string, name: string, limits = LIMITS): Promise<Database> {
-  const direct = createDatabase(url, name, limits);
-  let isDirect = false;
+  let sql = createDatabase(url, name, limits);
   try {
-    isDirect = await takesSettings(direct);
-    if (isDirect) return direct;
-    await refuseSharedSessions(url);
+    if (await takesSettings(sql)) return sql;
+    await sql.end({ timeout: 0 });
+    sql = createDatabase(url, name, limits, {
+      prepare: false,
+      connection: { application_name: `switchboard ${name}` },
+    });
+    await sql`select 1`;
+    return sql;
   } catch (error) {
-    explainUnreachable(error);
-  } finally {
-    if (!isDirect) await direct.end({ timeout: 0 });
+    await sql.end({ timeout: 0 });
+    return explainUnreachable(error);
   }
-  // From the driver, since the URL may give a setting another value.
-  const { connection } = direct.options;
-  const literal = (value: unknown) => `'${String(value).replaceAll("'", "''")}'`;
-  const statement = ["application_name", ...Object.keys(SETTINGS)]
-    .map((setting) => `set ${setting} = ${literal(connection[setting])}`)
-    .join("; ");
-  return createDatabase(url, name, limits, { connection: {}, ...startingWith(statement, direct.options) });
+}
+
+/** The statements that open a transaction on a connection of this pool. */
+export function beginning(sql: ReservedSql, pool: Database) {
+  const timeouts = pool.options.prepare ? [] : Object.entries({ ...TIMEOUTS, jit: "off" });
+  return [
+    sql`begin`,
+    ...timeouts.map(([name, value]) => sql.unsafe(`set local ${name} = ${value}`, [], { simple: false } as never)),
+  ];
 }
 
 /** Whether the settings that a connection names as it starts reach Postgres. */
@@ -89,30 +97,6 @@ async function takesSettings(sql: Database): Promise<boolean> {
     if (refusedParameter(error)) return false;
     throw error;
   }
-}
-
-/** Two clients take turns. Unless each keeps a server process to itself, what one sets would go to others. */
-async function refuseSharedSessions(url: string): Promise<void> {
-  const options = { max: 1, connect_timeout: 3, query_timeout: 10, fetch_types: false };
-  const clients = [openPostgres(url, options), openPostgres(url, options)];
-  const seen = new Set<string>();
-  const processes = new Set<number>();
-  try {
-    for (let round = 0; round < 5; round++) {
-      for (const [index, sql] of clients.entries()) {
-        const [{ pid }] = await sql<[{ pid: number }]>`select pg_backend_pid() as pid`.simple();
-        seen.add(`${index}/${pid}`);
-        processes.add(pid);
-      }
-    }
-  } finally {
-    await Promise.all(clients.map((sql) => sql.end({ timeout: 1 })));
-  }
-  if (seen.size === clients.length && processes.size === clients.length) return;
-  throw new SetupError(
-    "DATABASE_URL leads to a pooler in transaction mode, where timeouts, planner settings and prepared statements do not last: " +
-      "use session mode (pool_mode = session in PgBouncer, port 5432 at Supabase) or connect directly (at Neon, the host without -pooler).",
-  );
 }
 
 const refusedParameter = (error: unknown) =>

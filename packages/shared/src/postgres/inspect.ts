@@ -38,3 +38,19 @@ export async function findConnected(sql: Queryable, names: string[]): Promise<st
     where datname = current_database() and application_name = any(${names}::text[])`;
   return connected?.name;
 }
+
+/** Exact names, since an operator's own session may be called "switchboard backup". */
+const OWN_SESSIONS = ["api", "gate", "dispatcher", "poller", "up", "cli"].map((name) => `switchboard ${name}`);
+
+/**
+ * For whoever has waited too long for a lock. Postgres itself ends a frozen process's idle transaction, but never one that
+ * stopped halfway through writing a statement or reading its rows.
+ */
+export async function endStalledSessions(sql: Queryable, afterMs: number): Promise<void> {
+  await sql`
+    select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
+    where datid = (select oid from pg_database where datname = current_database())
+      and usesysid = to_regrole(quote_ident(session_user)) and application_name = any(${OWN_SESSIONS}::text[])
+      and wait_event_type = 'Client' and backend_xid is not null
+      and state_change < now() - ${afterMs}::int * interval '1 ms'`;
+}

@@ -1,7 +1,10 @@
-import { isContention, isOutage, type Queryable } from "../postgres/database.ts";
-import { Pipeline } from "../postgres/pipeline.ts";
+import { beginning, isContention, isOutage, type Queryable } from "../postgres/database.ts";
+import { endStalledSessions } from "../postgres/inspect.ts";
 import { type Batcher, type BatcherOptions, createBatcher } from "../util/batcher.ts";
 import type { Runtime } from "./runtime.ts";
+
+type Statement = (PromiseLike<unknown> & { execute(): unknown }) | undefined;
+type Results<Statements> = { [Index in keyof Statements]: Awaited<Statements[Index]> };
 
 /**
  * Locks are taken in one order, each kind sorted by id: device sign-in, account, app, sender, feed, invite, allowance, membership,
@@ -13,39 +16,57 @@ export interface Transaction {
   /** One instant for everything that the transaction writes. */
   now: number;
   /**
-   * Lets a write travel with the next statement or the commit, which saves its round trip. It must not wait for an
-   * answer of its own, nor judge one: by then the commit may have gone.
+   * Starts statements without waiting for their answers, so that they share a round trip with whatever follows, which may
+   * be the commit. If one fails, so does the transaction. An absent one is skipped, and gives no result.
    */
-  send(write: PromiseLike<unknown>): void;
+  send<const Statements extends Statement[]>(...statements: Statements): Promise<Results<Statements>>;
   /** For telling Redis. A failure is ignored: sweeps and head checks find whatever was not announced. */
   afterCommit(announce: () => Promise<unknown>): void;
   /** A transaction that failed may have committed all the same, if only the answer was lost. */
   afterFailure(undo: () => void): void;
 }
 
-/** `begin` travels with the first statements, and `commit` with the last writes. */
+/** `begin` travels with the first statements, and `commit` with the last that were sent. */
 export async function transact<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
   const connection = await runtime.sql.reserve();
-  const pipeline = new Pipeline(connection, connection`begin`);
   const announcements: (() => Promise<unknown>)[] = [];
   const undoings: (() => void)[] = [];
+  const sent: Promise<unknown>[] = [];
+  let hasEnded = false;
+  // A statement that came late would run outside the transaction, and commit by itself.
+  const sql = new Proxy(connection, {
+    apply(target, _, values) {
+      if (hasEnded) throw new Error("A statement came after its transaction had ended");
+      return Reflect.apply(target, undefined, values);
+    },
+  });
+
+  function send<Statements extends Statement[]>(...statements: Statements) {
+    const present = statements.filter((statement) => statement !== undefined);
+    const answered = present.length > 0 ? connection.batch(present as never[]) : Promise.resolve([]);
+    answered.catch(() => {});
+    sent.push(answered);
+    return answered as Promise<Results<Statements>>;
+  }
+
   let result: T;
   try {
-    result = await work({
-      sql: pipeline.sql,
-      runtime,
-      now: runtime.clock.now(),
-      // The commit fails with the same error.
-      send: (write) => void Promise.resolve(write).catch((error) => pipeline.abandon(error)),
-      afterCommit: (announce) => announcements.push(announce),
-      afterFailure: (undo) => undoings.push(undo),
-    });
-    await pipeline.close(connection`commit`);
+    send(...beginning(connection, runtime.sql));
+    const afterCommit = (announce: () => Promise<unknown>) => announcements.push(announce);
+    const afterFailure = (undo: () => void) => undoings.push(undo);
+    result = await work({ sql, runtime, now: runtime.clock.now(), send, afterCommit, afterFailure });
+    hasEnded = true;
+    const committing = send(connection`commit`);
+    await Promise.all(sent);
+    if ((await committing)[0].command !== "COMMIT") throw new Error("A statement failed, and its error was ignored");
   } catch (error) {
-    pipeline.abandon(error);
+    hasEnded = true;
     // If this fails too, the pool closes the connection.
-    if (pipeline.started) await connection`rollback`.catch(() => {});
+    await connection`rollback`.catch(() => {});
     for (const undo of undoings) undo();
+    // After a failure Postgres refuses every later statement, and that refusal hides the cause.
+    if ((error as { code?: string })?.code === "25P02") await Promise.all(sent);
+    if (isContention(error)) await endStalledSessions(connection, runtime.timing.stallMs).catch(() => {});
     throw error;
   } finally {
     connection.release();
@@ -54,7 +75,7 @@ export async function transact<T>(runtime: Runtime, work: (tx: Transaction) => P
   return result;
 }
 
-interface WriterOptions<Item, Result> extends Pick<BatcherOptions<Item, Result>, "maxItems" | "patience"> {
+interface WriterOptions<Item, Result> extends Pick<BatcherOptions<Item, Result>, "maxItems"> {
   write(items: Item[]): Promise<Result[]>;
   appOf(item: Item): string;
 }
@@ -67,7 +88,6 @@ export function createWriter<Item, Result>(options: WriterOptions<Item, Result>)
   return createBatcher({
     run: options.write,
     maxItems: options.maxItems,
-    patience: options.patience,
     regroup(error, item, index, size) {
       if (isContention(error)) return options.appOf(item);
       return isOutage(error) ? undefined : String(index < size / 2);

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { type Id, newId } from "../contract/ids.ts";
-import { type Database, json, openDatabase, type Queryable } from "../postgres/database.ts";
+import { json, openDatabase, type Queryable } from "../postgres/database.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
 import { showPulse } from "./pulse.ts";
@@ -38,8 +38,6 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
   let standby: string | undefined;
   let retired = false;
   const listeners: (() => void)[] = [];
-
-  const warnOfStalls = warnSparingly(runtime.log, "Could not end the transactions of frozen processes");
 
   async function beat() {
     const started = performance.now();
@@ -81,7 +79,6 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     peers = living.map((peer) => peer.id);
     const stepsIn = stoodBy !== undefined && standby === undefined;
     if (stepsIn || known.some((peer) => !peers.includes(peer))) for (const listener of listeners) listener();
-    await endStalledSessions(sql, timing.stallMs).catch(warnOfStalls);
   }
 
   try {
@@ -118,22 +115,6 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
       await sql.end({ timeout: 1 });
     },
   };
-}
-
-/** Exact names, since an operator's own session may be called "switchboard backup". */
-const OWN_SESSIONS = ["api", "gate", "dispatcher", "poller", "up", "cli"].map((name) => `switchboard ${name}`);
-
-/**
- * A process that froze inside a transaction keeps its locks, and others' work waits behind them. Postgres ends an idle
- * transaction later than this, and never one that stopped halfway through writing a statement or reading its rows.
- */
-async function endStalledSessions(sql: Database, afterMs: number): Promise<void> {
-  await sql`
-    select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
-    where datid = (select oid from pg_database where datname = current_database())
-      and usesysid = to_regrole(quote_ident(session_user)) and application_name = any(${OWN_SESSIONS}::text[])
-      and wait_event_type = 'Client' and backend_xid is not null
-      and state_change < now() - ${afterMs}::int * interval '1 ms'`;
 }
 
 /** The workers that have been heard of lately. A dead one's row stays until another worker deletes it. */

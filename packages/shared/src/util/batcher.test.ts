@@ -57,22 +57,3 @@ test("a part that cannot be split further fails together", async () => {
   expect(await settle(["x1", "y1", "xbad", "y2"])).toEqual(["failed: x1,xbad", "Y1", "failed: x1,xbad", "Y2"]);
   expect(batches).toHaveLength(3);
 });
-
-test("items that can wait gather behind the first, until one comes that cannot", async () => {
-  const { batches, settle } = shouting({ patience: { ms: 3_600_000, canWait: (item) => item !== "urgent" } });
-  await settle(["first"]);
-  const waiting = [];
-  for (const item of ["a", "b", "urgent"]) {
-    for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
-    expect(batches).toEqual([["first"]]);
-    waiting.push(settle([item]));
-  }
-  await Promise.all(waiting);
-  expect(batches).toEqual([["first"], ["a", "b", "urgent"]]);
-});
-
-test("items that can wait go by themselves once the time is up", async () => {
-  const { settle } = shouting({ patience: { ms: 5, canWait: () => true } });
-  await settle(["first"]);
-  expect(await settle(["a", "b"])).toEqual(["A", "B"]);
-});

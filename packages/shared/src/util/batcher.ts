@@ -12,49 +12,26 @@ export interface BatcherOptions<Item, Result> {
   /** Names the part of a failed batch that an item is tried again with. Without a name the batch fails whole. */
   regroup?(error: unknown, item: Item, index: number, size: number): string | undefined;
   maxItems?: number;
-  /** While every waiting item `canWait`, batches start at least `ms` apart. After a pause, the first starts at once. */
-  patience?: { ms: number; canWait(item: Item): boolean };
 }
 
-export interface Batcher<Item, Result> {
-  (item: Item): Promise<Result>;
-  /** Asks `canWait` again of the items that wait. */
-  reconsider(): void;
-}
+export type Batcher<Item, Result> = (item: Item) => Promise<Result>;
 
 /** Half of a process's connections to Postgres, so that the parts of a failed batch leave some for other work. */
 const PARTS_AT_ONCE = 5;
 
 /** Whatever arrives while one batch runs is the next batch, so a lone item waits for no timer. */
 export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result>): Batcher<Item, Result> {
-  const { run, regroup, patience, maxItems = 500 } = options;
+  const { run, regroup, maxItems = 500 } = options;
   const queue: Waiting<Item, Result>[] = [];
   let isRunning = false;
-  let lastStart = Number.NEGATIVE_INFINITY;
-  let pressed = false;
-  let stopWaiting: (() => void) | undefined;
 
   async function runBatches() {
     while (queue.length > 0) {
-      const waitMs = patience && !pressed ? lastStart + patience.ms - performance.now() : 0;
-      if (waitMs > 0) await gather(waitMs);
-      lastStart = performance.now();
-      pressed = queue.length > maxItems;
       await settle(queue.splice(0, maxItems));
       // Lets the callers just answered, and any I/O that is ready, join the next batch.
       await new Promise(setImmediate);
     }
     isRunning = false;
-  }
-
-  function gather(ms: number): Promise<void> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, ms);
-      stopWaiting = () => {
-        clearTimeout(timer);
-        setImmediate(resolve);
-      };
-    });
   }
 
   async function settle(batch: Waiting<Item, Result>[]): Promise<void> {
@@ -85,23 +62,11 @@ export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result
     return [];
   }
 
-  function pressFor(item: Item) {
-    if (!patience || pressed || patience.canWait(item)) return;
-    pressed = true;
-    stopWaiting?.();
-  }
-
-  function reconsider() {
-    for (const { item } of queue) pressFor(item);
-  }
-
-  const add = (item: Item) =>
+  return (item) =>
     new Promise<Result>((resolve, reject) => {
       queue.push({ item, resolve, reject });
-      pressFor(item);
       if (isRunning) return;
       isRunning = true;
       setImmediate(runBatches);
     });
-  return Object.assign(add, { reconsider });
 }
