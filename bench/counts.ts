@@ -118,7 +118,7 @@ async function killedGates(bench: Bench) {
   }
   await bench.allStored();
   const unknown = await bench.sql<{ text: string }[]>`
-    select content->>'text' as text from messages where error->>'code' = 'delivery_unknown'`;
+    select content->>'text' as text from messages where error->>'channel_code' = 'delivery_unknown'`;
   const perKill = (count: number) => (count / kills).toFixed(1);
   const answered = unknown.filter(({ text }) => bench.echoedAt.has(text)).length;
   console.log(`  delivery_unknown a killed gate, at 300 a second: ${perKill(unknown.length)}`);

@@ -1,5 +1,16 @@
 -- What the migrations make, for reading and review. Written by `npm run generate:schema`. Do not edit.
 
+CREATE OR REPLACE FUNCTION public.assume(holds boolean)
+ RETURNS boolean
+ LANGUAGE plpgsql
+AS $function$
+begin
+  if holds is not true then
+    raise exception 'Something changed meanwhile; the transaction is made again, step by step' using errcode = 'SB001';
+  end if;
+  return true;
+end $function$;
+
 CREATE OR REPLACE FUNCTION public.database_identity()
  RETURNS text
  LANGUAGE sql

@@ -88,10 +88,12 @@ async function playRound(logs, writes, round) {
           if (tail === "doubled") tx.afterCommit(announce);
         };
         if (hold === "before appending") await until(overtaken);
-        await publish(
+        publish(
           { ...tx, afterCommit },
           entries.map(({ log, label }) => draft(log, label)),
         );
+        // Answered after the append, and so once the heads are locked.
+        await tx.sql`select`;
         // Commits last, unless the others cannot pass.
         if (hold === "after appending") await until(() => overtaken() || blocksAnother(tx));
         if (rollsBack) throw ROLLBACK;
@@ -158,6 +160,21 @@ test("a stream that keeps reconnecting with `after` sees every committed event o
     return stream.events().slice(0, size);
   }
   await fc.assert(seesEveryEventOnce(listen), RUNS);
+});
+
+test.each([
+  ["is ahead of the clock and random after its time, as release 0.1.0 made them", "evt_7AAAAAAAAAZZZZZZZZZZZZZZZZ"],
+  ["ends a run of the highest digit", "evt_7AAAAAAZZZZZZZZZZZZZZZZZZZ"],
+])("ids go on rising from a last one that %s", async (_, last) => {
+  const [log] = await newLogs();
+  await cluster.sql`update log_heads set last_id = ${last} where ${inScope(cluster.sql, log.scope)}`;
+  await mark([log], "first");
+  await mark([log], "second");
+  const { body } = await log.client.get(`/v1/events?after=${(await log.client.events())[0].id}`);
+  const ids = [last, ...(await log.client.events()).map(({ id }) => id)];
+  expect(body.data.map(labelOf)).toEqual(["second"]);
+  expect(ids).toEqual([...new Set(ids)].sort());
+  expect(ids).toHaveLength(3);
 });
 
 test("a batch too large for the Redis tail reaches an open stream whole", async () => {

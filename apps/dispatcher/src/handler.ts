@@ -44,11 +44,15 @@ export function createDeliveryHandler(
   const health = new EndpointHealth();
   const metrics = dispatcherMetrics(runtime);
 
-  function delivered({ id, event_id, type, endpoint }: Delivery, attempt?: WebhookAttempt, refusal?: Refusal): Next {
+  function delivered(
+    { id, event_id, type, endpoint, burst }: Delivery,
+    attempt?: WebhookAttempt,
+    refusal?: Refusal,
+  ): Next {
     const error = refusal && toErrorObject(refusal, config.baseUrl, requestIdOf(event_id));
     // An ack may have left a reply on it meanwhile, so the item goes only once it is seen to have ended.
     const more = type === "message.received" && Boolean(endpoint?.ack_timeout_seconds);
-    return { outcome: { change: { id, status: "delivered", attempt, error } }, more };
+    return { outcome: { change: { id, status: "delivered", attempt, error, isAlone: !burst } }, more };
   }
 
   function again(delivery: Delivery, delayMs: number, change: Pick<DeliveryChange, "attempt" | "waiting_reply">): Next {

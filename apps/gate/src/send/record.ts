@@ -30,7 +30,6 @@ type Progress = Exclude<SendResult, Replanned>;
 
 /** Notes the parts that went, and ends messages as sent or failed, each with its event. */
 export async function recordSends(tx: Transaction, channels: Channels, all: SendResult[]): Promise<void> {
-  const { sql } = tx;
   const results: Progress[] = [];
   for (const result of all) {
     if ("replanned" in result) await storePlan(tx, result.job.message, result.replanned);
@@ -45,7 +44,7 @@ export async function recordSends(tx: Transaction, channels: Channels, all: Send
     message: afterCall(result.job.message, result.job.conversation, result, now, tx.runtime.config.baseUrl),
   }));
   const changed = await storeProgress(
-    sql,
+    tx,
     advanced.map(({ message }) => message),
   );
   const stored = advanced.filter(({ message }) => changed.has(message.id));
@@ -54,8 +53,8 @@ export async function recordSends(tx: Transaction, channels: Channels, all: Send
     for (const { message } of stored) metrics.recorded(message);
   });
 
-  await storeLaterParts(
-    sql,
+  storeLaterParts(
+    tx,
     stored.map(({ message }) => message),
   );
 

@@ -55,13 +55,14 @@ export async function settleFault<Item, Outcome>(
   const finished = fault.isLast === true || tries >= MAX_TRIES;
   const releaseUntil = finished ? atOnce(now) : now + SECOND * 2 ** tries;
   const settlement = { head, outcome: fault, finished, releaseUntil, interrupted: fault.inDoubt };
-  const [settled = {}] = await settle(tx, [settlement], async () => {
+  const results = await settle(tx, [settlement], async () => {
     if (outcome !== undefined) await recorder?.record(tx, [outcome]);
     if (!finished) return void (await sql`update lane_items set faults = ${tries} where ${thisItem()}`);
     await keep(tx, fault);
     await recorder?.setAside?.(tx, head.item);
     tx.afterCommit(async () => tx.runtime.log.error({ lane: head.lane.name }, "Set aside a lane's item"));
   });
+  const [settled = {}] = await results();
   return settled;
 }
 

@@ -3,7 +3,7 @@ import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { consumeWork } from "@switchboard/shared/runtime/streams";
 import { startTimers } from "@switchboard/shared/runtime/timers";
-import { createWriter, type Transaction, transact } from "@switchboard/shared/runtime/transaction";
+import { createWriter, type Transaction, transact, transactAssuming } from "@switchboard/shared/runtime/transaction";
 import type { Worker } from "@switchboard/shared/runtime/worker";
 import { InFlight, pause, persist, repeat, sharedAbort, within } from "@switchboard/shared/util/async";
 import { type ClaimedItem, claimLanes, findDueLanes } from "./claim.ts";
@@ -54,13 +54,13 @@ export function startLaneWorker<Item, Job, Outcome>(
   });
   const commit = createWriter({
     write: (batch: Settlement<Item, Outcome>[]) =>
-      transact(runtime, async (tx) => {
+      transactAssuming(runtime, async (tx) => {
         await handler.lockFirst?.(
           tx,
           batch.flatMap(({ outcome }) => outcome ?? []),
         );
         return settle(tx, batch, handler.record);
-      }),
+      }).then((results) => results()),
     appOf: ({ head }) => head.lane.app_id,
   });
   const doubtful = new DoubtfulClaims();

@@ -23,77 +23,83 @@ export interface Settled<Item> {
   dueAt?: number;
 }
 
-/** A lane whose claim still holds, and its next item. `present` tells whether the settled item was still there. */
-interface LaneState<Item> extends Pick<ClaimedItem<Item>, "token" | "position" | "item"> {
-  name: string;
-  hurried: boolean;
-  present: true | null;
+/** A lane whose claim still held, and its next item. `present` tells whether the settled item was still there. */
+interface Move<Item> extends Pick<ClaimedItem<Item>, "position" | "item" | "interrupted"> {
+  index: number;
+  present: boolean;
+  due_at: string | null;
 }
 
-/** Records outcomes and moves their lanes on. Safe to repeat after a commit whose answer was lost. */
+/**
+ * Records outcomes and moves their lanes on. Safe to repeat after a commit whose answer was lost.
+ * It gives a way to ask what became of the lanes, so that the commit need not wait for that answer.
+ */
 export async function settle<Item, Outcome>(
   tx: Transaction,
   settlements: Settlement<Item, Outcome>[],
   record: (tx: Transaction, outcomes: Outcome[]) => Promise<void>,
-): Promise<Settled<Item>[]> {
-  const { sql, now } = tx;
-  const steps = settlements.map(({ head: { lane, token, position }, finished }) => ({
-    name: lane.name,
-    token,
-    position,
-    finished,
-  }));
-  // Lock first, and look at the items in a second statement: only that sees what was added while we waited.
-  // Its outer query sees them as they were before the delete.
-  const [, states] = await tx.send(
-    sql`select from lanes where name = any(${steps.map(({ name }) => name)}::text[]) order by name for no key update`,
-    sql<LaneState<Item>[]>`
-      with steps as materialized (
-        select s.*, l.hurried from json_to_recordset(${rows(sql, steps)}) s(name text, token text, position bigint, finished boolean),
-          lateral (select hurried from lanes where name = s.name and token = s.token limit 1) l),
-      done as (delete from lane_items i using steps s where s.finished and i.lane = any(array[s.name]) and i.position = s.position)
-      select s.name, s.token, s.hurried, next.position, next.item,
-        (select true from lane_items i where i.lane = s.name and i.position = s.position) as present
-      from steps s left join lateral (
-        select position, item from lane_items i
-        where i.lane = s.name and i.position >= coalesce(s.position, 0) + s.finished::int
-        order by position limit 1) next on true`,
+): Promise<() => Promise<Settled<Item>[]>> {
+  const moving = moveLanes(tx, settlements);
+  const readMoves = async () => indexBy((await moving)[1][0].moves ?? [], ({ index }) => index);
+  const known = tx.assumes ? undefined : await readMoves();
+  const outcomes = settlements.flatMap(({ outcome }, index) =>
+    outcome !== undefined && (!known || known.get(index)?.present) ? [outcome] : [],
   );
-  const stateOf = indexBy(states, ({ name }) => name);
-  const held = settlements.filter(({ head }) => stateOf.get(head.lane.name)?.token === head.token);
-
-  const results = new Map<Settlement<Item, Outcome>, Settled<Item>>();
-  const outcomes: Outcome[] = [];
-  const emptied: string[] = [];
-  const changes: { name: string; due_at?: string; interrupted: boolean }[] = [];
-  for (const settlement of held) {
-    const { head, outcome, finished, releaseUntil } = settlement;
-    const { name } = head.lane;
-    const state = stateOf.get(name);
-    if (state?.present && outcome !== undefined) outcomes.push(outcome);
-    const stays = state?.present === true && !finished;
-    const interrupted = stays && settlement.interrupted;
-    if (!state?.position) {
-      emptied.push(name);
-    } else if (releaseUntil === undefined) {
-      if (interrupted !== head.interrupted) changes.push({ name, interrupted });
-      const { position, item } = state;
-      results.set(settlement, { next: { lane: head.lane, token: head.token, position, item, interrupted } });
-    } else {
-      const dueAt = stays && !state.hurried ? releaseUntil : atOnce(now);
-      changes.push({ name, due_at: iso(dueAt), interrupted });
-      results.set(settlement, { dueAt });
-    }
-  }
-
-  if (emptied.length > 0) tx.send(sql`delete from lanes where name = any(${emptied}::text[])`);
-  if (changes.length > 0) {
-    tx.send(sql`
-      update lanes l set interrupted = c.interrupted, due_at = coalesce(c.due_at, l.due_at),
-        owner = case when c.due_at is null then l.owner end, token = case when c.due_at is null then l.token end
-      from json_to_recordset(${rows(sql, changes)}) c(name text, due_at timestamptz, interrupted boolean)
-      where l.name = any(array[c.name])`);
-  }
   if (outcomes.length > 0) await record(tx, outcomes);
-  return settlements.map((settlement) => results.get(settlement) ?? {});
+
+  return async () => {
+    const moves = known ?? (await readMoves());
+    return settlements.map(({ head: { lane, token } }, index) => {
+      const move = moves.get(index);
+      if (!move?.position) return {};
+      const { position, item, interrupted, due_at } = move;
+      return due_at ? { dueAt: Date.parse(due_at) } : { next: { lane, token, position, item, interrupted } };
+    });
+  };
+}
+
+function moveLanes<Item>({ sql, now, send, assumes }: Transaction, settlements: Settlement<Item, unknown>[]) {
+  const steps = settlements.map(({ head, outcome, finished, releaseUntil, interrupted }, index) => ({
+    index,
+    name: head.lane.name,
+    token: head.token,
+    position: head.position,
+    finished,
+    until: releaseUntil === undefined ? null : iso(releaseUntil),
+    in_doubt: interrupted,
+    has_outcome: outcome !== undefined,
+  }));
+  const assumed = assumes ? steps.filter(({ has_outcome }) => has_outcome).length : 0;
+  // Lock first, and look at the items in a second statement: only that sees what was added while we waited.
+  return send(
+    sql`select from lanes where name = any(${steps.map(({ name }) => name)}::text[]) order by name for no key update`,
+    sql<[{ moves: Move<Item>[] | null }]>`
+      with steps as materialized (
+        select s.*, l.*, next.position as next, next.item,
+          exists (select from lane_items i where i.lane = s.name and i.position = s.position offset 0) as present
+        from json_to_recordset(${rows(sql, steps)}) s(index int, name text, token text, position bigint, finished boolean,
+            until timestamptz, in_doubt boolean, has_outcome boolean)
+          cross join lateral (
+            select hurried, interrupted as was_interrupted from lanes where name = s.name and token = s.token limit 1) l
+          left join lateral (
+            select position, item from lane_items i
+            where i.lane = s.name and i.position >= coalesce(s.position, 0) + s.finished::int
+            order by position limit 1) next on true),
+      moves as materialized (
+        select *, present and not finished and in_doubt as interrupted,
+          case when until is null or present and not finished and not hurried then until else ${iso(atOnce(now))} end as due_at
+        from steps),
+      done as (
+        delete from lane_items i using moves m where m.finished and i.lane = any(array[m.name]) and i.position = m.position),
+      emptied as (delete from lanes where name = any(array(select name from moves where next is null))),
+      changed as (
+        update lanes l set interrupted = m.interrupted, due_at = coalesce(m.due_at, l.due_at),
+          owner = case when m.due_at is null then l.owner end, token = case when m.due_at is null then l.token end
+        from moves m
+        where l.name = any(array[m.name]) and m.next is not null and (m.due_at is not null or m.interrupted <> m.was_interrupted))
+      select assume(count(*) filter (where has_outcome and present) >= ${assumed}),
+        json_agg(json_build_object('index', index, 'present', present, 'position', next::text, 'item', item,
+          'interrupted', interrupted, 'due_at', due_at)) as moves
+      from moves`,
+  );
 }

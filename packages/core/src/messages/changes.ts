@@ -77,14 +77,14 @@ export async function withdraw(sql: Queryable, id: Id<"msg">): Promise<void> {
 }
 
 /** Notes the channel's id of each message's newest part, so that a reply or a reaction to any part finds its message. */
-export async function storeLaterParts(sql: Queryable, messages: MessageRow[]): Promise<void> {
+export function storeLaterParts({ sql, send }: Transaction, messages: MessageRow[]): void {
   const later = messages.flatMap(({ id, conversation_id, parts }) =>
     parts && parts.ids.length > 1 ? { key: channelKey(conversation_id, parts.ids.at(-1) ?? ""), message_id: id } : [],
   );
   if (later.length === 0) return;
-  await sql`
+  send(sql`
     insert into message_parts select * from json_populate_recordset(null::message_parts, ${rows(sql, later)})
-    on conflict do nothing`;
+    on conflict do nothing`);
 }
 
 export async function storePersonsEdit(

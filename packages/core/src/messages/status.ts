@@ -14,7 +14,7 @@
 import type { Content } from "@switchboard/shared/contract/content";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
-import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { json, rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { extend, groupBy } from "@switchboard/shared/util/collections";
@@ -152,24 +152,26 @@ export function afterCall(
 }
 
 /** Stores what `afterCall` gave, and gives the ids of the messages that were still queued. */
-export async function storeProgress(sql: Queryable, messages: MessageRow[]): Promise<Set<string>> {
+export async function storeProgress({ sql, send, assumes }: Transaction, messages: MessageRow[]): Promise<Set<string>> {
   const changes = messages.map(
     ({ id, status, channel_message_id, error, parts, delivered_as, doubted_at, left_at, updated_at }) => {
       const times = { doubted_at, left_at: left_at && iso(left_at), updated_at: iso(updated_at) };
       return Object.assign(times, { id, status, channel_message_id, error, parts, delivered_as });
     },
   );
-  const updated = await sql<{ id: string }[]>`
-    update messages m
-    set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts,
-      delivered_as = coalesce(c.delivered_as, m.delivered_as), doubted_at = c.doubted_at, left_at = c.left_at,
-      updated_at = c.updated_at
-    from json_to_recordset(${rows(sql, changes)})
-      c(id text, status text, channel_message_id text, error json, parts json, delivered_as json,
-        doubted_at timestamptz, left_at timestamptz, updated_at timestamptz)
-    where m.id = any(array[c.id]) and m.status = 'queued'
-    returning m.id`;
-  return new Set(idsOf(updated));
+  const updating = send(sql<[{ ids: string[] | null }]>`
+    with updated as (
+      update messages m
+      set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts,
+        delivered_as = coalesce(c.delivered_as, m.delivered_as), doubted_at = c.doubted_at, left_at = c.left_at,
+        updated_at = c.updated_at
+      from json_to_recordset(${rows(sql, changes)})
+        c(id text, status text, channel_message_id text, error json, parts json, delivered_as json,
+          doubted_at timestamptz, left_at timestamptz, updated_at timestamptz)
+      where m.id = any(array[c.id]) and m.status = 'queued'
+      returning m.id)
+    select assume(count(*) >= ${assumes ? messages.length : 0}), json_agg(id) as ids from updated`);
+  return new Set(assumes ? idsOf(messages) : (await updating)[0][0].ids);
 }
 
 /** Fails those of the messages that are queued, and gives their events. No gate may be sending one of them. */
@@ -184,7 +186,7 @@ export async function failQueued(tx: Transaction, ids: string[], refusal: Refusa
     return { conversation, message: afterCall(row, conversation, { refusal }, new Date(now), runtime.config.baseUrl) };
   });
   await storeProgress(
-    sql,
+    tx,
     failed.map(({ message }) => message),
   );
   return failed.map(({ conversation, message }) => statusEvent(conversation, message, now));

@@ -79,6 +79,8 @@ export interface DeliveryChange {
   acked_at?: string;
   waiting_reply?: Send[];
   error?: ErrorObject;
+  /** It is delivered, and no other delivery was merged into it. */
+  isAlone?: boolean;
 }
 
 export interface Outcome {
@@ -88,28 +90,30 @@ export interface Outcome {
   rest?: { lane: string; until: string };
 }
 
-export async function recordOutcomes({ sql }: Transaction, outcomes: Outcome[]): Promise<void> {
+export async function recordOutcomes(tx: Transaction, outcomes: Outcome[]): Promise<void> {
+  const { sql } = tx;
   const changes = outcomes.flatMap(({ change }) => change ?? []);
   const rests = outcomes.flatMap(({ rest }) => rest ?? []);
   await Promise.all([
-    changes.length > 0 && recordChanges(sql, changes),
+    changes.length > 0 && recordChanges(tx, changes),
     markResting(sql, rests),
     ...outcomes.map(({ burst }) => burst && recordBurst(sql, burst)),
   ]);
 }
 
 /** Fails a delivery that leaves its lane. It keeps its reply, so that a retry does not ask the agent again. */
-export async function recordSetAside({ sql, runtime }: Transaction, id: Id<"dlv">): Promise<void> {
+export async function recordSetAside(tx: Transaction, id: Id<"dlv">): Promise<void> {
+  const { sql, runtime } = tx;
   const [found] = await sql<{ event_id: Id<"evt">; waiting_reply: Send[] | null }[]>`
     select event_id, waiting_reply from webhook_deliveries where id = ${id}`;
   if (!found) return;
   const error = toErrorObject(SET_ASIDE, runtime.config.baseUrl, requestIdOf(found.event_id));
-  await recordChanges(sql, [{ id, status: "failed", error, waiting_reply: found.waiting_reply ?? undefined }]);
+  await recordChanges(tx, [{ id, status: "failed", error, waiting_reply: found.waiting_reply ?? undefined }]);
 }
 
-async function recordChanges(sql: Queryable, changes: DeliveryChange[]): Promise<void> {
+async function recordChanges({ sql, send }: Transaction, changes: DeliveryChange[]): Promise<void> {
   // An ack can overtake the answer to its own attempt. It stands, and only the attempt is added.
-  const ended = await sql<{ id: string; event_id: string; status: string; carries: boolean | null }[]>`
+  const changing = send(sql<{ id: string; event_id: string; status: string; carries: boolean | null }[]>`
     with changes as (
       select * from json_to_recordset(${rows(sql, changes)}) c(id text, status text, attempt jsonb,
         next_attempt_at timestamptz, held_until timestamptz, acked_at timestamptz, waiting_reply json, error json)),
@@ -125,7 +129,10 @@ async function recordChanges(sql: Queryable, changes: DeliveryChange[]): Promise
       from changes c
       where d.id = any(array[c.id]) and d.status = 'pending' and (d.acked_at is null or c.attempt is null)
       returning d.id, d.event_id, d.status, cardinality(d.burst) > 1 as carries)
-    select * from changed where status = 'failed' or status = 'delivered' and carries`;
+    select * from changed where status = 'failed' or status = 'delivered' and carries`);
+  // Only a failure or the end of a burst has more to write. Otherwise the commit need not wait for the answer.
+  if (changes.every(({ isAlone }) => isAlone)) return;
+  const [ended] = await changing;
   await refreshWebhookStatus(
     sql,
     ended.flatMap(({ status, event_id }) => (status === "failed" ? event_id : [])),

@@ -131,6 +131,9 @@ export const isDataFault = (error: unknown) => /^(22|54)...$/.test(codeOf(error)
 
 export const isUniqueViolation = (error: unknown) => codeOf(error) === "23505";
 
+/** Raised by the SQL function `assume`. */
+export const isWrongAssumption = (error: unknown) => codeOf(error) === "SB001";
+
 /** A lock timeout or a deadlock. */
 export const isContention = (error: unknown) => ["55P03", "40P01"].includes(codeOf(error));
 

@@ -1,4 +1,4 @@
-import { beginning, isContention, isOutage, type Queryable } from "../postgres/database.ts";
+import { beginning, isContention, isOutage, isWrongAssumption, type Queryable } from "../postgres/database.ts";
 import { endStalledSessions } from "../postgres/inspect.ts";
 import { type Batcher, type BatcherOptions, createBatcher } from "../util/batcher.ts";
 import type { Runtime } from "./runtime.ts";
@@ -15,6 +15,8 @@ export interface Transaction {
   runtime: Runtime;
   /** One instant for everything that the transaction writes. */
   now: number;
+  /** Whether the work may take answers for granted, if it has Postgres check them with `assume`. See `transactAssuming`. */
+  assumes: boolean;
   /**
    * Starts statements without waiting for their answers, so that they share a round trip with whatever follows, which may
    * be the commit. If one fails, so does the transaction. An absent one is skipped, and gives no result.
@@ -27,7 +29,11 @@ export interface Transaction {
 }
 
 /** `begin` travels with the first statements, and `commit` with the last that were sent. */
-export async function transact<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
+export async function transact<T>(
+  runtime: Runtime,
+  work: (tx: Transaction) => Promise<T>,
+  assumes = false,
+): Promise<T> {
   const connection = await runtime.sql.reserve();
   const announcements: (() => Promise<unknown>)[] = [];
   const undoings: (() => void)[] = [];
@@ -54,7 +60,7 @@ export async function transact<T>(runtime: Runtime, work: (tx: Transaction) => P
     send(...beginning(connection, runtime.sql));
     const afterCommit = (announce: () => Promise<unknown>) => announcements.push(announce);
     const afterFailure = (undo: () => void) => undoings.push(undo);
-    result = await work({ sql, runtime, now: runtime.clock.now(), send, afterCommit, afterFailure });
+    result = await work({ sql, runtime, now: runtime.clock.now(), assumes, send, afterCommit, afterFailure });
     hasEnded = true;
     const committing = send(connection`commit`);
     await Promise.all(sent);
@@ -73,6 +79,16 @@ export async function transact<T>(runtime: Runtime, work: (tx: Transaction) => P
   }
   for (const announce of announcements) announce().catch(() => {});
   return result;
+}
+
+/**
+ * For work whose statements nearly always give the same answers. It is sent whole, with its commit, in one round trip.
+ * If an assumption was wrong, it is rolled back and made again, this time reading each answer.
+ */
+export function transactAssuming<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  return transact(runtime, work, true).catch((error) =>
+    isWrongAssumption(error) ? transact(runtime, work) : Promise.reject(error),
+  );
 }
 
 interface WriterOptions<Item, Result> extends Pick<BatcherOptions<Item, Result>, "maxItems"> {
