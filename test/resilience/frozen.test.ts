@@ -73,7 +73,36 @@ test.each([
   await frozen.stop("SIGKILL");
 });
 
-test("only a stalled transaction of Switchboard's own that holds locks is ended, once another has waited for a lock", async () => {
+test("a process that freezes halfway through a statement does not keep a lane from being claimed", async () => {
+  const poller = await extraRole(cluster, "poller");
+  const { app, owner, person, conversation } = await cluster.liveChat();
+  // The poller stands in for the gate that holds the lane, so that its claim ends when the test says.
+  await cluster.sql`
+    insert into lanes (name, kind, app_id, target, due_at, owner)
+    select ${conversation}, 'send', ${owner.id}, 'any', '2000-01-01', id from workers where role = 'poller'`;
+  await app.post(`/v1/conversations/${conversation}/messages`, { content: "In doubt" });
+  await app.post(`/v1/conversations/${conversation}/messages`, { content: "Through" });
+  const script = `
+    import postgres from "postgres";
+    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard gate" } });
+    await sql.begin(async (tx) => {
+      await tx\`select from lanes where name = \${process.env.LANE} for no key update\`;
+      await tx\`select repeat('x', 1000000) from generate_series(1, 1000)\`.forEach(() => {
+        console.log("locked");
+        process.kill(process.pid, "SIGSTOP");
+      });
+    });`;
+  const env = { DATABASE_URL: cluster.env.DATABASE_URL, LANE: conversation };
+  const frozen = spawnNode(["--input-type=module", "-e", script], { env, cwd: process.cwd() });
+  onTestFinished(() => frozen.stop("SIGKILL"));
+  await frozen.waitFor(/locked/);
+
+  await poller.stop();
+  expect((await person.next()).text).toBe("Through");
+  await frozen.stop("SIGKILL");
+});
+
+test("only a stalled transaction of Switchboard's own that holds locks is ended", async () => {
   async function stall(name, locks) {
     const sql = postgres(cluster.env.DATABASE_URL, { max: 1, connection: { application_name: name } });
     onTestFinished(() => sql.end({ timeout: 0 }));

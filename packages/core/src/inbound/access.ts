@@ -57,6 +57,8 @@ async function tellOnce(tx: Transaction, strangers: Arrival[]): Promise<void> {
 
 const openingOf = ({ person, channelMessageId }: InboundMessage) => digest(`${person.recipient}/${channelMessageId}`);
 
+export const holdsInviteCode = ({ inbound }: Arrival) => inbound.kind === "message" && Boolean(readInviteCode(inbound));
+
 /** Gives each arrival that opens an invite its `invite`. Any other that holds a code is shut out, so no app reads one. */
 export async function openInvites({ sql, now }: Transaction, arrivals: Arrival[]): Promise<void> {
   const tries = arrivals.flatMap((arrival) => {

@@ -16,7 +16,7 @@ import { lockSenders } from "../senders/senders.ts";
 import { noteInbound } from "../turns/inbound.ts";
 import { lockStates } from "../turns/store.ts";
 import { publish } from "../webhooks/publish.ts";
-import { bindInvites, guardAccess, openInvites } from "./access.ts";
+import { bindInvites, guardAccess, holdsInviteCode, openInvites } from "./access.ts";
 import type { Arrival, Routed } from "./arrival.ts";
 import { type FoundChats, findOrCreateChats, prefetchChats, type ResolvedChat } from "./chats.ts";
 import { type Entry, isFetched, storeEntries, type Waiting } from "./entries.ts";
@@ -45,7 +45,11 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
     const scope = lease.app_id ? { app_id: lease.app_id, livemode: true } : undefined;
     return all.map((inbound): Arrival => ({ lease, inbound, receivedAt, scope }));
   });
-  const [held, prefetched] = await Promise.all([moveCursors(tx, batches), prefetchChats(tx, reported)]);
+  const [held, prefetched] = await Promise.all([
+    moveCursors(tx, batches),
+    // Invites are locked before contacts.
+    reported.some(holdsInviteCode) ? undefined : prefetchChats(tx, reported),
+  ]);
   const current = batches.filter(({ lease }) => held.has(lease.sender_id));
   const arrivals = reported.filter(({ lease }) => held.has(lease.sender_id));
   await openInvites(tx, arrivals);

@@ -43,7 +43,7 @@ export async function findConnected(sql: Queryable, names: string[]): Promise<st
 const OWN_SESSIONS = ["api", "gate", "dispatcher", "poller", "up", "cli"].map((name) => `switchboard ${name}`);
 
 /**
- * For whoever has waited too long for a lock. Postgres itself ends a frozen process's idle transaction, but never one that
+ * Frees a frozen process's locks. Postgres itself ends its idle transaction, but never one that
  * stopped halfway through writing a statement or reading its rows.
  */
 export async function endStalledSessions(sql: Queryable, afterMs: number): Promise<void> {

@@ -71,9 +71,15 @@ export async function transact<T>(
     await connection`rollback`.catch(() => {});
     for (const undo of undoings) undo();
     // After a failure Postgres refuses every later statement, and that refusal hides the cause.
-    if ((error as { code?: string })?.code === "25P02") await Promise.all(sent);
-    if (isContention(error)) await endStalledSessions(connection, runtime.timing.stallMs).catch(() => {});
-    throw error;
+    const isHidden = (error as { code?: string })?.code === "25P02";
+    const cause = isHidden
+      ? await Promise.all(sent).then(
+          () => error,
+          (first: unknown) => first,
+        )
+      : error;
+    if (isContention(cause)) await endStalledSessions(connection, runtime.timing.stallMs).catch(() => {});
+    throw cause;
   } finally {
     connection.release();
   }
