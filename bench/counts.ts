@@ -62,16 +62,16 @@ async function using<T>(bench: Bench, work: (bench: Bench) => Promise<T>): Promi
 async function steadily({ write }: Bench, count: number, perSecond: number) {
   const started = performance.now();
   for (let index = 0; index < count; index++) {
-    await sleep(Math.max(0, started + (index * 1000) / perSecond - performance.now()));
+    if (Number.isFinite(perSecond)) await sleep(Math.max(0, started + (index * 1000) / perSecond - performance.now()));
     write();
   }
 }
 
 /** Measured on a second round, so that making the contacts does not count. */
-async function rowsAndDisk(bench: Bench) {
-  const echoes = 3 * PEOPLE;
+async function rowsAndDisk(bench: Bench, perSecond: number) {
+  const echoes = 10 * PEOPLE;
   async function totalsAfter(count: number) {
-    await steadily(bench, count, 300);
+    await steadily(bench, count, perSecond);
     await bench.allEchoed();
     await bench.allStored();
     await sleep(STATISTICS_MS);
@@ -89,8 +89,9 @@ async function rowsAndDisk(bench: Bench) {
     }));
     const total = each.reduce((sum, { share }) => sum + share, 0);
     const largest = each.filter(({ share }) => share >= 0.05).map(({ name, share }) => `${name} ${share.toFixed(1)}`);
-    console.log(`  ${title}: ${total.toFixed(1)}; target: ${target} (${largest.join(", ")})`);
+    console.log(`    ${title}: ${total.toFixed(1)}; target: ${target} (${largest.join(", ")})`);
   }
+  console.log(Number.isFinite(perSecond) ? `  at ${perSecond} a second` : "  all at once");
   print("row changes an echo", "changes", 1, 13);
   print("KB of disk an echo", "bytes", 1000, 4.5);
 }
@@ -128,7 +129,8 @@ async function killedGates(bench: Bench) {
 /** What an echo costs in rows, bytes and round trips, and a crash in doubt. These hardly drift with the machine. */
 export async function counts(): Promise<void> {
   const wanted = (name: string) => name.includes(process.env.BENCH_ONLY ?? "");
-  if (wanted("rows")) await using(await start(), rowsAndDisk);
+  for (const perSecond of wanted("rows") ? [Number.POSITIVE_INFINITY, 300] : [])
+    await using(await start(), (bench) => rowsAndDisk(bench, perSecond));
   if (wanted("distance")) await using(await start(10), loneEcho);
   if (wanted("kills")) await using(await start(), killedGates);
 }

@@ -317,6 +317,7 @@ CREATE TABLE lanes (
   interrupted boolean NOT NULL DEFAULT false,
   hurried boolean NOT NULL DEFAULT false,
   rests_until timestamp with time zone,
+  reserved_until timestamp with time zone,
   CONSTRAINT lanes_pkey PRIMARY KEY (name)
 ) WITH (fillfactor=70, vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000, autovacuum_vacuum_cost_delay=0);
 CREATE INDEX lanes_due ON lanes USING btree (kind, target, due_at);
@@ -690,7 +691,7 @@ CREATE TABLE webhook_deliveries (
   merged_into text COLLATE "C",
   turn_id text COLLATE "C",
   CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (id)
-) WITH (fillfactor=70);
+);
 CREATE INDEX webhook_deliveries_by_app ON webhook_deliveries USING btree (app_id, livemode, id);
 CREATE INDEX webhook_deliveries_by_endpoint ON webhook_deliveries USING btree (endpoint_id, id);
 CREATE INDEX webhook_deliveries_by_event ON webhook_deliveries USING btree (event_id);

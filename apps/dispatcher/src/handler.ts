@@ -10,8 +10,10 @@ import {
   type DeliveryChange,
   loadDeliveries,
   type Outcome,
+  type Parcel,
   recordOutcomes,
   recordSetAside,
+  unpackDelivery,
 } from "@switchboard/core/webhooks/attempts";
 import { gatherBurst } from "@switchboard/core/webhooks/bursts";
 import { errors } from "@switchboard/shared/contract/errors";
@@ -39,7 +41,7 @@ export function createDeliveryHandler(
   runtime: Runtime,
   agent: Agent,
   gate: GateClient,
-): LaneHandler<Id<"dlv">, Delivery, Outcome> {
+): LaneHandler<Id<"dlv">, Delivery, Outcome, Parcel> {
   const { clock, config } = runtime;
   const health = new EndpointHealth();
   const metrics = dispatcherMetrics(runtime);
@@ -94,6 +96,7 @@ export function createDeliveryHandler(
     kind: "webhook",
     slots: { total: 4096, perApp: 512, perTarget: (endpoint) => health.slots(endpoint) },
     load: loadDeliveries,
+    unpack: unpackDelivery,
     async act(delivery, head, signal) {
       const { lane } = head;
       const { id, waiting_reply, since, endpoint, turn_id } = delivery;

@@ -11,6 +11,8 @@ export interface ClaimedItem<Item> {
   item: Item;
   /** A worker died holding this item, and may have acted on it. */
   interrupted: boolean;
+  /** Held under a reservation, which covers this item only. */
+  reserved?: boolean;
 }
 
 interface Claim {
@@ -23,12 +25,13 @@ interface Claim {
 /** Claims those of `lanes` that are due and free. `busy` ones were locked by a writer, and are worth another try. */
 export async function claimLanes<Item>(sql: Queryable, lanes: Lane[], { owner, token, now }: Claim) {
   const names = lanes.map(({ name }) => name);
+  const reservations = lanes.flatMap(({ reservation }) => reservation ?? []);
   const [, found] = await sql.batch([
     sql`
       update lanes l
       set owner = ${owner}, token = ${token}, hurried = false, interrupted = l.interrupted or l.owner is not null
       where name = any(array(
-        select name from lanes where name = any(${names}::text[]) and ${claimable(sql, now)}
+        select name from lanes where name = any(${names}::text[]) and ${claimable(sql, now, reservations)}
           and token is distinct from ${token}
         for no key update skip locked))`,
     // A statement of its own: the snapshot above may be older than the last owner's last step.
@@ -36,7 +39,7 @@ export async function claimLanes<Item>(sql: Queryable, lanes: Lane[], { owner, t
       select name, token = ${token} as ours, interrupted, i.position, i.item
       from lanes left join lateral (
         select position, item from lane_items where lane = name order by position limit 1) i on true
-      where name = any(${names}::text[]) and (token = ${token} or ${claimable(sql, now)})`,
+      where name = any(${names}::text[]) and (token = ${token} or ${claimable(sql, now, reservations)})`,
   ]);
   const byName = new Map(found.map((row) => [row.name, row]));
   const heads: ClaimedItem<Item>[] = [];
@@ -72,6 +75,8 @@ export async function findDueLanes(sql: Database, kind: LaneKind, now: number, p
       order by due_at limit case when t.target = any(${page.crowded}::text[]) then ${page.few}::int else ${page.size}::int end) due`;
 }
 
-function claimable(sql: Queryable, now: number) {
-  return sql`(due_at <= ${iso(now)} and (owner is null or not exists (select from workers w where w.id = owner)))`;
+function claimable(sql: Queryable, now: number, reservations: string[] = []) {
+  return sql`(due_at <= ${iso(now)} and case
+    when owner is not null then not exists (select from workers w where w.id = owner)
+    else token is null or reserved_until < now() or token = any(${reservations}::text[]) end)`;
 }

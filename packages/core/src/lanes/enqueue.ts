@@ -6,6 +6,7 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy } from "@switchboard/shared/util/collections";
 import type { Fragment } from "postgres";
 import type { Lane, LaneKind } from "./names.ts";
+import type { WakeUp } from "./reservations.ts";
 
 /** "Due at once" is stored as a moment ago, so that it is due on a worker whose clock runs behind too. */
 export const atOnce = (now: number) => now - 1000;
@@ -35,7 +36,7 @@ const announcement = ({ lane, item }: Entry): Lane =>
   typeof item === "string" ? Object.assign({ first: item }, lane) : lane;
 
 export function insertLanes(tx: Transaction, lanes: (Lane & { owner?: string; token?: string })[]) {
-  const given = tx.sql`json_to_recordset(${rows(tx.sql, lanes)}) l(name text, kind text, app_id text, target text, owner text, token text)`;
+  const given = tx.sql`json_to_recordset(${rows(tx.sql, lanes)}) l(name text, kind text, app_id text, target text, owner text, token text, reserved_until timestamptz)`;
   return insertLanesFrom(tx, given);
 }
 
@@ -46,23 +47,28 @@ export function insertItems({ sql }: Transaction, entries: Entry[]) {
 
 /**
  * Locks the lanes that exist, makes the others and gives their names. It must come before their items are added.
- * `source` is a table `l` of name, kind, app_id, target, owner and token.
+ * `source` is a table `l` of name, kind, app_id, target, owner, token and reserved_until.
  */
 export function insertLanesFrom({ sql, now }: Transaction, source: Fragment) {
   // DO UPDATE locks a lane that exists even when it changes nothing. With DO NOTHING its worker could
   // find it empty and delete it under the new items.
   return sql<{ name: string }[]>`
-    insert into lanes (name, kind, app_id, target, owner, token, due_at)
+    insert into lanes (name, kind, app_id, target, owner, token, reserved_until, due_at)
     select l.*, ${iso(atOnce(now))}::timestamptz from ${source} order by l.name collate "C"
     on conflict (name) do update set kind = excluded.kind where false
-    returning name`;
+    returning name, token`;
 }
 
 /** `items` selects each item's lane and JSON, in order. */
 export const insertItemsFrom = (sql: Queryable, items: Fragment) =>
-  sql<{ position: string }[]>`insert into lane_items (lane, item) ${items} returning position`;
+  sql<{ position: string }[]>`insert into lane_items (lane, item) ${items} returning lane, position`;
 
-export async function wake(runtime: Runtime, lanes: Lane[]): Promise<void> {
+export async function wake(runtime: Runtime, lanes: WakeUp[]): Promise<void> {
   const byKind = groupBy(lanes, ({ kind }) => kind);
   await Promise.all([...byKind].map(([kind, ofKind]) => addWork(runtime, wakeStream(kind), ofKind)));
+}
+
+/** For wake-ups that may carry an erased person's words. Sweeps find their lanes. */
+export async function dropWakeUps({ redis, redisKey }: Runtime, kind: LaneKind): Promise<void> {
+  await redis.xtrim(redisKey(wakeStream(kind)), "MAXLEN", 0);
 }

@@ -20,11 +20,13 @@ export interface Step<Outcome> {
 /** Whether the claim is surely still this worker's, so that a call may be written. */
 export type Holds = () => boolean;
 
-export interface LaneHandler<Item, Job, Outcome> {
+export interface LaneHandler<Item, Job, Outcome, Parcel = never> {
   kind: LaneKind;
   slots: Slots;
   /** Reads what each item needs, in order. An item that has no job any more is dropped. */
   load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
+  /** Makes the job that a wake-up carried. Only for work that may be done twice: see `reservations.ts`. */
+  unpack?(parcel: Parcel): Job;
   /** Reads again, with `tx.send`, what jobs that were made earlier in this transaction go by. Gives those to load after all. */
   outdated?(tx: Transaction, jobs: Job[]): Promise<Job[]>;
   /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */

@@ -13,6 +13,7 @@ import { countsAsTry, type Fault, MAX_TRIES, settleFault } from "./faults.ts";
 import type { LaneHandler } from "./handler.ts";
 import type { Lane } from "./names.ts";
 import { ReadyLanes, WAITING_PER_TARGET } from "./ready-lanes.ts";
+import { CLAIM_AFTER_MS, claimReserved, FRESH_PARCEL_MS, type WakeUp } from "./reservations.ts";
 import { type Settled, type Settlement, settle } from "./settle.ts";
 
 export interface LaneWorker<Item, Job> extends Role {
@@ -29,10 +30,10 @@ const BUSY_RETRY_MS = 10;
 const WAIT_MS = 5000;
 
 /** Works the lanes of one kind. The claim alone gives exclusion, so a lost or doubled wake-up is harmless. */
-export function startLaneWorker<Item, Job, Outcome>(
+export function startLaneWorker<Item, Job, Outcome, Parcel>(
   runtime: Runtime,
   worker: Worker,
-  handler: LaneHandler<Item, Job, Outcome>,
+  handler: LaneHandler<Item, Job, Outcome, Parcel>,
 ): LaneWorker<Item, Job> {
   const { sql, clock, log } = runtime;
   const warn = warnSparingly(log, `The ${handler.kind} lanes cannot reach their data; trying again`);
@@ -63,12 +64,16 @@ export function startLaneWorker<Item, Job, Outcome>(
       }).then((results) => results()),
     appOf: ({ head }) => head.lane.app_id,
   });
+  const claimLater = createWriter({
+    write: (heads: ClaimedItem<Item>[]) => claimReserved(sql, worker.id, heads).then(() => heads),
+    appOf: ({ lane }) => lane.app_id,
+  });
+  const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);
   const doubtful = new DoubtfulClaims();
 
   function enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]) {
     if (entries.length === 0) return;
     const life = worker.life();
-    const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);
     const starting = enqueueClaimed(tx, entries, { owner: worker.id, takeSlot, outdated: handler.outdated, doubtful });
     async function begin() {
       const { begun, unused, unclaimed } = await starting;
@@ -78,6 +83,28 @@ export function startLaneWorker<Item, Job, Outcome>(
       await wake(runtime, unclaimed);
     }
     running.add(begin());
+  }
+
+  /** Starts on the jobs that came with their wake-ups, and claims the other lanes. */
+  function takeWakeUps(wakeUps: WakeUp<Parcel>[]) {
+    const toClaim: Lane[] = [];
+    for (const { carries, ...announced } of wakeUps) {
+      const { first, reservation: token, ...lane } = announced;
+      const isFresh = carries && Math.abs(Date.now() - carries.at) < FRESH_PARCEL_MS;
+      if (isFresh && token && takeSlot(lane)) {
+        const head = {
+          lane,
+          token,
+          position: carries.position,
+          item: first as Item,
+          interrupted: false,
+          reserved: true,
+        };
+        const claiming = setTimeout(() => running.add(keepTrying(() => claimLater(head))), CLAIM_AFTER_MS);
+        running.add(work(head, worker.life(), handler.unpack?.(carries.parcel)).finally(() => clearTimeout(claiming)));
+      } else toClaim.push(announced);
+    }
+    if (toClaim.length > 0) offer(toClaim);
   }
 
   function offer(lanes: Lane[]) {
@@ -126,7 +153,7 @@ export function startLaneWorker<Item, Job, Outcome>(
     let head = first;
     for (let handled = 1; ; handled++) {
       const step = await handle(head, life, handled === 1 ? known : undefined);
-      const givesWay = !takesWork() || (handled % TURN === 0 && ready.isWanted(lane));
+      const givesWay = head.reserved || !takesWork() || (handled % TURN === 0 && ready.isWanted(lane));
       if (givesWay && "finished" in step) step.releaseUntil ??= atOnce(clock.now());
       const { next, dueAt } = await ("finished" in step ? record(step) : keepTrying(() => commitFault(step)));
       if (next) {
@@ -216,7 +243,7 @@ export function startLaneWorker<Item, Job, Outcome>(
   worker.onPeerGone(sweeps.trigger);
   const timers = startTimers(runtime, handler.kind, sweeps.trigger);
   const wakeUps = consumeWork(runtime, wakeStream(handler.kind), {
-    take: offer,
+    take: takeWakeUps,
     hasRoom: () => !worker.standsBy() && ready.hasRoom(),
   });
 

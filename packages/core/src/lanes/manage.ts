@@ -25,7 +25,7 @@ function lockedNames({ sql }: Transaction, choice: Choice) {
 /** Makes postponed lanes due now. One that is being worked is marked, so that its worker does not postpone it for a reason that has passed. */
 export async function hurryLanes(tx: Transaction, choice: Choice): Promise<void> {
   const lanes = await tx.sql<Lane[]>`
-    update lanes set due_at = least(due_at, ${iso(atOnce(tx.now))}), hurried = owner is not null
+    update lanes set due_at = least(due_at, ${iso(atOnce(tx.now))}), hurried = token is not null
     where name = any(${lockedNames(tx, choice)})
     returning name, kind, app_id, target`;
   tx.afterCommit(() => wake(tx.runtime, lanes));

@@ -12,6 +12,8 @@ export interface Lane {
   target: string;
   /** In a new lane's announcement: its first item, if that is just an id, to be loaded along with the claim. */
   first?: string;
+  /** In a new lane's announcement: the token under which it is reserved. */
+  reservation?: string | null;
 }
 
 /** A message whose `once` buttons were tapped, the channel's id of the part that has them, and when to stop trying. */

@@ -40,6 +40,8 @@ export class ReadyLanes {
 
   offer(lane: Lane): void {
     const target = this.#targetOf(lane);
+    // Without its token, a reserved lane could not be claimed for some seconds.
+    if (!lane.reservation && target.waiting.get(lane.name)?.reservation) return;
     if (target.waiting.size < WAITING_PER_TARGET) target.waiting.set(lane.name, lane);
     if (target.waiting.size === WAITING_PER_TARGET) target.overflowed = true;
   }

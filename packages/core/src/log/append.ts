@@ -7,8 +7,7 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Fragment } from "postgres";
 import { ifDebugging, requestIdOf } from "../metrics/instruments.ts";
-import type { Position } from "./events.ts";
-import { addToTail } from "./tail.ts";
+import type { Position, StoredEvent } from "./events.ts";
 
 export type EventDraft = EventPayload & {
   scope: Scope;
@@ -41,6 +40,7 @@ function bodyAfterId({ scope, type, conversation, data, receivedAt }: EventDraft
  */
 export function prepareAppend({ sql, now, runtime }: Transaction, drafts: EventDraft[]) {
   const bodies = drafts.map((draft) => bodyAfterId(draft, now));
+  const debug = ifDebugging(runtime.log);
   const random = randomBytes(7 * drafts.length);
   const columns = drafts.map(({ scope: { app_id, livemode }, type, conversation }, index) => {
     let salt = "";
@@ -82,18 +82,17 @@ export function prepareAppend({ sql, now, runtime }: Transaction, drafts: EventD
         from (select app_id, livemode, max(seq) as seq, max(id) as id from appended group by 1, 2) n
         where h.app_id = any(array[n.app_id]) and h.livemode = n.livemode)`,
 
-    /** Tells live readers of the committed events. `appended` is in the drafts' order. */
-    announce(appended: Appended[]): Promise<void> {
-      const debug = ifDebugging(runtime.log);
-      const events = drafts.map(({ scope: { app_id, livemode }, type, conversation, data }, index) => {
+    characters: bodies.reduce((sum, body) => sum + body.length, 0),
+
+    /** The committed events. `appended` is in the drafts' order. */
+    stored: (appended: Appended[]) =>
+      drafts.map(({ scope: { app_id, livemode }, type, conversation, data }, index): Scope & StoredEvent => {
         const { id, seq, with_staff } = appended[index] as Appended;
         const body = `{"id":"${id}",${with_staff ? bodies[index]?.replace(BY_AGENT, BY_STAFF) : bodies[index]}`;
         const message = "message" in data && typeof data.message === "object" ? data.message.id : undefined;
         debug?.debug({ request_id: requestIdOf(id), app: app_id, event: id, type, message }, "Stored an event");
         return { app_id, livemode, id, seq, type, conversation_id: conversation?.id ?? null, body };
-      });
-      return addToTail(runtime, events);
-    },
+      }),
   };
 }
 

@@ -10,6 +10,7 @@ import { indexBy } from "@switchboard/shared/util/collections";
 import { markResting } from "../lanes/manage.ts";
 import { SET_ASIDE } from "../lanes/set-aside.ts";
 import { refreshWebhookStatus } from "../log/changes.ts";
+import type { StoredEvent } from "../log/events.ts";
 import { requestIdOf } from "../metrics/instruments.ts";
 import { idsOf } from "../retention/hooks.ts";
 import { type Burst, recordBurst, syncMerged } from "./bursts.ts";
@@ -46,6 +47,42 @@ export interface Delivery extends Pending {
   endpoint: Endpoint | undefined;
 }
 
+/** Endpoints as `w`, with all that a post needs. */
+export const selectEndpoints = (sql: Queryable) => sql`
+  select w.id, url, w.status, secret, previous_secret, previous_secret_until, older_secrets, a.api_version,
+    ack_timeout_seconds, merge_window_ms
+  from webhook_endpoints w join apps a on a.id = w.app_id`;
+
+/** A new delivery as it travels with its wake-up. The endpoint's secrets stay encrypted. */
+export interface Parcel {
+  id: Id<"dlv">;
+  since: number;
+  event: Scope & StoredEvent;
+  endpoint: Omit<Endpoint, "previous_secret_until"> & { previous_secret_until: string | null };
+}
+
+export function unpackDelivery({ id, since, event, endpoint }: Parcel): Delivery {
+  const until = endpoint.previous_secret_until;
+  return {
+    id,
+    app_id: event.app_id,
+    livemode: event.livemode,
+    endpoint_id: endpoint.id,
+    event_id: event.id,
+    attempt_count: 0,
+    waiting_reply: null,
+    held_until: null,
+    holds: null,
+    burst: null,
+    turn_id: null,
+    since: new Date(since),
+    type: event.type,
+    conversation_id: event.conversation_id,
+    body: event.body,
+    endpoint: { ...endpoint, previous_secret_until: until ? new Date(until) : null },
+  };
+}
+
 export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<(Delivery | undefined)[]> {
   const [pending, endpoints] = await sql.batch([
     sql<Pending[]>`
@@ -56,9 +93,7 @@ export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<
         select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
       where d.id = any(${ids}::text[]) and d.status = 'pending' and d.merged_into is null`,
     sql<Endpoint[]>`
-      select w.id, url, w.status, secret, previous_secret, previous_secret_until, older_secrets, a.api_version,
-        ack_timeout_seconds, merge_window_ms
-      from webhook_endpoints w join apps a on a.id = w.app_id
+      ${selectEndpoints(sql)}
       where w.id = any(array(
         select endpoint_id from webhook_deliveries where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}))`,
   ]);

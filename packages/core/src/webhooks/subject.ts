@@ -1,5 +1,6 @@
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Scope } from "@switchboard/shared/postgres/scope";
+import { dropWakeUps } from "../lanes/enqueue.ts";
 import { dropLanes } from "../lanes/manage.ts";
 import { webhookLane } from "../lanes/names.ts";
 import { findOldLogs, lockOldEvents, trimLog } from "../log/subject.ts";
@@ -20,6 +21,7 @@ export const webhooks: Subject = {
     const endpoints = conversations[0] ? await readEndpoints(tx.sql, conversations[0]) : [];
     const lanes = conversations.flatMap(({ id, app_id }) => endpoints.map((it) => webhookLane(app_id, it.id, id)));
     await dropLanes(tx, { lanes });
+    tx.afterCommit(() => dropWakeUps(tx.runtime, "webhook"));
   },
   removeApp: (pass, app) => deleteAll(pass, "webhook_deliveries", "app_id", [app]),
 };
