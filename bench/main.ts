@@ -6,6 +6,7 @@ import { isolation } from "./isolation.ts";
 import { markdownStall } from "./markdown.ts";
 import { neighbours } from "./neighbours/neighbours.ts";
 import { resume } from "./resume.ts";
+import { search } from "./search.ts";
 import { sendRate } from "./sends.ts";
 import { startup } from "./startup.ts";
 import { steady } from "./steady.ts";
@@ -34,6 +35,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   "turns-latency": turnLatency,
   "turns-idle": idleClaims,
   "turns-backlog": claimFromBacklog,
+  search,
   stored,
   steady,
 };

@@ -28,8 +28,8 @@ async function startEchoing(settings: Record<string, string>) {
   let [written, echoed, disordered] = [0, 0, 0];
   const telegram = await startTelegram((person, text) => {
     if (person === ASIDE) return;
-    if (Number(text) !== (lastEchoed.get(person) ?? person - 1 - PEOPLE) + PEOPLE) disordered++;
-    lastEchoed.set(person, Number(text));
+    if (Number.parseInt(text, 10) !== (lastEchoed.get(person) ?? person - 1 - PEOPLE) + PEOPLE) disordered++;
+    lastEchoed.set(person, Number.parseInt(text, 10));
     echoed++;
   });
   const agent = await serveJson<{ data: { message: { content: { text: string } } } }>((_, event, answer) =>
@@ -49,10 +49,10 @@ async function startEchoing(settings: Record<string, string>) {
         await service.call("/v1/senders", { channel: "telegram", bot_token: `${bot}:bench` });
       await untilNoneMissing("polls", () => BOTS - telegram.polledBots());
     },
-    /** The next `count` people in turn write. */
-    write(count: number) {
+    /** The next `count` people in turn write their message's number, and then any `words`. */
+    write(count: number, words = () => "") {
       for (const end = written + count; written < end; written++)
-        telegram.write(1 + (written % BOTS), 1 + (written % PEOPLE), String(written));
+        telegram.write(1 + (written % BOTS), 1 + (written % PEOPLE), `${written} ${words()}`.trim());
     },
     /** One more person writes, whose messages are not counted. Gives a way to send to them over HTTP. */
     async openAside() {

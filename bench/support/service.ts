@@ -67,6 +67,14 @@ export async function startService(settings: Record<string, string>, { postgresR
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
       return response.json();
     },
+    /** Signs in as the operator, and gives a way to read the dashboard's API. */
+    async signIn() {
+      const [, token] = /#token=(\w+)/.exec((await run("login-link", "--operator")).stdout) ?? [];
+      const session = await fetch(`${url}/admin/api/session/link`, { method: "POST", body: JSON.stringify({ token }) });
+      const headers = { cookie: session.headers.get("set-cookie")?.split(";")[0] ?? "" };
+      return async (path: string) =>
+        (await (await fetch(`${url}/admin/api${path}`, { headers })).json()) as { data: unknown[] };
+    },
     /** Kills a role's process, and starts another. */
     async crash(name: string) {
       for (const running of roles.filter(({ role }) => role === name)) {

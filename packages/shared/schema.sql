@@ -11,6 +11,12 @@ begin
   return true;
 end $function$;
 
+CREATE OR REPLACE FUNCTION public.contact_entries(app_id text, livemode boolean, display_name text, address json, external_id text)
+ RETURNS tsvector
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN array_to_tsvector(((string_to_array(search_text(((((((((COALESCE(display_name, ''::text) || ' '::text) || COALESCE((address ->> 'username'::text), ''::text)) || ' '::text) || COALESCE((address ->> 'handle'::text), ''::text)) || ' '::text) || COALESCE((address ->> 'user_id'::text), ''::text)) || ' '::text) || COALESCE(external_id, ''::text))), ' '::text) || ARRAY(SELECT "right"(digits.digits, n.n) AS "right" FROM "substring"(COALESCE((contact_entries.address ->> 'phone'::text), (contact_entries.address ->> 'handle'::text)), '^\+?(\d{1,20})$'::text) digits(digits), LATERAL generate_series(3, length(digits.digits)) n(n))) || search_scope(app_id, livemode)));
+
 CREATE OR REPLACE FUNCTION public.database_identity()
  RETURNS text
  LANGUAGE sql
@@ -39,6 +45,53 @@ AS $function$
   select content::text like '%"file\_%' or sent_instead::text like '%"file\_%'
     or fallback::text like '%"file\_%' or plan::text like '%"file\_%'
 $function$;
+
+CREATE OR REPLACE FUNCTION public.message_entries(id text, app_id text, livemode boolean, conversation_id text, content json)
+ RETURNS text[]
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN (string_to_array(search_text(message_text(content)), ' '::text) || ARRAY[search_scope(app_id, livemode), conversation_id, "left"(id, 9)]);
+
+CREATE OR REPLACE FUNCTION public.message_text(content json)
+ RETURNS text
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN COALESCE((content ->> 'text'::text), (content ->> 'label'::text), ((((COALESCE((content ->> 'caption'::text), ''::text) || ' '::text) || COALESCE((content ->> 'transcript'::text), ''::text)) || ' '::text) || COALESCE((content ->> 'filename'::text), ''::text)));
+
+CREATE OR REPLACE FUNCTION public.search_scope(app_id text, livemode boolean)
+ RETURNS text
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN (app_id || CASE WHEN livemode THEN '_live'::text ELSE '_test'::text END);
+
+CREATE OR REPLACE FUNCTION public.search_text(words text)
+ RETURNS text
+ LANGUAGE plpgsql
+ IMMUTABLE PARALLEL SAFE STRICT
+AS $function$
+begin
+  if octet_length(words) <> length(words) then
+    -- Accents, Hebrew and Arabic vowel signs, and invisible marks.
+    words := normalize(regexp_replace(normalize(words, nfkd),
+      '[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]+', '', 'g'), nfc);
+    if words ~ '[\u00c0-\u0556\u0660-\u06f9\u1e9e]' then
+      words := replace(replace(replace(translate(words,
+        'ÆÐØÞĐĦŁŊŒƏΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩЂЄЅІЈЉЊЋЏАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯҐҒҖҘҚҠҢҪҮҰҲҶҺӘӨԱԲԳԴԵԶԷԸԹԺԻԼԽԾԿՀՁՂՃՄՅՆՇՈՉՊՋՌՍՎՏՐՑՒՓՔՕՖøđðħłıςẞ٠۰١۱٢۲٣۳٤۴٥۵٦۶٧۷٨۸٩۹',
+        'ædoþdhlŋœəαβγδεζηθικλμνξοπρστυφχψωђєѕіјљњћџабвгдежзиклмнопрстуфхцчшщъыьэюяґғҗҙқҡңҫүұҳҷһәөաբգդեզէըթժիլխծկհձղճմյնշոչպջռսվտրցւփքօֆoddhliσß00112233445566778899'),
+        'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe');
+    end if;
+    -- Each character of a script that is written without spaces is a word, and so is each emoji.
+    words := regexp_replace(words,
+      '[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2600-\u27bf\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U0001f000-\U0003ffff]', ' \& ', 'g');
+    words := regexp_replace(words, '[\u0080-\u00bf\u00d7\u00f7\u02b9-\u02bc\u0589\u05be\u060c\u061b\u061f\u06d4\u0964\u0965\u2000-\u25ff\u3000-\u3020\u30fb]+', ' ', 'g');
+  end if;
+  words := btrim(regexp_replace(lower(words collate "C"), '[\u0001-/:-`{-\u007f]+', ' ', 'g'));
+  -- An index refuses an entry of over 2,700 bytes.
+  if length(words) > 500 then
+    words := regexp_replace(words, '([^ ]{100})[^ ]+', '\1', 'g');
+  end if;
+  return words;
+end $function$;
 
 CREATE TABLE accounts (
   id text COLLATE "C" NOT NULL,
@@ -130,6 +183,7 @@ CREATE TABLE contacts (
 CREATE INDEX contacts_by_alias ON contacts USING btree (alias) WHERE alias IS NOT NULL;
 CREATE INDEX contacts_by_app ON contacts USING btree (app_id, livemode, id);
 CREATE INDEX contacts_by_external_id ON contacts USING btree (external_id, app_id, livemode, id) WHERE external_id IS NOT NULL;
+CREATE INDEX contacts_by_words ON contacts USING gin (contact_entries(app_id, livemode, display_name, address, external_id));
 
 CREATE TABLE conversations (
   id text COLLATE "C" NOT NULL,
@@ -156,6 +210,7 @@ CREATE TABLE conversations (
   CONSTRAINT conversations_pkey PRIMARY KEY (id)
 ) WITH (fillfactor=80);
 CREATE INDEX conversations_blocked ON conversations USING btree (blocked_at) WHERE blocked_at IS NOT NULL;
+CREATE INDEX conversations_by_activity ON conversations USING btree (app_id, livemode, COALESCE(last_inbound_at, created_at), id);
 CREATE INDEX conversations_by_app ON conversations USING btree (app_id, livemode, id);
 CREATE INDEX conversations_by_sender ON conversations USING btree (sender_id, app_id, livemode, id);
 CREATE INDEX conversations_closing ON conversations USING btree (window_notice_at) WHERE window_notice_at IS NOT NULL;
@@ -434,6 +489,7 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_by_conversation ON messages USING btree (conversation_id, id);
 CREATE INDEX messages_by_file ON messages USING gin (files_named(content, sent_instead, fallback, plan)) WHERE direction = 'out'::text AND may_name_files(content, sent_instead, fallback, plan);
+CREATE INDEX messages_by_words ON messages USING gin (message_entries(id, app_id, livemode, conversation_id, content)) WITH (gin_pending_list_limit='1024') WHERE status <> ALL (ARRAY['queued'::text, 'unsent'::text, 'abandoned'::text]);
 CREATE INDEX messages_falling_due ON messages USING btree (COALESCE(due_in, ''::text), send_at, id) WHERE scheduled;
 CREATE INDEX messages_once_scheduled ON messages USING btree (conversation_id, send_at) WHERE send_at IS NOT NULL;
 CREATE INDEX messages_scheduled_by_app ON messages USING btree (app_id, livemode, id) WHERE scheduled;
@@ -690,6 +746,7 @@ CREATE TABLE webhook_deliveries (
   burst text[],
   merged_into text COLLATE "C",
   turn_id text COLLATE "C",
+  skipped_at timestamp with time zone,
   CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (id)
 );
 CREATE INDEX webhook_deliveries_by_app ON webhook_deliveries USING btree (app_id, livemode, id);

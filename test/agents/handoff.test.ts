@@ -202,6 +202,7 @@ describeInBrowser("the dashboard", () => {
 
     const page = await dashboard.open(me, `/apps/${app.id}/test/queue/${conversation}`);
     await page.getByRole("region", { name: "Inbox" }).getByText("The agent failed").waitFor();
+    await page.getByText("For developers").click();
     await page.getByText("The model is <b>down</b>").first().waitFor();
     await page.getByLabel("Reply", { exact: true }).fill("Ana here");
     await page.keyboard.press("Enter");

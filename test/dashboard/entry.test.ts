@@ -52,7 +52,7 @@ describeInBrowser("getting into the dashboard", () => {
     await page.goto(created.claim_url);
     await page.getByRole("link", { name: "Continue with Acme" }).click();
     await page.getByLabel("Keep the agent's key working").check();
-    expect(page.url()).toBe(`${cluster.url}/admin/claim`);
+    expect(page.url()).toMatch(/\/admin\/claim\?ref=\d+$/);
     await expectAccessible(page);
 
     await button(page, "Claim app").click();

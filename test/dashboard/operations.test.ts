@@ -44,7 +44,7 @@ describeInBrowser("the dashboard's senders, templates, charts and operator pages
     const source = await dialog.getByRole("link").getAttribute("href");
     expect(source).toBe((await me.get("/session")).body.simulator_url);
     await enter(`${bot.token}x`);
-    await see(dialog, "The token was refused by Telegram.");
+    await see(dialog, /^This was refused by Telegram\./);
     await expectAccessible(page);
     await enter(` ${bot.token} `);
     await see(page, `Telegram · @${bot.username}`);

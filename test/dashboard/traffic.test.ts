@@ -34,8 +34,12 @@ describeInBrowser("the dashboard's traffic pages", () => {
     await details.getByText("Nothing to answer").waitFor();
     await person.say("Anyone?");
     const note = page.locator(".trace-note");
-    await note.getByText(/HTTP 503/).waitFor();
-    await details.getByText("Latest steps").click();
+    await note.getByText("Webhook failing").waitFor();
+    await details.getByText("For developers").click();
+    await details
+      .getByText(/HTTP 503/)
+      .first()
+      .waitFor();
     await client.send(conversation, "Here");
     await details.getByText("Answered", { exact: true }).waitFor();
     expect(await note.count()).toBe(0);
@@ -47,7 +51,7 @@ describeInBrowser("the dashboard's traffic pages", () => {
     await client.send(conversation, "See you soon", { send_at });
     const page = await open(`conversations/${conversation}`);
     const bubble = page.getByRole("log").getByRole("listitem").filter({ hasText: "Scheduled" });
-    await bubble.locator(`time[datetime="${send_at}"]`).waitFor();
+    await bubble.locator(`.chat-remark time[datetime="${send_at}"]`).waitFor();
   });
 
   test("a chat is live both ways, and markup in a message, name or filename stays text", async () => {
@@ -138,7 +142,7 @@ describeInBrowser("the dashboard's traffic pages", () => {
 
     // Once it is skipped, nothing but the button can deliver it.
     await press(dialog, "Skip");
-    await dialog.getByText("Failed", { exact: true }).waitFor();
+    await dialog.getByRole("status").getByText("Skipped").waitFor();
     await expectAccessible(page);
     isDown = false;
     await press(dialog, "Retry now");

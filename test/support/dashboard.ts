@@ -47,6 +47,18 @@ export function useDashboard(cluster) {
   };
 }
 
+let shots = 0;
+
+/** For looking at the pages: `SCREENSHOTS=folder npm test -- test/dashboard`. */
+async function saveScreenshots(page, colorScheme) {
+  const name = `${process.env.SCREENSHOTS}/${expect.getState().currentTestName.split(" > ").at(-1).slice(0, 30)} ${shots++}`;
+  const size = page.viewportSize();
+  await page.screenshot({ path: `${name} ${colorScheme}.png` });
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.screenshot({ path: `${name} ${colorScheme} phone.png` });
+  await page.setViewportSize(size);
+}
+
 /** axe-core finds nothing serious: in light by every rule, and in dark by contrast, which is all that differs. */
 export async function expectAccessible(page) {
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
@@ -60,5 +72,6 @@ export async function expectAccessible(page) {
       .filter(({ impact }) => impact === "serious" || impact === "critical")
       .flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme}, ${id}: ${node.html}`));
     expect(serious).toEqual([]);
+    if (process.env.SCREENSHOTS) await saveScreenshots(page, colorScheme);
   }
 }

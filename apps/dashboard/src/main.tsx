@@ -1,3 +1,5 @@
+import { QueryClientProvider } from "@tanstack/preact-query";
+import { cache } from "./lib/queries.ts";
 import "./ui/index.ts";
 import "./shell/shell.css";
 import { render } from "preact";
@@ -5,4 +7,9 @@ import { takeClaimToken } from "./pages/entry/claim.tsx";
 import { Root } from "./shell/root.tsx";
 
 takeClaimToken();
-render(<Root />, document.body.appendChild(document.createElement("div")));
+render(
+  <QueryClientProvider client={cache}>
+    <Root />
+  </QueryClientProvider>,
+  document.body.appendChild(document.createElement("div")),
+);

@@ -1,9 +1,8 @@
 import { outgoingJson } from "@switchboard/core/log/events";
-import { earlierMessages } from "@switchboard/core/turns/held-deliveries";
+import { bodyToPost } from "@switchboard/core/turns/held-deliveries";
 import type { TurnRow } from "@switchboard/core/turns/rows";
 import type { Delivery, Endpoint } from "@switchboard/core/webhooks/attempts";
 import { overlappingSecrets } from "@switchboard/core/webhooks/endpoints";
-import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Agent } from "undici";
 import { type Attempted, postEvent } from "./post.ts";
@@ -17,7 +16,7 @@ export async function attemptDelivery(
   turn: TurnRow | undefined,
   signal: AbortSignal,
 ): Promise<Attempted> {
-  const body = await bodyOf(sql, delivery, turn);
+  const body = await bodyToPost(sql, delivery, turn);
   const now = clock.now();
   const post = {
     url: new URL(endpoint.url),
@@ -29,14 +28,7 @@ export async function attemptDelivery(
     now,
     timeoutMs: timing.webhookTimeoutMs,
   };
-  return postEvent(agent, post, signal);
-}
-
-/** The event's JSON, with its burst and its turn. Made anew for each attempt, so it keeps no erased words. */
-async function bodyOf(sql: Queryable, delivery: Delivery, turn: TurnRow | undefined): Promise<string> {
-  if (!delivery.burst && !turn) return delivery.body;
-  const event = JSON.parse(delivery.body);
-  if (delivery.burst) event.data.burst = [...(await earlierMessages(sql, delivery, turn)), event.data.message];
-  event.data.turn = turn?.id;
-  return JSON.stringify(event);
+  const attempted = await postEvent(agent, post, signal);
+  attempted.attempt.url = endpoint.url;
+  return attempted;
 }

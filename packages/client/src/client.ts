@@ -107,6 +107,9 @@ export class Switchboard {
       options?: RequestOptions,
     ) => this.#http.call("editMessage", { id, body: toSend(what) }, options),
     unsend: this.#byId("unsendMessage"),
+    /** Finds messages by their words (`q`) or their person, newest first. */
+    search: (query: Omit<Api.ListScheduledMessagesQuery, "scheduled">, options?: RequestOptions) =>
+      this.#list("listScheduledMessages")(query, options),
     listScheduled: (query?: Omit<Api.ListScheduledMessagesQuery, "scheduled">, options?: RequestOptions) =>
       this.#list("listScheduledMessages")({ ...query, scheduled: "true" }, options),
     /** Moves a scheduled message. `unsend` cancels one. */

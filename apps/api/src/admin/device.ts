@@ -47,8 +47,9 @@ async function describeChoice(sql: Queryable, person: Owner, authorization: Auth
 }
 
 /** The app that a plain sign-in's key will be for. */
-async function chooseApp(tx: Transaction, person: Owner, id: Id<"app"> | undefined): Promise<AppRow> {
-  if (!id) return createOwnApp(tx, person, "My app");
+async function chooseApp(tx: Transaction, person: Owner, id: Id<"app"> | undefined, code: string): Promise<AppRow> {
+  // Named for the code that the agent showed, so that several can be told apart.
+  if (!id) return createOwnApp(tx, person, `Agent ${code}`);
   const app = await findApp(tx.sql, id);
   if (app?.account_id !== person.account_id) throw errors.notFound("app", "app");
   if (app.status === "suspended") throw errors.appSuspended();
@@ -90,7 +91,7 @@ const approve = adminRoute({
       if (claim && body.app && body.app !== claim.app) {
         throw errors.invalid("app", "is not the app that this sign-in claims", "Leave `app` out.");
       }
-      const chosen = claim ? await claimApp(tx, user, claim) : await chooseApp(tx, user, body.app);
+      const chosen = claim ? await claimApp(tx, user, claim) : await chooseApp(tx, user, body.app, body.user_code);
       await changeAuthorization(tx, authorization, { status: "approved", user_id: user.id, app_id: chosen.id });
       return chosen;
     });

@@ -19,11 +19,11 @@ export function mountPublicRoutes(server: FastifyInstance, services: Services): 
       async function check() {
         const still = await findUser(runtime, request);
         if (!still) throw signInErrors.signedOut();
-        await actAs(runtime.sql, still, path);
+        await actAs(runtime, still, path);
       }
       // The token stands for the session: a person's other sessions outlive this one.
       const pass = { id: `${csrfTokenOf(request)} ${path.app}`, shownAt: performance.now(), check };
-      return { ...(await actAs(runtime.sql, user, path)), pass };
+      return { ...(await actAs(runtime, user, path)), pass };
     },
     // A page may load from its own origin only, which need not be spelled as BASE_URL is.
     locate: (url) => url.replace(/^\w+:\/\/[^/]+/, ""),

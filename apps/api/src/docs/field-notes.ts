@@ -35,6 +35,9 @@ export const SCHEMA_NOTES: Record<string, string> = {
 /** By `Schema.field`, or by `field` alone where it means the same everywhere. */
 const FIELD_NOTES: Record<string, string> = {
   livemode: "Whether it belongs to live mode.",
+  q: "Words that a message must all have, in any case, with or without accents. See [Search](/docs/api#search).",
+  skipped_at: "When it was skipped, if that is why it has failed.",
+  "WebhookAttempt.url": "Where it was posted.",
   has_more: "Whether more items lie in the direction of paging.",
   fallback:
     "For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead.",

@@ -3,7 +3,7 @@ import type { Site } from "./site/site.ts";
 
 const HEADERS = {
   "content-security-policy":
-    "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
   "x-content-type-options": "nosniff",
   "referrer-policy": "no-referrer",
   "cache-control": "no-cache",
@@ -15,17 +15,17 @@ export function mountDocs(server: FastifyInstance, baseUrl: string): void {
   const root = new URL(baseUrl).pathname.replace(/\/$/, "");
   let site: Site | undefined;
 
-  async function send(path: string, reply: FastifyReply) {
+  async function send(path: string, reply: FastifyReply, typed?: string) {
     const { buildSite } = await import("./site/site.ts");
     site ??= buildSite(baseUrl, root);
-    const { status = 200, type, body } = site(path);
+    const { status = 200, type, body } = site(path, typed);
     const contentType = type === "image/png" ? type : `${type}; charset=utf-8`;
     return reply.code(status).headers(HEADERS).type(contentType).send(body);
   }
 
   server.get("/", (_, reply) => reply.redirect(`${root}/docs`));
   for (const path of ["/openapi.json", "/llms.txt", "/docs"]) server.get(path, (_, reply) => send(path, reply));
-  server.get<{ Params: { "*": string } }>("/docs/*", ({ params }, reply) =>
-    send(`/docs/${params["*"]}`.replace(/\/$/, ""), reply),
+  server.get<{ Params: { "*": string }; Querystring: { q?: unknown } }>("/docs/*", ({ params, query }, reply) =>
+    send(`/docs/${params["*"]}`.replace(/\/$/, ""), reply, String(query.q ?? "")),
   );
 }

@@ -1,11 +1,12 @@
 import { getConversation } from "@switchboard/core/conversations/conversations";
-import { findMessage, readMessagePage, readScheduledPage, toMessage } from "@switchboard/core/messages/messages";
+import { findMessage, readMessagePage, toMessage } from "@switchboard/core/messages/messages";
+import { findMessages } from "@switchboard/core/messages/search";
 import { mapPage } from "@switchboard/core/paging/pages";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
 import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
-import { fields } from "@switchboard/shared/contract/validate";
+import { fields, filledText } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
 import { readOrWait, waitField } from "../events/wait.ts";
 import { pageFields, pageOf } from "../http/paging.ts";
@@ -67,25 +68,30 @@ const listMessages = route({
   },
 });
 
-const listScheduledMessages = route({
+const searchMessages = route({
   route: "GET /v1/messages",
   name: "listScheduledMessages",
-  summary: "The messages that wait for their `send_at`, the last one scheduled first",
+  summary: "Messages by their words, their person or their schedule, newest first. Give at least one filter",
   query: v.object({
-    scheduled: v.literal("true", "must be true: a conversation's history is at GET /v1/conversations/{id}/messages"),
+    q: v.optional(filledText(200)),
+    contact: v.optional(idSchema("ct")),
+    external_id: v.optional(filledText(255)),
     conversation: v.optional(idSchema("conv")),
+    scheduled: v.optional(v.literal("true", "must be true, or left out")),
     ...pageFields,
   }),
   answer: pageOf(Message),
   async handle(call) {
     const { runtime, caller, query } = call;
-    const { sql } = runtime;
-    const conversation = query.conversation && (await getConversation(sql, caller.scope, query.conversation));
+    if (!query.q && !query.contact && !query.external_id && !query.conversation && !query.scheduled) {
+      throw errors.invalid("scheduled", "or one of `q`, `contact`, `external_id` and `conversation` is required");
+    }
+    const conversation = query.conversation && (await getConversation(runtime.sql, caller.scope, query.conversation));
     return mapPage(
-      await readScheduledPage(sql, caller.scope, { ...query, conversation: conversation?.id }, call),
+      await findMessages(runtime, caller.scope, { ...query, conversation: conversation?.id }, call),
       toMessage,
     );
   },
 });
 
-export const messageRoutes = [listScheduledMessages, sendMessage, startConversation, listMessages, getMessage];
+export const messageRoutes = [searchMessages, sendMessage, startConversation, listMessages, getMessage];

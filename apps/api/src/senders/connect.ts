@@ -5,6 +5,7 @@ import { connectSender, disconnectSender, lockBot } from "@switchboard/core/send
 import { hookUrl } from "@switchboard/core/senders/pushed";
 import { getSender, toSender } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
+import { idSchema } from "@switchboard/shared/contract/ids";
 import { ChannelName, Sender } from "@switchboard/shared/contract/resources";
 import * as v from "valibot";
 import { type Call, Prepared, route } from "../http/route.ts";
@@ -28,11 +29,12 @@ export const connectOwnSender = route({
   name: "connectSender",
   summary:
     "Connect the app's own Telegram bot or WhatsApp number (201), or restore one that it had, with its queue (200)",
+  query: v.object({ restores: v.optional(idSchema("snd")), take_over: v.optional(v.picklist(["true", "false"])) }),
   body: Connection,
   status: 201,
   answer: Sender,
   async handle(call) {
-    const { runtime, channels, caller, body, commit } = call;
+    const { runtime, channels, caller, query, body, commit } = call;
     const channel = channels.get(body.channel);
     const { connecting, senderNoun } = VENDORS[body.channel];
     if (!connecting) throw errors.operatorOnly(`connect ${senderNoun}`);
@@ -59,7 +61,14 @@ export const connectOwnSender = route({
     return commit(async (tx) => {
       const known = await lockBot(tx, body.channel, identity.vendorId);
       if (known.some(({ app_id, status }) => app_id === null && status !== "banned")) throw errors.sandboxBot();
-      const connection = { ...identity, app: caller.scope.app_id, channel: body.channel, credentials };
+      const connection = {
+        ...identity,
+        app: caller.scope.app_id,
+        channel: body.channel,
+        credentials,
+        restores: query.restores,
+        takeOver: query.take_over !== "false",
+      };
       const { sender, created } = await connectSender(tx, channels, known, connection);
       const verify_token = channel.hooks?.verifyToken?.(credentials);
       const webhook = verify_token ? { url: hookUrl(runtime, sender.channel, sender.id), verify_token } : undefined;

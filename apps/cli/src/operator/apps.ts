@@ -35,11 +35,14 @@ export async function create(options: OutputOptions & { name: string; owner?: st
   if (owner !== undefined && !/^[^\s@]+@[^\s@]+$/.test(owner)) {
     throw new SetupError("--owner is not valid: give an email address.");
   }
-  const created = await withRuntime((runtime) => createAppWithKeys(runtime, name, owner));
+  const [created, baseUrl] = await withRuntime(
+    async (runtime) => [await createAppWithKeys(runtime, name, owner), runtime.config.baseUrl] as const,
+  );
   print(options, created, [
     `Created ${name} (${created.app.id}). Its keys are shown only now:`,
     `  test key  ${created.test_key}`,
     `  live key  ${created.live_key}`,
+    `${owner ?? "An operator"} can open it at ${baseUrl}/admin/apps/${created.app.id}/test`,
   ]);
 }
 

@@ -27,8 +27,18 @@ export function attachSession(token: string | undefined, onEnd: () => void): voi
   session = { token, onEnd };
 }
 
-async function request<T>(method: string, url: string, body?: unknown, signal?: AbortSignal): Promise<T> {
-  const headers = new Headers();
+/** Whether the same request may well work in a moment. */
+export const isPassing = (error: unknown) =>
+  error instanceof ApiError && (error.status < 400 || error.status === 429 || error.status >= 500);
+
+interface Options {
+  body?: unknown;
+  signal?: AbortSignal;
+  headers?: Record<string, string>;
+}
+
+export async function request<T>(method: string, url: string, { body, signal, ...more }: Options = {}): Promise<T> {
+  const headers = new Headers(more.headers);
   if (method !== "GET" && session.token) headers.set("dashboard-token", session.token);
   const isJson = body !== undefined && !(body instanceof FormData);
   if (isJson) headers.set("content-type", "application/json");
@@ -51,10 +61,9 @@ export function createClient(prefix: string) {
   }
   return {
     url,
-    get: <T>(path: string, query?: Query, signal?: AbortSignal) =>
-      request<T>("GET", url(path, query), undefined, signal),
-    post: <T>(path: string, body: unknown = {}) => request<T>("POST", url(path), body),
-    patch: <T>(path: string, body: unknown) => request<T>("PATCH", url(path), body),
+    get: <T>(path: string, query?: Query, signal?: AbortSignal) => request<T>("GET", url(path, query), { signal }),
+    post: <T>(path: string, body: unknown = {}, query?: Query) => request<T>("POST", url(path, query), { body }),
+    patch: <T>(path: string, body: unknown) => request<T>("PATCH", url(path), { body }),
     delete: <T>(path: string, query?: Query) => request<T>("DELETE", url(path, query)),
   };
 }

@@ -2,7 +2,6 @@ import type { AppSummary, Mode, SessionInfo } from "@switchboard/shared/contract
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Client } from "./api.ts";
-import type { EventFeed } from "./event-feed.ts";
 
 interface CurrentApp extends AppSummary {
   mode: Mode;
@@ -10,13 +9,12 @@ interface CurrentApp extends AppSummary {
   v1: Client;
   /** What only the dashboard may ask about this app in this mode. */
   admin: Client;
-  feed: EventFeed;
   /** The path of one of this app's pages. */
   to(page: string): string;
 }
 
-export const SessionContext = createContext<(SessionInfo & { reload(): Promise<void> }) | undefined>(undefined);
-export const AppsContext = createContext<{ apps: AppSummary[]; reload(): Promise<void> } | undefined>(undefined);
+export const SessionContext = createContext<(SessionInfo & { reload(): Promise<unknown> }) | undefined>(undefined);
+export const AppsContext = createContext<AppSummary[] | undefined>(undefined);
 export const AppContext = createContext<CurrentApp | undefined>(undefined);
 
 function provided<T>(value: T | undefined): T {

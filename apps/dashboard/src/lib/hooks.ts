@@ -1,59 +1,16 @@
-import type { Event } from "@switchboard/shared/contract/events";
-import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Page } from "./api.ts";
-import { useApp } from "./context.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { refresh } from "./queries.ts";
 
-function useLatest<T>(value: T) {
-  const latest = useRef(value);
-  latest.current = value;
-  return latest;
-}
+const TYPING_PAUSE_MS = 200;
 
-export interface QueryResult<T> {
-  data?: T;
+export interface Action<Args extends unknown[] = []> {
+  busy: boolean;
   error?: Error;
-  loading: boolean;
-  /** Reads again, showing the old data meanwhile. */
-  reload(): Promise<void>;
-  set(change: (data: T) => T): void;
+  run(...args: Args): Promise<void>;
 }
 
-/** Reads when `deps` change, and `every` so many milliseconds while the tab is shown. An overtaken answer is dropped. */
-export function useQuery<T>(read: () => Promise<T>, deps: unknown[], { every = 0 } = {}): QueryResult<T> {
-  const [state, setState] = useState<{ data?: T; error?: Error; loading: boolean }>({ loading: true });
-  const latestRead = useLatest(read);
-  const turns = useRef({ asked: 0, shown: 0 }).current;
-
-  const reload = useCallback(async () => {
-    const turn = ++turns.asked;
-    const outcome = await latestRead.current().then(
-      (data) => ({ data, error: undefined }),
-      (error: Error) => ({ error }),
-    );
-    if (turn < turns.shown) return;
-    turns.shown = turn;
-    setState((old) => ({ ...old, ...outcome, loading: false }));
-  }, []);
-
-  useLayoutEffect(() => {
-    turns.shown = turns.asked + 1;
-    setState({ loading: true });
-    void reload();
-  }, deps);
-
-  useEffect(() => {
-    if (!every) return;
-    const timer = setInterval(() => document.hidden || reload(), every);
-    return () => clearInterval(timer);
-  }, [every]);
-
-  const set = (change: (data: T) => T) =>
-    setState((old) => (old.data === undefined ? old : { ...old, data: change(old.data) }));
-  return { ...state, reload, set };
-}
-
-/** A write: whether it is under way, and why it failed. `run` ignores a second click. */
-export function useAction<Args extends unknown[]>(act: (...args: Args) => Promise<unknown>) {
+/** A write: whether it is under way, and why it failed. It is busy until the page shows its effect, and ignores a second `run` meanwhile. */
+export function useAction<Args extends unknown[]>(act: (...args: Args) => Promise<unknown>): Action<Args> {
   const [state, setState] = useState<{ busy: boolean; error?: Error }>({ busy: false });
   const running = useRef(false);
   async function run(...args: Args) {
@@ -62,40 +19,38 @@ export function useAction<Args extends unknown[]>(act: (...args: Args) => Promis
     setState({ busy: true });
     try {
       await act(...args);
+      await refresh();
       setState({ busy: false });
     } catch (error) {
       setState({ busy: false, error: error as Error });
+      void refresh();
     }
     running.current = false;
   }
   return { ...state, run };
 }
 
-/** A list that grows by pages. `read` gets the last item so far, to take its cursor from. */
-export function usePaged<T>(read: (last?: T) => Promise<Page<T>>, deps: unknown[]) {
-  const query = useQuery(() => read(), deps);
-  const items = query.data?.data ?? [];
-  const latestDeps = useLatest(deps);
-  const more = useAction(async () => {
-    const next = await read(items.at(-1));
-    if (deps.some((dep, index) => dep !== latestDeps.current[index])) return;
-    query.set((page) => ({ data: [...page.data, ...next.data], has_more: next.has_more }));
-  });
-  return {
-    items,
-    loading: query.loading,
-    error: query.error ?? more.error,
-    hasMore: query.data?.has_more ?? false,
-    loadingMore: more.busy,
-    more: more.run,
-    reload: query.reload,
-    set: (change: (items: T[]) => T[]) => query.set((page) => ({ ...page, data: change(page.data) })),
-  };
+/** What is being typed, once the typing pauses. */
+export function useSettled(typed: string): string {
+  const [settled, setSettled] = useState(typed.trim());
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(typed.trim()), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return settled;
 }
 
-/** Hears each new batch of the current app's events, oldest first. */
-export function useEvents(listener: (events: Event[]) => void): void {
-  const { feed } = useApp();
-  const latest = useLatest(listener);
-  useLayoutEffect(() => feed.listen((events) => latest.current(events)), [feed]);
+/** Single keys that act anywhere on the page, except in a field or a dialog. */
+export function useKeys(actions: Record<string, () => unknown>): void {
+  useEffect(() => {
+    function onKeyDown(event: KeyboardEvent) {
+      const act = actions[event.key];
+      const isTaken = (event.target as Element).closest("input, textarea, select, dialog");
+      if (!act || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      act();
+    }
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  });
 }

@@ -33,6 +33,9 @@ function stash(name: string, minutes: number) {
 
 /** The page that asked for a sign-in. */
 export const returnPath = stash("return-path", 30);
-export const claimToken = stash("claim-token", 30);
+/** Several claim links can be open at once, so each has a note of its own. */
+export const claimToken = (ref: string) => stash(`claim-token.${ref}`, 30);
+/** Whether this browser shows a notification when someone begins to await an answer. */
+export const notifies = stash("notifies", 365 * 24 * 60);
 /** The app and mode that were open last, as `app_…/test`. */
 export const lastApp = stash("last-app", 90 * 24 * 60);

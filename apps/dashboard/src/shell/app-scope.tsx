@@ -3,10 +3,9 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { createClient } from "../lib/api.ts";
 import { AppContext } from "../lib/context.ts";
-import { createEventFeed } from "../lib/event-feed.ts";
-import { useQuery } from "../lib/hooks.ts";
+import { followLog } from "../lib/event-feed.ts";
 import { lastApp } from "../lib/stash.ts";
-import { Loading, Note } from "../ui/index.ts";
+import { Note } from "../ui/index.ts";
 
 /** Gives the pages inside one app in one mode. Key it by both. */
 export function AppScope({
@@ -21,20 +20,21 @@ export function AppScope({
   const scope = useMemo(() => {
     const base = `/apps/${summary.app.id}/${mode}`;
     const [admin, v1] = [createClient(base), createClient(`${base}/v1`)];
-    return { admin, v1, feed: createEventFeed(admin, v1), to: (page: string) => `${base}/${page}` };
+    return { admin, v1, to: (page: string) => `${base}/${page}` };
   }, []);
   useEffect(() => {
     lastApp.put(`${summary.app.id}/${mode}`);
-    return scope.feed.stop;
+    const stopping = new AbortController();
+    void followLog(scope.admin, stopping.signal);
+    return () => stopping.abort();
   }, []);
-  const { loading } = useQuery(() => scope.feed.ready, []);
 
   return (
     <AppContext.Provider value={{ ...summary, ...scope, mode }}>
       {summary.status === "suspended" && (
         <Note tone="warning">The operator has suspended this app. Its keys are refused until it is resumed.</Note>
       )}
-      {loading ? <Loading /> : children}
+      {children}
     </AppContext.Provider>
   );
 }

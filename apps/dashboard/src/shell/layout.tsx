@@ -1,13 +1,16 @@
-import type { AppSummary, Mode } from "@switchboard/shared/contract/admin";
+import type { AppSummary, Mode, QueueSize } from "@switchboard/shared/contract/admin";
 import { BookOpen, LayoutGrid, LogOut, type LucideIcon, Menu, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { labelOf } from "../lib/app-label.ts";
 import { useApps, useSession } from "../lib/context.ts";
+import { useIsLive } from "../lib/queries.ts";
 import { href, navigate, useLocation } from "../lib/router.ts";
 import { returnPath } from "../lib/stash.ts";
 import { Brand, useSignOut } from "../pages/entry/panel.tsx";
-import { Badge, Button, Icon, Link, Segmented } from "../ui/index.ts";
+import { Badge, Button, Icon, Link, Note, Segmented, TitleCount } from "../ui/index.ts";
 import { APP_PAGES, OPERATOR_PAGES, type PageRoute } from "./routes.ts";
+import { useQueue } from "./use-queue.ts";
 
 const MODES = [
   { value: "test", label: "Test" },
@@ -23,6 +26,8 @@ interface Place {
 export function Layout({ current, page, children }: Place & { children: ComponentChildren }) {
   const { path } = useLocation();
   const [menuOpen, setMenuOpen] = useState(false);
+  const queue = useQueue(current && `/apps/${current.summary.app.id}/${current.mode}`);
+  const isLive = useIsLive();
   const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => setMenuOpen(false), [path]);
   useLayoutEffect(() => void scrollTo(0, 0), [page?.path ?? path]);
@@ -45,18 +50,25 @@ export function Layout({ current, page, children }: Place & { children: Componen
             onClick={() => setMenuOpen(!menuOpen)}
           />
         </div>
-        <Navigation current={current} page={page} />
+        <Navigation current={current} page={page} queue={queue} />
         <Person />
       </header>
       <main ref={main} tabIndex={-1} class={page?.fill ? "content fill" : "content"}>
-        {children}
+        {!isLive && (
+          <div class="not-live" role="status">
+            <Note tone="warning">
+              Not live: the service does not answer, so this page may be out of date. It keeps trying.
+            </Note>
+          </div>
+        )}
+        <TitleCount.Provider value={queue?.awaiting.length ?? 0}>{children}</TitleCount.Provider>
       </main>
     </div>
   );
 }
 
-function Navigation({ current, page }: Place) {
-  const { apps } = useApps();
+function Navigation({ current, page, queue }: Place & { queue?: QueueSize }) {
+  const apps = useApps();
   const { user } = useSession();
   const base = `/apps/${current?.summary.app.id}/${current?.mode}`;
   const open = (app: string, mode: Mode) => navigate(`/apps/${app}/${mode}/${page?.path ?? "overview"}`);
@@ -71,7 +83,7 @@ function Navigation({ current, page }: Place) {
           >
             {apps.map(({ app }) => (
               <option key={app.id} value={app.id}>
-                {app.name}
+                {labelOf(app, apps)}
               </option>
             ))}
           </select>
@@ -81,9 +93,9 @@ function Navigation({ current, page }: Place) {
             value={current.mode}
             onChange={(mode) => open(current.summary.app.id, mode)}
           />
-          {APP_PAGES.map(({ path, label, icon, Count }) => (
+          {APP_PAGES.map(({ path, label, icon }) => (
             <Item key={path} to={`${base}/${path}`} label={label} icon={icon}>
-              {Count && <Count base={base} />}
+              {path === "queue" && queue && <QueueCount {...queue} />}
             </Item>
           ))}
         </>
@@ -103,6 +115,18 @@ function Navigation({ current, page }: Place) {
         Documentation
       </a>
     </nav>
+  );
+}
+
+/** It stands out while anyone awaits an answer. */
+function QueueCount({ total, awaiting: { length } }: QueueSize) {
+  if (total === 0) return null;
+  const awaiting = `${length} awaiting an answer`;
+  return (
+    <span class="nav-count" title={awaiting}>
+      <Badge tone={length > 0 ? "warning" : "neutral"}>{total > 999 ? "999+" : total}</Badge>
+      <span class="sr-only">, {awaiting}</span>
+    </span>
   );
 }
 

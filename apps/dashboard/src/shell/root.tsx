@@ -2,9 +2,10 @@ import type { SessionInfo } from "@switchboard/shared/contract/admin";
 import { useEffect } from "preact/hooks";
 import { api, attachSession } from "../lib/api.ts";
 import { SessionContext, useSession } from "../lib/context.ts";
-import { useQuery } from "../lib/hooks.ts";
+import { useGet } from "../lib/queries.ts";
 import { useLocation } from "../lib/router.ts";
 import { returnPath } from "../lib/stash.ts";
+import { keepDraftsOf } from "../pages/conversations/drafts.ts";
 import { ClaimPage } from "../pages/entry/claim.tsx";
 import { DevicePage } from "../pages/entry/device.tsx";
 import { LoginPage, SignIn } from "../pages/entry/login.tsx";
@@ -13,12 +14,7 @@ import { ErrorNote, Toasts } from "../ui/index.ts";
 import { Workspace } from "./workspace.tsx";
 
 export function Root() {
-  const { data, error, reload } = useQuery(() => api.get<SessionInfo>("/session"), []);
-  // Another tab may have signed in or out.
-  useEffect(() => {
-    addEventListener("focus", reload);
-    return () => removeEventListener("focus", reload);
-  }, []);
+  const { data, error, reload } = useGet<SessionInfo>(api.url("/session"));
 
   if (!data) {
     return error ? (
@@ -28,6 +24,7 @@ export function Root() {
     ) : null;
   }
   attachSession(data.csrf_token, reload);
+  keepDraftsOf(data.user?.id);
   return (
     <SessionContext.Provider value={{ ...data, reload }}>
       <Screen />

@@ -27,7 +27,6 @@ import { SendersPage } from "../pages/senders/senders.tsx";
 import { SettingsPage } from "../pages/settings/page.tsx";
 import { TemplatesPage } from "../pages/templates/templates.tsx";
 import { WebhooksPage } from "../pages/webhooks/page.tsx";
-import { QueueCount } from "./queue-count.tsx";
 
 export interface PageRoute {
   path: string;
@@ -37,15 +36,13 @@ export interface PageRoute {
   Page: ComponentType<{ id?: string }>;
   /** Takes the window's whole height, and scrolls inside itself. */
   fill?: boolean;
-  /** Stands beside the label in the navigation. */
-  Count?: ComponentType<{ base: string }>;
 }
 
 /** Under /apps/{app}/{mode}, in the order of the navigation. */
 export const APP_PAGES: PageRoute[] = [
   { path: "overview", label: "Overview", icon: House, Page: OverviewPage },
   { path: "conversations", label: "Conversations", icon: MessagesSquare, Page: ConversationsPage, fill: true },
-  { path: "queue", label: "Queue", icon: Hand, Page: QueuePage, fill: true, Count: QueueCount },
+  { path: "queue", label: "Queue", icon: Hand, Page: QueuePage, fill: true },
   { path: "events", label: "Events", icon: Activity, Page: EventsPage },
   { path: "webhooks", label: "Webhooks", icon: Webhook, Page: WebhooksPage },
   { path: "senders", label: "Senders", icon: RadioTower, Page: SendersPage },

@@ -1,8 +1,8 @@
-import type { AppSummary, Mode } from "@switchboard/shared/contract/admin";
+import type { AppSummary, InboxRow, Mode } from "@switchboard/shared/contract/admin";
 import { Compass } from "lucide-preact";
 import { api, type Page } from "../lib/api.ts";
 import { AppsContext, useApps, useSession } from "../lib/context.ts";
-import { useQuery } from "../lib/hooks.ts";
+import { useGet, useOnce } from "../lib/queries.ts";
 import { useLocation } from "../lib/router.ts";
 import { lastApp } from "../lib/stash.ts";
 import { AppsPage } from "../pages/apps/page.tsx";
@@ -14,7 +14,7 @@ import { APP_PAGES, OPERATOR_PAGES } from "./routes.ts";
 
 /** Everything that a signed-in person sees inside the navigation. */
 export function Workspace() {
-  const { data, error, reload } = useQuery(() => api.get<Page<AppSummary>>("/apps"), []);
+  const { data, error, reload } = useGet<Page<AppSummary>>(api.url("/apps"));
   if (!data) {
     return error ? (
       <Panel title="Your apps cannot be read">
@@ -23,14 +23,14 @@ export function Workspace() {
     ) : null;
   }
   return (
-    <AppsContext.Provider value={{ apps: data.data, reload }}>
+    <AppsContext.Provider value={data.data}>
       <Routed />
     </AppsContext.Provider>
   );
 }
 
 function Routed() {
-  const { apps } = useApps();
+  const apps = useApps();
   const { user } = useSession();
   const [section, ...rest] = useLocation().path.split("/").slice(1);
 
@@ -41,6 +41,8 @@ function Routed() {
   const named = section === "apps" ? find(rest) : undefined;
   const current = named ?? find(lastApp.get()?.split("/") ?? []) ?? find([apps[0]?.app.id ?? ""]);
   const base = current && `/apps/${current.summary.app.id}/${current.mode}`;
+  if (current?.summary.ownerless && (!section || (named && !rest[2])))
+    return <Landing key={base} app={current.summary.app.id} />;
   if (!section || (named && !rest[2])) return <Redirect to={base ? `${base}/overview` : "/apps"} />;
 
   const appPage = named && APP_PAGES.find(({ path }) => path === rest[2]);
@@ -63,6 +65,18 @@ function Routed() {
       {content()}
     </Layout>
   );
+}
+
+/** An app that was made outside the dashboard has begun already, so it opens at its latest conversation. */
+function Landing({ app }: { app: string }) {
+  const { data, error } = useOnce(`landing ${app}`, async () => {
+    for (const mode of ["live", "test"]) {
+      const [row] = (await api.get<Page<InboxRow>>(`/apps/${app}/${mode}/inbox`, { limit: 1 })).data;
+      if (row) return `${mode}/conversations/${row.conversation.id}`;
+    }
+    return "test/overview";
+  });
+  return data || error ? <Redirect to={`/apps/${app}/${data ?? "test/overview"}`} /> : null;
 }
 
 function NotFound() {

@@ -1,8 +1,10 @@
 import type { LucideIcon } from "lucide-preact";
-import { type ComponentChildren, type ComponentProps, cloneElement, type VNode } from "preact";
-import { useId } from "preact/hooks";
+import type { ComponentChildren, ComponentProps } from "preact";
+import { useId, useRef } from "preact/hooks";
 import { href, navigate } from "../lib/router.ts";
 import { Icon } from "./icon.tsx";
+
+const DOUBLE_CLICK_MS = 500;
 
 type ButtonProps = ComponentProps<"button"> & {
   variant?: "primary" | "secondary" | "danger" | "ghost";
@@ -11,11 +13,30 @@ type ButtonProps = ComponentProps<"button"> & {
   icon?: LucideIcon;
 };
 
-export function Button({ variant = "secondary", small, busy, icon, children, class: more, ...rest }: ButtonProps) {
+export function Button({
+  variant = "secondary",
+  small,
+  busy,
+  icon,
+  children,
+  class: more,
+  onClick,
+  ...rest
+}: ButtonProps) {
+  const clickedAt = useRef(Number.NEGATIVE_INFINITY);
   const classes = ["button", variant, small && "small", more].filter(Boolean).join(" ");
+  // A quick server has answered before a double click's second half, which would then repeat or undo the first,
+  // or land on whatever has taken the button's place.
+  const click: typeof onClick = (event) => {
+    const isRepeat =
+      event.detail > 1 || (busy !== undefined && onClick && event.timeStamp - clickedAt.current < DOUBLE_CLICK_MS);
+    if (isRepeat) return event.preventDefault();
+    clickedAt.current = event.timeStamp;
+    onClick?.(event);
+  };
   // A busy button is not disabled, which would take the keyboard's focus from it.
   return (
-    <button type="button" class={classes} aria-busy={busy} {...rest}>
+    <button type="button" class={classes} aria-busy={busy} onClick={click} {...rest}>
       {busy ? <span class="spinner" /> : icon && <Icon of={icon} size={small ? 14 : 16} />}
       {children}
     </button>
@@ -32,40 +53,6 @@ export function Link({ to, children, ...rest }: ComponentProps<"a"> & { to: stri
     <a href={href(to)} onClick={follow} {...(rest as object)}>
       {children}
     </a>
-  );
-}
-
-export function Form({ onSubmit, children, class: name = "stack" }: FormProps) {
-  function submit(event: Event) {
-    event.preventDefault();
-    onSubmit();
-  }
-  return (
-    <form class={name} onSubmit={submit}>
-      {children}
-    </form>
-  );
-}
-
-interface FormProps {
-  onSubmit(): unknown;
-  class?: string;
-  children: ComponentChildren;
-}
-
-/** Labels its one child: an input, select or textarea. */
-export function Field({ label, hint, children }: { label: string; hint?: ComponentChildren; children: VNode }) {
-  const id = useId();
-  return (
-    <div class="field">
-      <label for={id}>{label}</label>
-      {cloneElement(children, { id, "aria-describedby": hint ? `${id}-hint` : undefined })}
-      {hint && (
-        <p class="hint" id={`${id}-hint`}>
-          {hint}
-        </p>
-      )}
-    </div>
   );
 }
 

@@ -4,11 +4,12 @@ import "./controls.css";
 import "./surfaces.css";
 import "./states.css";
 
-export { Button, Checkbox, Field, Form, Link, Segmented } from "./controls.tsx";
+export { Button, Checkbox, Link, Segmented } from "./controls.tsx";
 export { Confirm, Dialog } from "./dialog.tsx";
+export { Field, Form, FormEnd } from "./form.tsx";
 export { Icon } from "./icon.tsx";
 export { Redirect } from "./redirect.tsx";
 export { Badge, Empty, ErrorNote, Loaded, Loading, LoadMore, Note } from "./states.tsx";
-export { Card, Facts, PageHeader, Table, useTitle } from "./surfaces.tsx";
+export { Card, Facts, PageHeader, Table, TitleCount, useTitle } from "./surfaces.tsx";
 export { Toasts, toast } from "./toast.tsx";
 export { CopyField, Json, Time } from "./values.tsx";

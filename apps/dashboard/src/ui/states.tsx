@@ -1,7 +1,7 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { ApiError } from "../lib/api.ts";
-import type { QueryResult } from "../lib/hooks.ts";
+import type { QueryResult } from "../lib/queries.ts";
+import { explainFailure } from "../lib/words.ts";
 import { Button } from "./controls.tsx";
 import { Icon } from "./icon.tsx";
 
@@ -24,11 +24,9 @@ export function Note({ tone = "info", children }: { tone?: Tone; children: Compo
 
 export function ErrorNote({ error, retry }: { error?: Error; retry?(): unknown }) {
   if (!error) return null;
-  const hint = error instanceof ApiError && error.error.hint;
   return (
     <Note tone="danger">
-      <p>{error.message}</p>
-      {hint && <p>{hint}</p>}
+      <p>{explainFailure(error)}</p>
       {retry && (
         <Button small onClick={() => retry()}>
           Try again

@@ -1,5 +1,5 @@
-import { type ComponentChildren, Fragment } from "preact";
-import { useEffect } from "preact/hooks";
+import { type ComponentChildren, createContext, Fragment } from "preact";
+import { useContext, useEffect } from "preact/hooks";
 
 interface Titled {
   title?: string;
@@ -7,10 +7,14 @@ interface Titled {
   actions?: ComponentChildren;
 }
 
+/** How many people await an answer from staff. */
+export const TitleCount = createContext(0);
+
 export function useTitle(title: string): void {
+  const count = useContext(TitleCount);
   useEffect(() => {
-    document.title = `${title} · Switchboard`;
-  }, [title]);
+    document.title = `${count > 0 ? `(${count}) ` : ""}${title} · Switchboard`;
+  }, [title, count]);
 }
 
 export function PageHeader({ title, description, actions }: Titled & { title: string }) {

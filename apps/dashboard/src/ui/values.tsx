@@ -1,5 +1,5 @@
 import { Check, Copy } from "lucide-preact";
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Button } from "./controls.tsx";
 
 /** A value or a command, with a button that copies it. */
@@ -65,6 +65,12 @@ function roughly(date: Date): string {
 
 export function Time({ at, exact }: { at: string; exact?: boolean }) {
   const date = new Date(at);
+  // "Just now" must not stay on a page where nothing else changes.
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = exact ? undefined : setInterval(() => tick(Date.now()), 20_000);
+    return () => clearInterval(timer);
+  }, [exact]);
   return (
     <time dateTime={at} title={EXACT.format(date)}>
       {exact ? EXACT.format(date) : roughly(date)}

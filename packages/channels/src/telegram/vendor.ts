@@ -32,7 +32,6 @@ const FORM: ConnectForm = {
     {
       name: "bot_token",
       label: "Bot token",
-      called: "The token",
       hint: "Stored encrypted. Stop any other program that uses this bot.",
       placeholder: "123456:ABC-DEF…",
     },

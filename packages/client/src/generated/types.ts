@@ -846,6 +846,8 @@ export interface WebhookDelivery {
   /** Set while the turn waits for its ack. With none by then, it is delivered again. */
   held_until?: string;
   acked_at?: string;
+  /** When it was skipped, if that is why it has failed. */
+  skipped_at?: string;
   /** The [turn](/docs/turns) that it belongs to. */
   turn?: string;
   /** The delivery whose `data.burst` carries this message, and whose status this follows. */
@@ -858,6 +860,8 @@ export interface WebhookDelivery {
 /** One try at a delivery. */
 export interface WebhookAttempt {
   at: string;
+  /** Where it was posted. */
+  url?: string;
   status_code?: number;
   duration_ms: number;
   /** The first 1,024 bytes of the answer. */
@@ -1275,6 +1279,11 @@ export interface ListSendersAnswer {
   has_more: boolean;
 }
 
+export interface ConnectSenderQuery {
+  restores?: string;
+  take_over?: "true" | "false";
+}
+
 export type ConnectSenderBody =
   | {
       channel: "telegram";
@@ -1405,8 +1414,11 @@ export interface GetCapabilitiesQuery {
 }
 
 export interface ListScheduledMessagesQuery {
-  scheduled: "true";
+  q?: string;
+  contact?: string;
+  external_id?: string;
   conversation?: string;
+  scheduled?: "true";
   /** The most items to give. */
   limit?: number;
   /** An id from this list: gives what follows it. */
@@ -1753,6 +1765,8 @@ export interface AckWebhookDeliveryAnswer {
   next_attempt_at?: string;
   held_until?: string;
   acked_at?: string;
+  /** When it was skipped, if that is why it has failed. */
+  skipped_at?: string;
   /** The [turn](/docs/turns) that it belongs to. */
   turn?: string;
   merged_into?: string;
@@ -1836,7 +1850,7 @@ export interface Operations {
   /** List senders */
   listSenders: { query: ListSendersQuery; body: never; answer: ListSendersAnswer };
   /** Connect sender */
-  connectSender: { query: never; body: ConnectSenderBody; answer: Sender };
+  connectSender: { query: ConnectSenderQuery; body: ConnectSenderBody; answer: Sender };
   /** Get sender */
   getSender: { query: never; body: never; answer: Sender };
   /** Update sender */

@@ -1,11 +1,14 @@
+import type { Config } from "@switchboard/shared/config/config";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { API_VERSION, MAX_APPS_TO_MAKE } from "@switchboard/shared/contract/limits";
 import type { Account, App } from "@switchboard/shared/contract/resources";
 import { json, type Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { isLoopback } from "@switchboard/shared/util/addresses";
 import { createLogs } from "../log/append.ts";
 import { newJoinCode } from "./join-codes.ts";
 
@@ -133,4 +136,20 @@ export async function storeAppStatus(sql: Queryable, id: string, status: AppRow[
     AppRow[]
   >`update apps set status = ${status} where id = ${id} and status <> 'deleted' returning *`;
   return app;
+}
+
+/**
+ * Whether nobody owns the row of `apps`. On a public service strangers make sandbox apps, and their chats are not the
+ * operator's to read, so those count only where the service is the operator's own machine.
+ */
+const isOwnerless = (sql: Queryable, { baseUrl }: Config) => sql`
+  status <> 'deleted' and (claim_token_hash is null or ${isLoopback(new URL(baseUrl).hostname)})
+  and (select owner_email is null from accounts where id = account_id)
+  and not exists (select from users where account_id = apps.account_id)`;
+
+/** The newest apps that an operator may open though they are not theirs, or just this one if it is such. */
+export function findOwnerlessApps({ sql, config }: Runtime, id?: string) {
+  return sql<(AppRow & { ownerless: "sandbox" | "command_line" })[]>`
+    select *, case when claim_token_hash is null then 'command_line' else 'sandbox' end as ownerless
+    from apps where ${isOwnerless(sql, config)} ${id ? sql`and id = ${id}` : sql``} order by id desc limit 50`;
 }

@@ -105,11 +105,16 @@ export function readEventPage(sql: Queryable, scope: Scope, query: EventFilter, 
 }
 
 /** Newest first. The page ends at the log's head, so that following the log from there neither misses nor repeats an event. */
-export async function readRecentEvents(sql: Queryable, scope: Scope, query: EventFilter, { pageRoom, signal }: Reader) {
-  const { type, before, limit } = query;
+export async function readRecentEvents(
+  sql: Queryable,
+  scope: Scope,
+  query: EventFilter & { until?: string },
+  { pageRoom, signal }: Reader,
+) {
+  const { type, before, until, limit } = query;
   const head = await readHead(sql, scope);
   const page = sql`
-    select * from events where ${inScope(sql, scope)} and id <= ${head.id}
+    select * from events where ${inScope(sql, scope)} and id <= ${until ?? head.id}
       ${before ? sql`and id < ${before}` : sql``} ${type ? sql`and type = any(${type}::text[])` : sql``}
     order by id desc limit ${limit + 1}`;
   const wanted = { app: scope.app_id, page, order: sql`id desc`, limit };

@@ -135,7 +135,7 @@ export async function readMessages(sql: Queryable, ids: string[]): Promise<Messa
   return ids.length === 0 ? [] : sql<MessageRow[]>`select * from messages where id = any(${ids}::text[])`;
 }
 
-const bulkyMessages = (sql: Queryable, { pageRoom, signal }: Reader) => ({
+export const bulkyMessages = (sql: Queryable, { pageRoom, signal }: Reader) => ({
   pageRoom,
   signal,
   columns: withoutPlan(sql),
@@ -155,20 +155,6 @@ export function readMessagePage(sql: Queryable, conversation: ConversationRow, q
     bulky: bulkyMessages(sql, reader),
   };
   return readPage<MessageRow>(sql, list, query);
-}
-
-export function readScheduledPage(
-  sql: Queryable,
-  scope: Scope,
-  query: PageRequest & { conversation?: Id<"conv"> },
-  reader: Reader,
-) {
-  const filter = sql`and scheduled ${query.conversation ? sql`and conversation_id = ${query.conversation}` : sql``}`;
-  return readPage<MessageRow>(
-    sql,
-    { table: "messages", prefix: "msg", scope, filter, bulky: bulkyMessages(sql, reader) },
-    query,
-  );
 }
 
 /** The channel's id of the person's last message. */

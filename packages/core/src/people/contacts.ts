@@ -151,3 +151,7 @@ export async function absorbContact(sql: Queryable, kept: ContactRow, other: Con
   ]);
   await redirectId(sql, kept, other.id, kept.id);
 }
+
+/** The ids of the contacts that are one person, as an array. */
+export const contactsKnownAs = (sql: Queryable, scope: Scope, externalId: string) =>
+  sql`array(select id from contacts where external_id = ${externalId} and ${inScope(sql, scope)})`;

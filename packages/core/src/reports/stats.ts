@@ -15,6 +15,8 @@ const RANGES = {
 /** Nothing is counted as it happens, so this bounds the cost: of a busier range, only the newest rows are read. */
 const MAX_ROWS = 100_000;
 
+const RETRY_DAYS = 3;
+
 interface Span {
   scope: Scope;
   /** The first bucket's start. */
@@ -35,7 +37,7 @@ export async function readStats(sql: Queryable, scope: Scope, range: StatsRange,
       (select id from events where ${since(sql, scope, "evt", start)} order by id desc offset ${maxRows} limit 1) union all
       (select id from webhook_deliveries where ${since(sql, scope, "dlv", start)} order by id desc offset ${maxRows} limit 1)) it`;
   const span = { scope, start, bucketMs, from: overflow === null ? start : overflow + 1 };
-  const [messages, webhooks] = await Promise.all([countMessages(sql, span), countWebhookFailures(sql, span)]);
+  const [messages, webhooks] = await Promise.all([countMessages(sql, span), countWebhookFailures(sql, span, maxRows)]);
 
   function totalsOf(bucket: number | null): StatsTotals {
     const counted = messages.find((row) => row.bucket === bucket);
@@ -59,13 +61,16 @@ export async function readStats(sql: Queryable, scope: Scope, range: StatsRange,
 /** The time to reply runs from a person's latest message to the first unscheduled send that follows it. */
 function countMessages(sql: Queryable, span: Span) {
   return sql<Counted[]>`
-    with timed as (
+    with logged as (
       select id, type, conversation_id, ${timeOfId(sql)} as at,
         case when type = 'message.sent' and strpos(body, '"send_at":') > 0
-          then body::json #> '{data,message,send_at}' is not null else type = 'message.failed' end as is_aside
+          then body::json #> '{data,message,send_at}' is not null else type = 'message.failed' end as is_aside,
+        substr(body, strpos(body, 'msg_'), 30) as message
       from events
       where ${since(sql, span.scope, "evt", span.from)} and type in ('message.received', 'message.sent', 'message.failed')
       offset 0),
+    -- A message that a receipt failed was sent first, and counts once, as it ended.
+    timed as (select distinct on (message) * from logged order by message, id desc),
     paired as (
       select type, ${bucketOf(sql, span)} as bucket,
         case when type = 'message.sent' and not is_aside and lag(type) over turns = 'message.received' then at - lag(at) over turns end as reply_ms
@@ -79,13 +84,20 @@ function countMessages(sql: Queryable, span: Span) {
     from paired group by rollup (bucket)`;
 }
 
-function countWebhookFailures(sql: Queryable, span: Span) {
+/** Attempts go on for days, so the deliveries of the days before the range are read too, and all that are not delivered. */
+function countWebhookFailures(sql: Queryable, span: Span, maxRows: number) {
+  const earliest = span.from - RETRY_DAYS * DAY;
   return sql<Counted[]>`
     with timed as (
-      select ${timeOfId(sql)} as at from webhook_deliveries where ${since(sql, span.scope, "dlv", span.from)}
-        and jsonb_path_exists(attempts, '$[*] ? (@.failure.type() == "string" || @.status_code >= 300)'))
+      select (extract(epoch from (attempt ->> 'at')::timestamptz) * 1000)::bigint as at from (
+        (select attempts from webhook_deliveries where ${since(sql, span.scope, "dlv", earliest)} order by id desc limit ${maxRows})
+        union all
+        (select attempts from webhook_deliveries
+          where nullif(status, 'delivered') in ('pending', 'failed') and ${inScope(sql, span.scope)}
+            and id < ${`dlv_${timePart(earliest)}`} and reopened_at is not null limit ${maxRows})) d,
+        jsonb_path_query(attempts, '$[*] ? (@.failure.type() == "string" || @.status_code >= 300)') attempt)
     select bucket, count(*)::int as webhook_failures
-    from (select ${bucketOf(sql, span)} as bucket from timed) it group by rollup (bucket)`;
+    from (select ${bucketOf(sql, span)} as bucket from timed where at >= ${span.from}::bigint) it group by rollup (bucket)`;
 }
 
 function since(sql: Queryable, scope: Scope, prefix: "evt" | "dlv", time: number) {

@@ -23,6 +23,10 @@ export interface Connection {
   cursor?: string;
   displayName: string;
   address: SenderRow["address"];
+  /** The sender that this is meant to restore. Any other bot is refused. */
+  restores?: string;
+  /** With false, a bot that another app holds is refused rather than taken. */
+  takeOver?: boolean;
 }
 
 /** Every sender that this bot is or was, locked. Two connections of one bot take turns here. */
@@ -39,6 +43,9 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
   const events: EventDraft[] = [];
 
   const holder = known.find((sender) => sender.app_id !== app && sender.status !== "banned");
+  if (connection.restores && !known.some(({ id, app_id }) => id === connection.restores && app_id === app))
+    throw errors.otherSender();
+  if (holder && connection.takeOver === false) throw errors.senderInUse();
   if (holder) events.push(...(await banSender(tx, links, holder, "moved_to_another_app")).events);
 
   const before = known.find((sender) => sender.app_id === app);

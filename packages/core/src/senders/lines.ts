@@ -5,11 +5,11 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { transact } from "@switchboard/shared/runtime/transaction";
-import { connectSender, disconnectSender, lockBot } from "./connect.ts";
+import { type Connection, connectSender, disconnectSender, lockBot } from "./connect.ts";
 import { feedsOn } from "./feeds.ts";
 import { type SenderRow, sendersOn, toSender } from "./senders.ts";
 
-export interface Line {
+export interface Line extends Pick<Connection, "restores" | "takeOver"> {
   /** Null for a shared sandbox sender. */
   app: Id<"app"> | null;
   url: string;
@@ -19,7 +19,11 @@ export interface Line {
 }
 
 /** The operator's way to give an app an iMessage line, or to restore one with its queue. */
-export async function connectLine(runtime: Runtime, channels: Channels, { app, url, password, canStart }: Line) {
+export async function connectLine(
+  runtime: Runtime,
+  channels: Channels,
+  { app, url, password, canStart, ...guards }: Line,
+) {
   if (app === null && canStart) {
     throw errors.invalid("can_start", "cannot be set on a shared line, which reaches only people who joined");
   }
@@ -38,7 +42,7 @@ export async function connectLine(runtime: Runtime, channels: Channels, { app, u
     const known = await lockBot(tx, "imessage", vendorId);
     const before = known.find((sender) => sender.app_id === app);
     const replyOnly = canStart === undefined ? (before?.reply_only ?? true) : !canStart;
-    const connection = { ...identity, vendorId, app, channel: "imessage", credentials, replyOnly } as const;
+    const connection = { ...identity, ...guards, vendorId, app, channel: "imessage", credentials, replyOnly } as const;
     return (await connectSender(tx, channels, known, connection)).sender;
   });
 }

@@ -1,3 +1,4 @@
+import type { Content } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import type { Template, TemplateDraft } from "@switchboard/shared/contract/templates";
@@ -75,4 +76,26 @@ export async function getTemplate(sql: Queryable, scope: Scope, id: string): Pro
 export function readTemplatePage(sql: Queryable, scope: Scope, query: PageRequest & { sender?: Id<"snd"> }) {
   const filter = query.sender && sql`and sender_id = ${query.sender}`;
   return readPage<TemplateRow>(sql, { table: "templates", prefix: "tpl", scope, filter }, query);
+}
+
+/** The components of each template that these messages sent, by message. */
+export async function readSentTemplates(
+  sql: Queryable,
+  messages: { id: string; conversation_id: string; content: Content; sent_instead?: Content | null }[],
+) {
+  const wanted = messages.flatMap(({ id, conversation_id, content, sent_instead }) => {
+    const shown = sent_instead ?? content;
+    return shown.type === "template" ? { id, conversation_id, name: shown.name, language: shown.language } : [];
+  });
+  const found =
+    wanted.length === 0
+      ? []
+      : await sql<{ id: string; components: TemplateRow["components"] }[]>`
+          select w.id, t.components
+          from json_to_recordset(${rows(sql, wanted)}) w(id text, conversation_id text, name text, language text),
+            lateral (
+              select components from templates
+              where sender_id = (select sender_id from conversations where id = w.conversation_id)
+                and name = w.name and language = w.language limit 1) t`;
+  return new Map(found.map(({ id, components }) => [id, components]));
 }

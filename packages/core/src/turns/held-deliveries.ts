@@ -1,20 +1,45 @@
+import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { scrubEvent } from "../log/events.ts";
+import { findEvent } from "../log/queries.ts";
 import type { Delivery } from "../webhooks/attempts.ts";
-import { attachTurn, detachTurn } from "../webhooks/deliveries.ts";
+import { attachTurn, detachTurn, getDelivery } from "../webhooks/deliveries.ts";
 import { holdingEndpoints } from "../webhooks/endpoints.ts";
 import { redeliver } from "../webhooks/publish.ts";
 import { holds, withLease } from "./lease.ts";
 import { type Push, type Pushed, pushTurn } from "./push.ts";
-import type { TurnRow } from "./rows.ts";
+import { findTurn, type TurnRow } from "./rows.ts";
 import type { ConversationRef } from "./store.ts";
 import { takeTurnsFromNow } from "./takers.ts";
 
+type Posted = Scope & Pick<Delivery, "endpoint_id" | "event_id" | "conversation_id" | "burst" | "body">;
+
+/** The event's JSON, with its burst and its turn. Made anew for each attempt, so it keeps no erased words. */
+export async function bodyToPost(sql: Queryable, delivery: Posted, turn: TurnRow | undefined): Promise<string> {
+  if (!delivery.burst && !turn) return delivery.body;
+  const event = JSON.parse(delivery.body);
+  if (delivery.burst) event.data.burst = [...(await earlierMessages(sql, delivery, turn)), event.data.message];
+  event.data.turn = turn?.id;
+  return JSON.stringify(event);
+}
+
+/** What a delivery's endpoint was sent. One that was merged into a burst went in that burst's last. */
+export async function readPostedBody(sql: Queryable, scope: Scope, id: string): Promise<string> {
+  const delivery = await getDelivery(sql, scope, id);
+  if (delivery.merged_into) return readPostedBody(sql, scope, delivery.merged_into);
+  const event = await findEvent(sql, scope, delivery.event_id);
+  if (!event) throw errors.notFound("event");
+  if (event.erased) return scrubEvent(event.body);
+  const turn = delivery.turn_id ? await findTurn(sql, scope, delivery.turn_id) : undefined;
+  return bodyToPost(sql, { ...event, ...delivery, burst: delivery.burst ?? null }, turn);
+}
+
 /** A burst's other messages, after those that its turn carries over. One whose delivery was skipped stays out. */
-export async function earlierMessages(sql: Queryable, delivery: Delivery, turn: TurnRow | undefined) {
+async function earlierMessages(sql: Queryable, delivery: Posted, turn: TurnRow | undefined) {
   const merged = delivery.burst?.slice(0, -1) ?? [];
   const carried = (turn?.messages.length ?? 0) - 1 > merged.length ? turn : undefined;
   if (merged.length === 0 && !carried) return [];

@@ -1,13 +1,13 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { readableText } from "@switchboard/shared/contract/readable-text";
 import type { Turn, TurnMessage } from "@switchboard/shared/contract/turns";
-import { type Queryable, rows } from "@switchboard/shared/postgres/database";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { type ConversationRow, toConversation } from "../conversations/conversations.ts";
 import { type MessageRow, toMessage, withoutPlan } from "../messages/messages.ts";
 import { type ContactRow, toContact } from "../people/contacts.ts";
-import type { TemplateRow } from "../senders/templates.ts";
+import { readSentTemplates } from "../senders/templates.ts";
 import { readHistories } from "./history.ts";
 import { statusAt, type TurnRow } from "./rows.ts";
 
@@ -28,7 +28,7 @@ export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number
     sql<MessageRow[]>`select ${withoutPlan(sql)} from messages where id = any(${messageIds}::text[])`,
     readHistories(sql, turns, Math.min(MAX_HISTORY_BYTES, Math.floor(MAX_HISTORIES_BYTES / turns.length))),
   ]);
-  const templates = await readTemplates(sql, [...messages, ...[...histories.values()].flat()]);
+  const templates = await readSentTemplates(sql, [...messages, ...[...histories.values()].flat()]);
   const conversationOf = indexBy(conversations, ({ id }) => id);
   const contactOf = indexBy(contacts, ({ id }) => id);
   const messageOf = indexBy(messages, ({ id }) => id);
@@ -70,23 +70,4 @@ export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number
 function reachesPerson({ status, if_latest, error }: MessageRow, turn: TurnRow): boolean {
   if (status === "queued") return !if_latest || if_latest === turn.latest_message;
   return status === "failed" ? error?.channel_code === "delivery_unknown" : status !== "unsent";
-}
-
-/** The components of each template that these messages sent, by message. */
-async function readTemplates(sql: Queryable, messages: MessageRow[]) {
-  const wanted = messages.flatMap(({ id, conversation_id, content, sent_instead }) => {
-    const shown = sent_instead ?? content;
-    return shown.type === "template" ? { id, conversation_id, name: shown.name, language: shown.language } : [];
-  });
-  const found =
-    wanted.length === 0
-      ? []
-      : await sql<{ id: string; components: TemplateRow["components"] }[]>`
-          select w.id, t.components
-          from json_to_recordset(${rows(sql, wanted)}) w(id text, conversation_id text, name text, language text),
-            lateral (
-              select components from templates
-              where sender_id = (select sender_id from conversations where id = w.conversation_id)
-                and name = w.name and language = w.language limit 1) t`;
-  return new Map(found.map(({ id, components }) => [id, components]));
 }

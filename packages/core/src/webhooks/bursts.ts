@@ -82,7 +82,7 @@ export async function recordBurst(sql: Queryable, burst: Burst): Promise<void> {
 export async function syncMerged(sql: Queryable, carriers: string[]): Promise<void> {
   if (carriers.length === 0) return;
   const merged = await sql<{ event_id: string }[]>`
-    update webhook_deliveries d set status = c.status from webhook_deliveries c
+    update webhook_deliveries d set status = c.status, skipped_at = c.skipped_at from webhook_deliveries c
     where c.id = any(${carriers}::text[]) and d.event_id = any(c.burst) and d.merged_into = c.id and d.status <> c.status
     returning d.event_id`;
   await refreshWebhookStatus(

@@ -28,6 +28,7 @@ export interface DeliveryRow extends Scope {
   holds?: number | null;
   turn_id?: Id<"turn"> | null;
   acked_at?: Date | null;
+  skipped_at?: Date | null;
   burst?: Id<"evt">[] | null;
   merged_into?: Id<"dlv"> | null;
   waiting_reply?: Send[] | null;
@@ -47,6 +48,7 @@ export function toDelivery(row: DeliveryRow): WebhookDelivery {
     next_attempt_at: row.next_attempt_at ? iso(row.next_attempt_at) : undefined,
     held_until: row.held_until && row.status === "pending" ? iso(row.held_until) : undefined,
     acked_at: row.acked_at ? iso(row.acked_at) : undefined,
+    skipped_at: row.skipped_at ? iso(row.skipped_at) : undefined,
     turn: row.turn_id ?? undefined,
     merged_into: row.merged_into ?? undefined,
     error: row.erased ? undefined : (row.error ?? undefined),
@@ -114,9 +116,10 @@ export async function spreadStatus(sql: Queryable, changed: Pick<DeliveryRow, "i
 }
 
 /** Fails those that are pending, and gives their number. A kept reply goes too, so a retry asks the agent again. */
-export async function failDeliveries(sql: Queryable, ids: string[]): Promise<number> {
+export async function failDeliveries(sql: Queryable, ids: string[], skippedAt?: number): Promise<number> {
   const failed = await sql<DeliveryRow[]>`
-    update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
+    update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null,
+      skipped_at = ${skippedAt ? iso(skippedAt) : null}
     where id = any(${ids}::text[]) and status = 'pending' returning id, event_id, burst`;
   await spreadStatus(sql, failed);
   return failed.length;

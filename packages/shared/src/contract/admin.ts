@@ -14,6 +14,8 @@ export const AppSummary = v.strictObject({
   app: App,
   status: v.picklist(["active", "suspended", "deleted"]),
   allowance: v.optional(Allowance),
+  /** How an app came to be that belongs to nobody. Only an operator sees one. */
+  ownerless: v.optional(v.picklist(["sandbox", "command_line"])),
 });
 export type AppSummary = v.InferOutput<typeof AppSummary>;
 
@@ -32,22 +34,37 @@ export const Checklist = v.strictObject({
 });
 export type Checklist = v.InferOutput<typeof Checklist>;
 
+/** A message as its person saw it: `content` is the fallback, if that went. */
+export const ChatMessage = v.strictObject({
+  ...Message.entries,
+  seen_at: Timestamp,
+  /** The type of the content that the fallback replaced. */
+  in_place_of: v.optional(v.string()),
+  template_text: v.optional(v.string()),
+});
+export type ChatMessage = v.InferOutput<typeof ChatMessage>;
+
+export const QueueFilter = v.picklist(["all", "awaiting", "failed"]);
+export type QueueFilter = v.InferOutput<typeof QueueFilter>;
+
 /** The inbox's `after` is the id of a row's conversation. */
 export const InboxRow = v.strictObject({
   conversation: Conversation,
   contact: Contact,
-  last_message: v.optional(Message),
-  /** Under a person's control: whether no person has answered the contact's last message. */
-  awaits_answer: v.optional(v.boolean()),
+  /** The conversation's last, or the one that a search found. */
+  message: v.optional(ChatMessage),
+  /** In the queue: since when the contact awaits an answer from staff. */
+  awaiting_since: v.optional(Timestamp),
+  blocked_at: v.optional(Timestamp),
   /** The agent has used up its attempts at the contact's last messages. */
   turn_failed: v.optional(v.literal(true)),
 });
 export type InboxRow = v.InferOutput<typeof InboxRow>;
 
-/** The conversations that need a person, and those of them that await an answer. */
+/** The conversations that need a person, and the ids of those that await an answer. */
 export interface QueueSize {
   total: number;
-  awaiting: number;
+  awaiting: string[];
 }
 
 export const RecentEvents = v.strictObject({
@@ -65,7 +82,7 @@ const StatsTotals = v.strictObject({
   received: Count,
   sent: Count,
   failed: Count,
-  /** Deliveries with an attempt that failed. */
+  /** Attempts at deliveries that failed. */
   webhook_failures: Count,
   reply_p50_ms: v.optional(v.number()),
   reply_p95_ms: v.optional(v.number()),

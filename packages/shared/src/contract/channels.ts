@@ -36,7 +36,6 @@ export const CHANNEL_FACTS: Record<
         {
           name: "bot_token",
           label: "Bot token",
-          called: "The token",
           hint: "Stored encrypted. Stop any other program that uses this bot.",
           placeholder: "123456:ABC-DEF…",
         },

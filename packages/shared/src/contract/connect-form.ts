@@ -11,8 +11,8 @@ export interface ConnectForm {
   simulated?: { note: string; steps: string[] };
   /** A warning for a service that has no HTTPS address. */
   needsHttps?: string;
-  /** `name` is the field of `POST /v1/senders`. `called` is its name in an error, if that is not its label. */
-  fields: { name: string; label: string; called?: string; hint: string; placeholder?: string; secret?: boolean }[];
+  /** `name` is the field of `POST /v1/senders`. */
+  fields: { name: string; label: string; hint: string; placeholder?: string; secret?: boolean }[];
   footnote?: string;
   /** Shown afterwards, if the owner must give the vendor our webhook's address. */
   webhook?: { title: string; connected: string; urlStep: string; subscriptions: string[]; again: string };

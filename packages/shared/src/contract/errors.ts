@@ -181,6 +181,19 @@ export const errors = {
       "Delete one of them in the dashboard, then try again.",
       { channel_code: "claim_limit" },
     ),
+  senderInUse: () =>
+    error("permission", "Another app is using this sender.", "Leave out `take_over=false` to take it from that app.", {
+      channel_code: "sender_in_use",
+    }),
+  otherSender: () =>
+    error(
+      "invalid_request",
+      "These details belong to a different sender.",
+      "Check them, or connect it as a new sender.",
+      {
+        channel_code: "other_sender",
+      },
+    ),
   sandboxBot: () =>
     error(
       "permission",

@@ -19,6 +19,7 @@ export type WebhookEndpoint = v.InferOutput<typeof WebhookEndpoint>;
 
 export const WebhookAttempt = v.strictObject({
   at: Timestamp,
+  url: v.optional(v.string()),
   status_code: v.optional(v.number()),
   duration_ms: v.number(),
   response: v.optional(v.string()),
@@ -35,6 +36,7 @@ export const WebhookDelivery = v.strictObject({
   next_attempt_at: v.optional(Timestamp),
   held_until: v.optional(Timestamp),
   acked_at: v.optional(Timestamp),
+  skipped_at: v.optional(Timestamp),
   turn: v.optional(idSchema("turn")),
   merged_into: v.optional(idSchema("dlv")),
   error: v.optional(ErrorObject),

@@ -16,9 +16,9 @@ const listKeys = adminRoute({
   route: "GET /apps/{app}/{mode}/keys",
   access: "person",
   query: v.object({ ...pageFields, limit: v.optional(wholeNumberParam(1, 100), "100") }),
-  async handle({ runtime: { sql }, user, params, query }) {
-    const { scope } = await ownedMode(sql, user, params);
-    return mapPage(await readKeyPage(sql, scope, query), toKeyRecord);
+  async handle({ runtime, user, params, query }) {
+    const { scope } = await ownedMode(runtime, user, params);
+    return mapPage(await readKeyPage(runtime.sql, scope, query), toKeyRecord);
   },
 });
 
@@ -26,8 +26,8 @@ const makeKey = adminRoute({
   route: "POST /apps/{app}/{mode}/keys",
   access: "person",
   status: 201,
-  async handle({ runtime: { sql }, user, params, commit }): Promise<NewKey> {
-    const { scope } = await actAs(sql, user, params);
+  async handle({ runtime, user, params, commit }): Promise<NewKey> {
+    const { scope } = await actAs(runtime, user, params);
     const { key, row } = await commit((tx) => createKey(tx, scope));
     return { ...toApiKey(row), key };
   },
@@ -36,9 +36,9 @@ const makeKey = adminRoute({
 const endKey = adminRoute({
   route: "DELETE /apps/{app}/{mode}/keys/{id}",
   access: "person",
-  async handle({ runtime: { sql }, keys, user, params, commit }) {
+  async handle({ runtime, keys, user, params, commit }) {
     // A leaked key may be why the app is suspended, and must not work again when it is resumed.
-    const { scope } = await ownedMode(sql, user, params);
+    const { scope } = await ownedMode(runtime, user, params);
     const row = await commit((tx) => revokeKey(tx, params.id, scope));
     if (!row) throw errors.notFound("key");
     keys.forget(scope.app_id);

@@ -2,6 +2,7 @@ import { findApp } from "@switchboard/core/access/apps";
 import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/core/senders/lines";
 import type { OperatorLine } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
+import { idSchema } from "@switchboard/shared/contract/ids";
 import { fields, filledText, maybe } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
 import { adminRoute } from "../route.ts";
@@ -22,12 +23,21 @@ const connect = adminRoute({
     url: filledText(2048),
     password: filledText(1024),
     can_start: maybe(v.boolean()),
+    restores: maybe(idSchema("snd")),
+    take_over: maybe(v.boolean()),
   }),
   status: 201,
-  async handle({ runtime, channels, body: { app: id, url, password, can_start: canStart } }): Promise<OperatorLine> {
+  async handle({
+    runtime,
+    channels,
+    body: { app: id, url, password, can_start: canStart, restores, take_over: takeOver },
+  }): Promise<OperatorLine> {
     const app = id ? await findApp(runtime.sql, id) : null;
     if (app === undefined) throw errors.notFound("app", "app");
-    return toLine(await connectLine(runtime, channels, { app: app?.id ?? null, url, password, canStart }), channels);
+    return toLine(
+      await connectLine(runtime, channels, { app: app?.id ?? null, url, password, canStart, restores, takeOver }),
+      channels,
+    );
   },
 });
 

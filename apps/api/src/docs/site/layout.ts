@@ -31,7 +31,8 @@ export function layout(page: Page, menu: Menu): string {
 <a class="skip" href="#content">Skip to content</a>
 <header>
 <a class="brand" href="/docs">Switchboard</a><span class="version">${API_VERSION}</span>
-<a href="/openapi.json">openapi.json</a><a href="/llms.txt">llms.txt</a>
+<form action="/docs/search" role="search"><input type="search" name="q" maxlength="200" aria-label="Search the documentation" placeholder="Search" value="${escapeHtml(page.typed ?? "")}"></form>
+<a href="/admin">Dashboard</a><a href="/openapi.json">openapi.json</a><a href="/llms.txt">llms.txt</a>
 </header>
 <details class="menu"><summary>Menu</summary><nav aria-label="Documentation">${links}</nav></details>
 <div class="frame">

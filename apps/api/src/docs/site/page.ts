@@ -9,6 +9,8 @@ export interface Page extends Link {
   sections?: Link[];
   /** Whether it has two columns. */
   wide?: boolean;
+  /** What the search box holds. */
+  typed?: string;
 }
 
 export const escapeHtml = (text: string) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);

@@ -7,6 +7,7 @@ import { GUIDES, readManual, splitErrors } from "./manual.ts";
 import { renderPage } from "./markdown.ts";
 import type { Page } from "./page.ts";
 import { referencePages } from "./reference.ts";
+import { createSearch } from "./search.ts";
 
 interface File {
   status?: number;
@@ -15,7 +16,7 @@ interface File {
 }
 
 /** Gives what is at a path. A path is only ever looked up, never read from disk. */
-export type Site = (path: string) => File;
+export type Site = (path: string, typed?: string) => File;
 
 const NOT_FOUND = "# No such page\n\nTry the [overview](/docs) or the [API reference](/docs/reference).";
 
@@ -38,7 +39,7 @@ export function buildSite(baseUrl: string, root: string): Site {
   };
   const toFile = (page: Page) => ({
     type: "text/html",
-    body: layout(page, menu).replace(/ (href|src)="\//g, (_, attribute) => ` ${attribute}="${root}/`),
+    body: layout(page, menu).replace(/ (href|src|action)="\//g, (_, attribute) => ` ${attribute}="${root}/`),
   });
 
   const files = new Map<string, File>([
@@ -50,5 +51,7 @@ export function buildSite(baseUrl: string, root: string): Site {
     ["/llms.txt", { type: "text/plain", body: llmsText(document, sources) }],
   ]);
   const notFound = { ...toFile(renderPage("", NOT_FOUND)), status: 404 };
-  return (path) => files.get(path) ?? notFound;
+  const search = createSearch([...manual, ...reference]);
+  return (path, typed = "") =>
+    path === "/docs/search" ? toFile(search(typed.slice(0, 200))) : (files.get(path) ?? notFound);
 }

@@ -2,8 +2,10 @@ import type { AppSummary } from "@switchboard/shared/contract/admin";
 import { LayoutGrid, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
+import { labelOf } from "../../lib/app-label.ts";
 import { useApps } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
+import { refresh } from "../../lib/queries.ts";
 import { navigate } from "../../lib/router.ts";
 import {
   Badge,
@@ -11,17 +13,19 @@ import {
   Card,
   Dialog,
   Empty,
-  ErrorNote,
   Field,
   Form,
+  FormEnd,
   Link,
   PageHeader,
   Table,
   Time,
 } from "../../ui/index.ts";
 
+const OWNERLESS = { sandbox: "Nobody: a sandbox key made it", command_line: "Nobody: the command line made it" };
+
 export function AppsPage() {
-  const { apps } = useApps();
+  const apps = useApps();
   const [creating, setCreating] = useState(false);
   const create = (
     <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
@@ -47,7 +51,8 @@ export function AppsPage() {
             rows={apps}
             rowKey={({ app }) => app.id}
             columns={[
-              { header: "Name", cell: ({ app }) => <Link to={`/apps/${app.id}/test/overview`}>{app.name}</Link> },
+              { header: "Name", cell: ({ app }) => <Link to={`/apps/${app.id}/test`}>{labelOf(app, apps)}</Link> },
+              { header: "Owner", cell: ({ ownerless }) => (ownerless ? OWNERLESS[ownerless] : "You") },
               { header: "ID", wide: true, cell: ({ app }) => <code class="muted">{app.id}</code> },
               {
                 header: "Status",
@@ -65,17 +70,16 @@ export function AppsPage() {
 }
 
 function CreateApp({ onClose }: { onClose(): void }) {
-  const { reload } = useApps();
   const [name, setName] = useState("");
   const create = useAction(async () => {
     const { app } = await api.post<AppSummary>("/apps", { name });
-    await reload();
+    await refresh();
     navigate(`/apps/${app.id}/test/overview`);
   });
   return (
     <Dialog title="Create an app" onClose={onClose}>
-      <Form onSubmit={create.run}>
-        <Field label="Name" hint="People see it when they join on the sandbox.">
+      <Form action={create}>
+        <Field label="Name" name="name" hint="People see it when they join on the sandbox.">
           <input
             required
             maxLength={80}
@@ -84,13 +88,7 @@ function CreateApp({ onClose }: { onClose(): void }) {
             onInput={(event) => setName(event.currentTarget.value)}
           />
         </Field>
-        <ErrorNote error={create.error} />
-        <div class="actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={create.busy}>
-            Create
-          </Button>
-        </div>
+        <FormEnd label="Create" onCancel={onClose} />
       </Form>
     </Dialog>
   );

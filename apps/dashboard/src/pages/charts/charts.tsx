@@ -1,9 +1,9 @@
 import type { Stats, StatsBucket, StatsRange, StatsTotals } from "@switchboard/shared/contract/admin";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
-import { useQuery } from "../../lib/hooks.ts";
+import { useGet } from "../../lib/queries.ts";
 import { navigate, useLocation } from "../../lib/router.ts";
-import { Card, ErrorNote, Loaded, Note, PageHeader, Segmented, Table, Time } from "../../ui/index.ts";
+import { Card, Loaded, Note, PageHeader, Segmented, Table, Time } from "../../ui/index.ts";
 import { type Chart, Plot, written } from "./plot.tsx";
 import { COUNT, DURATION, formatPeriod } from "./scale.ts";
 import { Tiles } from "./tiles.tsx";
@@ -32,7 +32,7 @@ const TRAFFIC: Chart = {
 };
 const FAILURES: Chart = {
   title: "Failures",
-  note: "Failed sends, and deliveries with a failed attempt.",
+  note: "Failed sends, and failed attempts at webhooks.",
   nothing: "No failures in this period",
   shape: "bars",
   unit: COUNT,
@@ -58,7 +58,7 @@ export function ChartsPage() {
   const { query } = useLocation();
   const range = RANGES.find(({ value }) => value === query.get("range"))?.value ?? "24h";
   const [view, setView] = useState("charts");
-  const stats = useQuery(() => admin.get<Stats>("/stats", { range }), [range], { every: 30_000 });
+  const stats = useGet<Stats>(admin.url("/stats", { range }), { every: 15_000 });
   return (
     <>
       <PageHeader
@@ -76,7 +76,6 @@ export function ChartsPage() {
           </>
         }
       />
-      {stats.data && <ErrorNote error={stats.error} retry={stats.reload} />}
       <Loaded query={stats}>
         {(data) => (
           <>

@@ -1,6 +1,6 @@
 import type { Content } from "@switchboard/shared/contract/content";
 import { useState } from "preact/hooks";
-import { useQuery } from "../../lib/hooks.ts";
+import { useOnce } from "../../lib/queries.ts";
 import { previewOf, sizeOf } from "./describe.ts";
 
 type WithFile = Extract<Content, { type: "media" | "voice" }>;
@@ -25,7 +25,7 @@ async function describeFile(href: string): Promise<Pick<WithFile, "mime_type" | 
 }
 
 export function Attachment({ content, href }: Props) {
-  const about = useQuery(async () => (content.mime_type ? {} : describeFile(href)), [href]);
+  const about = useOnce(href, async () => (content.mime_type ? {} : describeFile(href)));
   if (about.loading && !content.mime_type) return <p class="chat-aside">Loading the file…</p>;
   return <Preview content={{ ...about.data, ...content }} href={href} />;
 }

@@ -1,7 +1,9 @@
+import type { ChatMessage } from "@switchboard/shared/contract/admin";
 import type { Message } from "@switchboard/shared/contract/resources";
 import { CalendarClock, Check, CheckCheck, CircleAlert, Clock, Reply, Undo2 } from "lucide-preact";
 import { useApp } from "../../lib/context.ts";
-import { useQuery } from "../../lib/hooks.ts";
+import { useGet } from "../../lib/queries.ts";
+import { explainError } from "../../lib/words.ts";
 import { Button, Icon, Time } from "../../ui/index.ts";
 import { MessageContent } from "./content.tsx";
 import { clockOf, inWords, previewOf } from "./describe.ts";
@@ -18,26 +20,37 @@ const STATUSES = {
 };
 
 interface Props {
-  message: Message;
+  message: ChatMessage;
   /** The messages on the page, by id. */
   held: Map<string, Message>;
   author: string;
   reactions?: Set<string>;
+  /** A search led here. */
+  isFound: boolean;
 }
 
-export function Bubble({ message, held, author, reactions }: Props) {
+export function Bubble({ message, held, author, reactions, isFound }: Props) {
   const { v1 } = useApp();
-  const { content, error, parts, delivered_as } = message;
+  const { content, error, parts, delivered_as, seen_at, in_place_of } = message;
   const status = message.status === "received" ? undefined : STATUSES[message.scheduled ? "scheduled" : message.status];
-  const quoted = message.reply_to ?? message.edit_of ?? ("message" in content ? content.message : undefined);
+  const isGone = message.status === "unsent" && message.direction === "in";
+  const quoted = message.reply_to ?? ("message" in content ? content.message : undefined);
   const canBeQuoted = !message.scheduled && !["failed", "unsent"].includes(message.status) && !("message" in content);
   return (
-    <li class={`chat-message chat-${message.direction} chat-${message.status}`}>
+    <li
+      class={`chat-message chat-${message.direction} chat-${message.status}`}
+      id={message.id}
+      aria-current={isFound || undefined}
+    >
       <span class="sr-only">{author}:</span>
       <div class="chat-line">
         <div class="chat-bubble">
           {quoted && <Quote id={quoted} held={held.get(quoted)} />}
-          <MessageContent content={content} fileUrl={(id) => v1.url(`/files/${id}`)} />
+          {isGone ? (
+            <p class="chat-aside">A message that they took back</p>
+          ) : (
+            <MessageContent message={message} fileUrl={(id) => v1.url(`/files/${id}`)} />
+          )}
         </div>
         {canBeQuoted && (
           <Button
@@ -56,10 +69,10 @@ export function Bubble({ message, held, author, reactions }: Props) {
           </span>
         ))}
         {message.direction === "out" && <span aria-hidden="true">{author}</span>}
-        <time dateTime={message.created_at} title={message.id}>
-          {clockOf(message.created_at)}
+        <time dateTime={seen_at} title={message.id}>
+          {clockOf(seen_at)}
         </time>
-        {(message.edited_at || message.edit_of) && <span>Edited</span>}
+        {message.edited_at && <span>Edited</span>}
         {parts && <span>{`${parts.sent} of ${parts.total} parts`}</span>}
         {status && (
           <span class="chat-status">
@@ -75,22 +88,23 @@ export function Bubble({ message, held, author, reactions }: Props) {
         </p>
       )}
       {delivered_as && !error && (
-        <p class="chat-remark muted">{`Shown as ${inWords(delivered_as.type)}: ${delivered_as.reason}`}</p>
-      )}
-      {error && (
-        <p class="chat-remark chat-failure">
-          <strong>{error.message}</strong> {error.hint} <code>{error.channel_code ?? error.type}</code>
+        <p class="chat-remark muted">
+          {in_place_of
+            ? `Sent in place of the agent's ${inWords(in_place_of)} message.`
+            : explainError({ message: delivered_as.reason })}
         </p>
       )}
+      {error && <p class="chat-remark chat-failure">{explainError(error)}</p>}
     </li>
   );
 }
 
 function Quote({ id, held }: { id: string; held?: Message }) {
   const { v1 } = useApp();
-  const fetched = useQuery(async () => held ?? v1.get<Message>(`/messages/${id}`), [id]);
-  const message = held ?? fetched.data;
+  const message = useGet<Message>(held ? undefined : v1.url(`/messages/${id}`)).data ?? held;
   return (
-    <blockquote class="chat-quote truncate">{message ? previewOf(message.content) : "An earlier message"}</blockquote>
+    <blockquote class="chat-quote truncate">
+      {message && message.status !== "unsent" ? previewOf(message.content) : "An earlier message"}
+    </blockquote>
   );
 }

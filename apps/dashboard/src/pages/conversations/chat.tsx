@@ -1,51 +1,58 @@
 import type { InboxRow } from "@switchboard/shared/contract/admin";
 import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
-import { ArrowDown, ArrowLeft, MessageCircle, PanelRight } from "lucide-preact";
-import { Fragment } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { ArrowLeft, PanelRight, Search, SearchX } from "lucide-preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ApiError } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
-import { useEvents, useQuery } from "../../lib/hooks.ts";
-import { announceQueueChange, useQueueChanges } from "../../lib/queue-changes.ts";
-import { Badge, Button, Empty, ErrorNote, Icon, Link, Loaded } from "../../ui/index.ts";
+import { useSettled } from "../../lib/hooks.ts";
+import { useGet } from "../../lib/queries.ts";
+import { navigate, useLocation } from "../../lib/router.ts";
+import { explainError } from "../../lib/words.ts";
+import { Badge, Button, Empty, Icon, Link, Loaded, Note } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
-import { Bubble } from "./bubble.tsx";
 import { ControlBar } from "./control-bar.tsx";
-import { AUTHOR_NAMES, addressOf, dayOf, nameOf } from "./describe.ts";
+import { addressOf, nameOf } from "./describe.ts";
 import { Details } from "./details.tsx";
-import type { ListPage } from "./inbox.tsx";
+import { History } from "./history.tsx";
 import { ReplyBox } from "./reply-box.tsx";
+import type { ListPage } from "./rows.tsx";
+import { FoundMessages } from "./rows.tsx";
 import { useTrace, WaitingNote } from "./trace.tsx";
-import { type History, useHistory } from "./use-history.ts";
-import { useReactions } from "./use-reactions.ts";
-import { useRefresh } from "./use-refresh.ts";
-import { useScrollAnchor } from "./use-scroll-anchor.ts";
 
 export function Chat({ page, id }: { page: ListPage; id: string }) {
   const { admin, to } = useApp();
-  const row = useQuery(() => admin.get<InboxRow>(`/inbox/${id}`), [id]);
-  const history = useHistory(id);
-  const refresh = useRefresh(row.reload);
-  useQueueChanges(row.reload);
-  useEvents((events) => events.some((event) => event.conversation?.id === id) && refresh());
-  if (row.data) return <OpenChat page={page} row={row.data} history={history} />;
+  const row = useGet<InboxRow>(admin.url(`/inbox/${id}`));
+  if (row.data) return <OpenChat page={page} row={row.data} />;
+  const isGone = row.error instanceof ApiError && row.error.status === 404;
   return (
     <div class="chat-pane chat-waiting stack">
-      <Link to={to("conversations")}>All conversations</Link>
-      <Loaded query={row}>{() => null}</Loaded>
+      <Link to={to(page)}>All conversations</Link>
+      {isGone ? (
+        <Empty icon={SearchX} title="This conversation is not here">
+          Its person may have been erased, or it belongs to the other mode.
+        </Empty>
+      ) : (
+        <Loaded query={row}>{() => null}</Loaded>
+      )}
     </div>
   );
 }
 
-function OpenChat({ page, row, history }: { page: ListPage; row: InboxRow; history: History }) {
+function OpenChat({ page, row }: { page: ListPage; row: InboxRow }) {
   const { to } = useApp();
   const { contact, conversation } = row;
-  const { messages, query, older } = history;
+  const path = to(`${page}/${conversation.id}`);
+  const around = useLocation().query.get("message") ?? undefined;
   const [showsDetails, setShowsDetails] = useState(false);
-  const scroll = useScrollAnchor(messages[0]?.id);
-  const held = useMemo(() => new Map<string, (typeof messages)[number]>(messages.map((it) => [it.id, it])), [messages]);
-  const reactions = useReactions(conversation.id);
+  const [searches, setSearches] = useState(false);
+  const [replies, setReplies] = useState(0);
   const trace = useTrace(conversation.id);
-  const days = messages.map((message) => dayOf(message.created_at));
+
+  function onSent() {
+    if (around) navigate(path);
+    setReplies((count) => count + 1);
+  }
+
   return (
     <div class={`chat-pane chat-open ${showsDetails ? "chat-shows-details" : ""}`}>
       <div class="chat-header">
@@ -61,6 +68,13 @@ function OpenChat({ page, row, history }: { page: ListPage; row: InboxRow; histo
         </div>
         {conversation.window_open_until && <Badge tone="success">Window open</Badge>}
         <Button
+          variant="ghost"
+          icon={Search}
+          aria-label="Search this chat"
+          aria-expanded={searches}
+          onClick={() => setSearches(!searches)}
+        />
+        <Button
           class="chat-details-toggle"
           variant="ghost"
           icon={PanelRight}
@@ -70,60 +84,41 @@ function OpenChat({ page, row, history }: { page: ListPage; row: InboxRow; histo
         />
       </div>
       <div class="chat-main">
-        <div
-          class="chat-scroller"
-          role="log"
-          aria-label="Messages"
-          // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
-          tabIndex={0}
-          ref={scroll.scroller}
-          onScroll={scroll.onScroll}
-        >
-          <div class="chat-history" ref={scroll.content}>
-            <ErrorNote error={older.error} />
-            {query.data?.has_more && (
-              <Button small busy={older.busy} onClick={() => older.run()}>
-                Show older messages
-              </Button>
-            )}
-            <Loaded query={query}>
-              {() => messages.length === 0 && <Empty icon={MessageCircle} title="No messages yet" />}
-            </Loaded>
-            <ol>
-              {messages.map((message, index) => (
-                <Fragment key={message.id}>
-                  {days[index] !== days[index - 1] && <li class="chat-day">{days[index]}</li>}
-                  <Bubble
-                    message={message}
-                    held={held}
-                    reactions={reactions?.get(message.id)}
-                    author={message.direction === "in" ? nameOf(contact) : AUTHOR_NAMES[message.author ?? "agent"]}
-                  />
-                </Fragment>
-              ))}
-            </ol>
-          </div>
-        </div>
-        <div class="chat-jump">
-          {!scroll.atEnd && (
-            <Button small icon={ArrowDown} onClick={scroll.toEnd}>
-              Latest
-            </Button>
-          )}
-        </div>
+        {searches && <ChatSearch page={page} conversation={conversation.id} />}
+        <History key={around} row={row} path={path} around={around} replies={replies} />
         <WaitingNote trace={trace.data} />
+        {row.blocked_at && (
+          <div class="trace-note">
+            <Note tone="warning">{explainError({ channel_code: "contact_blocked" })}</Note>
+          </div>
+        )}
         <ControlBar conversation={conversation} />
-        <ReplyBox
-          conversation={conversation}
-          messages={messages}
-          onSent={(message) => {
-            history.add([message]);
-            scroll.toEnd();
-            announceQueueChange();
-          }}
-        />
+        <ReplyBox conversation={conversation} onSent={onSent} />
       </div>
       <Details row={row} trace={trace} />
     </div>
+  );
+}
+
+function ChatSearch({ page, conversation }: { page: ListPage; conversation: string }) {
+  const [typed, setTyped] = useState("");
+  const q = useSettled(typed);
+  const box = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => box.current?.focus(), []);
+  return (
+    <section class="chat-finder" aria-label="Found in this chat">
+      <div class="chat-search">
+        <input
+          ref={box}
+          type="search"
+          maxLength={200}
+          aria-label="Words in this chat"
+          placeholder="Search this chat"
+          value={typed}
+          onInput={(event) => setTyped(event.currentTarget.value)}
+        />
+      </div>
+      <div class="chat-rows">{q && <FoundMessages page={page} q={q} conversation={conversation} />}</div>
+    </section>
   );
 }

@@ -1,25 +1,36 @@
-import type { Content } from "@switchboard/shared/contract/content";
+import type { ChatMessage } from "@switchboard/shared/contract/admin";
 import { Attachment } from "./attachment.tsx";
 import { inWords, previewOf } from "./describe.ts";
+import { Markdown } from "./markdown.tsx";
 
-const Words = ({ text }: { text?: string }) =>
-  text ? (
+function Words({ text, format }: { text?: string; format?: string }) {
+  if (!text) return null;
+  return format === "markdown" ? (
+    <Markdown text={text} />
+  ) : (
     <p class="chat-text" dir="auto">
       {text}
     </p>
-  ) : null;
+  );
+}
 
-/** Markdown is shown as it was written, and no address in a message becomes a link. */
-export function MessageContent({ content, fileUrl }: { content: Content; fileUrl(id: string): string }) {
+/** An address in plain text, which is all that people write, does not become a link. */
+export function MessageContent({
+  message: { content, template_text },
+  fileUrl,
+}: {
+  message: ChatMessage;
+  fileUrl(id: string): string;
+}) {
   switch (content.type) {
     case "text":
-      return <Words text={content.text} />;
+      return <Words {...content} />;
     case "media":
     case "voice":
       return (
         <>
           <Attachment content={content} href={fileUrl(content.file_id)} />
-          <Words text={content.caption} />
+          <Words text={content.caption} format={content.type === "media" ? content.format : undefined} />
           {content.type === "voice" && <Words text={content.transcript && `“${content.transcript}”`} />}
           {content.type === "voice" && content.transcript_error && (
             <p class="chat-aside">No transcript: {inWords(content.transcript_error)}</p>
@@ -29,7 +40,7 @@ export function MessageContent({ content, fileUrl }: { content: Content; fileUrl
     case "buttons":
       return (
         <>
-          <Words text={content.text} />
+          <Words {...content} />
           <ul class="chat-buttons" aria-label="Buttons">
             {content.buttons.map(({ id, url, label }, index) => (
               <li key={index} title={id ?? url}>
@@ -43,13 +54,10 @@ export function MessageContent({ content, fileUrl }: { content: Content; fileUrl
     case "template":
       return (
         <>
-          <p class="chat-aside">Template · {content.language}</p>
-          <code>{content.name}</code>
-          <Words
-            text={Object.values(content.parameters ?? {})
-              .flat()
-              .join(" · ")}
-          />
+          <p class="chat-aside">
+            Template {content.name} · {content.language}
+          </p>
+          <Words text={template_text} />
         </>
       );
     case "file_blocked":

@@ -1,5 +1,6 @@
 import type { Content } from "@switchboard/shared/contract/content";
 import type { Contact } from "@switchboard/shared/contract/resources";
+import { withoutMarkup } from "./markdown.tsx";
 
 export const AUTHOR_NAMES = { agent: "Agent", human: "Staff", system: "System" };
 
@@ -16,7 +17,7 @@ export function previewOf(content: Content): string {
   switch (content.type) {
     case "text":
     case "buttons":
-      return content.text;
+      return content.format === "markdown" ? withoutMarkup(content.text) : content.text;
     case "media":
       return [content.kind ? KIND_NAMES[content.kind] : "File", content.caption || content.filename]
         .filter(Boolean)

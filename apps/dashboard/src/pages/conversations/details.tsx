@@ -4,7 +4,8 @@ import type { Sender } from "@switchboard/shared/contract/resources";
 import type { Trace } from "@switchboard/shared/contract/trace";
 import type { ComponentChildren } from "preact";
 import { useApp } from "../../lib/context.ts";
-import { type QueryResult, useQuery } from "../../lib/hooks.ts";
+import type { QueryResult } from "../../lib/queries.ts";
+import { useGet } from "../../lib/queries.ts";
 import { Badge, CopyField, Facts, Time } from "../../ui/index.ts";
 import { TraceSummary } from "./trace.tsx";
 
@@ -18,9 +19,15 @@ function Panel({ title, children }: { title: string; children: ComponentChildren
 }
 
 /** A column of panels about the open conversation. */
-export function Details({ row: { contact, conversation }, trace }: { row: InboxRow; trace: QueryResult<Trace> }) {
+export function Details({
+  row: { contact, conversation, blocked_at },
+  trace,
+}: {
+  row: InboxRow;
+  trace: QueryResult<Trace>;
+}) {
   const { v1 } = useApp();
-  const sender = useQuery(() => v1.get<Sender>(`/senders/${conversation.sender}`), [conversation.sender]);
+  const sender = useGet<Sender>(v1.url(`/senders/${conversation.sender}`));
   const { username, phone, handle, user_id } = contact.address;
   const { metadata = {}, last_inbound_at, window_open_until } = conversation;
   const window = window_open_until ? (
@@ -56,7 +63,9 @@ export function Details({ row: { contact, conversation }, trace }: { row: InboxR
             Consent: conversation.opted_in ? (
               "Opted in"
             ) : (
-              <Badge tone="warning">{conversation.opted_out_at ? "Opted out" : "Not opted in"}</Badge>
+              <Badge tone="warning">
+                {blocked_at ? "Blocked the sender" : conversation.opted_out_at ? "Opted out" : "Not opted in"}
+              </Badge>
             ),
             Marketing: conversation.marketing_opted_out_at && <Badge tone="warning">Stopped</Badge>,
             Window: conversation.channel === "whatsapp" && window,

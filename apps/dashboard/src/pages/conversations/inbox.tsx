@@ -1,125 +1,78 @@
-import type { InboxRow } from "@switchboard/shared/contract/admin";
-import { Hand, MessagesSquare, SearchX } from "lucide-preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Page } from "../../lib/api.ts";
+import type { QueueFilter } from "@switchboard/shared/contract/admin";
+import { Hand, MessagesSquare } from "lucide-preact";
+import { useRef, useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
-import { useEvents, usePaged } from "../../lib/hooks.ts";
-import { useQueueChanges } from "../../lib/queue-changes.ts";
-import { Badge, Empty, ErrorNote, Link, Loading, LoadMore, Time } from "../../ui/index.ts";
-import { Avatar } from "./avatar.tsx";
-import { AUTHOR_NAMES, nameOf, previewOf } from "./describe.ts";
-import { useRefresh } from "./use-refresh.ts";
+import { useKeys, useSettled } from "../../lib/hooks.ts";
+import { Empty, Link, Segmented } from "../../ui/index.ts";
+import type { ListPage } from "./rows.tsx";
+import { Conversations, FoundMessages } from "./rows.tsx";
 
-const PAGE_SIZE = 40;
-const TYPING_PAUSE_MS = 200;
+const FILTERS = [
+  { value: "all", label: "All" },
+  { value: "awaiting", label: "Awaiting" },
+  { value: "failed", label: "Agent failed" },
+] as const;
 
-const placeOf = ({ conversation }: InboxRow) => `${conversation.id} ${conversation.last_inbound_at}`;
-
-function withoutRepeats(rows: InboxRow[]): InboxRow[] {
-  const seen = new Set<string>();
-  return rows.filter(({ conversation: { id } }) => !seen.has(id) && seen.add(id));
-}
-
-export type ListPage = "conversations" | "queue";
-
-export function Inbox({ page, open }: { page: ListPage; open?: string }) {
+export function Inbox({ page }: { page: ListPage }) {
+  const { to } = useApp();
   const [typed, setTyped] = useState("");
-  const [search, setSearch] = useState("");
-  useEffect(() => {
-    const timer = setTimeout(() => setSearch(typed.trim()), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
+  const [filter, setFilter] = useState<QueueFilter>("all");
+  const q = useSettled(typed);
+  const pane = useRef<HTMLElement>(null);
+  /** The open chat can leave the list, as when it is handed back. The next is then the one that took its place. */
+  const place = useRef(0);
+
+  function step(by: 1 | -1) {
+    const links = [...(pane.current?.querySelectorAll<HTMLElement>(".chat-row") ?? [])];
+    const open = links.findIndex((link) => link.ariaCurrent);
+    const next = open >= 0 ? open + by : place.current + Math.min(by, 0);
+    place.current = Math.max(0, Math.min(links.length - 1, next));
+    links[place.current]?.focus();
+    links[place.current]?.click();
+  }
+  useKeys({ j: () => step(1), k: () => step(-1), "/": () => pane.current?.querySelector("input")?.focus() });
+
+  const empty =
+    page === "queue" ? (
+      <Empty icon={Hand} title="Nobody is waiting">
+        A conversation appears here when your agent hands it to a person or fails to answer, or you take it over.
+      </Empty>
+    ) : (
+      <Empty icon={MessagesSquare} title="No conversations yet">
+        They appear as people write. The <Link to={to("overview")}>overview</Link> shows how to start one.
+      </Empty>
+    );
+
   return (
-    <section class="chat-inbox" aria-label="Inbox">
+    <section class="chat-inbox" aria-label="Inbox" ref={pane}>
       <div class="chat-search">
         <input
           type="search"
-          maxLength={100}
+          maxLength={200}
           aria-label="Search conversations"
-          placeholder="Search by name, address or id"
+          placeholder="Search people and messages"
           value={typed}
           onInput={(event) => setTyped(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === "Enter" && step(1)}
         />
       </div>
-      <Rows key={search} page={page} search={search} open={open} />
-    </section>
-  );
-}
-
-function Rows({ page, search, open }: { page: ListPage; search: string; open?: string }) {
-  const { admin, to } = useApp();
-  const isQueue = page === "queue";
-  const queue = isQueue ? "true" : undefined;
-  const read = (last?: InboxRow) =>
-    admin.get<Page<InboxRow>>("/inbox", { q: search, queue, after: last?.conversation.id, limit: PAGE_SIZE });
-  const list = usePaged(read, []);
-
-  async function rereadAll() {
-    let { data: rows, has_more } = await read();
-    while (has_more && rows.length < list.items.length) {
-      const next = await read(rows.at(-1));
-      [rows, has_more] = [[...rows, ...next.data], next.has_more];
-    }
-    list.set(() => rows);
-  }
-
-  // Whoever writes moves to the top, so the first page is all there is to read again. But any row may leave the queue.
-  const refresh = useRefresh(
-    async () => {
-      if (list.items.length <= PAGE_SIZE) return list.reload();
-      if (isQueue) return rereadAll();
-      const { data } = await read();
-      const last = data.at(-1);
-      const joinsUp = last && list.items.some((row) => placeOf(row) === placeOf(last));
-      return joinsUp ? list.set((rows) => withoutRepeats([...data, ...rows])) : list.reload();
-    },
-    isQueue ? 5000 : 30_000,
-  );
-  useQueueChanges(refresh);
-  useEvents((events) => events.some((event) => event.conversation) && refresh());
-
-  const isEmpty = !list.loading && !list.error && list.items.length === 0;
-  return (
-    <div class="chat-rows">
-      <ErrorNote error={list.error} retry={list.reload} />
-      {list.loading && <Loading />}
-      {isEmpty && search && (
-        <Empty icon={SearchX} title="Nobody matches">
-          Try part of a name, username or number.
-        </Empty>
+      {page === "queue" && !q && (
+        <div class="chat-group">
+          <Segmented label="Show" options={FILTERS} value={filter} onChange={setFilter} />
+        </div>
       )}
-      {isEmpty && !search && isQueue && (
-        <Empty icon={Hand} title="Nobody is waiting">
-          A conversation appears here when your agent hands it to a person or fails to answer, or you take it over.
-        </Empty>
-      )}
-      {isEmpty && !search && !isQueue && (
-        <Empty icon={MessagesSquare} title="No conversations yet">
-          They appear as people write. The <Link to={to("overview")}>overview</Link> shows how to start one.
-        </Empty>
-      )}
-      <ul>
-        {withoutRepeats(list.items).map(
-          ({ conversation: { id, created_at }, contact, last_message: last, awaits_answer, turn_failed }) => (
-            <li key={id}>
-              <Link to={to(`${page}/${id}`)} class="chat-row" aria-current={id === open ? "page" : undefined}>
-                <Avatar contact={contact} />
-                <strong class="truncate">{nameOf(contact)}</strong>
-                <Time at={last?.created_at ?? created_at} />
-                <span class="chat-preview truncate">
-                  {turn_failed && <Badge tone="danger">The agent failed</Badge>}
-                  {awaits_answer && <Badge tone="warning">Awaits an answer</Badge>}
-                  {awaits_answer === false && !isQueue && <Badge tone="info">With a person</Badge>}{" "}
-                  {last?.status === "failed" && <Badge tone="danger">Failed</Badge>}{" "}
-                  {last?.author && `${AUTHOR_NAMES[last.author]}: `}
-                  {last ? previewOf(last.content).slice(0, 200) : "No messages yet"}
-                </span>
-              </Link>
-            </li>
-          ),
+      <div class="chat-rows">
+        {q ? (
+          <>
+            <h2 class="chat-group">People</h2>
+            <Conversations page={page} q={q} empty={<p class="chat-group hint">Nobody has this name or address.</p>} />
+            <h2 class="chat-group">Messages</h2>
+            <FoundMessages page={page} q={q} />
+          </>
+        ) : (
+          <Conversations page={page} queue={page === "queue" ? filter : undefined} empty={empty} />
         )}
-      </ul>
-      <LoadMore list={list} />
-    </div>
+      </div>
+    </section>
   );
 }

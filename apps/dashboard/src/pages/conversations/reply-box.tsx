@@ -2,6 +2,8 @@ import type { Conversation, Message } from "@switchboard/shared/contract/resourc
 import { Paperclip, SendHorizontal, X } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
+import { useKeys } from "../../lib/hooks.ts";
+import { useGet } from "../../lib/queries.ts";
 import { Button, ErrorNote, Form, Link, Note } from "../../ui/index.ts";
 import { previewOf, sizeOf } from "./describe.ts";
 import { changeDraft, readDraft, watchDraft } from "./drafts.ts";
@@ -9,18 +11,18 @@ import { useSend } from "./use-send.ts";
 
 interface Props {
   conversation: Conversation;
-  messages: Message[];
-  onSent(message: Message): void;
+  onSent(): void;
 }
 
-export function ReplyBox({ conversation, messages, onSent }: Props) {
+export function ReplyBox({ conversation, onSent }: Props) {
   const { id } = conversation;
-  const { to } = useApp();
+  const { v1, to } = useApp();
   const [draft, setDraft] = useState(() => readDraft(id));
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const send = useSend(conversation, onSent);
-  const quoted = messages.find((message) => message.id === draft.replyTo);
+  const quoted = useGet<Message>(draft.replyTo && v1.url(`/messages/${draft.replyTo}`)).data;
+  useKeys({ r: () => box.current?.focus() });
 
   useLayoutEffect(() => watchDraft(id, setDraft), [id]);
   useLayoutEffect(() => {
@@ -33,6 +35,7 @@ export function ReplyBox({ conversation, messages, onSent }: Props) {
   }
 
   function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Escape") box.current?.blur();
     // Enter also confirms an input method's word, and is a phone's only way to a new line.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
     event.preventDefault();
@@ -40,7 +43,7 @@ export function ReplyBox({ conversation, messages, onSent }: Props) {
   }
 
   return (
-    <Form class="chat-reply" onSubmit={send.run}>
+    <Form class="chat-reply" action={send}>
       {conversation.channel === "whatsapp" && !conversation.window_open_until && (
         <Note tone="warning">
           The 24-hour window is closed. Until this person writes again, WhatsApp takes only an{" "}
@@ -48,6 +51,15 @@ export function ReplyBox({ conversation, messages, onSent }: Props) {
         </Note>
       )}
       <ErrorNote error={send.error} />
+      {draft.outbox.map((reply, index) => (
+        <Chip
+          key={index}
+          remove="Do not send this"
+          onRemove={send.busy ? undefined : () => changeDraft(id, { outbox: draft.outbox.toSpliced(index, 1) })}
+        >
+          {`${send.busy ? "Sending" : "Not sent yet"}: ${reply.text || reply.file?.name}`}
+        </Chip>
+      ))}
       {draft.replyTo && (
         <Chip remove="Remove the quote" onRemove={() => changeDraft(id, { replyTo: undefined })}>
           {`Replying to: ${quoted ? previewOf(quoted.content) : "an earlier message"}`}
@@ -80,11 +92,11 @@ export function ReplyBox({ conversation, messages, onSent }: Props) {
   );
 }
 
-function Chip({ remove, onRemove, children }: { remove: string; onRemove(): void; children: string }) {
+function Chip({ remove, onRemove, children }: { remove: string; onRemove?(): void; children: string }) {
   return (
     <div class="chat-chip">
       <span class="truncate">{children}</span>
-      <Button variant="ghost" small icon={X} aria-label={remove} onClick={onRemove} />
+      {onRemove && <Button variant="ghost" small icon={X} aria-label={remove} onClick={onRemove} />}
     </div>
   );
 }

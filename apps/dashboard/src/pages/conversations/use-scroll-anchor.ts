@@ -2,42 +2,49 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 const NEAR_END_PX = 48;
 
-/** Keeps a chat at its end while the reader is there, and in place when older messages are put above. */
-export function useScrollAnchor(firstId: string | undefined) {
+/**
+ * Keeps a chat at its end while the reader is there. Otherwise it keeps the message that they are reading in its place,
+ * whatever is added or dropped around it. With `startAt`, it begins at that message.
+ */
+export function useScrollAnchor(startAt: string | undefined) {
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
-  const place = useRef({ pinned: true, top: 0, height: 0 });
+  /** A message, and how far below the top it stands. None while the chat is at its end. */
+  const anchor = useRef<{ id: string; offset?: number } | undefined>(startAt ? { id: startAt } : undefined);
+  const settledAt = useRef(0);
   const [atEnd, setAtEnd] = useState(true);
 
-  function settle(keepDistance = false) {
+  function settle() {
     const box = scroller.current;
     if (!box) return;
-    if (place.current.pinned) box.scrollTop = box.scrollHeight;
-    else if (keepDistance) box.scrollTop = place.current.top + box.scrollHeight - place.current.height;
-    Object.assign(place.current, { top: box.scrollTop, height: box.scrollHeight });
+    const message = anchor.current && document.getElementById(anchor.current.id);
+    if (!anchor.current) box.scrollTop = box.scrollHeight;
+    else if (message) box.scrollTop = message.offsetTop - (anchor.current.offset ?? box.clientHeight / 3);
+    settledAt.current = box.scrollTop;
   }
 
-  function pin(pinned: boolean) {
-    place.current.pinned = pinned;
-    setAtEnd(pinned);
-  }
-
-  useLayoutEffect(() => settle(true), [firstId]);
+  useLayoutEffect(settle);
   useEffect(() => {
     // Pictures get their height late, and the reply box grows as it is typed in.
-    const observer = new ResizeObserver(() => settle());
+    const observer = new ResizeObserver(settle);
     for (const element of [scroller.current, content.current]) if (element) observer.observe(element);
     return () => observer.disconnect();
   }, []);
 
   function onScroll({ currentTarget: box }: { currentTarget: HTMLDivElement }) {
-    if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX) pin(true);
-    else if (box.scrollTop < place.current.top) pin(false);
-    place.current.top = box.scrollTop;
+    const isAtEnd = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX;
+    if (box.scrollTop !== settledAt.current) {
+      const read = [...box.querySelectorAll<HTMLElement>(".chat-message")].findLast(
+        (it) => it.offsetTop < box.scrollTop + box.clientHeight / 2,
+      );
+      anchor.current = isAtEnd || !read ? undefined : { id: read.id, offset: read.offsetTop - box.scrollTop };
+    }
+    setAtEnd(isAtEnd || !anchor.current);
   }
 
   function toEnd() {
-    pin(true);
+    anchor.current = undefined;
+    setAtEnd(true);
     settle();
   }
 

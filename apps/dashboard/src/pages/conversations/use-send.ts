@@ -1,9 +1,12 @@
 import type { StoredFile } from "@switchboard/shared/contract/files";
 import type { Conversation, Message } from "@switchboard/shared/contract/resources";
-import { ApiError } from "../../lib/api.ts";
-import { useApp, useSession } from "../../lib/context.ts";
-import { useAction } from "../../lib/hooks.ts";
-import { changeDraft, newIdempotencyKey, readDraft } from "./drafts.ts";
+import { useState } from "preact/hooks";
+import { type ApiError, request } from "../../lib/api.ts";
+import { useApp } from "../../lib/context.ts";
+import type { Action } from "../../lib/hooks.ts";
+import { refresh } from "../../lib/queries.ts";
+import type { Reply } from "./drafts.ts";
+import { changeDraft, EMPTY_REPLY, readDraft } from "./drafts.ts";
 
 const uploads = new WeakMap<File, string>();
 
@@ -11,10 +14,16 @@ const uploads = new WeakMap<File, string>();
 const isFinal = ({ status, error }: ApiError) =>
   status >= 400 && status < 500 && status !== 401 && status !== 429 && error.type !== "idempotency_conflict";
 
-/** Sends a conversation's draft, which is cleared only once the gate has accepted it. */
-export function useSend({ id, channel }: Conversation, onSent: (message: Message) => void) {
+/** Not `randomUUID`, which a page served over plain http does not have. */
+const newIdempotencyKey = () => `dashboard-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`;
+
+/** The conversations whose outbox is being sent. That goes on when their chat is closed. */
+const sending = new Set<string>();
+
+/** Moves what is in the reply box to the outbox, whose replies go one after another. A failure stops them, and loses none. */
+export function useSend({ id, channel }: Conversation, onSent: () => void): Action {
   const { v1 } = useApp();
-  const { csrf_token = "" } = useSession();
+  const [error, setError] = useState<Error>();
 
   async function upload(file: File): Promise<string> {
     const form = new FormData();
@@ -33,38 +42,51 @@ export function useSend({ id, channel }: Conversation, onSent: (message: Message
     return data.find(({ direction }) => direction === "in")?.id;
   }
 
-  async function post(key: string, body: string): Promise<Message> {
-    const headers = { "content-type": "application/json", "dashboard-token": csrf_token, "idempotency-key": key };
-    const response = await fetch(v1.url(`/conversations/${id}/messages`), { method: "POST", headers, body }).catch(
-      () => undefined,
-    );
-    const answer = await response?.json().catch(() => undefined);
-    if (response?.ok && answer) return answer;
-    if (response && answer?.error) throw new ApiError(response.status, answer.error);
-    throw new ApiError(0, { message: "No answer came from the server.", hint: "Send it again: it cannot go twice." });
-  }
+  const changeFirst = (change: Partial<Reply>) =>
+    changeDraft(id, {
+      outbox: readDraft(id).outbox.map((reply, index) => (index === 0 ? { ...reply, ...change } : reply)),
+    });
 
-  return useAction(async () => {
-    const { text, file, replyTo, attempt } = readDraft(id);
+  async function send({ text, file, replyTo, attempt }: Reply) {
     const words = text.trim();
     if (!words && !file) return;
     const content = file ? { type: "media", file_id: await upload(file), caption: words || undefined } : words;
     const if_latest = replyTo ? undefined : await messageToAnswer();
-    const body = JSON.stringify({ content, reply_to: replyTo, if_latest, fallback: "auto", author: "human" });
-    const key = attempt?.body === body ? attempt.key : newIdempotencyKey();
-    changeDraft(id, { attempt: { key, body } });
-    const message = await post(key, body).catch((error: ApiError) => {
-      if (isFinal(error)) changeDraft(id, { attempt: undefined });
-      throw error;
-    });
-    // What was typed or attached meanwhile stays.
-    const now = readDraft(id);
-    changeDraft(id, {
-      text: now.text.startsWith(text) ? now.text.slice(text.length) : now.text,
-      file: now.file === file ? undefined : now.file,
-      replyTo: now.replyTo === replyTo ? undefined : now.replyTo,
-      attempt: undefined,
-    });
-    onSent(message);
-  });
+    const body = { content, reply_to: replyTo, if_latest, fallback: "auto", author: "human" };
+    const key = attempt?.body === JSON.stringify(body) ? attempt.key : newIdempotencyKey();
+    changeFirst({ attempt: { key, body: JSON.stringify(body) } });
+    await request("POST", v1.url(`/conversations/${id}/messages`), { body, headers: { "idempotency-key": key } }).catch(
+      (error: ApiError) => {
+        if (isFinal(error)) changeFirst({ attempt: undefined });
+        throw error.error.type
+          ? error
+          : new Error("No answer came from the server. Send it again: it cannot go twice.");
+      },
+    );
+  }
+
+  async function run() {
+    const { outbox, ...typed } = readDraft(id);
+    if (typed.text.trim() || typed.file) changeDraft(id, { ...EMPTY_REPLY, outbox: [...outbox, typed] });
+    if (sending.has(id)) return;
+    sending.add(id);
+    setError(undefined);
+    try {
+      for (let [reply] = readDraft(id).outbox; reply; [reply] = readDraft(id).outbox) {
+        await send(reply);
+        changeDraft(id, { outbox: readDraft(id).outbox.slice(1) });
+        onSent();
+        void refresh();
+      }
+    } catch (error) {
+      setError(error as Error);
+      const { text, file, outbox } = readDraft(id);
+      // A lone reply goes back into an empty box, where it can be changed.
+      if (outbox.length === 1 && !text && !file) changeDraft(id, { ...outbox[0], outbox: [] });
+    } finally {
+      sending.delete(id);
+    }
+  }
+
+  return { run, error, busy: sending.has(id) };
 }

@@ -2,9 +2,11 @@ import type { ClaimPreview } from "@switchboard/shared/contract/claims";
 import type { App } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
-import { useAction, useQuery } from "../../lib/hooks.ts";
-import { href, navigate } from "../../lib/router.ts";
+import { useAction } from "../../lib/hooks.ts";
+import { useOnce } from "../../lib/queries.ts";
+import { href, navigate, useLocation } from "../../lib/router.ts";
 import { claimToken } from "../../lib/stash.ts";
+import { explainError } from "../../lib/words.ts";
 import { Button, Checkbox, ErrorNote, Facts, Link, Loading, Note, Time, toast } from "../../ui/index.ts";
 import { Panel } from "./panel.tsx";
 
@@ -12,15 +14,21 @@ import { Panel } from "./panel.tsx";
 export function takeClaimToken(): void {
   const token = new URLSearchParams(location.search).get("token");
   if (!token || !location.pathname.startsWith(href("/claim"))) return;
-  claimToken.put(token);
-  navigate("/claim", { replace: true });
+  const ref = crypto.getRandomValues(new Uint32Array(1)).join();
+  claimToken(ref).put(token);
+  navigate(`/claim?ref=${ref}`, { replace: true });
 }
 
 export function ClaimPage() {
-  const [token] = useState(claimToken.get);
+  const note = claimToken(useLocation().query.get("ref") ?? "");
+  const [token] = useState(note.get);
   return (
     <Panel title="Claim this app">
-      {token ? <Claim token={token} /> : <Note>Open the claim link that your agent gave you again, in full.</Note>}
+      {token ? (
+        <Claim token={token} onClaimed={note.clear} />
+      ) : (
+        <Note>Open the claim link that your agent gave you again, in full.</Note>
+      )}
       <Link class="button ghost" to="/">
         Go to the dashboard
       </Link>
@@ -28,12 +36,12 @@ export function ClaimPage() {
   );
 }
 
-function Claim({ token }: { token: string }) {
-  const preview = useQuery(() => api.post<ClaimPreview>("/claim/preview", { token }), []);
+function Claim({ token, onClaimed }: { token: string; onClaimed(): void }) {
+  const preview = useOnce(token, () => api.post<ClaimPreview>("/claim/preview", { token }));
   const [keepKey, setKeepKey] = useState(false);
   const claim = useAction(async () => {
     const { app } = await api.post<{ app: App }>("/claim", { token, keep_key: keepKey });
-    claimToken.clear();
+    onClaimed();
     navigate(`/apps/${app.id}/test/overview`, { replace: true });
     toast("The app is yours");
   });
@@ -54,9 +62,7 @@ function Claim({ token }: { token: string }) {
         }}
       />
       {problem ? (
-        <Note tone="danger">
-          {problem.message} {problem.hint}
-        </Note>
+        <Note tone="danger">{explainError(problem)}</Note>
       ) : (
         <>
           {warning && <Note tone="warning">{warning}</Note>}

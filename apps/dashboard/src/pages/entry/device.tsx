@@ -1,9 +1,12 @@
 import type { DeviceDecision, DeviceRequest } from "@switchboard/shared/contract/claims";
 import { useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
-import { useAction, useQuery } from "../../lib/hooks.ts";
+import { labelOf } from "../../lib/app-label.ts";
+import { useAction } from "../../lib/hooks.ts";
+import { useOnce } from "../../lib/queries.ts";
 import { navigate, useLocation } from "../../lib/router.ts";
-import { Button, ErrorNote, Facts, Field, Form, Link, Loading, Note, Time } from "../../ui/index.ts";
+import { explainError } from "../../lib/words.ts";
+import { Button, ErrorNote, Facts, Field, Form, FormEnd, Link, Loading, Note, Time } from "../../ui/index.ts";
 import { Panel } from "./panel.tsx";
 
 const ENDINGS = {
@@ -23,11 +26,12 @@ export function DevicePage() {
 
 function CodeForm({ code = "", error, retry }: { code?: string; error?: Error; retry?(): unknown }) {
   const [typed, setTyped] = useState(code);
-  const submit = () => (typed === code ? retry?.() : navigate(`/device?${new URLSearchParams({ user_code: typed })}`));
+  const run = async () =>
+    void (typed === code ? retry?.() : navigate(`/device?${new URLSearchParams({ user_code: typed })}`));
   return (
     <Panel title="Connect your agent">
-      <Form onSubmit={submit}>
-        <Field label="Code" hint="The eight letters that your agent shows.">
+      <Form action={{ run, error, busy: false }}>
+        <Field label="Code" name="user_code" hint="The eight letters that your agent shows.">
           <input
             class="entry-code"
             required
@@ -39,17 +43,14 @@ function CodeForm({ code = "", error, retry }: { code?: string; error?: Error; r
             onInput={(event) => setTyped(event.currentTarget.value)}
           />
         </Field>
-        <ErrorNote error={error} />
-        <Button type="submit" variant="primary">
-          Continue
-        </Button>
+        <FormEnd label="Continue" />
       </Form>
     </Panel>
   );
 }
 
 function Lookup({ code }: { code: string }) {
-  const request = useQuery(() => api.get<DeviceRequest>("/device", { user_code: code }), []);
+  const request = useOnce(code, () => api.get<DeviceRequest>("/device", { user_code: code }));
   const [decision, setDecision] = useState<DeviceDecision>();
   if (!request.data) {
     if (request.error) return <CodeForm code={code} error={request.error} retry={request.reload} />;
@@ -119,9 +120,12 @@ function Question({ request, onDecided, onRefused }: QuestionProps) {
         <Field label="Give it a key for">
           <select value={app} onChange={(event) => setApp(event.currentTarget.value)}>
             <option value="">A new app</option>
-            {apps.map(({ id, name }) => (
-              <option key={id} value={id}>
-                {name}
+            {apps.map((one) => (
+              <option key={one.id} value={one.id}>
+                {labelOf(
+                  one,
+                  apps.map((app) => ({ app })),
+                )}
               </option>
             ))}
           </select>
@@ -129,9 +133,7 @@ function Question({ request, onDecided, onRefused }: QuestionProps) {
       )}
       {warning && !problem && <Note tone="warning">{warning}</Note>}
       {problem ? (
-        <Note tone="danger">
-          {problem.message} {problem.hint}
-        </Note>
+        <Note tone="danger">{explainError(problem)}</Note>
       ) : (
         <Note tone="warning">Approve only if your own agent shows this code. If someone sent it to you, deny.</Note>
       )}

@@ -1,7 +1,8 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
 import { useSession } from "../../lib/context.ts";
-import { useAction, useQuery } from "../../lib/hooks.ts";
+import { useAction } from "../../lib/hooks.ts";
+import { useOnce } from "../../lib/queries.ts";
 import { href, navigate, useLocation } from "../../lib/router.ts";
 import { returnPath } from "../../lib/stash.ts";
 import { Button, CopyField, ErrorNote, Loading, Note, Redirect } from "../../ui/index.ts";
@@ -83,7 +84,7 @@ export function SignIn({ failure }: { failure?: Error }) {
 /** It takes a click, so that a mail scanner which opens the link does not use it up. */
 function LoginLink({ token }: { token: string }) {
   const { user, reload } = useSession();
-  const link = useQuery(() => api.post<{ email?: string }>("/session/link/preview", { token }), []);
+  const link = useOnce(token, () => api.post<{ email?: string }>("/session/link/preview", { token }));
   const signIn = useAction(async () => {
     await api.post("/session/link", { token });
     const next = returnPath.get() ?? "/";

@@ -4,18 +4,21 @@ import { Repeat } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
-import { useAction, useQuery } from "../../lib/hooks.ts";
+import { useAction } from "../../lib/hooks.ts";
+import { useGet } from "../../lib/queries.ts";
 import { Button, Dialog, ErrorNote, Facts, Json, Link, Note, Time } from "../../ui/index.ts";
+import { useEndpoints } from "../lists.ts";
 import { DeliveryStatus } from "../webhooks/status.tsx";
 
-export function EventDetail({ event, onClose }: { event: Event; onClose(): void }) {
+export function EventDetail({ first, onClose }: { first: Event; onClose(): void }) {
   const { v1, to } = useApp();
-  const read = () => v1.get<Page<WebhookDelivery>>("/webhook_deliveries", { event: event.id });
-  const deliveries = useQuery(read, [event.id], { every: 2000 });
+  const event = useGet<Event>(v1.url(`/events/${first.id}`)).data ?? first;
+  const deliveries = useGet<Page<WebhookDelivery>>(v1.url("/webhook_deliveries", { event: event.id }));
+  const endpoints = useEndpoints().data ?? [];
+  const isDisabled = endpoints.some(({ status, events }) => status === "disabled" && events.includes(event.type));
   const [replayed, setReplayed] = useState<number>();
   const replay = useAction(async () => {
     setReplayed((await v1.post<Page<WebhookDelivery>>(`/events/${event.id}/replay`)).data.length);
-    await deliveries.reload();
   });
   const links = deliveries.data?.data.map((delivery) => (
     <Link key={delivery.id} to={to(`webhooks/${delivery.webhook_endpoint}`)}>
@@ -45,7 +48,12 @@ export function EventDetail({ event, onClose }: { event: Event; onClose(): void 
       {replayed !== undefined && (
         <div role="status">
           {replayed === 0 ? (
-            <Note tone="warning">No webhook endpoint takes this type of event, so nothing was sent.</Note>
+            <Note tone="warning">
+              {isDisabled
+                ? "The endpoint that takes this type of event is disabled"
+                : "No webhook endpoint takes this type of event"}
+              , so nothing was sent.
+            </Note>
           ) : (
             <Note tone="success">{`Queued again for ${replayed} ${replayed === 1 ? "endpoint" : "endpoints"}.`}</Note>
           )}

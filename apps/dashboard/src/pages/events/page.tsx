@@ -1,18 +1,27 @@
 import type { Event } from "@switchboard/shared/contract/events";
 import { Activity, Pause, Play } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { Badge, Button, Card, Empty, ErrorNote, Loaded, LoadMore, PageHeader, Table, Time } from "../../ui/index.ts";
+import type { Page } from "../../lib/api.ts";
+import { useApp } from "../../lib/context.ts";
+import { useGet, useIsLive, useList } from "../../lib/queries.ts";
+import { Badge, Button, Card, Empty, Loaded, LoadMore, PageHeader, Table, Time } from "../../ui/index.ts";
 import { EVENT_TONES, EVENT_TYPES } from "../event-types.ts";
 import { EventDetail } from "./detail.tsx";
 import { summaryOf } from "./summary.ts";
-import { useLog } from "./use-log.ts";
 import "./events.css";
 
 export function EventsPage() {
   const [type, setType] = useState("");
   const [open, setOpen] = useState<Event>();
-  const log = useLog(type);
-  const paused = log.missed !== undefined;
+  const { admin, v1, status } = useApp();
+  /** The newest event that is shown during a pause. */
+  const [until, setUntil] = useState<string>();
+  const paused = until !== undefined;
+  const log = useList<Event>(admin.url("/recent-events", { type, until, limit: 50 }), ({ id }) => id, {
+    param: "before",
+  });
+  const missed = useGet<Page<Event>>(until && v1.url("/events", { type, after: until, limit: 100 })).data;
+  const isLive = useIsLive() && status === "active";
   const columns = [
     {
       header: "Type",
@@ -49,31 +58,39 @@ export function EventsPage() {
       />
       <Card
         flush
-        title={paused ? "Paused" : "Live"}
-        description={paused ? `${log.missed} new since the pause` : "New events appear at the top."}
+        title={paused ? "Paused" : isLive ? "Live" : "Not live"}
+        description={
+          paused
+            ? `${missed?.data.length ?? 0}${missed?.has_more ? "+" : ""} new since the pause`
+            : isLive && "New events appear at the top."
+        }
         actions={
-          <Button small icon={paused ? Play : Pause} onClick={paused ? log.resume : log.pause}>
+          <Button
+            small
+            icon={paused ? Play : Pause}
+            disabled={!paused && log.items.length === 0}
+            onClick={() => setUntil(paused ? undefined : log.items[0]?.id)}
+          >
             {paused ? "Resume" : "Pause"}
           </Button>
         }
       >
-        <Loaded query={log.query}>
+        <Loaded query={{ ...log, data: log.first }}>
           {() =>
-            log.events.length === 0 ? (
+            log.isEmpty ? (
               <Empty icon={Activity} title={type ? `No ${type} events` : "No events yet"}>
                 The next one appears here as it happens.
               </Empty>
             ) : (
               <div class="event-log">
-                <Table label="Event log" columns={columns} rows={log.events} rowKey={({ id }) => id} />
+                <Table label="Event log" columns={columns} rows={log.items} rowKey={({ id }) => id} />
               </div>
             )
           }
         </Loaded>
-        <ErrorNote error={log.error} />
         <LoadMore list={log} />
       </Card>
-      {open && <EventDetail event={open} onClose={() => setOpen(undefined)} />}
+      {open && <EventDetail first={open} onClose={() => setOpen(undefined)} />}
     </>
   );
 }

@@ -3,22 +3,20 @@ import { Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
+import { explainFailure } from "../../lib/words.ts";
 import { Button, CopyField, Dialog, Note, toast } from "../../ui/index.ts";
 
-/** Makes a key and shows it, this once. `onDone` runs when the person has put it away. */
-export function useCreateKey(onDone: () => unknown) {
+/** Makes a key and shows it, this once. */
+export function useCreateKey() {
   const { admin, mode } = useApp();
   const [key, setKey] = useState<string>();
   const create = useAction(() =>
     admin.post<NewKey>("/keys").then(
       (made) => setKey(made.key),
-      (error: Error) => toast(error.message),
+      (error: Error) => toast(explainFailure(error)),
     ),
   );
-  function close() {
-    setKey(undefined);
-    onDone();
-  }
+  const close = () => setKey(undefined);
   return {
     button: (
       <Button variant="primary" icon={Plus} busy={create.busy} onClick={() => create.run()}>

@@ -1,9 +1,8 @@
 import type { KeyRecord } from "@switchboard/shared/contract/admin";
 import { KeyRound } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
-import { usePaged } from "../../lib/hooks.ts";
+import { useList } from "../../lib/queries.ts";
 import {
   Badge,
   Button,
@@ -29,13 +28,12 @@ const masked = ({ mode, last4 }: KeyRecord) => `fk_${mode}_…${last4}`;
 
 export function KeysPage() {
   const { admin, mode } = useApp();
-  const keys = usePaged<KeyRecord>((last) => admin.get<Page<KeyRecord>>("/keys", { after: last?.id }), []);
-  const createKey = useCreateKey(keys.reload);
+  const keys = useList<KeyRecord>(admin.url("/keys"), ({ id }) => id);
+  const createKey = useCreateKey();
   const [revoking, setRevoking] = useState<KeyRecord>();
 
   async function revoke(key: KeyRecord) {
     await admin.delete(`/keys/${key.id}`);
-    await keys.reload();
     toast("Key revoked");
   }
   const revokeButton = (key: KeyRecord) =>
@@ -52,7 +50,7 @@ export function KeysPage() {
       <Card flush>
         <ErrorNote error={keys.error} retry={keys.reload} />
         {keys.loading && <Loading />}
-        {!keys.loading && !keys.error && keys.items.length === 0 && (
+        {keys.isEmpty && (
           <Empty icon={KeyRound} title={`No ${mode} keys yet`}>
             Your agent sends a key with every request. Create one to begin.
           </Empty>

@@ -11,6 +11,7 @@ import {
   Confirm,
   Empty,
   ErrorNote,
+  Link,
   Loading,
   LoadMore,
   PageHeader,
@@ -18,7 +19,7 @@ import {
   Time,
   toast,
 } from "../../ui/index.ts";
-import { useAppSearch } from "./use-app-search.ts";
+import { useAppSearch } from "../lists.ts";
 import "./operator.css";
 
 const STATUSES = {
@@ -28,16 +29,14 @@ const STATUSES = {
 };
 
 export function AllAppsPage() {
-  const ownApps = useApps();
+  const openable = new Set(useApps().map(({ app }) => app.id));
   const [typed, setTyped] = useState("");
   const list = useAppSearch(typed);
   const [suspending, setSuspending] = useState<OperatorApp>();
 
   async function change({ app }: OperatorApp, verb: "suspend" | "resume") {
     const { status } = await api.post<OperatorApp>(`/operator/apps/${app.id}/${verb}`);
-    list.set((rows) => rows.map((row) => (row.app.id === app.id ? { ...row, status } : row)));
     toast(`${app.name} is ${status}`);
-    void ownApps.reload();
   }
   const resume = useAction((row: OperatorApp) => change(row, "resume"));
 
@@ -90,7 +89,9 @@ export function AllAppsPage() {
                 header: "App",
                 cell: ({ app }) => (
                   <div class="operator-cell">
-                    <strong class="truncate">{app.name}</strong>
+                    <strong class="truncate">
+                      {openable.has(app.id) ? <Link to={`/apps/${app.id}/test`}>{app.name}</Link> : app.name}
+                    </strong>
                     <code class="muted truncate">{app.id}</code>
                   </div>
                 ),
@@ -98,14 +99,14 @@ export function AllAppsPage() {
               {
                 header: "Owner",
                 wide: true,
-                cell: ({ owner }) =>
+                cell: ({ owner, allowance }) =>
                   owner ? (
                     <div class="operator-cell">
                       <span class="truncate">{owner.name}</span>
                       {owner.email !== owner.name && <span class="hint truncate">{owner.email}</span>}
                     </div>
                   ) : (
-                    <span class="muted">Unclaimed</span>
+                    <span class="muted">{allowance ? "Unclaimed" : "Made on the command line"}</span>
                   ),
               },
               { header: "Status", cell: ({ status }) => STATUSES[status] },

@@ -1,8 +1,8 @@
 import type { ClusterState } from "@switchboard/shared/contract/admin";
 import { CircleCheck, RadioTower } from "lucide-preact";
 import { api } from "../../lib/api.ts";
-import { useQuery } from "../../lib/hooks.ts";
-import { Badge, Card, Empty, ErrorNote, Loaded, Note, PageHeader, Table } from "../../ui/index.ts";
+import { useGet } from "../../lib/queries.ts";
+import { Badge, Card, Empty, Loaded, Note, PageHeader, Table } from "../../ui/index.ts";
 import { COUNT, formatDuration } from "../charts/scale.ts";
 import { Tiles } from "../charts/tiles.tsx";
 
@@ -37,14 +37,13 @@ const SENDER_STATES: Record<string, string> = {
 };
 
 export function ClusterPage() {
-  const cluster = useQuery(() => api.get<ClusterState>("/operator/cluster"), [], { every: REFRESH_SECONDS * 1000 });
+  const cluster = useGet<ClusterState>(api.url("/operator/cluster"), { every: REFRESH_SECONDS * 1000 });
   return (
     <>
       <PageHeader
         title="Workers and backlog"
         description={`The whole cluster, refreshed every ${REFRESH_SECONDS} seconds.`}
       />
-      {cluster.data && <ErrorNote error={cluster.error} retry={cluster.reload} />}
       <Loaded query={cluster}>
         {(state) => (
           <>

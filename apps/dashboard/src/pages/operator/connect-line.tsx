@@ -1,25 +1,14 @@
 import type { OperatorLine } from "@switchboard/shared/contract/admin";
 import { useId, useRef, useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
-import { useAction } from "../../lib/hooks.ts";
 import { Checkbox, Dialog, Field, Form, toast } from "../../ui/index.ts";
-import { FormEnd, PASTED, useValues } from "../senders/form.tsx";
-import { useAppSearch } from "./use-app-search.ts";
+import { useAppSearch } from "../lists.ts";
+import { ConnectEnd, PASTED, useConnect, useValues } from "../senders/form.tsx";
 
-const LABELS = { url: "The address", password: "The password", app: "The app" };
-
-export function ConnectLine({
-  again,
-  onConnected,
-  onClose,
-}: {
-  again?: OperatorLine;
-  onConnected(): Promise<void>;
-  onClose(): void;
-}) {
+export function ConnectLine({ again, onClose }: { again?: OperatorLine; onClose(): void }) {
   const { values, bind } = useValues({ url: "", password: "", app: again?.app ?? "" });
   const [shared, setShared] = useState(again?.kind === "shared");
-  const [canStart, setCanStart] = useState(again?.can_start ?? false);
+  const [canStart, setCanStart] = useState<boolean>();
   const search = useAppSearch(values.app);
   // The last list stands while the next loads, or a quick Enter would find the chosen app gone.
   const found = useRef(search.items);
@@ -30,16 +19,17 @@ export function ConnectLine({
   const named = matches.filter(({ app }) => app.id === typed || app.name.toLowerCase() === typed.toLowerCase());
   const chosen = named.length === 1 ? named[0]?.app : undefined;
 
-  const connect = useAction(async () => {
-    // The relay may turn out to be a line that the app has, whose setting an empty form must not take away.
-    const can_start = again ? canStart : canStart || undefined;
-    const owner = shared ? {} : { app: chosen?.id ?? typed, can_start };
+  const connect = useConnect([values, shared], async (take_over) => {
+    // Only a box that was touched is sent, so that the line otherwise keeps its setting.
+    const owner = shared ? {} : { app: chosen?.id ?? typed, can_start: canStart };
     const line = await api.post<OperatorLine>("/operator/lines", {
       url: values.url,
       password: values.password,
       ...owner,
+      take_over,
+      // A line that moves to another app becomes a sender of that app.
+      restores: again && again.app === (shared ? undefined : (chosen?.id ?? typed)) ? again.id : undefined,
     });
-    await onConnected();
     toast(`${line.display_name} is connected`);
     onClose();
   });
@@ -56,11 +46,15 @@ export function ConnectLine({
         </li>
         <li>For more than text and files, turn on its Private API.</li>
       </ol>
-      <Form onSubmit={connect.run}>
-        <Field label="Relay address" hint="The password travels in every URL, so use HTTPS or a private network.">
+      <Form action={connect}>
+        <Field
+          label="Relay address"
+          name="url"
+          hint="The password travels in every URL, so use HTTPS or a private network."
+        >
           <input {...PASTED} {...bind("url")} placeholder="https://mac.example.com" autofocus />
         </Field>
-        <Field label="Relay password">
+        <Field label="Relay password" name="password">
           <input {...PASTED} {...bind("password")} type="password" />
         </Field>
         <Checkbox
@@ -73,6 +67,7 @@ export function ConnectLine({
           <>
             <Field
               label="App"
+              name="app"
               hint={
                 chosen ? `The line goes to ${chosen.name}.` : "Type a name and choose from the list, or paste an ID."
               }
@@ -89,12 +84,12 @@ export function ConnectLine({
             <Checkbox
               label="Let it start conversations"
               hint="Apple may block an account that writes to strangers."
-              checked={canStart}
+              checked={canStart ?? again?.can_start ?? false}
               onChange={setCanStart}
             />
           </>
         )}
-        <FormEnd action="Connect" state={connect} labels={LABELS} onCancel={onClose} />
+        <ConnectEnd asks={connect.asks} onCancel={onClose} />
       </Form>
     </Dialog>
   );

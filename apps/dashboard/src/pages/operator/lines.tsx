@@ -2,16 +2,13 @@ import type { OperatorLine } from "@switchboard/shared/contract/admin";
 import { MessageCircle, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
-import { useQuery } from "../../lib/hooks.ts";
-import { Button, Card, Empty, ErrorNote, Loaded, PageHeader } from "../../ui/index.ts";
+import { useAll } from "../../lib/queries.ts";
+import { Button, Card, Empty, Loaded, PageHeader } from "../../ui/index.ts";
 import { Disconnect, SenderCard } from "../senders/sender-card.tsx";
-import { SENDER_REFRESH } from "../senders/use-senders.ts";
 import { ConnectLine } from "./connect-line.tsx";
 
-const readLines = async () => (await api.get<{ data: OperatorLine[] }>("/operator/lines")).data;
-
 export function LinesPage() {
-  const lines = useQuery(readLines, [], SENDER_REFRESH);
+  const lines = useAll<OperatorLine>(api.url("/operator/lines"));
   const [connecting, setConnecting] = useState<{ again?: OperatorLine }>();
   const [leaving, setLeaving] = useState<OperatorLine>();
   return (
@@ -25,7 +22,6 @@ export function LinesPage() {
           </Button>
         }
       />
-      {lines.data && <ErrorNote error={lines.error} retry={lines.reload} />}
       <Loaded query={lines}>
         {(list) =>
           list.length === 0 ? (
@@ -62,13 +58,11 @@ export function LinesPage() {
           )
         }
       </Loaded>
-      {connecting && (
-        <ConnectLine {...connecting} onConnected={lines.reload} onClose={() => setConnecting(undefined)} />
-      )}
+      {connecting && <ConnectLine {...connecting} onClose={() => setConnecting(undefined)} />}
       {leaving && (
         <Disconnect
           sender={leaving}
-          disconnect={() => api.delete(`/operator/lines/${leaving.id}`).then(lines.reload)}
+          disconnect={() => api.delete(`/operator/lines/${leaving.id}`)}
           onClose={() => setLeaving(undefined)}
         />
       )}

@@ -2,20 +2,19 @@ import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { encode } from "uqr";
-import type { Page } from "../../lib/api.ts";
 import { useApp, useSession } from "../../lib/context.ts";
-import { useQuery } from "../../lib/hooks.ts";
 import { CopyField, Loaded, Note, Segmented } from "../../ui/index.ts";
+import { useSenders } from "../lists.ts";
 
 /** How a person reaches the app: a QR code and a link for each of its senders. */
 export function Join() {
-  const { v1, mode } = useApp();
+  const { mode } = useApp();
   const { simulator_url } = useSession();
-  const senders = useQuery(() => v1.get<Page<Sender>>("/senders", { limit: 100 }), []);
+  const senders = useSenders();
   const [channel, setChannel] = useState<Sender["channel"]>();
   return (
     <Loaded query={senders}>
-      {({ data }) => {
+      {(data) => {
         const sender = data.find((it) => it.channel === (channel ?? "telegram")) ?? data[0];
         if (!sender) {
           return (

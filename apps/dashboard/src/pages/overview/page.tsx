@@ -1,57 +1,37 @@
+import { useGet } from "../../lib/queries.ts";
 import "./overview.css";
 import type { Checklist, InboxRow } from "@switchboard/shared/contract/admin";
 import { Check, ChevronDown } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Page } from "../../lib/api.ts";
 import { useApp, useSession } from "../../lib/context.ts";
-import { useEvents, useQuery } from "../../lib/hooks.ts";
 import { Badge, Card, CopyField, Icon, Link, Loaded, Note, PageHeader } from "../../ui/index.ts";
 import { useCreateKey } from "../keys/create-key.tsx";
 import { AllowanceCard } from "../settings/allowance.tsx";
 import { Join } from "./join.tsx";
 
 const STEPS = ["key", "joined", "first_message", "first_reply"] as const;
-/** A key made elsewhere logs no event. */
-const REFRESH_MS = 10_000;
 
 export function OverviewPage() {
   const { app, admin, mode } = useApp();
-  const progress = useQuery(
-    async () => {
-      const [done, inbox] = await Promise.all([
-        admin.get<Checklist>("/checklist"),
-        admin.get<Page<InboxRow>>("/inbox", { limit: 1 }),
-      ]);
-      return { done, conversation: inbox.data[0]?.conversation.id };
-    },
-    [],
-    { every: REFRESH_MS },
-  );
-  useEvents(() => STEPS.every((step) => progress.data?.done[step]) || progress.reload());
+  const progress = useGet<Checklist>(admin.url("/checklist"));
+  const [latest] = useGet<Page<InboxRow>>(admin.url("/inbox", { limit: 1 })).data?.data ?? [];
   return (
     <>
       <PageHeader
         title={app.name}
         description={mode === "test" ? "Try your agent on the shared sandbox." : "Your agent on its own senders."}
       />
-      <Loaded query={progress}>{(data) => <Steps {...data} reload={progress.reload} />}</Loaded>
+      <Loaded query={progress}>{(done) => <Steps done={done} conversation={latest?.conversation.id} />}</Loaded>
       {mode === "test" && <AllowanceCard />}
     </>
   );
 }
 
-function Steps({
-  done,
-  conversation = "conv_…",
-  reload,
-}: {
-  done: Checklist;
-  conversation?: string;
-  reload(): unknown;
-}) {
+function Steps({ done, conversation = "conv_…" }: { done: Checklist; conversation?: string }) {
   const { app, mode, to } = useApp();
   const { base_url } = useSession();
-  const createKey = useCreateKey(reload);
+  const createKey = useCreateKey();
   const next = STEPS.find((step) => !done[step]);
   const state = (step: keyof Checklist) => ({ number: STEPS.indexOf(step) + 1, done: done[step], next: step === next });
   const curl = (path: string) => `curl -H "Authorization: Bearer $KEY" '${base_url}/v1${path}'`;

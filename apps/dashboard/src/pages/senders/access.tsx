@@ -14,12 +14,11 @@ const EFFECTS = {
   invited: "Only people who opened an invite, or whom your app wrote to first, reach your agent.",
 };
 
-export function AccessSwitch({ sender, onChanged }: { sender: Sender; onChanged(): unknown }) {
+export function AccessSwitch({ sender }: { sender: Sender }) {
   const { v1 } = useApp();
   const { access = "open" } = sender;
   const change = useAction(async (next: Access) => {
     await v1.patch(`/senders/${sender.id}`, { access: next });
-    await onChanged();
     toast(`${sender.display_name} is ${next === "open" ? "open to anyone" : "by invitation only"}`);
   });
   return (

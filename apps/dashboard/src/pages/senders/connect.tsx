@@ -2,30 +2,27 @@ import { CHANNEL_FACTS } from "@switchboard/shared/contract/channels";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { useApp, useSession } from "../../lib/context.ts";
-import { useAction } from "../../lib/hooks.ts";
 import { Dialog, Field, Form, Note, toast } from "../../ui/index.ts";
-import { FormEnd, PASTED, useValues } from "./form.tsx";
+import { ConnectEnd, PASTED, useConnect, useValues } from "./form.tsx";
 import { WebhookSteps } from "./webhook-steps.tsx";
 
 interface ConnectProps {
   channel: Sender["channel"];
   /** The sender to restore, if it is not a new one. */
   again?: Sender;
-  onConnected(): Promise<void>;
   onClose(): void;
 }
 
 /** The dialog that a vendor's folder describes in its `ConnectForm`. */
-export function Connect({ channel, again, onConnected, onClose }: ConnectProps) {
+export function Connect({ channel, again, onClose }: ConnectProps) {
   const { v1 } = useApp();
   const { base_url, simulator_url } = useSession();
   const { form } = CHANNEL_FACTS[channel];
   const fields = form?.fields ?? [];
   const { values, bind } = useValues(Object.fromEntries(fields.map(({ name }) => [name, ""])));
   const [webhook, setWebhook] = useState<Sender["webhook"]>();
-  const connect = useAction(async () => {
-    const sender = await v1.post<Sender>("/senders", { channel, ...values });
-    await onConnected();
+  const connect = useConnect(values, async (take_over) => {
+    const sender = await v1.post<Sender>("/senders", { channel, ...values }, { take_over, restores: again?.id });
     if (sender.webhook) return setWebhook(sender.webhook);
     toast(`${sender.display_name} is connected`);
     onClose();
@@ -57,10 +54,10 @@ export function Connect({ channel, again, onConnected, onClose }: ConnectProps) 
       {form.needsHttps && !base_url.startsWith("https:") && !simulator_url && (
         <Note tone="warning">{render(form.needsHttps, known)}</Note>
       )}
-      <Form onSubmit={connect.run}>
+      <Form action={connect}>
         <div class={isWide ? "grid" : undefined}>
           {fields.map(({ name, label, hint, placeholder, secret }, index) => (
-            <Field key={name} label={label} hint={hint}>
+            <Field key={name} name={name} label={label} hint={hint}>
               <input
                 {...PASTED}
                 {...bind(name)}
@@ -72,12 +69,7 @@ export function Connect({ channel, again, onConnected, onClose }: ConnectProps) 
           ))}
         </div>
         {form.footnote && <p class="hint">{form.footnote}</p>}
-        <FormEnd
-          action="Connect"
-          state={connect}
-          labels={Object.fromEntries(fields.map(({ name, label, called = label }) => [name, called]))}
-          onCancel={onClose}
-        />
+        <ConnectEnd asks={connect.asks} onCancel={onClose} />
       </Form>
     </Dialog>
   );

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { ApiError } from "../../lib/api.ts";
-import { Button, Note } from "../../ui/index.ts";
+import { useAction } from "../../lib/hooks.ts";
+import { FormEnd, Note } from "../../ui/index.ts";
 
 /** A form's text values, and the props that tie an input to one of them. */
 export function useValues<Name extends string>(initial: Record<Name, string>) {
@@ -22,31 +23,28 @@ export const PASTED = {
   class: "mono",
 } as const;
 
-interface FormEndProps {
-  action: string;
-  state: { busy: boolean; error?: Error };
-  /** The API names its own fields in a refusal. These are the form's words for them. */
-  labels: Record<string, string>;
-  onCancel(): void;
+/** Connects a sender. If another app holds it, the form asks first, and a second submit of the same `values` takes it. */
+export function useConnect(values: object, connect: (takeOver: boolean) => Promise<unknown>) {
+  const [askedAbout, setAskedAbout] = useState<string>();
+  const asks = askedAbout === JSON.stringify(values);
+  const action = useAction(() =>
+    connect(asks).catch((error) => {
+      if (!(error instanceof ApiError) || error.error.channel_code !== "sender_in_use") throw error;
+      setAskedAbout(JSON.stringify(values));
+    }),
+  );
+  return { ...action, asks };
 }
 
-export function FormEnd({ action, state: { busy, error }, labels, onCancel }: FormEndProps) {
-  const reword = (text: string) => text.replace(/`([\w.]+)`/g, (_, name) => labels[name] ?? name);
-  const hint = error instanceof ApiError ? error.error.hint : undefined;
+export function ConnectEnd({ asks, onCancel }: { asks: boolean; onCancel(): void }) {
   return (
-    <div class="stack form-end">
-      {error && (
+    <>
+      {asks && (
         <Note tone="danger">
-          <p>{reword(error.message)}</p>
-          {hint && !hint.startsWith("Correct `") && <p>{reword(hint)}</p>}
+          Another app is using this sender. If you take it, that app stops receiving and sending on it.
         </Note>
       )}
-      <div class="actions">
-        <Button onClick={onCancel}>Cancel</Button>
-        <Button type="submit" variant="primary" busy={busy}>
-          {action}
-        </Button>
-      </div>
-    </div>
+      <FormEnd label={asks ? "Take it from that app" : "Connect"} onCancel={onCancel} />
+    </>
   );
 }

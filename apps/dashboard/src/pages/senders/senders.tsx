@@ -3,11 +3,11 @@ import type { Sender } from "@switchboard/shared/contract/resources";
 import { Plus, RadioTower } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp, useSession } from "../../lib/context.ts";
-import { Button, Card, CopyField, Empty, ErrorNote, Link, Loaded, Note, PageHeader } from "../../ui/index.ts";
+import { Button, Card, CopyField, Empty, Link, Loaded, Note, PageHeader } from "../../ui/index.ts";
+import { useSenders } from "../lists.ts";
 import { AccessSwitch } from "./access.tsx";
 import { Connect } from "./connect.tsx";
 import { Disconnect, SenderCard } from "./sender-card.tsx";
-import { useSenders } from "./use-senders.ts";
 
 export function SendersPage() {
   return useApp().mode === "live" ? <OwnSenders /> : <SandboxSenders />;
@@ -109,7 +109,6 @@ function OwnSenders() {
           );
         })}
       />
-      {senders.data && <ErrorNote error={senders.error} retry={senders.reload} />}
       <Loaded query={senders}>
         {(list) =>
           list.length === 0 ? (
@@ -134,7 +133,7 @@ function OwnSenders() {
                   Writes: sender.status === "active" && !sender.can_start && "Replies only",
                 }}
               >
-                <AccessSwitch sender={sender} onChanged={senders.reload} />
+                <AccessSwitch sender={sender} />
               </SenderCard>
             ))
           )
@@ -156,15 +155,9 @@ function OwnSenders() {
           </span>
         ))}
       </p>
-      {open && open.dialog !== "disconnect" && (
-        <Connect channel={open.dialog} again={open.sender} onConnected={senders.reload} onClose={close} />
-      )}
+      {open && open.dialog !== "disconnect" && <Connect channel={open.dialog} again={open.sender} onClose={close} />}
       {open?.dialog === "disconnect" && open.sender && (
-        <Disconnect
-          sender={open.sender}
-          disconnect={() => v1.delete(`/senders/${open.sender?.id}`).then(senders.reload)}
-          onClose={close}
-        />
+        <Disconnect sender={open.sender} disconnect={() => v1.delete(`/senders/${open.sender?.id}`)} onClose={close} />
       )}
     </>
   );

@@ -1,15 +1,9 @@
 import "./allowance.css";
-import type { AppSummary } from "@switchboard/shared/contract/admin";
-import { api } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
-import { useEvents, useQuery } from "../../lib/hooks.ts";
 import { Card, Link, Note } from "../../ui/index.ts";
 
 export function AllowanceCard() {
-  const { app, allowance: known } = useApp();
-  const fresh = useQuery(() => api.get<AppSummary>(`/apps/${app.id}`), []);
-  useEvents(() => known && fresh.reload());
-  const allowance = fresh.data?.allowance ?? known;
+  const { app, allowance } = useApp();
   if (!allowance) return null;
   const { contacts, messages, messages_per_contact } = allowance;
   return (

@@ -1,18 +1,19 @@
 import type { App } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
-import { useApp, useApps } from "../../lib/context.ts";
+import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
+import { refresh } from "../../lib/queries.ts";
 import { navigate } from "../../lib/router.ts";
 import {
   Button,
   Card,
   Checkbox,
   Confirm,
-  ErrorNote,
   Facts,
   Field,
   Form,
+  FormEnd,
   PageHeader,
   Time,
   toast,
@@ -58,7 +59,6 @@ export function SettingsPage() {
 
 function General() {
   const { app, v1 } = useApp();
-  const { reload } = useApps();
   const [name, setName] = useState<string>();
   // Only what was touched is sent, so that a change the agent made meanwhile stays.
   const [changed, setChanged] = useState<Partial<App["settings"]>>({});
@@ -66,7 +66,7 @@ function General() {
   const save = useAction(async () => {
     const opt_out_words = words?.split("\n").flatMap((word) => word.trim() || []);
     await v1.patch("/app", { name, settings: { ...changed, opt_out_words } });
-    await reload();
+    await refresh();
     setName(undefined);
     setChanged({});
     setWords(undefined);
@@ -74,8 +74,8 @@ function General() {
   });
   return (
     <Card title="General">
-      <Form onSubmit={save.run}>
-        <Field label="Name">
+      <Form action={save}>
+        <Field label="Name" name="name">
           <input
             required
             maxLength={80}
@@ -93,6 +93,7 @@ function General() {
         ))}
         <Field
           label="Opt-out words"
+          name="settings.opt_out_words"
           hint="Whoever sends just one of these gets only direct answers from then on. Write one on each line."
         >
           <textarea
@@ -101,12 +102,7 @@ function General() {
             onInput={(event) => setWords(event.currentTarget.value)}
           />
         </Field>
-        <ErrorNote error={save.error} />
-        <div class="actions">
-          <Button type="submit" variant="primary" busy={save.busy}>
-            Save changes
-          </Button>
-        </div>
+        <FormEnd label="Save changes" />
       </Form>
     </Card>
   );
@@ -114,12 +110,10 @@ function General() {
 
 function Deletion() {
   const { app } = useApp();
-  const { reload } = useApps();
   const [asking, setAsking] = useState(false);
   async function remove() {
     await api.delete(`/apps/${app.id}`);
     navigate("/apps");
-    await reload();
     toast("App deleted");
   }
   return (

@@ -5,9 +5,11 @@ import type { DraftButton } from "./draft.ts";
 const MAX_BUTTONS = 10;
 
 export function ButtonFields({
+  name,
   buttons,
   onChange,
 }: {
+  name: string;
   buttons: DraftButton[];
   onChange(buttons: DraftButton[]): void;
 }) {
@@ -29,7 +31,7 @@ export function ButtonFields({
               <option value="phone_number">Call</option>
             </select>
           </Field>
-          <Field label="Label">
+          <Field label="Label" name={`${name}.buttons.${index}.text`}>
             <input
               required
               maxLength={25}
@@ -44,7 +46,10 @@ export function ButtonFields({
             onClick={() => onChange(buttons.filter((it) => it.key !== key))}
           />
           {type !== "quick_reply" && (
-            <Field label={type === "url" ? "Address" : "Phone number"}>
+            <Field
+              label={type === "url" ? "Address" : "Phone number"}
+              name={`${name}.buttons.${index}.${type === "url" ? "url" : "phone"}`}
+            >
               <input
                 required
                 placeholder={type === "url" ? "https://example.com/orders/{{1}}" : "+15555550100"}

@@ -2,35 +2,14 @@ import type { Sender } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { Dialog, Field, Form, toast } from "../../ui/index.ts";
-import { FormEnd, PASTED, useValues } from "../senders/form.tsx";
+import { Dialog, Field, Form, FormEnd, toast } from "../../ui/index.ts";
+import { PASTED, useValues } from "../senders/form.tsx";
 import { addressOf } from "../senders/standing.ts";
 import { ButtonFields } from "./buttons.tsx";
-import { type Component, EMPTY_DRAFT, toComponents, toTemplateName, variablesOf } from "./draft.ts";
+import { EMPTY_DRAFT, toComponents, toTemplateName, variablesOf } from "./draft.ts";
 import { Preview } from "./preview.tsx";
 
-function labelsOf(components: Component[]): Record<string, string> {
-  const parts = components.flatMap(({ type, buttons = [] }, at) => [
-    [`components.${at}.text`, `The ${type}`],
-    ...buttons.flatMap((_, index) =>
-      ["text", "url", "phone"].map((field) => [
-        `components.${at}.buttons.${index}.${field}`,
-        `Button ${index + 1}'s ${field}`,
-      ]),
-    ),
-  ]);
-  return { name: "The name", language: "The language", components: "The template", ...Object.fromEntries(parts) };
-}
-
-export function SubmitTemplate({
-  numbers,
-  onSubmitted,
-  onClose,
-}: {
-  numbers: Sender[];
-  onSubmitted(): Promise<void>;
-  onClose(): void;
-}) {
+export function SubmitTemplate({ numbers, onClose }: { numbers: Sender[]; onClose(): void }) {
   const { v1 } = useApp();
   const { values, bind } = useValues({
     sender: numbers[0]?.id ?? "",
@@ -43,11 +22,11 @@ export function SubmitTemplate({
   const name = toTemplateName(values.name);
   const submit = useAction(async () => {
     await v1.post("/templates", { ...values, name, language: values.language.trim().replace("-", "_"), components });
-    await onSubmitted();
     toast("Submitted for review");
     onClose();
   });
 
+  const nameOf = (part: string) => `components.${components.findIndex(({ type }) => type === part)}`;
   const bindPart = (part: "header" | "body" | "footer") => ({
     value: draft[part],
     onInput: ({ currentTarget: { value } }: { currentTarget: { value: string } }) =>
@@ -70,9 +49,9 @@ export function SubmitTemplate({
 
   return (
     <Dialog wide title="New template" onClose={onClose}>
-      <Form onSubmit={submit.run}>
+      <Form action={submit}>
         <div class="grid">
-          <Field label="Name" hint={name !== values.name && `Saved as ${name}`}>
+          <Field label="Name" name="name" hint={name !== values.name && `Saved as ${name}`}>
             <input {...PASTED} {...bind("name")} placeholder="order_ready" />
           </Field>
           <Field label="Number">
@@ -90,28 +69,36 @@ export function SubmitTemplate({
               <option value="marketing">Marketing</option>
             </select>
           </Field>
-          <Field label="Language">
+          <Field label="Language" name="language">
             <input {...PASTED} {...bind("language")} />
           </Field>
         </div>
         <div class="grid template-editor">
           <div class="stack">
-            <Field label="Header (optional)">
+            <Field label="Header (optional)" name={nameOf("header")}>
               <input maxLength={60} {...bindPart("header")} />
             </Field>
             {examplesFor("header")}
-            <Field label="Body" hint="Write {{1}}, {{2}} and so on for what changes with each send.">
+            <Field
+              label="Body"
+              name={nameOf("body")}
+              hint="Write {{1}}, {{2}} and so on for what changes with each send."
+            >
               <textarea required rows={4} maxLength={1024} {...bindPart("body")} />
             </Field>
             {examplesFor("body")}
-            <Field label="Footer (optional)">
+            <Field label="Footer (optional)" name={nameOf("footer")}>
               <input maxLength={60} {...bindPart("footer")} />
             </Field>
-            <ButtonFields buttons={draft.buttons} onChange={(buttons) => setDraft((old) => ({ ...old, buttons }))} />
+            <ButtonFields
+              name={nameOf("buttons")}
+              buttons={draft.buttons}
+              onChange={(buttons) => setDraft((old) => ({ ...old, buttons }))}
+            />
           </div>
           <Preview components={components} />
         </div>
-        <FormEnd action="Submit for review" state={submit} labels={labelsOf(components)} onCancel={onClose} />
+        <FormEnd label="Submit for review" onCancel={onClose} />
       </Form>
     </Dialog>
   );

@@ -2,10 +2,10 @@ import type { Template } from "@switchboard/shared/contract/templates";
 import { LayoutTemplate, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp, useSession } from "../../lib/context.ts";
-import { useEvents, usePaged } from "../../lib/hooks.ts";
+import { refresh, useList } from "../../lib/queries.ts";
 import { Button, Card, Empty, ErrorNote, Link, Loading, LoadMore, PageHeader, Table, Time } from "../../ui/index.ts";
+import { useSenders } from "../lists.ts";
 import { addressOf } from "../senders/standing.ts";
-import { useSenders } from "../senders/use-senders.ts";
 import { inWords, TemplateDetails, TemplateStatus } from "./details.tsx";
 import { partOf } from "./draft.ts";
 import { SubmitTemplate } from "./submit.tsx";
@@ -14,19 +14,13 @@ import "./templates.css";
 export function TemplatesPage() {
   const { v1 } = useApp();
   const senders = useSenders();
-  const list = usePaged<Template>((last) => v1.get("/templates", { after: last?.id }), []);
+  const list = useList<Template>(v1.url("/templates"), ({ id }) => id);
   const [open, setOpen] = useState<Template["id"] | "new">();
   const close = () => setOpen(undefined);
 
-  useEvents((events) => {
-    const changed = events.flatMap((event) => (event.type === "template.status_changed" ? event.data.template : []));
-    if (changed.length === 0) return;
-    const latest = new Map(changed.map((template) => [template.id, template]));
-    list.set((items) => items.map((item) => latest.get(item.id) ?? item));
-    if (changed.some(({ id }) => id > (list.items[0]?.id ?? ""))) void list.reload();
-  });
-
-  const numbers = senders.data?.filter(({ channel, status }) => channel === "whatsapp" && status === "active") ?? [];
+  const numbers =
+    senders.data?.filter(({ channel, status }) => channel === "whatsapp" && ["active", "throttled"].includes(status)) ??
+    [];
   const numberOf = ({ sender }: Template) =>
     senders.data?.filter(({ id }) => id === sender).map(addressOf)[0] ?? sender;
   const shown = list.items.find(({ id }) => id === open);
@@ -46,7 +40,7 @@ export function TemplatesPage() {
         }
       />
       <Card flush>
-        <ErrorNote error={error} retry={() => Promise.all([list.reload(), senders.reload()])} />
+        <ErrorNote error={error} retry={refresh} />
         {list.loading || senders.loading ? (
           <Loading />
         ) : list.items.length === 0 ? (
@@ -92,7 +86,7 @@ export function TemplatesPage() {
           minutes.
         </p>
       )}
-      {open === "new" && <SubmitTemplate numbers={numbers} onSubmitted={list.reload} onClose={close} />}
+      {open === "new" && <SubmitTemplate numbers={numbers} onClose={close} />}
       {shown && <TemplateDetails template={shown} number={numberOf(shown)} onClose={close} />}
     </>
   );

@@ -1,11 +1,9 @@
 import type { WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { Send } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
-import { useEvents, usePaged } from "../../lib/hooks.ts";
+import { useList } from "../../lib/queries.ts";
 import { Card, Empty, ErrorNote, Loading, LoadMore, Segmented, Table, Time } from "../../ui/index.ts";
-import { useRefresh } from "../conversations/use-refresh.ts";
 import { DeliveryDialog } from "./delivery.tsx";
 import { AttemptStatus, DeliveryStatus } from "./status.tsx";
 
@@ -22,19 +20,10 @@ export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; 
   const { v1 } = useApp();
   const [status, setStatus] = useState("");
   const [open, setOpen] = useState<WebhookDelivery>();
-  const list = usePaged<WebhookDelivery>(
-    (last) =>
-      v1.get<Page<WebhookDelivery>>("/webhook_deliveries", {
-        webhook_endpoint: only,
-        status,
-        after: last?.id,
-        limit: PAGE_SIZE,
-      }),
-    [only, status],
+  const list = useList<WebhookDelivery>(
+    v1.url("/webhook_deliveries", { webhook_endpoint: only, status, limit: PAGE_SIZE }),
+    ({ id }) => id,
   );
-  // Someone who has gone back in time is reading, so the list holds still for them.
-  const refresh = useRefresh(async () => list.items.length <= PAGE_SIZE && !list.loadingMore && list.reload(), 3000);
-  useEvents(refresh);
   const urlOf = (id: string) => endpoints.find((endpoint) => endpoint.id === id)?.url;
 
   const columns = [
@@ -49,8 +38,8 @@ export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; 
     {
       header: only ? "Event" : "Endpoint",
       wide: true,
-      cell: ({ event, webhook_endpoint }: WebhookDelivery) => (
-        <div class="mono truncate">{only ? event : (urlOf(webhook_endpoint) ?? "Deleted")}</div>
+      cell: ({ event, webhook_endpoint, attempts }: WebhookDelivery) => (
+        <div class="mono truncate">{only ? event : (attempts.at(-1)?.url ?? urlOf(webhook_endpoint) ?? "Deleted")}</div>
       ),
     },
     {
@@ -78,7 +67,7 @@ export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; 
       >
         <ErrorNote error={list.error} retry={list.reload} />
         {list.loading && <Loading />}
-        {!list.loading && !list.error && list.items.length === 0 && (
+        {list.isEmpty && (
           <Empty icon={Send} title={status ? `No ${status} deliveries` : "No deliveries yet"}>
             Each event that is posted to an endpoint is listed here, with your server's answer.
           </Empty>
@@ -90,17 +79,7 @@ export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; 
         )}
         <LoadMore list={list} />
       </Card>
-      {open && (
-        <DeliveryDialog
-          first={open}
-          urlOf={urlOf}
-          onClose={(latest) => {
-            list.set((items) => items.map((item) => (item.id === latest.id ? latest : item)));
-            setOpen(undefined);
-            refresh();
-          }}
-        />
-      )}
+      {open && <DeliveryDialog first={open} endpoints={endpoints} onClose={() => setOpen(undefined)} />}
     </>
   );
 }

@@ -1,30 +1,31 @@
 import type { Event } from "@switchboard/shared/contract/events";
-import type { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
+import type { WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { Repeat, RotateCw, SkipForward } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
-import { useAction, useQuery } from "../../lib/hooks.ts";
+import { useAction } from "../../lib/hooks.ts";
+import { useGet } from "../../lib/queries.ts";
 import { Button, Dialog, ErrorNote, Facts, Json, Link, Note, Time } from "../../ui/index.ts";
 import { AttemptStatus, DeliveryStatus } from "./status.tsx";
 
 interface Props {
   first: WebhookDelivery;
-  /** Absent once the endpoint is deleted. */
-  urlOf(endpoint: string): string | undefined;
-  onClose(latest: WebhookDelivery): void;
+  endpoints: WebhookEndpoint[];
+  onClose(): void;
 }
 
-export function DeliveryDialog({ first, urlOf, onClose }: Props) {
-  const { v1, to } = useApp();
+export function DeliveryDialog({ first, endpoints, onClose }: Props) {
+  const { admin, v1, to } = useApp();
   // A replay is a new delivery, which the dialog then follows.
   const [followed, setFollowed] = useState(first);
   const path = `/webhook_deliveries/${followed.id}`;
-  const query = useQuery(() => v1.get<WebhookDelivery>(path), [path], { every: 1000 });
-  const event = useQuery(() => v1.get<Event>(`/events/${first.event}`), []);
+  const query = useGet<WebhookDelivery>(v1.url(path), { every: 1000 });
+  const event = useGet<Event>(admin.url(`/deliveries/${followed.id}/body`));
   const delivery = query.data ?? followed;
   const { attempts, error, next_attempt_at, webhook_endpoint } = delivery;
-  const url = urlOf(webhook_endpoint);
+  const endpoint = endpoints.find(({ id }) => id === webhook_endpoint);
+  const isDisabled = endpoint?.status === "disabled";
   const conversation = event.data?.conversation?.id;
 
   const act = useAction(async (verb: "retry" | "skip" | "replay") => {
@@ -33,11 +34,10 @@ export function DeliveryDialog({ first, urlOf, onClose }: Props) {
       return setFollowed(data[0] ?? followed);
     }
     await v1.post(`${path}/${verb}`);
-    await query.reload();
   });
 
   return (
-    <Dialog title={delivery.id === first.id ? "Delivery" : "Replayed delivery"} wide onClose={() => onClose(delivery)}>
+    <Dialog title={delivery.id === first.id ? "Delivery" : "Replayed delivery"} wide onClose={onClose}>
       <Facts
         of={{
           Status: (
@@ -45,7 +45,7 @@ export function DeliveryDialog({ first, urlOf, onClose }: Props) {
               <DeliveryStatus delivery={delivery} />
             </span>
           ),
-          Endpoint: url ?? "Deleted",
+          "Endpoint now": endpoint?.url ?? "Deleted",
           Event: event.data?.type,
           Conversation: conversation && (
             <Link to={to(`conversations/${conversation}`)} class="mono">
@@ -54,18 +54,28 @@ export function DeliveryDialog({ first, urlOf, onClose }: Props) {
           ),
           Id: <code>{delivery.id}</code>,
           "Merged into": delivery.merged_into && <code>{delivery.merged_into}</code>,
+          Skipped: delivery.skipped_at && <Time at={delivery.skipped_at} exact />,
           Acknowledged: delivery.acked_at && <Time at={delivery.acked_at} exact />,
-          [delivery.held_until ? "Ack due by" : "Next attempt"]: delivery.status === "pending" && next_attempt_at && (
-            <Time at={next_attempt_at} exact />
-          ),
+          [delivery.held_until ? "Ack due by" : "Next attempt"]: delivery.status === "pending" &&
+            !isDisabled &&
+            next_attempt_at && <Time at={next_attempt_at} exact />,
         }}
       />
-      {url && (
+      {isDisabled && (
+        <Note tone="warning">This endpoint is disabled. A retry or a replay waits until it is enabled.</Note>
+      )}
+      {endpoint && (
         <div class="row">
-          <Button small icon={RotateCw} onClick={() => act.run("retry")}>
+          <Button small icon={RotateCw} busy={act.busy} onClick={() => act.run("retry")}>
             Retry now
           </Button>
-          <Button small icon={Repeat} title="Send the event again, as a new delivery" onClick={() => act.run("replay")}>
+          <Button
+            small
+            icon={Repeat}
+            busy={act.busy}
+            title="Send the event again, as a new delivery"
+            onClick={() => act.run("replay")}
+          >
             Replay
           </Button>
           {delivery.status === "pending" && (
@@ -99,6 +109,7 @@ export function DeliveryDialog({ first, urlOf, onClose }: Props) {
               <Time at={attempt.at} exact />
               <span class="muted">{attempt.duration_ms} ms</span>
             </div>
+            {attempt.url && <p class="hint">{attempt.url}</p>}
             {attempt.failure && <p class="hook-failure">{attempt.failure}</p>}
             {attempt.response && <pre class="json">{attempt.response}</pre>}
           </li>
@@ -106,7 +117,7 @@ export function DeliveryDialog({ first, urlOf, onClose }: Props) {
       </ol>
       {event.data && (
         <details class="hook-body">
-          <summary>The event that was posted</summary>
+          <summary>{attempts.length > 0 || delivery.merged_into ? "What was posted" : "The event"}</summary>
           <Json value={event.data} />
         </details>
       )}

@@ -1,9 +1,12 @@
+import type { EventType } from "@switchboard/shared/contract/events";
 import type { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { Button, Checkbox, Dialog, ErrorNote, Field, Form } from "../../ui/index.ts";
+import { Checkbox, Dialog, Field, Form, FormEnd } from "../../ui/index.ts";
 import { EVENT_TYPES } from "../event-types.ts";
+
+type TextField = "url" | "description" | "ack_timeout_seconds" | "merge_window_ms";
 
 interface Props {
   /** The one to edit. */
@@ -14,70 +17,69 @@ interface Props {
 
 export function EndpointForm({ endpoint, onSaved, onClose }: Props) {
   const { v1 } = useApp();
-  const [url, setUrl] = useState(endpoint?.url ?? "");
-  const [description, setDescription] = useState(endpoint?.description ?? "");
-  const [events, setEvents] = useState(
-    endpoint?.events ?? EVENT_TYPES.filter((type) => type !== "conversation.window_closing"),
-  );
-  const [ackTimeout, setAckTimeout] = useState(String(endpoint?.ack_timeout_seconds ?? ""));
-  const [mergeWindow, setMergeWindow] = useState(String(endpoint?.merge_window_ms ?? ""));
+  // Only what was touched is kept and sent. The rest follows the endpoint, whoever changes it meanwhile.
+  const [typed, setTyped] = useState<Partial<Record<TextField, string>>>({});
+  const [ticked, setTicked] = useState<Partial<Record<EventType, boolean>>>({});
+  const isTaken = (type: EventType, of = endpoint) =>
+    ticked[type] ?? of?.events.includes(type) ?? type !== "conversation.window_closing";
+  const bind = (name: TextField) => ({
+    value: typed[name] ?? endpoint?.[name] ?? "",
+    onInput: ({ currentTarget: { value } }: { currentTarget: HTMLInputElement }) =>
+      setTyped((old) => ({ ...old, [name]: value })),
+  });
+  const numberIn = (name: TextField) => (typed[name] === undefined ? undefined : Number(typed[name]));
+
   const save = useAction(async () => {
+    const path = `/webhook_endpoints/${endpoint?.id}`;
+    const current = endpoint && (await v1.get<WebhookEndpoint>(path));
+    const events = EVENT_TYPES.filter((type) => isTaken(type, current));
     if (events.length === 0) throw new Error("Choose at least one type of event.");
     const body = {
-      url: url.trim(),
-      events,
-      description: description.trim(),
-      ack_timeout_seconds: Number(ackTimeout),
-      merge_window_ms: Number(mergeWindow),
+      url: typed.url?.trim(),
+      events: endpoint && Object.keys(ticked).length === 0 ? undefined : events,
+      description: typed.description?.trim(),
+      ack_timeout_seconds: numberIn("ack_timeout_seconds"),
+      merge_window_ms: numberIn("merge_window_ms"),
     };
-    if (!endpoint)
-      return onSaved(await v1.post("/webhook_endpoints", { ...body, description: body.description || undefined }));
-    // Naming the URL retries everything that waits, so an unchanged one is left out.
     onSaved(
-      await v1.patch(`/webhook_endpoints/${endpoint.id}`, {
-        ...body,
-        url: body.url === endpoint.url ? undefined : body.url,
-      }),
+      await (endpoint ? v1.patch<WebhookEndpoint>(path, body) : v1.post<WebhookEndpoint>("/webhook_endpoints", body)),
     );
   });
+
   return (
     <Dialog title={endpoint ? "Edit endpoint" : "Add an endpoint"} wide onClose={onClose}>
-      <Form onSubmit={save.run}>
-        <Field label="URL" hint="Each event is posted here. A JSON answer with a reply field is sent to the person.">
+      <Form action={save}>
+        <Field
+          label="URL"
+          name="url"
+          hint="Each event is posted here. A JSON answer with a reply field is sent to the person."
+        >
           <input
             required
             inputMode="url"
             autocapitalize="off"
             spellcheck={false}
             placeholder="https://example.com/webhook"
-            value={url}
-            onInput={(event) => setUrl(event.currentTarget.value)}
+            {...bind("url")}
           />
         </Field>
-        <Field label="Description (optional)">
-          <input maxLength={500} value={description} onInput={(event) => setDescription(event.currentTarget.value)} />
+        <Field label="Description (optional)" name="description">
+          <input maxLength={500} {...bind("description")} />
         </Field>
         <div class="grid">
           <Field
             label="Wait for an ack (seconds)"
+            name="ack_timeout_seconds"
             hint="A 202 holds the conversation until your agent acknowledges the turn. Empty is off."
           >
-            <input
-              type="number"
-              min={0}
-              max={600}
-              value={ackTimeout}
-              onInput={(event) => setAckTimeout(event.currentTarget.value)}
-            />
+            <input type="number" min={0} max={600} {...bind("ack_timeout_seconds")} />
           </Field>
-          <Field label="Merge window (ms)" hint="Messages less than this apart are delivered together. Empty is off.">
-            <input
-              type="number"
-              min={0}
-              max={60_000}
-              value={mergeWindow}
-              onInput={(event) => setMergeWindow(event.currentTarget.value)}
-            />
+          <Field
+            label="Merge window (ms)"
+            name="merge_window_ms"
+            hint="Messages less than this apart are delivered together. Empty is off."
+          >
+            <input type="number" min={0} max={60_000} {...bind("merge_window_ms")} />
           </Field>
         </div>
         <fieldset class="hook-types">
@@ -86,18 +88,12 @@ export function EndpointForm({ endpoint, onSaved, onClose }: Props) {
             <Checkbox
               key={type}
               label={type}
-              checked={events.includes(type)}
-              onChange={(on) => setEvents(on ? [...events, type] : events.filter((each) => each !== type))}
+              checked={isTaken(type)}
+              onChange={(on) => setTicked({ ...ticked, [type]: on })}
             />
           ))}
         </fieldset>
-        <ErrorNote error={save.error} />
-        <div class="actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={save.busy}>
-            {endpoint ? "Save" : "Create endpoint"}
-          </Button>
-        </div>
+        <FormEnd label={endpoint ? "Save" : "Create endpoint"} onCancel={onClose} />
       </Form>
     </Dialog>
   );

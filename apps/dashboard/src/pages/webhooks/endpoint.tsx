@@ -8,25 +8,23 @@ import { EndpointForm } from "./endpoint-form.tsx";
 import { RotateDialog } from "./secret.tsx";
 import { EndpointStatus } from "./status.tsx";
 
-export function EndpointCard({ endpoint, reload }: { endpoint: WebhookEndpoint; reload(): Promise<void> }) {
+export function EndpointCard({ endpoint }: { endpoint: WebhookEndpoint }) {
   const { v1, to } = useApp();
   const [dialog, setDialog] = useState<"edit" | "rotate" | "delete">();
   const close = () => setDialog(undefined);
   const path = `/webhook_endpoints/${endpoint.id}`;
   const isEnabled = endpoint.status === "enabled";
-  const toggle = useAction(() => v1.patch(path, { status: isEnabled ? "disabled" : "enabled" }).then(reload));
+  const toggle = useAction(() => v1.patch(path, { status: isEnabled ? "disabled" : "enabled" }));
 
   async function remove() {
     await v1.delete(path);
     navigate(to("webhooks"));
     toast("Endpoint deleted");
-    await reload();
   }
 
   function saved() {
     close();
     toast("Endpoint saved");
-    void reload();
   }
 
   return (

@@ -1,10 +1,9 @@
 import type { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { ArrowLeft, Plus, Webhook } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
-import { useQuery } from "../../lib/hooks.ts";
 import { Button, Card, Empty, Icon, Link, Loaded, PageHeader, Table, Time } from "../../ui/index.ts";
+import { useEndpoints } from "../lists.ts";
 import { Deliveries } from "./deliveries.tsx";
 import { EndpointCard } from "./endpoint.tsx";
 import { EndpointForm } from "./endpoint-form.tsx";
@@ -13,9 +12,8 @@ import { EndpointStatus } from "./status.tsx";
 import "./webhooks.css";
 
 export function WebhooksPage({ id }: { id?: string }) {
-  const { v1, to } = useApp();
-  // An app has at most 20.
-  const endpoints = useQuery(() => v1.get<Page<WebhookEndpoint>>("/webhook_endpoints", { limit: 100 }), []);
+  const { to } = useApp();
+  const endpoints = useEndpoints();
   const [adding, setAdding] = useState(false);
   const [secret, setSecret] = useState<string>();
   const action = id ? (
@@ -31,7 +29,6 @@ export function WebhooksPage({ id }: { id?: string }) {
   function created(endpoint: { secret?: string }) {
     setAdding(false);
     setSecret(endpoint.secret);
-    void endpoints.reload();
   }
 
   return (
@@ -42,12 +39,12 @@ export function WebhooksPage({ id }: { id?: string }) {
         actions={action}
       />
       <Loaded query={endpoints}>
-        {({ data }) => {
+        {(data) => {
           const open = data.find((endpoint) => endpoint.id === id);
           return (
             <>
               {!id && <Endpoints endpoints={data} />}
-              {open && <EndpointCard key={id} endpoint={open} reload={endpoints.reload} />}
+              {open && <EndpointCard key={id} endpoint={open} />}
               {id && !open && (
                 <Card flush>
                   <Empty icon={Webhook} title="No such endpoint">

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { Button, CopyField, Dialog, ErrorNote, Field, Form, Note } from "../../ui/index.ts";
+import { Button, CopyField, Dialog, Field, Form, FormEnd, Note } from "../../ui/index.ts";
 
 export function SecretDialog({ secret, onClose }: { secret: string; onClose(): void }) {
   return (
@@ -29,7 +29,7 @@ export function RotateDialog({ endpoint, onClose }: { endpoint: string; onClose(
   if (secret) return <SecretDialog secret={secret} onClose={onClose} />;
   return (
     <Dialog title="Rotate the signing secret" onClose={onClose}>
-      <Form onSubmit={rotate.run}>
+      <Form action={rotate}>
         <Field label="The old secret ends" hint="Until then, deliveries carry both signatures.">
           <select value={overlap} onChange={(event) => setOverlap(event.currentTarget.value)}>
             <option value="0">Now</option>
@@ -38,13 +38,7 @@ export function RotateDialog({ endpoint, onClose }: { endpoint: string; onClose(
             <option value="604800">In 7 days</option>
           </select>
         </Field>
-        <ErrorNote error={rotate.error} />
-        <div class="actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={rotate.busy}>
-            Rotate
-          </Button>
-        </div>
+        <FormEnd label="Rotate" onCancel={onClose} />
       </Form>
     </Dialog>
   );

@@ -1,8 +1,12 @@
 import type { WebhookAttempt, WebhookDelivery, WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { Badge } from "../../ui/index.ts";
+import { useEndpoints } from "../lists.ts";
 
 export function DeliveryStatus({ delivery }: { delivery: WebhookDelivery }) {
   const { status, attempts, error, held_until, merged_into } = delivery;
+  const isDisabled = useEndpoints().data?.some((it) => it.id === delivery.webhook_endpoint && it.status === "disabled");
+  if (delivery.skipped_at) return <Badge>Skipped</Badge>;
+  if (status === "pending" && isDisabled) return <Badge tone="warning">Endpoint disabled</Badge>;
   if (held_until) return <Badge tone="info">Held</Badge>;
   if (merged_into && status !== "failed") return <Badge>Merged</Badge>;
   if (status === "failed") return <Badge tone="danger">Failed</Badge>;
