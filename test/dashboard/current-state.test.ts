@@ -153,11 +153,11 @@ describeInBrowser("the dashboard shows what is so", () => {
 
   test("a throttled number can still be given a template, and a failed receipt counts once", async () => {
     const owner = await ownerWithApp(cluster);
-    const { app, sender, person } = await cluster.numberApp({ auto_statuses: false }, owner);
+    const { app, sender, number, person } = await cluster.numberApp({ auto_statuses: false }, owner);
     const ada = person();
     const { conversation } = await hear(app, ada, "Hello");
-    await app.outcome((await app.send(conversation.id, "Hi")).body.id);
-    await ada.act({ status: "failed" });
+    const sent = await app.outcome((await app.send(conversation.id, "Hi")).body.id);
+    await cluster.simulate("POST", `/numbers/${number.id}/statuses`, { id: sent.channel_message_id, status: "failed" });
     await app.nextEvent("message.failed");
     await cluster.sql`update senders set throttled_until = now() + interval '1 day' where id = ${sender.id}`;
     const page = await dashboard.open(owner.person, `${owner.path}/live/templates`);
