@@ -1,6 +1,7 @@
 import { cpus, totalmem } from "node:os";
 import { counts } from "./counts.ts";
 import { echoLatency, echoRate } from "./echo.ts";
+import { busyGroup } from "./group.ts";
 import { idleBots } from "./idle-bots.ts";
 import { isolation } from "./isolation.ts";
 import { markdownStall } from "./markdown.ts";
@@ -25,6 +26,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   counts,
   isolation,
   neighbours,
+  group: busyGroup,
   markdown: markdownStall,
   uploads: uploadMemory,
   startup,

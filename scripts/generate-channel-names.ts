@@ -5,9 +5,9 @@ import { format, ROOT } from "./format.ts";
 // Browsers import the contract, so it may not import a channel.
 const path = `${ROOT}packages/shared/src/contract/channels.ts`;
 const names = Object.fromEntries(Object.entries(VENDORS).map(([name, { label }]) => [name, label]));
-const facts = Object.entries(VENDORS).map(([name, { tiers, enabledBy, connecting }]) => [
+const facts = Object.entries(VENDORS).map(([name, { tiers, enabledBy, groups, connecting }]) => [
   name,
-  { tiers, enabledBy, form: connecting?.form },
+  { tiers, enabledBy, groups, form: connecting?.form },
 ]);
 const source = `// Made from the list in packages/channels by \`npm run generate:api\`. Do not edit.
 import type { ConnectForm } from "./connect-form.ts";
@@ -16,7 +16,7 @@ import type { ConnectForm } from "./connect-form.ts";
 export const CHANNEL_NAMES = ${JSON.stringify(names)};
 
 /** What the contract and the dashboard need of each vendor. */
-export const CHANNEL_FACTS: Record<keyof typeof CHANNEL_NAMES, { tiers: string[]; enabledBy?: string; form?: ConnectForm }> =
+export const CHANNEL_FACTS: Record<keyof typeof CHANNEL_NAMES, { tiers: string[]; enabledBy?: string; groups?: string; form?: ConnectForm }> =
   ${JSON.stringify(Object.fromEntries(facts))};
 `;
 writeFileSync(path, format(path, source));

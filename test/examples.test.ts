@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { buffer, json } from "node:stream/consumers";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { afterEach, describe, expect, onTestFinished, test } from "vitest";
+import { openGroup } from "./groups/helpers.ts";
 import { useCluster } from "./support/cluster.ts";
 import { spawnNode, stopProcesses } from "./support/processes.ts";
 import { describeWith } from "./support/programs.ts";
@@ -217,4 +218,20 @@ describe("the LLM agent", () => {
     const { exited } = spawnNode([projectPath("examples/llm/agent.mjs")]);
     expect(await exited).toMatchObject({ code: 1, stderr: expect.stringContaining("Set OPENAI_BASE_URL") });
   });
+});
+
+test("the family assistant takes an approval from a parent alone, also after a restart", async () => {
+  const { app, bot, member, sent } = await openGroup(cluster, {}, { privacy: true });
+  const [ada, kid] = [member("Ada", { username: "ada" }), member("Kit")];
+  const run = () =>
+    start("family/agent.mjs", { SWITCHBOARD_KEY: app.key, BOT_TOKEN: bot.token, PARENTS: "@Ada" }).waitFor(/Add @/);
+  await run();
+  await ada.act({ join: true });
+  await kid.say("/buy a *kite*");
+  expect(await sent(1)).toMatchObject([{ text: "Ada, may I buy a kite?", pings: [String(ada.id)] }]);
+  await stopProcesses();
+  await run();
+  await kid.act({ tap: "Approve" });
+  await ada.act({ tap: "Decline" });
+  expect((await sent(2))[1].text).toBe("Ada declined a kite.");
 });

@@ -61,9 +61,15 @@ export async function startService(settings: Record<string, string>, { postgresR
       ...(await serverPids(dataDir, servers.redisUrl)),
     } as Record<string, number>,
     /** A POST, or without a body a GET. */
-    async call(path: string, body?: object, asKey = key, more: Record<string, string> = {}) {
+    async call(
+      path: string,
+      body?: object,
+      asKey = key,
+      more: Record<string, string> = {},
+      method = body ? "POST" : "GET",
+    ) {
       const headers = { authorization: `Bearer ${asKey}`, ...more };
-      const response = await fetch(url + path, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
+      const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
       return response.json();
     },

@@ -66,11 +66,17 @@ export async function startTelegram(
     ...server,
     polledBots: () => bots.size,
     confirmedUpdates: () => [...bots.values()].reduce((sum, bot) => sum + (bot.confirmed ?? 0), 0),
-    write(botId: number, person: number, text: string) {
+    write(botId: number, person: number, text: string, group?: number) {
       const bot = bots.get(botId);
       if (!bot) throw new Error(`Nobody polls bot ${botId}`);
       const from = { id: person, is_bot: false, first_name: `Person ${person}` };
-      const message = { message_id: ++lastMessageId, date: 1, from, chat: { ...from, type: "private" }, text };
+      const message = {
+        message_id: ++lastMessageId,
+        date: 1,
+        from,
+        chat: group ? { id: group, type: "supergroup", title: "Crowd" } : { ...from, type: "private" },
+        text,
+      };
       bot.updates.push({ update_id: bot.updates.length, message });
       endPoll(bot);
     },

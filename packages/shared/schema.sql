@@ -177,6 +177,8 @@ CREATE TABLE contacts (
   external_id text,
   created_at timestamp with time zone NOT NULL,
   alias text COLLATE "C",
+  kind text,
+  is_bot boolean,
   CONSTRAINT contacts_pkey PRIMARY KEY (id),
   CONSTRAINT contacts_recipient_app_id_livemode_channel_key UNIQUE (recipient, app_id, livemode, channel)
 );
@@ -206,7 +208,14 @@ CREATE TABLE conversations (
   opted_out_at timestamp with time zone,
   marketing_opted_out_at timestamp with time zone,
   marketing_chosen_at timestamp with time zone,
-  CONSTRAINT conversations_contact_id_sender_id_key UNIQUE (contact_id, sender_id),
+  kind text,
+  title text,
+  topic text COLLATE "C",
+  parent_id text COLLATE "C",
+  engaged boolean,
+  addressed_album text,
+  unheard_at timestamp with time zone,
+  unheard_reason text,
   CONSTRAINT conversations_pkey PRIMARY KEY (id)
 ) WITH (fillfactor=80);
 CREATE INDEX conversations_blocked ON conversations USING btree (blocked_at) WHERE blocked_at IS NOT NULL;
@@ -215,6 +224,7 @@ CREATE INDEX conversations_by_app ON conversations USING btree (app_id, livemode
 CREATE INDEX conversations_by_sender ON conversations USING btree (sender_id, app_id, livemode, id);
 CREATE INDEX conversations_closing ON conversations USING btree (window_notice_at) WHERE window_notice_at IS NOT NULL;
 CREATE INDEX conversations_with_humans ON conversations USING btree (app_id, livemode, id) WHERE control = 'human'::text;
+CREATE UNIQUE INDEX conversations_by_contact ON conversations USING btree (contact_id, COALESCE(topic, ''::text), sender_id);
 
 CREATE TABLE device_authorizations (
   code_hash text COLLATE "C" NOT NULL,
@@ -257,10 +267,12 @@ CREATE TABLE events (
   conversation_id text COLLATE "C",
   webhook_failed boolean NOT NULL DEFAULT false,
   body text NOT NULL,
+  from_id text COLLATE "C",
   CONSTRAINT events_pkey PRIMARY KEY (app_id, livemode, id)
 );
 CREATE INDEX events_by_conversation ON events USING btree (conversation_id, id);
 CREATE INDEX events_by_type ON events USING btree (type, app_id, livemode, id);
+CREATE INDEX events_by_writer ON events USING btree (from_id, id) WHERE from_id IS NOT NULL;
 
 CREATE TABLE feeds (
   channel text NOT NULL,
@@ -330,8 +342,10 @@ CREATE TABLE installation (
   secret_key_check text NOT NULL,
   home text NOT NULL DEFAULT database_identity(),
   cluster_id uuid NOT NULL DEFAULT gen_random_uuid(),
+  migration integer,
   CONSTRAINT installation_only_row_check CHECK (only_row),
-  CONSTRAINT installation_pkey PRIMARY KEY (only_row)
+  CONSTRAINT installation_pkey PRIMARY KEY (only_row),
+  CONSTRAINT "this release is older than the database: upgrade it" CHECK (COALESCE(migration, 0) >= 26)
 );
 
 CREATE TABLE invites (
@@ -485,17 +499,30 @@ CREATE TABLE messages (
   answers_at timestamp with time zone,
   fallback json,
   due_in text COLLATE "C",
+  from_id text COLLATE "C",
+  addressed boolean,
+  quiet boolean,
   CONSTRAINT messages_pkey PRIMARY KEY (id)
 );
 CREATE INDEX messages_by_conversation ON messages USING btree (conversation_id, id);
 CREATE INDEX messages_by_file ON messages USING gin (files_named(content, sent_instead, fallback, plan)) WHERE direction = 'out'::text AND may_name_files(content, sent_instead, fallback, plan);
 CREATE INDEX messages_by_words ON messages USING gin (message_entries(id, app_id, livemode, conversation_id, content)) WITH (gin_pending_list_limit='1024') WHERE status <> ALL (ARRAY['queued'::text, 'unsent'::text, 'abandoned'::text]);
+CREATE INDEX messages_by_writer ON messages USING btree (from_id, id) WHERE from_id IS NOT NULL;
 CREATE INDEX messages_falling_due ON messages USING btree (COALESCE(due_in, ''::text), send_at, id) WHERE scheduled;
 CREATE INDEX messages_once_scheduled ON messages USING btree (conversation_id, send_at) WHERE send_at IS NOT NULL;
 CREATE INDEX messages_scheduled_by_app ON messages USING btree (app_id, livemode, id) WHERE scheduled;
 CREATE INDEX messages_with_files ON messages USING btree (conversation_id) WHERE direction = 'out'::text AND may_name_files(content, sent_instead, fallback, plan);
 CREATE UNIQUE INDEX messages_by_channel_id ON messages USING btree (((conversation_id || '/'::text) || channel_message_id)) WHERE channel_message_id IS NOT NULL;
 CREATE UNIQUE INDEX messages_by_reply_key ON messages USING btree (reply_key) WHERE reply_key IS NOT NULL;
+
+CREATE TABLE participants (
+  group_id text COLLATE "C" NOT NULL,
+  contact_id text COLLATE "C" NOT NULL,
+  CONSTRAINT participants_contact_id_fkey FOREIGN KEY (contact_id) REFERENCES contacts(id) ON DELETE CASCADE,
+  CONSTRAINT participants_group_id_fkey FOREIGN KEY (group_id) REFERENCES contacts(id) ON DELETE CASCADE,
+  CONSTRAINT participants_pkey PRIMARY KEY (group_id, contact_id)
+);
+CREATE INDEX participants_by_contact ON participants USING btree (contact_id);
 
 CREATE TABLE pushed_updates (
   sender_id text COLLATE "C" NOT NULL,
@@ -556,8 +583,12 @@ CREATE TABLE senders (
   reply_only boolean NOT NULL DEFAULT false,
   vendor_account text COLLATE "C",
   access text NOT NULL DEFAULT 'open'::text,
+  groups text NOT NULL DEFAULT 'off'::text,
+  wake_words text[] NOT NULL DEFAULT '{}'::text[],
+  group_ignored_at timestamp with time zone,
   CONSTRAINT senders_access_check CHECK (access = ANY (ARRAY['open'::text, 'invited'::text])),
   CONSTRAINT senders_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id),
+  CONSTRAINT senders_groups_check CHECK (groups = ANY (ARRAY['off'::text, 'addressed'::text, 'context'::text, 'all'::text])),
   CONSTRAINT senders_pkey PRIMARY KEY (id),
   CONSTRAINT senders_status_check CHECK (status = ANY (ARRAY['active'::text, 'pending'::text, 'flagged'::text, 'banned'::text]))
 );
@@ -654,9 +685,11 @@ CREATE TABLE turn_states (
   attempts integer NOT NULL DEFAULT 0,
   turn_id text COLLATE "C",
   available_at timestamp with time zone NOT NULL,
+  writer text COLLATE "C" NOT NULL DEFAULT ''::text,
   CONSTRAINT turn_states_conversation_id_fkey FOREIGN KEY (conversation_id) REFERENCES conversations(id) ON DELETE CASCADE,
-  CONSTRAINT turn_states_pkey PRIMARY KEY (conversation_id)
+  CONSTRAINT turn_states_pkey PRIMARY KEY (conversation_id, writer)
 ) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000);
+CREATE INDEX turn_states_by_writer ON turn_states USING btree (writer) WHERE writer <> ''::text;
 CREATE INDEX turn_states_failed ON turn_states USING btree (app_id, livemode) WHERE attempts >= 5;
 CREATE INDEX turn_states_waiting ON turn_states USING btree (app_id, livemode, (reason = 'started'::text), waiting_since) WHERE waiting_since IS NOT NULL AND attempts < 5;
 
@@ -703,7 +736,8 @@ CREATE TABLE turns (
   created_at timestamp with time zone NOT NULL,
   expires_at timestamp with time zone NOT NULL,
   ended_at timestamp with time zone,
-  CONSTRAINT turns_conversation_id_fkey FOREIGN KEY (conversation_id) REFERENCES turn_states(conversation_id) ON DELETE CASCADE,
+  writer text COLLATE "C" NOT NULL DEFAULT ''::text,
+  CONSTRAINT turns_conversation_id_writer_fkey FOREIGN KEY (conversation_id, writer) REFERENCES turn_states(conversation_id, writer) ON DELETE CASCADE,
   CONSTRAINT turns_pkey PRIMARY KEY (id)
 );
 CREATE INDEX turns_by_app ON turns USING btree (app_id, livemode, id);
@@ -783,5 +817,7 @@ CREATE TABLE workers (
   settings json,
   serving boolean NOT NULL DEFAULT true,
   standby text,
+  migration integer,
+  CONSTRAINT "this release is older than the database: upgrade it" CHECK (COALESCE(migration, 0) >= 26),
   CONSTRAINT workers_pkey PRIMARY KEY (id)
 );

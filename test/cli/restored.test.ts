@@ -114,7 +114,7 @@ describe("a physical copy, which nothing detects", () => {
     const lane = sendLane(id, "snd_1", "conv_1");
     const others = [{ notice: {} }, { change: { message: "msg_1" } }].map((item) => ({ lane, item }));
     await transact(cluster.runtime, (tx) => enqueue(tx, [...Array(1500).fill(inbound), ...others]));
-    await cluster.sql`insert into workers (id, role, seen_at) values ('wrk_1', 'poller', now())`;
+    await cluster.sql`insert into workers (id, role, seen_at, migration) values ('wrk_1', 'poller', now(), 999)`;
 
     expect(await refusal(["restored"], { env: cluster.env })).toMatch(/add --copy/);
     expect(await restored(cluster.env, "--copy")).toMatchObject({ messages: 0, inbound: 1500, other_sends: 2 });

@@ -35,7 +35,7 @@ describe("the site", () => {
       const { status, text } = pages.get(path);
       expect(status, link).toBe(200);
       if (anchor) expect(text.includes(` id="${anchor}"`), link).toBe(true);
-      for (const [, href] of text.matchAll(/ href="(?!https?:)([^"]*)"/g)) {
+      for (const [, href] of text.matchAll(/ href="(?!https?:|\/admin")([^"]*)"/g)) {
         links.add(href.startsWith("#") ? path + href : href);
       }
     }

@@ -32,7 +32,9 @@ test.each(operations)("$method $path has a case for each place where it takes an
     ...Object.values(operation.requestBody?.content ?? {}).flatMap(({ schema }) => idFields(schema, "body")),
   ];
   const at = (request, place) => place.split(".").reduce((value, key) => value?.[key], request);
-  expect(places.filter((place) => !requests.some((request) => at(request, place) === "theirs"))).toEqual([]);
+  expect(places.filter((place) => !requests.some((request) => [at(request, place)].flat().includes("theirs")))).toEqual(
+    [],
+  );
 });
 
 /** All that an app can see of itself, but for what its failing webhook changes with time. */

@@ -44,3 +44,13 @@ test("a database from before iMessage and WhatsApp migrates, with its conversati
   const event = await app.nextEvent("message.received", ({ data }) => data.message.content.text === "And after");
   expect(event.conversation.id).toBe(conversation);
 });
+
+test("a process of a release that does not know the writer of a turn can neither start nor join the workers", async () => {
+  const { sql } = cluster;
+  await expect(sql`insert into installation (secret_key_check) values ('') on conflict do nothing`).rejects.toThrow(
+    "upgrade it",
+  );
+  await expect(sql`insert into workers (id, role, seen_at) values ('wrk_1', 'gate', now())`).rejects.toThrow(
+    "upgrade it",
+  );
+});

@@ -51,7 +51,8 @@ test("a failing endpoint and a parked sender postpone their work", async () => {
 test("lanes behind their own app's calls or their own endpoint's retries are capped, not due", async () => {
   const { sql } = cluster;
   await pauseRole(cluster, "dispatcher");
-  await sql`insert into workers values ('busy', 'dispatcher', now()), ('dead', 'dispatcher', now() - interval '1 hour')`;
+  await sql`insert into workers (id, role, seen_at, migration)
+    values ('busy', 'dispatcher', now(), 999), ('dead', 'dispatcher', now() - interval '1 hour', 999)`;
   await sql`
     with made as (
       insert into lanes (name, kind, app_id, target, due_at, owner) values

@@ -90,7 +90,7 @@ test("downloads are counted, and so are updates that are ignored or set aside", 
       execute function refuse()`.simple();
   await person.say("private poison");
   const message = { message_id: 900, date: 1, from: { id: person.id, is_bot: false, first_name: "Ada" } };
-  await person.act({ update: { message: { ...message, chat: { id: -5, type: "group" }, text: PRIVATE } } });
+  await person.act({ update: { message: { ...message, chat: { id: -5, type: "channel" }, text: PRIVATE } } });
   await person.act({ photo: PIXEL, caption: PRIVATE });
   await app.nextEvent("message.received");
   await eventually(samples("poller")).toMatchObject({

@@ -1,9 +1,6 @@
-import { parseSettings } from "@switchboard/channels/settings";
 import { agreedRetentionDays } from "@switchboard/core/retention/schedule";
-import { requireConfig } from "@switchboard/shared/config/config";
 import { migrate } from "@switchboard/shared/postgres/migrate";
 import { refuseCopy } from "@switchboard/shared/runtime/pulse";
-import { openRuntime } from "@switchboard/shared/runtime/runtime";
 import { afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { spawnSwitchboard, stopProcesses } from "../support/processes.ts";
@@ -45,9 +42,7 @@ describe("two clusters with one Redis and one prefix", () => {
     await one.sql`create database ${one.sql(name)} encoding 'LATIN1' locale 'C' template template0`;
     onTestFinished(async () => void (await one.sql`drop database ${one.sql(name)} with (force)`));
     url.pathname = name;
-    await migrate(url.href);
-    const config = requireConfig(parseSettings({ ...one.env, DATABASE_URL: url.href }));
-    await expect(openRuntime(config, { name: "test" })).rejects.toThrow("encoding is LATIN1");
+    await expect(migrate(url.href)).rejects.toThrow("encoding is LATIN1");
   });
 });
 

@@ -26,6 +26,7 @@ test("a contact shows the person as they last appeared, and is found by user id 
     id: contact,
     channel: "telegram",
     display_name: "Ada",
+    kind: "person",
     address: { user_id: `${person.id}`, username: "Ada_L" },
     livemode: false,
     created_at: aTime,

@@ -28,6 +28,7 @@ describe("a conversation", () => {
     expect(await show(app, conversation)).toEqual({
       id: anId("conv"),
       app: owner.id,
+      kind: "direct",
       channel: "telegram",
       sender: sender.id,
       contact,

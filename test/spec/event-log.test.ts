@@ -19,7 +19,14 @@ describe("an event's fields", () => {
       app: owner.id,
       livemode: true,
       timing,
-      conversation: { id: conversation, channel: "telegram", sender: sender.id, contact, control: "agent" },
+      conversation: {
+        id: conversation,
+        channel: "telegram",
+        sender: sender.id,
+        contact,
+        kind: "direct",
+        control: "agent",
+      },
     };
     const [message] = (await app.get(`/v1/conversations/${conversation}/messages`)).body.data;
     const person = (await app.get(`/v1/contacts/${contact}`)).body;

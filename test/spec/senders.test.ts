@@ -45,6 +45,8 @@ describe("connecting a bot", () => {
       id: anId("snd"),
       channel: "telegram",
       kind: "dedicated",
+      groups: "off",
+      wake_words: [],
       status: "active",
       livemode: true,
       display_name: expect.any(String),

@@ -236,7 +236,9 @@ describe("the delivery log", () => {
       event: a.id,
       webhook_endpoint: hook.endpoint.id,
       status: "pending",
-      attempts: expect.arrayContaining([{ at: expect.any(String), status_code: 500, duration_ms: expect.any(Number) }]),
+      attempts: expect.arrayContaining([
+        { at: expect.any(String), url: hook.url, status_code: 500, duration_ms: expect.any(Number) },
+      ]),
       next_attempt_at: expect.stringMatching(/Z$/),
       created_at: expect.stringMatching(/Z$/),
     });

@@ -83,6 +83,7 @@ export function requestsFor(it, own = it) {
     picture(it.file),
     { type: "voice", file_id: it.file, duration_seconds: 1 },
     { type: "reaction", message: it.message, emoji: "👍" },
+    { ...buttons, for: [it.contact] },
   ];
   /** Each piece as the content, as a fallback that is needed, and as one that is not. */
   const withPieces = (shown) =>
@@ -104,8 +105,11 @@ export function requestsFor(it, own = it) {
     updateApp: [{ body: { name: "Renamed", settings: { auto_read: true } } }],
     listSenders: paged(it.sender),
     getSender: [{ id: it.sender }],
-    connectSender: [{ body: { channel: "telegram", bot_token: own.botToken } }],
-    updateSender: [{ id: it.sender, body: { access: "open" } }],
+    connectSender: [
+      { body: { channel: "telegram", bot_token: own.botToken } },
+      { query: { restores: it.sender }, body: { channel: "telegram", bot_token: own.botToken } },
+    ],
+    updateSender: [{ id: it.sender, body: { access: "open", groups: "off", wake_words: ["Jeeves"] } }],
     createInvite: [{ body: { sender: it.sender, external_id: "user-1", expires_in_seconds: 60 } }],
     disconnectSender: [{ id: it.sender }],
     claimTurns: [
@@ -119,6 +123,11 @@ export function requestsFor(it, own = it) {
     listTurns: paged(it.turn, { conversation: it.conversation }),
     listConversations: paged(it.conversation, { sender: it.sender, contact: it.contact }),
     traceConversation: [{ id: it.conversation }],
+    listParticipants: [
+      { id: it.conversation },
+      { id: own.conversation, query: { after: it.contact } },
+      { id: own.conversation, query: { before: it.contact } },
+    ],
     getConversation: [{ id: it.conversation }],
     updateConversation: [{ id: it.conversation, body: { metadata: { a: "b" }, opted_in: false } }],
     getCapabilities: [{ query: { conversation: it.conversation } }],
@@ -152,9 +161,13 @@ export function requestsFor(it, own = it) {
       { id: own.conversation, query: { after: it.message } },
       { id: own.conversation, query: { before: it.message } },
     ],
-    listScheduledMessages: [{}, { after: it.message }, { before: it.message }, { conversation: it.conversation }].map(
-      (more) => ({ query: { scheduled: "true", ...more } }),
-    ),
+    listScheduledMessages: [
+      {},
+      { after: it.message },
+      { before: it.message },
+      { conversation: it.conversation },
+      { contact: it.contact },
+    ].map((more) => ({ query: { scheduled: "true", ...more } })),
     getMessage: [{ id: it.message }],
     editMessage: [
       { id: it.scheduled, body: { send_at: own.tomorrow } },

@@ -166,7 +166,7 @@ export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lea
       runtime.redis.set(runtime.redisKey(cursorCopy(lease.sender_id)), cursor, "PX", COPY_LASTS_MS).catch(warn);
     // A decision may be about a template that was made elsewhere.
     if (news.some(({ kind }) => kind === "check_up" || kind === "template")) upkeep?.trigger();
-    if (ignored > 0) log.info({ ignored }, "Ignored updates that are not from a direct chat");
+    if (ignored > 0) log.info({ ignored }, "Ignored updates that mean nothing to the service");
     if (unreadable > 0) log.warn({ unreadable }, "Some updates could not be read");
     return true;
   }

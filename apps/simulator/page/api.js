@@ -10,12 +10,12 @@ export function readChat(chat, { version, signal }) {
   const { root, id } = chat.sender;
   // With the version of the last answer, the request waits for a change.
   const query = new URLSearchParams({ ...(!root && { bot: id }), ...(version && { version, wait: WAIT_SECONDS }) });
-  return request(`${personPath(chat)}/chat?${query}`, { signal });
+  return request(`${chat.place.path ?? personPath(chat)}/chat?${query}`, { signal });
 }
 
 /** `action` is a body of the script route, with a `file` to upload if it sends one. */
 export function act(chat, { file, ...action }) {
-  const json = JSON.stringify({ bot: chat.sender.username, name: chat.person.name, ...action });
+  const json = JSON.stringify({ bot: chat.sender.username, name: chat.person.name, ...chat.place.fields, ...action });
   const form = new FormData();
   form.set("json", json);
   if (file) form.set("file", file);

@@ -17,18 +17,21 @@ export function messageParts(message, repliedTo, media) {
   const status = message.status
     ? element("span", { className: `status ${message.status}` }, ` · ${message.status}`)
     : "";
+  const writer = message.author?.name ?? message.author?.id;
   const bubble = element(
     "article",
     {
       className: `bubble ${message.from} ${message.file ? `has-${message.file.kind}` : ""}`,
       dir: "auto",
-      ariaLabel: message.from === "bot" ? "From the bot" : "From you",
+      ariaLabel: `From ${{ bot: "the bot", person: "you" }[message.from] ?? writer}`,
     },
+    message.from === "other" ? element("b", { className: "writer" }, writer) : "",
     message.reply_to ? element("blockquote", { className: "quoted" }, quote) : "",
     media ?? renderCard(message),
     message.text ? element("span", {}, ...renderText(message)) : "",
     element("time", { dateTime: date.toISOString() }, message.edited ? "edited " : "", timeFormat.format(date), status),
     reactions(message),
+    message.unheard ? element("small", { className: "unheard" }, "The bot did not get this.") : "",
   );
   const more = element("button", { className: "more icon", name: "more", ariaLabel: "Reply, edit or react" }, "⋯");
   return [bubble, ...buttonRows(message), more];

@@ -21,9 +21,9 @@ let toastTimer;
  * Empties the log unless it already shows this chat, so that reconnecting keeps the reader's place.
  * Returns whether it replaced another chat.
  */
-export function showChat({ sender, person }) {
+export function showChat({ sender, person, place }) {
   const previous = shownChat;
-  shownChat = `${sender.channel}:${sender.id}:${person.id}`;
+  shownChat = `${sender.channel}:${sender.id}:${person.id}:${place.key}`;
   if (shownChat === previous) return false;
   shown.clear();
   groups.clear();

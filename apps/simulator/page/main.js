@@ -5,6 +5,7 @@ import { clearDraft, onCompose } from "./composer.js";
 import { forgetDeepLink, startCommand } from "./deep-link.js";
 import { byId } from "./dom.js";
 import { onMessageAction } from "./message-actions.js";
+import { onPlaces } from "./places.js";
 import { onSelectionChange, readSelection, showSelection } from "./selection.js";
 import { onSetUp } from "./set-up.js";
 import { showSurroundings } from "./surroundings.js";
@@ -34,6 +35,7 @@ async function follow() {
     do {
       const state = await readChat(chat, { version, signal });
       isBlocked = state.blocked;
+      state.data = asSeenBy(chat, state.data);
       showSurroundings(chat, state);
       showMessages(state.data, state.draft);
       version = state.version;
@@ -45,6 +47,12 @@ async function follow() {
     byId("activity").textContent = "";
     setTimeout(() => signal.aborted || follow(), RECONNECT_MS);
   }
+}
+
+/** A topic shows only its own messages, and in a group the other people's stand on the bot's side. */
+function asSeenBy({ person, place }, messages) {
+  const here = messages.filter(({ topic, notice }) => !notice && (!place.path || topic === place.fields.topic));
+  return here.map((it) => (it.author && it.author.id !== person.id ? { ...it, from: "other" } : it));
 }
 
 /** One at a time, so that quick messages keep their order. Resolves to whether it worked. */
@@ -77,6 +85,7 @@ async function start() {
 onSelectionChange(follow);
 onCompose(perform);
 onAttach(perform);
+onPlaces(() => selection, perform, follow);
 onTyping(() => selection);
 onSetUp(() => selection, follow);
 byId("read").addEventListener("click", () => perform({ read: true }));
@@ -85,6 +94,6 @@ byId("start").addEventListener("click", start);
 byId("block").addEventListener("click", () => perform({ block: !isBlocked }));
 document.addEventListener("visibilitychange", follow);
 // Scripts add senders and people at any time.
-for (const id of ["sender", "person"]) byId(id).addEventListener("focus", follow);
+for (const id of ["sender", "person", "place"]) byId(id).addEventListener("focus", follow);
 byId("text").focus();
 follow();

@@ -1,6 +1,7 @@
 import { listPeople } from "./api.js";
 import { CHANNELS, listSenders } from "./channels.js";
 import { byId, element } from "./dom.js";
+import { readPlaces, showGroupControls } from "./places.js";
 
 const PERSON_KEY = "switchboard-simulator-person";
 const FIRST_USER = { id: 1001, name: "Alex" };
@@ -22,11 +23,11 @@ export async function readSelection() {
   const pages = [pathname.toLowerCase(), `/${search.toLowerCase()}`];
   const sender = senders.find(({ page }) => pages.includes(page.toLowerCase())) ?? senders[0];
   const last = JSON.parse(localStorage.getItem(storageKey(sender))) ?? (isBot(sender) ? FIRST_USER : FIRST_PHONE);
-  const everyone = await listPeople(sender);
+  const everyone = (await listPeople(sender)).filter(({ id }) => !String(id).startsWith("group"));
   const person = { ...last, ...everyone.find(({ id }) => id === last.id) };
   const people = everyone.slice(-MAX_LISTED_PEOPLE);
   if (!people.some(({ id }) => id === person.id)) people.push(person);
-  return { senders, sender, people, person, isSandbox: sender === senders[0] };
+  return { senders, sender, people, person, ...(await readPlaces(sender)), isSandbox: sender === senders[0] };
 }
 
 export function showSelection(selection) {
@@ -37,6 +38,12 @@ export function showSelection(selection) {
     return options.length > 0 ? element("optgroup", { label: title }, ...options) : [];
   });
   fill(byId("sender"), groups, sender.key);
+  fill(
+    byId("place"),
+    selection.places.map(({ key, label }) => option(key, label)),
+    selection.place.key,
+  );
+  showGroupControls(selection);
   fill(
     byId("person"),
     people.map(({ id, name }) => option(id, name ? `${name} (${id})` : id)),

@@ -6,7 +6,16 @@ import { methodNames } from "./bot-api/method-table.ts";
 import { BotApiError, tooManyRequests } from "./http/bot-api-errors.ts";
 import { RequestError } from "./http/request-error.ts";
 import { chosenSender, type Failure, type Vendor } from "./phones/vendor.ts";
-import { anyText, botReference, chosenBot, readBody, readFields, userId, wholeNumber } from "./script/input.ts";
+import {
+  anyText,
+  botReference,
+  chosenBot,
+  groupId,
+  readBody,
+  readFields,
+  userId,
+  wholeNumber,
+} from "./script/input.ts";
 import type { World } from "./world/world.ts";
 
 const SECONDS = "must be a number from 0 to 3600";
@@ -15,7 +24,7 @@ const faultFields = {
   bot: botReference,
   line: v.optional(anyText),
   number: v.optional(anyText),
-  user_id: v.optional(userId),
+  user_id: v.optional(v.union([userId, groupId], "must be the id of a person or a group")),
   address: v.optional(anyText),
   method: v.optional(anyText),
   mode: v.picklist(

@@ -10,6 +10,7 @@ import { addRelay } from "./relay/relay.ts";
 import { addBotRoutes } from "./script/bot-routes.ts";
 import { addChatRoutes } from "./script/chat-routes.ts";
 import { addFileRoutes } from "./script/file-routes.ts";
+import { addGroupRoutes } from "./script/group-routes.ts";
 import { addPersonRoutes } from "./script/person-routes.ts";
 import type { World } from "./world/world.ts";
 
@@ -41,6 +42,7 @@ export function createServer(world: World, floodLimits?: FloodLimits, publishedA
   addBotRoutes(app, world);
   addPersonRoutes(app, world);
   addChatRoutes(app, world);
+  addGroupRoutes(app, world);
   addFileRoutes(app, world);
   addFaultRoutes(app, world, faults, [
     addRelay(app, world, faults),

@@ -109,6 +109,12 @@ interface Traits {
   proofWaitMs?: number;
   /** How long a typing indicator shows unless it is renewed. */
   typingLastsMs: number;
+  /** Whether a chat can have threads or topics. */
+  threads?: boolean;
+  /** Whether it says which writers in a group are bots. */
+  tellsBots?: boolean;
+  /** If the vendor may keep a group's talk from the sender: what to do about that. */
+  privacyMode?: string;
 }
 
 type SenderAddress = Omit<Sender["address"], "link">;
@@ -134,8 +140,16 @@ export type ChannelFailure =
   /** The sender cannot work until someone acts. `reason` becomes its `status_reason`, by default `token_refused`. */
   | { kind: "unauthorized"; reason?: string }
   /** The call had no effect. `waitMs` is the vendor's own request, and `conflict` means that another program reads the bot.
-   * `fileRefused` means that a download failed for a reason of that one file, while the vendor is there. */
-  | { kind: "unavailable"; reason: string; waitMs?: number; conflict?: boolean; fileRefused?: boolean };
+   * `fileRefused` means that a download failed for a reason of that one file, while the vendor is there.
+   * `movedTo` is the address that the chat has now. */
+  | {
+      kind: "unavailable";
+      reason: string;
+      waitMs?: number;
+      conflict?: boolean;
+      fileRefused?: boolean;
+      movedTo?: string;
+    };
 
 export interface Poll {
   cursor: string | null;
@@ -154,7 +168,7 @@ export interface Received {
   cursor: string | null;
   /** How long to wait before asking again, unless the vendor pushes something. */
   restMs?: number;
-  /** Updates from group chats, and updates that could not be read. */
+  /** Updates that mean nothing to us, and updates that could not be read. */
   ignored: number;
   unreadable: number;
   /** What the vendor gave for those that could not be read, as `reread` takes it. */
@@ -199,6 +213,8 @@ export interface Chat {
   recipient: string;
   /** Where the person's last message asked for replies, if not at `recipient`. */
   replyAddress?: string | null;
+  /** The channel's id of the thread or topic. */
+  topic?: string | null;
   state?: SenderState | null;
   /** For `callHttp`: a gate that froze may wake to find its message failed, and later ones sent. */
   mayWrite?: () => boolean;

@@ -3,6 +3,7 @@ import type { Contact, Message } from "@switchboard/shared/contract/resources";
 
 // What channels report, in no vendor's terms. Plain data whose text can be stored: it may wait in a lane.
 
+/** Whom a chat is with: a person, or a group as a whole. */
 export interface Person {
   /** What a send to this person is addressed to. */
   recipient: string;
@@ -18,7 +19,29 @@ export interface Person {
   thread?: string;
   displayName: string | undefined;
   address: Contact["address"];
+  isGroup?: boolean;
+  isBot?: boolean;
 }
+
+/** A thread or a topic of a chat. */
+export interface Topic {
+  id: string;
+  title?: string;
+  /** Whether it is one line of talk, so that all of it is for the bot once that is addressed there. A forum's topic is not. */
+  continues?: boolean;
+}
+
+/** Where something happened. */
+interface Placed {
+  person: Person;
+  /** In a group: who did it. */
+  author?: Person;
+  /** For what concerns a stored message, the channel may leave this out. */
+  topic?: Topic;
+}
+
+/** Among a message's `addressees`: a command that names no bot. */
+export const ANY_BOT = "*";
 
 /** A file that is still with the vendor. */
 export interface Attachment {
@@ -34,9 +57,8 @@ export interface Attachment {
   durationSeconds?: number;
 }
 
-export interface InboundMessage {
+export interface InboundMessage extends Placed {
   kind: "message";
-  person: Person;
   /** Unique in the conversation. An edit has one of its own. */
   channelMessageId: string;
   content: Content | Attachment;
@@ -51,11 +73,12 @@ export interface InboundMessage {
   writtenAt?: number;
   /** `readChoice` of the text, on a channel where buttons may be numbered. */
   choice?: string;
+  /** In a group: whom it mentions, replies to or commands, each by the channel's id, username or handle. */
+  addressees?: string[];
 }
 
-export interface InboundTap {
+export interface InboundTap extends Placed {
   kind: "tap";
-  person: Person;
   channelMessageId: string;
   /** Our id of the message with the buttons and the button's key, as the contact's client claims them. */
   message: string;
@@ -67,9 +90,8 @@ export interface InboundTap {
   otherwise?: Content;
 }
 
-export interface InboundReaction {
+export interface InboundReaction extends Placed {
   kind: "reaction";
-  person: Person;
   /** The channel's id of the message. */
   to: string;
   added: string[];
@@ -82,26 +104,34 @@ export interface InboundReaction {
 }
 
 /** The person took a message back. */
-export interface InboundUnsend {
+export interface InboundUnsend extends Placed {
   kind: "unsend";
-  person: Person;
   /** The channel's id of the message. Ids that go on from it with `#` or `@` are its parts and versions. */
   of: string;
 }
 
-/** `renamed` says only that the person has a new `recipient`. */
-interface InboundSign {
-  kind: "blocked" | "unblocked" | "typing_started" | "typing_stopped" | "renamed";
-  person: Person;
+/**
+ * `renamed` says only that the person has a new `recipient`, and `changed` that the chat or its topic is as given.
+ * A group has `blocked` the sender when it has removed it.
+ */
+interface InboundSign extends Placed {
+  kind: "blocked" | "unblocked" | "typing_started" | "typing_stopped" | "renamed" | "changed";
+}
+
+/** Who is in a group. With `isWhole`, whoever is not among `joined` has left. */
+export interface InboundMembers extends Placed {
+  kind: "members";
+  joined: Person[];
+  left: Person[];
+  isWhole?: boolean;
 }
 
 /** The person told the channel to stop the sender's marketing, or to resume it. */
-interface InboundMarketingChoice {
+interface InboundMarketingChoice extends Placed {
   kind: "marketing";
-  person: Person;
   wanted: boolean;
   chosenAt: number;
 }
 
 export type Inbound =
-  InboundMessage | InboundTap | InboundReaction | InboundUnsend | InboundSign | InboundMarketingChoice;
+  InboundMessage | InboundTap | InboundReaction | InboundUnsend | InboundSign | InboundMembers | InboundMarketingChoice;

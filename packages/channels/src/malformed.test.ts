@@ -186,7 +186,8 @@ describe("Telegram", () => {
     });
   });
 
-  const send = () => channel.send({ credentials: "1:a", recipient: "5" }, { part: { method: "sendMessage" } }, signal);
+  const send = () =>
+    channel.send({ credentials: "1:a", recipient: "5" }, { part: { method: "sendMessage", fields: {} } }, signal);
   test.each([
     [400, { ok: false, description: "Bad Request: too Many Requests: retry after 8" }, 8000],
     [400, { ok: false, description: "Logged out" }, undefined],

@@ -1,7 +1,7 @@
 import type { DeclaredSettings, Settings } from "@switchboard/shared/config/config";
 import type { ConnectForm } from "@switchboard/shared/contract/connect-form";
 import type { AllowanceTier } from "@switchboard/shared/contract/limits";
-import type { ChannelName, SenderState } from "@switchboard/shared/contract/resources";
+import type { ChannelName, Groups, SenderState } from "@switchboard/shared/contract/resources";
 import type * as v from "valibot";
 import type { Channel } from "./channel.ts";
 
@@ -20,7 +20,9 @@ export interface Vendor {
   /** For each sender, unless `<NAME>_SENDS_PER_SECOND` is set. */
   sendsPerSecond: number;
   /** What the vendor lets one chat have: `burst` messages at once, and then one every so often. */
-  chatRate?: { everyMs: number; burst: number };
+  chatRate?(recipient: string): { everyMs: number; burst: number };
+  /** The `groups` of a new sender of an app's own. Without it, the channel has no groups. */
+  groups?: Groups;
   /** Without it, only the operator connects a sender. */
   connecting?: Connecting;
   /** The allowances whose apps may use its shared senders. */

@@ -80,6 +80,8 @@ export class Switchboard {
     typing: this.#byIdWith("showTyping"),
     trace: this.#byId("traceConversation"),
     markRead: this.#byId("markRead"),
+    participants: (conversation: string, query?: Api.ListParticipantsQuery, options?: RequestOptions) =>
+      this.#list("listParticipants", conversation)(query, options),
   };
 
   readonly capabilities = {

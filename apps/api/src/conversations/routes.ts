@@ -7,18 +7,20 @@ import {
   windowOpenUntil,
 } from "@switchboard/core/conversations/conversations";
 import { mapPage } from "@switchboard/core/paging/pages";
+import { toContact } from "@switchboard/core/people/contacts";
+import { readParticipantPage } from "@switchboard/core/people/participants";
 import { getSender } from "@switchboard/core/senders/senders";
 import { handOver } from "@switchboard/core/turns/hand-over";
 import { publish } from "@switchboard/core/webhooks/publish";
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
-import { ChannelName, Control, Conversation } from "@switchboard/shared/contract/resources";
+import { ChannelName, Contact, Control, Conversation } from "@switchboard/shared/contract/resources";
 import { Metadata } from "@switchboard/shared/contract/send";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import * as v from "valibot";
-import { pageFields, pageOf } from "../http/paging.ts";
+import { PageQuery, pageFields, pageOf } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 
 const listConversations = route({
@@ -62,6 +64,17 @@ const updateConversation = route({
     }),
 });
 
+const listParticipants = route({
+  route: "GET /v1/conversations/{id}/participants",
+  name: "listParticipants",
+  summary: "The contacts known to be in a conversation, newest first",
+  query: PageQuery,
+  answer: pageOf(Contact),
+  async handle({ runtime: { sql }, caller, id, query }) {
+    return mapPage(await readParticipantPage(sql, await getConversation(sql, caller.scope, id), query), toContact);
+  },
+});
+
 const getCapabilities = route({
   route: "GET /v1/capabilities",
   name: "getCapabilities",
@@ -81,4 +94,10 @@ const getCapabilities = route({
   },
 });
 
-export const conversationRoutes = [listConversations, showConversation, updateConversation, getCapabilities];
+export const conversationRoutes = [
+  listConversations,
+  showConversation,
+  updateConversation,
+  listParticipants,
+  getCapabilities,
+];

@@ -9,6 +9,8 @@ const FOREIGN = new Set([
   "original",
   "emoji",
   "display_name",
+  "from_name",
+  "title",
   "name",
   "external_id",
   "metadata",

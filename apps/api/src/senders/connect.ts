@@ -40,6 +40,7 @@ export const connectOwnSender = route({
     if (!connecting) throw errors.operatorOnly(`connect ${senderNoun}`);
     await requireLiveKey(call, "connect its own sender");
 
+    if (query.restores) await getSender(runtime.sql, caller.scope, query.restores, "restores");
     const credentials = connecting.credentials(body);
     const explain = (trouble: ChannelFailure) =>
       trouble.kind === "unauthorized"

@@ -1,8 +1,10 @@
+import { VENDORS } from "@switchboard/channels/channels";
 import { mapPage } from "@switchboard/core/paging/pages";
-import { getSender, readSenderPage, setAccess, toSender } from "@switchboard/core/senders/senders";
+import { changeSender, getSender, readSenderPage, toSender } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
-import { Access, Sender } from "@switchboard/shared/contract/resources";
-import { fields } from "@switchboard/shared/contract/validate";
+import { Access, Groups, Sender } from "@switchboard/shared/contract/resources";
+import { fields, filledText, maybe } from "@switchboard/shared/contract/validate";
+import * as v from "valibot";
 import { PageQuery, pageOf } from "../http/paging.ts";
 import { route } from "../http/route.ts";
 import { connectOwnSender, disconnectOwnSender } from "./connect.ts";
@@ -28,15 +30,26 @@ const showSender = route({
   },
 });
 
+const WakeWord = v.pipe(filledText(64), v.trim());
+
 const updateSender = route({
   route: "PATCH /v1/senders/{id}",
   name: "updateSender",
-  summary: "Choose who reaches the agent through a dedicated sender: anyone, or only those invited",
-  body: fields({ access: Access }),
+  summary: "Choose who reaches the agent through a dedicated sender, and what it hears in groups",
+  body: fields({
+    access: maybe(Access),
+    groups: maybe(Groups),
+    wake_words: maybe(v.pipe(v.array(WakeWord), v.maxLength(20))),
+  }),
   answer: Sender,
   async handle({ runtime, channels, caller, id, body, commit }) {
-    if ((await getSender(runtime.sql, caller.scope, id)).app_id === null) throw errors.sharedAccess();
-    return commit(async ({ sql }) => toSender(await setAccess(sql, id, body.access), channels));
+    const { app_id, channel } = await getSender(runtime.sql, caller.scope, id);
+    if (app_id === null) throw errors.sharedAccess();
+    const { groups, label } = VENDORS[channel];
+    if (!groups && (body.groups ?? "off") !== "off") {
+      throw errors.invalid("groups", `must be off: ${label}'s groups are not supported`);
+    }
+    return commit(async ({ sql }) => toSender(await changeSender(sql, id, body), channels));
   },
 });
 

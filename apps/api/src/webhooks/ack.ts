@@ -36,16 +36,21 @@ async function checkAckable(sql: Queryable, delivery: DeliveryRow) {
   if (!posted) throw errors.noOpenTurn("has not been posted yet");
   // The setting may have been turned off while this turn was held.
   const leaseSeconds = seconds ?? (delivery.turn_id && LATE_LEASE_SECONDS);
-  return { leaseSeconds, conversation_id: event.conversation_id, message: JSON.parse(event.body).data.message.id };
+  return {
+    leaseSeconds,
+    conversation_id: event.conversation_id,
+    logged: event.body,
+    message: JSON.parse(event.body).data.message.id,
+  };
 }
 
 /** Offers the ack's reply under the key that a reply in the webhook's own answer would have. */
 async function offerAck(call: Call<unknown, v.InferOutput<typeof TurnAnswer>>, delivery: DeliveryRow) {
   const { runtime, gate, requestId, body } = call;
-  const { conversation_id, message, leaseSeconds } = await checkAckable(runtime.sql, delivery);
+  const { conversation_id, logged, message, leaseSeconds } = await checkAckable(runtime.sql, delivery);
   const sends = sendsOfReply(body, () => message);
   const reply = { requestId, sends, ifLatest: Boolean(body.if_latest), leaseSeconds };
-  const offered = await offerReply(runtime, gate, { ...delivery, conversation_id }, reply);
+  const offered = await offerReply(runtime, gate, { ...delivery, conversation_id, body: logged }, reply);
   if (offered.refusal) apiMetrics(runtime).replyRefused(offered.refusal);
   return { sends, ...offered };
 }

@@ -13,6 +13,7 @@ const BY_CODE: Record<string, string> = {
   not_joined: "This person has joined another app on the sandbox, so nothing reaches them from this one.",
   opted_out: "This person has opted out. They can only be answered within a day of writing.",
   queued_too_long: "It waited three days to be sent, and was dropped.",
+  removed_from_group: "The bot was removed from this group. Nothing reaches it until a member adds the bot again.",
   sandbox_allowance_used: "The sandbox allowance for this person is used up. Live mode has no allowance.",
   sender_banned: "The sender is disconnected. Reconnect it under Senders.",
   sender_flagged: "The channel has stopped the sender. See why under Senders.",

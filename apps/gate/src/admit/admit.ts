@@ -87,7 +87,7 @@ function resourcesOf(verdict: Verdict): string[] {
   const spends = isAccepted(verdict)
     ? [verdict.command.replyKey, verdict.context.allowance?.id, verdict.context.start?.account]
     : [];
-  return [key && recordKey(key), verdict.context?.turnState?.row.conversation_id, ...spends].filter(
+  return [key && recordKey(key), verdict.context?.turnStates?.[0]?.row.conversation_id, ...spends].filter(
     (resource) => resource !== undefined,
   );
 }

@@ -60,9 +60,11 @@ export async function showDraft(
   const channel = channels.get(conversation.channel);
   const nothing: Answer = { messages: [] };
   if (!conversation.has_written || paused(sender, clock.now())) return nothing;
-  if (channel.showDraft ? draft.text === undefined : !channel.abilities(sender.state).actions.typing) return nothing;
+  // Everyone in a group would watch it being written, and no channel allows that.
+  const drafts = channel.showDraft && !conversation.kind;
+  if (drafts ? draft.text === undefined : !channel.abilities(sender.state).actions.typing) return nothing;
 
-  const source = (channel.showDraft && draft.text) || "";
+  const source = (drafts && draft.text) || "";
   const text =
     draft.format === "markdown" && source ? await gate.parseMarkdown(closeMarkdown(source)) : plainText(source);
   const hasText = !isBlank(text.text);

@@ -1,6 +1,7 @@
 import type { Command } from "@switchboard/core/commands/command";
 import { checkLatest } from "@switchboard/core/messages/latest";
 import { readLeases } from "@switchboard/core/turns/lease";
+import { readTurns } from "@switchboard/core/turns/rows";
 import {
   checkTurn,
   guardOf,
@@ -9,7 +10,7 @@ import {
   recordRefused,
   settleAll,
 } from "@switchboard/core/turns/sends";
-import { lockStates, saveStates, wakeDeliveries } from "@switchboard/core/turns/store";
+import { lockStates, saveStates, statesIn, wakeDeliveries } from "@switchboard/core/turns/store";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Queryable } from "@switchboard/shared/postgres/database";
@@ -33,9 +34,19 @@ export async function lockTurns(
     return send?.turn || send?.author === "human" ? { context, index, turn: send.turn } : [];
   });
   if (concerned.length === 0) return commands;
+  // In a group a turn concerns its writer alone, and staff's reply concerns everyone.
+  const inGroups = await readTurns(
+    tx.sql,
+    concerned.flatMap(({ context, turn }) => (context.conversation.kind && turn) || []),
+  );
   const states = await lockStates(
     tx,
-    concerned.map(({ context }) => context.conversation),
+    concerned.map(({ context: { conversation }, turn }) => {
+      const writer = inGroups.find(
+        ({ id, conversation_id }) => id === turn && conversation_id === conversation.id,
+      )?.writer;
+      return { id: conversation.id, app_id: conversation.app_id, livemode: conversation.livemode, writer };
+    }),
   );
   const leases = await readLeases(
     tx,
@@ -45,7 +56,7 @@ export async function lockTurns(
   const filled = [...commands];
   for (const { context, index, turn } of concerned) {
     const [lease, command] = [leases.get(turn ?? ""), commands[index]];
-    context.turnState = states.get(context.conversation.id);
+    context.turnStates = statesIn(states, context.conversation.id);
     if (!command || lease?.turn.conversation_id !== context.conversation.id) continue;
     context.lease = lease;
     const sends = command.sends.map((send) => {
@@ -72,7 +83,7 @@ export function turnRule({ sends: [send] }: Command, context: SendContext): Serv
 /** Writes what the verdicts do to turns: an answer commits with the end of its turn. */
 export async function storeTurns(tx: Transaction, verdicts: Verdict[]): Promise<void> {
   const byStaff = verdicts.flatMap(({ context, messages }) =>
-    context?.turnState && messages.some(isStaffReply) ? context.turnState : [],
+    context?.turnStates && messages.some(isStaffReply) ? context.turnStates : [],
   );
   const leases = verdicts.flatMap(({ command: { sends, replyKey }, context, messages, refusal }) => {
     const [lease, send] = [context?.lease, sends[0]];

@@ -55,6 +55,8 @@ export async function findDestinations(
         opted_in: false,
         admitted: true,
         thread: stored?.alias,
+        kind: stored?.kind,
+        title: stored?.kind && stored.display_name,
       },
     };
   });

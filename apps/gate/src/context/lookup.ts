@@ -18,7 +18,7 @@ import { findDestinations, type NewRows } from "./destinations.ts";
 
 type Found = ConversationFacts & { allowance_id?: Id<"alw"> | null; newRows?: NewRows };
 
-export type SendContext = Facts & { stale?: ServiceError; newRows?: NewRows; turnState?: TurnState; lease?: Lease };
+export type SendContext = Facts & { stale?: ServiceError; newRows?: NewRows; turnStates?: TurnState[]; lease?: Lease };
 
 /** For each command, the facts that the rules go by, or why it has no conversation. Locks what it could spend. */
 export async function loadContexts(

@@ -119,7 +119,8 @@ export function createPacer({ redis, redisKey, clock, config }: Runtime) {
 
   /** An operator who raises a sender's rate above the vendor's usual one raises each chat's in proportion. */
   function chatBucket({ id, channel }: Sender, recipient: string) {
-    const { sendsPerSecond, chatRate: { everyMs, burst } = { everyMs: 0, burst: 1 } } = VENDORS[channel];
+    const { sendsPerSecond, chatRate } = VENDORS[channel];
+    const { everyMs, burst } = chatRate?.(recipient) ?? { everyMs: 0, burst: 1 };
     const raised = Math.max(1, rateOf(channel) / sendsPerSecond);
     return {
       key: redisKey(`pace-chat:${digest(`${id}/${recipient}`)}`),

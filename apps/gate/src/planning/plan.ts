@@ -1,4 +1,6 @@
 import type { Channel, PlanResources } from "@switchboard/channels/channel";
+import { contactIn } from "@switchboard/channels/text/links";
+import type { RichText, Span } from "@switchboard/channels/text/rich-text";
 import type { ConversationFacts } from "@switchboard/core/conversations/facts";
 import { isPage } from "@switchboard/core/files/detect";
 import type { MessageRow } from "@switchboard/core/messages/messages";
@@ -65,6 +67,10 @@ function planFallback(
 /** Covers a fallback that is not needed too, or a wrong id would show only on the day that it is. */
 function findStrayId(send: MessageInput, { conversation, references }: PlanContext): ServiceError | undefined {
   const isElsewhere = (id: Id<"msg">) => references.messages.get(id)?.conversation_id !== conversation.id;
+  const isStranger = (id: Id<"ct">) => {
+    const contact = references.contacts.get(id);
+    return !contact || scopeKey(contact) !== scopeKey(conversation);
+  };
   if (send.reply_to && isElsewhere(send.reply_to)) return errors.notFound("message in this conversation", "reply_to");
   for (const field of ["content", "fallback"] as const) {
     const content = send[field];
@@ -72,6 +78,8 @@ function findStrayId(send: MessageInput, { conversation, references }: PlanConte
     if (content.type === "reaction" && isElsewhere(content.message)) {
       return errors.notFound("message in this conversation", `${field}.message`);
     }
+    const stranger = content.type === "buttons" ? (content.for?.findIndex(isStranger) ?? -1) : -1;
+    if (stranger >= 0) return errors.notFound("contact", `${field}.for.${stranger}`);
     if (!("file_id" in content)) continue;
     const file = references.files.get(content.file_id);
     if (!file || scopeKey(file) !== scopeKey(conversation)) return errors.notFound("file", `${field}.file_id`);
@@ -107,6 +115,16 @@ function attempt(channel: Channel, content: SentContent, resources: PlanResource
   }
 }
 
+/** Only a member can be mentioned. A link to anyone else shows as its label. */
+function withMentions({ text, spans }: RichText, group: Id<"ct">, { contacts }: References): RichText {
+  const resolve = (span: Span): Span => {
+    if (span.type !== "link") return span;
+    const member = contacts.get(contactIn(span.url) ?? "");
+    return member?.groups.includes(group) && !member.kind ? { ...span, mention: member.recipient } : span;
+  };
+  return { text, spans: spans.map(resolve) };
+}
+
 function resourcesFor(
   id: Id<"msg">,
   send: MessageInput,
@@ -126,7 +144,7 @@ function resourcesFor(
     markdown(source) {
       const rich = parsed.get(source);
       if (!rich) throw new Error("This markdown was not parsed ahead");
-      return rich;
+      return conversation.kind ? withMentions(rich, conversation.contact_id, references) : rich;
     },
     file(fileId) {
       const file = references.files.get(fileId);

@@ -8,7 +8,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 export function chatOf(
   { vault, sql }: Runtime,
   sender: SenderRow,
-  to: Pick<ConversationFacts, "recipient" | "thread">,
+  to: Pick<ConversationFacts, "recipient" | "thread" | "topic">,
   mayWrite?: () => boolean,
 ): Chat {
   return {
@@ -16,6 +16,7 @@ export function chatOf(
     state: sender.state,
     recipient: to.recipient,
     replyAddress: to.thread,
+    topic: to.topic,
     mayWrite,
     // If this is lost, the next call or check-up learns it again.
     noteState: (change) => setSenderState(sql, sender.id, { ...sender.state, ...change }).catch(() => {}),

@@ -3,6 +3,7 @@ import type { ChannelFailure, SendOutcome } from "@switchboard/channels/channel"
 import { recordBlock } from "@switchboard/core/conversations/consent";
 import { findFiles } from "@switchboard/core/files/records";
 import { MissingFileError } from "@switchboard/core/files/store";
+import { reconcileNames } from "@switchboard/core/inbound/reconcile";
 import type { ClaimedItem } from "@switchboard/core/lanes/claim";
 import type { Holds, Step } from "@switchboard/core/lanes/handler";
 import { type MessageRow, queuedSince } from "@switchboard/core/messages/messages";
@@ -12,7 +13,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { Part } from "@switchboard/shared/contract/plan";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import { createWriter } from "@switchboard/shared/runtime/transaction";
+import { createWriter, transact } from "@switchboard/shared/runtime/transaction";
 import { gateMetrics } from "../metrics.ts";
 import type { Priority } from "../pacing/pacer.ts";
 import { partsOf } from "../planning/plan.ts";
@@ -102,6 +103,11 @@ export function createDeliverer(gate: Gate) {
     return recordBlock(sql, conversation.id, clock.now()).catch(warn);
   }
 
+  function noteMove({ conversation }: MessageJob, recipient: string) {
+    const names = { recipient, formerly: [conversation.recipient], address: {} };
+    return transact(runtime, (tx) => reconcileNames(tx, conversation, names)).catch(warn);
+  }
+
   function resolveInDoubt(job: MessageJob, signal: AbortSignal, holds: Holds): Promise<Next> {
     return resolveDoubt(gate, job, () => chatOf(runtime, job.sender, job.conversation, holds), signal);
   }
@@ -145,9 +151,10 @@ export function createDeliverer(gate: Gate) {
       case "refused": {
         const { refusal, throttle } = outcome;
         if (refusal.channel_code === "window_closed") return refuse(gate, job, new ServiceError(refusal));
-        if (refusal.channel_code === "contact_blocked") await noteBlock(job);
+        if (["contact_blocked", "removed_from_group"].includes(refusal.channel_code ?? "")) await noteBlock(job);
         return { outcome: { job, refusal, throttle } };
       }
+
       case "unknown":
         probes.doubt(sender);
         log.warn(
@@ -158,6 +165,7 @@ export function createDeliverer(gate: Gate) {
           (error) => warn(error) ?? { retryAt: clock.now() + SECOND, inDoubt: true },
         );
       default:
+        if (outcome.kind === "unavailable" && outcome.movedTo) await noteMove(job, outcome.movedTo);
         return postpone(job, outcome);
     }
   }

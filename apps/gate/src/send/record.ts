@@ -2,7 +2,7 @@ import type { Channels } from "@switchboard/channels/channels";
 import type { ConversationFacts } from "@switchboard/core/conversations/facts";
 import { reconcileNames } from "@switchboard/core/inbound/reconcile";
 import type { EventDraft } from "@switchboard/core/log/append";
-import { storeLaterParts, storePlan } from "@switchboard/core/messages/changes";
+import { storePartKeys, storePlan } from "@switchboard/core/messages/changes";
 import { PROGRESS, type ReceiptRow, receiptKey, storeReceipts } from "@switchboard/core/messages/receipts";
 import {
   afterCall,
@@ -53,10 +53,7 @@ export async function recordSends(tx: Transaction, channels: Channels, all: Send
     for (const { message } of stored) metrics.recorded(message);
   });
 
-  storeLaterParts(
-    tx,
-    stored.map(({ message }) => message),
-  );
+  storePartKeys(tx, stored);
 
   const events = stored
     .filter(({ message }) => message.status !== "queued")

@@ -2,7 +2,7 @@ import type { Attachment } from "@switchboard/channels/inbound";
 import { keepFile } from "@switchboard/core/files/records";
 import { fileFaults } from "@switchboard/core/files/store";
 import { type Entry, storeEntries, type Tries, type Waiting } from "@switchboard/core/inbound/entries";
-import { readDownloadSources } from "@switchboard/core/inbound/known";
+import { holdWriters, readDownloadSources } from "@switchboard/core/inbound/known";
 import type { ClaimedItem } from "@switchboard/core/lanes/claim";
 import type { LaneHandler } from "@switchboard/core/lanes/handler";
 import { rewriteItem } from "@switchboard/core/lanes/manage";
@@ -28,7 +28,11 @@ const editedKey = ({ conversation, inbound }: Waiting) =>
   inbound.kind === "message" && inbound.editOf ? channelKey(conversation.id, inbound.editOf) : undefined;
 
 const conversationsOf = (results: Result[]) =>
-  results.flatMap((result) => ("entry" in result ? result.entry.conversation : []));
+  results.flatMap((result) =>
+    "entry" in result ? { ...result.entry.conversation, writer: result.entry.writer?.id } : [],
+  );
+
+const writersOf = (entries: Waiting[]) => entries.flatMap(({ writer }) => writer?.id ?? []);
 
 /** Works the inbound lanes, which keep a conversation in the channel's order while its files are fetched. */
 export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Job, Result> {
@@ -61,8 +65,9 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
 
     async load(sql, items) {
       const ids = items.map(({ conversation }) => conversation.id);
-      const [sources, edited] = await Promise.all([
+      const [sources, writers, edited] = await Promise.all([
         readDownloadSources(sql, ids),
+        holdWriters(sql, writersOf(items)),
         findByChannelKey(
           sql,
           items.flatMap((item) => editedKey(item) ?? []),
@@ -70,6 +75,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       ]);
       const sourceOf = indexBy(sources, ({ id }) => id);
       return items.map((waiting) => {
+        if (waiting.writer && !writers.has(waiting.writer.id)) return undefined;
         const source = sourceOf.get(waiting.conversation.id);
         return (
           source && {
@@ -104,7 +110,13 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
 
     async record(tx, results) {
       const entries: Entry[] = [];
+      const writers = await holdWriters(
+        tx.sql,
+        writersOf(results.map((it) => ("entry" in it ? it.entry : it.failed.item))),
+      );
       for (const result of results) {
+        const { writer } = "entry" in result ? result.entry : result.failed.item;
+        if (writer && !writers.has(writer.id)) continue;
         if ("failed" in result) {
           const { item } = result.failed;
           await rewriteItem(tx, result.failed, { ...item, ...result.tries });

@@ -9,6 +9,7 @@ interface Limit {
 const CHAT_INTERVAL_MS = 1_000;
 const CHAT_BURST = 5;
 const MESSAGES_PER_BOT: Limit = { count: 30, windowMs: 1_000 };
+const MESSAGES_PER_GROUP: Limit = { count: 20, windowMs: 60_000 };
 const ACTIONS_IN_BURST: Limit = { count: 20, windowMs: 5_000 };
 const ACTIONS_SUSTAINED: Limit = { count: 40, windowMs: 30_000 };
 const NEW_TOKENS_PER_MINUTE: Limit = { count: 20, windowMs: 60_000 };
@@ -33,7 +34,7 @@ export class FloodLimits {
     const busyUntil = Math.max(this.#busyUntil.get(chat) ?? 0, now) + CHAT_INTERVAL_MS;
     const waitMs = busyUntil - now - CHAT_BURST * CHAT_INTERVAL_MS;
     if (waitMs > 0) throw tooManyRequests(Math.ceil(waitMs / 1000));
-    this.#admit({ [`bot:${botId}`]: MESSAGES_PER_BOT });
+    this.#admit({ [`bot:${botId}`]: MESSAGES_PER_BOT, ...(chatId < 0 && { [`group:${chat}`]: MESSAGES_PER_GROUP }) });
     this.#busyUntil.set(chat, busyUntil);
   }
 

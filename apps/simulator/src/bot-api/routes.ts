@@ -59,13 +59,16 @@ function personOf({ files, taps }: World, params: Params): number | undefined {
 }
 
 function sendRefusal(error: FastifyError, _request: FastifyRequest, reply: FastifyReply): void {
-  const { code, message, retryAfterSeconds } = error instanceof BotApiError ? error : translate(error);
+  const { code, message, retryAfterSeconds, migrateTo } = error instanceof BotApiError ? error : translate(error);
   if (retryAfterSeconds !== undefined) reply.header("retry-after", retryAfterSeconds);
   reply.code(code).send({
     ok: false,
     error_code: code,
     description: message,
-    parameters: retryAfterSeconds === undefined ? undefined : { retry_after: retryAfterSeconds },
+    parameters:
+      retryAfterSeconds === undefined
+        ? migrateTo && { migrate_to_chat_id: migrateTo }
+        : { retry_after: retryAfterSeconds },
   });
 }
 

@@ -6,7 +6,7 @@ import type { Chat, ChatMessage, Content } from "../world/model.ts";
 import { telegramMessage } from "../world/telegram-shapes.ts";
 import type { Call } from "./call.ts";
 import { readKeyboard } from "./keyboard.ts";
-import { writableChat } from "./targets.ts";
+import { targetTopic, writableChat } from "./targets.ts";
 
 const replyParameters = v.object({
   message_id: v.pipe(v.union([v.number(), v.string()]), v.transform(Number), v.integer()),
@@ -24,6 +24,7 @@ export function sendToChat(call: Call, content: Content): Message {
     date: world.unixTime(),
     ...content,
     keyboard,
+    topic: targetTopic(call, chat),
     reply_to: repliedMessageId(call, chat),
   };
   call.floodLimits?.admitMessage(bot.id, chat.person.id);

@@ -2,6 +2,7 @@
 export class BotApiError extends Error {
   readonly code: number;
   readonly retryAfterSeconds: number | undefined;
+  migrateTo: number | undefined;
 
   constructor(code: number, description: string, retryAfterSeconds?: number) {
     super(description);
@@ -14,6 +15,8 @@ export const badRequest = (reason: string) => new BotApiError(400, `Bad Request:
 export const unauthorized = () => new BotApiError(401, "Unauthorized");
 export const forbidden = (reason: string) => new BotApiError(403, `Forbidden: ${reason}`);
 export const conflict = (reason: string) => new BotApiError(409, `Conflict: ${reason}`);
+export const migrated = (migrateTo: number) =>
+  Object.assign(badRequest("group chat was upgraded to a supergroup chat"), { migrateTo });
 export const tooLarge = () => new BotApiError(413, "Request Entity Too Large");
 export const tooManyRequests = (seconds: number) =>
   new BotApiError(429, `Too Many Requests: retry after ${seconds}`, seconds);

@@ -10,7 +10,7 @@ import { personFile } from "../script/person-content.ts";
 import { MAX_JSON_BYTES, splitBody } from "../script/person-routes.ts";
 import type { Content } from "../world/model.ts";
 import type { World } from "../world/world.ts";
-import type { PhoneChat, PhoneMessage } from "./chat.ts";
+import { PhoneChat, type PhoneMessage } from "./chat.ts";
 import { chosenChat } from "./chat-routes.ts";
 import type { Vendor } from "./vendor.ts";
 import { phoneMessageView } from "./views.ts";
@@ -30,6 +30,8 @@ type Body<Entries extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<Entrie
 
 export interface PersonAction<Sender, Own extends v.ObjectEntries> {
   sender: Sender;
+  /** The person's own chat, and the one in which they act. */
+  person: PhoneChat;
   chat: PhoneChat;
   /** The name of the one action in the body. */
   action: string;
@@ -44,6 +46,8 @@ interface Acting<Sender, Own extends v.ObjectEntries> {
   /** The vendor's own fields, and which of them are actions. */
   fields: Own;
   actions: (keyof Own & string)[];
+  /** The address of the group that the body names, if any. */
+  groupOf?(body: Body<Own>, sender: Sender): string | undefined;
   /** A message is answered as the person sees it, with 201 unless it was edited; anything else as it is. */
   act(action: PersonAction<Sender, Own>): Promise<PhoneMessage | object>;
 }
@@ -53,20 +57,30 @@ export function addPhoneActionRoute<Sender extends { id: string }, Own extends v
   app: FastifyInstance,
   world: World,
   vendor: Vendor<Sender>,
-  { fields, actions, act }: Acting<Sender, Own>,
+  { fields, actions, act, groupOf }: Acting<Sender, Own>,
 ): void {
   app.post(`/${vendor.noun}s/:id/people/:address/messages`, { bodyLimit: MAX_JSON_BYTES }, (request, reply) =>
     withBody(world, request, MAX_FILE_BYTES, async (raw) => {
-      const { sender, chat } = chosenChat(world, vendor, request.params);
+      const { sender, chat: person } = chosenChat(world, vendor, request.params);
       const { json, upload } = splitBody(raw);
       const body = readBody({ ...sharedFields, ...fields }, json) as Body<typeof sharedFields> & Body<Own>;
+      const group = groupOf?.(body, sender);
+      const chat = group ? new PhoneChat(world, sender.id, group) : person;
       const action = chosenAction(body, [...Object.keys(sharedActions), ...actions]);
       if (body.reply_to !== undefined && !chat.message(body.reply_to)) {
         throw new RequestError(400, '"reply_to" must be the id of a message in this chat.');
       }
-      if (body.name !== undefined) chat.rename(body.name);
+      if (body.name !== undefined) person.rename(body.name);
       const content = async () => ({ ...(await newContent(world, action, body, upload)), reply_to: body.reply_to });
-      const result = await act({ sender, chat, action, body, content, target: () => target(chat, body.message) });
+      const result = await act({
+        sender,
+        person,
+        chat,
+        action,
+        body,
+        content,
+        target: () => target(chat, body.message),
+      });
       if (!isMessage(result)) return result;
       reply.code(action === "edit" ? 200 : 201);
       return phoneMessageView(result, request.host);

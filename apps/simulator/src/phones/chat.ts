@@ -5,6 +5,10 @@ import { Table } from "./table.ts";
 /** As on Telegram, `from` is "bot" for the line's or the number's own. */
 export interface PhoneMessage extends ChatMessage {
   vendor_id: string;
+  /** In a group: the address and name of the person who wrote it. */
+  writer?: { id: string; name?: string };
+  /** The addresses that it mentions. */
+  mentions?: string[];
   /** The text as it travelled, where the phone reads formatting out of it. */
   raw?: string;
   /** Only on the sender's own. */

@@ -2,7 +2,14 @@ import { messageView } from "../script/views.ts";
 import type { PhoneMessage } from "./chat.ts";
 
 export function phoneMessageView(message: PhoneMessage, host: string) {
-  return { ...messageView(message, host), raw: message.raw, vendor_id: message.vendor_id, status: message.status };
+  return {
+    ...messageView(message, host),
+    raw: message.raw,
+    author: message.writer,
+    pings: message.from === "bot" ? message.mentions : undefined,
+    vendor_id: message.vendor_id,
+    status: message.status,
+  };
 }
 
 export function detailedPhoneView(message: PhoneMessage, host: string) {

@@ -16,6 +16,8 @@ export class Database {
   readonly rows: Table<Row>;
   readonly chats: Table<MacChat>;
   readonly webhooks: Table<Webhook>;
+  /** Who is in the group, by address. */
+  readonly members: Table<string>;
   readonly #id: string;
 
   constructor(world: World, lines: Table<Line>, id: string) {
@@ -23,6 +25,7 @@ export class Database {
     this.lines = lines;
     this.#id = id;
     this.rows = new Table(world, `${id}/rows`);
+    this.members = new Table(world, `${id}/members`);
     this.chats = new Table(world, `${id}/chats`);
     this.webhooks = new Table(world, `${id}/webhooks`);
   }

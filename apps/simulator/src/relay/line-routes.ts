@@ -2,10 +2,10 @@ import { randomBytes, randomInt } from "node:crypto";
 import type { FastifyInstance } from "fastify";
 import * as v from "valibot";
 import type { Table } from "../phones/table.ts";
-import { anyText, readBody, wholeNumber } from "../script/input.ts";
+import { anyText, flag, readBody, wholeNumber } from "../script/input.ts";
 import type { Mac } from "./mac.ts";
 import type { Line } from "./model.ts";
-import { address, flag } from "./person-fields.ts";
+import { address } from "./person-fields.ts";
 
 const settings = {
   handle: v.optional(address),

@@ -22,9 +22,10 @@ export interface MacChat {
   /** The person's address, or GROUP. */
   address: string;
   service: string;
+  title?: string;
 }
 
-/** Each line has one group chat, which everyone is in. Scripts read it under this address. */
+/** Each line has one group chat, which people join by writing there. Scripts read it under this address. */
 export const GROUP = "group";
 export const GROUP_IDENTIFIER = "chat483920174650218397";
 
@@ -62,6 +63,7 @@ export interface Row {
   tapback?: { target: string; type: string };
   groupChange?: { itemType: number; groupActionType: number };
   balloonBundleId?: string;
+  mentions?: string[];
   attachments?: Attachment[];
   /** The Mac joins a row to its chat and its attachments in later writes. */
   linkedAtMs?: number;

@@ -12,12 +12,16 @@ type Act = (mac: Mac, action: LineAction) => object;
 
 const rowOf = (mac: Mac, message: PhoneMessage) => mac.rows.get(message.vendor_id) as Row;
 
-function react(mac: Mac, { body, target }: LineAction) {
+function react(mac: Mac, { person, body, target }: LineAction) {
   const message = target();
   const isRemoval = body.reaction === "";
   const emoji = body.reaction || message.reactions?.person;
   if (emoji !== undefined) {
-    const row = mac.insert({ ...tapbackRow(rowOf(mac, message), emoji, isRemoval), isFromMe: false });
+    const row = mac.insert({
+      ...tapbackRow(rowOf(mac, message), emoji, isRemoval),
+      handle: person.address,
+      isFromMe: false,
+    });
     showTapback(mac, rowOf(mac, message), "person", emoji, isRemoval);
     void mac.watcher.notice(row.guid);
   }
@@ -62,9 +66,13 @@ function settle(mac: Mac, { action, body, target }: LineAction) {
   return { message: message.id, status: target().status };
 }
 
-function changeGroup(mac: Mac, { chat, body: { group_change = "group-name-change" } }: LineAction) {
+function changeGroup(mac: Mac, { person, body: { group_change = "group-name-change", title } }: LineAction) {
+  const group = mac.openChat(GROUP);
+  if (title) mac.chats.set(group.guid, { ...group, title });
+  if (group_change === "participant-added") mac.members.set(person.address, person.address);
+  else if (group_change !== "group-name-change") mac.members.delete(person.address);
   const groupChange = GROUP_CHANGES[group_change];
-  const row = mac.insert({ chat: mac.openChat(GROUP), handle: chat.address, isFromMe: false, groupChange });
+  const row = mac.insert({ chat: group, handle: person.address, isFromMe: false, groupChange });
   void mac.watcher.notice(row.guid);
   void mac.watcher.post(group_change, notifiedShape(mac, row, { chats: true, attachments: true }));
   return { group_change };
@@ -95,6 +103,6 @@ const ACTS: Record<string, Act> = {
 };
 
 export async function act(mac: Mac, action: LineAction): Promise<object> {
-  if (action.chat.address === GROUP) throw new RequestError(400, 'A person writes to the group with "group": true.');
+  if (action.person.address === GROUP) throw new RequestError(400, 'A person writes to the group with "group": true.');
   return (ACTS[action.action] ?? write)(mac, action);
 }

@@ -1,12 +1,12 @@
 import * as v from "valibot";
 import type { PersonAction } from "../phones/action-route.ts";
-import { messageId, wholeNumber } from "../script/input.ts";
+import { displayName, flag, messageId, wholeNumber } from "../script/input.ts";
 import type { Line } from "./model.ts";
 
 const ADDRESS = "must be a phone number like +15555550100 or an email address";
 
 export const address = v.pipe(v.string(ADDRESS), v.regex(/^(\+\d{5,15}|[^\s@;/]+@[^\s@;/]+|group)$/, ADDRESS));
-export const flag = v.optional(v.boolean("must be true or false"));
+
 const milliseconds = v.optional(wholeNumber(0, 2 ** 31 - 3));
 
 /** By the webhook that each fires. */
@@ -32,6 +32,8 @@ export const lineFields = {
   ...lineActions,
   service: v.optional(v.picklist(["iMessage", "SMS", "RCS"], "must be iMessage, SMS or RCS")),
   group: flag,
+  title: v.optional(displayName),
+  mentions: v.optional(v.array(address, "must be a list of addresses")),
   from_operator: flag,
   link_preview: flag,
   sent_ago_ms: milliseconds,

@@ -3,7 +3,7 @@ import type { PhoneMessage } from "../phones/chat.ts";
 import type { Content } from "../world/model.ts";
 import { markDelivered } from "./changes.ts";
 import type { Mac } from "./mac.ts";
-import { GROUP, type Row } from "./model.ts";
+import type { Row } from "./model.ts";
 import type { LineAction } from "./person-fields.ts";
 import { attachmentOf, previewAttachment } from "./person-files.ts";
 
@@ -34,11 +34,12 @@ async function writeLink(mac: Mac, action: LineAction): Promise<PhoneMessage> {
   );
 }
 
-function arrive(mac: Mac, { chat, body }: LineAction, content: Content, fields: Partial<Row>): PhoneMessage {
+function arrive(mac: Mac, { person, chat, body }: LineAction, content: Content, fields: Partial<Row>): PhoneMessage {
   const isFromMe = body.from_operator === true;
   const row = mac.insert({
-    chat: mac.openChat(body.group ? GROUP : chat.address, body.service),
-    handle: isFromMe && body.group ? undefined : chat.address,
+    chat: mac.openChat(chat.address, body.service),
+    handle: isFromMe && body.group ? undefined : person.address,
+    mentions: body.mentions,
     isFromMe,
     text: content.text,
     dateCreated: mac.world.now() - (body.sent_ago_ms ?? 0),
@@ -48,7 +49,9 @@ function arrive(mac: Mac, { chat, body }: LineAction, content: Content, fields: 
     ...fields,
   });
   const side = isFromMe ? ({ from: "bot", status: "sent" } as const) : ({ from: "person" } as const);
-  const message = mac.phone(row.chat.address).add({ ...content, ...side, vendor_id: row.guid });
+  const writer = body.group && !isFromMe ? { id: person.address, name: person.name } : undefined;
+  if (writer) mac.members.set(writer.id, writer.id);
+  const message = chat.add({ ...content, ...side, writer, vendor_id: row.guid });
   // The relay sees only the rows that have a chat.
   if (body.linked_after_ms) mac.watcher.noticeAfter(row.guid, body.linked_after_ms);
   else void mac.watcher.notice(row.guid);

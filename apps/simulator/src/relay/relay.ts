@@ -12,6 +12,7 @@ import { relayFailure } from "./errors.ts";
 import { addLineRoutes } from "./line-routes.ts";
 import { Mac } from "./mac.ts";
 import type { Line } from "./model.ts";
+import { GROUP } from "./model.ts";
 import { act } from "./person-actions.ts";
 import { address, lineActions, lineFields } from "./person-fields.ts";
 
@@ -41,6 +42,7 @@ export function addRelay(app: FastifyInstance, world: World, faults: Faults): Ve
   addPhoneActionRoute(app, world, vendor, {
     fields: lineFields,
     actions: Object.keys(lineActions) as (keyof typeof lineActions)[],
+    groupOf: ({ group }) => (group ? GROUP : undefined),
     act: (action) => act(macOf(action.sender.id), action),
   });
   return vendor;

@@ -50,7 +50,9 @@ export async function send(call: Call, asked: Send, content: Content, fields: Pa
   if (row.error === 0) {
     const repliedTo = mac.onPhone(asked.selectedMessageGuid);
     const reply_to = repliedTo?.chat.address === chat.address ? repliedTo.message.id : undefined;
-    mac.phone(chat.address).add({ ...content, reply_to, from: "bot", vendor_id: row.guid, status: "sent" });
+    mac
+      .phone(chat.address)
+      .add({ ...content, reply_to, mentions: row.mentions, from: "bot", vendor_id: row.guid, status: "sent" });
   }
   // The relay looks for the row under the guid it was given, so under a wrong one the message goes and the call fails.
   const isFound = chat.guid === asked.chatGuid;

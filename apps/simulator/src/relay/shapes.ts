@@ -18,11 +18,12 @@ const TRANSFER = { waiting: 0, finished: 5 };
 export interface Joins {
   chats: boolean;
   attachments: boolean;
+  attributedBody?: boolean;
 }
 
-export function chatShape({ guid, address }: MacChat) {
+export function chatShape({ guid, address, title = "" }: MacChat) {
   const isGroup = address === GROUP;
-  return { guid, style: isGroup ? 43 : 45, chatIdentifier: isGroup ? GROUP_IDENTIFIER : address, displayName: "" };
+  return { guid, style: isGroup ? 43 : 45, chatIdentifier: isGroup ? GROUP_IDENTIFIER : address, displayName: title };
 }
 
 /** A message as a webhook carries it. */
@@ -33,7 +34,7 @@ export function notifiedShape(mac: Database, row: Row, joins: Joins) {
     guid: row.isUnreadable ? null : row.guid,
     text: row.text?.replaceAll("\ufffc", "").trim() ?? (row.attachments ? "" : null),
     handle: row.handle === undefined ? null : { address: row.handle, service: row.chat.service },
-    chats: joins.chats && mac.hasPassed(row.linkedAtMs) ? [chatShape(row.chat)] : [],
+    chats: joins.chats && mac.hasPassed(row.linkedAtMs) ? [chatShape(mac.chats.get(row.chat.guid) ?? row.chat)] : [],
     attachments: joinedAttachments(mac, row, joins).map(attachmentShape),
     isFromMe: row.isFromMe,
     error: row.error,
@@ -58,6 +59,18 @@ export function messageShape(mac: Database, row: Row, joins: Joins = { chats: tr
   return {
     ...notifiedShape(mac, row, joins),
     isAudioMessage: row.isAudioMessage ?? false,
+    attributedBody:
+      joins.attributedBody && row.text
+        ? [
+            {
+              string: row.text,
+              runs: (row.mentions ?? [undefined]).map((it) => ({
+                range: [0, row.text?.length],
+                attributes: { __kIMMentionConfirmedMention: it },
+              })),
+            },
+          ]
+        : null,
     attachments: joinedAttachments(mac, row, joins).map((attachment) => ({
       ...attachmentShape(attachment),
       isSticker: attachment.isSticker ?? false,

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { anyText, botReference, displayName, messageId, wholeNumber } from "./input.ts";
+import { anyText, botReference, displayName, flag, groupId, messageId, wholeNumber } from "./input.ts";
 
 /** The most that Telegram lets a person send. */
 export const MAX_FILE_BYTES = 2000 * 2 ** 20;
@@ -56,7 +56,9 @@ export const cards = {
 
 export const actions = {
   text: v.optional(anyText),
-  block: v.optional(v.boolean("must be true or false")),
+  block: flag,
+  join: flag,
+  new_topic: v.optional(displayName),
   tap: v.optional(anyText),
   reaction: v.optional(anyText),
   edit: v.optional(messageId),
@@ -68,6 +70,10 @@ export const actions = {
 export const actionFields = {
   ...actions,
   bot: botReference,
+  group: v.optional(groupId),
+  topic: v.optional(messageId),
+  anonymous: flag,
+  is_bot: flag,
   name: v.optional(displayName),
   username: v.optional(v.pipe(anyText, v.regex(/^\w{1,32}$/, 'must be 1 to 32 letters, digits or "_"'))),
   reply_to: v.optional(messageId),

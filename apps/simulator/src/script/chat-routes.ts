@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { hangUpSignal } from "../http/hang-up.ts";
 import { chatTopic } from "../world/waiters.ts";
 import type { World } from "../world/world.ts";
-import { botReference, chosenBot, messageId, readFields, userId } from "./input.ts";
+import { botReference, chosenBot, chosenGroup, groupId, messageId, readFields, userId } from "./input.ts";
 import { chatState, detailedViews, messageView } from "./views.ts";
 
 export const MAX_WAIT_SECONDS = 50;
@@ -26,14 +26,18 @@ export const watchFields = {
 
 /** What a person sees. */
 export function addChatRoutes(app: FastifyInstance, world: World): void {
-  app.get("/people/:user_id/messages", async (request, reply) => {
+  for (const root of ["/people/:user_id", "/groups/:group"]) addRoutesUnder(root, app, world);
+}
+
+function addRoutesUnder(root: string, app: FastifyInstance, world: World): void {
+  app.get(`${root}/messages`, async (request, reply) => {
     const watch = watchChat(world, request, reply);
     const received = () => watch.newMessages().filter((message) => message.from === "bot");
     await watch.until(() => received().length > 0);
     return { data: received().map((message) => messageView(message, request.host)) };
   });
 
-  app.get("/people/:user_id/chat", async (request, reply) => {
+  app.get(`${root}/chat`, async (request, reply) => {
     const watch = watchChat(world, request, reply);
     const state = () => chatState(watch.chat(), world.now());
     const before = state();
@@ -51,9 +55,11 @@ export function addChatRoutes(app: FastifyInstance, world: World): void {
 
 /** The chat need not exist yet: a script may start to wait before the person has written. */
 function watchChat(world: World, request: FastifyRequest, reply: FastifyReply) {
-  const { user_id } = readFields({ user_id: userId }, request.params);
+  const named = readFields({ user_id: v.optional(userId), group: v.optional(groupId) }, request.params);
+  const inGroup = named.group === undefined ? undefined : chosenGroup(world, named.group);
+  const user_id = inGroup?.chat.person.id ?? named.user_id ?? 0;
   const query = readFields({ bot: botReference, ...watchFields }, request.query);
-  const bot = chosenBot(world, query.bot);
+  const bot = inGroup?.bot ?? chosenBot(world, query.bot);
   const waitMs = Math.min(query.wait, MAX_WAIT_SECONDS) * 1000;
   const chat = () => bot.chats.get(user_id);
   return {

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { RequestError } from "../http/request-error.ts";
 import { findBot, sandboxBot } from "../world/bots.ts";
+import { findGroup } from "../world/groups.ts";
 import type { Bot } from "../world/model.ts";
 import type { World } from "../world/world.ts";
 
@@ -15,6 +16,12 @@ export function wholeNumber(min: number, max: number) {
 }
 
 export const userId = wholeNumber(1, 2 ** 52 - 1);
+export const groupId = v.pipe(
+  v.union([v.number(), v.string()], "must be a group's id"),
+  v.transform(Number),
+  v.check((id) => Number.isSafeInteger(id) && id < 0, "must be a group's id, which is negative"),
+);
+export const flag = v.optional(v.boolean("must be true or false"));
 export const messageId = wholeNumber(0, 2 ** 31 - 1);
 export const anyText = v.pipe(
   v.string("must be a string"),
@@ -53,4 +60,10 @@ export function chosenBot(world: World, reference: string | number | undefined):
   const bot = reference === undefined || reference === "" ? sandboxBot(world) : findBot(world, String(reference));
   if (!bot) throw new RequestError(404, "No bot has that username, id or token; GET /bots lists them.");
   return bot;
+}
+
+export function chosenGroup(world: World, id: number) {
+  const found = findGroup(world, id);
+  if (!found) throw new RequestError(404, "No group has that id; GET /groups lists them.");
+  return found;
 }

@@ -1,6 +1,6 @@
 import { RequestError } from "../http/request-error.ts";
 import { findMessage } from "../world/chats.ts";
-import type { Bot, Chat, ChatMessage } from "../world/model.ts";
+import type { Bot, Chat, ChatMessage, Person } from "../world/model.ts";
 import { editAsPerson, reactAsPerson, tapButton } from "../world/people.ts";
 import { REACTIONS } from "../world/reactions.ts";
 import type { World } from "../world/world.ts";
@@ -11,7 +11,13 @@ import { tapView } from "./views.ts";
 // What a person does to a message that is already in the chat.
 
 /** With `message`, any data goes through, as from a phone that still shows a button which has since gone. */
-export function tap(world: World, bot: Bot, chat: Chat | undefined, { tap: wanted = "", message: id }: ActionBody) {
+export function tap(
+  world: World,
+  bot: Bot,
+  chat: Chat | undefined,
+  { tap: wanted = "", message: id }: ActionBody,
+  by: () => Person,
+) {
   const buttonOf = ({ keyboard = [] }: ChatMessage) =>
     keyboard.flat().find(({ label }) => label === wanted) ?? keyboard.flat().find(({ data }) => data === wanted);
   const message =
@@ -26,10 +32,16 @@ export function tap(world: World, bot: Bot, chat: Chat | undefined, { tap: wante
   }
   const button = buttonOf(message);
   if (button?.url) throw new RequestError(400, "That button opens a link, which the bot is not told.");
-  return tapView(tapButton(world, bot, chat, message, button?.data ?? wanted));
+  return tapView(tapButton(world, bot, chat, message, button?.data ?? wanted, by()));
 }
 
-export function react(world: World, bot: Bot, chat: Chat | undefined, { reaction = "", message: id }: ActionBody) {
+export function react(
+  world: World,
+  bot: Bot,
+  chat: Chat | undefined,
+  { reaction = "", message: id }: ActionBody,
+  by: () => Person,
+) {
   const emoji = reaction.replaceAll("\ufe0f", "");
   if (emoji !== "" && !REACTIONS.includes(emoji)) {
     throw new RequestError(400, `"reaction" must be "" or one of Telegram's: ${REACTIONS.join(" ")}`);
@@ -37,7 +49,7 @@ export function react(world: World, bot: Bot, chat: Chat | undefined, { reaction
   const message =
     id === undefined ? chat?.messages.findLast((each) => each.from === "bot" && !each.deleted) : findMessage(chat, id);
   if (!chat || !message) throw new RequestError(400, "There is no such message to react to.");
-  reactAsPerson(world, bot, chat, message, emoji || undefined);
+  reactAsPerson(world, bot, chat, message, emoji || undefined, by());
   return { message: message.id, reaction: emoji };
 }
 

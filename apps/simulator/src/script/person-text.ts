@@ -1,5 +1,6 @@
 import { BotApiError } from "../http/bot-api-errors.ts";
 import { RequestError } from "../http/request-error.ts";
+import { findMentions } from "../text/entities.ts";
 import { countCodePoints, formatText, isBlank, MAX_MESSAGE_CODE_POINTS } from "../text/format.ts";
 import { repairNesting } from "../text/nesting.ts";
 import type { FormattedText } from "../world/model.ts";
@@ -21,11 +22,21 @@ function typed(field: string, raw: string, givenEntities?: unknown[]): Formatted
     throw new RequestError(400, `"${field}" must be at most ${MAX_MESSAGE_CODE_POINTS} characters, as on Telegram.`);
   }
   try {
-    return withCommand(formatText(raw, givenEntities, "", "person"));
+    return withMentions(withCommand(formatText(raw, givenEntities, "", "person")));
   } catch (error) {
     if (!(error instanceof BotApiError)) throw error;
     throw new RequestError(400, `Telegram would refuse this "${field}" with its "entities": ${error.message}.`);
   }
+}
+
+function withMentions({ text, entities = [] }: FormattedText): FormattedText {
+  const all = [
+    ...entities,
+    ...findMentions({ text, entities }).filter(
+      (it) => !entities.some(({ type, offset }) => type === "mention" && offset === it.offset),
+    ),
+  ];
+  return all.length > 0 ? { text, entities: repairNesting(all) } : { text };
 }
 
 function withCommand(content: FormattedText): FormattedText {

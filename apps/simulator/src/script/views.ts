@@ -1,3 +1,4 @@
+import { findMentions } from "../text/entities.ts";
 import type { Chat, ChatFile, ChatMessage, Tap } from "../world/model.ts";
 
 /** A message as scripts see it. `host` is the one they asked, for the address of its file. */
@@ -10,6 +11,11 @@ export function messageView(message: ChatMessage, host: string) {
     text,
     entities,
     reply_to,
+    author: message.author,
+    topic: message.topic,
+    notice: message.notice,
+    unheard: message.unheard,
+    pings: pingsOf(message),
     album,
     file: file && fileView(file, host),
     ...card,
@@ -17,6 +23,23 @@ export function messageView(message: ChatMessage, host: string) {
     edited: editDate === undefined ? undefined : true,
   };
 }
+
+/** Whom a bot's message would notify in a group. */
+function pingsOf(message: ChatMessage): string[] | undefined {
+  if (message.from !== "bot") return undefined;
+  const named = findMentions(message).map(({ offset, length }) => message.text?.slice(offset, offset + length) ?? "");
+  const pings = [
+    ...named,
+    ...(message.entities ?? []).flatMap((it) => (it.type === "text_mention" ? String(it.user.id) : [])),
+  ];
+  return pings.length > 0 ? pings : undefined;
+}
+
+export const topicsOf = (messages: ChatMessage[]) =>
+  messages.flatMap(({ id, notice }) => {
+    const created = notice?.forum_topic_created as { name: string } | undefined;
+    return created ? { id, title: created.name } : [];
+  });
 
 /** Adds what has happened to the messages, and the layout of their buttons. */
 export function detailedViews(chat: Chat | undefined, messages: ChatMessage[], host: string) {

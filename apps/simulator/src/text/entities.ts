@@ -69,3 +69,18 @@ function checkRange(text: string, { offset, length }: MessageEntity): void {
 function splitsSurrogatePair(text: string, offset: number): boolean {
   return (text.codePointAt(offset - 1) ?? 0) > 0xffff;
 }
+
+/** The `@names` that Telegram finds in a text by itself, and pings. */
+export function findMentions({
+  text = "",
+  entities = [],
+}: {
+  text?: string;
+  entities?: MessageEntity[];
+}): MessageEntity[] {
+  const isCode = (at: number) =>
+    entities.some(({ type, offset, length }) => ["code", "pre"].includes(type) && offset <= at && at < offset + length);
+  return [...text.matchAll(/https?:\S+|(?<![\p{L}\p{N}_])@\w{2,32}\b/gu)]
+    .filter(({ 0: found, index }) => found.startsWith("@") && !isCode(index))
+    .map(({ 0: name, index }) => ({ type: "mention", offset: index, length: name.length }));
+}

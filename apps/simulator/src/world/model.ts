@@ -1,10 +1,25 @@
 import type { MessageEntity, Update } from "@grammyjs/types";
 import type { FileKind } from "../files/samples.ts";
 
+/** Whom a chat is with. A group has a negative id. */
 export interface Person {
   id: number;
   name: string;
   username?: string;
+  /** Another bot, played by a script. */
+  is_bot?: boolean;
+  group?: Group;
+}
+
+/** Each group has one bot in it. */
+export interface Group {
+  supergroup: boolean;
+  forum: boolean;
+  /** Of the bot. */
+  admin: boolean;
+  privacy: boolean;
+  /** The supergroup that it became. */
+  movedTo?: number;
 }
 
 export interface FormattedText {
@@ -44,6 +59,14 @@ export interface Content extends Partial<FormattedText> {
   live?: boolean;
   keyboard?: Button[][];
   reply_to?: number;
+  /** In a group: who wrote it. For an anonymous admin that is the group. */
+  author?: Omit<Person, "group">;
+  /** The id of the message that opened its topic. */
+  topic?: number;
+  /** What Telegram itself says, such as that someone joined, in the shape of its `Message`. */
+  notice?: Record<string, unknown>;
+  /** Privacy mode kept it from the bot. */
+  unheard?: boolean;
 }
 
 export interface ChatMessage extends Content {

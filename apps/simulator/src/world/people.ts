@@ -3,17 +3,23 @@ import type { Change } from "./changes.ts";
 import { messageChange } from "./chats.ts";
 import type { Bot, Chat, ChatMessage, Content, FormattedText, Person, Tap } from "./model.ts";
 import { emptyChat } from "./model.ts";
+import { isHeard } from "./privacy.ts";
 import { blockUpdate, reactionUpdate, tapUpdate, telegramMessage } from "./telegram-shapes.ts";
 import { queueUpdates } from "./updates.ts";
 import type { World } from "./world.ts";
 
 /** Creates the person on first sight. A name or username that is given replaces the stored one. */
-export function meetPerson(world: World, id: number, profile: { name?: string; username?: string }): Person {
+export function meetPerson(
+  world: World,
+  id: number,
+  profile: { name?: string; username?: string; is_bot?: boolean },
+): Person {
   const known = world.people.get(id);
   const name = profile.name ?? known?.name ?? `Person ${id}`;
   const username = profile.username ?? known?.username;
-  if (name !== known?.name || username !== known.username) {
-    world.commit({ type: "person", person: { id, name, username } });
+  const is_bot = profile.is_bot ?? known?.is_bot;
+  if (name !== known?.name || username !== known.username || is_bot !== known.is_bot) {
+    world.commit({ type: "person", person: { id, name, username, is_bot } });
   }
   return world.people.get(id) as Person;
 }
@@ -23,12 +29,14 @@ export function writeToBot(world: World, bot: Bot, person: Person, content: Cont
   const known = bot.chats.get(person.id);
   const chat = known ?? emptyChat(person);
   const message: ChatMessage = { id: chat.messages.length + 1, from: "person", date: world.unixTime(), ...content };
+  const unblocks = chat.blocked && !person.group;
+  if (!isHeard(bot, chat, message)) message.unheard = true;
   world.commit(
-    ...(!known || known.blocked ? [chatChange(bot, person, false)] : []),
+    ...(!known || unblocks ? [chatChange(bot, person, false)] : []),
     messageChange(bot, chat, message),
     ...queueUpdates(world, bot, [
-      ...(chat.blocked ? [blockUpdate(bot, person, false, message.date)] : []),
-      { message: telegramMessage(bot, chat, message) },
+      ...(unblocks ? [blockUpdate(bot, person, false, message.date)] : []),
+      ...(message.unheard ? [] : [{ message: telegramMessage(bot, chat, message) }]),
     ]),
   );
   return message;
@@ -44,24 +52,43 @@ export function editAsPerson(
   const editDate = world.unixTime();
   const message = { ...old, text: content.text, entities: content.entities, editDate };
   const edited_message = { ...telegramMessage(bot, chat, message), edit_date: editDate };
-  world.commit(messageChange(bot, chat, message), ...queueUpdates(world, bot, [{ edited_message }]));
+  world.commit(
+    messageChange(bot, chat, message),
+    ...queueUpdates(world, bot, isHeard(bot, chat, message) ? [{ edited_message }] : []),
+  );
   return message;
 }
 
-export function reactAsPerson(world: World, bot: Bot, chat: Chat, message: ChatMessage, emoji?: string): void {
+export function reactAsPerson(
+  world: World,
+  bot: Bot,
+  chat: Chat,
+  message: ChatMessage,
+  emoji?: string,
+  by = chat.person,
+): void {
+  // In a group, only an admin bot is told.
+  const isTold = chat.person.group?.admin ?? true;
   if (emoji === message.reactions?.person) return;
   world.commit(
     messageChange(bot, chat, { ...message, reactions: { ...message.reactions, person: emoji } }),
-    ...queueUpdates(world, bot, [reactionUpdate(chat.person, message, emoji, world.unixTime())]),
+    ...queueUpdates(world, bot, isTold ? [reactionUpdate(chat.person, by, message, emoji, world.unixTime())] : []),
   );
 }
 
-export function tapButton(world: World, bot: Bot, chat: Chat, message: ChatMessage, data: string): Tap {
+export function tapButton(
+  world: World,
+  bot: Bot,
+  chat: Chat,
+  message: ChatMessage,
+  data: string,
+  by = chat.person,
+): Tap {
   // Telegram's ids are 64-bit numbers in a string, which a client must not read as a number.
   const tap = { id: randomBytes(8).readBigUInt64BE().toString(), messageId: message.id, data, atMs: world.now() };
   world.commit(
     { type: "tap", botId: bot.id, userId: chat.person.id, tap },
-    ...queueUpdates(world, bot, [tapUpdate(bot, chat, message, tap)]),
+    ...queueUpdates(world, bot, [tapUpdate(bot, chat, message, tap, by)]),
   );
   return tap;
 }

@@ -21,6 +21,13 @@ export function personAt(address: string, thread?: string): Person {
   return { recipient, thread, displayName: undefined, address: addressOf(recipient) };
 }
 
+export const isGroupGuid = (guid: string) => guid.includes(";+;");
+
+/** A group is addressed by its chat's guid, and never through a member. */
+export function groupAt(guid: string, displayName: string | undefined): Person {
+  return { recipient: guid, thread: guid, displayName, address: {}, isGroup: true };
+}
+
 export const readAddress: Channel["readAddress"] = (address) => {
   const person = personAt(address);
   if (PHONE.test(person.recipient) || EMAIL.test(person.recipient)) return person;
@@ -32,5 +39,6 @@ export const partnerOf = (chatGuid: string) => normalise(chatGuid.slice(chatGuid
 
 /** The chat in which the person last wrote, or else the name that Messages would give it. */
 export function chatGuidOf({ replyAddress, recipient, state }: Chat): string {
+  if (isGroupGuid(recipient)) return recipient;
   return replyAddress ?? `${Number(state?.macos) >= 26 ? "any" : "iMessage"};-;${recipient}`;
 }

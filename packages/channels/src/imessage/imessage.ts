@@ -13,11 +13,13 @@ import { planContent } from "./plan.ts";
 import { receive, reread } from "./receive.ts";
 import { recognize } from "./recognize.ts";
 import { createRelays, type Relay } from "./relay.ts";
+import { createRosters } from "./rosters.ts";
 import { send } from "./send.ts";
 
 /** iMessage, through a BlueBubbles relay on a Mac. */
 export function createIMessage(): Channel {
   const { open, close } = createRelays();
+  const rosters = createRosters();
 
   /** The relay of a chat's line. A call that finds the Private API off says so at once. */
   function relayOf(chat: Chat, abort: AbortSignal): Relay {
@@ -77,7 +79,7 @@ export function createIMessage(): Channel {
       },
     },
 
-    source: { kind: "poll", poll: (credentials, poll, abort) => receive(open(credentials, abort), poll) },
+    source: { kind: "poll", poll: (credentials, poll, abort) => receive(open(credentials, abort), poll, rosters) },
     skipUntil,
     reread: (_, update, now) => reread(update, now),
     hooks: createHooks(open),

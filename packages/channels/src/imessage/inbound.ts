@@ -1,7 +1,7 @@
 import type { Attachment, Inbound, InboundMessage, Person } from "../inbound.ts";
 import { readChoice } from "../text/numbered.ts";
 import { idOf } from "../untrusted.ts";
-import { partnerOf, personAt } from "./addresses.ts";
+import { groupAt, isGroupGuid, normalise, partnerOf, personAt } from "./addresses.ts";
 import { editId, partId, targetOf } from "./ids.ts";
 import { isUnsent, type Row, type RowAttachment } from "./rows.ts";
 import { readTapback } from "./tapbacks.ts";
@@ -21,16 +21,16 @@ export function isIncomplete(row: Row): boolean {
   return textOf(row) ? files === 0 && parts > 1 : files < parts;
 }
 
-/** What a person's row in a direct chat says. It may be nothing, as for a notice of Messages' own. */
+/** What a person's row says. It may be nothing, as for a notice of Messages' own. */
 export function readRow(row: Row, chat: string): Inbound[] {
   if (row.itemType || isUnsent(row)) return [];
-  const person = authorOf(row, chat);
+  const place = placeOf(row, chat);
   const tapback = readTapback(row);
   if (tapback) {
     const emoji = tapback.emoji ? [tapback.emoji] : [];
     const [added, removed] = tapback.removes ? [[], emoji] : [emoji, []];
     const to = idOf(targetOf(row.associatedMessageGuid ?? ""));
-    return [{ kind: "reaction", person, to, added, removed, sole: row.guid }];
+    return [{ kind: "reaction", ...place, to, added, removed, sole: row.guid }];
   }
 
   const [text, files] = [textOf(row), filesOf(row)];
@@ -38,7 +38,8 @@ export function readRow(row: Row, chat: string): Inbound[] {
   const effect = row.expressiveSendStyleId;
   const message = {
     kind: "message",
-    person,
+    ...place,
+    addressees: place.author && row.mentions?.map(normalise),
     channelMessageId: row.guid,
     replyTo: replyTo || undefined,
     original: effect ? { type: "message", effect } : undefined,
@@ -58,15 +59,17 @@ export function readRow(row: Row, chat: string): Inbound[] {
   return [{ ...message, content: { type: "text", text: said }, original, choice: readChoice(text) }];
 }
 
-function authorOf(row: Row, chat: string): Person {
-  const person = personAt(row.handle?.address ?? partnerOf(chat), chat);
-  if (!person.recipient) throw new TypeError("A row names nobody");
-  return person;
+function placeOf(row: Row, chat: string): { person: Person; author?: Person } {
+  const isGroup = isGroupGuid(chat);
+  const writer = personAt(row.handle?.address ?? (isGroup ? "" : partnerOf(chat)), isGroup ? undefined : chat);
+  if (!writer.recipient) throw new TypeError("A row names nobody");
+  if (!isGroup) return { person: writer };
+  return { person: groupAt(chat, row.chats?.find(({ guid }) => guid === chat)?.displayName), author: writer };
 }
 
 export const readUnsend = (row: Row, chat: string): Inbound => ({
   kind: "unsend",
-  person: authorOf(row, chat),
+  ...placeOf(row, chat),
   of: row.guid,
 });
 

@@ -1,11 +1,11 @@
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { Channel, Chat } from "../channel.ts";
-import { partnerOf } from "./addresses.ts";
+import { isGroupGuid, partnerOf } from "./addresses.ts";
 import { toFailure } from "./failures.ts";
 import { selected, targetOf } from "./ids.ts";
 import { OURS, queryAllRows } from "./query.ts";
 import type { Relay } from "./relay.ts";
-import { directChatOf, type Row } from "./rows.ts";
+import { chatOf, type Row } from "./rows.ts";
 
 /** How far the Mac's clock may be behind ours. More would let an earlier message pass for this one. */
 const CLOCK_SKEW_MS = 5000;
@@ -17,8 +17,12 @@ export async function lookFor(relay: Relay, chat: Chat, part: Part, since: numbe
   const answer = await queryAllRows(relay, { where: [OURS], after: since - CLOCK_SKEW_MS });
   if (answer.kind !== "ok") return toFailure(answer);
   const found = answer.data.filter((row) => {
-    const guid = directChatOf(row);
-    return guid && (guid === chat.replyAddress || partnerOf(guid) === chat.recipient) && shows(row, part);
+    const guid = chatOf(row);
+    return (
+      guid &&
+      (guid === chat.replyAddress || (isGroupGuid(guid) ? guid : partnerOf(guid)) === chat.recipient) &&
+      shows(row, part)
+    );
   });
   return { kind: "sightings", channelMessageIds: found.map(({ guid }) => guid) };
 }

@@ -40,19 +40,16 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
     case "media": {
       // Messages itself shows a comment on a picture as a bubble of its own, so nothing is lost.
       const file = upload(planning.resources.file(content.file_id));
-      const caption = content.caption ? flatten(content.caption, content.format, planning) : "";
-      return isBlank(caption) ? [file] : [file, ...textParts(caption, "content.caption", planning)];
+      const caption = content.caption ? flatten(content.caption, content.format, planning) : plainText("");
+      return isBlank(caption.text) ? [file] : [file, ...textParts(caption, "content.caption", planning)];
     }
     case "voice":
       return [planVoice(content, planning)];
     case "buttons": {
       planning.convert("content.type", "iMessage has no buttons", "sent as text with numbered choices", "text");
       const { lines, ...choices } = numberButtons(content.buttons);
-      const parts = textParts(
-        `${flatten(content.text, content.format, planning)}\n\n${lines}`,
-        "content.text",
-        planning,
-      );
+      const { text, spans } = flatten(content.text, content.format, planning);
+      const parts = textParts({ text: `${text}\n\n${lines}`, spans }, "content.text", planning);
       return parts.map((part, index) => (index === parts.length - 1 ? { ...part, ...choices } : part));
     }
     case "reaction":
@@ -66,29 +63,30 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
   }
 }
 
-function flatten(source: string, format: Of<"text">["format"], planning: Planning): string {
+/** A text with no spans but its mentions. */
+function flatten(source: string, format: Of<"text">["format"], planning: Planning): RichText {
   const rich = spellOutSpoilers(planning.read(source, format));
-  if (rich.spans.length === 0) return rich.text;
-  const spelled = withMarks(spellOutLinks(rich, () => false));
+  if (rich.spans.length === 0) return rich;
+  const spelled = withMarks(spellOutLinks(rich, ({ mention }) => Boolean(mention)));
   // Messages makes a link of a bare address by itself.
-  if (spelled !== rich.text || rich.spans.some(({ type }) => type !== "link")) {
+  if (spelled.text !== rich.text || rich.spans.some(({ type }) => type !== "link")) {
     planning.convert("content.format", "The iMessage relay cannot show formatting", "sent as plain text");
   }
   return spelled;
 }
 
-function withMarks({ text, spans }: RichText): string {
+function withMarks({ text, spans }: RichText): RichText {
   const edits = spans.flatMap(({ type, start, end }) =>
     (MARKS[type] ?? []).map((mark, closes) => ({ start: closes ? end : start, end: closes ? end : start, text: mark })),
   );
   return applyEdits(
-    plainText(text),
+    { text, spans: spans.filter(({ type }) => type === "link") },
     edits.toSorted((a, b) => a.start - b.start),
-  ).text;
+  );
 }
 
-function textParts(text: string, param: string, planning: Planning): Part[] {
-  const pieces = splitText(plainText(text), { maxLength: LIMITS.text_characters, unit: "codePoint" });
+function textParts(text: RichText, param: string, planning: Planning): Part[] {
+  const pieces = splitText(text, { maxLength: LIMITS.text_characters, unit: "codePoint" });
   if (pieces.length === 0) {
     throw errors.unsupportedContent(param, "iMessage would show nothing of this text.", "Send visible characters.");
   }
@@ -96,7 +94,19 @@ function textParts(text: string, param: string, planning: Planning): Part[] {
     const problem = `A message on a line holds at most ${LIMITS.text_characters} characters`;
     planning.convert(param, problem, `split into ${pieces.length} messages`);
   }
-  return pieces.map((piece) => ({ method: "text", fields: { message: piece.text } }));
+  return pieces.map((piece) => ({ method: "text", fields: { message: piece.text, parts: runsOf(piece) } }));
+}
+
+/** A text with mentions, as the runs of one bubble. Without the Private API it goes as plain `message`. */
+function runsOf({ text, spans }: RichText) {
+  if (spans.length === 0) return undefined;
+  const runs = spans.flatMap((span, index) => [
+    { text: text.slice(spans[index - 1]?.end ?? 0, span.start) },
+    { text: text.slice(span.start, span.end), mention: span.type === "link" ? span.mention : undefined },
+  ]);
+  return [...runs, { text: text.slice(spans.at(-1)?.end) }]
+    .filter((run) => run.text)
+    .map((run) => ({ partIndex: 0, ...run }));
 }
 
 function planVoice(content: Of<"voice">, planning: Planning): Part {
@@ -121,7 +131,10 @@ function planReaction({ message, emoji }: Of<"reaction">, planning: Planning): P
   if (full && reaction) return [{ method: "react", fields: { to, reaction } }];
   if (full) planning.convert("content.emoji", "This emoji is not among the six tapbacks", "sent as a reply", "text");
   else planning.convert("content.type", "A tapback needs the relay's Private API", "sent as text", "text");
-  return textParts(emoji, "content.emoji", planning).map((part) => ({ ...part, fields: { ...part.fields, to } }));
+  return textParts(plainText(emoji), "content.emoji", planning).map((part) => ({
+    ...part,
+    fields: { ...part.fields, to },
+  }));
 }
 
 function upload({ id, mime_type, size_bytes, filename }: FileFacts): Part {

@@ -25,7 +25,13 @@ export type Rows = { kind: "ok"; data: Row[]; unreadable: unknown[]; more: boole
 
 /** One page. A row that is not yet linked to a chat is left out. */
 export async function queryRows(relay: Relay, query: Query): Promise<Rows> {
-  const body = { with: ["chat", "attachment"], convertAttachments: false, sort: "ASC", limit: 1000, ...query };
+  const body = {
+    with: ["chat", "attachment", "attributed-body"],
+    convertAttachments: false,
+    sort: "ASC",
+    limit: 1000,
+    ...query,
+  };
   const answer = await relay.call<unknown>("POST", "/message/query", { body });
   if (answer.kind !== "ok") return answer;
   const { data: given, total } = answer;

@@ -75,9 +75,17 @@ test("several attachments are an album with one caption, and a link's preview is
   ]);
 });
 
-test("history that iCloud adds as new rows, and groups, are counted and not read", () => {
-  const { inbound, ignored } = read([row(11, { dateCreated: 5 }), row(12, { chats: [{ guid: "any;+;chat1" }] })]);
-  expect([inbound, ignored]).toEqual([[], 2]);
+test("history that iCloud adds as new rows is counted and not read", () => {
+  const { inbound, ignored } = read([row(11, { dateCreated: 5 })]);
+  expect([inbound, ignored]).toEqual([[], 1]);
+});
+
+test("a group's row never passes for a direct one, nor does one with no chat", () => {
+  const both = [{ guid: "any;-;+15555550100" }, { guid: "any;+;chat1" }];
+  const { inbound } = read([row(11, { chats: both }), row(12, { chats: [] })]);
+  expect(inbound).toMatchObject([
+    { person: { recipient: "any;+;chat1", isGroup: true }, author: { recipient: "+15555550100" } },
+  ]);
 });
 
 test.each([

@@ -1,10 +1,11 @@
 import { MINUTE } from "@switchboard/shared/contract/limits";
 import type { Inbound } from "../inbound.ts";
 import type { Receipt } from "../news.ts";
+import { isGroupGuid } from "./addresses.ts";
 import { type Cursor, highest, WATCHED } from "./cursor.ts";
 import { undelivered } from "./failures.ts";
 import { isIncomplete, readEdit, readLateFiles, readRow, readUnsend } from "./inbound.ts";
-import { directChatOf, isUnsent, type Row } from "./rows.ts";
+import { chatOf, isUnsent, type Row } from "./rows.ts";
 
 /** How long a row without its attachments holds up its chat, and how long it or a missing row is asked for. */
 const HOLD_MS = 5000;
@@ -15,6 +16,8 @@ const MAX_GAPS = 200;
 export class Reading {
   readonly inbound: Inbound[] = [];
   readonly receipts: Receipt[] = [];
+  /** The groups that had news, and whether that was of their name or members. */
+  readonly groups = new Map<string, boolean>();
   ignored = 0;
   readonly unreadable: Row[] = [];
   readonly #before: Cursor;
@@ -73,7 +76,9 @@ export class Reading {
     const id = row.originalROWID;
     const since = this.#open.get(id);
     this.#open.delete(id);
-    const chat = directChatOf(row);
+    const chat = chatOf(row);
+    if (chat && isGroupGuid(chat) && since !== undefined)
+      this.groups.set(chat, this.groups.get(chat) || Boolean(row.itemType));
     if (!chat || (!row.isFromMe && row.dateCreated < this.#before.floor)) {
       if (since !== undefined) this.ignored++;
     } else if (row.isFromMe) this.#takeOurs(row);

@@ -5,11 +5,12 @@ import { fetchChanged, fetchNew } from "./fetch-rows.ts";
 import { readTyping } from "./hooks.ts";
 import { Reading } from "./reading.ts";
 import type { Answer, Relay } from "./relay.ts";
+import type { Rosters } from "./rosters.ts";
 import { highestIdOf, toRow } from "./rows.ts";
 
 const REST_MS = 1000;
 
-export async function receive(relay: Relay, poll: Poll): Promise<Received | ChannelFailure> {
+export async function receive(relay: Relay, poll: Poll, readRosters: Rosters): Promise<Received | ChannelFailure> {
   if (poll.cursor === null) return moveTo(await seed(relay));
   const cursor: Cursor = JSON.parse(poll.cursor);
   const { last } = cursor;
@@ -34,7 +35,7 @@ export async function receive(relay: Relay, poll: Poll): Promise<Received | Chan
   if (passed > next.last.id) next.last = { id: passed, date: next.last.date };
   return {
     kind: "received",
-    inbound: [...typing, ...reading.inbound],
+    inbound: [...typing, ...reading.inbound, ...(await readRosters(relay, reading.groups, poll.now))],
     receipts,
     cursor: JSON.stringify(next),
     restMs: more && next.last.id > last.id ? 0 : REST_MS,

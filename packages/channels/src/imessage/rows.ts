@@ -1,4 +1,5 @@
 import { amountOf, idOf, listOf, maybeIdOf, textOf } from "../untrusted.ts";
+import { isGroupGuid } from "./addresses.ts";
 
 /** A row of the Mac's table of messages, as the relay shows it. Dates are by the Mac's clock. */
 export interface Row {
@@ -8,7 +9,10 @@ export interface Row {
   text?: string | null;
   subject?: string | null;
   handle?: { address: string } | null;
-  chats?: { guid: string }[];
+  chats?: { guid: string; displayName?: string }[];
+  /** The addresses that it mentions. The relay gives them as attributes of the text. */
+  mentions?: string[];
+  attributedBody?: { runs?: { attributes?: { __kIMMentionConfirmedMention?: string } }[] }[];
   attachments?: RowAttachment[];
   itemType?: number;
   error?: number;
@@ -50,7 +54,15 @@ export function toRow(given: unknown): Row | undefined {
     text: textOf(row.text),
     subject: textOf(row.subject),
     handle: address ? { address } : undefined,
-    chats: listOf(row.chats).flatMap((chat) => (maybeIdOf(chat?.guid) ? { guid: idOf(chat.guid) } : [])),
+    chats: listOf(row.chats).flatMap((chat) =>
+      maybeIdOf(chat?.guid) ? { guid: idOf(chat.guid), displayName: textOf(chat.displayName) } : [],
+    ),
+    mentions: listOf(
+      row.mentions ??
+        listOf(row.attributedBody).flatMap((body) =>
+          listOf(body?.runs).map((run) => run?.attributes?.__kIMMentionConfirmedMention),
+        ),
+    ).flatMap((it) => maybeIdOf(it) ?? []),
     attachments: listOf(row.attachments).flatMap(toAttachment),
     itemType: amountOf(row.itemType),
     error: errorOf(row),
@@ -89,7 +101,9 @@ export const errorOf = (row: Row | null | undefined) => (typeof row?.error === "
 
 export const isUnsent = (row: Row) => Boolean(row.dateRetracted || (row.dateEdited && row.partCount === 0));
 
-export const directChatOf = (row: Row) => row.chats?.find(({ guid }) => guid.includes(";-;"))?.guid;
+/** A row that is in a group as well as a direct chat is the group's. */
+export const chatOf = ({ chats = [] }: Row) =>
+  (chats.find(({ guid }) => isGroupGuid(guid)) ?? chats.find(({ guid }) => guid.includes(";-;")))?.guid;
 
 /** The highest row id among rows that could not be read, or 0. */
 export const highestIdOf = (rows: unknown[]) =>

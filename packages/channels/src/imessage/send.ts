@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Chat, Outbound, SendOutcome } from "../channel.ts";
 import { hasPrivateApi, type ServerInfo, stateOf } from "./abilities.ts";
-import { chatGuidOf, partnerOf } from "./addresses.ts";
+import { chatGuidOf, isGroupGuid, partnerOf } from "./addresses.ts";
 import { lacksPrivateApi, toFailure, toSendOutcome } from "./failures.ts";
 import { selected } from "./ids.ts";
 import { OURS, queryRows } from "./query.ts";
@@ -15,7 +15,9 @@ const SEND_TIMEOUT_MS = 310_000;
 /** An upload gets more, as if the line carried this many bytes in a millisecond. */
 const SLOWEST_UPLOAD = 200;
 
-export async function send(relay: Relay, chat: Chat, outbound: Outbound): Promise<SendOutcome> {
+export async function send(relay: Relay, given: Chat, outbound: Outbound): Promise<SendOutcome> {
+  // With no chat to send to, the relay would start one.
+  const chat = isGroupGuid(given.recipient) ? { ...given, replyAddress: given.recipient } : given;
   const { method, fields, file } = outbound.part;
   // Behind a tunnel, a relay that is down looks like a lost answer. Asking first keeps such a message queued.
   // A file can be read only once, so for that we also ask which way it can go.
@@ -25,7 +27,7 @@ export async function send(relay: Relay, chat: Chat, outbound: Outbound): Promis
 
   const full = hasPrivateApi(file ? stateOf(check.data ?? {}) : chat.state);
   // Only the Private API, given a chat that exists, leaves every address as it is.
-  const needsFull = !survivesRelay(partnerOf(chatGuidOf(chat)));
+  const needsFull = !isGroupGuid(chat.recipient) && !survivesRelay(partnerOf(chatGuidOf(chat)));
   if (needsFull && !(full && chat.replyAddress)) return misaddressed(chat);
   if (file) return sendFile(relay, chat, outbound, full);
 
@@ -50,6 +52,11 @@ const wayOf = (full: boolean) => ({ method: full ? "private-api" : "apple-script
 async function sendText(relay: Relay, chat: Chat, outbound: Outbound, full: boolean): Promise<Answer<Row | undefined>> {
   const { message, to = outbound.replyTo } = outbound.part.fields as { message: string; to?: string };
   const options = { timeoutMs: SEND_TIMEOUT_MS, mayWrite: chat.mayWrite };
+  const { parts } = outbound.part.fields;
+  if (parts && full) {
+    const body = { chatGuid: chatGuidOf(chat), parts, tempGuid: randomUUID(), ...(to && selected(to)) };
+    return relay.call("POST", "/message/multipart", { body, ...options });
+  }
   if (chat.replyAddress || to) {
     const body = { chatGuid: chatGuidOf(chat), message, ...wayOf(full), ...(full && to && selected(to)) };
     return relay.call("POST", "/message/text", { body, ...options });

@@ -13,6 +13,7 @@ export const imessage: Vendor = {
   create: createIMessage,
   senderNoun: "an iMessage line",
   sendsPerSecond: 1,
+  groups: "off",
   tiers: ["signed_in"],
   advice({ app_id, reply_only }) {
     const flags = `${app_id ? `--app ${app_id}` : "--shared"}${reply_only ? "" : " --can-start"}`;

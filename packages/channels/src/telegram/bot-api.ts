@@ -5,9 +5,10 @@ import { Agent } from "undici";
 import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
 import { amountOf, isTurnedAway, textOf } from "../untrusted.ts";
+import { isGroupId } from "./ids.ts";
 
 export type BotApiFailure =
-  | { kind: "error"; status: number; description: string; retryAfter?: number }
+  | { kind: "error"; status: number; description: string; retryAfter?: number; movedTo?: number }
   /** No usable answer. Unless `written`, Telegram never saw the call. */
   | { kind: "lost"; reason: string; written: boolean };
 
@@ -69,7 +70,7 @@ interface Envelope {
   ok?: unknown;
   result?: unknown;
   description?: unknown;
-  parameters?: { retry_after?: unknown };
+  parameters?: { retry_after?: unknown; migrate_to_chat_id?: unknown };
 }
 
 function readFailure(status: number, parsed: Envelope | undefined, token: string): BotApiFailure {
@@ -86,7 +87,9 @@ function readFailure(status: number, parsed: Envelope | undefined, token: string
   const inText = status < 500 ? /too many requests: retry after (\d+)/i.exec(description)?.[1] : undefined;
   const seconds = amountOf(parsed?.parameters?.retry_after) || Number(inText);
   const retryAfter = Math.min(seconds, MAX_RETRY_AFTER) || undefined;
-  return { kind: "error", status: inText ? 429 : status, description, retryAfter };
+  const moved = parsed?.parameters?.migrate_to_chat_id;
+  const movedTo = Number.isSafeInteger(moved) && isGroupId(Number(moved)) ? Number(moved) : undefined;
+  return { kind: "error", status: inText ? 429 : status, description, retryAfter, movedTo };
 }
 
 function parse(body: Buffer): Envelope | undefined {

@@ -26,6 +26,8 @@ export function toActionOutcome(failure: BotApiFailure): Exclude<ActionOutcome, 
 
 /** For a send, which is not. */
 export function toSendOutcome(failure: BotApiFailure): SendOutcome {
+  if (failure.kind === "error" && failure.movedTo)
+    return { kind: "unavailable", reason: failure.description, movedTo: String(failure.movedTo) };
   if (failure.kind === "lost" && failure.written) return { kind: "unknown", reason: failure.reason };
   if (failure.kind === "error" && failure.status >= 500)
     return { kind: "unknown", reason: storableText(failure.description) };
@@ -34,6 +36,13 @@ export function toSendOutcome(failure: BotApiFailure): SendOutcome {
 
 function refusalFor(status: number, description: string) {
   if (status === 403 && description.includes("blocked")) return errors.contactBlocked();
+  if (status === 403 && /kicked|not a member|group chat was deleted/.test(description))
+    return errors.removedFromGroup();
+  if (/thread not found|TOPIC_(CLOSED|DELETED)/.test(description)) {
+    return errors.contactUnreachable(description, "The topic is closed or deleted. Send to its `parent` conversation.");
+  }
+  if (description.includes("not enough rights"))
+    return errors.contactUnreachable(description, "Have an admin let the bot write.");
   if (description.includes("user is deactivated")) {
     return errors.contactUnreachable(description, "The person has deleted their account, so send them nothing more.");
   }

@@ -6,8 +6,18 @@ export function wholeNumber(value: number): string {
   return String(value);
 }
 
-export const editId = (message: number, update: number) => `${wholeNumber(message)}:edit:${wholeNumber(update)}`;
-export const tapId = (message: number, query: string) => `${wholeNumber(message)}:tap:${query}`;
+export const isGroupId = (chat: string | number) => Number(chat) < 0;
 
-export const messageIdOf = (channelMessageId: string) => Number.parseInt(channelMessageId, 10);
-export const queryIdOf = (channelMessageId: string) => channelMessageId.replace(/^\d+:tap:/, "");
+/** A group that becomes a supergroup numbers its messages anew, so there the id names its chat too. */
+export const messageId = (message: number, chat: number) =>
+  isGroupId(chat) ? `${wholeNumber(message)}@${wholeNumber(chat)}` : wholeNumber(message);
+
+export const editId = (message: string, update: number) => `${message}:edit:${wholeNumber(update)}`;
+export const tapId = (message: string, query: string) => `${message}:tap:${query}`;
+export const queryIdOf = (channelMessageId: string) => channelMessageId.replace(/^[^:]+:tap:/, "");
+
+/** How a call names the message. */
+export function targetOf(channelMessageId: string): { message_id: number; chat_id?: number } {
+  const chat = /^\d+@(-\d+)/.exec(channelMessageId)?.[1];
+  return { message_id: Number.parseInt(channelMessageId, 10), ...(chat && { chat_id: Number(chat) }) };
+}

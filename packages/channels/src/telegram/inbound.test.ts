@@ -54,8 +54,8 @@ test.each([
   expect(readUpdates([change], null).inbound).toMatchObject([{ kind, person: { recipient: String(from.id) } }]);
 });
 
-test("groups and unknown kinds are counted and passed", () => {
-  const group = { id: -100, type: "supergroup" };
+test("channels and unknown kinds are counted and passed", () => {
+  const group = { id: -100, type: "channel" };
   const updates = [
     update({ text: "Hi all", chat: group }),
     { update_id: 2, my_chat_member: { chat: group, from, new_chat_member: { status: "kicked" } } },

@@ -1,9 +1,17 @@
-import type { CallbackQuery, Message, MessageReactionUpdated, ReactionType, Update, User } from "@grammyjs/types";
+import type {
+  CallbackQuery,
+  MaybeInaccessibleMessage,
+  Message,
+  MessageReactionUpdated,
+  ReactionType,
+  Update,
+} from "@grammyjs/types";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { Received } from "../channel.ts";
-import type { Inbound, InboundMessage, Person } from "../inbound.ts";
-import { amountOf, idOf, maybeIdOf, textOf } from "../untrusted.ts";
-import { editId, tapId, wholeNumber } from "./ids.ts";
+import type { Inbound, InboundMessage } from "../inbound.ts";
+import { idOf, maybeIdOf } from "../untrusted.ts";
+import { isChat, placeOf, readAddressees, readNotice, readTopic } from "./chats.ts";
+import { editId, messageId, tapId } from "./ids.ts";
 import { readContent } from "./read-content.ts";
 
 // Reactions come only when asked for, and the list persists from whoever polled last.
@@ -39,68 +47,61 @@ function readUpdate(update: Update): Inbound | undefined {
     message_reaction: reaction,
     my_chat_member: member,
   } = update;
-  if (message?.chat.type === "private") return readMessage(message, message.from);
-  if (edited?.chat.type === "private") {
-    const channelMessageId = editId(edited.message_id, update.update_id);
-    return { ...readMessage(edited, edited.from), channelMessageId, editOf: wholeNumber(edited.message_id) };
-  }
-  if (query?.message?.chat.type === "private") return readTap(query, query.message.message_id);
-  if (reaction?.chat.type === "private" && reaction.user) return readReaction(reaction, reaction.user);
-  if (member?.chat.type === "private") {
+  if (message && isChat(message.chat)) return readNotice(message) ?? readMessage(message);
+  if (edited && isChat(edited.chat)) {
+    const read = readMessage(edited);
     return {
-      kind: member.new_chat_member.status === "kicked" ? "blocked" : "unblocked",
-      person: readPerson(member.from),
+      ...read,
+      channelMessageId: editId(read.channelMessageId, update.update_id),
+      editOf: read.channelMessageId,
     };
+  }
+  if (query?.message && isChat(query.message.chat)) return readTap(query, query.message);
+  if (reaction && isChat(reaction.chat) && (reaction.user || reaction.actor_chat)) return readReaction(reaction);
+  if (member && isChat(member.chat)) {
+    const { new_chat_member: now } = member;
+    const isOut = ["kicked", "left"].includes(now.status) || (now.status === "restricted" && !now.is_member);
+    return { kind: isOut ? "blocked" : "unblocked", person: placeOf(member.chat, member.from).person };
   }
   return undefined;
 }
 
-function readMessage(message: Message, from: User): InboundMessage {
+function readMessage(message: Message): InboundMessage {
   const { content, original } = readContent(message);
+  const { chat, reply_to_message } = message;
+  // In a forum, what answers nothing is given as a reply to its topic's opening.
+  const quoted = reply_to_message?.forum_topic_created ? undefined : reply_to_message;
+  const isDirect = chat.type === "private";
   return {
     kind: "message",
-    person: readPerson(from),
-    channelMessageId: wholeNumber(message.message_id),
+    ...placeOf(chat, message.from, message.sender_chat),
+    topic: readTopic(message),
+    channelMessageId: messageId(message.message_id, chat.id),
     content,
     original,
-    replyTo: amountOf(message.reply_to_message?.message_id)?.toString(),
+    replyTo: quoted && Number.isSafeInteger(quoted.message_id) ? messageId(quoted.message_id, chat.id) : undefined,
+    addressees: isDirect ? undefined : readAddressees(message, quoted),
     album: maybeIdOf(message.media_group_id),
-    linkPayload: /^\/start\s+([\w-]{1,64})\s*$/.exec(message.text ?? "")?.[1],
+    linkPayload: isDirect ? /^\/start\s+([\w-]{1,64})\s*$/.exec(message.text ?? "")?.[1] : undefined,
   };
 }
 
-function readTap({ id, from, data = "" }: CallbackQuery, messageId: number): Inbound {
+function readTap({ id, from, data = "" }: CallbackQuery, tapped: MaybeInaccessibleMessage): Inbound {
   const [message = "", key = ""] = storableText(data).split(":");
-  return {
-    kind: "tap",
-    person: readPerson(from),
-    channelMessageId: tapId(messageId, idOf(id)),
-    message,
-    key,
-    on: wholeNumber(messageId),
-  };
+  const on = messageId(tapped.message_id, tapped.chat.id);
+  return { kind: "tap", ...placeOf(tapped.chat, from), channelMessageId: tapId(on, idOf(id)), message, key, on };
 }
 
-function readReaction(reaction: MessageReactionUpdated, user: User): Inbound {
+function readReaction(reaction: MessageReactionUpdated): Inbound {
   // Custom emoji and paid reactions have no character of their own.
   const emojiOf = (type: ReactionType) =>
     type.type === "emoji" ? storableText(type.emoji) : `[${storableText(type.type)}]`;
   const [before, after] = [reaction.old_reaction.map(emojiOf), reaction.new_reaction.map(emojiOf)];
   return {
     kind: "reaction",
-    person: readPerson(user),
-    to: wholeNumber(reaction.message_id),
+    ...placeOf(reaction.chat, reaction.user, reaction.actor_chat),
+    to: messageId(reaction.message_id, reaction.chat.id),
     added: after.filter((emoji) => !before.includes(emoji)),
     removed: before.filter((emoji) => !after.includes(emoji)),
-  };
-}
-
-function readPerson(user: User): Person {
-  const id = wholeNumber(user.id);
-  return {
-    // A private chat's id is its user's.
-    recipient: id,
-    displayName: [textOf(user.first_name), textOf(user.last_name)].filter(Boolean).join(" ") || undefined,
-    address: { user_id: id, username: textOf(user.username) },
   };
 }

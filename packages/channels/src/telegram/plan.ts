@@ -4,7 +4,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { PlanResources } from "../channel.ts";
 import { plainText } from "../text/rich-text.ts";
-import { messageIdOf } from "./ids.ts";
+import { targetOf } from "./ids.ts";
 import { REACTIONS } from "./limits.ts";
 import { planMedia, planVoice } from "./plan-files.ts";
 import { TelegramPlanning } from "./planning.ts";
@@ -87,15 +87,13 @@ function keyOf(button: Button, all: Button[]): string {
 }
 
 function planReaction(content: Of<"reaction">, planning: TelegramPlanning): Part[] {
-  const message_id = messageIdOf(planning.resources.channelMessageId(content.message));
+  const target = targetOf(planning.resources.channelMessageId(content.message));
   const emoji = content.emoji.trim().replaceAll("\uFE0F", "");
   if (emoji === "" || REACTIONS.has(emoji)) {
-    return [
-      { method: "setMessageReaction", fields: { message_id, reaction: emoji ? [{ type: "emoji", emoji }] : [] } },
-    ];
+    return [{ method: "setMessageReaction", fields: { ...target, reaction: emoji ? [{ type: "emoji", emoji }] : [] } }];
   }
   planning.convert("content.emoji", "This emoji is not among Telegram's reactions", "sent as a reply", "text");
-  const reply_parameters = { message_id, allow_sending_without_reply: true };
+  const reply_parameters = { ...target, allow_sending_without_reply: true };
   return planning
     .textParts(plainText(content.emoji), "content.emoji")
     .map(({ method, fields }) => ({ method, fields: { ...fields, reply_parameters } }));

@@ -17,6 +17,7 @@ const MODELLED = [
   ..."message_id from chat date edit_date reply_to_message media_group_id text entities caption caption_entities".split(
     " ",
   ),
+  ..."message_thread_id is_topic_message sender_chat".split(" "),
   ..."photo animation video video_note voice audio sticker document quote".split(" "),
 ];
 

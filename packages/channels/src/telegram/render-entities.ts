@@ -21,6 +21,9 @@ export const ENTITY_LIMITS = {
 export function toEntity(span: Span): MessageEntity {
   const offset = span.start;
   const length = span.end - span.start;
+  if (span.type === "link" && span.mention) {
+    return { type: "text_mention", offset, length, user: { id: Number(span.mention), is_bot: false, first_name: "" } };
+  }
   if (span.type === "link") return { type: "text_link", offset, length, url: span.url };
   if (span.type === "pre" && span.language) return { type: "pre", offset, length, language: span.language };
   return { type: span.type === "quote" ? "blockquote" : span.type, offset, length };
@@ -29,7 +32,7 @@ export function toEntity(span: Span): MessageEntity {
 /** Shows as text the links that one message has no room for. */
 export function spellOutSurplusLinks(rich: RichText): RichText {
   const admit = createAdmission();
-  return spellOutLinks(rich, (url) => admit({ type: "link", url, start: 0, end: 0 }));
+  return spellOutLinks(rich, admit);
 }
 
 /** Drops the formatting that one message has no room for. */

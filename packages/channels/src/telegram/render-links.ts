@@ -17,15 +17,14 @@ export function isOpenableUrl(url: string): boolean {
 /** Spells out the links that Telegram cannot open. The others get ASCII targets, whose length is their size in bytes. */
 export function keepOpenableLinks(rich: RichText): RichText {
   const targets = new Map<string, string>();
-  const { text, spans } = spellOutLinks(rich, (url) => {
+  const { text, spans } = spellOutLinks(rich, ({ url, mention }) => {
+    if (mention) return true;
     if (!isOpenableUrl(url)) return false;
     const target = NOT_ASCII.test(url) ? new URL(url).href : url;
     if (target !== url) targets.set(url, target);
     return target.length <= MAX_LINK_BYTES;
   });
   const retarget = (span: Span) =>
-    span.type === "link"
-      ? spanOver({ type: "link", url: targets.get(span.url) ?? span.url }, span.start, span.end)
-      : span;
+    span.type === "link" ? spanOver({ ...span, url: targets.get(span.url) ?? span.url }, span.start, span.end) : span;
   return { text, spans: targets.size === 0 ? spans : spans.map(retarget) };
 }

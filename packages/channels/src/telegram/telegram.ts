@@ -9,10 +9,14 @@ import { createOutbound } from "./outbound.ts";
 import { planContent } from "./plan.ts";
 import { createReceiving } from "./receiving.ts";
 
+const PRIVACY_MODE =
+  "In privacy mode, which is Telegram's default, a bot gets only commands and replies to it. Make the bot an admin of the group, " +
+  "or send /setprivacy to @BotFather and then remove the bot and add it again.";
+
 export function createTelegram(options: { apiRoot: string | undefined; linkRoot: string }): Channel {
   const api = createBotApi(options.apiRoot ?? "https://api.telegram.org");
   return {
-    traits: { typingLastsMs: 5000 },
+    traits: { typingLastsMs: 5000, threads: true, tellsBots: true, privacyMode: PRIVACY_MODE },
     abilities: () => ABILITIES,
 
     readAddress(address) {

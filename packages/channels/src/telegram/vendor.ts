@@ -3,6 +3,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { validate } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
 import type { Vendor } from "../vendor.ts";
+import { isGroupId } from "./ids.ts";
 import { botToken, TELEGRAM_SETTINGS, telegramSettings } from "./settings.ts";
 import { createTelegram } from "./telegram.ts";
 
@@ -61,7 +62,9 @@ export const telegram: Vendor = {
   }),
   senderNoun: "a Telegram bot",
   sendsPerSecond: 30,
-  chatRate: { everyMs: 1000, burst: 5 },
+  // A group takes 20 a minute, its burst included.
+  chatRate: (recipient) => ({ everyMs: isGroupId(recipient) ? 4000 : 1000, burst: 5 }),
+  groups: "off",
   connecting: {
     body: Bot,
     form: FORM,

@@ -1,8 +1,8 @@
 export type Style =
   | { type: "bold" | "italic" | "strikethrough" | "spoiler" | "code" | "quote" }
   | { type: "pre"; language?: string }
-  /** The target as it was written, which may be nothing that a channel can open. */
-  | { type: "link"; url: string };
+  /** The target as it was written, which may be nothing that a channel can open. `mention` is a group member's address. */
+  | { type: "link"; url: string; mention?: string };
 
 /** A style over `text.slice(start, end)`. */
 export type Span = Style & { start: number; end: number };
@@ -19,6 +19,8 @@ export function plainText(text: string): RichText {
 
 /** The same style over another range. Spelled out, because a spread is slow over tens of thousands of spans. */
 export function spanOver(style: Style, start: number, end: number): Span {
+  if (style.type === "link" && style.mention)
+    return { type: "link", start, end, url: style.url, mention: style.mention };
   if (style.type === "link") return { type: "link", start, end, url: style.url };
   if (style.type === "pre" && style.language) return { type: "pre", start, end, language: style.language };
   return { type: style.type, start, end };

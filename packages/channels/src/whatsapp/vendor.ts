@@ -73,7 +73,7 @@ export const whatsapp: Vendor = {
   enabledBy: "WHATSAPP_ENABLED",
   senderNoun: "a WhatsApp number",
   sendsPerSecond: 80,
-  chatRate: { everyMs: 6000, burst: 45 },
+  chatRate: () => ({ everyMs: 6000, burst: 45 }),
   connecting: {
     body: WhatsAppNumber,
     form: NUMBER_FORM,

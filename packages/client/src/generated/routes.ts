@@ -25,6 +25,7 @@ export const ROUTES: Record<keyof Operations, { method: string; path: string; ke
   listConversations: { method: "GET", path: "/v1/conversations" },
   getConversation: { method: "GET", path: "/v1/conversations/{id}" },
   updateConversation: { method: "PATCH", path: "/v1/conversations/{id}" },
+  listParticipants: { method: "GET", path: "/v1/conversations/{id}/participants" },
   getCapabilities: { method: "GET", path: "/v1/capabilities" },
   traceConversation: { method: "GET", path: "/v1/conversations/{id}/trace" },
   listScheduledMessages: { method: "GET", path: "/v1/messages" },

@@ -8,6 +8,8 @@ export interface TurnObject {
   reason: "message" | "handed_back" | "started";
   conversation: Conversation;
   contact: Contact;
+  /** In a group: who wrote it, reacted, or has the turn. */
+  from?: Contact;
   /** What the person wrote, oldest first. */
   messages: TurnMessage[];
   /** The `text` of `messages`, a line each. */
@@ -41,6 +43,10 @@ export interface TurnMessage {
   updated_at: string;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system";
+  /** In a group: who wrote it, reacted, or has the turn. */
+  from?: string;
+  /** In a group: whether the message is for the bot. */
+  addressed?: boolean;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human";
   channel_message_id?: string;
@@ -74,6 +80,8 @@ export interface TurnMessage {
   };
   erased?: true;
   text: string;
+  /** In a group: what the writer is called. */
+  from_name?: string;
 }
 
 /** One piece of content, from a contact or to one. */
@@ -93,6 +101,10 @@ export interface Message {
   updated_at: string;
   /** Who wrote a message of the app's. */
   author?: "agent" | "human" | "system";
+  /** In a group: who wrote it, reacted, or has the turn. */
+  from?: string;
+  /** In a group: whether the message is for the bot. */
+  addressed?: boolean;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human";
   /** The channel's own id, once it has the message. */
@@ -189,6 +201,8 @@ export interface ButtonsContent {
   }[];
   /** Only [the first tap](/docs/content#one-tap-buttons) counts. */
   once?: boolean;
+  /** The contacts whose tap counts. See [approvals](/docs/groups#approvals). */
+  for?: string[];
 }
 
 export interface ReactionContent {
@@ -224,13 +238,18 @@ export interface FileBlockedContent {
   caption?: string;
 }
 
-/** One sender talking with one contact. */
+/** One sender talking with one contact, in a chat or in one of its threads. */
 export interface Conversation {
   id: string;
   app: string;
   channel: "telegram" | "whatsapp" | "imessage";
   sender: string;
   contact: string;
+  kind: "direct" | "group";
+  /** The name of the group, or of the topic. */
+  title?: string;
+  /** For a thread or a topic: the conversation of its chat. */
+  parent?: string;
   /** Whether it belongs to live mode. */
   livemode: boolean;
   /** Whether the contact wrote, joined or is recorded as consenting, and has not opted out or blocked the sender since. Setting it to `false` [opts them out](/docs/sending#opting-out). */
@@ -249,9 +268,12 @@ export interface Conversation {
   metadata?: Record<string, string>;
 }
 
-/** A person on one channel, as one app and mode know them. */
+/** A person or a group on one channel, as one app and mode know them. */
 export interface Contact {
   id: string;
+  kind?: "person" | "group";
+  /** Set if the channel says that this is another bot. */
+  is_bot?: true;
   channel: "telegram" | "whatsapp" | "imessage";
   display_name?: string;
   address: {
@@ -297,6 +319,12 @@ export interface Sender {
   can_start: boolean;
   /** Who reaches the agent through a dedicated sender. See [invite-only senders](/docs/api#invite-only-senders). */
   access?: "open" | "invited";
+  /** What the sender keeps of the talk in [groups](/docs/groups#what-the-agent-hears). */
+  groups?: "off" | "addressed" | "context" | "all";
+  /** In a group, a message with one of these words or phrases is addressed to the bot. */
+  wake_words?: string[];
+  /** When the sender last ignored a group, while `groups` is `off`. */
+  group_ignored_at?: string;
   /** Meta's rating of a WhatsApp number. */
   quality_rating?: "green" | "yellow" | "red";
   /** What to enter in Meta's console. Only in the answer to connecting a WhatsApp number. */
@@ -422,6 +450,10 @@ export interface MessageReceivedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -456,6 +488,10 @@ export interface MessageSentEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -486,6 +522,10 @@ export interface MessageDeliveredEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -516,6 +556,10 @@ export interface MessageReadEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -546,6 +590,10 @@ export interface MessageFailedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -576,12 +624,18 @@ export interface ReactionAddedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
   data: {
     message: string;
     emoji: string;
+    /** In a group: who wrote it, reacted, or has the turn. */
+    from?: string;
   };
   /** When the service received the event, stored it, and sent this copy. */
   timing: {
@@ -607,12 +661,18 @@ export interface ReactionRemovedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
   data: {
     message: string;
     emoji: string;
+    /** In a group: who wrote it, reacted, or has the turn. */
+    from?: string;
   };
   /** When the service received the event, stored it, and sent this copy. */
   timing: {
@@ -638,6 +698,10 @@ export interface TypingStartedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -666,6 +730,10 @@ export interface TypingStoppedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -694,6 +762,10 @@ export interface ConversationStartedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -725,6 +797,10 @@ export interface ConversationWindowClosingEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -753,6 +829,10 @@ export interface SenderStatusChangedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -785,6 +865,10 @@ export interface TemplateStatusChangedEvent {
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
     control?: "agent" | "human";
+    kind?: "direct" | "group";
+    title?: string;
+    /** For a thread or a topic: the conversation of its chat. */
+    parent?: string;
     /** Until when free-form messages may be sent, on a channel that has such a window. */
     window_open_until?: string;
   };
@@ -883,7 +967,10 @@ export interface Trace {
       | "queued"
       | "channel_failed"
       | "human_in_control"
-      | "turn_failed";
+      | "turn_failed"
+      | "not_addressed"
+      | "privacy_mode"
+      | "removed_from_group";
     hint: string;
   };
   steps: TraceStep[];
@@ -1137,6 +1224,8 @@ export type ContentInput =
       }[];
       /** Only [the first tap](/docs/content#one-tap-buttons) counts. */
       once?: boolean | null;
+      /** The contacts whose tap counts. See [approvals](/docs/groups#approvals). */
+      for?: string[] | null;
     }
   | {
       type: "reaction";
@@ -1308,7 +1397,11 @@ export type ConnectSenderBody =
 
 export interface UpdateSenderBody {
   /** Who reaches the agent through a dedicated sender. See [invite-only senders](/docs/api#invite-only-senders). */
-  access: "open" | "invited";
+  access?: "open" | "invited" | null;
+  /** What the sender keeps of the talk in [groups](/docs/groups#what-the-agent-hears). */
+  groups?: "off" | "addressed" | "context" | "all" | null;
+  /** In a group, a message with one of these words or phrases is addressed to the bot. */
+  wake_words?: string[] | null;
 }
 
 export interface ClaimTurnsBody {
@@ -1406,6 +1499,21 @@ export interface UpdateConversationBody {
   opted_in?: boolean | null;
   /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
   control?: "agent" | "human" | null;
+}
+
+export interface ListParticipantsQuery {
+  /** The most items to give. */
+  limit?: number;
+  /** An id from this list: gives what follows it. */
+  after?: string;
+  /** An id from this list: gives what precedes it. Not together with `after`. */
+  before?: string;
+}
+
+export interface ListParticipantsAnswer {
+  data: Contact[];
+  /** Whether more items lie in the direction of paging. */
+  has_more: boolean;
 }
 
 export interface GetCapabilitiesQuery {
@@ -1875,6 +1983,8 @@ export interface Operations {
   getConversation: { query: never; body: never; answer: Conversation };
   /** Update conversation */
   updateConversation: { query: never; body: UpdateConversationBody; answer: Conversation };
+  /** List participants */
+  listParticipants: { query: ListParticipantsQuery; body: never; answer: ListParticipantsAnswer };
   /** Get capabilities */
   getCapabilities: { query: GetCapabilitiesQuery; body: never; answer: Capabilities };
   /** Trace conversation */

@@ -6,14 +6,17 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 
 export const MAX_OPT_OUT_WORD_CHARACTERS = 64;
 
-/** Records that contacts agree to be written to, or no longer do. Opting out again keeps the first time. */
+/** Records that contacts agree to be written to, or no longer do. It holds for all of a chat's topics. Opting out again keeps the first time. */
 export async function recordConsent({ sql, now }: Transaction, conversations: Id<"conv">[], optedIn: boolean) {
   if (conversations.length === 0) return;
   await sql`
     update conversations set opted_in = ${optedIn},
       opted_out_at = case when not ${optedIn} then coalesce(opted_out_at, ${iso(now)}) end,
       marketing_opted_out_at = case when not ${optedIn} then marketing_opted_out_at end
-    where id = any(${conversations}::text[])`;
+    where id = any(array(
+      select same.id from conversations c, lateral (
+        select id from conversations where contact_id = c.contact_id and sender_id is not distinct from c.sender_id offset 0) same
+      where c.id = any(${conversations}::text[])))`;
 }
 
 /** Records what a person told their channel at `at`. Its notices can come late or twice, so the newest stands. */
@@ -51,7 +54,7 @@ export async function readOptOutWords({ sql, send }: Transaction, apps: Id<"app"
     text.length <= 4 * MAX_OPT_OUT_WORD_CHARACTERS && wordsOf.get(app)?.includes(comparableWord(text)) === true;
 }
 
-/** The channel says that the person has blocked the sender. */
+/** The channel says that the person has blocked the sender, or that the group has removed it. */
 export async function recordBlock(sql: Queryable, id: Id<"conv">, now: number): Promise<void> {
   await sql`update conversations set opted_in = false, blocked_at = coalesce(blocked_at, ${iso(now)}) where id = ${id}`;
 }

@@ -6,6 +6,7 @@ import { json, type Queryable, rows } from "@switchboard/shared/postgres/databas
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { Fragment } from "postgres";
 import { type PageRequest, readPage } from "../paging/pages.ts";
 import { currentId } from "../people/merged-ids.ts";
 
@@ -16,7 +17,16 @@ export interface ConversationIdentity extends Scope {
   sender_id: Id<"snd">;
   contact_id: Id<"ct">;
   recipient: string;
+  /** Null for a direct chat. */
+  kind?: "group" | null;
+  title?: string | null;
+  /** For a thread or a topic: the channel's id of it, and its chat's conversation. */
+  topic?: string | null;
+  parent_id?: Id<"conv"> | null;
 }
+
+/** Why talk in a group did not reach the agent. */
+export type UnheardReason = "not_addressed" | "not_invited" | "bot" | "loop";
 
 /** What an event says of its conversation. The time is a string once it has been through JSON. */
 export interface ConversationState extends ConversationIdentity {
@@ -38,6 +48,11 @@ export interface ConversationRow extends ConversationIdentity {
   metadata?: Record<string, string> | null;
   last_inbound_at?: Date | null;
   blocked_at?: Date | null;
+  /** The bot has been addressed in this thread. */
+  engaged?: boolean | null;
+  addressed_album?: string | null;
+  unheard_at?: Date | null;
+  unheard_reason?: UnheardReason | null;
   created_at: Date;
 }
 
@@ -48,6 +63,9 @@ export function toConversation(row: ConversationRow, now: number): Conversation 
     channel: row.channel,
     sender: row.sender_id,
     contact: row.contact_id,
+    kind: row.kind ?? "direct",
+    title: row.title ?? undefined,
+    parent: row.parent_id ?? undefined,
     livemode: row.livemode,
     opted_in: row.opted_in,
     opted_out_at: row.opted_out_at ? iso(row.opted_out_at) : undefined,
@@ -68,7 +86,16 @@ export function windowOpenUntil({ window_until }: ConversationState, now: number
 /** `append` adds `control`, as it is when the event is logged. */
 export function toEventConversation(row: ConversationState, now: number): EventConversation {
   const { id, channel, sender_id: sender, contact_id: contact } = row;
-  return { id, channel, sender, contact, window_open_until: windowOpenUntil(row, now) };
+  return {
+    id,
+    channel,
+    sender,
+    contact,
+    kind: row.kind ?? "direct",
+    title: row.title ?? undefined,
+    parent: row.parent_id ?? undefined,
+    window_open_until: windowOpenUntil(row, now),
+  };
 }
 
 export function insertConversations(sql: Queryable, conversations: ConversationRow[]) {
@@ -76,6 +103,12 @@ export function insertConversations(sql: Queryable, conversations: ConversationR
   return sql`
     insert into conversations select * from json_populate_recordset(null::conversations, ${rows(sql, conversations)})`;
 }
+
+/** As SQL: the conversation that a sender has with a contact, in a topic or, with '', in the chat itself. */
+export const conversationWith = (sql: Queryable, contact: Fragment, sender: Fragment, topic: Fragment = sql`''`) =>
+  // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
+  sql`select * from conversations
+    where contact_id = ${contact} and coalesce(topic, '') = ${topic} and sender_id is not distinct from ${sender} limit 1`;
 
 /** Narrows a list. The value is in the statement's text, so that a prepared plan can use the partial index. */
 function controlledBy(sql: Queryable, control: Control | undefined) {
@@ -96,15 +129,32 @@ export function updateConversations({ sql }: Transaction, conversations: Convers
   const changes = conversations.map((row) => {
     const { id, opted_in, blocked_at, last_inbound_at, thread, window_until, window_notice_at } = row;
     const wrote = last_inbound_at && iso(last_inbound_at);
-    return { id, opted_in, blocked_at, last_inbound_at: wrote, thread, window_until, window_notice_at };
+    const { title, engaged, addressed_album, unheard_at, unheard_reason } = row;
+    return {
+      id,
+      opted_in,
+      blocked_at,
+      last_inbound_at: wrote,
+      thread,
+      window_until,
+      window_notice_at,
+      title,
+      engaged,
+      addressed_album,
+      unheard_at,
+      unheard_reason,
+    };
   });
   return sql`
     update conversations c set opted_in = n.opted_in and c.opted_out_at is null,
       blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at,
-      thread = n.thread, window_until = n.window_until, window_notice_at = coalesce(n.window_notice_at, c.window_notice_at)
+      thread = n.thread, window_until = n.window_until, window_notice_at = coalesce(n.window_notice_at, c.window_notice_at),
+      title = n.title, engaged = n.engaged, addressed_album = n.addressed_album,
+      unheard_at = n.unheard_at, unheard_reason = n.unheard_reason
     from json_to_recordset(${rows(sql, changes)})
       n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz, thread text,
-        window_until timestamptz, window_notice_at timestamptz)
+        window_until timestamptz, window_notice_at timestamptz,
+        title text, engaged boolean, addressed_album text, unheard_at timestamptz, unheard_reason text)
     where c.id = any(array[n.id])`;
 }
 

@@ -27,6 +27,7 @@ export function factColumns(sql: Queryable, now: number) {
   return sql`
     c.id, c.app_id, c.livemode, c.channel, c.sender_id, c.contact_id, c.recipient, c.opted_in, c.thread, c.window_until,
     c.control, c.last_inbound_at, c.last_inbound_at is not null as has_written, c.opted_out_at, c.marketing_opted_out_at,
+    c.kind, c.title, c.topic, c.parent_id,
     (select case when status = 'active' and ${hasExpired(sql, now)} then 'expired' else status end
       from apps where id = c.app_id) as app_status,
     not c.livemode and c.app_id is not distinct from (

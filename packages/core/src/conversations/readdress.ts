@@ -40,6 +40,7 @@ export async function absorbConversation(sql: Queryable, into: ConversationRow, 
         window_notice_at = greatest(c.window_notice_at, o.window_notice_at)
       from conversations o where c.id = ${into.id} and o.id = ${from.id}`,
     sql`delete from conversations where id = ${from.id}`,
+    sql`update conversations set parent_id = ${into.id} where contact_id = ${from.contact_id} and parent_id = ${from.id}`,
   ]);
   await redirectId(sql, into, from.id, into.id);
 }

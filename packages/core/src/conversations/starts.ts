@@ -7,6 +7,7 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { type ContactRow, contactsAt } from "../people/contacts.ts";
 import type { SenderRow } from "../senders/senders.ts";
 import type { ConversationIdentity } from "./conversations.ts";
+import { conversationWith } from "./conversations.ts";
 
 export interface Addressee extends Scope {
   index: number;
@@ -23,6 +24,8 @@ interface Addressed {
   index: number;
   contact_id: Id<"ct">;
   recipient: string;
+  kind: "group" | null;
+  display_name: string | null;
   alias: string | null;
   conversation_id: Id<"conv"> | null;
 }
@@ -33,20 +36,18 @@ export async function findAddressed(sql: Queryable, wanted: Addressee[]): Promis
   // A person can be several contacts, as WhatsApp gives each business its own user id. The one that this sender knows wins.
   // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
   return sql<Addressed[]>`
-    select w.index, t.id as contact_id, t.recipient, t.alias, c.id as conversation_id
+    select w.index, t.id as contact_id, t.recipient, t.kind, t.display_name, t.alias, c.id as conversation_id
     from json_to_recordset(${rows(sql, wanted)})
       w(index integer, app_id text, livemode boolean, sender_id text, channel text, contact_id text, names text[])
     join lateral (
-      select id, recipient, alias from contacts
+      select id, recipient, kind, display_name, alias from contacts
       where id = any(array(${contactsAt(sql, sql`w.names`)})
           || coalesce((select into_id from merged_ids where id = w.contact_id), w.contact_id))
         and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
-      order by (select true from conversations where contact_id = contacts.id and sender_id is not distinct from w.sender_id),
+      order by (select true from (${conversationWith(sql, sql`contacts.id`, sql`w.sender_id`)}) known),
         address ->> 'user_id' is null, id desc limit 1
       for key share) t on true
-    left join lateral (
-      select id from conversations where contact_id = t.id and sender_id is not distinct from w.sender_id limit 1
-    ) c on true`;
+    left join lateral (${conversationWith(sql, sql`t.id`, sql`w.sender_id`)}) c on true`;
 }
 
 interface StartRow {
@@ -111,7 +112,7 @@ export async function insertStart(
 export function findBlockedSenders(sql: Queryable, atLeast: number, now: number) {
   return sql<{ id: Id<"snd">; blocks: number }[]>`
     with recent as materialized (
-      select sender_id, blocked_at from conversations where blocked_at > ${iso(now - HOUR)} and livemode)
+      select sender_id, blocked_at from conversations where blocked_at > ${iso(now - HOUR)} and livemode and kind is null)
     select s.id, count(*)::int as blocks from recent c join senders s on s.id = c.sender_id
     where s.status = 'active' and s.throttled_until is null and c.blocked_at > coalesce(s.signals_from, '-infinity')
     group by s.id having count(*) >= ${atLeast}`;

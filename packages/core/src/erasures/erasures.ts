@@ -3,17 +3,36 @@ import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { RemovedConversation } from "../retention/hooks.ts";
+import { idsOf } from "../retention/hooks.ts";
 
 // A long history is removed in batches, after its erasure has been answered. Until then, reads hide it with these.
 
-/** Whether the row's `conversation_id` is being erased. */
-export const isBeingErased = (sql: Queryable) => sql`(conversation_id in (select conversation_id from erasures))`;
+/** Whether a message or an event is being erased, with its conversation or with its writer. */
+export const isBeingErased = (sql: Queryable) => sql`(
+  conversation_id in (select conversation_id from erasures) or coalesce(from_id, '') in (select conversation_id from erasures))`;
 
 export interface Erasure extends Scope {
+  /** A contact's id here stands for all that they wrote in groups. */
   conversation_id: Id<"conv">;
   sender_id: Id<"snd">;
   step: "messages" | "events" | "answers";
   done_to: string;
+}
+
+export const isOfWriter = ({ conversation_id }: Erasure) => conversation_id.startsWith("ct_");
+
+/** Whether a message or an event falls under this erasure. */
+export const isErasedBy = (sql: Queryable, erasure: Erasure) =>
+  sql`${isOfWriter(erasure) ? sql`from_id` : sql`conversation_id`} = ${erasure.conversation_id}`;
+
+/** Gives the erasure's id, or nothing if the contact has written in no group. */
+export async function addWriterErasure(sql: Queryable, { id, app_id, livemode }: Scope & { id: Id<"ct"> }) {
+  const added = await sql<{ id: Id<"conv"> }[]>`
+    insert into erasures (conversation_id, app_id, livemode, sender_id)
+    select ${id}, ${app_id}, ${livemode}::boolean, ''
+    where exists (select from messages where from_id = ${id}) or exists (select from events where from_id = ${id})
+    returning conversation_id as id`;
+  return idsOf(added);
 }
 
 export async function addErasures(sql: Queryable, conversations: Omit<RemovedConversation, "recipient">[]) {

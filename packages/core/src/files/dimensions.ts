@@ -12,7 +12,8 @@ export async function readDimensions(spool: Spool, mimeType: string) {
   if (!MEASURED.test(mimeType)) return unknown;
   const head = await spool.read(0, Math.min(spool.size, HEAD_BYTES));
   try {
-    const { width, height } = imageSize(head);
+    // A copy, because the library reads past the end of a buffer that is part of a larger one.
+    const { width, height } = imageSize(new Uint8Array(head));
     return [width, height].every((pixels) => pixels > 0 && pixels < 2 ** 31) ? { width, height } : unknown;
   } catch {
     return unknown;

@@ -3,9 +3,9 @@ import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
-import { markAdmitted } from "../conversations/conversations.ts";
+import { conversationWith, markAdmitted } from "../conversations/conversations.ts";
 import { type InviteRow, inviteHash, spendInvite, strangerKey, turnAway } from "../people/invites.ts";
-import { type Arrival, isNewMessage, type Routed } from "./arrival.ts";
+import { type Arrival, isInGroup, isNewMessage, type Routed } from "./arrival.ts";
 import type { ResolvedChat } from "./chats.ts";
 import { notices, readInviteCode } from "./join.ts";
 import { reconcileAliases } from "./reconcile.ts";
@@ -13,7 +13,7 @@ import { reconcileAliases } from "./reconcile.ts";
 /** These make no contact and no event, and a block must be honoured whoever it is from. */
 const ALWAYS_HEARD = ["blocked", "unblocked", "renamed", "marketing"];
 
-const keyOf = ({ lease, inbound }: Arrival) => `${lease.sender_id}/${inbound.person.recipient}`;
+const keyOf = ({ lease, inbound }: Arrival) => `${lease.sender_id}/${(inbound.author ?? inbound.person).recipient}`;
 
 /** For arrivals on senders that are by invitation: takes those of people who are not admitted away from the app. */
 export async function guardAccess(tx: Transaction, arrivals: Routed[]): Promise<void> {
@@ -23,7 +23,10 @@ export async function guardAccess(tx: Transaction, arrivals: Routed[]): Promise<
   const strangers: Arrival[] = [];
   for (const arrival of arrivals) {
     if (arrival.invite) admitted.add(keyOf(arrival));
-    if (!admitted.has(keyOf(arrival)) && !ALWAYS_HEARD.includes(arrival.inbound.kind)) strangers.push(arrival);
+    if (admitted.has(keyOf(arrival)) || ALWAYS_HEARD.includes(arrival.inbound.kind)) continue;
+    // A group is not told, since those who are invited would read it too.
+    if (!isInGroup(arrival)) strangers.push(arrival);
+    else if (arrival.inbound.author) arrival.unheard = "not_invited";
   }
   for (const stranger of strangers) stranger.scope = undefined;
   const speaking = strangers.filter(({ inbound }) => isNewMessage(inbound) || inbound.kind === "tap");
@@ -33,14 +36,13 @@ export async function guardAccess(tx: Transaction, arrivals: Routed[]): Promise<
 async function findAdmitted(sql: Queryable, arrivals: Routed[]): Promise<Set<string>> {
   const people = uniqueBy(arrivals, keyOf).map(({ lease, inbound }) => ({
     sender_id: lease.sender_id,
-    recipient: inbound.person.recipient,
+    recipient: (inbound.author ?? inbound.person).recipient,
   }));
   const found = await sql<{ key: string }[]>`
     select p.sender_id || '/' || p.recipient as key
     from json_to_recordset(${rows(sql, people)}) p(sender_id text, recipient text)
     cross join lateral (select id from contacts where recipient = p.recipient offset 0) t
-    cross join lateral (
-      select admitted from conversations where contact_id = t.id and sender_id is not distinct from p.sender_id limit 1) c
+    cross join lateral (${conversationWith(sql, sql`t.id`, sql`p.sender_id`)}) c
     where c.admitted`;
   return new Set(found.map(({ key }) => key));
 }
@@ -63,7 +65,7 @@ export const holdsInviteCode = ({ inbound }: Arrival) => inbound.kind === "messa
 export async function openInvites({ sql, now }: Transaction, arrivals: Arrival[]): Promise<void> {
   const tries = arrivals.flatMap((arrival) => {
     const message = arrival.inbound;
-    if (message.kind !== "message") return [];
+    if (message.kind !== "message" || isInGroup(arrival)) return [];
     const code = readInviteCode(message);
     return code ? { arrival, message, hash: inviteHash(code) } : [];
   });
@@ -93,6 +95,9 @@ export async function bindInvites({ sql }: Transaction, chats: Map<Arrival, Reso
   for (const [{ invite }, { contact, conversation }] of chats) {
     if (!invite) continue;
     contact.external_id = invite.external_id;
-    await Promise.all([spendInvite(sql, invite, contact.id), markAdmitted(sql, conversation.id)]);
+    await Promise.all([
+      spendInvite(sql, invite, contact.id),
+      markAdmitted(sql, conversation.parent_id ?? conversation.id),
+    ]);
   }
 }

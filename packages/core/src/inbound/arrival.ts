@@ -1,5 +1,6 @@
 import type { Inbound, InboundMessage } from "@switchboard/channels/inbound";
 import type { Scope } from "@switchboard/shared/postgres/scope";
+import type { UnheardReason } from "../conversations/conversations.ts";
 import type { InviteRow } from "../people/invites.ts";
 import type { FeedLease } from "../senders/feeds.ts";
 
@@ -18,9 +19,16 @@ export interface Arrival {
   invite?: InviteRow;
   /** It holds an invite's code and opens nothing, so it is no app's. */
   shutOut?: boolean;
+  /** In a group: whether it is for the bot, and whether it is kept only as context. */
+  addressed?: boolean;
+  quiet?: true;
+  /** In a group: why it does not reach the agent. */
+  unheard?: UnheardReason;
 }
 
 export type Routed = Arrival & { scope: Scope };
 
 export const isNewMessage = (inbound: Inbound): inbound is InboundMessage =>
   inbound.kind === "message" && !inbound.editOf;
+
+export const isInGroup = ({ inbound }: Arrival) => inbound.person.isGroup === true;

@@ -1,7 +1,7 @@
 import type { InboundMessage, InboundReaction, InboundTap, InboundUnsend } from "@switchboard/channels/inbound";
-import { findChosen } from "@switchboard/channels/text/numbered";
 import type { Content } from "@switchboard/shared/contract/content";
 import type { EventPayload } from "@switchboard/shared/contract/events";
+import type { Id } from "@switchboard/shared/contract/ids";
 import { newId } from "@switchboard/shared/contract/ids";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import {
@@ -10,11 +10,11 @@ import {
   toEventConversation,
 } from "../conversations/conversations.ts";
 import type { EventDraft } from "../log/append.ts";
-import { storePersonsEdit, storeReaction } from "../messages/changes.ts";
+import { storePartKeys, storePersonsEdit, storeReaction } from "../messages/changes.ts";
 import { channelKey, insertMessages, type MessageRow, toMessage } from "../messages/messages.ts";
 import { provenByTap, storeProof } from "../messages/status.ts";
 import { type Known, readKnown } from "./known.ts";
-import { FirstAnswers, isMenu, isPick, wasShownBy } from "./menus.ts";
+import { buttonsOf, choiceIn, FirstAnswers, mayAnswer, openMenuOf } from "./menus.ts";
 import { takeBack } from "./unsend.ts";
 
 const REMEMBERED_CHANGES = 20;
@@ -26,6 +26,8 @@ export interface Entry<Inbound = Fetched | InboundTap | InboundReaction | Inboun
   conversation: ConversationState;
   inbound: Inbound;
   receivedAt: number;
+  /** In a group. */
+  writer?: { id: Id<"ct">; addressed?: boolean; quiet?: true };
 }
 
 interface Stored {
@@ -46,7 +48,13 @@ export async function storeEntries(tx: Transaction, entries: Entry[], mayRepeat 
     }),
   );
   await writer.firstAnswers.store(tx);
-  tx.send(insertMessages(sql, writer.added));
+  tx.send(
+    insertMessages(
+      sql,
+      writer.added.map(({ message }) => message),
+    ),
+  );
+  storePartKeys(tx, writer.added);
   for (const message of writer.edited) await storePersonsEdit(tx, message);
   for (const message of writer.proven) await storeProof(tx, message);
   for (const message of writer.reactedTo.values()) await storeReaction(sql, message);
@@ -61,7 +69,7 @@ export async function storeEntries(tx: Transaction, entries: Entry[], mayRepeat 
 }
 
 class EntryWriter {
-  readonly added: MessageRow[] = [];
+  readonly added: { conversation: ConversationIdentity; message: MessageRow }[] = [];
   readonly edited: MessageRow[] = [];
   readonly proven: MessageRow[] = [];
   readonly reactedTo = new Map<string, Pick<MessageRow, "id" | "reaction">>();
@@ -74,23 +82,24 @@ class EntryWriter {
     this.#now = now;
   }
 
-  write({ conversation, inbound }: Entry): EventPayload[] {
+  write(entry: Entry): EventPayload[] {
+    const { conversation, inbound } = entry;
     if (inbound.kind === "unsend") return [];
-    if (inbound.kind === "reaction") return this.#react(conversation, inbound);
+    if (inbound.kind === "reaction") return this.#react(entry, inbound);
     if (this.#find(conversation, inbound.channelMessageId)) return [];
-    if (inbound.kind === "tap") return this.#tap(conversation, inbound);
-    return inbound.editOf
-      ? this.#edit(conversation, inbound)
-      : this.#add(conversation, this.#asChoice(conversation, inbound));
+    if (inbound.kind === "tap") return this.#tap(entry, inbound);
+    return inbound.editOf ? this.#edit(entry, inbound) : this.#add(entry, this.#asChoice(entry, inbound));
   }
 
   /** A number or a label that answers numbered buttons, those that it quotes or else the open ones, is a tap. */
-  #asChoice(conversation: ConversationIdentity, inbound: Fetched): Fetched {
-    if (!inbound.choice || inbound.content.type !== "text") return inbound;
-    const menu = inbound.replyTo ? this.#find(conversation, inbound.replyTo) : this.#known.menus.get(conversation.id);
-    if (!menu || !isMenu(menu) || !(inbound.replyTo || wasShownBy(menu, inbound.writtenAt))) return inbound;
-    const chosen = findChosen(buttonsOf(menu), inbound.choice);
-    const content = chosen && replyOf(menu, chosen.key);
+  #asChoice(entry: Entry, inbound: Fetched): Fetched {
+    if (!inbound.choice || inbound.content.type !== "text" || entry.writer?.quiet) return inbound;
+    const { conversation } = entry;
+    const menu = inbound.replyTo
+      ? this.#find(conversation, inbound.replyTo)
+      : openMenuOf(this.#known.menus.get(conversation.id), contactOf(entry));
+    const key = menu && mayAnswer(menu, contactOf(entry)) && choiceIn(menu, inbound);
+    const content = key && replyOf(menu, key);
     return content && this.firstAnswers.take(conversation, menu) ? { ...inbound, content } : inbound;
   }
 
@@ -99,10 +108,11 @@ class EntryWriter {
   }
 
   #add(
-    conversation: ConversationIdentity,
+    { conversation, writer }: Entry,
     inbound: Omit<Fetched, "kind" | "person">,
     edited?: MessageRow,
   ): EventPayload[] {
+    const quoted = this.#find(conversation, inbound.replyTo);
     const message: MessageRow = {
       id: newId("msg", this.#now.getTime()),
       app_id: conversation.app_id,
@@ -112,8 +122,11 @@ class EntryWriter {
       status: "received",
       content: inbound.content,
       channel_message_id: inbound.channelMessageId,
-      reply_to: this.#find(conversation, inbound.replyTo)?.id,
+      reply_to: quoted?.conversation_id === conversation.id ? quoted.id : undefined,
       edit_of: edited?.id,
+      from_id: writer?.id,
+      addressed: writer && (writer.addressed ?? true),
+      quiet: writer?.quiet,
       album: inbound.album,
       original: inbound.original,
       attachment_key: inbound.attachmentKey,
@@ -121,37 +134,41 @@ class EntryWriter {
       updated_at: this.#now,
     };
     this.#known.byChannelKey.set(channelKey(conversation.id, inbound.channelMessageId), message);
-    this.added.push(message);
-    if (!isPick(inbound.content)) this.#known.menus.delete(conversation.id);
-    return [{ type: "message.received", data: { message: toMessage(message) } }];
+    this.added.push({ conversation, message });
+    this.#known.menus.get(conversation.id)?.unshift(message);
+    return message.quiet ? [] : [{ type: "message.received", data: { message: toMessage(message) } }];
   }
 
-  #edit(conversation: ConversationIdentity, inbound: Fetched): EventPayload[] {
+  #edit(entry: Entry, inbound: Fetched): EventPayload[] {
+    const { conversation, writer } = entry;
     const { content, original, attachmentKey, editOf = "" } = inbound;
     const stored = this.#find(conversation, editOf);
     // On a shared sender it may have been written to another app. On a dedicated sender it is stored as a new message.
-    if (!stored) return conversation.livemode ? this.#add(conversation, { ...inbound, channelMessageId: editOf }) : [];
+    if (!stored) return conversation.livemode ? this.#add(entry, { ...inbound, channelMessageId: editOf }) : [];
     // A channel may report an edit that changed nothing visible.
     if (stored.status !== "received" || JSON.stringify(stored.content) === JSON.stringify(content)) return [];
     // It may also report edits late, or twice.
     const edited_at = new Date(inbound.writtenAt ?? this.#now);
     if (stored.edited_at && stored.edited_at > edited_at) return [];
     const version = { ...stored, content, original, attachment_key: attachmentKey, edited_at };
+    // An edit that adds the bot's name is how people mend a message that it did not answer.
+    const wakes = stored.quiet && !writer?.quiet;
+    if (wakes) Object.assign(version, { addressed: writer?.addressed, quiet: null });
     this.#known.byChannelKey.set(channelKey(conversation.id, editOf), version);
     this.edited.push(version);
-    return this.#known.appsWantingEdits.has(conversation.app_id) ? this.#add(conversation, inbound, stored) : [];
+    const isWanted = this.#known.appsWantingEdits.has(conversation.app_id) && !writer?.quiet;
+    return wakes || isWanted ? this.#add(entry, inbound, stored) : [];
   }
 
-  #tap(
-    conversation: ConversationIdentity,
-    { channelMessageId, message: id, key, on, otherwise }: InboundTap,
-  ): EventPayload[] {
+  #tap(entry: Entry, { channelMessageId, message: id, key, on, otherwise }: InboundTap): EventPayload[] {
+    const { conversation } = entry;
     const message = this.#known.tapped.get(id);
     // A client can claim any data, so the button must be on a message of this very conversation.
     const content = message?.conversation_id === conversation.id && replyOf(message, key);
-    if (content && !this.firstAnswers.take(conversation, message, on)) return [];
-    if (content) return [...this.#prove(message, on), ...this.#add(conversation, { channelMessageId, content })];
-    return otherwise ? this.#add(conversation, { channelMessageId, content: otherwise, replyTo: on }) : [];
+    if (content && !(mayAnswer(message, contactOf(entry)) && this.firstAnswers.take(conversation, message, on)))
+      return [];
+    if (content) return [...this.#prove(message, on), ...this.#add(entry, { channelMessageId, content })];
+    return otherwise ? this.#add(entry, { channelMessageId, content: otherwise, replyTo: on }) : [];
   }
 
   #prove(message: MessageRow, lastPart: string): EventPayload[] {
@@ -161,14 +178,16 @@ class EntryWriter {
     return [{ type: "message.sent", data: { message: toMessage(message) } }];
   }
 
-  #react(conversation: ConversationIdentity, inbound: InboundReaction): EventPayload[] {
+  #react({ conversation, writer }: Entry, inbound: InboundReaction): EventPayload[] {
     const target = this.#find(conversation, inbound.to);
     if (!target) return [];
     const message = target.id;
-    const { added, removed } = inbound.sole ? this.#replaceReaction(target, inbound, inbound.sole) : inbound;
+    const from = writer?.id;
+    // In a group each member has a reaction of their own, and none is remembered.
+    const { added, removed } = inbound.sole && !from ? this.#replaceReaction(target, inbound, inbound.sole) : inbound;
     return [
-      ...removed.map((emoji) => ({ type: "reaction.removed", data: { message, emoji } }) as const),
-      ...added.map((emoji) => ({ type: "reaction.added", data: { message, emoji } }) as const),
+      ...removed.map((emoji) => ({ type: "reaction.removed", data: { message, emoji, from } }) as const),
+      ...added.map((emoji) => ({ type: "reaction.added", data: { message, emoji, from } }) as const),
     ];
   }
 
@@ -186,7 +205,7 @@ class EntryWriter {
   }
 }
 
-const buttonsOf = ({ plan }: MessageRow) => plan?.flatMap(({ buttons = [] }) => buttons) ?? [];
+const contactOf = ({ conversation, writer }: Entry) => writer?.id ?? conversation.contact_id;
 
 function replyOf(message: MessageRow, key: string): Content | undefined {
   const button = buttonsOf(message).find((candidate) => candidate.key === key);

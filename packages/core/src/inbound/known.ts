@@ -4,13 +4,14 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { indexBy } from "@switchboard/shared/util/collections";
 import type { ConversationIdentity } from "../conversations/conversations.ts";
 import { channelKey, findByChannelKey, type MessageRow, readMessages } from "../messages/messages.ts";
-import { findOpenMenus } from "./menus.ts";
+import { idsOf } from "../retention/hooks.ts";
+import { readMenus } from "./menus.ts";
 
 /** The stored messages that some entries repeat, quote, edit, react to or tap. */
 export interface Known {
   byChannelKey: Map<string, MessageRow>;
   tapped: Map<string, MessageRow>;
-  menus: Map<Id<"conv">, MessageRow>;
+  menus: Map<Id<"conv">, MessageRow[]>;
   appsWantingEdits: Set<Id<"app">>;
 }
 
@@ -40,7 +41,7 @@ export async function readKnown(sql: Queryable, entries: Mention[], mayRepeat: b
   }
   const [byChannelKey, menus, tapped, apps] = await Promise.all([
     findByChannelKey(sql, keys),
-    findOpenMenus(sql, choosing),
+    readMenus(sql, choosing),
     readMessages(sql, taps),
     editing.length === 0
       ? []
@@ -62,4 +63,14 @@ export function readDownloadSources(sql: Queryable, conversations: Id<"conv">[])
     select id, (select credentials from senders where id = c.sender_id),
       (select settings @> '{"transcription": true}' from apps where id = c.app_id) as transcribes
     from conversations c where id = any(${conversations}::text[])`;
+}
+
+/** Those of these writers who are not erased. In a transaction, it keeps them so. */
+export async function holdWriters(sql: Queryable, ids: Id<"ct">[]): Promise<Set<string>> {
+  if (ids.length === 0) return new Set();
+  return new Set(
+    idsOf(
+      await sql<{ id: string }[]>`select id from contacts where id = any(${ids}::text[]) order by id for key share`,
+    ),
+  );
 }

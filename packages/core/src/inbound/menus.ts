@@ -1,3 +1,5 @@
+import type { InboundMessage } from "@switchboard/channels/inbound";
+import { findChosen } from "@switchboard/channels/text/numbered";
 import type { Content } from "@switchboard/shared/contract/content";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
@@ -18,25 +20,60 @@ const LOOK_BACK = 30;
 /** How far a channel's clock, which may count whole seconds, can be behind ours. */
 const CLOCK_SKEW_MS = 5 * SECOND;
 
-export const isMenu = (message: MessageRow) => message.plan?.some(({ numbered }) => numbered) === true;
+const isMenu = (message: MessageRow) => message.plan?.some(({ numbered }) => numbered) === true;
 
 /** An answer to a menu, or a number that missed. Either leaves the menu open. */
-export const isPick = (content: Content) =>
+const isPick = (content: Content) =>
   content.type === "button_reply" || (content.type === "text" && /^#?\d{1,2}\.?$/.test(content.text));
 
 const shownAt = ({ left_at, send_at, created_at }: MessageRow) => (left_at ?? send_at ?? created_at).getTime();
 
 /** A channel may deliver a message late, and it cannot answer what was shown after it was written. */
-export const wasShownBy = (menu: MessageRow, writtenAt = Number.POSITIVE_INFINITY) =>
+const wasShownBy = (menu: MessageRow, writtenAt = Number.POSITIVE_INFINITY) =>
   shownAt(menu) <= writtenAt + CLOCK_SKEW_MS;
 
+/** Whether this contact's answer to a message's buttons counts. */
+export function mayAnswer({ content, sent_instead }: MessageRow, contact: Id<"ct">): boolean {
+  const shown = sent_instead ?? content;
+  return shown.type !== "buttons" || !shown.for || shown.for.includes(contact);
+}
+
 /**
- * For each conversation, the numbered buttons that a bare "2" answers. Once either side has said anything else,
- * a number is only a number.
+ * Among what was shown, newest first: the numbered buttons that this contact's bare "2" answers. Once they or we have said
+ * anything else, a number is only a number. In a group we talk to others meanwhile, which leaves open what is `for` them.
  */
-export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[]): Promise<Map<Id<"conv">, MessageRow>> {
-  const menus = new Map<Id<"conv">, MessageRow>();
-  if (conversations.length === 0) return menus;
+export function openMenuOf(shown: MessageRow[] = [], contact: Id<"ct">): MessageRow | undefined {
+  const isGroup = shown.some(({ from_id }) => from_id);
+  let isLatest = true;
+  for (const message of shown) {
+    const { direction, content, from_id } = message;
+    if (direction === "in") {
+      if ((from_id ?? contact) === contact && !isPick(content)) return undefined;
+    } else if (
+      isMenu(message) &&
+      mayAnswer(message, contact) &&
+      (isLatest || (isGroup && "for" in content && content.for))
+    ) {
+      return message;
+    } else isLatest = false;
+  }
+  return undefined;
+}
+
+/** The key of the button that a message names, by number or by label. */
+export function choiceIn(
+  menu: MessageRow,
+  { choice, replyTo, writtenAt }: Pick<InboundMessage, "choice" | "replyTo" | "writtenAt">,
+) {
+  if (!choice || !isMenu(menu) || !(replyTo || wasShownBy(menu, writtenAt))) return undefined;
+  return findChosen(buttonsOf(menu), choice)?.key;
+}
+
+export const buttonsOf = ({ plan }: MessageRow) => plan?.flatMap(({ buttons = [] }) => buttons) ?? [];
+
+/** For `openMenuOf`: what was last shown in each conversation. */
+export async function readMenus(sql: Queryable, conversations: Id<"conv">[]): Promise<Map<Id<"conv">, MessageRow[]>> {
+  if (conversations.length === 0) return new Map();
   // A scheduled message counts from when it fell due. One that a gate is sending may be on the screen already.
   const recent = await sql<(MessageRow & { is_leaving: boolean })[]>`
     select m.*, m.status = 'queued' and m.id = ${itemInHand(sql, sql`c.id`)} ->> 'message' as is_leaving
@@ -49,11 +86,7 @@ export async function findOpenMenus(sql: Queryable, conversations: Id<"conv">[])
       order by coalesce(send_at, created_at) desc, id desc limit ${LOOK_BACK}) m
     order by coalesce(m.send_at, m.created_at) desc, m.id desc`;
   const shown = recent.filter((row) => (row.is_leaving || hasLeft(row)) && row.content.type !== "reaction");
-  for (const [conversation, newestFirst] of groupBy(shown, (row) => row.conversation_id)) {
-    const last = newestFirst.find(({ direction, content }) => direction === "out" || !isPick(content));
-    if (last && isMenu(last)) menus.set(conversation, last);
-  }
-  return menus;
+  return groupBy(shown, (row) => row.conversation_id);
 }
 
 function hasLeft({ status, error, parts }: MessageRow): boolean {

@@ -15,7 +15,13 @@ export function noticeItems(arrivals: Arrival[], chats: Map<Arrival, ResolvedCha
     const { recipient, thread } = arrival.inbound.person;
     const conversation = chats.get(arrival)?.conversation;
     const lane = sendLane(conversation?.app_id ?? "", sender, conversation?.id ?? recipient);
-    return { lane, item: { sender, notice: { recipient, thread, text: arrival.notice } } satisfies SendItem };
+    return {
+      lane,
+      item: {
+        sender,
+        notice: { recipient, thread, topic: arrival.inbound.topic?.id, text: arrival.notice },
+      } satisfies SendItem,
+    };
   });
   return uniqueBy(entries, ({ lane, item }) => `${lane.name}/${item.notice.text}`);
 }
@@ -34,10 +40,10 @@ export async function readMarkItems(sql: Queryable, channels: Channels, chats: M
   const wanting = new Set(apps.map(({ id }) => id));
   const wanted = marks.filter(({ conversation }) => wanting.has(conversation.app_id));
   return [...indexBy(wanted, ({ conversation }) => conversation.id).values()].map(({ conversation, read }) => {
-    const { id, app_id, sender_id: sender, recipient, thread } = conversation;
+    const { id, app_id, sender_id: sender, recipient, thread, topic } = conversation;
     return {
       lane: sendLane(app_id, sender, id),
-      item: { sender, notice: { recipient, thread, read } } satisfies SendItem,
+      item: { sender, notice: { recipient, thread, topic, read } } satisfies SendItem,
     };
   });
 }

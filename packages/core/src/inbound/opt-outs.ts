@@ -14,11 +14,11 @@ interface Heard {
   isOptOutWord: Awaited<ReturnType<typeof readOptOutWords>>;
 }
 
-/** Records who has opted out: by one of the app's words, typed or tapped, or through the channel's own setting. */
+/** Records who has opted out: by one of the app's words, typed or tapped, or through the channel's own setting. Nobody speaks for a group. */
 export async function storeOptOuts(tx: Transaction, { chats, events, waiting, isOptOutWord }: Heard): Promise<void> {
   const said = [
     ...events.flatMap((event) =>
-      event.type === "message.received"
+      event.type === "message.received" && !event.data.message.from
         ? {
             app: event.scope.app_id,
             conversation: event.data.message.conversation,
@@ -27,7 +27,7 @@ export async function storeOptOuts(tx: Transaction, { chats, events, waiting, is
         : [],
     ),
     ...waiting.flatMap(({ conversation: { id, app_id }, inbound }) =>
-      inbound.kind === "message" ? { app: app_id, conversation: id, content: inbound.content } : [],
+      inbound.kind === "message" && !inbound.author ? { app: app_id, conversation: id, content: inbound.content } : [],
     ),
   ];
   const leaving = said.filter(({ app, content }) => {

@@ -92,7 +92,10 @@ export async function reconcileAliases(tx: Transaction, arrivals: Routed[]): Pro
     settled.set(key, names);
     const { recipient, alias, address, thread } = names;
     if (recipient !== person.recipient) {
-      arrival.inbound = { ...inbound, person: { recipient, alias, address, thread, displayName: person.displayName } };
+      arrival.inbound = {
+        ...inbound,
+        person: { recipient, alias, address, thread, displayName: person.displayName, isGroup: person.isGroup },
+      };
     }
   }
   // A person who is new to us may have changed their address since their first message in this batch.

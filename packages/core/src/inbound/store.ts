@@ -2,7 +2,7 @@ import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound } from "@switchboard/channels/inbound";
 import type { News, Receipt } from "@switchboard/channels/news";
 import type { Id } from "@switchboard/shared/contract/ids";
-import { scopeKey } from "@switchboard/shared/postgres/scope";
+import { scopeKey, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { type ConversationIdentity, toEventConversation } from "../conversations/conversations.ts";
 import { enqueue } from "../lanes/enqueue.ts";
@@ -14,12 +14,14 @@ import { storeNews } from "../senders/news.ts";
 import { deletePushed } from "../senders/pushed.ts";
 import { lockSenders } from "../senders/senders.ts";
 import { noteInbound } from "../turns/inbound.ts";
+import type { ConversationRef } from "../turns/store.ts";
 import { lockStates } from "../turns/store.ts";
 import { publish } from "../webhooks/publish.ts";
 import { bindInvites, guardAccess, holdsInviteCode, openInvites } from "./access.ts";
 import type { Arrival, Routed } from "./arrival.ts";
 import { type FoundChats, findOrCreateChats, prefetchChats, type ResolvedChat } from "./chats.ts";
 import { type Entry, isFetched, storeEntries, type Waiting } from "./entries.ts";
+import { placeArrivals, withoutIgnoredGroups } from "./groups.ts";
 import { noticeItems, readMarkItems } from "./notices.ts";
 import { storeOptOuts } from "./opt-outs.ts";
 import { takeReceipts } from "./receipts.ts";
@@ -48,21 +50,25 @@ export async function storeBatches(tx: Transaction, channels: Channels, batches:
   const [held, prefetched] = await Promise.all([
     moveCursors(tx, batches),
     // Invites are locked before contacts.
-    reported.some(holdsInviteCode) ? undefined : prefetchChats(tx, reported),
+    reported.some(holdsInviteCode) ? undefined : prefetchChats(tx, channels, reported),
   ]);
   const current = batches.filter(({ lease }) => held.has(lease.sender_id));
-  const arrivals = reported.filter(({ lease }) => held.has(lease.sender_id));
+  const arrivals = withoutIgnoredGroups(
+    tx,
+    held,
+    reported.filter(({ lease }) => held.has(lease.sender_id)),
+  );
   await openInvites(tx, arrivals);
   await guardAccess(
     tx,
-    arrivals.filter((it): it is Routed => it.scope !== undefined && held.get(it.lease.sender_id) === "invited"),
+    arrivals.filter((it): it is Routed => it.scope !== undefined && held.get(it.lease.sender_id)?.access === "invited"),
   );
   await routeSandbox(
     tx,
     arrivals.filter(({ lease, shutOut }) => lease.app_id === null && !shutOut),
   );
   const routed = arrivals.filter((arrival): arrival is Routed => arrival.scope !== undefined);
-  const found = await findOrCreateChats(tx, channels, routed, prefetched);
+  const found = await findOrCreateChats(tx, channels, await placeArrivals(tx, channels, held, routed), prefetched);
   publish(tx, await storeArrivals(tx, channels, current, arrivals, found));
   return batches.map(({ lease }) => held.has(lease.sender_id));
 }
@@ -75,7 +81,10 @@ async function storeArrivals(
   { chats, hasRepeats, takers, isOptOutWord }: FoundChats,
 ): Promise<EventDraft[]> {
   await bindInvites(tx, chats);
-  const conversations = [...chats.values()].map(({ conversation }) => conversation);
+  const conversations = [...chats].flatMap(([{ quiet }, { conversation, writer }]): ConversationRef[] => {
+    if (!conversation.kind) return [conversation];
+    return writer && !quiet ? [{ ...scopeOf(conversation), id: conversation.id, writer: writer.id }] : [];
+  });
   const turns = await lockStates(
     tx,
     conversations.filter((it) => takers.has(scopeKey(it))),
@@ -124,8 +133,8 @@ function splitByReadiness(chats: Map<Arrival, ResolvedChat>) {
   const busy = new Set<Id<"conv">>();
   const ready = new Map<Arrival, Entry>();
   const waiting: Waiting[] = [];
-  for (const [arrival, { conversation: row, waits }] of chats) {
-    const { inbound, receivedAt, notice } = arrival;
+  for (const [arrival, { conversation: row, writer, waits }] of chats) {
+    const { inbound, receivedAt, notice, addressed, quiet } = arrival;
     if (notice || arrival.invite || !concernsMessage(inbound)) continue;
     const { id, app_id, livemode, channel, sender_id, contact_id, recipient, window_until } = row;
     const entry: Waiting = {
@@ -138,9 +147,14 @@ function splitByReadiness(chats: Map<Arrival, ResolvedChat>) {
         contact_id,
         recipient,
         window_until: window_until ?? undefined,
+        kind: row.kind ?? undefined,
+        title: row.title ?? undefined,
+        topic: row.topic ?? undefined,
+        parent_id: row.parent_id ?? undefined,
       },
       inbound,
       receivedAt,
+      writer: writer && { id: writer.id, addressed, quiet },
     };
     if (isFetched(entry) && !waits && !busy.has(id)) {
       ready.set(arrival, entry);

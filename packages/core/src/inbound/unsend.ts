@@ -33,9 +33,9 @@ export async function takeBack(tx: Transaction, conversation: ConversationIdenti
   return [...unsent];
 }
 
-/** A deletion can overtake its message, which then counts as a repeat. On a shared sender it may be another app's. */
+/** A deletion can overtake its message, which then counts as a repeat. On a shared sender it may be another app's, and in a group talk that was never stored. */
 async function reserve({ sql, now }: Transaction, conversation: ConversationIdentity, channel_message_id: string) {
-  if (!conversation.livemode) return;
+  if (!conversation.livemode || conversation.kind) return;
   const times = { created_at: new Date(now), updated_at: new Date(now) };
   const place = { id: newId("msg", now), ...scopeOf(conversation), conversation_id: conversation.id };
   await insertMessages(sql, [

@@ -88,3 +88,14 @@ export async function markResting(sql: Queryable, rests: { lane: string; until: 
     update lanes l set rests_until = r.until
     from json_to_recordset(${rows(sql, rests)}) r(lane text, until timestamptz) where l.name = any(array[r.lane])`;
 }
+
+/** Takes a person's words out of what waits in their groups' inbound lanes. The items stay, and are dropped in their turn. */
+export async function blankWaitingFrom(
+  sql: Queryable,
+  { id, app_id }: { id: Id<"ct">; app_id: Id<"app"> },
+): Promise<void> {
+  await sql`
+    update lane_items set item = json_build_object('conversation', item -> 'conversation', 'writer', item -> 'writer',
+      'inbound', json_build_object('kind', 'erased'))
+    where lane = any(array(select name from lanes where kind = 'inbound' and app_id = ${app_id})) and item #>> '{writer,id}' = ${id}`;
+}

@@ -24,7 +24,11 @@ export interface AnsweredButtons {
 }
 
 /** What the service itself tells a person: words, or that their messages up to this one of the channel's are read. */
-type Notice = { recipient: string; thread?: string | null } & ({ text: string } | { read: string } | AnsweredButtons);
+type Notice = { recipient: string; thread?: string | null; topic?: string | null } & (
+  | { text: string }
+  | { read: string }
+  | AnsweredButtons
+);
 
 /** `dueAt` is when a scheduled message began to wait, and `pacedAt` when it was given its share of the sender's rate. */
 export type SendItem = { message: Id<"msg">; dueAt?: number; pacedAt?: number } | { notice: Notice; sender: Id<"snd"> };

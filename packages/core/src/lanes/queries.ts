@@ -27,3 +27,9 @@ export const inboundLaneOf = (sql: Queryable, conversation: Fragment) => sql`${c
 export async function anyLaneExists(sql: Queryable, names: string[]): Promise<boolean> {
   return (await sql`select from lanes where name = any(${names}::text[])`).count > 0;
 }
+
+/** The items of a conversation's inbound lane that one writer sent. In a direct chat the writer is ''. */
+export const waitingFrom = (sql: Queryable, conversation: Fragment, writer: Fragment) => sql`(
+  select item from lane_items
+  where lane = ${inboundLaneOf(sql, conversation)} and coalesce(item #>> '{writer,id}', '') = ${writer}
+    and item #>> '{writer,quiet}' is null)`;

@@ -108,11 +108,16 @@ export interface Mentioned {
   mention: string;
 }
 
-export async function eraseSetAside(sql: Queryable, { app_id, senders, addresses, mention }: Mentioned): Promise<void> {
-  // What could not be read has no recipient, only the vendor's text.
+export async function eraseSetAside(
+  sql: Queryable,
+  { app_id, senders, addresses, mention }: Mentioned,
+  contact: Id<"ct">,
+): Promise<void> {
+  // What could not be read has no recipient, only the vendor's text. What they wrote in a group has the group's.
   await sql`
     delete from set_aside where sender_id = any(${senders}::text[]) and (app_id is null or app_id = ${app_id})
-      and (recipient = any(${addresses}::text[]) or recipient is null and conversation_id is null and item ~* ${mention})`;
+      and (recipient = any(${addresses}::text[]) or strpos(item, ${contact}) > 0 and kind = 'inbound'
+        or (recipient is null or item like '%"isGroup"%') and conversation_id is null and item ~* ${mention})`;
 }
 
 export const moveSetAside = (sql: Queryable, from: Id<"conv">, into: Id<"conv">) =>

@@ -6,10 +6,10 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { conversationIdsOf, deleteConversationsOf } from "../conversations/subject.ts";
-import { addErasures } from "../erasures/erasures.ts";
+import { addErasures, addWriterErasure } from "../erasures/erasures.ts";
 import { expireFilesOf } from "../files/records.ts";
 import { expireUploads, filesSentTo } from "../files/uploads.ts";
-import { dropLanes } from "../lanes/manage.ts";
+import { blankWaitingFrom, dropLanes } from "../lanes/manage.ts";
 import { sendLane } from "../lanes/names.ts";
 import { eraseSetAside, type Mentioned } from "../lanes/set-aside.ts";
 import type { ContactRow } from "../people/contacts.ts";
@@ -17,10 +17,10 @@ import { deleteRedirects } from "../people/merged-ids.ts";
 import { addressesOf, deleteContactRow, sendersOf } from "../people/subject.ts";
 import { idsOf } from "../retention/hooks.ts";
 import { forgetUnread } from "../senders/pushed.ts";
-import { rememberTurnsOf } from "../turns/subject.ts";
+import { deleteTurnsOfWriter, rememberTurnsOf } from "../turns/subject.ts";
 import { SUBJECTS } from "./subjects.ts";
 
-/** Removes a person from an app and mode, and gives the conversations whose history is now hidden and due to go. */
+/** Removes a person from an app and mode, and gives the erasures of their history, which is now hidden and due to go. */
 export async function eraseContact(tx: Transaction, contact: ContactRow): Promise<Id<"conv">[]> {
   const { sql } = tx;
   // Files can be many, so they go before any lock is taken. Those that come meanwhile go with the history.
@@ -30,7 +30,8 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
 
   const person = await describePerson(sql, contact);
   await forgetUnread(sql, person, VENDORS[contact.channel].forget);
-  await eraseSetAside(sql, person);
+  await eraseSetAside(sql, person, contact.id);
+  await blankWaitingFrom(sql, contact);
   await deleteContactRow(sql, contact, person);
   await rememberTurnsOf(sql, contact);
   const conversations = await deleteConversationsOf(sql, contact);
@@ -43,7 +44,8 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
     conversations.flatMap((into) => (into.id === into_id ? { ...into, id: id as Id<"conv"> } : [])),
   );
   await addErasures(sql, [...conversations, ...merged]);
-  return idsOf([...conversations, ...merged]);
+  await deleteTurnsOfWriter(sql, contact);
+  return [...idsOf([...conversations, ...merged]), ...(await addWriterErasure(sql, contact))];
 }
 
 async function describePerson(sql: Queryable, contact: ContactRow): Promise<Mentioned> {

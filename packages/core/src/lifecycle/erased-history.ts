@@ -7,10 +7,12 @@ import {
   type Erasure,
   finishErasure,
   hasErasures,
+  isOfWriter,
   lockAnyErasure,
   lockErasure,
   saveErasure,
 } from "../erasures/erasures.ts";
+import { expireFiles } from "../files/records.ts";
 import { expireUploads, filesIn } from "../files/uploads.ts";
 import { forgetAnswers } from "../idempotency/erasure.ts";
 import { readEventsToScrub, scrubEvents } from "../log/changes.ts";
@@ -92,11 +94,17 @@ async function scrubLog({ sql }: Transaction, erasure: Erasure): Promise<string 
   const { events, isFull } = await readEventsToScrub(sql, erasure);
   await Promise.all([scrubDeliveries(sql, idsOf(events)), scrubEvents(sql, erasure, events)]);
   // Only the log still names a file that an edit replaced.
+  if (isOfWriter(erasure))
+    await expireFiles(
+      sql,
+      events.flatMap(({ body }) => filesIn(body)),
+    );
   await expireUploads(
     sql,
     erasure,
     events.flatMap(({ body }) => filesIn(body)),
     [erasure.conversation_id],
   );
+
   return isFull ? events.at(-1)?.id : undefined;
 }

@@ -25,6 +25,10 @@ export interface Appended extends Position {
 const [BY_AGENT, BY_STAFF] = ['"control":"agent"', '"control":"human"'];
 const DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
+/** Who did this, if it was in a group. */
+export const writerOf = (data: EventPayload["data"]) =>
+  "emoji" in data ? data.from : "message" in data ? data.message.from : undefined;
+
 /** An event's JSON from after its id. Its conversation comes before anything that a person wrote. */
 function bodyAfterId({ scope, type, conversation, data, receivedAt }: EventDraft, now: number): string {
   if (conversation) conversation.control = "agent";
@@ -42,19 +46,19 @@ export function prepareAppend({ sql, now, runtime }: Transaction, drafts: EventD
   const bodies = drafts.map((draft) => bodyAfterId(draft, now));
   const debug = ifDebugging(runtime.log);
   const random = randomBytes(7 * drafts.length);
-  const columns = drafts.map(({ scope: { app_id, livemode }, type, conversation }, index) => {
+  const columns = drafts.map(({ scope: { app_id, livemode }, type, conversation, data }, index) => {
     let salt = "";
     for (let at = 7 * index; at < 7 * index + 7; at++) salt += DIGITS[(random[at] ?? 0) % 32];
-    return { app_id, livemode, type, conversation_id: conversation?.id, salt };
+    return { app_id, livemode, type, conversation_id: conversation?.id, from_id: writerOf(data), salt };
   });
 
   return {
     /** A table of the drafts, with their places as `nth`. Bodies go as lines of their own, which spares both sides the escaping. */
     drafts: sql`
       select * from rows from (
-        json_to_recordset(${rows(sql, columns)}) as (app_id text, livemode boolean, type text, conversation_id text, salt text),
+        json_to_recordset(${rows(sql, columns)}) as (app_id text, livemode boolean, type text, conversation_id text, from_id text, salt text),
         string_to_table(${bodies.join("\n")}, chr(10))
-      ) with ordinality d(app_id, livemode, type, conversation_id, salt, body, nth)`,
+      ) with ordinality d(app_id, livemode, type, conversation_id, from_id, salt, body, nth)`,
 
     /** Logs the table `drafts` once `earlierLocks` are taken, and leaves the table `appended`. */
     steps: (earlierLocks: Fragment) => sql`
@@ -73,8 +77,8 @@ export function prepareAppend({ sql, now, runtime }: Transaction, drafts: EventD
           select d.*, t.time, t.seq + row_number() over (partition by d.app_id, d.livemode order by d.nth) as seq
           from drafts d left join timed t using (app_id, livemode)) numbered),
       logged as (
-        insert into events (app_id, livemode, id, seq, type, conversation_id, body)
-        select app_id, livemode, id, seq, type, conversation_id,
+        insert into events (app_id, livemode, id, seq, type, conversation_id, from_id, body)
+        select app_id, livemode, id, seq, type, conversation_id, from_id,
           '{"id":"' || id || '",' || case when with_staff then regexp_replace(body, ${BY_AGENT}, ${BY_STAFF}) else body end
         from appended),
       moved as (

@@ -8,6 +8,7 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Erasure } from "../erasures/erasures.ts";
+import { isErasedBy } from "../erasures/erasures.ts";
 import { idsOf } from "../retention/hooks.ts";
 import { scrubEvent } from "./events.ts";
 import { emptyTail } from "./tail.ts";
@@ -48,12 +49,12 @@ export async function replaceLoggedMessages(tx: Transaction, scope: Scope, messa
   return replaced;
 }
 
-/** The next events of an erased conversation, as they were. With `isFull`, more may follow. */
-export async function readEventsToScrub(sql: Queryable, { conversation_id, done_to }: Erasure) {
+/** The next events of an erased conversation or writer, as they were. With `isFull`, more may follow. */
+export async function readEventsToScrub(sql: Queryable, erasure: Erasure) {
   const events = await sql<{ id: string; body: string }[]>`
     select id, body from (
       select id, body, sum(octet_length(body)) over (order by id rows unbounded preceding) - octet_length(body) as earlier
-      from events where conversation_id = ${conversation_id} and id > ${done_to} order by id limit ${SCRUB_BATCH}) it
+      from events where ${isErasedBy(sql, erasure)} and id > ${erasure.done_to} order by id limit ${SCRUB_BATCH}) it
     where earlier < ${SCRUB_BYTES}::int order by id`;
   const bytes = events.reduce((sum, { body }) => sum + Buffer.byteLength(body), 0);
   return { events, isFull: events.length === SCRUB_BATCH || bytes >= SCRUB_BYTES };
@@ -64,6 +65,6 @@ export async function scrubEvents(sql: Queryable, erasure: Erasure, events: { id
   const ids = idsOf(events);
   await sql`
     update events set body = (${events.map(({ body }) => scrubEvent(body))}::text[])[array_position(${ids}::text[], id)]
-    where conversation_id = ${erasure.conversation_id} and id > ${erasure.done_to} and id <= ${ids.at(-1) ?? ""}
+    where ${isErasedBy(sql, erasure)} and id > ${erasure.done_to} and id <= ${ids.at(-1) ?? ""}
       and array_position(${ids}::text[], id) is not null`;
 }

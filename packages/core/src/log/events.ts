@@ -1,4 +1,4 @@
-import type { EventPayload, EventType } from "@switchboard/shared/contract/events";
+import type { Event, EventType } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { iso } from "@switchboard/shared/runtime/clock";
 
@@ -31,13 +31,15 @@ export function outgoingJson(event: Pick<StoredEvent, "body" | "webhook_failed" 
  * someone decides otherwise.
  */
 export function scrubEvent(body: string): string {
-  const event = JSON.parse(body) as EventPayload;
+  const event = JSON.parse(body) as Event;
   const { data } = event;
+  delete event.conversation?.title;
   if ("contact" in data) {
     const { id, channel, livemode, created_at } = data.contact;
     data.contact = { id, channel, address: {}, livemode, created_at };
   } else if ("emoji" in data) {
     data.emoji = "";
+    delete data.from;
   } else if ("message" in data) {
     const { id, conversation, direction, status, livemode, created_at, updated_at } = data.message;
     const content = { type: "text", text: "" } as const;

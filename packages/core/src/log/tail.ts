@@ -29,7 +29,10 @@ export async function addToTail(runtime: Runtime, events: (Scope & StoredEvent)[
 
 /** Readers make up from Postgres for what they had not read yet. */
 export async function emptyTail(runtime: Runtime): Promise<void> {
-  await runtime.redis.xtrim(runtime.redisKey(STREAM), "MAXLEN", 0);
+  const trim = () => runtime.redis.xtrim(runtime.redisKey(STREAM), "MAXLEN", 0);
+  // An event that was committed just before may still be on its way here.
+  setTimeout(() => trim().catch(() => {}), runtime.timing.sweepMs).unref();
+  await trim();
 }
 
 export interface TailReader {

@@ -4,6 +4,7 @@ import type { Plan } from "@switchboard/shared/contract/plan";
 import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { ConversationIdentity } from "../conversations/conversations.ts";
 import { channelKey, type MessageRow } from "./messages.ts";
 import { markUnsent, PARTIAL_CHANGE_REASON } from "./status.ts";
 
@@ -76,24 +77,32 @@ export async function withdraw(sql: Queryable, id: Id<"msg">): Promise<void> {
   await sql`update messages set withdrawn = true where id = ${id}`;
 }
 
-/** Notes the channel's id of each message's newest part, so that a reply or a reaction to any part finds its message. */
-export function storeLaterParts({ sql, send }: Transaction, messages: MessageRow[]): void {
-  const later = messages.flatMap(({ id, conversation_id, parts }) =>
-    parts && parts.ids.length > 1 ? { key: channelKey(conversation_id, parts.ids.at(-1) ?? ""), message_id: id } : [],
-  );
-  if (later.length === 0) return;
+/**
+ * Notes more keys that find these messages by the channel's id of their newest part. A reply or a reaction may name a
+ * later part, and in a thread it may name only the thread's chat.
+ */
+export function storePartKeys(
+  { sql, send }: Transaction,
+  stored: { conversation: ConversationIdentity; message: MessageRow }[],
+): void {
+  const keys = stored.flatMap(({ conversation: { id, parent_id }, message }) => {
+    const newest = message.parts?.ids.at(-1) ?? message.channel_message_id;
+    const chats = [(message.parts?.ids.length ?? 0) > 1 ? id : [], parent_id ?? []].flat();
+    return newest ? chats.map((chat) => ({ key: channelKey(chat, newest), message_id: message.id })) : [];
+  });
+  if (keys.length === 0) return;
   send(sql`
-    insert into message_parts select * from json_populate_recordset(null::message_parts, ${rows(sql, later)})
+    insert into message_parts select * from json_populate_recordset(null::message_parts, ${rows(sql, keys)})
     on conflict do nothing`);
 }
 
 export async function storePersonsEdit(
   { sql, now }: Transaction,
-  { id, content, original, attachment_key, edited_at }: MessageRow,
+  { id, content, original, attachment_key, edited_at, addressed = null, quiet = null }: MessageRow,
 ) {
   await sql`
     update messages set content = ${json(sql, content)}, original = ${json(sql, original)},
-      attachment_key = ${attachment_key ?? null}, edited_at = ${iso(edited_at ?? now)}
+      attachment_key = ${attachment_key ?? null}, edited_at = ${iso(edited_at ?? now)}, addressed = ${addressed}, quiet = ${quiet}
     where id = ${id}`;
 }
 

@@ -3,8 +3,8 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { about, type ConversationFacts } from "../conversations/facts.ts";
-import { inboundLaneName } from "../lanes/names.ts";
-import { itemsOf } from "../lanes/queries.ts";
+import { waitingFrom } from "../lanes/queries.ts";
+import { receivedFrom } from "../log/queries.ts";
 import { channelKey } from "./messages.ts";
 
 /** What this rule reads of an item in an inbound lane. */
@@ -13,7 +13,7 @@ interface Waiting {
 }
 
 /**
- * - `latest`: the contact has written nothing since.
+ * - `latest`: its writer has written nothing since. What others say in a group does not count.
  * - `superseded`: they have, if only in a message that still waits for a download.
  * - `unsettled`: something of theirs waits that may or may not become a message, such as an edit.
  */
@@ -26,12 +26,16 @@ export async function freshnessOf(
   message: Id<"msg">,
 ): Promise<Freshness> {
   // One statement, or a message could pass unseen from the lane to the log.
-  const [{ last, waiting }] = await sql<[{ last: string | null; waiting: Waiting[] | null }]>`
-    select
-      (select body from events where conversation_id = ${conversation.id} and type = 'message.received'
-        order by id desc limit 1) as last,
-      (select json_agg(item) from ${itemsOf(sql, inboundLaneName(conversation.id))} i) as waiting`;
-  if (last && JSON.parse(last).data.message.id !== message) return "superseded";
+  const [found] = await sql<{ last: string | null; quiet: boolean | null; waiting: Waiting[] | null }[]>`
+    select m.quiet,
+      (select body from (${receivedFrom(sql, sql`c.id`, sql`c.writer`, sql`order by id desc limit 1`)}) e) as last,
+      (select json_agg(item) from ${waitingFrom(sql, sql`c.id`, sql`c.writer`)} i) as waiting
+    from (select) one left join messages m on ${conversation.kind === "group"} and m.id = ${message},
+      lateral (select ${conversation.id}::text as id, coalesce(m.from_id, '') as writer) c`;
+  const { last, quiet, waiting } = found ?? {};
+  const latest = last ? JSON.parse(last).data.message.id : message;
+  // One that was kept as context is not in the log.
+  if (quiet ? latest > message : latest !== message) return "superseded";
 
   const pending = (waiting ?? []).map(({ inbound }) => inbound).filter(({ kind }) => kind !== "reaction");
   if (pending.length === 0) return "latest";

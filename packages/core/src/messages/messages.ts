@@ -29,6 +29,11 @@ export interface MessageRow extends Scope {
   parts?: { total: number; ids: string[] } | null;
   on_unknown?: "resend" | null;
   author?: Author | null;
+  /** In a group: the writer, and whether they wrote to the bot. */
+  from_id?: Id<"ct"> | null;
+  addressed?: boolean | null;
+  /** It is kept as context, and has made no event. */
+  quiet?: boolean | null;
   then_control?: Control | null;
   turn_id?: Id<"turn"> | null;
   /** When its first part went to the channel. */
@@ -63,7 +68,7 @@ export const withoutPlan = (sql: Queryable) => sql`
   id, app_id, livemode, conversation_id, direction, status, content, metadata, reply_to, delivered_as, error,
   channel_message_id, request_id, reply_key, created_at, updated_at, parts, on_unknown, withdrawn, edited_at,
   edit_of, album, original, attachment_key, doubted_at, reaction, if_latest, expires_at, send_at, scheduled, author,
-  then_control, answered, turn_id, left_at, sent_instead, answers_at, fallback, due_in`;
+  then_control, answered, turn_id, left_at, sent_instead, answers_at, fallback, due_in, from_id, addressed, quiet`;
 
 export function toMessage(row: MessageRow): Message {
   return {
@@ -76,6 +81,8 @@ export function toMessage(row: MessageRow): Message {
     created_at: iso(row.created_at),
     updated_at: iso(row.updated_at),
     author: row.direction === "out" ? (row.author ?? "agent") : undefined,
+    from: row.from_id ?? undefined,
+    addressed: row.addressed ?? undefined,
     then_control: row.then_control ?? undefined,
     channel_message_id: row.channel_message_id ?? undefined,
     reply_to: row.reply_to ?? undefined,

@@ -1,7 +1,8 @@
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Erasure } from "../erasures/erasures.ts";
-import { expireFilesOf } from "../files/records.ts";
+import { isErasedBy, isOfWriter } from "../erasures/erasures.ts";
+import { expireFiles, expireFilesOf } from "../files/records.ts";
 import { expireUploads, filesNamed, sendsFiles } from "../files/uploads.ts";
 import { dropLanes } from "../lanes/manage.ts";
 import { inboundLane, sendLane } from "../lanes/names.ts";
@@ -48,15 +49,22 @@ function removeMessages(pass: Pass): Promise<void> {
   );
 }
 
-/** Deletes the next messages of an erased conversation. Gives where to go on from, or nothing once they are all gone. */
+/** Deletes the next messages of an erased conversation or writer. Gives where to go on from, or nothing once they are all gone. */
 export async function deleteErasedMessages({ sql }: Transaction, erasure: Erasure): Promise<string | undefined> {
   const { conversation_id, sender_id, done_to } = erasure;
   if (done_to === "") await expireFilesOf(sql, [conversation_id]);
   const messages = await sql<
-    { id: string; channel_message_id: string | null; parts: { ids: string[] } | null; files: string[] | null }[]
+    {
+      id: string;
+      channel_message_id: string | null;
+      parts: { ids: string[] } | null;
+      files: string[] | null;
+      file_id: string | null;
+    }[]
   >`
-    select id, channel_message_id, parts, case when ${sendsFiles(sql)} then ${filesNamed(sql)} end as files
-    from messages where conversation_id = ${conversation_id} and id > ${done_to} order by id limit ${ERASED_AT_ONCE}`;
+    select id, channel_message_id, parts, case when ${sendsFiles(sql)} then ${filesNamed(sql)} end as files,
+      content ->> 'file_id' as file_id
+    from messages where ${isErasedBy(sql, erasure)} and id > ${done_to} order by id limit ${ERASED_AT_ONCE}`;
   const ids = messages.map(({ id }) => id);
   const receipts = messages
     .flatMap(({ channel_message_id, parts }) => [channel_message_id ?? [], parts?.ids ?? []].flat())
@@ -66,6 +74,11 @@ export async function deleteErasedMessages({ sql }: Transaction, erasure: Erasur
     sql`delete from receipts where key = any(${receipts}::text[])`,
     sql`delete from messages where id = any(${ids}::text[])`,
   ]);
+  if (isOfWriter(erasure))
+    await expireFiles(
+      sql,
+      messages.flatMap(({ file_id }) => file_id ?? []),
+    );
   const files = messages.flatMap((message) => message.files ?? []);
   await expireUploads(sql, erasure, files, [conversation_id]);
   return ids[ERASED_AT_ONCE - 1];

@@ -19,12 +19,17 @@ export interface ContactRow extends Scope {
   display_name?: string | null;
   address: Contact["address"];
   external_id?: string | null;
+  /** Null for a person. */
+  kind?: "group" | null;
+  is_bot?: boolean | null;
   created_at: Date;
 }
 
 export function toContact(row: ContactRow): Contact {
   return {
     id: row.id,
+    kind: row.kind ?? "person",
+    is_bot: row.is_bot || undefined,
     channel: row.channel,
     display_name: row.display_name ?? undefined,
     address: row.address,
@@ -126,7 +131,7 @@ export async function renameContact(
   await sql`delete from contact_addresses where contact_id = ${id} and address = ${recipient}`;
   for (const old of same.filter((contact) => contact.recipient !== recipient && contact.recipient !== alias)) {
     // A contact that has no user id goes by the number that was dialled, which still reaches them.
-    await addAddresses(sql, id, [old.recipient], Boolean(old.address.user_id || isNewPhone));
+    await addAddresses(sql, id, [old.recipient], Boolean(old.address.user_id || old.kind || isNewPhone));
   }
   const kept = { ...same[0]?.address, ...(formerly && { user_id: undefined }) };
   const given = Object.fromEntries(Object.entries(address).filter(([, value]) => value));
@@ -140,6 +145,7 @@ export async function renameContact(
 export async function absorbContact(sql: Queryable, kept: ContactRow, other: ContactRow): Promise<void> {
   await sql.batch([
     sql`update invites set contact_id = ${kept.id} where contact_id = ${other.id}`,
+    sql`insert into participants select ${kept.id}, contact_id from participants where group_id = ${other.id} on conflict do nothing`,
     sql`
       insert into contact_addresses select address, ${kept.id}, former from contact_addresses where contact_id = ${other.id}
       on conflict do nothing`,
@@ -155,3 +161,12 @@ export async function absorbContact(sql: Queryable, kept: ContactRow, other: Con
 /** The ids of the contacts that are one person, as an array. */
 export const contactsKnownAs = (sql: Queryable, scope: Scope, externalId: string) =>
   sql`array(select id from contacts where external_id = ${externalId} and ${inScope(sql, scope)})`;
+
+/** What to call the writers of these messages. */
+export async function readWriterNames(sql: Queryable, messages: { from_id?: Id<"ct"> | null }[]) {
+  const ids = [...new Set(messages.flatMap(({ from_id }) => from_id ?? []))];
+  const writers =
+    ids.length === 0 ? [] : await sql<ContactRow[]>`select * from contacts where id = any(${ids}::text[])`;
+  const names = new Map(writers.map((it) => [it.id, it.display_name ?? it.address.username ?? it.recipient]));
+  return ({ from_id }: (typeof messages)[number]) => (from_id ? names.get(from_id) : undefined);
+}

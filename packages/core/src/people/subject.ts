@@ -11,7 +11,7 @@ import type { ContactRow } from "./contacts.ts";
 import { strangerKey } from "./invites.ts";
 
 export const people: Subject = {
-  tables: ["contacts", "contact_addresses", "merged_ids", "invites", "memberships", "turned_away"],
+  tables: ["contacts", "contact_addresses", "participants", "merged_ids", "invites", "memberships", "turned_away"],
   async retain(pass) {
     // For a week after it expires, a late opener is told so, and a vendor's repeat of the opening is recognised.
     await deleteOld(pass, "invites", ({ sql, now }) => sql`expires_at <= ${iso(now - 7 * DAY)} order by expires_at`);

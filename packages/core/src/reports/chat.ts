@@ -6,8 +6,10 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { decodeTime } from "ulid";
 import type { ConversationRow } from "../conversations/conversations.ts";
+import { isBeingErased } from "../erasures/erasures.ts";
 import { findMessage, type MessageRow, toMessage, withoutPlan } from "../messages/messages.ts";
 import type { PageRequest } from "../paging/pages.ts";
+import { readWriterNames } from "../people/contacts.ts";
 import { readSentTemplates } from "../senders/templates.ts";
 
 // A conversation as its person saw it. A scheduled message has the id of the day that it was made, so it is placed by its `send_at`.
@@ -34,7 +36,7 @@ async function readBeside(
   const id = from?.send_at ? `msg_${timePart(from.send_at.getTime())}` : (from?.id ?? "~");
   const found = await sql<MessageRow[]>`
     (select ${withoutPlan(sql)} from messages
-      where conversation_id = ${conversation} and send_at is null and edit_of is null and id ${beyond} ${id}
+      where conversation_id = ${conversation} and send_at is null and edit_of is null and not ${isBeingErased(sql)} and id ${beyond} ${id}
       order by id ${order} limit ${limit})
     union all
     (select ${withoutPlan(sql)} from messages
@@ -69,7 +71,7 @@ export async function readChat(
 export const readLastMessages = (sql: Queryable, conversations: Id<"conv">[]) => sql<MessageRow[]>`
   select m.* from unnest(${conversations}::text[]) c(id), lateral (
     select * from (
-      (select ${withoutPlan(sql)} from messages where conversation_id = c.id and send_at is null and edit_of is null
+      (select ${withoutPlan(sql)} from messages where conversation_id = c.id and send_at is null and edit_of is null and not ${isBeingErased(sql)}
         order by id desc limit 1)
       union all
       (select ${withoutPlan(sql)} from messages
@@ -78,13 +80,14 @@ export const readLastMessages = (sql: Queryable, conversations: Id<"conv">[]) =>
     order by coalesce(left_at, send_at, created_at) desc limit 1) m`;
 
 export async function toChatMessages(sql: Queryable, rows: MessageRow[]): Promise<ChatMessage[]> {
-  const templates = await readSentTemplates(sql, rows);
+  const [templates, nameOf] = await Promise.all([readSentTemplates(sql, rows), readWriterNames(sql, rows)]);
   return rows.map((row) => {
     const content = row.sent_instead ?? row.content;
     return {
       ...toMessage(row),
       content,
       seen_at: iso(row.left_at ?? row.send_at ?? row.created_at),
+      from_name: nameOf(row),
       in_place_of: row.sent_instead ? row.content.type : undefined,
       template_text: content.type === "template" ? readableText(content, templates.get(row.id)) : undefined,
     };

@@ -14,7 +14,7 @@ const MAX_COUNTED = 1000;
  */
 export const awaitingSince = (sql: Queryable) => sql`(
   select (
-    select created_at from messages where conversation_id = c.id and direction = 'in' and id > coalesce((
+    select created_at from messages where conversation_id = c.id and direction = 'in' and quiet is null and id > coalesce((
       select id from messages
       where conversation_id = c.id and id < last.id and direction = 'out' and status not in ('failed', 'unsent')
         and send_at is null and author is distinct from 'system' and then_control is distinct from 'human'
@@ -22,7 +22,7 @@ export const awaitingSince = (sql: Queryable) => sql`(
     order by id limit 1)
   from (
     select id, direction from messages
-    where conversation_id = c.id and (direction = 'in' or author = 'human' and status not in ('failed', 'unsent'))
+    where conversation_id = c.id and (direction = 'in' and quiet is null or author = 'human' and status not in ('failed', 'unsent'))
     order by id desc limit 1) last
   where direction = 'in')`;
 

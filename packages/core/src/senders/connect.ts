@@ -1,3 +1,4 @@
+import { VENDORS } from "@switchboard/channels/channels";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
@@ -54,11 +55,12 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
   const state = quality_rating ? { ...connection.state, quality_rating } : connection.state;
   const [sender] = await sql<[SenderRow]>`
     insert into senders (id, app_id, channel, vendor_id, credentials, display_name, address, status, created_at,
-      state, reply_only, vendor_account)
+      state, reply_only, vendor_account, groups)
     values (${before?.id ?? newId("snd", now)}, ${app}, ${channel}, ${vendorId},
       ${tx.runtime.vault.seal(connection.credentials)}, ${connection.displayName}, ${json(sql, connection.address)},
       'active', ${iso(now)}, ${json(sql, state)}, ${connection.replyOnly ?? false},
-      ${connection.vendorAccount ?? null})
+      ${connection.vendorAccount ?? null},
+      ${(app && VENDORS[channel].groups) ?? "off"})
     on conflict (id) do update set credentials = excluded.credentials, display_name = excluded.display_name,
       address = excluded.address, status = 'active', state = excluded.state, reply_only = excluded.reply_only,
       vendor_account = excluded.vendor_account,

@@ -3,6 +3,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { ChannelName, Sender } from "@switchboard/shared/contract/resources";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import type { SenderRow } from "./senders.ts";
 
 /** The right to read one sender's updates. Whatever changes the sender's app or credentials voids the token. */
 export interface FeedLease {
@@ -69,6 +70,9 @@ export async function releaseLeases(sql: Queryable, leases: FeedLease[]): Promis
 /** The Redis key of a copy of a sender's cursor, by which a restored database finds how far reading had come. */
 export const cursorCopy = (sender: Id<"snd">) => `cursor:${sender}`;
 
+/** What decides who is heard on a sender. */
+export type Hearing = Pick<SenderRow, "access" | "groups" | "wake_words" | "vendor_id" | "address">;
+
 export interface CursorMove {
   lease: FeedLease;
   from: string | null;
@@ -76,22 +80,21 @@ export interface CursorMove {
 }
 
 /**
- * Gives the `access` of each sender that is still held. Matching the old cursor too makes a batch harmless to repeat
+ * Gives the settings of each sender that is still held. Matching the old cursor too makes a batch harmless to repeat
  * after a commit whose answer was lost.
  */
-export async function moveCursors(
-  { sql, send }: Transaction,
-  batches: CursorMove[],
-): Promise<Map<Id<"snd">, Sender["access"]>> {
+export async function moveCursors({ sql, send }: Transaction, batches: CursorMove[]): Promise<Map<Id<"snd">, Hearing>> {
   const moves = batches
     .map(({ lease: { sender_id, token }, from, to }) => ({ sender_id, token, old: from, new: to }))
     .sort((a, b) => (a.sender_id < b.sender_id ? -1 : 1));
-  const [moved] = await send(sql<{ sender_id: Id<"snd">; access: Sender["access"] }[]>`
+  const [moved] = await send(sql<{ sender_id: Id<"snd">; hearing: Hearing }[]>`
     update feeds f set cursor = m.new
     from json_to_recordset(${rows(sql, moves)}) m(sender_id text, token text, old text, new text)
     where f.sender_id = any(array[m.sender_id]) and f.token = m.token and f.cursor is not distinct from m.old
-    returning f.sender_id, (select access from senders where id = f.sender_id)`);
-  return new Map(moved.map(({ sender_id, access }) => [sender_id, access]));
+    returning f.sender_id, (
+      select to_json(s) as hearing
+      from (select access, groups, wake_words, vendor_id, address from senders where id = f.sender_id) s)`);
+  return new Map(moved.map(({ sender_id, hearing }) => [sender_id, hearing]));
 }
 
 export async function holdsLease(sql: Queryable, { sender_id, token }: FeedLease): Promise<boolean> {

@@ -1,7 +1,7 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
-import { ALLOWANCE_TIERS } from "@switchboard/shared/contract/limits";
-import type { ChannelName, Sender, SenderState } from "@switchboard/shared/contract/resources";
+import { ALLOWANCE_TIERS, MINUTE } from "@switchboard/shared/contract/limits";
+import type { ChannelName, Groups, Sender, SenderState } from "@switchboard/shared/contract/resources";
 import { json, type Queryable } from "@switchboard/shared/postgres/database";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
@@ -30,6 +30,9 @@ export interface SenderRow {
   state: SenderState | null;
   reply_only: boolean;
   access: NonNullable<Sender["access"]>;
+  groups: Groups;
+  wake_words: string[];
+  group_ignored_at: Date | null;
   vendor_account: string | null;
   created_at: Date;
 }
@@ -59,6 +62,9 @@ export function toSender(row: SenderRow, links: Links, joinCode?: string): Sende
     address: { ...row.address, link: links.get(row.channel).link(row.address, code) },
     can_start: !shared && !row.reply_only && row.status === "active",
     access: shared ? undefined : row.access,
+    groups: row.groups,
+    wake_words: shared ? undefined : row.wake_words,
+    group_ignored_at: row.groups === "off" && row.group_ignored_at ? iso(row.group_ignored_at) : undefined,
     quality_rating: row.state?.quality_rating,
     join_code: code,
     throttled_until: row.status === "active" && row.throttled_until ? iso(row.throttled_until) : undefined,
@@ -122,9 +128,27 @@ export function findByVendorIds(sql: Queryable, channel: ChannelName, ids: strin
     select * from senders where vendor_account = any(${accounts}::text[]) and channel = ${channel}`;
 }
 
-export async function setAccess(sql: Queryable, id: string, access: SenderRow["access"]): Promise<SenderRow> {
-  const [sender] = await sql<[SenderRow]>`update senders set access = ${access} where id = ${id} returning *`;
+type Settings = Partial<Pick<SenderRow, "access" | "groups" | "wake_words">>;
+
+export async function changeSender(
+  sql: Queryable,
+  id: string,
+  { access, groups, wake_words }: Settings,
+): Promise<SenderRow> {
+  const [sender] = await sql<[SenderRow]>`
+    update senders set access = coalesce(${access ?? null}, access), groups = coalesce(${groups ?? null}, groups),
+      wake_words = case when ${wake_words !== undefined} then ${wake_words ?? []}::text[] else wake_words end
+    where id = ${id} returning *`;
   return sender;
+}
+
+/** At most once a minute, and never waiting for a lock, since a busy group would do this with every message. */
+export function noteIgnoredGroups({ sql, now, send }: Transaction, ids: Id<"snd">[]): void {
+  if (ids.length === 0) return;
+  send(sql`
+    update senders set group_ignored_at = ${iso(now)} where id = any(array(
+      select id from senders where id = any(${ids}::text[]) and coalesce(group_ignored_at, '-infinity') < ${iso(now - MINUTE)}
+      for no key update skip locked))`);
 }
 
 export async function setSenderState(sql: Queryable, id: Id<"snd">, state: SenderState): Promise<void> {

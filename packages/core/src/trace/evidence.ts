@@ -69,19 +69,22 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
         from unnest(${lanes}::text[]) name))
       order by id`,
     sql<MessageRow[]>`
-      select ${withoutPlan(sql)} from messages where conversation_id = ${id} order by id desc limit ${MAX_MESSAGES}`,
+      select ${withoutPlan(sql)} from messages where conversation_id = ${id} and quiet is null order by id desc limit ${MAX_MESSAGES}`,
     sql<MessageRow[]>`
-      select ${withoutPlan(sql)} from messages where conversation_id = ${id} and direction = 'in' order by id desc limit 1`,
+      select ${withoutPlan(sql)} from messages where conversation_id = ${id} and direction = 'in' and quiet is null order by id desc limit 1`,
     sql<[SenderRow]>`select * from senders where id = ${sender_id}`,
     sql<(TraceNote & { at: Date })[]>`select kind, code, detail, at from trace_notes where conversation_id = ${id}`,
     sql<Listener[]>`select via, at, until from listeners where ${own} order by until desc`,
-    sql<[{ roles: string[]; downloading: boolean; sending: Id<"msg"> | null; setAside: string[] }]>`
+    sql<
+      [{ roles: string[]; downloading: boolean; sending: Id<"msg"> | null; setAside: string[]; removedAt: Date | null }]
+    >`
       select array(select distinct role from workers where seen_at > now() - interval '10 seconds') as roles,
         ${setAsideSends(sql, id)} as "setAside",
+        (select max(blocked_at) from conversations where id in (${id}, ${conversation.parent_id ?? id})) as "removedAt",
         ${laneExists(sql, inboundLaneName(id))} as downloading,
         ${firstItem(sql, sendLane(app_id, sender_id, id).name)} ->> 'message' as sending`,
   ]);
-  const { turns, availableAt } = await readRecentTurns(sql, id, MAX_TURNS);
+  const { turns, availableAt } = await readRecentTurns(sql, id, inbound?.from_id ?? "", MAX_TURNS);
   const polls = notes.flatMap(({ kind, at, detail }): Listener[] =>
     kind === "poll" ? [{ via: "poll", at, until: new Date(detail.until) }] : [],
   );

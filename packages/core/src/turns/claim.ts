@@ -65,7 +65,7 @@ async function openTurns(tx: Transaction, locked: StateRow[], terms: Terms): Pro
   const states = [...toStates(locked, previous, now).values()];
   const factsOf = await readTurnFacts(sql, states);
   const ready = states.flatMap((state) => {
-    const facts = factsOf.get(state.row.conversation_id);
+    const facts = factsOf.get(state.key);
     if (!facts || facts.with_staff) state.rest();
     else if (facts.downloading || !settleLastAnswer(state, facts)) state.postpone(RECHECK_MS);
     else return { state, facts };
@@ -74,7 +74,8 @@ async function openTurns(tx: Transaction, locked: StateRow[], terms: Terms): Pro
   const spans = await readSpans(
     sql,
     ready.map(({ state, facts }) => ({
-      conversation_id: facts.conversation_id,
+      conversation_id: state.row.conversation_id,
+      writer: state.row.writer,
       after: answeredTo(state, facts.floor),
     })),
   );

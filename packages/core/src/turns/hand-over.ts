@@ -21,31 +21,35 @@ export async function handOver(
     await pauseTurns(tx, conversation);
     return failAgentsQueue(tx, conversation);
   }
-  const unanswered = changed && (await resumeTurns(tx, conversation));
-  if (unanswered) await deliverTurnAgain(tx, conversation, unanswered);
+  for (const event of changed ? await resumeTurns(tx, conversation) : [])
+    await deliverTurnAgain(tx, conversation, event);
   return [];
 }
 
 /** There are no turns while staff have a conversation. */
 async function pauseTurns(tx: Transaction, conversation: ConversationRef): Promise<void> {
-  const state = (await lockStates(tx, [conversation])).get(conversation.id);
-  if (!state) return;
-  state.takenOver();
-  saveStates(tx, [state]);
+  const states = [...(await lockStates(tx, [conversation])).values()];
+  for (const state of states) state.takenOver();
+  saveStates(tx, states);
 }
 
-/** After a hand-back: if staff left messages unanswered, has them wait for a turn and gives the last one's event. */
-async function resumeTurns(tx: Transaction, conversation: ConversationRef): Promise<Id<"evt"> | undefined> {
-  const state = (await lockStates(tx, [conversation])).get(conversation.id);
-  const facts = state && (await readTurnFacts(tx.sql, [state])).get(conversation.id);
-  if (!state || !facts) return undefined;
-  settleLastAnswer(state, facts);
-  const last = facts.latest_event ?? "";
-  const hasUnanswered = last > answeredTo(state, facts.floor);
-  if (hasUnanswered) state.handedBack();
-  saveStates(tx, [state]);
-  // A conversation that no delivery or claim has reached may have been answered in any other way.
-  return hasUnanswered && (state.row.answered_to !== null || facts.claims) ? (last as Id<"evt">) : undefined;
+/** After a hand-back: has the messages that staff left unanswered wait for a turn, and gives the event of each writer's last. */
+async function resumeTurns(tx: Transaction, conversation: ConversationRef): Promise<Id<"evt">[]> {
+  const states = [...(await lockStates(tx, [conversation])).values()];
+  if (states.length === 0) return [];
+  const factsOf = await readTurnFacts(tx.sql, states);
+  const events = states.flatMap((state) => {
+    const facts = factsOf.get(state.key);
+    if (!facts) return [];
+    settleLastAnswer(state, facts);
+    const last = facts.latest_event ?? "";
+    if (last <= answeredTo(state, facts.floor)) return [];
+    state.handedBack();
+    // A conversation that no delivery or claim has reached may have been answered in any other way.
+    return state.row.answered_to !== null || facts.claims ? (last as Id<"evt">) : [];
+  });
+  saveStates(tx, states);
+  return events.sort();
 }
 
 type Sending = { conversation: ConversationFacts; message: MessageRow };

@@ -4,8 +4,9 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { writerOf } from "../log/append.ts";
 import { scrubEvent } from "../log/events.ts";
-import { findEvent } from "../log/queries.ts";
+import { findEvent, receivedFrom } from "../log/queries.ts";
 import type { Delivery } from "../webhooks/attempts.ts";
 import { attachTurn, detachTurn, getDelivery } from "../webhooks/deliveries.ts";
 import { holdingEndpoints } from "../webhooks/endpoints.ts";
@@ -43,12 +44,12 @@ async function earlierMessages(sql: Queryable, delivery: Posted, turn: TurnRow |
   const merged = delivery.burst?.slice(0, -1) ?? [];
   const carried = (turn?.messages.length ?? 0) - 1 > merged.length ? turn : undefined;
   if (merged.length === 0 && !carried) return [];
+  const carriedOver = sql`
+    and id > ${carried?.after_event ?? "~"} and id < ${delivery.event_id} order by id desc limit ${(carried?.messages.length ?? 1) - 1}`;
   const events = await sql<{ body: string }[]>`
     select body from events where ${inScope(sql, delivery)} and id = any(${merged}::text[] || array(
       select id from (
-        select id from events where conversation_id = ${delivery.conversation_id} and type || '' = 'message.received'
-          and id > ${carried?.after_event ?? "~"} and id < ${delivery.event_id}
-        order by id desc limit ${(carried?.messages.length ?? 1) - 1}) e
+        ${receivedFrom(sql, sql`${delivery.conversation_id}::text`, sql`${carried?.writer ?? ""}::text`, carriedOver)}) e
       where not exists (
         select from webhook_deliveries where event_id = e.id and endpoint_id || '' = ${delivery.endpoint_id}
           and status || '' = 'failed' offset 0)))
@@ -63,13 +64,22 @@ export interface MessageDelivery extends Scope {
   endpoint_id: Id<"we">;
   event_id: Id<"evt">;
   conversation_id: Id<"conv">;
+  /** The event's JSON. */
+  body: string;
   burst?: Id<"evt">[] | null;
   turn_id?: Id<"turn"> | null;
 }
 
 export function pushOf(delivery: MessageDelivery, leaseSeconds: number): Push {
   const { conversation_id: id, endpoint_id: endpoint, event_id: last, burst } = delivery;
-  return { conversation: { ...scopeOf(delivery), id }, endpoint, first: burst?.[0] ?? last, last, leaseSeconds };
+  const writer = writerOf(JSON.parse(delivery.body).data) ?? "";
+  return {
+    conversation: { ...scopeOf(delivery), id, writer },
+    endpoint,
+    first: burst?.[0] ?? last,
+    last,
+    leaseSeconds,
+  };
 }
 
 /** Gives a delivery the turn for its next attempt or, with `keep`, for its reply. */

@@ -1,6 +1,7 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { groupBy } from "@switchboard/shared/util/collections";
+import { isBeingErased } from "../erasures/erasures.ts";
 import { type MessageRow, withoutPlan } from "../messages/messages.ts";
 import type { TurnRow } from "./rows.ts";
 
@@ -15,8 +16,8 @@ export async function readHistories(
 ): Promise<Map<Id<"turn">, MessageRow[]>> {
   const wanted = turns
     .filter(({ history }) => history > 0)
-    .map(({ id, conversation_id, history, history_of, messages, created_at }) => {
-      return { id, conversation_id, history, history_of, first: messages[0], created_at };
+    .map(({ id, conversation_id, writer, history, history_of, messages, created_at }) => {
+      return { id, conversation_id, writer, messages, history, history_of, first: messages[0], created_at };
     });
   if (wanted.length === 0) return new Map();
   const seenAt = sql`coalesce(m.left_at, m.send_at, m.created_at)`;
@@ -24,11 +25,13 @@ export async function readHistories(
   const isSeen = sql`
     m.conversation_id = c.id and m.status in ('received', 'sent', 'delivered', 'read') and m.edit_of is null
     and ${seenAt} <= t.created_at
-    and (m.direction = 'out' or c.id <> t.conversation_id or m.id < coalesce(t.first, '~'))`;
+    and (m.direction = 'out' or c.id <> t.conversation_id or m.id < coalesce(t.first, '~')
+      or t.writer <> '' and (m.from_id <> t.writer or m.quiet) and m.id <> all(t.messages))
+    and not ${isBeingErased(sql)}`;
   // A scheduled message has the id of the day that it was made, so it is looked up by when it left.
   const found = await sql<(MessageRow & { turn: Id<"turn"> })[]>`
     select t.id as turn, h.* from json_to_recordset(${rows(sql, wanted)})
-      t(id text, conversation_id text, history int, history_of text, first text, created_at timestamptz),
+      t(id text, conversation_id text, writer text, messages text[], history int, history_of text, first text, created_at timestamptz),
     lateral (
       select ${withoutPlan(sql)}, seen_at from (
         select *, sum(octet_length(content::text)) over (order by seen_at desc, id desc) as bytes from (
@@ -44,7 +47,7 @@ export async function readHistories(
   return groupBy(found, ({ turn }) => turn);
 }
 
-/** The conversation of turn `t` and, if it asks for the person's history, those of contacts with their `external_id`. */
+/** The conversation of turn `t` and, if it asks for the person's history, the direct chats of contacts with their `external_id`. */
 const conversationsOf = (sql: Queryable) => sql`
   select t.conversation_id as id
   union
@@ -53,5 +56,5 @@ const conversationsOf = (sql: Queryable) => sql`
     lateral (
       select id from contacts
       where external_id = contact.external_id and app_id = contact.app_id and livemode = contact.livemode offset 0) same,
-    lateral (select id from conversations where contact_id = same.id offset 0) other
-  where own.id = t.conversation_id`;
+    lateral (select id from conversations where contact_id = same.id and kind is null offset 0) other
+  where own.id = t.conversation_id and own.kind is null`;

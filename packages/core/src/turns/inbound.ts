@@ -1,7 +1,9 @@
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { EventDraft } from "../log/append.ts";
+import { writerOf } from "../log/append.ts";
 import type { MessageRow } from "../messages/messages.ts";
 import type { TurnState } from "./state.ts";
+import { stateKey } from "./state.ts";
 import { type States, saveStates } from "./store.ts";
 
 /** Tells the locked states what people did, in the transaction that logs these events. */
@@ -9,7 +11,7 @@ export function noteInbound(tx: Transaction, states: States, events: EventDraft[
   if (states.size === 0) return;
   const changed = new Set<TurnState>();
   for (const event of events) {
-    const state = event.conversation && states.get(event.conversation.id);
+    const state = event.conversation && states.get(stateKey(event.conversation.id, writerOf(event.data)));
     if (!state) continue;
     if (event.type === "message.received") state.personWrote();
     else if (event.type === "conversation.started" && event.data.via !== "message") state.personStarted();
@@ -17,8 +19,8 @@ export function noteInbound(tx: Transaction, states: States, events: EventDraft[
     changed.add(state);
   }
   // An answer to what has since been edited or taken back would be stale. A webhook has no delivery to try again with.
-  for (const { id, conversation_id } of revised) {
-    const state = states.get(conversation_id);
+  for (const { id, conversation_id, from_id } of revised) {
+    const state = states.get(stateKey(conversation_id, from_id));
     if (!state?.holder?.messages.includes(id) || state.holder.endpoint_id) continue;
     state.personWrote();
     changed.add(state);

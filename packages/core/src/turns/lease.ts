@@ -1,10 +1,12 @@
 // What a turn's holder can do with it, apart from sending.
+
 import { errors } from "@switchboard/shared/contract/errors";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { findTurn, readTurns, statusAt, type TurnRow } from "./rows.ts";
 import type { TurnState } from "./state.ts";
+import { stateKey } from "./state.ts";
 import { lockStates, type States, saveStates, wakeDeliveries } from "./store.ts";
 
 /** A turn, and the locked state of its conversation. */
@@ -23,7 +25,7 @@ export async function readLeases({ sql }: Transaction, states: States, ids: stri
   );
   const leases = new Map<string, Lease>();
   for (const turn of [...latest, ...older]) {
-    const state = states.get(turn.conversation_id);
+    const state = states.get(stateKey(turn.conversation_id, turn.writer));
     if (state) leases.set(turn.id, { state, turn });
   }
   return leases;
@@ -32,7 +34,7 @@ export async function readLeases({ sql }: Transaction, states: States, ids: stri
 /** Locks a turn, lets `act` change it, and saves that. A delivery that waits for the turn is not woken. */
 export async function withLease<T>(tx: Transaction, scope: Scope, id: string, act: (lease: Lease) => T): Promise<T> {
   const found = await findTurn(tx.sql, scope, id);
-  const states = found && (await lockStates(tx, [{ ...scope, id: found.conversation_id }]));
+  const states = found && (await lockStates(tx, [{ ...scope, id: found.conversation_id, writer: found.writer }]));
   const lease = states && (await readLeases(tx, states, [id])).get(id);
   if (!lease) throw errors.notFound("turn");
   const result = act(lease);

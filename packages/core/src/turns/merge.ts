@@ -1,6 +1,8 @@
 // When two conversations become one, their logs do too, and one mark must say how far both are answered.
+
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { receivedFrom } from "../log/queries.ts";
 import type { TurnState } from "./state.ts";
 import { saveStates } from "./store.ts";
 
@@ -11,9 +13,10 @@ export async function canMergeTurns(sql: Queryable, into?: TurnState, from?: Tur
   if (!into || !from) return true;
   if (into.holder || from.holder || from.row.waiting_since) return false;
   if (!into.row.waiting_since) return true;
+  const { conversation_id, writer } = into.row;
+  const between = sql`and id > ${markOf(into)} and id <= ${markOf(from)} limit 1`;
   const passed = await sql`
-    select from events where conversation_id = ${into.row.conversation_id} and id > ${markOf(into)} and id <= ${markOf(from)}
-      and type || '' = 'message.received' limit 1`;
+    ${receivedFrom(sql, sql`${conversation_id}::text`, sql`${writer}::text`, between)}`;
   return passed.count === 0;
 }
 
@@ -22,5 +25,6 @@ export async function mergeTurns(tx: Transaction, into?: TurnState, from?: TurnS
   if (markOf(from) > markOf(into)) Object.assign(into.row, { answered_to: markOf(from), turn_id: from.row.turn_id });
   saveStates(tx, [into]);
   await tx.sql`
-    update turns set conversation_id = ${into.row.conversation_id} where conversation_id = ${from.row.conversation_id}`;
+    update turns set conversation_id = ${into.row.conversation_id} 
+    where conversation_id = ${from.row.conversation_id} and writer = ${from.row.writer}`;
 }

@@ -6,7 +6,7 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { type ConversationRow, toConversation } from "../conversations/conversations.ts";
 import { type MessageRow, toMessage, withoutPlan } from "../messages/messages.ts";
-import { type ContactRow, toContact } from "../people/contacts.ts";
+import { type ContactRow, readWriterNames, toContact } from "../people/contacts.ts";
 import { readSentTemplates } from "../senders/templates.ts";
 import { readHistories } from "./history.ts";
 import { statusAt, type TurnRow } from "./rows.ts";
@@ -23,23 +23,28 @@ export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number
   const [conversations, contacts, messages, histories] = await Promise.all([
     sql<ConversationRow[]>`select * from conversations where id = any(${conversationIds}::text[])`,
     sql<ContactRow[]>`
-      select t.* from conversations c, lateral (select * from contacts where id = c.contact_id limit 1) t
-      where c.id = any(${conversationIds}::text[])`,
+      select * from contacts where id = any(${turns.map(({ writer }) => writer)}::text[] || array(
+        select contact_id from conversations where id = any(${conversationIds}::text[])))`,
     sql<MessageRow[]>`select ${withoutPlan(sql)} from messages where id = any(${messageIds}::text[])`,
     readHistories(sql, turns, Math.min(MAX_HISTORY_BYTES, Math.floor(MAX_HISTORIES_BYTES / turns.length))),
   ]);
-  const templates = await readSentTemplates(sql, [...messages, ...[...histories.values()].flat()]);
+  const shown = [...messages, ...[...histories.values()].flat()];
+  const [templates, nameOf] = await Promise.all([readSentTemplates(sql, shown), readWriterNames(sql, shown)]);
   const conversationOf = indexBy(conversations, ({ id }) => id);
   const contactOf = indexBy(contacts, ({ id }) => id);
   const messageOf = indexBy(messages, ({ id }) => id);
   const stored = (ids: Id<"msg">[]) => ids.flatMap((id) => messageOf.get(id) ?? []);
   const show = (row: MessageRow): TurnMessage =>
-    Object.assign(toMessage(row), { text: readableText(row.sent_instead ?? row.content, templates.get(row.id)) });
+    Object.assign(toMessage(row), {
+      text: readableText(row.sent_instead ?? row.content, templates.get(row.id)),
+      from_name: nameOf(row),
+    });
 
   return turns.flatMap((turn) => {
     const conversation = conversationOf.get(turn.conversation_id);
     const contact = conversation && contactOf.get(conversation.contact_id);
-    if (!conversation || !contact) return [];
+    const writer = turn.writer ? contactOf.get(turn.writer) : undefined;
+    if (!conversation || !contact || (turn.writer && !writer)) return [];
     const written = stored(turn.messages)
       .filter(({ status }) => status !== "unsent")
       .map(show);
@@ -51,6 +56,7 @@ export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number
       reason: turn.reason,
       conversation: toConversation(conversation, now),
       contact: toContact(contact),
+      from: writer && toContact(writer),
       messages: written,
       text: said.map(({ text }) => text).join("\n"),
       history: histories.get(turn.id)?.map(show) ?? [],

@@ -1,4 +1,5 @@
 // A webhook endpoint with `ack_timeout_seconds` gets the same turns as a claim does, one with each delivery.
+
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
@@ -6,6 +7,7 @@ import { type Transaction, transact } from "@switchboard/shared/runtime/transact
 import { RECHECK_MS } from "./claim.ts";
 import type { TurnRow } from "./rows.ts";
 import type { TurnState } from "./state.ts";
+import { stateKey } from "./state.ts";
 import { type ConversationRef, lockStates, saveStates } from "./store.ts";
 import { becomeTaker } from "./takers.ts";
 import { answeredTo, readSpans, readTurnFacts, settleLastAnswer, type TurnFacts } from "./unanswered.ts";
@@ -16,7 +18,7 @@ const HISTORY = 100;
 const OTHER_HOLDER_MS = 1000;
 
 export interface Push {
-  conversation: ConversationRef;
+  conversation: Required<ConversationRef>;
   endpoint: Id<"we">;
   /** The first and last `message.received` events that the delivery carries. */
   first: Id<"evt">;
@@ -38,7 +40,7 @@ export async function pushTurn(runtime: Runtime, push: Push, record: (tx: Transa
   const { conversation } = push;
   const attempt = () =>
     transact(runtime, async (tx) => {
-      const state = (await lockStates(tx, [conversation])).get(conversation.id);
+      const state = (await lockStates(tx, [conversation])).get(stateKey(conversation.id, conversation.writer));
       if (!state) return undefined;
       const pushed = await open(tx, state, push);
       saveStates(tx, [state]);
@@ -62,14 +64,14 @@ async function open({ sql, now }: Transaction, state: TurnState, push: Push): Pr
   if (availableAt > now && state.turn?.ended_at) return { retryAt: availableAt };
 
   const [factsOf, before] = await Promise.all([readTurnFacts(sql, [state]), eventBefore(sql, push)]);
-  const facts = factsOf.get(conversation.id);
+  const facts = factsOf.get(state.key);
   if (!facts) return {};
   if (!settleLastAnswer(state, facts)) return { retryAt: now + RECHECK_MS };
   state.row.answered_to = answeredTo(state, floorOf(state, facts, before));
   if (facts.with_staff) return {};
 
   const [span] = await readSpans(sql, [
-    { conversation_id: conversation.id, after: state.row.answered_to, up_to: last },
+    { conversation_id: conversation.id, writer: conversation.writer, after: state.row.answered_to, up_to: last },
   ]);
   const latest_message = span?.messages.at(-1);
   if (!span || !latest_message) return {};
@@ -96,7 +98,7 @@ async function eventBefore(sql: Queryable, { conversation, first }: Push): Promi
 export async function wasAnswered(sql: Queryable, { conversation, endpoint, last }: Push): Promise<boolean> {
   const found = await sql`
     select from turns
-    where conversation_id = ${conversation.id} and after_event < ${last} and last_event >= ${last}
+    where conversation_id = ${conversation.id} and writer = ${conversation.writer} and after_event < ${last} and last_event >= ${last}
       and status = 'answered' and cardinality(answer) > 0 and coalesce(endpoint_id, ${endpoint}) = ${endpoint}
     order by id desc limit 1`;
   return found.count > 0;

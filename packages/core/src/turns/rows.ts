@@ -11,10 +11,14 @@ import { currentId } from "../people/merged-ids.ts";
 /** Also in the predicates of the indexes on `turn_states`, so queries spell it out. */
 export const MAX_ATTEMPTS = 5;
 
-/** One lease on a conversation's unanswered messages. */
+/** Whose messages a turn is for: in a group a contact, and in a direct chat "". Each writer has turns of their own. */
+export type Writer = Id<"ct"> | "";
+
+/** One lease on a writer's unanswered messages. */
 export interface TurnRow extends Scope {
   id: Id<"turn">;
   conversation_id: Id<"conv">;
+  writer: Writer;
   /** `open` stays stored when the lease runs out. Read it through `statusAt`. */
   status: Turn["status"];
   reason: Turn["reason"];
@@ -44,9 +48,10 @@ export interface TurnRow extends Scope {
   ended_at: Date | null;
 }
 
-/** How far a conversation is answered, and who holds it. */
+/** How far a writer in a conversation is answered, and who holds their turn. */
 export interface StateRow extends Scope {
   conversation_id: Id<"conv">;
+  writer: Writer;
   /** The last event that needs no turn. Null before the conversation's first turn. */
   answered_to: string | null;
   /** Set while there may be something to answer. The log has the last word: a claim that finds nothing clears it. */
@@ -87,18 +92,20 @@ export async function readTurns(sql: Queryable, ids: string[]): Promise<TurnRow[
   return ids.length === 0 ? [] : sql<TurnRow[]>`select * from turns where id = any(${ids}::text[])`;
 }
 
-/** For a trace: a conversation's latest turns, oldest first, and when it can next be claimed. */
-export async function readRecentTurns(sql: Queryable, conversation: Id<"conv">, limit: number) {
+/** For a trace: a writer's latest turns, oldest first, and when one can next be claimed. */
+export async function readRecentTurns(sql: Queryable, conversation: Id<"conv">, writer: Writer, limit: number) {
   const [turns, [state]] = await Promise.all([
-    sql<TurnRow[]>`select * from turns where conversation_id = ${conversation} order by id desc limit ${limit}`,
-    sql<StateRow[]>`select * from turn_states where conversation_id = ${conversation}`,
+    sql<
+      TurnRow[]
+    >`select * from turns where conversation_id = ${conversation} and writer = ${writer} order by id desc limit ${limit}`,
+    sql<StateRow[]>`select * from turn_states where conversation_id = ${conversation} and writer = ${writer}`,
   ]);
   return { turns: turns.toReversed(), availableAt: state?.available_at };
 }
 
 /** The conversations whose last attempt has failed. They wait for the person to write again, or for staff. */
 export const withFailedTurn = (sql: Queryable, scope: Scope, now: number) => sql`
-  select conversation_id from turn_states where ${inScope(sql, scope)} and attempts >= 5 and available_at <= ${iso(now)}`;
+  select distinct conversation_id from turn_states where ${inScope(sql, scope)} and attempts >= 5 and available_at <= ${iso(now)}`;
 
 type TurnFilter = PageRequest & { status?: Turn["status"]; conversation?: Id<"conv"> };
 

@@ -1,10 +1,15 @@
 import { type Id, idAfter } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { scopeOf } from "@switchboard/shared/postgres/scope";
+import type { Writer } from "./rows.ts";
 import { isHeld, MAX_ATTEMPTS, type StateRow, statusAt, type TurnRow } from "./rows.ts";
 
 /** `sent` shows at most this many of the earlier attempts' messages. */
 const MAX_SENT = 100;
+
+/** For a direct chat, this is the conversation's id. */
+export const stateKey = (conversation: Id<"conv">, writer?: Writer | null) =>
+  writer ? `${conversation}/${writer}` : conversation;
 
 /** What a new turn covers. */
 export type Span = Pick<TurnRow, "after_event" | "last_event" | "messages" | "bytes" | "latest_message">;
@@ -12,7 +17,7 @@ export type Span = Pick<TurnRow, "after_event" | "last_event" | "messages" | "by
 export type Terms = Pick<TurnRow, "history" | "history_of" | "lease_seconds" | "endpoint_id">;
 
 /**
- * A conversation's turns as a state machine. It does no I/O: `lockStates` reads it, and `saveStates` writes it.
+ * One writer's turns in a conversation, as a state machine. It does no I/O: `lockStates` reads it, and `saveStates` writes it.
  *
  *     open ─┬─► answered ─► superseded, if the answer is dropped before it leaves
  *           ├─► superseded    the person wrote; the holder keeps the lease until it lets go
@@ -30,6 +35,10 @@ export class TurnState {
     this.row = row;
     this.turn = turn;
     this.#now = new Date(now);
+  }
+
+  get key(): string {
+    return stateKey(this.row.conversation_id, this.row.writer);
   }
 
   get holder(): TurnRow | undefined {
@@ -62,6 +71,7 @@ export class TurnState {
       id: idAfter("turn", previous?.id ?? "", now),
       ...scopeOf(row),
       conversation_id: row.conversation_id,
+      writer: row.writer,
       status: "open",
       reason: row.reason === "started" && span.messages.length > 0 ? "message" : row.reason,
       attempt: ++row.attempts,

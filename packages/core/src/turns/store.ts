@@ -7,11 +7,16 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
 import { hurryLanes } from "../lanes/manage.ts";
 import { webhookLane } from "../lanes/names.ts";
-import type { StateRow, TurnRow } from "./rows.ts";
-import { TurnState } from "./state.ts";
+import type { StateRow, TurnRow, Writer } from "./rows.ts";
+import { stateKey, TurnState } from "./state.ts";
 
-export type ConversationRef = Scope & { id: Id<"conv"> };
-export type States = Map<Id<"conv">, TurnState>;
+/** Without a writer, it stands for all the writers of a group. */
+export type ConversationRef = Scope & { id: Id<"conv">; writer?: Writer };
+/** By `stateKey`. */
+export type States = Map<string, TurnState>;
+
+export const statesIn = (states: States, conversation: Id<"conv">) =>
+  [...states.values()].filter(({ row }) => row.conversation_id === conversation);
 
 /** The key of the advisory lock that orders an app's first turn with whatever is being written just then. */
 export const takerLock = (scope: Scope) => `turns/${scopeKey(scope)}`;
@@ -22,22 +27,31 @@ export const takerLock = (scope: Scope) => `turns/${scopeKey(scope)}`;
  */
 export async function lockStates({ sql, now }: Transaction, conversations: ConversationRef[]): Promise<States> {
   if (conversations.length === 0) return new Map();
-  const wanted = uniqueBy(conversations, ({ id }) => id).map(({ id, app_id, livemode }) => ({ id, app_id, livemode }));
-  const ids = wanted.map(({ id }) => id);
+  const wanted = uniqueBy(conversations, ({ id, writer }) => stateKey(id, writer)).map(
+    ({ id, writer, app_id, livemode }) => ({ id, writer: writer ?? "", app_id, livemode }),
+  );
+  const given = () =>
+    sql`json_to_recordset(${rows(sql, wanted)}) w(id text, writer text, app_id text, livemode boolean)`;
+  const named = (lock = sql``) => sql`
+    select s.* from ${given()}, lateral (
+      select * from turn_states
+      where conversation_id = w.id and writer between w.writer and coalesce(nullif(w.writer, ''), '~')
+      order by writer offset 0 ${lock}) s`;
   // Three statements, since each must see what the last holder of the lock before it wrote.
   const [, , states, turns] = await sql.batch([
     shareTakerLocks(sql, wanted),
     // DO UPDATE locks a row that exists even when it changes nothing.
     sql`
-      insert into turn_states (conversation_id, app_id, livemode, available_at)
-      select w.id, w.app_id, w.livemode, ${iso(now)}::timestamptz
-      from json_to_recordset(${rows(sql, wanted)}) w(id text, app_id text, livemode boolean),
+      insert into turn_states (conversation_id, writer, app_id, livemode, available_at)
+      select w.id, w.writer, w.app_id, w.livemode, ${iso(now)}::timestamptz
+      from ${given()},
         lateral (select app_id from turn_takers where app_id = w.app_id and livemode = w.livemode limit 1) taker,
-        lateral (select from conversations where id = w.id and app_id || '' = taker.app_id for key share) unerased
-      order by w.id collate "C" on conflict (conversation_id) do update set attempts = 0 where false`,
-    sql<StateRow[]>`select * from turn_states where conversation_id = any(${ids}::text[])`,
-    sql<TurnRow[]>`
-      select * from turns where id = any(array(select turn_id from turn_states where conversation_id = any(${ids}::text[])))`,
+        lateral (select kind from conversations where id = w.id and app_id || '' = taker.app_id for key share) unerased
+      where w.writer = '' and kind is null or (select true from contacts where id = w.writer for key share)
+      order by w.id collate "C", w.writer collate "C"
+      on conflict (conversation_id, writer) do update set attempts = 0 where false`,
+    sql<StateRow[]>`${named(sql`for no key update`)}`,
+    sql<TurnRow[]>`select * from turns where id = any(array(select turn_id from (${named()}) named))`,
   ]);
   return toStates(states, turns, now);
 }
@@ -61,7 +75,10 @@ const shareTakerLocks = (sql: Queryable, scopes: Scope[]) => sql`
 export function toStates(states: StateRow[], turns: TurnRow[], now: number): States {
   const turnOf = indexBy(turns, ({ id }) => id);
   return new Map(
-    states.map((row) => [row.conversation_id, new TurnState(row, turnOf.get(row.turn_id ?? "turn_"), now)]),
+    states.map((row) => [
+      stateKey(row.conversation_id, row.writer),
+      new TurnState(row, turnOf.get(row.turn_id ?? "turn_"), now),
+    ]),
   );
 }
 
@@ -76,7 +93,7 @@ export function saveStates(tx: Transaction, states: TurnState[]): void {
       burst_since = n.burst_since, heard_at = n.heard_at, attempts = n.attempts, turn_id = n.turn_id,
       available_at = n.available_at
     from json_populate_recordset(null::turn_states, ${rows(sql, changed)}) n
-    where s.conversation_id = any(array[n.conversation_id])`);
+    where s.conversation_id = any(array[n.conversation_id]) and s.writer = any(array[n.writer])`);
   if (turns.length > 0) {
     tx.send(sql`
       insert into turns select * from json_populate_recordset(null::turns, ${rows(sql, turns)})

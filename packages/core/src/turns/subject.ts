@@ -58,3 +58,12 @@ export async function rememberTurnsOf(sql: Queryable, contact: ContactRow): Prom
     select id from turns where conversation_id = any(array(select id from conversations where contact_id = ${contact.id}))`;
   await rememberRemoved(sql, contact, idsOf(theirs));
 }
+
+/** Their turns in groups, which outlive them otherwise. */
+export async function deleteTurnsOfWriter(sql: Queryable, contact: ContactRow): Promise<void> {
+  const theirs = () => sql`select conversation_id from turn_states where writer = ${contact.id} and writer <> ''`;
+  const removed = await sql<{ id: string }[]>`
+    delete from turns where conversation_id = any(array(${theirs()})) and writer = ${contact.id} returning id`;
+  await sql`delete from turn_states where writer = ${contact.id} and writer <> ''`;
+  await rememberRemoved(sql, contact, idsOf(removed));
+}

@@ -63,21 +63,22 @@ async function scanLog({ sql, now }: Transaction, scope: Scope): Promise<boolean
   if (!taker?.scanned_to) return false;
   const [{ last }] = await sql<[{ last: string | null }]>`
     with batch as materialized (
-      select id, type, conversation_id, body from events where ${inScope(sql, scope)} and id > ${taker.scanned_to}
+      select id, type, conversation_id, from_id, body from events where ${inScope(sql, scope)} and id > ${taker.scanned_to}
       order by id limit ${SCAN_BATCH}),
     written as (
-      select conversation_id, type, (body::json ->> 'created_at')::timestamptz as at from batch e
+      select conversation_id, coalesce(from_id, '') as writer, type, (body::json ->> 'created_at')::timestamptz as at from batch e
       where (type = 'message.received' or type = 'conversation.started' and body::json #>> '{data,via}' <> 'message')
         and id > ${lastSendBefore(sql, sql`e.conversation_id`, sql`${taker.first_claim}`)}),
     marked as (
-      insert into turn_states as s (conversation_id, app_id, livemode, reason, waiting_since, burst_since, heard_at, available_at)
-      select conversation_id, ${scope.app_id}, ${scope.livemode}::boolean,
+      insert into turn_states as s (conversation_id, writer, app_id, livemode, reason, waiting_since, burst_since, heard_at, available_at)
+      select conversation_id, writer, ${scope.app_id}, ${scope.livemode}::boolean,
         case when bool_or(type = 'message.received') then 'message' else 'started' end, min(at),
         min(at) filter (where type = 'message.received'), max(at) filter (where type = 'message.received'),
         least(min(at), ${iso(now)}::timestamptz)
       from written, lateral (select from conversations where id = conversation_id for key share) unerased
-      group by conversation_id order by conversation_id
-      on conflict (conversation_id) do update set waiting_since = least(s.waiting_since, excluded.waiting_since),
+      where writer = '' or exists (select from contacts where id = writer)
+      group by conversation_id, writer order by conversation_id, writer
+      on conflict (conversation_id, writer) do update set waiting_since = least(s.waiting_since, excluded.waiting_since),
         reason = case when s.waiting_since is null or s.reason = 'started' then excluded.reason else s.reason end
       where s.turn_id is null)
     select case when count(*) = ${SCAN_BATCH} then max(id) end as last from batch`;

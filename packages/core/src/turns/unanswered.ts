@@ -1,15 +1,19 @@
 // What is unanswered is read from the log, which has a conversation's messages in the order that they were stored.
+
 import type { Id } from "@switchboard/shared/contract/ids";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { groupBy, indexBy } from "@switchboard/shared/util/collections";
-import { inboundLaneOf, itemInHand, laneExists } from "../lanes/queries.ts";
+import { itemInHand, waitingFrom } from "../lanes/queries.ts";
+import { receivedFrom } from "../log/queries.ts";
 import { TURN_LIMIT, takeWithin } from "../webhooks/merging.ts";
+import type { Writer } from "./rows.ts";
 import type { Span, TurnState } from "./state.ts";
+import { stateKey } from "./state.ts";
 import { lastSendBefore } from "./takers.ts";
 
 /** What decides whether a locked conversation can have a turn now. */
 export interface TurnFacts {
-  conversation_id: Id<"conv">;
+  key: string;
   with_staff: boolean;
   /** A message of the person's waits for its file, and would supersede a turn at once. */
   downloading: boolean;
@@ -24,14 +28,16 @@ export interface TurnFacts {
 }
 
 /** One statement, so that an answer and the message that makes it stale are seen at the same instant. */
-export async function readTurnFacts(sql: Queryable, states: TurnState[]): Promise<Map<Id<"conv">, TurnFacts>> {
-  const wanted = states.map(({ row, turn }) => ({
+export async function readTurnFacts(sql: Queryable, states: TurnState[]): Promise<Map<string, TurnFacts>> {
+  const wanted = states.map(({ key, row, turn }) => ({
+    key,
     id: row.conversation_id,
+    writer: row.writer,
     answer: turn?.status === "answered" ? turn.answer?.at(-1) : undefined,
   }));
   const found = await sql<TurnFacts[]>`
-    select w.id as conversation_id, c.control is not distinct from 'human' as with_staff,
-      ${laneExists(sql, inboundLaneOf(sql, sql`w.id`))} as downloading,
+    select w.key, c.control is not distinct from 'human' as with_staff,
+      exists ${waitingFrom(sql, sql`w.id`, sql`w.writer`)} as downloading,
       t.first_claim is not null as claims,
       greatest(t.since, ${lastSendBefore(sql, sql`w.id`, sql`t.first_claim`)}) as floor,
       latest.id as latest_event, latest.body::json #>> '{data,message,id}' as latest_message,
@@ -39,13 +45,11 @@ export async function readTurnFacts(sql: Queryable, states: TurnState[]): Promis
           'begun', m.channel_message_id is not null,
           'in_hand', m.scheduled is null and m.id = ${itemInHand(sql, sql`w.id`)} ->> 'message')
         from messages m where m.id = w.answer) as answer
-    from json_to_recordset(${rows(sql, wanted)}) w(id text, answer text)
+    from json_to_recordset(${rows(sql, wanted)}) w(key text, id text, writer text, answer text)
     cross join lateral (select app_id, livemode, control from conversations where id = w.id limit 1) c
     cross join lateral (select * from turn_takers where app_id = c.app_id and livemode = c.livemode limit 1) t
-    left join lateral (
-      select id, body from events where conversation_id = w.id and type || '' = 'message.received'
-      order by id desc limit 1) latest on true`;
-  return indexBy(found, ({ conversation_id }) => conversation_id);
+    left join lateral (${receivedFrom(sql, sql`w.id`, sql`w.writer`, sql`order by id desc limit 1`)}) latest on true`;
+  return indexBy(found, ({ key }) => key);
 }
 
 /**
@@ -65,6 +69,7 @@ export function settleLastAnswer(state: TurnState, { answer, latest_message }: T
 
 export interface Range {
   conversation_id: Id<"conv">;
+  writer: Writer;
   after: string;
   /** With this, a range that is too long keeps its newest messages. Otherwise it keeps the oldest. */
   up_to?: string;
@@ -74,16 +79,17 @@ export interface Range {
 export async function readSpans(sql: Queryable, ranges: Range[]): Promise<Omit<Span, "latest_message">[]> {
   if (ranges.length === 0) return [];
   const newestFirst = ranges.some(({ up_to }) => up_to);
-  const found = await sql<{ conversation_id: string; event: string; message: Id<"msg">; bytes: number }[]>`
-    select r.conversation_id, e.id as event, e.body::json #>> '{data,message,id}' as message, octet_length(e.body) as bytes
-    from json_to_recordset(${rows(sql, ranges)}) r(conversation_id text, after text, up_to text), lateral (
-      select id, body from events
-      where conversation_id = r.conversation_id and id > r.after and id <= coalesce(r.up_to, '~')
-        and type || '' = 'message.received'
-      order by id ${newestFirst ? sql`desc` : sql`asc`} limit ${TURN_LIMIT.messages}) e`;
-  const eventsOf = groupBy(found, ({ conversation_id }) => conversation_id);
-  return ranges.map(({ conversation_id, after }) => {
-    const events = takeWithin(eventsOf.get(conversation_id) ?? [], TURN_LIMIT);
+  const inRange = sql`
+    and id > r.after and id <= coalesce(r.up_to, '~') order by id ${newestFirst ? sql`desc` : sql`asc`} limit ${TURN_LIMIT.messages}`;
+  const found = await sql<
+    { conversation_id: Id<"conv">; writer: Writer; event: string; message: Id<"msg">; bytes: number }[]
+  >`
+    select r.conversation_id, r.writer, e.id as event, e.body::json #>> '{data,message,id}' as message, octet_length(e.body) as bytes
+    from json_to_recordset(${rows(sql, ranges)}) r(conversation_id text, writer text, after text, up_to text),
+      lateral (${receivedFrom(sql, sql`r.conversation_id`, sql`r.writer`, inRange)}) e`;
+  const eventsOf = groupBy(found, ({ conversation_id, writer }) => stateKey(conversation_id, writer));
+  return ranges.map(({ conversation_id, writer, after }) => {
+    const events = takeWithin(eventsOf.get(stateKey(conversation_id, writer)) ?? [], TURN_LIMIT);
     if (newestFirst) events.reverse();
     return {
       after_event: after,

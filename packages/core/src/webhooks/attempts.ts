@@ -91,7 +91,8 @@ export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<
         coalesce(d.reopened_at, d.created_at) as since, e.type, e.conversation_id, e.body
       from webhook_deliveries d, lateral (
         select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
-      where d.id = any(${ids}::text[]) and d.status = 'pending' and d.merged_into is null`,
+      where d.id = any(${ids}::text[]) and d.status = 'pending' and d.merged_into is null
+        and (e.from_id is null or exists (select from contacts where id = e.from_id))`,
     sql<Endpoint[]>`
       ${selectEndpoints(sql)}
       where w.id = any(array(

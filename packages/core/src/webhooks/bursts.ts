@@ -16,6 +16,7 @@ interface Waiting {
   id: Id<"dlv">;
   event_id: Id<"evt">;
   type: EventType;
+  from_id: Id<"ct"> | null;
   created_at: Date;
   bytes: number;
   /** Never posted, merged or retried. Any other may have a reply to its name already. */
@@ -36,7 +37,7 @@ export async function gatherBurst(
   const [downloads, items] = await sql.batch([
     sql`select where ${laneExists(sql, inboundLaneName(delivery.conversation_id ?? ""))}`,
     sql<Waiting[]>`
-      select d.id, d.event_id, d.created_at, e.type, octet_length(e.body) as bytes,
+      select d.id, d.event_id, d.created_at, e.type, e.from_id, octet_length(e.body) as bytes,
         d.attempts = '[]' and d.burst is null and d.reopened_at is null and d.acked_at is null as untouched
       from (
         select * from ${itemsOf(sql, lane.name)} i where position >= ${position}
@@ -45,7 +46,11 @@ export async function gatherBurst(
       lateral (select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
       where d.status = 'pending' and d.merged_into is null order by i.position`,
   ]);
-  const messages = uniqueBy(items, ({ id }) => id).filter(({ type }) => type === "message.received");
+  // In a group a burst is one writer's.
+  const writer = items.find(({ id }) => id === delivery.id)?.from_id;
+  const messages = uniqueBy(items, ({ id }) => id).filter(
+    ({ type, from_id }) => type === "message.received" && from_id === writer,
+  );
   const burst = takeMergeable(messages);
   const [first, last] = [burst[0], burst.at(-1)];
   if (first?.id !== delivery.id || !last) return { burst: [{ id: delivery.id, event_id: delivery.event_id }] };

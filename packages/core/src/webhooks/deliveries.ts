@@ -67,7 +67,7 @@ async function markingErased(sql: Queryable, scope: Scope, read: () => Promise<P
   if (erasures.length === 0) return page;
   const events = await sql<{ id: string }[]>`
     select id from events where ${inScope(sql, scope)} and id = any(${page.data.map((row) => row.event_id)}::text[])
-      and conversation_id || '' = any(${erasures.map(({ id }) => id)}::text[])`;
+      and array[conversation_id, from_id] && ${erasures.map(({ id }) => id)}::text[]`;
   return mapPage(page, (row): DeliveryRow => ({ ...row, erased: events.some(({ id }) => id === row.event_id) }));
 }
 

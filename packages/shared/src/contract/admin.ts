@@ -38,6 +38,7 @@ export type Checklist = v.InferOutput<typeof Checklist>;
 export const ChatMessage = v.strictObject({
   ...Message.entries,
   seen_at: Timestamp,
+  from_name: v.optional(v.string()),
   /** The type of the content that the fallback replaced. */
   in_place_of: v.optional(v.string()),
   template_text: v.optional(v.string()),

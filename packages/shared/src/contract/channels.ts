@@ -7,10 +7,11 @@ export const CHANNEL_NAMES = { telegram: "Telegram", whatsapp: "WhatsApp", imess
 /** What the contract and the dashboard need of each vendor. */
 export const CHANNEL_FACTS: Record<
   keyof typeof CHANNEL_NAMES,
-  { tiers: string[]; enabledBy?: string; form?: ConnectForm }
+  { tiers: string[]; enabledBy?: string; groups?: string; form?: ConnectForm }
 > = {
   telegram: {
     tiers: ["anonymous", "signed_in"],
+    groups: "off",
     form: {
       button: "Connect a bot",
       title: "Connect a Telegram bot",
@@ -86,5 +87,5 @@ export const CHANNEL_FACTS: Record<
       },
     },
   },
-  imessage: { tiers: ["signed_in"] },
+  imessage: { tiers: ["signed_in"], groups: "off" },
 };

@@ -40,6 +40,7 @@ const SentContent = v.variant("type", [
     format: maybe(Format),
     buttons: v.pipe(v.array(Button), v.minLength(1), v.maxLength(10)),
     once: maybe(v.boolean()),
+    for: maybe(v.pipe(v.array(idSchema("ct")), v.minLength(1), v.maxLength(100))),
   }),
   v.strictObject({ type: v.literal("reaction"), message: idSchema("msg"), emoji: text(32) }),
   v.strictObject({
@@ -92,6 +93,7 @@ export const Content = v.variant("type", [
     format: v.optional(Format),
     buttons: v.array(v.strictObject({ id: maybeText, url: maybeText, label: v.string() })),
     once: v.optional(v.boolean()),
+    for: v.optional(v.array(idSchema("ct"))),
   }),
   v.strictObject({ type: v.literal("reaction"), message: idSchema("msg"), emoji: v.string() }),
   v.strictObject({

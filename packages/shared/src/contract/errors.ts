@@ -206,8 +206,8 @@ export const errors = {
   sharedAccess: () =>
     error(
       "permission",
-      "A shared sandbox sender has no `access` to set.",
-      "Set it on a sender of the app's own, with a live key.",
+      "A shared sandbox sender has no settings to change.",
+      "Set them on a sender of the app's own, with a live key.",
       { channel_code: "sandbox_sender" },
     ),
   operatorOnly: (what: string) =>
@@ -403,6 +403,10 @@ export const errors = {
   contactBlocked: () =>
     error("permission", "The contact has blocked this sender.", "Wait until they unblock it and write again.", {
       channel_code: "contact_blocked",
+    }),
+  removedFromGroup: () =>
+    error("permission", "The sender is no longer in this group.", "Have a member add it again.", {
+      channel_code: "removed_from_group",
     }),
   contactUnreachable: (reason: string, hint = "The contact must start the bot first.") =>
     error("permission", `The channel cannot reach this contact: ${reason}`, hint, {

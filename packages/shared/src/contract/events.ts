@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { idSchema } from "./ids.ts";
-import { ChannelName, Contact, Control, Message, Sender, Timestamp } from "./resources.ts";
+import { ChannelName, Contact, Control, ConversationKind, Message, Sender, Timestamp } from "./resources.ts";
 import { Template } from "./templates.ts";
 
 const OfMessage = v.strictObject({ message: Message });
-const OfReaction = v.strictObject({ message: idSchema("msg"), emoji: v.string() });
+const OfReaction = v.strictObject({ message: idSchema("msg"), emoji: v.string(), from: v.optional(idSchema("ct")) });
 const Nothing = v.strictObject({});
 
 const EVENT_DATA = {
@@ -43,8 +43,11 @@ const EventConversation = v.strictObject({
   channel: ChannelName,
   sender: idSchema("snd"),
   contact: idSchema("ct"),
-  /** Absent only from what an earlier version logged. */
+  /** These two are absent only from what an earlier version logged. */
   control: v.optional(Control),
+  kind: v.optional(ConversationKind),
+  title: v.optional(v.string()),
+  parent: v.optional(idSchema("conv")),
   window_open_until: v.optional(Timestamp),
 });
 export type EventConversation = v.InferOutput<typeof EventConversation>;

@@ -22,6 +22,12 @@ export type Control = v.InferOutput<typeof Control>;
 export const Author = v.picklist(["agent", "human", "system"]);
 export type Author = v.InferOutput<typeof Author>;
 
+export const ConversationKind = v.picklist(["direct", "group"]);
+
+/** What a sender keeps of the talk in groups. */
+export const Groups = v.picklist(["off", "addressed", "context", "all"]);
+export type Groups = v.InferOutput<typeof Groups>;
+
 export const Message = v.strictObject({
   id: idSchema("msg"),
   conversation: idSchema("conv"),
@@ -32,6 +38,9 @@ export const Message = v.strictObject({
   created_at: Timestamp,
   updated_at: Timestamp,
   author: v.optional(Author),
+  /** In a group: who wrote it, and whether to the bot. */
+  from: v.optional(idSchema("ct")),
+  addressed: v.optional(v.boolean()),
   then_control: v.optional(Control),
   channel_message_id: v.optional(v.string()),
   reply_to: v.optional(idSchema("msg")),
@@ -58,6 +67,9 @@ export type Message = v.InferOutput<typeof Message>;
 
 export const Contact = v.strictObject({
   id: idSchema("ct"),
+  /** Absent only from what an earlier version logged. */
+  kind: v.optional(v.picklist(["person", "group"])),
+  is_bot: v.optional(v.literal(true)),
   channel: ChannelName,
   display_name: v.optional(v.string()),
   address: v.strictObject({
@@ -78,6 +90,9 @@ export const Conversation = v.strictObject({
   channel: ChannelName,
   sender: idSchema("snd"),
   contact: idSchema("ct"),
+  kind: ConversationKind,
+  title: v.optional(v.string()),
+  parent: v.optional(idSchema("conv")),
   livemode: v.boolean(),
   opted_in: v.boolean(),
   opted_out_at: v.optional(Timestamp),
@@ -117,6 +132,11 @@ export const Sender = v.strictObject({
   can_start: v.boolean(),
   /** Only a dedicated sender has it. */
   access: v.optional(Access),
+  /** Absent only from what an earlier version logged. */
+  groups: v.optional(Groups),
+  wake_words: v.optional(v.array(v.string())),
+  /** While `groups` is `off`. */
+  group_ignored_at: v.optional(Timestamp),
   quality_rating: v.optional(v.picklist(["green", "yellow", "red"])),
   /** What to give the vendor so that it calls this service. Only in the answer to connecting. */
   webhook: v.optional(v.strictObject({ url: v.string(), verify_token: v.string() })),

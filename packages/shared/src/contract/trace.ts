@@ -14,6 +14,9 @@ const VERDICTS = [
   "channel_failed",
   "human_in_control",
   "turn_failed",
+  "not_addressed",
+  "privacy_mode",
+  "removed_from_group",
 ] as const;
 
 export const TraceStep = v.strictObject({

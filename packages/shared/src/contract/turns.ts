@@ -5,7 +5,7 @@ import { Contact, Conversation, Message, Timestamp } from "./resources.ts";
 import { replyFields } from "./send.ts";
 import { fields, maybe, wholeNumber } from "./validate.ts";
 
-export const TurnMessage = v.strictObject({ ...Message.entries, text: v.string() });
+export const TurnMessage = v.strictObject({ ...Message.entries, text: v.string(), from_name: v.optional(v.string()) });
 export type TurnMessage = v.InferOutput<typeof TurnMessage>;
 
 export const Turn = v.strictObject({
@@ -14,6 +14,8 @@ export const Turn = v.strictObject({
   reason: v.picklist(["message", "handed_back", "started"]),
   conversation: Conversation,
   contact: Contact,
+  /** In a group: the writer whose turn it is. */
+  from: v.optional(Contact),
   messages: v.array(TurnMessage),
   text: v.string(),
   history: v.array(TurnMessage),

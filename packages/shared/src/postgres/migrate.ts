@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { SetupError } from "../config/setup-error.ts";
 import { projectPath } from "../util/project-path.ts";
 import { type Database, explainUnreachable, openPostgres } from "./database.ts";
+import { checkPostgresFits } from "./inspect.ts";
 
 const MIGRATION_LOCK = 7_310_001;
 
@@ -13,6 +14,7 @@ export async function migrate(databaseUrl: string): Promise<{ applied: number; v
   const sql = openPostgres(databaseUrl, { max: 1, connect_timeout: 5, prepare: false, onnotice: () => {} });
   const folderPattern = migrationsFolder().replace(/[\\*?[\]{}()!+@]/g, "\\$&");
   try {
+    await checkPostgresFits(sql as Database);
     return await sql.begin(async (tx) => {
       await tx`select pg_advisory_xact_lock(${MIGRATION_LOCK})`;
       const postgrator = new Postgrator({
@@ -34,7 +36,7 @@ export async function migrate(databaseUrl: string): Promise<{ applied: number; v
   }
 }
 
-/** A newer schema passes: during a rolling upgrade, old processes run against it. */
+/** A newer schema passes, for rolling upgrades. One that old processes must not use refuses them in `installation` and `workers`. */
 export async function checkSchema(sql: Database): Promise<void> {
   const [table] = await sql<{ found: boolean }[]>`select to_regclass('schema_version') is not null as found`;
   const [row] = table?.found
@@ -45,6 +47,6 @@ export async function checkSchema(sql: Database): Promise<void> {
   }
 }
 
-function latestVersion(): number {
+export function latestVersion(): number {
   return Math.max(...readdirSync(migrationsFolder()).map((name) => Number.parseInt(name, 10) || 0));
 }

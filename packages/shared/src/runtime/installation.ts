@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { SetupError } from "../config/setup-error.ts";
 import type { Database, Queryable } from "../postgres/database.ts";
+import { latestVersion } from "../postgres/migrate.ts";
 import type { Vault } from "./secrets.ts";
 
 /**
@@ -34,7 +35,9 @@ export async function markAsHome(sql: Queryable): Promise<void> {
 
 /** The first process seals a value, and every later one must be able to open it. */
 export async function checkSecretKey(sql: Database, vault: Vault): Promise<void> {
-  await sql`insert into installation (secret_key_check) values (${vault.seal("check")}) on conflict do nothing`;
+  await sql`
+    insert into installation (secret_key_check, migration) values (${vault.seal("check")}, ${latestVersion()})
+    on conflict do nothing`;
   const check = await readSecretKeyCheck(sql);
   try {
     vault.open(check ?? "");

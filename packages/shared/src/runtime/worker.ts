@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { type Id, newId } from "../contract/ids.ts";
 import { json, openDatabase, type Queryable } from "../postgres/database.ts";
 import { endStalledSessions } from "../postgres/inspect.ts";
+import { latestVersion } from "../postgres/migrate.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
 import { showPulse } from "./pulse.ts";
@@ -53,8 +54,8 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     else {
       life++;
       await sql`
-        insert into workers (id, role, seen_at, process, settings)
-        values (${id}, ${role}, now(), ${`${hostname()}, pid ${process.pid}`}, ${json(sql, settings)}) on conflict do nothing`;
+        insert into workers (id, role, seen_at, process, settings, migration)
+        values (${id}, ${role}, now(), ${`${hostname()}, pid ${process.pid}`}, ${json(sql, settings)}, ${latestVersion()}) on conflict do nothing`;
     }
     if (performance.now() - lastBeat > timing.leaseMs / 2) steadySince = performance.now();
     lastBeat = started;

@@ -11,6 +11,7 @@ export const GUIDES = [
   "/docs/sending",
   "/docs/trace",
   "/docs/content",
+  "/docs/groups",
   "/docs/channels",
   "/docs/files",
   "/docs/limits",

@@ -1,4 +1,6 @@
 import type { Contact } from "@switchboard/shared/contract/resources";
+import { Users } from "lucide-preact";
+import { Icon } from "../../ui/index.ts";
 
 export function Avatar({ contact }: { contact: Contact }) {
   const initials = contact.display_name
@@ -7,7 +9,7 @@ export function Avatar({ contact }: { contact: Contact }) {
     .join("");
   return (
     <span class={`chat-avatar chat-avatar-${contact.channel}`} aria-hidden="true">
-      {initials?.toUpperCase() ?? "#"}
+      {contact.kind === "group" ? <Icon of={Users} /> : (initials?.toUpperCase() ?? "#")}
     </span>
   );
 }

@@ -68,7 +68,8 @@ export function Bubble({ message, held, author, reactions, isFound }: Props) {
             {emoji}
           </span>
         ))}
-        {message.direction === "out" && <span aria-hidden="true">{author}</span>}
+        {(message.direction === "out" || message.from) && <span aria-hidden="true">{author}</span>}
+        {message.addressed === false && <span>Not to the bot</span>}
         <time dateTime={seen_at} title={message.id}>
           {clockOf(seen_at)}
         </time>

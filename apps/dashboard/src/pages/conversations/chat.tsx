@@ -11,7 +11,7 @@ import { explainError } from "../../lib/words.ts";
 import { Badge, Button, Empty, Icon, Link, Loaded, Note } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
 import { ControlBar } from "./control-bar.tsx";
-import { addressOf, nameOf } from "./describe.ts";
+import { addressOf, titleOf } from "./describe.ts";
 import { Details } from "./details.tsx";
 import { History } from "./history.tsx";
 import { ReplyBox } from "./reply-box.tsx";
@@ -61,9 +61,11 @@ function OpenChat({ page, row }: { page: ListPage; row: InboxRow }) {
         </Link>
         <Avatar contact={contact} />
         <div class="chat-who">
-          <h2 class="truncate">{nameOf(contact)}</h2>
+          <h2 class="truncate">{titleOf(row)}</h2>
           <p class="hint truncate">
-            {[CHANNEL_NAMES[conversation.channel], addressOf(contact)].filter(Boolean).join(" · ")}
+            {[CHANNEL_NAMES[conversation.channel], conversation.kind === "group" ? "Group" : addressOf(contact)]
+              .filter(Boolean)
+              .join(" · ")}
           </p>
         </div>
         {conversation.window_open_until && <Badge tone="success">Window open</Badge>}
@@ -89,7 +91,9 @@ function OpenChat({ page, row }: { page: ListPage; row: InboxRow }) {
         <WaitingNote trace={trace.data} />
         {row.blocked_at && (
           <div class="trace-note">
-            <Note tone="warning">{explainError({ channel_code: "contact_blocked" })}</Note>
+            <Note tone="warning">
+              {explainError({ channel_code: conversation.kind === "group" ? "removed_from_group" : "contact_blocked" })}
+            </Note>
           </div>
         )}
         <ControlBar conversation={conversation} />

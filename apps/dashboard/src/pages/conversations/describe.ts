@@ -1,3 +1,4 @@
+import type { InboxRow } from "@switchboard/shared/contract/admin";
 import type { Content } from "@switchboard/shared/contract/content";
 import type { Contact } from "@switchboard/shared/contract/resources";
 import { withoutMarkup } from "./markdown.tsx";
@@ -10,7 +11,14 @@ export function addressOf({ address }: Contact): string | undefined {
   return address.username ? `@${address.username}` : (address.phone ?? address.handle ?? address.user_id);
 }
 
-export const nameOf = (contact: Contact) => contact.display_name?.trim() || addressOf(contact) || "Unknown contact";
+export const nameOf = (contact: Contact) =>
+  contact.display_name?.trim() ||
+  addressOf(contact) ||
+  (contact.kind === "group" ? "Unnamed group" : "Unknown contact");
+
+/** A thread is named after its chat too. */
+export const titleOf = ({ contact, conversation }: Pick<InboxRow, "contact" | "conversation">) =>
+  conversation.parent ? `${nameOf(contact)} › ${conversation.title ?? "Thread"}` : nameOf(contact);
 
 /** Any content in one line, for lists and quotes. */
 export function previewOf(content: Content): string {

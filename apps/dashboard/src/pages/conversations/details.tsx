@@ -1,12 +1,13 @@
 import type { InboxRow } from "@switchboard/shared/contract/admin";
 import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
-import type { Sender } from "@switchboard/shared/contract/resources";
+import type { Contact, Sender } from "@switchboard/shared/contract/resources";
 import type { Trace } from "@switchboard/shared/contract/trace";
 import type { ComponentChildren } from "preact";
 import { useApp } from "../../lib/context.ts";
 import type { QueryResult } from "../../lib/queries.ts";
-import { useGet } from "../../lib/queries.ts";
-import { Badge, CopyField, Facts, Time } from "../../ui/index.ts";
+import { useGet, useList } from "../../lib/queries.ts";
+import { Badge, CopyField, Facts, Link, LoadMore, Time } from "../../ui/index.ts";
+import { nameOf } from "./describe.ts";
 import { TraceSummary } from "./trace.tsx";
 
 function Panel({ title, children }: { title: string; children: ComponentChildren }) {
@@ -18,6 +19,16 @@ function Panel({ title, children }: { title: string; children: ComponentChildren
   );
 }
 
+function Participants({ conversation }: { conversation: string }) {
+  const list = useList<Contact>(useApp().v1.url(`/conversations/${conversation}/participants`), ({ id }) => id);
+  return (
+    <Panel title="Members seen">
+      <p>{list.items.map(nameOf).join(", ") || "Nobody yet"}</p>
+      <LoadMore list={list} />
+    </Panel>
+  );
+}
+
 /** A column of panels about the open conversation. */
 export function Details({
   row: { contact, conversation, blocked_at },
@@ -26,7 +37,8 @@ export function Details({
   row: InboxRow;
   trace: QueryResult<Trace>;
 }) {
-  const { v1 } = useApp();
+  const { v1, to } = useApp();
+  const isGroup = conversation.kind === "group";
   const sender = useGet<Sender>(v1.url(`/senders/${conversation.sender}`));
   const { username, phone, handle, user_id } = contact.address;
   const { metadata = {}, last_inbound_at, window_open_until } = conversation;
@@ -42,7 +54,8 @@ export function Details({
       <Panel title="Last message">
         <TraceSummary trace={trace} />
       </Panel>
-      <Panel title="Contact">
+      {isGroup && <Participants conversation={conversation.id} />}
+      <Panel title={isGroup ? "Group" : "Contact"}>
         <Facts
           of={{
             Name: contact.display_name,
@@ -60,11 +73,20 @@ export function Details({
           of={{
             Channel: CHANNEL_NAMES[conversation.channel],
             Sender: sender.data?.display_name,
+            "Thread of": conversation.parent && (
+              <Link to={to(`conversations/${conversation.parent}`)}>{nameOf(contact)}</Link>
+            ),
             Consent: conversation.opted_in ? (
               "Opted in"
             ) : (
               <Badge tone="warning">
-                {blocked_at ? "Blocked the sender" : conversation.opted_out_at ? "Opted out" : "Not opted in"}
+                {blocked_at
+                  ? isGroup
+                    ? "Removed the sender"
+                    : "Blocked the sender"
+                  : conversation.opted_out_at
+                    ? "Opted out"
+                    : "Not opted in"}
               </Badge>
             ),
             Marketing: conversation.marketing_opted_out_at && <Badge tone="warning">Stopped</Badge>,

@@ -66,7 +66,11 @@ export function History({ row: { contact, conversation }, path, around, replies 
                   held={held}
                   isFound={message.id === around}
                   reactions={reactions.get(message.id)}
-                  author={message.direction === "in" ? nameOf(contact) : AUTHOR_NAMES[message.author ?? "agent"]}
+                  author={
+                    message.direction === "in"
+                      ? (message.from_name ?? nameOf(contact))
+                      : AUTHOR_NAMES[message.author ?? "agent"]
+                  }
                 />
               </Fragment>
             ))}

@@ -5,7 +5,7 @@ import { useList } from "../../lib/queries.ts";
 import { useLocation } from "../../lib/router.ts";
 import { Badge, ErrorNote, Link, Loading, LoadMore, Time } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
-import { AUTHOR_NAMES, nameOf, previewOf } from "./describe.ts";
+import { AUTHOR_NAMES, previewOf, titleOf } from "./describe.ts";
 
 export type ListPage = "conversations" | "queue";
 
@@ -30,7 +30,7 @@ function Row({ row, page, q }: RowProps) {
     <li>
       <Link to={found ? `${chat}?message=${found}` : chat} class="chat-row" aria-current={isOpen ? "page" : undefined}>
         <Avatar contact={contact} />
-        <strong class="truncate">{nameOf(contact)}</strong>
+        <strong class="truncate">{titleOf(row)}</strong>
         <Time at={(page === "queue" && !q && awaiting_since) || (message?.seen_at ?? conversation.created_at)} />
         <span class="chat-preview truncate">
           {!q && turn_failed && <Badge tone="danger">The agent failed</Badge>}
@@ -41,6 +41,7 @@ function Row({ row, page, q }: RowProps) {
           {message?.status === "failed" && <Badge tone="danger">Failed</Badge>}
           {message?.status === "queued" && <Badge>Queued</Badge>}{" "}
           {message?.author && `${AUTHOR_NAMES[message.author]}: `}
+          {message?.from_name && `${message.from_name}: `}
           {message ? excerptOf(message, q) : "No messages yet"}
         </span>
       </Link>

@@ -40,6 +40,17 @@ const VERDICTS = {
     tone: "danger",
     says: "The agent's reply could not be read. Answer them yourself, and tell its developer.",
   },
+  not_addressed: {
+    label: "Not for the bot",
+    tone: "neutral",
+    says: "The group's last message did not wake the agent.",
+  },
+  privacy_mode: {
+    label: "Privacy mode",
+    tone: "warning",
+    says: "The channel may be keeping the group's messages from the bot.",
+  },
+  removed_from_group: { label: "Removed from the group", tone: "neutral", says: "The bot is no longer a member." },
   refused: { label: "Reply refused", tone: "danger", says: "The agent's reply was not allowed to leave." },
   channel_failed: { label: "Channel failed", tone: "danger", says: "The channel did not take the reply." },
 } as const satisfies Record<Verdict["code"], object>;

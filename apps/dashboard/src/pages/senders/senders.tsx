@@ -7,6 +7,7 @@ import { Button, Card, CopyField, Empty, Link, Loaded, Note, PageHeader } from "
 import { useSenders } from "../lists.ts";
 import { AccessSwitch } from "./access.tsx";
 import { Connect } from "./connect.tsx";
+import { GroupSettings } from "./groups.tsx";
 import { Disconnect, SenderCard } from "./sender-card.tsx";
 
 export function SendersPage() {
@@ -134,6 +135,7 @@ function OwnSenders() {
                 }}
               >
                 <AccessSwitch sender={sender} />
+                <GroupSettings sender={sender} />
               </SenderCard>
             ))
           )

@@ -1,7 +1,7 @@
 import { badRequest } from "../../http/bot-api-errors.ts";
 import { activityChange } from "../../world/chats.ts";
 import type { Call } from "../call.ts";
-import { writableChat } from "../targets.ts";
+import { targetTopic, writableChat } from "../targets.ts";
 
 const DURATION_MS = 5_000;
 const ACTIONS = [
@@ -21,6 +21,7 @@ const ACTIONS = [
 export function sendChatAction(call: Call): true {
   const { world, bot, params } = call;
   const chat = writableChat(call);
+  targetTopic(call, chat);
   const action = params.string("action");
   if (!ACTIONS.includes(action)) throw badRequest("wrong parameter action in request");
   call.floodLimits?.admitChatAction(bot.id, chat.person.id);

@@ -1,7 +1,7 @@
 import { badRequest } from "../../http/bot-api-errors.ts";
 import { activityChange } from "../../world/chats.ts";
 import type { Call } from "../call.ts";
-import { writableChat } from "../targets.ts";
+import { targetTopic, writableChat } from "../targets.ts";
 import { readText } from "../texts.ts";
 
 const DURATION_MS = 30_000;
@@ -9,6 +9,8 @@ const DURATION_MS = 30_000;
 export function sendMessageDraft(call: Call): true {
   const { world, bot, params } = call;
   const chat = writableChat(call);
+  if (chat.person.group) throw badRequest("TEXTDRAFT_PEER_INVALID");
+  targetTopic(call, chat);
   const id = params.integer("draft_id", 0);
   if (id === 0) throw badRequest("draft_id must be non-zero");
   // An empty draft shows as a placeholder.

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { type Answer, type Call, numeric, optionalText, readCall, required } from "../call.ts";
 import { RelayError } from "../errors.ts";
-import { type Joins, messageShape } from "../shapes.ts";
+import { GROUP } from "../model.ts";
+import { chatShape, type Joins, messageShape } from "../shapes.ts";
 import { parseWhere } from "../where.ts";
 
 const joined = v.pipe(
@@ -10,6 +11,7 @@ const joined = v.pipe(
     const names = [given].flat().flatMap((each) => each.split(",").map((name) => name.trim().toLowerCase()));
     return {
       chats: names.some((name) => /^chats?(\.participants)?$/.test(name)),
+      attributedBody: names.some((name) => /^attributed-?body$/.test(name)),
       attachments: names.some((name) => /^attachments?$/.test(name)),
     };
   }),
@@ -49,4 +51,14 @@ export function findMessage(call: Call): Answer {
   const row = call.mac.rows.get(call.guid);
   if (!row) throw new RelayError(404, "Message does not exist!");
   return { message: "Success", data: messageShape(call.mac, row, readCall({ with: joined }, call).with) };
+}
+
+export function findChat({ mac, guid, fields }: Call): Answer {
+  const chat = mac.chats.get(guid);
+  if (!chat) throw new RelayError(404, "Chat does not exist!");
+  const addresses = chat.address === GROUP ? mac.members.all() : [chat.address];
+  const participants = String(fields.with).includes("participants")
+    ? addresses.map((address) => ({ address, service: chat.service }))
+    : [];
+  return { message: "Success", data: { ...chatShape(chat), participants } };
 }

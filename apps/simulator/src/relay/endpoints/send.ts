@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { inspect } from "../../files/inspect.ts";
 import type { FileKind } from "../../files/samples.ts";
 import type { ChatFile } from "../../world/model.ts";
-import { type Answer, type Call, readCall, required } from "../call.ts";
+import { type Answer, type Call, numeric, optionalText, readCall, required } from "../call.ts";
 import { newGuid } from "../database.ts";
 import { badRequest, SEND_FAILED, sendError } from "../errors.ts";
 import { send, sendFields, stripAddress } from "../sending.ts";
@@ -14,6 +14,22 @@ export async function sendText(call: Call): Promise<Answer> {
   const data = messageShape(call.mac, row);
   if (row.error !== 0) throw sendError(SEND_FAILED, data);
   return { message: "Message sent!", data: { ...data, tempGuid: asked.tempGuid || undefined } };
+}
+
+const run = v.object({ partIndex: numeric, text: required, mention: optionalText });
+
+export async function sendMultipart(call: Call): Promise<Answer> {
+  const asked = readCall({ ...sendFields, chatGuid: required, parts: v.pipe(v.array(run), v.nonEmpty()) }, call);
+  const mentions = asked.parts.flatMap(({ mention }) => mention || []);
+  const row = await send(
+    call,
+    { ...asked, method: "private-api" },
+    { text: asked.parts.map(({ text }) => text).join("") },
+    { mentions },
+  );
+  const data = messageShape(call.mac, row);
+  if (row.error !== 0) throw sendError(SEND_FAILED, data);
+  return { message: "Message sent!", data };
 }
 
 export async function sendAttachment(call: Call): Promise<Answer> {
