@@ -3,6 +3,7 @@ import { counts } from "./counts.ts";
 import { echoLatency, echoRate } from "./echo.ts";
 import { busyGroup } from "./group.ts";
 import { idleBots } from "./idle-bots.ts";
+import { idleSockets } from "./idle-sockets.ts";
 import { isolation } from "./isolation.ts";
 import { markdownStall } from "./markdown.ts";
 import { neighbours } from "./neighbours/neighbours.ts";
@@ -34,6 +35,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   streams,
   waits: manyWaits,
   "idle-bots": idleBots,
+  "idle-sockets": idleSockets,
   "turns-latency": turnLatency,
   "turns-idle": idleClaims,
   "turns-backlog": claimFromBacklog,

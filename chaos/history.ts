@@ -69,7 +69,7 @@ export interface LoggedEvent {
 
 export interface Fault {
   kind: string;
-  /** A process like `gate-1` or `replica-3`, or `postgres`, `redis`, `telegram` or `webhook`. */
+  /** A process like `gate-1` or `replica-3`, or `postgres`, `redis`, `telegram`, `socket` or `webhook`. */
   target: string;
   from: number;
   /** When the target was working again. */
@@ -97,6 +97,15 @@ export interface TurnHistory {
   reported: ReportedTurn[];
 }
 
+/** The third app, on Slack and Discord, whose webhook echoes. Its messages have their own numbers too. */
+export interface SocketHistory {
+  /** `chat` is a direct chat or a thread. */
+  written: { chat: string }[];
+  /** Each chat's screen at the end, from the top. */
+  shown: { chat: string; text: string }[];
+  log: LoggedEvent[];
+}
+
 export interface History {
   written: Written[];
   shown: Shown[];
@@ -114,6 +123,7 @@ export interface History {
   /** Processes that ended unasked, or did not end when asked. */
   exits: string[];
   turns: TurnHistory;
+  sockets: SocketHistory;
 }
 
 /** A replica's answer names the messages of its turn, and the time at which its handler finished. */
@@ -129,3 +139,5 @@ export function readAnswer(text: string): { numbers: number[]; madeAt: number } 
 export const numberOf = (text: string) => Number.parseInt(text, 10);
 
 export const isOutcome = ({ type }: LoggedEvent) => type === "message.sent" || type === "message.failed";
+
+export const withoutMention = (text: string) => text.replace(/^@\S+ /, "");

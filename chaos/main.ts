@@ -59,6 +59,7 @@ const history: History = {
   faults: [],
   exits: [],
   turns: { written: [], shown: [], log: [], reported: [] },
+  sockets: { written: [], shown: [], log: [] },
 };
 const stops: (() => Promise<unknown>)[] = [];
 const interrupted = new Promise<"interrupted">((resolve) => {

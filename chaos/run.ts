@@ -9,6 +9,7 @@ import { call } from "./traffic/api.ts";
 import { createHttpAgent } from "./traffic/http-agent.ts";
 import { talk, writeMessages } from "./traffic/people.ts";
 import { createSlowAgent } from "./traffic/slow-agent.ts";
+import { startSockets } from "./traffic/sockets.ts";
 import { followStream } from "./traffic/stream-reader.ts";
 import { BOTS, startTelegram, TURNS_BOT } from "./traffic/telegram.ts";
 import { startWebhook } from "./traffic/webhook.ts";
@@ -33,8 +34,16 @@ async function until(what: string, isTrue: () => boolean): Promise<void> {
 export async function runChaos(history: History, run: Run): Promise<boolean> {
   const { seed, plan, dataDir, onStop } = run;
   const telegram = await startTelegram(history, createRandom(seed, "telegram"));
+  const sockets = await startSockets(history.sockets, createRandom(seed, "sockets"));
+  onStop(sockets.stop);
   const onBadExit = (description: string) => history.exits.push(description);
-  const cluster = await startCluster({ dataDir, telegramUrl: telegram.url, onBadExit, onStop });
+  const cluster = await startCluster({
+    dataDir,
+    telegramUrl: telegram.url,
+    simulatorUrl: sockets.url,
+    onBadExit,
+    onStop,
+  });
 
   const slowAgent = createSlowAgent(history, cluster, createRandom(seed, "turns"));
   const webhook = await startWebhook(history, createRandom(seed, "webhook"), slowAgent);
@@ -52,6 +61,8 @@ export async function runChaos(history: History, run: Run): Promise<boolean> {
     await call(cluster, "/v1/senders", { channel: "telegram", bot_token: `${bot}:chaos` });
   const turnsApp = { apis: cluster.apis, key: cluster.turnsKey };
   await call(turnsApp, "/v1/senders", { channel: "telegram", bot_token: `${TURNS_BOT}:chaos` });
+  const socketsApp = { apis: cluster.apis, key: cluster.socketsKey };
+  await sockets.start(socketsApp);
   await until("every bot is polled", () => telegram.polledBots() === BOTS + 1);
 
   const started = Date.now();
@@ -68,10 +79,17 @@ export async function runChaos(history: History, run: Run): Promise<boolean> {
   await Promise.all([
     writeMessages(history, telegram, createRandom(seed, "people"), run),
     talk(history.turns, telegram, createRandom(seed, "talkers"), run.durationMs),
+    sockets.write(run.durationMs),
     // The reader needs an event to resume after.
     until("the stream gives an event", () => history.stream.length > 0).then(() =>
-      inflict(plan, { cluster, telegram, webhook }, onOver),
+      inflict(plan, { cluster, telegram, webhook, sockets }, onOver),
     ),
   ]);
-  return settle(history, { echoes: cluster, turns: turnsApp }, () => agent.isIdle() && slowAgent.isIdle());
+  const hasSettled = await settle(
+    history,
+    { echoes: cluster, turns: turnsApp, sockets: socketsApp },
+    () => agent.isIdle() && slowAgent.isIdle(),
+  );
+  await sockets.readScreens();
+  return hasSettled;
 }

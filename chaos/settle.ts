@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { numberedOf } from "./checker/sockets.ts";
+import type { SocketHistory } from "./history.ts";
 import { type History, isByHttp, isOutcome, readAnswer, type TurnHistory } from "./history.ts";
 import { type Access, call, readLog, readTurns } from "./traffic/api.ts";
 
@@ -32,16 +34,30 @@ async function haveTurnsEnded({ written, shown, log }: TurnHistory, access: Acce
   return open.length === 0 && ended.size >= written.length && shown.every(({ text }) => texts.has(text));
 }
 
+async function haveSocketsEnded(sockets: SocketHistory, access: Access): Promise<boolean> {
+  await readLog(access, sockets.log);
+  return numberedOf(sockets).filter(isOutcome).length >= sockets.written.length;
+}
+
 /** Waits until nothing is left to do, and reads the logs. Gives false if work was left that had stopped moving. */
-export async function settle(history: History, apps: Record<"echoes" | "turns", Access>, isAgentIdle: () => boolean) {
-  const { stream, shown, posts, turns } = history;
-  const progress = () => stream.length + shown.length + posts.length + countAnswered(turns);
+export async function settle(
+  history: History,
+  apps: Record<"echoes" | "turns" | "sockets", Access>,
+  isAgentIdle: () => boolean,
+) {
+  const { stream, shown, posts, turns, sockets } = history;
+  const progress = () => stream.length + shown.length + posts.length + countAnswered(turns) + sockets.log.length;
   const isServiceIdle = async () =>
     (await call<{ data: unknown[] }>(apps.echoes, "/v1/webhook_deliveries?status=pending&limit=1")).data.length === 0 &&
-    haveTurnsEnded(turns, apps.turns);
+    (await haveTurnsEnded(turns, apps.turns)) &&
+    haveSocketsEnded(sockets, apps.sockets);
   async function readRecords() {
     turns.reported = await readTurns(apps.turns);
-    await Promise.all([readLog(apps.echoes, history.log), readLog(apps.turns, turns.log)]);
+    await Promise.all([
+      readLog(apps.echoes, history.log),
+      readLog(apps.turns, turns.log),
+      readLog(apps.sockets, sockets.log),
+    ]);
   }
 
   for (let movedAt = Date.now(); Date.now() - movedAt < STALL_MS; ) {

@@ -80,6 +80,16 @@ function soundHistory(): History {
     faults: [{ kind: "freeze-long", target: "gate-1", from: 2000, to: 15_000 }],
     exits: [],
     turns: soundTurns(),
+    sockets: {
+      written: [{ chat: "a" }, { chat: "a" }],
+      shown: ["0", "1"].map((text) => ({ chat: "a", text })),
+      log: [
+        event("received", "@bot 0", 1, 900),
+        event("received", "1", 1, 900),
+        event("sent", "0", 1, 1200),
+        event("sent", "1", 1, 1200),
+      ],
+    },
   };
 }
 
@@ -264,6 +274,20 @@ const BREACHES: Record<string, Record<string, Change>> = {
       freeze(h, "replica-1", 31_000, 35_000);
       h.turns.reported.splice(2, 1);
     },
+  },
+  "Slack and Discord lose no message": {
+    "a lost message": (h) => h.sockets.log.shift(),
+    "a replayed message": (h) => h.sockets.log.push(event("received", "1", 1, 900)),
+    "history after a live message": (h) => swapFirstTwo(h.sockets.log),
+  },
+  "Slack and Discord show each echo once": {
+    "a doubled echo": (h) => h.sockets.shown.push({ chat: "a", text: "1" }),
+    "echoes out of order": (h) => swapFirstTwo(h.sockets.shown),
+    "an echo in another chat": (h) => h.sockets.shown.splice(1, 1, { chat: "b", text: "1" }),
+    "a missing echo": (h) => h.sockets.shown.pop(),
+    "no outcome": (h) => h.sockets.log.pop(),
+    "an unknown outcome with no gate lost": (h) =>
+      h.sockets.log.splice(3, 1, event("failed", "1", 1, 1200, "delivery_unknown")),
   },
   "a lost worker's work moves within 15 s": {
     "a gate's": moveSlowly,

@@ -1,5 +1,6 @@
 import { type History, isByHttp, numberOf } from "../history.ts";
 import { recoveries } from "./recovery.ts";
+import { socketsEchoOnce, socketsLoseNothing } from "./sockets.ts";
 import { answersAreReported, everyoneAnswered, failuresHaveCause, neverAnsweredTwice, neverStale } from "./turns.ts";
 import { caughtByFreeze, causeOf, groupBy, type Views, viewsOf } from "./views.ts";
 import { neverEarly, turnsAreHeld } from "./waiting.ts";
@@ -130,6 +131,8 @@ const CHECKS = {
   "no answer is stale": neverStale,
   "every answer's outcome is reported truly": answersAreReported,
   "every failed turn has a cause": failuresHaveCause,
+  "Slack and Discord lose no message": socketsLoseNothing,
+  "Slack and Discord show each echo once": socketsEchoOnce,
   "a lost worker's work moves within 15 s": movesInTime,
   "no process exits by itself": ({ exits }) => exits,
 } satisfies Record<string, Check>;

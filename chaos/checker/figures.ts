@@ -1,5 +1,6 @@
 import { type History, isOutcome, numberOf } from "../history.ts";
 import { recoveries } from "./recovery.ts";
+import { numberedOf } from "./sockets.ts";
 import { answersOf, crossings } from "./turns.ts";
 import { caughtByFreeze, causeOf, groupBy, messagesOf, viewsOf } from "./views.ts";
 
@@ -54,6 +55,7 @@ export function figures(history: History): string[] {
     `  unknown by cause: ${tally(unknowns, (unknown) => causeOf(views, unknown) ?? "none")}`,
     `  of the unknown, ${unknownButShown.length} were shown, ${caughtByFreeze(views).size} of them late by a thawed gate`,
     ...ofTurns(history),
+    `Messages on Slack and Discord: ${history.sockets.written.length} (echoes: ${tally(numberedOf(history.sockets).filter(isOutcome), ({ error }) => error ?? "sent")})`,
     "Recovery:",
     ...[...groupBy(recoveries(views), ({ of }) => of)]
       .map(([of, times]) => {

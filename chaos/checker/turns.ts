@@ -94,9 +94,9 @@ export function* failuresHaveCause({ turns: { reported }, faults }: Views) {
   for (const { id, messages, expiresAt } of reported.filter(({ status }) => status === "failed")) {
     const attempts = reported.filter((turn) => turn.messages.at(-1) === messages.at(-1));
     const since = Math.min(...attempts.map(({ from }) => from));
-    // Neither mock stands between a replica and the service.
+    // No mock stands between a replica and the service.
     const meanwhile = faults.filter(
-      ({ target, from, to }) => !["telegram", "webhook"].includes(target) && from <= expiresAt && since <= to,
+      ({ target, from, to }) => !["telegram", "socket", "webhook"].includes(target) && from <= expiresAt && since <= to,
     );
     if (attempts.length < MAX_ATTEMPTS) yield `${id} failed after ${attempts.length} attempts`;
     else if (meanwhile.length === 0) yield `${id} failed with no fault in its way`;

@@ -42,13 +42,20 @@ export function viewsOf(history: History) {
   };
 }
 
+type Unknown = Views["unknowns"][number];
+
+const faultsDuring = ({ faults }: Views, { createdAt, at }: Unknown) =>
+  faults.filter(({ from, to }) => from <= at && createdAt <= to);
+
+export const wasGateLost = (views: Views, unknown: Unknown) =>
+  faultsDuring(views, unknown).some(({ kind, target }) => target.startsWith("gate") && kind !== "term");
+
 /** The fault that accounts for an unknown outcome, if any does. */
-export function causeOf({ spoiltTexts, faults }: Views, { text, createdAt, at }: Views["unknowns"][number]) {
-  if (spoiltTexts.has(text)) return "answer lost or 5xx";
-  const meanwhile = faults.filter(({ from, to }) => from <= at && createdAt <= to);
-  if (meanwhile.some(({ kind, target }) => target.startsWith("gate") && kind !== "term")) return "gate lost";
+export function causeOf(views: Views, unknown: Unknown) {
+  if (views.spoiltTexts.has(unknown.text)) return "answer lost or 5xx";
+  if (wasGateLost(views, unknown)) return "gate lost";
   // As Telegram stops listening, the kernel resets the connections not yet accepted, whose calls may be written.
-  return meanwhile.some(({ kind }) => kind === "telegram-refuse") ? "connection closed" : undefined;
+  return faultsDuring(views, unknown).some(({ kind }) => kind === "telegram-refuse") ? "connection closed" : undefined;
 }
 
 /**

@@ -16,16 +16,18 @@ export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 interface Options {
   dataDir: string;
   telegramUrl: string;
+  simulatorUrl: string;
   onBadExit(description: string): void;
   /** Takes each step that undoes a start, as soon as it is needed. */
   onStop(step: () => Promise<unknown>): void;
 }
 
 /**
- * Two processes of each role, an app for the echoes, and an app whose replicas claim turns. Only rate limits are raised:
+ * Two processes of each role, an app for the echoes, one whose replicas claim turns, and one on Slack and Discord.
+ * Only rate limits are raised:
  * every timeout and lease of the service is the real one.
  */
-export async function startCluster({ dataDir, telegramUrl, onBadExit, onStop }: Options) {
+export async function startCluster({ dataDir, telegramUrl, simulatorUrl, onBadExit, onStop }: Options) {
   const redis = await startRedis(dataDir);
   onStop(redis.stop);
   const postgres = await startPostgres(dataDir);
@@ -39,13 +41,21 @@ export async function startCluster({ dataDir, telegramUrl, onBadExit, onStop }: 
     WEBHOOK_ALLOW_PRIVATE: "true",
     KEY_REQUESTS_PER_MINUTE: UNLIMITED,
     TELEGRAM_SENDS_PER_SECOND: UNLIMITED,
+    SLACK_API_ROOT: `${simulatorUrl}/slack/api`,
+    SLACK_SENDS_PER_SECOND: UNLIMITED,
+    DISCORD_API_ROOT: `${simulatorUrl}/discord/api`,
+    DISCORD_SENDS_PER_SECOND: UNLIMITED,
   };
   const run = (...args: string[]) =>
     promisify(execFile)(process.execPath, [COMMAND, ...args], { env: shared, cwd: dataDir });
   await run("migrate");
   const createApp = async (name: string): Promise<string> =>
     JSON.parse((await run("apps", "create", "--name", name, "--json")).stdout).live_key;
-  const [key, turnsKey] = await Promise.all([createApp("Echoes"), createApp("Turns")]);
+  const [key, turnsKey, socketsKey] = await Promise.all([
+    createApp("Echoes"),
+    createApp("Turns"),
+    createApp("Sockets"),
+  ]);
 
   const serverWasAwaySince = (time: number) => postgres.wasAwaySince(time) || redis.wasAwaySince(time);
   const processes = new Map<string, RoleProcess>();
@@ -67,5 +77,5 @@ export async function startCluster({ dataDir, telegramUrl, onBadExit, onStop }: 
   }
   onStop(() => Promise.all([...processes.values()].map((each) => each.retire())));
   await Promise.all([...processes.values()].map((each) => each.start()));
-  return { postgres, redis, processes, apis, key, turnsKey };
+  return { postgres, redis, processes, apis, key, turnsKey, socketsKey };
 }

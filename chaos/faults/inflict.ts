@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cluster } from "../cluster/cluster.ts";
 import type { Fault } from "../history.ts";
+import type { Sockets } from "../traffic/sockets.ts";
 import type { Telegram } from "../traffic/telegram.ts";
 import type { Webhook } from "../traffic/webhook.ts";
 import type { PlannedFault } from "./plan.ts";
@@ -9,6 +10,7 @@ interface Targets {
   cluster: Cluster;
   telegram: Telegram;
   webhook: Webhook;
+  sockets: Sockets;
 }
 
 /** How long a fault waits for its replica to begin a turn. An idle replica has nothing to lose. */
@@ -16,7 +18,10 @@ const AMBUSH_MS = 5000;
 
 type Steps = [harm: () => unknown, heal: () => unknown];
 
-function stepsOf({ kind, target, share, hangMs }: PlannedFault, { cluster, telegram, webhook }: Targets): Steps {
+function stepsOf(
+  { kind, target, share, hangMs }: PlannedFault,
+  { cluster, telegram, webhook, sockets }: Targets,
+): Steps {
   const { postgres, redis } = cluster;
   const role = cluster.processes.get(target);
   const trouble = <Kind>(mock: { setTrouble(next?: { kind: Kind; share: number; hangMs: number }): void }, as: Kind) =>
@@ -37,6 +42,13 @@ function stepsOf({ kind, target, share, hangMs }: PlannedFault, { cluster, teleg
     "telegram-refuse": [telegram.refuse, telegram.listen],
     "telegram-lose": trouble(telegram, "lose"),
     "telegram-hang": trouble(telegram, "hang"),
+    "socket-drop": [() => sockets.change({ socket: "drop" }), () => {}],
+    "socket-invalidate": [() => sockets.change({ socket: "invalidate" }), () => {}],
+    // With no session left, only history has what is written meanwhile.
+    "socket-offline": [
+      () => sockets.change({ socket: "invalidate", offline: true }),
+      () => sockets.change({ offline: false }),
+    ],
     "webhook-500": trouble(webhook, "500"),
     "webhook-hang": trouble(webhook, "hang"),
     "webhook-reset": trouble(webhook, "reset"),

@@ -11,7 +11,7 @@ test("a seed gives one plan", () => {
 });
 
 test("the short run has every kind of fault", () => {
-  for (let seed = 0; seed < 20; seed++) expect(new Set(plan(seed, 28).map(({ kind }) => kind)).size).toBe(16);
+  for (let seed = 0; seed < 20; seed++) expect(new Set(plan(seed, 28).map(({ kind }) => kind)).size).toBe(19);
 });
 
 test("the short run kills, stops and freezes replicas, and spares none", () => {

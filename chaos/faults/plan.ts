@@ -18,6 +18,9 @@ const DURATIONS = {
   "telegram-refuse": [1000, 4000],
   "telegram-lose": [500, 2000],
   "telegram-hang": [500, 2000],
+  "socket-drop": [0, 0],
+  "socket-invalidate": [0, 0],
+  "socket-offline": [1000, 5000],
   "webhook-500": [1000, 3000],
   "webhook-hang": [500, 2000],
   "webhook-reset": [1000, 3000],
@@ -56,7 +59,7 @@ function deal(random: Random): Card[] {
   const replicas = PROCESS_KINDS.map((kind) => ({ kind, on: "replica" }));
   const rest = random.shuffled([1, 2, 3].flatMap(round));
   // Spread out, since a dozen process faults in a row would leave little running.
-  return random.shuffled([...round(0), ...replicas, ...others, ...rest.splice(0, 8)]).concat(rest);
+  return random.shuffled([...round(0), ...replicas, ...others, ...rest.splice(0, 5)]).concat(rest);
 }
 
 const familyOf = (kind: string) => kind.replace(/-.*/, "");

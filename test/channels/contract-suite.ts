@@ -134,7 +134,8 @@ export function describeContract(channel, open) {
       );
     });
 
-    check("replies quote a message, both ways", async ({ phone, send, heard, can }) => {
+    check("replies quote a message, both ways", async ({ phone, send, heard, can }, { skip }) => {
+      skip(channel === "slack", "Slack has threads instead");
       const first = await send("First");
       await phone.do('Reply to "First", quoting it.', async (screen) =>
         screen.person.say("About that", { reply_to: (await lastOf(screen)).id }),

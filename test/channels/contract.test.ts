@@ -8,7 +8,13 @@ import { simulatedPhone } from "./phones.ts";
 
 const door = await useDoor(() => cluster.simulator.url);
 const cluster = useCluster({
-  env: { WHATSAPP_ENABLED: "true", TELEGRAM_API_ROOT: door.url, WHATSAPP_API_ROOT: `${door.url}/graph/v25.0` },
+  env: {
+    WHATSAPP_ENABLED: "true",
+    TELEGRAM_API_ROOT: door.url,
+    WHATSAPP_API_ROOT: `${door.url}/graph/v25.0`,
+    SLACK_API_ROOT: `${door.url}/slack/api`,
+    DISCORD_API_ROOT: `${door.url}/discord/api`,
+  },
   roles: [],
 });
 // Only now does the door lead somewhere.
@@ -35,6 +41,8 @@ const CHANNELS = {
     open: () => cluster.numberChat(),
     textCall: ({ number }) => ({ number: number.id, method: "messages" }),
   },
+  slack: { open: () => cluster.teamChat("slack"), textCall: ({ aim }) => ({ ...aim, method: "chat.postMessage" }) },
+  discord: { open: () => cluster.teamChat("discord"), textCall: ({ aim }) => ({ ...aim, method: "create_message" }) },
 };
 
 const PICTURE = png({ width: 40, height: 30 });

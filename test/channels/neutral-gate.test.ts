@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { expect, test } from "vitest";
 
-const VENDORS = /telegram|imessage|whatsapp|bluebubbles|facebook/i;
+const VENDORS = /telegram|imessage|whatsapp|bluebubbles|facebook|slack|discord/i;
 
 test("the gate names no vendor, so its rules hold for every channel alike", () => {
   const folder = projectPath("apps/gate/src");

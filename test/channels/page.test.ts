@@ -6,6 +6,7 @@ import { describeInBrowser } from "../support/browser.ts";
 import { useCluster } from "../support/cluster.ts";
 import { spawnSwitchboard } from "../support/processes.ts";
 import { usePage } from "../support/simulator-page.ts";
+import { eventually } from "../support/spec.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
 const buttons = ["Tea", "Coffee", "Juice", "Water"].map((label) => ({ id: label.toLowerCase(), label }));
@@ -40,6 +41,24 @@ describeInBrowser("the chat page, from a new sender to a conversation with an ap
     await curl();
     await app.send(await greet(), "Hi");
     await expectTexts(["Hello", "Hi"]);
+  });
+
+  test.each(["Slack workspace", "Discord server"])("%s: a direct chat and a channel", async (kind) => {
+    const { page, app, curl, greet, write, button, expectTexts } = await make(kind);
+    await curl();
+
+    const root = kind.startsWith("Slack") ? "/workspaces" : "/servers";
+    const { id } = (await cluster.simulate("GET", root)).data.at(-1);
+    await eventually(async () => (await cluster.simulate("GET", `${root}/${id}`)).sockets).toBe(1);
+    await app.send(await greet(), { type: "buttons", text: "Which?", buttons });
+    await button("Tea").click();
+    await app.nextEvent("message.received", ({ data }) => data.message.content.button_id === "tea");
+    await page.getByLabel("Where").selectOption("#general");
+    await write("@switchboard lunch?");
+    const { conversation } = await app.nextEvent("message.received", (event) => event.conversation.kind === "group");
+    await app.send(conversation.id, "At one");
+    await expectTexts(["@switchboard lunch?", "At one"]);
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${kind}.png` });
   });
 
   test("iMessage: tapbacks, typing both ways, read marks and numbered answers", async () => {

@@ -33,7 +33,12 @@ export async function prepareCurl(cluster, folder) {
   const claimToken = async () => (await cluster.sandboxApp()).created.claim_token;
   const device = await cluster.client().post("/v1/device/authorizations", { claim_token: await claimToken() });
   const number = await cluster.simulate("POST", "/numbers", {});
+  const [workspace, server] = [
+    await cluster.simulate("POST", "/workspaces", {}),
+    await cluster.simulate("POST", "/servers", {}),
+  ];
   const variables = {
+    WORKSPACE: workspace.id,
     URL: cluster.url,
     KEY: owner.test.key,
     SWITCHBOARD_KEY: owner.test.key,
@@ -48,6 +53,9 @@ export async function prepareCurl(cluster, folder) {
     "conv_…": conversation,
     "fk_test_…": owner.test.key,
     "fct_…": await claimToken(),
+    "xoxb-…": workspace.bot_token,
+    "xapp-…": workspace.app_token,
+    "MTA….….…": server.bot_token,
     "fdc_…": device.body.device_code,
     "123456:ABC-DEF": (await cluster.newBot()).token,
     // The cluster must not look up or call a host outside the test.

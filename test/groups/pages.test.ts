@@ -59,7 +59,7 @@ describeInBrowser("groups in a browser", () => {
     await page.getByRole("link", { name: "Senders" }).click();
     await page.getByLabel("Wake words").fill("Jeeves, hey bot");
     await page.getByRole("button", { name: "Save" }).click();
-    await page.getByText("All talk").click();
+    await page.getByText("All", { exact: true }).click();
     await eventually(async () => (await app.get(`/v1/senders/${sender.id}`)).body).toMatchObject({
       groups: "all",
       wake_words: ["Jeeves", "hey bot"],

@@ -11,6 +11,9 @@ test("the live run tries the channels whose credentials are set, and names what 
   onTestFinished(simulator.stop);
   const make = (path) => simulatorCall(simulator.url, "POST", path, {});
   const [bot, number] = [await make("/bots"), await make("/numbers")];
+  const [workspace, server] = await Promise.all(
+    ["/workspaces", "/servers"].map((path) => simulatorCall(simulator.url, "POST", path, {})),
+  );
   const env = {
     PATH: process.env.PATH,
     NO_COLOR: "1",
@@ -18,6 +21,9 @@ test("the live run tries the channels whose credentials are set, and names what 
     REDIS_URL: inject("redisUrl"),
     LIVE_SIMULATOR_URL: simulator.url,
     LIVE_TELEGRAM_TOKEN: bot.token,
+    LIVE_SLACK_BOT_TOKEN: workspace.bot_token,
+    LIVE_SLACK_APP_TOKEN: workspace.app_token,
+    LIVE_DISCORD_TOKEN: server.bot_token,
     LIVE_WHATSAPP_PHONE_NUMBER_ID: number.phone_number_id,
     LIVE_WHATSAPP_BUSINESS_ACCOUNT_ID: number.business_account_id,
     LIVE_WHATSAPP_ACCESS_TOKEN: number.access_token,
@@ -26,6 +32,8 @@ test("the live run tries the channels whose credentials are set, and names what 
   const { stdout } = await promisify(execFile)("npx", ["vitest", "run", "--mode", "live"], { env });
   expect(stdout).toMatch(/✓ .*contract of telegram > text goes unchanged/);
   expect(stdout).toMatch(/✓ .*contract of whatsapp > what the person unsends is gone/);
+  for (const name of ["slack", "discord"])
+    expect(stdout).toMatch(new RegExp(`✓ .*contract of ${name} > text goes unchanged`));
   expect(stdout).toContain("not tried: set LIVE_IMESSAGE_URL, LIVE_IMESSAGE_PASSWORD");
   expect(stdout).not.toContain(number.access_token);
 });

@@ -6,6 +6,7 @@ import { describeContract } from "../channels/contract-suite.ts";
 import { humanPhone, simulatedPhone } from "../channels/phones.ts";
 import { useCluster } from "../support/cluster.ts";
 import { createPerson, simulatorCall } from "../support/person.ts";
+import { eventually } from "../support/spec.ts";
 
 const { env } = process;
 /** The run's own proof: a simulator stands in for the vendors and for the person. */
@@ -35,9 +36,27 @@ const CHANNELS = {
     },
     simulated: () => createPerson(numberUrl(), undefined, "+15555550100"),
   },
+  slack: {
+    needs: ["LIVE_SLACK_BOT_TOKEN", "LIVE_SLACK_APP_TOKEN"],
+    connect: ({ live }) =>
+      connectOwn(live, { channel: "slack", bot_token: env.LIVE_SLACK_BOT_TOKEN, app_token: env.LIVE_SLACK_APP_TOKEN }),
+    simulated: () => memberOf("workspaces", env.LIVE_SLACK_BOT_TOKEN, "U1001"),
+  },
+  discord: {
+    needs: ["LIVE_DISCORD_TOKEN"],
+    connect: ({ live }) => connectOwn(live, { channel: "discord", bot_token: env.LIVE_DISCORD_TOKEN }),
+    simulated: () => memberOf("servers", env.LIVE_DISCORD_TOKEN, "1001"),
+  },
 };
 
 const numberUrl = () => `${simulator}/numbers/${env.LIVE_WHATSAPP_PHONE_NUMBER_ID}`;
+
+async function memberOf(teams, token, id) {
+  const team = (await simulatorCall(simulator, "GET", `/${teams}`)).data.find(({ bot_token }) => bot_token === token);
+  const root = `/${teams}/${team.id}`;
+  await eventually(async () => (await simulatorCall(simulator, "GET", root)).sockets).toBe(1);
+  return createPerson(simulator + root, undefined, id);
+}
 
 async function connectOwn(app, body) {
   const answer = await app.post("/v1/senders", body);
@@ -53,6 +72,8 @@ const cluster = useCluster({
     TELEGRAM_LINK_ROOT: simulator ?? "https://t.me",
     WHATSAPP_API_ROOT: `${simulator ? `${simulator}/graph` : "https://graph.facebook.com"}/v25.0`,
     WHATSAPP_ENABLED: "true",
+    SLACK_API_ROOT: simulator ? `${simulator}/slack/api` : "https://slack.com/api",
+    DISCORD_API_ROOT: simulator ? `${simulator}/discord/api` : "https://discord.com/api",
     ...(env.LIVE_BASE_URL && { BASE_URL: env.LIVE_BASE_URL, PORT: env.LIVE_PORT ?? "8080" }),
   },
 });
@@ -69,7 +90,7 @@ function human(skip) {
 async function openChat(channel, skip) {
   const owner = await cluster.operatorApp();
   const sender = await channel.connect(owner, !simulator && human(skip));
-  const person = simulator && channel.simulated(sender);
+  const person = simulator && (await channel.simulated(sender));
   if (person) await person.say("hello");
   else await human(skip).do(`Open ${sender.address.link} on your phone, and send: hello`);
   // A bot in use may hear from others, and they must not be written to.

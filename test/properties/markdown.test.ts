@@ -6,8 +6,9 @@ import { WORST_MARKDOWN } from "../../bench/support/worst-markdown.ts";
 import { planContent } from "../../packages/channels/src/imessage/plan.ts";
 import { renderText, type TextPiece } from "../../packages/channels/src/telegram/render.ts";
 import { parseMarkdown } from "../../packages/channels/src/text/markdown.ts";
+import { markUp, shieldMarks } from "../../packages/channels/src/text/marks.ts";
 import { plainText } from "../../packages/channels/src/text/rich-text.ts";
-import { markUp, shieldMarks, splitToFit } from "../../packages/channels/src/whatsapp/render.ts";
+import { splitToFit } from "../../packages/channels/src/whatsapp/render.ts";
 import { AS_WRITTEN } from "../support/as-written.ts";
 
 const RUNS = { seed: 20_260, numRuns: 150 };

@@ -28,6 +28,8 @@ const FAST_RATES = {
   TELEGRAM_SENDS_PER_SECOND: "10000",
   IMESSAGE_SENDS_PER_SECOND: "10000",
   WHATSAPP_SENDS_PER_SECOND: "10000",
+  SLACK_SENDS_PER_SECOND: "10000",
+  DISCORD_SENDS_PER_SECOND: "10000",
 };
 
 /** Real time plus however far the test has moved it. */
@@ -70,6 +72,8 @@ async function startCluster({ env = {}, timing = {}, roles = Object.keys(ROLES),
     TELEGRAM_API_ROOT: simulator.url,
     TELEGRAM_LINK_ROOT: simulator.url,
     WHATSAPP_API_ROOT: `${simulator.url}/graph/v25.0`,
+    SLACK_API_ROOT: `${simulator.url}/slack/api`,
+    DISCORD_API_ROOT: `${simulator.url}/discord/api`,
     ...(!realRates && FAST_RATES),
     WEBHOOK_ALLOW_PRIVATE: "true",
     SANDBOX_KEYS_PER_HOUR: "100000",

@@ -1,5 +1,6 @@
 import type { Poll, Received } from "@switchboard/channels/channel";
 import type { Channels } from "@switchboard/channels/channels";
+import { readKnownChats } from "@switchboard/core/conversations/conversations";
 import type { Batch } from "@switchboard/core/inbound/store";
 import { causeOf, countsAsTry, MAX_TRIES } from "@switchboard/core/lanes/faults";
 import { endRetry, type Retry, setUpdateAside } from "@switchboard/core/lanes/set-aside";
@@ -180,7 +181,7 @@ export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lea
 
   async function read() {
     const credentials = runtime.vault.open(lease.credentials);
-    const source = openSource(channel.source, credentials, signal);
+    const source = openSource(channel.source, credentials, signal, () => readKnownChats(runtime.sql, lease.sender_id));
     await readFrom(source, credentials).finally(source.close);
   }
 

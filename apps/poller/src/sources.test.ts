@@ -3,7 +3,7 @@ import { openSource } from "./sources.ts";
 
 test("a socket acknowledges only what is committed, and reconnects from the committed cursor", async () => {
   const seen = [];
-  async function* listen(_, cursor) {
+  async function* listen(_, { cursor }) {
     seen.push(`connected at ${cursor}`);
     try {
       yield { kind: "received", cursor: `${cursor}+` };

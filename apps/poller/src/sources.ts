@@ -1,4 +1,4 @@
-import type { Channel, ChannelFailure, Poll, Received } from "@switchboard/channels/channel";
+import type { Channel, ChannelFailure, Listening, Poll, Received } from "@switchboard/channels/channel";
 
 /** A stored webhook wakes the feed, so this only bounds its rest. */
 const WEBHOOK_REST_MS = 30_000;
@@ -10,7 +10,12 @@ export interface OpenSource {
 }
 
 /** Gives a poll, a webhook and a socket one shape for the feed. */
-export function openSource(source: Channel["source"], credentials: string, signal: AbortSignal): OpenSource {
+export function openSource(
+  source: Channel["source"],
+  credentials: string,
+  signal: AbortSignal,
+  knownChats: Listening["knownChats"],
+): OpenSource {
   let socket: AsyncGenerator<Received | ChannelFailure, void> | undefined;
 
   async function close() {
@@ -27,7 +32,7 @@ export function openSource(source: Channel["source"], credentials: string, signa
       const counted = pushed.length > 0 ? String(Number(cursor) + 1) : cursor;
       return { kind: "received", ...source.read(credentials, pushed, now), cursor: counted, restMs: WEBHOOK_REST_MS };
     }
-    socket ??= source.listen(credentials, cursor, signal);
+    socket ??= source.listen(credentials, { cursor, knownChats }, signal);
     const { value } = await socket.next();
     if (value?.kind !== "received") await close();
     return value ?? { kind: "unavailable", reason: "The connection closed" };

@@ -15,6 +15,8 @@ export function readChat(chat, { version, signal }) {
 
 /** `action` is a body of the script route, with a `file` to upload if it sends one. */
 export function act(chat, { file, ...action }) {
+  const [, mention, text] = (chat.place.fields.channel && /^(@switchboard)\s+(.+)/is.exec(action.text)) || [];
+  if (mention) Object.assign(action, { mention: true, text });
   const json = JSON.stringify({ bot: chat.sender.username, name: chat.person.name, ...chat.place.fields, ...action });
   const form = new FormData();
   form.set("json", json);

@@ -1,4 +1,5 @@
 import { cardOf, renderCard } from "./cards.js";
+import { offers } from "./channels.js";
 import { element, externalLink } from "./dom.js";
 import { KIND_NAMES } from "./media.js";
 import { renderText } from "./rich-text.js";
@@ -29,7 +30,14 @@ export function messageParts(message, repliedTo, media) {
     message.reply_to ? element("blockquote", { className: "quoted" }, quote) : "",
     media ?? renderCard(message),
     message.text ? element("span", {}, ...renderText(message)) : "",
-    element("time", { dateTime: date.toISOString() }, message.edited ? "edited " : "", timeFormat.format(date), status),
+    element(
+      "time",
+      { dateTime: date.toISOString() },
+      message.topic && offers("thread") ? "in a thread " : "",
+      message.edited ? "edited " : "",
+      timeFormat.format(date),
+      status,
+    ),
     reactions(message),
     message.unheard ? element("small", { className: "unheard" }, "The bot did not get this.") : "",
   );

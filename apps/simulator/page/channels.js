@@ -4,11 +4,20 @@ const TAPBACKS = ["❤️", "👍", "👎", "😂", "‼️", "❓"];
 const COMMON_EMOJI = ["👍", "❤️", "😂", "😮", "😢", "🙏", "🎉", "🔥"];
 const PHONE = String.raw`\+(?:[ \(\)\.\-]*\d){7,15}`;
 
+const TEAM = {
+  offers: ["edit", "unsend", "thread"],
+  captioned: ["photo", "video", "document"],
+  attachments: ["media", "document", "voice", "audio"],
+  gif: "photo",
+  reactions: async () => COMMON_EMOJI,
+};
+
 /** How the channels differ on the page. `offers` is what a person can do there; `describe` reads a listed sender. */
 export const CHANNELS = {
   telegram: {
     title: "Telegram",
     noun: "bot",
+    newId: Number,
     offers: ["block", "edit", "album"],
     captioned: ["photo", "video", "animation", "document", "voice", "audio"],
     attachments: ["media", "document", "voice", "audio", "sticker", "video_note", "location", "contact"],
@@ -37,6 +46,20 @@ export const CHANNELS = {
     gif: "document",
     reactions: async () => COMMON_EMOJI,
     describe: ({ id, phone }) => ({ key: `number:${id}`, name: phone, label: phone, page: `/?number=${id}` }),
+  },
+  slack: {
+    ...TEAM,
+    title: "Slack",
+    noun: "workspace",
+    newId: (digits) => `U${digits}`,
+    describe: ({ id, name }) => ({ key: `workspace:${id}`, name, label: name, page: `/?workspace=${id}` }),
+  },
+  discord: {
+    ...TEAM,
+    title: "Discord",
+    noun: "server",
+    newId: String,
+    describe: ({ id, name }) => ({ key: `server:${id}`, name, label: name, page: `/?server=${id}` }),
   },
 };
 

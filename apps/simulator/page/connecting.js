@@ -8,12 +8,19 @@ const postSender = (body) =>
 
 const NEW_APP = "`npm run -s cli -- apps create --name Demo`";
 
+const WITH_LIVE_KEY = `Connect it with your app's live key; ${NEW_APP} prints one. In #general, begin with \`@switchboard\` to mention it.`;
+
 /** What connects a sender to an app, by channel. */
 export const CONNECTING = {
   telegram: ({ token }) => ({
     how: `Connect it with your app's live key; ${NEW_APP} prints one. The token is shown only now.`,
     command: postSender({ channel: "telegram", bot_token: token }),
   }),
+  slack: ({ bot_token, app_token }) => ({
+    how: WITH_LIVE_KEY,
+    command: postSender({ channel: "slack", bot_token, app_token }),
+  }),
+  discord: ({ bot_token }) => ({ how: WITH_LIVE_KEY, command: postSender({ channel: "discord", bot_token }) }),
   imessage: ({ url, password }) => ({
     how: `Connect it in the project's folder, with your app's id; ${NEW_APP} prints one.`,
     command: `npm run -s cli -- lines connect --app "$APP_ID" \\\n  --url ${quoted(url)} \\\n  --password=${quoted(password)}`,

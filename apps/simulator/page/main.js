@@ -51,7 +51,11 @@ async function follow() {
 
 /** A topic shows only its own messages, and in a group the other people's stand on the bot's side. */
 function asSeenBy({ person, place }, messages) {
-  const here = messages.filter(({ topic, notice }) => !notice && (!place.path || topic === place.fields.topic));
+  const { topic: room, thread, channel } = place.fields;
+  // A channel shows its threads too, or an answer to a mention would be out of sight.
+  const isHere = ({ id, topic }) =>
+    thread ? id === thread || topic === thread : channel || !place.path || topic === room;
+  const here = messages.filter((it) => !it.notice && isHere(it));
   return here.map((it) => (it.author && it.author.id !== person.id ? { ...it, from: "other" } : it));
 }
 

@@ -4,6 +4,24 @@ import { byId } from "./dom.js";
 
 const DIRECT = { key: "", label: "Direct chat", fields: {} };
 
+/** #general, and a thread under each of its latest messages. */
+async function general({ root }) {
+  const place = {
+    key: "general",
+    label: "#general",
+    path: `${root}/people/channel-general`,
+    fields: { channel: "general" },
+  };
+  const roots = (await request(`${place.path}/chat`)).data.filter(({ topic }) => topic === undefined).slice(-10);
+  const threadOf = ({ id, text = "A file" }) => ({
+    ...place,
+    key: `general/${id}`,
+    label: `Thread: ${text.slice(0, 30)}`,
+    fields: { ...place.fields, thread: id },
+  });
+  return [place, ...roots.map(threadOf)];
+}
+
 /** `fields` go with each action there, and `path` is where its messages are read. */
 const PLACES = {
   async telegram({ id }) {
@@ -25,6 +43,8 @@ const PLACES = {
       return [place, ...topics];
     });
   },
+  slack: general,
+  discord: general,
   imessage: ({ root }) => [{ key: "group", label: "Group", path: `${root}/people/group`, fields: { group: true } }],
 };
 

@@ -4,8 +4,7 @@ import { byId, element } from "./dom.js";
 import { readPlaces, showGroupControls } from "./places.js";
 
 const PERSON_KEY = "switchboard-simulator-person";
-const FIRST_USER = { id: 1001, name: "Alex" };
-const FIRST_PHONE = { id: "+15555550100", name: "Alex" };
+const firstPerson = ({ channel }) => ({ id: CHANNELS[channel].newId?.(1001) ?? "+15555550100", name: "Alex" });
 /** A load test leaves thousands of people behind. */
 const MAX_LISTED_PEOPLE = 200;
 
@@ -22,8 +21,8 @@ export async function readSelection() {
   const senders = await listSenders();
   const pages = [pathname.toLowerCase(), `/${search.toLowerCase()}`];
   const sender = senders.find(({ page }) => pages.includes(page.toLowerCase())) ?? senders[0];
-  const last = JSON.parse(localStorage.getItem(storageKey(sender))) ?? (isBot(sender) ? FIRST_USER : FIRST_PHONE);
-  const everyone = (await listPeople(sender)).filter(({ id }) => !String(id).startsWith("group"));
+  const last = JSON.parse(localStorage.getItem(storageKey(sender))) ?? firstPerson(sender);
+  const everyone = (await listPeople(sender)).filter(({ id }) => !/^(group$|channel-)/.test(id));
   const person = { ...last, ...everyone.find(({ id }) => id === last.id) };
   const people = everyone.slice(-MAX_LISTED_PEOPLE);
   if (!people.some(({ id }) => id === person.id)) people.push(person);
@@ -64,7 +63,7 @@ export function onSelectionChange(listener) {
   byId("add-person").addEventListener("click", () => {
     byId("person-form").reset();
     const address = byId("person-address");
-    address.disabled = address.parentElement.hidden = isBot(shown.sender);
+    address.disabled = address.parentElement.hidden = !CHANNELS[shown.sender.channel].address;
     address.value = `+1555${randomBetween(2_000_000, 10_000_000)}`;
     address.pattern = CHANNELS[shown.sender.channel].address?.pattern;
     address.title = address.labels[0].textContent = CHANNELS[shown.sender.channel].address?.label;
@@ -74,7 +73,7 @@ export function onSelectionChange(listener) {
   byId("person-form").addEventListener("submit", () => {
     const typed = byId("person-address").value.trim();
     const address = typed.startsWith("+") ? typed.replace(/[\s().-]/g, "") : typed;
-    const id = isBot(shown.sender) ? randomBetween(100_000_000, 1_000_000_000) : address;
+    const id = CHANNELS[shown.sender.channel].newId?.(randomBetween(100_000_000, 1_000_000_000)) ?? address;
     become({ id, name: byId("person-name").value.trim() });
   });
 }

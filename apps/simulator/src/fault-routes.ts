@@ -24,6 +24,8 @@ const faultFields = {
   bot: botReference,
   line: v.optional(anyText),
   number: v.optional(anyText),
+  workspace: v.optional(anyText),
+  server: v.optional(anyText),
   user_id: v.optional(v.union([userId, groupId], "must be the id of a person or a group")),
   address: v.optional(anyText),
   method: v.optional(anyText),
@@ -42,13 +44,14 @@ const faultFields = {
 
 type Aim = Pick<
   v.InferOutput<v.ObjectSchema<typeof faultFields, undefined>>,
-  "bot" | "line" | "number" | "user_id" | "address"
+  "bot" | "line" | "number" | "workspace" | "server" | "user_id" | "address"
 >;
 
 export function addFaultRoutes(app: FastifyInstance, world: World, faults: Faults, vendors: Vendor[]): void {
   app.post("/faults", async (request, reply) => {
     const body = readBody(faultFields, request.body);
-    const { bot, line, number, user_id, address, method, mode, count, skip, seconds, ...failure } = body;
+    const { bot, line, number, workspace, server, user_id, address, method, mode, count, skip, seconds, ...failure } =
+      body;
     const { methods, describe, username, ...target } = aimedAt(world, vendors, body);
     if (method !== undefined && !methods.some((known) => known.toLowerCase() === method.toLowerCase())) {
       throw new RequestError(400, `"method" must be one of ${methods.join(", ")}.`);
@@ -66,7 +69,21 @@ export function addFaultRoutes(app: FastifyInstance, world: World, faults: Fault
     const effect: FaultEffect = fails ? { mode, error: describe(failure) } : { mode, seconds };
     faults.add({ ...target, method: method?.toLowerCase(), count, skip: skip ?? 0, ...effect });
     reply.code(201);
-    return { bot: username, line, number, user_id, address, method, mode, count, skip, seconds, ...failure };
+    return {
+      bot: username,
+      line,
+      number,
+      workspace,
+      server,
+      user_id,
+      address,
+      method,
+      mode,
+      count,
+      skip,
+      seconds,
+      ...failure,
+    };
   });
 
   app.get("/faults", async () => ({ left: faults.left() }));
@@ -78,8 +95,8 @@ export function addFaultRoutes(app: FastifyInstance, world: World, faults: Fault
 }
 
 function aimedAt(world: World, vendors: Vendor[], aim: Aim) {
-  if ([aim.bot, aim.line, aim.number].filter((each) => each !== undefined).length > 1) {
-    throw new RequestError(400, 'Give at most one of "bot", "line" and "number".');
+  if ([aim.bot, aim.line, aim.number, aim.workspace, aim.server].filter((each) => each !== undefined).length > 1) {
+    throw new RequestError(400, 'Give at most one of "bot", "line", "number", "workspace" and "server".');
   }
   const vendor = vendors.find(({ noun }) => aim[noun] !== undefined);
   if ((vendor ? aim.user_id : aim.address) !== undefined) {

@@ -1,7 +1,9 @@
+import websocket from "@fastify/websocket";
 import Fastify, { type FastifyError, type FastifyInstance } from "fastify";
 import { Faults } from "./bot-api/faults.ts";
 import type { FloodLimits } from "./bot-api/flood-limits.ts";
 import { addBotApiRoutes } from "./bot-api/routes.ts";
+import { addDiscord } from "./discord/discord.ts";
 import { addFaultRoutes } from "./fault-routes.ts";
 import { addGraph } from "./graph/routes.ts";
 import { addPageRoutes } from "./http/page-routes.ts";
@@ -12,6 +14,7 @@ import { addChatRoutes } from "./script/chat-routes.ts";
 import { addFileRoutes } from "./script/file-routes.ts";
 import { addGroupRoutes } from "./script/group-routes.ts";
 import { addPersonRoutes } from "./script/person-routes.ts";
+import { addSlack } from "./slack/slack.ts";
 import type { World } from "./world/world.ts";
 
 export function createServer(world: World, floodLimits?: FloodLimits, publishedAs?: string): FastifyInstance {
@@ -36,6 +39,7 @@ export function createServer(world: World, floodLimits?: FloodLimits, publishedA
     reply.code(404).send(isBotApi ? { ok: false, error_code: 404, description: "Not Found" } : { error: { message } });
   });
 
+  app.register(websocket);
   const faults = new Faults();
   app.addHook("preClose", async () => faults.close());
   addBotApiRoutes(app, world, faults, floodLimits);
@@ -47,6 +51,8 @@ export function createServer(world: World, floodLimits?: FloodLimits, publishedA
   addFaultRoutes(app, world, faults, [
     addRelay(app, world, faults),
     addGraph(app, world, faults, floodLimits !== undefined),
+    addSlack(app, world, faults, floodLimits !== undefined),
+    addDiscord(app, world, faults, floodLimits !== undefined),
   ]);
   addPageRoutes(app, world);
   return app;

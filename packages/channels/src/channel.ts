@@ -15,7 +15,7 @@ import type { RichText } from "./text/rich-text.ts";
 export interface Channel {
   traits: Traits;
   /** With no state, what the channel can do at best. */
-  abilities(state?: SenderState | null): Abilities;
+  abilities(state?: SenderState | null, chat?: Pick<Chat, "topic">): Abilities;
   /** The person that an address written by an agent stands for, or what is wrong with it. */
   readAddress(address: string): Person | { problem: string };
   /** Where a person opens a chat with a sender, joining an app on the way if there is a code. */
@@ -47,7 +47,12 @@ export interface Channel {
   plan(content: SentContent, resources: PlanResources, auto: boolean): Plan;
   send(chat: Chat, outbound: Outbound, signal: AbortSignal): Promise<SendOutcome>;
   /** After a lost answer: the channel's ids of what in the chat could be this part, oldest first. */
-  lookFor?(chat: Chat, part: Part, since: number, signal: AbortSignal): Promise<Sightings | ChannelFailure>;
+  lookFor?(
+    chat: Chat,
+    sent: Pick<Outbound, "part" | "ref">,
+    since: number,
+    signal: AbortSignal,
+  ): Promise<Sightings | ChannelFailure>;
   /** Asked only where `abilities` allow. An edit or unsend is safe to repeat: what is already so counts as done. */
   changes?: {
     canEdit(before: Part, after: Part): boolean;
@@ -79,7 +84,7 @@ type Source =
       kind: "socket";
       listen(
         credentials: string,
-        cursor: string | null,
+        from: Listening,
         signal: AbortSignal,
       ): AsyncGenerator<Received | ChannelFailure, void>;
     };
@@ -105,7 +110,7 @@ interface Traits {
   needsConsent?: boolean;
   /** For how long after a person wrote they may be sent more than the parts marked `anytime`. */
   windowMs?: number;
-  /** Set if the channel gives receipts: how long to seek proof of a send whose answer was lost. */
+  /** Set if the channel gives receipts or has `lookFor`: how long to seek proof of a send whose answer was lost. */
   proofWaitMs?: number;
   /** How long a typing indicator shows unless it is renewed. */
   typingLastsMs: number;
@@ -158,6 +163,14 @@ export interface Poll {
   /** The stored payloads of `hooks.split`, oldest first. They are given again until a `Received` is committed. */
   pushed: string[];
 }
+
+export interface Listening {
+  cursor: string | null;
+  /** Where the sender has conversations, the most recently active first. */
+  knownChats(): Promise<KnownChat[]>;
+}
+
+export type KnownChat = Pick<Chat, "recipient" | "replyAddress" | "topic"> & { isGroup: boolean; activeAt: Date };
 
 export interface Received {
   kind: "received";

@@ -2,7 +2,9 @@ import type { Settings } from "@switchboard/shared/config/config";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
 import type { Channel } from "./channel.ts";
+import { discord } from "./discord/vendor.ts";
 import { imessage } from "./imessage/vendor.ts";
+import { slack } from "./slack/vendor.ts";
 import { telegram } from "./telegram/vendor.ts";
 import type { Vendor } from "./vendor.ts";
 import { whatsapp } from "./whatsapp/vendor.ts";
@@ -15,7 +17,7 @@ export interface Channels {
 }
 
 /** The one list of channels. After a change, `npm run generate:api` carries it into the contract. */
-export const VENDORS: Record<ChannelName, Vendor> = { telegram, whatsapp, imessage };
+export const VENDORS: Record<ChannelName, Vendor> = { telegram, whatsapp, imessage, slack, discord };
 
 export function createChannels(config: Settings): Channels {
   const channels = new Map<ChannelName, Channel>();

@@ -273,7 +273,7 @@ describe("iMessage", () => {
       ["a check-up", () => channel.checkUp.ask(credentials, signal), info],
       ["subscribing", () => channel.hooks.subscribe(credentials, "http://us.invalid", signal), [hook]],
       ["a send", () => channel.send(chat, { part }, signal), { guid: "M1", error: 0 }],
-      ["a search", () => channel.lookFor(chat, part, 0, signal), [ours]],
+      ["a search", () => channel.lookFor(chat, { part }, 0, signal), [ours]],
       ["an edit", () => channel.changes.edit(chat, { channelMessageId: "M1" }, part, signal), { ...ours, text: "Ho" }],
     ],
     [500, { status: 500, error: { message: "Failed" }, data: { error: 22 } }],

@@ -84,6 +84,19 @@ interface HookDocs {
   handshake?: Record<string, string>;
 }
 
+/**
+ * Where the calls with a token go. While `up` runs the simulator, its own tokens go to it and real ones to the vendor,
+ * unless the operator has set a root.
+ */
+export function apiRootFor(
+  { simulatorUrl }: Settings,
+  configured: string | undefined,
+  roots: { real: string; simulated: string },
+) {
+  return (token: string) =>
+    configured ?? (simulatorUrl && token.includes("simulated") ? simulatorUrl + roots.simulated : roots.real);
+}
+
 /** The values of a vendor's own settings, with their types. */
 export const valuesOf = <D extends DeclaredSettings>(_: D, { values }: Settings) =>
   values as { [Name in keyof D]: v.InferOutput<D[Name]["schema"]> };

@@ -90,7 +90,11 @@ const getCapabilities = route({
     const { traits, abilities } = channels.get(channel);
     const sender = conversation && (await getSender(runtime.sql, caller.scope, conversation.sender_id));
     const until = conversation && windowOpenUntil(conversation, runtime.clock.now());
-    return { channel, window: { open: !traits.windowMs || until !== undefined, until }, ...abilities(sender?.state) };
+    return {
+      channel,
+      window: { open: !traits.windowMs || until !== undefined, until },
+      ...abilities(sender?.state, conversation),
+    };
   },
 });
 

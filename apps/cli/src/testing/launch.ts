@@ -37,14 +37,19 @@ async function forkService(settings: Record<string, string>) {
   // A developer's own database or bot token must never reach a test.
   const inherited = Object.entries(process.env).filter(([name]) => !SETTING_NAMES.includes(name));
   const ports = { PORT: `${await freePort()}`, SIMULATOR_PORT: `${await freePort()}` };
-  const WHATSAPP_API_ROOT = `http://127.0.0.1:${settings.SIMULATOR_PORT ?? ports.SIMULATOR_PORT}/graph/v25.0`;
+  const simulator = `http://127.0.0.1:${settings.SIMULATOR_PORT ?? ports.SIMULATOR_PORT}`;
+  const roots = {
+    WHATSAPP_API_ROOT: `${simulator}/graph/v25.0`,
+    SLACK_API_ROOT: `${simulator}/slack/api`,
+    DISCORD_API_ROOT: `${simulator}/discord/api`,
+  };
   const folder = await mkdtemp(join(tmpdir(), "switchboard-testing-"));
   const child = fork(projectPath("apps", "cli", "dist", "testing-service.js"), {
     env: {
       ...Object.fromEntries(inherited),
       SHUTDOWN_GRACE_SECONDS: "2",
       ...ports,
-      WHATSAPP_API_ROOT,
+      ...roots,
       ...settings,
       DATA_DIR: folder,
     },

@@ -62,7 +62,7 @@ export async function showDraft(
   if (!conversation.has_written || paused(sender, clock.now())) return nothing;
   // Everyone in a group would watch it being written, and no channel allows that.
   const drafts = channel.showDraft && !conversation.kind;
-  if (drafts ? draft.text === undefined : !channel.abilities(sender.state).actions.typing) return nothing;
+  if (drafts ? draft.text === undefined : !channel.abilities(sender.state, conversation).actions.typing) return nothing;
 
   const source = (drafts && draft.text) || "";
   const text =

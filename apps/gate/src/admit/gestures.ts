@@ -100,7 +100,7 @@ export function startGestures(gate: Gate) {
       const { channel, id, has_written } = context.conversation;
       const { traits, sender } = context;
       const action = gesture.gesture === "read" ? "read" : "typing";
-      if (!channels.get(channel).abilities(sender.state).actions[action]) {
+      if (!channels.get(channel).abilities(sender.state, context.conversation).actions[action]) {
         return skipped(`This ${channel} sender has no ${action === "read" ? "read receipts" : "typing indicator"}.`);
       }
       if (action === "read") return markRead(context);

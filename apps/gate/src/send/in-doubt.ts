@@ -2,7 +2,7 @@ import type { ChannelFailure, Chat } from "@switchboard/channels/channel";
 import type { Step } from "@switchboard/core/lanes/handler";
 import { queuedSince } from "@switchboard/core/messages/messages";
 import { MAX_QUEUED_MS } from "@switchboard/core/messages/queue";
-import { findReceiptOf, firstUnclaimedId } from "@switchboard/core/messages/receipts";
+import { findReceiptOf, firstUnclaimedId, refOf } from "@switchboard/core/messages/receipts";
 import type { SenderRow } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
@@ -94,7 +94,8 @@ async function seekProof(
   if (named) return named;
 
   const part = partsOf(message, channel)[index];
-  const seen = part && (await channel.lookFor?.(chat(), part, queuedSince(message), signal));
+  const seen =
+    part && (await channel.lookFor?.(chat(), { part, ref: refOf(message.id, index) }, queuedSince(message), signal));
   if (seen?.kind !== "sightings") return seen;
   // An earlier message may have said the same.
   return firstUnclaimedId(sql, sender.id, seen.channelMessageIds);

@@ -11,10 +11,10 @@ export interface Failure {
   code?: number;
 }
 
-/** What the shared routes need to know of the relay or the Graph API. */
+/** What the shared routes need to know of any vendor but Telegram. */
 export interface Vendor<Sender extends { id: string } = { id: string }> {
   /** Names the field of a fault and, with an "s", the routes. */
-  noun: "line" | "number";
+  noun: "line" | "number" | "workspace" | "server";
   /** By id. No line has the id of a number. */
   senders: Table<Sender>;
   calls: CallRecord;

@@ -5,7 +5,7 @@ export function phoneMessageView(message: PhoneMessage, host: string) {
   return {
     ...messageView(message, host),
     raw: message.raw,
-    author: message.writer,
+    author: message.from === "bot" ? undefined : message.writer,
     pings: message.from === "bot" ? message.mentions : undefined,
     vendor_id: message.vendor_id,
     status: message.status,

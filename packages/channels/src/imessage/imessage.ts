@@ -92,7 +92,7 @@ export function createIMessage(): Channel {
 
     plan: planContent,
     send: (chat, outbound, abort) => send(relayOf(chat, abort), chat, outbound),
-    lookFor: (chat, part, since, abort) => lookFor(open(chat.credentials, abort), chat, part, since),
+    lookFor: (chat, { part }, since, abort) => lookFor(open(chat.credentials, abort), chat, part, since),
     changes: createChanges(relayOf),
     showTyping: (chat, _latest, abort) => signal(chat, "typing", abort),
     markRead: (chat, _latest, abort) => signal(chat, "read", abort),

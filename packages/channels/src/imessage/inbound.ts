@@ -1,3 +1,4 @@
+import { familyOf } from "../files.ts";
 import type { Attachment, Inbound, InboundMessage, Person } from "../inbound.ts";
 import { readChoice } from "../text/numbered.ts";
 import { idOf } from "../untrusted.ts";
@@ -90,7 +91,7 @@ export function readLateFiles(row: Row, chat: string): InboundMessage[] {
 }
 
 function readFile({ guid, mimeType, transferName, totalBytes, isSticker }: RowAttachment, row: Row): Attachment {
-  const family = (["image", "video", "audio"] as const).find((it) => mimeType?.startsWith(`${it}/`)) ?? "document";
+  const family = familyOf(mimeType);
   return {
     type: "attachment",
     as: row.isAudioMessage ? "voice" : isSticker ? "sticker" : family,

@@ -2,6 +2,7 @@ import type { SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { FileFacts, PlanResources } from "../channel.ts";
+import { extensionOf } from "../files.ts";
 import { Planning } from "../planning.ts";
 import { applyEdits } from "../text/edits.ts";
 import { spellOutLinks } from "../text/links.ts";
@@ -17,12 +18,6 @@ type Of<Type> = Extract<SentContent, { type: Type }>;
 
 /** Styles without which a text would say something else. */
 const MARKS: Record<string, [string, string]> = { strikethrough: ["~", "~"], quote: ["“", "”"] };
-const EXTENSIONS: Record<string, string> = {
-  "audio/mpeg": "mp3",
-  "audio/mp4": "m4a",
-  "video/quicktime": "mov",
-  "text/plain": "txt",
-};
 
 export function planContent(content: SentContent, resources: PlanResources, auto: boolean): Plan {
   const planning = new Planning(resources, auto);
@@ -143,7 +138,7 @@ function upload({ id, mime_type, size_bytes, filename }: FileFacts): Part {
   }
   // The name becomes a path on the Mac, and Messages goes by its extension.
   const bare = (filename ?? "").replace(/[^\p{L}\p{M}\p{N} ._()+,-]/gu, "_").replace(/^[. ]+/, "") || "file";
-  const extension = EXTENSIONS[mime_type] ?? /\/(?:x-)?(\w{1,5})$/.exec(mime_type)?.[1] ?? "bin";
+  const extension = extensionOf(mime_type);
   const name = /\.\w{1,8}$/.test(bare) ? bare : `${bare}.${extension}`;
   return { method: "attachment", fields: {}, file: { id, field: "attachment", filename: name, mime_type, size_bytes } };
 }

@@ -2,6 +2,7 @@ import type { MediaKind, SentContent } from "@switchboard/shared/contract/conten
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
+import { extensionOf } from "../files.ts";
 import { LIMITS } from "./limits.ts";
 import type { TelegramPlanning } from "./planning.ts";
 
@@ -98,9 +99,4 @@ function upload({ id, mime_type, size_bytes, filename }: FileFacts, way: Way): P
   // Telegram would otherwise turn some documents into stickers or videos.
   const fields = way === "document" ? { disable_content_type_detection: true } : {};
   return { method, fields, file: { id, field: way, filename: name, mime_type, size_bytes } };
-}
-
-function extensionOf(mimeType: string): string {
-  const known: Record<string, string> = { "audio/mpeg": "mp3", "audio/mp4": "m4a", "text/plain": "txt" };
-  return known[mimeType] ?? /\/(?:x-)?(\w{1,5})$/.exec(mimeType)?.[1] ?? "bin";
 }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
-import type { Button, SentContent } from "@switchboard/shared/contract/content";
+import type { SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
+import { keyOf } from "../buttons.ts";
 import type { PlanResources } from "../channel.ts";
 import { plainText } from "../text/rich-text.ts";
 import { targetOf } from "./ids.ts";
@@ -78,12 +78,6 @@ function planButtons(content: Of<"buttons">, planning: TelegramPlanning): Part[]
     button.id ? { key: keyOf(button, native), id: button.id, label: button.label } : [],
   );
   return parts;
-}
-
-/** Stays the same when an edit changes the label, so that a tap made just before still counts. */
-function keyOf(button: Button, all: Button[]): string {
-  const twin = all.filter(({ id }) => id === button.id).indexOf(button);
-  return createHash("sha256").update(`${twin} ${button.id}`).digest("base64url").slice(0, 16);
 }
 
 function planReaction(content: Of<"reaction">, planning: TelegramPlanning): Part[] {

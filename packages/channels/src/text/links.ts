@@ -20,3 +20,6 @@ export function spellOutLinks(rich: RichText, keep: (link: Extract<Span, { type:
 function namesTarget(label: string, url: string): boolean {
   return url.endsWith(label) && ["", "mailto:", "tel:"].includes(url.slice(0, -label.length));
 }
+
+/** Whether an address can stand between `<` and `>` in a vendor's markup. */
+export const isWebAddress = (url: string) => /^https?:\/\/[^\s<>|\p{Cc}]+$/iu.test(url);

@@ -97,3 +97,16 @@ function clip(spans: Span[], from: number, length: number, shift: number): Span[
   }
   return clipped.sort((a, b) => a.start - b.start);
 }
+
+/** Cuts a text into pieces that have at most `max` UTF-16 units once they are rendered. One character must always fit. */
+export function splitRendered(rich: RichText, max: number, render: (piece: RichText) => string): RichText[] {
+  for (let room = max; ; ) {
+    const pieces = splitText(rich, { maxLength: room, unit: "utf16" });
+    const shorter = pieces.flatMap((piece) => {
+      const { length } = render(piece);
+      return length > max ? Math.floor((0.98 * piece.text.length * max) / length) : [];
+    });
+    if (shorter.length === 0 || room <= 1) return pieces;
+    room = Math.max(1, Math.min(...shorter));
+  }
+}

@@ -1,11 +1,12 @@
 import type { Button, SentContent } from "@switchboard/shared/contract/content";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { Planning } from "../planning.ts";
+import { markUp } from "../text/marks.ts";
 import { numberButtons } from "../text/numbered.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { LIMITS } from "./limits.ts";
 import { planText, readText, textPart, visiblePieces } from "./plan-text.ts";
-import { markUp, splitToFit } from "./render.ts";
+import { splitToFit } from "./render.ts";
 
 /** An interactive message without its text. */
 type Controls = Pick<Part, "buttons"> & { type: string; action: object };

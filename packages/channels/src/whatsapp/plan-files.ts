@@ -3,9 +3,10 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
 import type { Planning } from "../planning.ts";
+import { markUp } from "../text/marks.ts";
 import { LIMITS } from "./limits.ts";
 import { planText, readText } from "./plan-text.ts";
-import { markUp, splitToFit } from "./render.ts";
+import { splitToFit } from "./render.ts";
 
 const DOCUMENT =
   /^(text\/plain|application\/(pdf|msword|vnd\.(ms-(excel|powerpoint)|openxmlformats-officedocument\..+)))$/;

@@ -1,9 +1,10 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { Planning } from "../planning.ts";
+import { markUp, shieldMarks } from "../text/marks.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { LIMITS } from "./limits.ts";
-import { markUp, shieldMarks, splitToFit } from "./render.ts";
+import { splitToFit } from "./render.ts";
 
 /** Plain text goes as it is, since its writer may mean WhatsApp's own marks. */
 export function readText(text: string, format: "plain" | "markdown" | undefined, planning: Planning): RichText {

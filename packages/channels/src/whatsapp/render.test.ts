@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import { parseMarkdown } from "../text/markdown.ts";
+import { markUp } from "../text/marks.ts";
 import { plainText } from "../text/rich-text.ts";
-import { markUp, splitToFit } from "./render.ts";
+import { splitToFit } from "./render.ts";
 
 const render = (source: string, max = 4096) => splitToFit(parseMarkdown(source), max).map(markUp);
 

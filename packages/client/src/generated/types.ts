@@ -242,7 +242,7 @@ export interface FileBlockedContent {
 export interface Conversation {
   id: string;
   app: string;
-  channel: "telegram" | "whatsapp" | "imessage";
+  channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
   sender: string;
   contact: string;
   kind: "direct" | "group";
@@ -274,7 +274,7 @@ export interface Contact {
   kind?: "person" | "group";
   /** Set if the channel says that this is another bot. */
   is_bot?: true;
-  channel: "telegram" | "whatsapp" | "imessage";
+  channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
   display_name?: string;
   address: {
     user_id?: string;
@@ -292,7 +292,7 @@ export interface Contact {
 /** The bot, line or number that an agent speaks through. */
 export interface Sender {
   id: string;
-  channel: "telegram" | "whatsapp" | "imessage";
+  channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
   /** A `shared` sender is the sandbox's, and a `dedicated` one the app's own. */
   kind: "shared" | "dedicated";
   /** See [sender states](/docs/api#sender-states). */
@@ -355,7 +355,7 @@ export interface Invite {
 
 /** What a channel can show and do. */
 export interface Capabilities {
-  channel: "telegram" | "whatsapp" | "imessage";
+  channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
   window: {
     open: boolean;
     until?: string;
@@ -445,7 +445,7 @@ export interface MessageReceivedEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -483,7 +483,7 @@ export interface MessageSentEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -517,7 +517,7 @@ export interface MessageDeliveredEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -551,7 +551,7 @@ export interface MessageReadEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -585,7 +585,7 @@ export interface MessageFailedEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -619,7 +619,7 @@ export interface ReactionAddedEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -656,7 +656,7 @@ export interface ReactionRemovedEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -693,7 +693,7 @@ export interface TypingStartedEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -725,7 +725,7 @@ export interface TypingStoppedEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -757,7 +757,7 @@ export interface ConversationStartedEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -792,7 +792,7 @@ export interface ConversationWindowClosingEvent {
   livemode: boolean;
   conversation: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -824,7 +824,7 @@ export interface SenderStatusChangedEvent {
   livemode: boolean;
   conversation?: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -860,7 +860,7 @@ export interface TemplateStatusChangedEvent {
   livemode: boolean;
   conversation?: {
     id: string;
-    channel: "telegram" | "whatsapp" | "imessage";
+    channel: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
     sender: string;
     contact: string;
     /** [Who answers](/docs/sending#handing-over-to-a-person). Under `human`, the agent's sends are refused. */
@@ -1030,7 +1030,7 @@ export interface ApiKey {
 export interface Allowance {
   tier: "anonymous" | "signed_in";
   scope: string;
-  channels: ("telegram" | "whatsapp" | "imessage")[];
+  channels: ("telegram" | "whatsapp" | "imessage" | "slack" | "discord")[];
   contacts: {
     limit: number;
     used: number;
@@ -1391,6 +1391,17 @@ export type ConnectSenderBody =
       app_secret: string;
     }
   | {
+      channel: "slack";
+      /** The bot's token, from @BotFather. */
+      bot_token: string;
+      app_token: string;
+    }
+  | {
+      channel: "discord";
+      /** The bot's token, from @BotFather. */
+      bot_token: string;
+    }
+  | {
       channel: "whatsapp" | "imessage";
       [field: string]: unknown;
     };
@@ -1518,7 +1529,7 @@ export interface ListParticipantsAnswer {
 
 export interface GetCapabilitiesQuery {
   conversation?: string;
-  channel?: "telegram" | "whatsapp" | "imessage";
+  channel?: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
 }
 
 export interface ListScheduledMessagesQuery {
@@ -1701,7 +1712,7 @@ export interface CreateInviteBody {
 }
 
 export interface UploadFileQuery {
-  channel?: "telegram" | "whatsapp" | "imessage";
+  channel?: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
 }
 
 export interface DeleteFileAnswer {

@@ -1,3 +1,4 @@
+import type { KnownChat } from "@switchboard/channels/channel";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { EventConversation } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
@@ -191,4 +192,12 @@ export async function setControl(sql: Queryable, id: Id<"conv">, control: Contro
 
 export async function markAdmitted(sql: Queryable, id: Id<"conv">): Promise<void> {
   await sql`update conversations set admitted = true where id = ${id}`;
+}
+
+/** A sender's most recently active conversations, for a channel that must ask each what it has missed. */
+export function readKnownChats(sql: Queryable, sender: Id<"snd">): Promise<KnownChat[]> {
+  return sql<KnownChat[]>`
+    select recipient, thread as "replyAddress", topic, kind is not null as "isGroup",
+      coalesce(last_inbound_at, created_at) as "activeAt"
+    from conversations where sender_id = ${sender} order by 5 desc limit 5000`;
 }

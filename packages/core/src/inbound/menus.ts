@@ -110,8 +110,8 @@ export class FirstAnswers {
     if (this.#taken.size === 0) return;
     const removals = [...this.#taken].flatMap(([answered, { conversation, on }]) => {
       if (!on) return [];
-      const { id, app_id, sender_id: sender, recipient } = conversation;
-      const notice = { recipient, answered, on, until: tx.now + REMOVAL_MS };
+      const { id, app_id, sender_id: sender, recipient, topic } = conversation;
+      const notice = { recipient, topic, answered, on, until: tx.now + REMOVAL_MS };
       return { lane: sendLane(app_id, sender, id), item: { sender, notice } satisfies SendItem };
     });
     enqueue(tx, removals);

@@ -40,12 +40,19 @@ export async function readHistories(
               order by m.id desc limit t.history)
             union all
             (select *, ${seenAt} from messages m where ${isSeen} and m.send_at is not null
-              order by m.send_at desc limit t.history)) m
+              order by m.send_at desc limit t.history)
+            union all
+            (select *, ${seenAt} from messages m where id = ${threadRoot(sql)} and status <> 'unsent' and not ${isBeingErased(sql)})) m
           order by seen_at desc, id desc limit t.history) newest) weighed
       where bytes <= ${maxBytes}::int) h
     order by h.seen_at, h.id`;
   return groupBy(found, ({ turn }) => turn);
 }
+
+/** The message that thread `c` hangs from, if that is in the thread's chat. Its id is the thread's on every channel that has one. */
+const threadRoot = (sql: Queryable) => sql`(
+  select id from messages where channel_message_id is not null
+    and conversation_id || '/' || channel_message_id = (select parent_id || '/' || topic from conversations where id = c.id))`;
 
 /** The conversation of turn `t` and, if it asks for the person's history, the direct chats of contacts with their `external_id`. */
 const conversationsOf = (sql: Queryable) => sql`

@@ -2,7 +2,13 @@
 import type { ConnectForm } from "./connect-form.ts";
 
 /** Every channel, with the name that people know it by. The API's enums and the dashboard's labels follow from this. */
-export const CHANNEL_NAMES = { telegram: "Telegram", whatsapp: "WhatsApp", imessage: "iMessage" };
+export const CHANNEL_NAMES = {
+  telegram: "Telegram",
+  whatsapp: "WhatsApp",
+  imessage: "iMessage",
+  slack: "Slack",
+  discord: "Discord",
+};
 
 /** What the contract and the dashboard need of each vendor. */
 export const CHANNEL_FACTS: Record<
@@ -88,4 +94,50 @@ export const CHANNEL_FACTS: Record<
     },
   },
   imessage: { tiers: ["signed_in"], groups: "off" },
+  slack: {
+    tiers: [],
+    groups: "addressed",
+    form: {
+      button: "Connect Slack",
+      title: "Connect a Slack app",
+      steps: [
+        "At [Slack's site](https://api.slack.com/apps), make an app from [this manifest]({base_url}/docs/slack).",
+        "Under Basic Information, make an app-level token with the scope `connections:write`.",
+        "Install the app, and copy the Bot User OAuth Token from OAuth & Permissions.",
+      ],
+      reconnectSteps: [
+        "Open the app at [Slack's site](https://api.slack.com/apps).",
+        "Under Basic Information, make an app-level token with the scope `connections:write`.",
+        "Install the app, and copy the Bot User OAuth Token from OAuth & Permissions.",
+      ],
+      fields: [
+        { name: "bot_token", label: "Bot token", hint: "Stored encrypted.", placeholder: "xoxb-…", secret: true },
+        {
+          name: "app_token",
+          label: "App token",
+          hint: "Stop any other program that uses it.",
+          placeholder: "xapp-…",
+          secret: true,
+        },
+      ],
+    },
+  },
+  discord: {
+    tiers: [],
+    groups: "addressed",
+    form: {
+      button: "Connect Discord",
+      title: "Connect a Discord bot",
+      steps: [
+        "In [Discord's developer portal](https://discord.com/developers/applications), make an application.",
+        "On its Bot page, turn on the Message Content intent, and reset and copy the token.",
+        "[Invite the bot]({base_url}/docs/discord) to your server.",
+      ],
+      reconnectSteps: [
+        "Open the application in [Discord's developer portal](https://discord.com/developers/applications).",
+        "On its Bot page, turn on the Message Content intent, and reset and copy the token.",
+      ],
+      fields: [{ name: "bot_token", label: "Bot token", hint: "Stored encrypted.", secret: true }],
+    },
+  },
 };

@@ -30,6 +30,7 @@ describe("an answer", () => {
       response.writeHead(500).end(`${request.method} ${request.url} ${request.headers.note} ${await text(request)}`);
     });
     expect(await call({ headers: { note: "hi" }, body: "café" }, "/a?b=c")).toEqual({
+      headers: expect.any(Object),
       ok: true,
       status: 500,
       body: Buffer.from("POST /a?b=c hi café"),

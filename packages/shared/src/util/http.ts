@@ -4,7 +4,7 @@ import type { Dispatcher } from "undici";
 export interface HttpCall {
   url: URL;
   /** By default POST. */
-  method?: "GET" | "DELETE";
+  method?: string;
   headers: Record<string, string>;
   body?: string | Readable;
   /** For the whole call, from connecting to the answer's last byte. */
@@ -16,7 +16,13 @@ export interface HttpCall {
 }
 
 export type HttpResult =
-  | { ok: true; status: number; body: Buffer; truncated: boolean }
+  | {
+      ok: true;
+      status: number;
+      headers: Record<string, string | string[] | undefined>;
+      body: Buffer;
+      truncated: boolean;
+    }
   /** `code` is safe to log, unlike the error it came from. Unless `written`, the server saw nothing. */
   | { ok: false; code: string; written: boolean; status: number | undefined };
 
@@ -42,6 +48,7 @@ export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpRe
     const chunks: Buffer[] = [];
     let size = 0;
     let status: number | undefined;
+    let answered = {};
     let request: Dispatcher.DispatchController | undefined;
     let ended = false;
 
@@ -56,7 +63,13 @@ export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpRe
     const fail = (code: string) => end({ ok: false, code, written: request !== undefined, status }, true);
     const answer = (truncated: boolean) =>
       end(
-        { ok: true, status: status ?? 0, body: Buffer.concat(chunks, Math.min(size, maxBytes)), truncated },
+        {
+          ok: true,
+          status: status ?? 0,
+          headers: answered,
+          body: Buffer.concat(chunks, Math.min(size, maxBytes)),
+          truncated,
+        },
         truncated,
       );
     const onAbort = () => fail("ABORTED");
@@ -83,7 +96,8 @@ export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpRe
           if (ended) controller.abort(new Error("The call has ended"));
           else if (mayWrite?.() === false) withdraw();
         },
-        onResponseStart(_, statusCode) {
+        onResponseStart(_, statusCode, given) {
+          answered = given;
           status = statusCode;
         },
         onResponseData(_, chunk) {
@@ -96,4 +110,11 @@ export function callHttp(dispatcher: Dispatcher, call: HttpCall): Promise<HttpRe
       },
     );
   });
+}
+
+/** For a library that expects `fetch`. Throws if there was no answer. */
+export function toResponse(result: HttpResult): Response {
+  if (!result.ok) throw new Error(result.code);
+  const headers = Object.entries(result.headers).map(([name, value]): [string, string] => [name, String(value)]);
+  return new Response(result.body.length > 0 ? new Uint8Array(result.body) : null, { status: result.status, headers });
 }

@@ -13,6 +13,8 @@ export const GUIDES = [
   "/docs/content",
   "/docs/groups",
   "/docs/channels",
+  "/docs/slack",
+  "/docs/discord",
   "/docs/files",
   "/docs/limits",
   "/docs/errors",

@@ -6,10 +6,10 @@ import { useAction } from "../../lib/hooks.ts";
 import { ErrorNote, Field, Form, FormEnd, Segmented, Time, toast } from "../../ui/index.ts";
 
 const OPTIONS: { value: Groups; label: string }[] = [
-  { value: "off", label: "No groups" },
-  { value: "addressed", label: "When addressed" },
-  { value: "context", label: "With context" },
-  { value: "all", label: "All talk" },
+  { value: "off", label: "Off" },
+  { value: "addressed", label: "Addressed" },
+  { value: "context", label: "Context" },
+  { value: "all", label: "All" },
 ];
 
 const EFFECTS = {
@@ -37,6 +37,7 @@ export function GroupSettings({ sender }: { sender: Sender }) {
   return (
     <>
       <div class="row">
+        <strong>Groups</strong>
         <Segmented label={`Groups of ${sender.display_name}`} options={OPTIONS} value={groups} onChange={change.run} />
         <p class="hint">
           {EFFECTS[groups]}{" "}

@@ -9,6 +9,9 @@ export interface Explanation {
 const EXPLANATIONS: Record<string, [cause: string, remedy: string]> = {
   number_not_found: ["Meta has no such number for this token.", "Check the number in Meta's console, then reconnect."],
   token_refused: ["The channel no longer accepts its token.", "Reconnect it with a current token."],
+  intent_missing: ["Its Message Content intent is off.", "Turn it on in Discord's developer portal, then reconnect."],
+  socket_mode_off: ["Socket Mode is off.", "Turn it on in the Slack app's settings, then reconnect."],
+  too_many_servers: ["The bot is in too many servers for one connection.", "Use a bot that is in fewer than 2,500."],
   password_refused: [
     "The relay refused its password.",
     "Reconnect the line with the password in BlueBubbles' settings.",

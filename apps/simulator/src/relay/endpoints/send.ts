@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { inspect } from "../../files/inspect.ts";
-import type { FileKind } from "../../files/samples.ts";
+import { postedFile } from "../../phones/uploads.ts";
 import type { ChatFile } from "../../world/model.ts";
 import { type Answer, type Call, numeric, optionalText, readCall, required } from "../call.ts";
 import { newGuid } from "../database.ts";
@@ -43,13 +42,12 @@ export async function sendAttachment(call: Call): Promise<Answer> {
   if (asked.name.includes("/")) throw badRequest("The simulator takes only a bare filename as the name.");
   const isAudioMessage =
     asked.isAudioMessage === "true" && asked.method === "private-api" && asked.name.endsWith(".mp3");
-  const { mime_type = "application/octet-stream", dimensions } = await inspect(mac.world.store.path(upload.id));
-  const kind = isAudioMessage ? "voice" : kindOf(mime_type);
-  const file: ChatFile = { id: upload.id, kind, mime_type, filename: asked.name, size: upload.size, ...dimensions };
+  const posted = await postedFile(mac.world, upload, asked.name);
+  const file: ChatFile = isAudioMessage ? { ...posted, kind: "voice" } : posted;
   const attachment = {
     guid: newGuid(),
     fileId: file.id,
-    mimeType: mime_type,
+    mimeType: file.mime_type,
     transferName: asked.name,
     totalBytes: file.size,
   };
@@ -77,9 +75,4 @@ export async function newChat(call: Call): Promise<Answer> {
   if (row.error !== 0) throw sendError(SEND_FAILED, sent);
   const participants = [{ address, service: asked.service }];
   return { message: "Successfully created chat!", data: { ...chatShape(row.chat), participants, messages: [sent] } };
-}
-
-function kindOf(mimeType: string): FileKind {
-  const kinds: Record<string, FileKind> = { image: "photo", video: "video", audio: "audio" };
-  return kinds[mimeType.split("/")[0] ?? ""] ?? "document";
 }

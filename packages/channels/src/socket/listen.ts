@@ -1,0 +1,130 @@
+import { SECOND } from "@switchboard/shared/contract/limits";
+import { pause } from "@switchboard/shared/util/async";
+import type { ChannelFailure, Received } from "../channel.ts";
+import { Backlog } from "./backlog.ts";
+import type { Cursor } from "./cursor.ts";
+import { advance, readCursor } from "./cursor.ts";
+import type { Happening } from "./inbox.ts";
+import { Inbox, Trouble } from "./inbox.ts";
+
+// Reads a vendor that pushes events over a socket and keeps history. After a gap, each chat is read from history before
+// anything newer of it. A chat that has live news goes first, so that nobody waits for the others' history.
+
+const BATCH = 100;
+
+/** One open socket. Its calls throw `Trouble`. */
+interface Connection {
+  /** What was written in a chat after `since`, oldest first. It adds to the backlog any threads that it finds. */
+  missed(chat: string, since: number): Promise<Happening[]>;
+  /** Whether more chats may yet be added to the backlog. */
+  isListing?(): boolean;
+  /** Whether the vendor has yet to replay what was missed, so that the time of an event says nothing of the cursor. */
+  isReplaying?(): boolean;
+  /** Whether another socket may be getting a share of the events just now. */
+  isShared?(): boolean;
+}
+
+export interface Opening {
+  cursor: Cursor;
+  inbox: Inbox;
+  backlog: Backlog;
+  /** Takes a step that must be undone if the opening fails, or once the connection ends. */
+  onClose(step: () => Promise<unknown>): void;
+}
+
+export async function* listen(
+  open: (opening: Opening) => Promise<Connection>,
+  stored: string | null,
+  signal: AbortSignal,
+): AsyncGenerator<Received | ChannelFailure, void> {
+  let cursor = readCursor(stored);
+  const gapStart = cursor.since;
+  const [inbox, backlog] = [new Inbox(), new Backlog()];
+  const closing = [async () => signal.removeEventListener("abort", stop)] as (() => Promise<unknown>)[];
+  const stop = () => inbox.end({ kind: "unavailable", reason: "The poller is stopping" });
+  signal.addEventListener("abort", stop);
+
+  /** `heardAt` moves the cursor, and is given only while no chat is behind. */
+  async function* store(happenings: Happening[], heardAt?: number) {
+    const received: Received = { kind: "received", inbound: [], cursor: null, ignored: 0, unreadable: 0 };
+    const keys: string[] = [];
+    for (const happening of happenings) {
+      const { key, session } = happening;
+      if (session !== undefined) cursor = { ...cursor, session: session ?? undefined };
+      if (key && (cursor.seen.includes(key) || keys.includes(key))) continue;
+      await readInto(received, happening);
+      if (key) keys.push(key);
+    }
+    cursor = advance(cursor, keys, heardAt);
+    yield { ...received, cursor: JSON.stringify(cursor) };
+    for (const { acknowledge } of happenings) void acknowledge?.().catch(() => {});
+  }
+
+  try {
+    const connection = await open({ cursor, inbox, backlog, onClose: (step) => closing.push(step) });
+    const openedAt = Date.now();
+    const isBehind = () => backlog.next !== undefined || Boolean(connection.isListing?.() || connection.isShared?.());
+    async function* catchUp(chat: string) {
+      const missed = await connection.missed(chat, gapStart);
+      for (let at = 0; at < missed.length; at += BATCH) yield* store(missed.slice(at, at + BATCH));
+      backlog.finish(chat);
+    }
+
+    for (let isCurrent = false, restUntil = 0; !signal.aborted; ) {
+      const live = inbox.take(BATCH);
+      const { next } = backlog;
+      if (live.length > 0) {
+        for (const chat of isBehind() ? new Set(live.flatMap(({ chats = [] }) => chats)) : []) {
+          if (!backlog.isDone(chat) || connection.isShared?.()) yield* patiently(() => catchUp(chat), signal);
+        }
+        yield* store(live, isBehind() ? undefined : connection.isReplaying?.() ? 0 : live.at(-1)?.at);
+      } else if (inbox.ended) {
+        return yield inbox.ended;
+      } else if (next !== undefined && Date.now() >= restUntil) {
+        try {
+          yield* catchUp(next);
+        } catch (error) {
+          restUntil = Date.now() + waitOf(error);
+        }
+      } else if (isBehind() || connection.isReplaying?.()) {
+        await inbox.wait(next === undefined ? SECOND : restUntil - Date.now());
+      } else if (!isCurrent) {
+        isCurrent = true;
+        yield* store([], openedAt);
+      } else await inbox.wait();
+    }
+  } catch (error) {
+    if (!(error instanceof Trouble)) throw error;
+    yield error.failure;
+  } finally {
+    await Promise.allSettled(closing.map((step) => step()));
+  }
+}
+
+/** How long the vendor has asked us to wait. Any other error is thrown again. */
+function waitOf(error: unknown): number {
+  const waitMs = error instanceof Trouble && error.failure.kind === "unavailable" && error.failure.waitMs;
+  if (!waitMs) throw error;
+  return waitMs;
+}
+
+async function* patiently<T>(work: () => AsyncGenerator<T, void>, signal: AbortSignal): AsyncGenerator<T, void> {
+  for (;;) {
+    try {
+      return yield* work();
+    } catch (error) {
+      await pause(waitOf(error), signal);
+    }
+  }
+}
+
+/** An event that cannot be read holds up no other. */
+async function readInto(received: Received, happening: Happening): Promise<void> {
+  try {
+    received.inbound.push(...(await happening.read()));
+  } catch (error) {
+    if (error instanceof Trouble) throw error;
+    received.unreadable++;
+    received.unread = [...(received.unread ?? []), JSON.stringify(happening.raw)];
+  }
+}
