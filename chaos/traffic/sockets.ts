@@ -33,7 +33,7 @@ export async function startSockets({ written, shown }: SocketHistory, random: Ra
   const roots: string[] = [];
   const chats: Chat[] = [];
   const screenOf = async ({ readAt }: Chat) =>
-    (await ask<{ messages: { from: string; text: string }[] }>("GET", `${readAt}/chat`)).messages.filter(
+    (await ask<{ data: { from: string; text: string }[] }>("GET", `${readAt}/chat`)).data.filter(
       ({ from }) => from === "bot",
     );
 
