@@ -1,6 +1,8 @@
 import { cpus, totalmem } from "node:os";
+import { broadcast } from "./broadcast.ts";
 import { counts } from "./counts.ts";
 import { echoLatency, echoRate } from "./echo.ts";
+import { exportMemory } from "./export.ts";
 import { busyGroup } from "./group.ts";
 import { idleBots } from "./idle-bots.ts";
 import { idleSockets } from "./idle-sockets.ts";
@@ -28,6 +30,8 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   isolation,
   neighbours,
   group: busyGroup,
+  broadcast,
+  export: exportMemory,
   markdown: markdownStall,
   uploads: uploadMemory,
   startup,

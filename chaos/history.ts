@@ -106,6 +106,14 @@ export interface SocketHistory {
   log: LoggedEvent[];
 }
 
+/** The third app's broadcasts, on a Telegram bot. Each recipient has a text of their own, and its events are in that app's log. */
+export interface BroadcastHistory {
+  listed: { person: number; text: string }[];
+  shown: Shown[];
+  /** The sums of what the API reports in the end. */
+  counts: { waiting: number; sent: number; failed: number; skipped: number };
+}
+
 export interface History {
   written: Written[];
   shown: Shown[];
@@ -124,6 +132,7 @@ export interface History {
   exits: string[];
   turns: TurnHistory;
   sockets: SocketHistory;
+  broadcasts: BroadcastHistory;
 }
 
 /** A replica's answer names the messages of its turn, and the time at which its handler finished. */

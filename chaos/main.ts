@@ -59,6 +59,7 @@ const history: History = {
   faults: [],
   exits: [],
   turns: { written: [], shown: [], log: [], reported: [] },
+  broadcasts: { listed: [], shown: [], counts: { waiting: 0, sent: 0, failed: 0, skipped: 0 } },
   sockets: { written: [], shown: [], log: [] },
 };
 const stops: (() => Promise<unknown>)[] = [];

@@ -6,12 +6,13 @@ import { type Fault, type History, HOLD_MS } from "./history.ts";
 import { createRandom } from "./random.ts";
 import { settle } from "./settle.ts";
 import { call } from "./traffic/api.ts";
+import { broadcast } from "./traffic/broadcaster.ts";
 import { createHttpAgent } from "./traffic/http-agent.ts";
 import { talk, writeMessages } from "./traffic/people.ts";
 import { createSlowAgent } from "./traffic/slow-agent.ts";
 import { startSockets } from "./traffic/sockets.ts";
 import { followStream } from "./traffic/stream-reader.ts";
-import { BOTS, startTelegram, TURNS_BOT } from "./traffic/telegram.ts";
+import { BOTS, BROADCAST_BOT, startTelegram, TURNS_BOT } from "./traffic/telegram.ts";
 import { startWebhook } from "./traffic/webhook.ts";
 
 interface Run {
@@ -63,7 +64,11 @@ export async function runChaos(history: History, run: Run): Promise<boolean> {
   await call(turnsApp, "/v1/senders", { channel: "telegram", bot_token: `${TURNS_BOT}:chaos` });
   const socketsApp = { apis: cluster.apis, key: cluster.socketsKey };
   await sockets.start(socketsApp);
-  await until("every bot is polled", () => telegram.polledBots() === BOTS + 1);
+  const announcer = await call<{ id: string }>(socketsApp, "/v1/senders", {
+    channel: "telegram",
+    bot_token: `${BROADCAST_BOT}:chaos`,
+  });
+  await until("every bot is polled", () => telegram.polledBots() === BROADCAST_BOT);
 
   const started = Date.now();
   const seconds = (ms: number) => (ms / 1000).toFixed(1).padStart(5);
@@ -80,6 +85,7 @@ export async function runChaos(history: History, run: Run): Promise<boolean> {
     writeMessages(history, telegram, createRandom(seed, "people"), run),
     talk(history.turns, telegram, createRandom(seed, "talkers"), run.durationMs),
     sockets.write(run.durationMs),
+    broadcast(history.broadcasts, socketsApp, announcer.id, run.durationMs),
     // The reader needs an event to resume after.
     until("the stream gives an event", () => history.stream.length > 0).then(() =>
       inflict(plan, { cluster, telegram, webhook, sockets }, onOver),

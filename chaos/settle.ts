@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { numberedOf } from "./checker/sockets.ts";
-import type { SocketHistory } from "./history.ts";
 import { type History, isByHttp, isOutcome, readAnswer, type TurnHistory } from "./history.ts";
 import { type Access, call, readLog, readTurns } from "./traffic/api.ts";
+import { readCounts } from "./traffic/broadcaster.ts";
 
 /** Longer than any pause between retries that the faults can earn. */
 const STALL_MS = 75_000;
@@ -34,9 +34,10 @@ async function haveTurnsEnded({ written, shown, log }: TurnHistory, access: Acce
   return open.length === 0 && ended.size >= written.length && shown.every(({ text }) => texts.has(text));
 }
 
-async function haveSocketsEnded(sockets: SocketHistory, access: Access): Promise<boolean> {
+async function haveSocketsEnded({ sockets, broadcasts }: History, access: Access): Promise<boolean> {
+  broadcasts.counts = await readCounts(access);
   await readLog(access, sockets.log);
-  return numberedOf(sockets).filter(isOutcome).length >= sockets.written.length;
+  return broadcasts.counts.waiting === 0 && numberedOf(sockets).filter(isOutcome).length >= sockets.written.length;
 }
 
 /** Waits until nothing is left to do, and reads the logs. Gives false if work was left that had stopped moving. */
@@ -50,7 +51,7 @@ export async function settle(
   const isServiceIdle = async () =>
     (await call<{ data: unknown[] }>(apps.echoes, "/v1/webhook_deliveries?status=pending&limit=1")).data.length === 0 &&
     (await haveTurnsEnded(turns, apps.turns)) &&
-    haveSocketsEnded(sockets, apps.sockets);
+    haveSocketsEnded(history, apps.sockets);
   async function readRecords() {
     turns.reported = await readTurns(apps.turns);
     await Promise.all([

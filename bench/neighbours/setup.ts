@@ -68,6 +68,8 @@ async function open() {
       await untilNoneMissing("polls", () => 1 - telegram.polledBots());
     },
 
+    sentToNeighbours: () => counts.toNeighbours,
+
     /** Five people a second write until `busy` has ended. Gives a line on how long their answers took. */
     async timeAnswers(busy: Promise<unknown>): Promise<string> {
       const before = { ...counts };

@@ -80,12 +80,18 @@ function soundHistory(): History {
     faults: [{ kind: "freeze-long", target: "gate-1", from: 2000, to: 15_000 }],
     exits: [],
     turns: soundTurns(),
+    broadcasts: {
+      listed: [{ person: 9, text: "News" }],
+      shown: [{ person: 9, text: "News", at: 1100, by: "gate-1" }],
+      counts: { waiting: 0, sent: 1, failed: 0, skipped: 0 },
+    },
     sockets: {
       written: [{ chat: "a" }, { chat: "a" }],
       shown: ["0", "1"].map((text) => ({ chat: "a", text })),
       log: [
         event("received", "@bot 0", 1, 900),
         event("received", "1", 1, 900),
+        event("sent", "News", 9, 1200),
         event("sent", "0", 1, 1200),
         event("sent", "1", 1, 1200),
       ],
@@ -287,7 +293,13 @@ const BREACHES: Record<string, Record<string, Change>> = {
     "a missing echo": (h) => h.sockets.shown.pop(),
     "no outcome": (h) => h.sockets.log.pop(),
     "an unknown outcome with no gate lost": (h) =>
-      h.sockets.log.splice(3, 1, event("failed", "1", 1, 1200, "delivery_unknown")),
+      h.sockets.log.splice(4, 1, event("failed", "1", 1, 1200, "delivery_unknown")),
+  },
+  "a broadcast reaches each person once": {
+    "a doubled message": (h) => h.broadcasts.shown.push(...h.broadcasts.shown),
+    "a missing message": (h) => h.broadcasts.shown.pop(),
+    "a forgotten recipient": (h) => h.broadcasts.listed.push({ person: 10, text: "More news" }),
+    "a wrong count": (h) => h.broadcasts.counts.sent++,
   },
   "a lost worker's work moves within 15 s": {
     "a gate's": moveSlowly,

@@ -1,4 +1,5 @@
 import { type History, isByHttp, numberOf } from "../history.ts";
+import { broadcastsGoOnce } from "./broadcasts.ts";
 import { recoveries } from "./recovery.ts";
 import { socketsEchoOnce, socketsLoseNothing } from "./sockets.ts";
 import { answersAreReported, everyoneAnswered, failuresHaveCause, neverAnsweredTwice, neverStale } from "./turns.ts";
@@ -133,6 +134,7 @@ const CHECKS = {
   "every failed turn has a cause": failuresHaveCause,
   "Slack and Discord lose no message": socketsLoseNothing,
   "Slack and Discord show each echo once": socketsEchoOnce,
+  "a broadcast reaches each person once": broadcastsGoOnce,
   "a lost worker's work moves within 15 s": movesInTime,
   "no process exits by itself": ({ exits }) => exits,
 } satisfies Record<string, Check>;

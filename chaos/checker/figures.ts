@@ -55,6 +55,7 @@ export function figures(history: History): string[] {
     `  unknown by cause: ${tally(unknowns, (unknown) => causeOf(views, unknown) ?? "none")}`,
     `  of the unknown, ${unknownButShown.length} were shown, ${caughtByFreeze(views).size} of them late by a thawed gate`,
     ...ofTurns(history),
+    `Recipients of broadcasts: ${history.broadcasts.listed.length} (${JSON.stringify(history.broadcasts.counts)})`,
     `Messages on Slack and Discord: ${history.sockets.written.length} (echoes: ${tally(numberedOf(history.sockets).filter(isOutcome), ({ error }) => error ?? "sent")})`,
     "Recovery:",
     ...[...groupBy(recoveries(views), ({ of }) => of)]

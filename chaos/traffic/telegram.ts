@@ -22,12 +22,13 @@ export type Telegram = Awaited<ReturnType<typeof startTelegram>>;
 /** The bots of the app that echoes are numbered from 1. */
 export const BOTS = 6;
 export const TURNS_BOT = BOTS + 1;
+export const BROADCAST_BOT = BOTS + 2;
 
 const PAGE = 100;
 const failure = (error_code: number, description: string) => ({ ok: false, error_code, description });
 
 /** A Bot API that forgets confirmed updates and allows one poll at a time, as the real one does. */
-export async function startTelegram({ shown, spoilt, polls, turns }: History, random: Random) {
+export async function startTelegram({ shown, spoilt, polls, turns, broadcasts }: History, random: Random) {
   const bots = new Map<number, Bot>();
   let lastId = 0;
   let trouble: ChannelFailure | undefined;
@@ -51,7 +52,12 @@ export async function startTelegram({ shown, spoilt, polls, turns }: History, ra
   }
 
   function send({ body: { chat_id, text }, answer }: Call, bot: number, by: string) {
-    (bot === TURNS_BOT ? turns.shown : shown).push({ person: chat_id, text, by, at: Date.now() });
+    (bot === TURNS_BOT ? turns.shown : bot === BROADCAST_BOT ? broadcasts.shown : shown).push({
+      person: chat_id,
+      text,
+      by,
+      at: Date.now(),
+    });
     const result = { message_id: ++lastId, date: 1, chat: { id: chat_id, type: "private" }, text };
     // A slow answer means that a fault nearly always finds calls in flight.
     setTimeout(answer, random.between(10, 60), 200, { ok: true, result });

@@ -37,6 +37,19 @@ AS $function$
       '"(?:file_id|file": ?\{"id)": ?"(file_\w{26})"', 'g') found)
 $function$;
 
+CREATE OR REPLACE FUNCTION public.follow_broadcast_message()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $function$
+begin
+  update broadcast_recipients set error = new.error, status = case
+    when new.status = 'unsent' or new.error ->> 'channel_code' in ('opted_out', 'broadcast_cancelled') then 'skipped'
+    when new.status in ('queued', 'failed') then new.status
+    else 'sent' end
+  where message_id = new.id;
+  return null;
+end $function$;
+
 CREATE OR REPLACE FUNCTION public.may_name_files(content json, sent_instead json, fallback json, plan json)
  RETURNS boolean
  LANGUAGE sql
@@ -128,11 +141,15 @@ CREATE TABLE api_keys (
   created_at timestamp with time zone NOT NULL,
   expires_at timestamp with time zone,
   revoked_at timestamp with time zone,
+  scopes text[],
+  holder_id text COLLATE "C",
   CONSTRAINT api_keys_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id),
   CONSTRAINT api_keys_hash_key UNIQUE (hash),
+  CONSTRAINT api_keys_holder_id_fkey FOREIGN KEY (holder_id) REFERENCES users(id) ON DELETE SET NULL,
   CONSTRAINT api_keys_pkey PRIMARY KEY (id)
 );
 CREATE INDEX api_keys_by_app ON api_keys USING btree (app_id);
+CREATE INDEX api_keys_by_holder ON api_keys USING btree (holder_id) WHERE holder_id IS NOT NULL;
 
 CREATE TABLE apps (
   id text COLLATE "C" NOT NULL,
@@ -157,6 +174,59 @@ CREATE TABLE apps (
 CREATE INDEX apps_by_account ON apps USING btree (account_id);
 CREATE INDEX apps_by_allowance ON apps USING btree (allowance_id) WHERE allowance_id IS NOT NULL;
 
+CREATE TABLE audit_entries (
+  id text COLLATE "C" NOT NULL,
+  account_id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C",
+  actor text NOT NULL,
+  action text NOT NULL,
+  target text NOT NULL,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT audit_entries_account_id_fkey FOREIGN KEY (account_id) REFERENCES accounts(id) ON DELETE CASCADE,
+  CONSTRAINT audit_entries_pkey PRIMARY KEY (id)
+);
+CREATE INDEX audit_entries_by_account ON audit_entries USING btree (account_id, id);
+
+CREATE TABLE broadcast_recipients (
+  id text COLLATE "C" NOT NULL,
+  broadcast_id text COLLATE "C" NOT NULL,
+  "position" integer NOT NULL,
+  address text,
+  recipient text COLLATE "C",
+  contact_id text COLLATE "C",
+  content json,
+  status text NOT NULL,
+  message_id text COLLATE "C",
+  error json,
+  CONSTRAINT broadcast_recipients_broadcast_id_fkey FOREIGN KEY (broadcast_id) REFERENCES broadcasts(id) ON DELETE CASCADE,
+  CONSTRAINT broadcast_recipients_pkey PRIMARY KEY (id),
+  CONSTRAINT broadcast_recipients_status_check CHECK (status = ANY (ARRAY['waiting'::text, 'held'::text, 'queued'::text, 'sent'::text, 'failed'::text, 'skipped'::text]))
+);
+CREATE INDEX broadcast_recipients_by_contact ON broadcast_recipients USING btree (contact_id) WHERE contact_id IS NOT NULL;
+CREATE INDEX broadcast_recipients_by_message ON broadcast_recipients USING btree (message_id) WHERE message_id IS NOT NULL;
+CREATE INDEX broadcast_recipients_by_recipient ON broadcast_recipients USING btree (recipient) WHERE recipient IS NOT NULL;
+CREATE INDEX broadcast_recipients_by_status ON broadcast_recipients USING btree (broadcast_id, status, id);
+
+CREATE TABLE broadcasts (
+  id text COLLATE "C" NOT NULL,
+  app_id text COLLATE "C" NOT NULL,
+  livemode boolean NOT NULL,
+  sender_id text COLLATE "C" NOT NULL,
+  status text NOT NULL,
+  send json NOT NULL,
+  request_id text NOT NULL,
+  next_at timestamp with time zone,
+  hold json,
+  held_until timestamp with time zone,
+  created_at timestamp with time zone NOT NULL,
+  ended_at timestamp with time zone,
+  CONSTRAINT broadcasts_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id) ON DELETE CASCADE,
+  CONSTRAINT broadcasts_pkey PRIMARY KEY (id),
+  CONSTRAINT broadcasts_status_check CHECK (status = ANY (ARRAY['running'::text, 'completed'::text, 'cancelled'::text]))
+);
+CREATE INDEX broadcasts_by_app ON broadcasts USING btree (app_id, livemode, id);
+CREATE INDEX broadcasts_by_next ON broadcasts USING btree (next_at) WHERE next_at IS NOT NULL;
+
 CREATE TABLE contact_addresses (
   address text COLLATE "C" NOT NULL,
   contact_id text COLLATE "C" NOT NULL,
@@ -179,6 +249,7 @@ CREATE TABLE contacts (
   alias text COLLATE "C",
   kind text,
   is_bot boolean,
+  metadata json,
   CONSTRAINT contacts_pkey PRIMARY KEY (id),
   CONSTRAINT contacts_recipient_app_id_livemode_channel_key UNIQUE (recipient, app_id, livemode, channel)
 );
@@ -216,6 +287,7 @@ CREATE TABLE conversations (
   addressed_album text,
   unheard_at timestamp with time zone,
   unheard_reason text,
+  taken_by text,
   CONSTRAINT conversations_pkey PRIMARY KEY (id)
 ) WITH (fillfactor=80);
 CREATE INDEX conversations_blocked ON conversations USING btree (blocked_at) WHERE blocked_at IS NOT NULL;
@@ -434,6 +506,34 @@ CREATE TABLE mcp_bookmarks (
   CONSTRAINT mcp_bookmarks_pkey PRIMARY KEY (key_id, type)
 );
 
+CREATE TABLE member_invites (
+  id text COLLATE "C" NOT NULL,
+  hash text COLLATE "C" NOT NULL,
+  account_id text COLLATE "C" NOT NULL,
+  role text NOT NULL,
+  user_id text COLLATE "C",
+  made_by text COLLATE "C" NOT NULL,
+  expires_at timestamp with time zone NOT NULL,
+  CONSTRAINT member_invites_account_id_fkey FOREIGN KEY (account_id) REFERENCES accounts(id) ON DELETE CASCADE,
+  CONSTRAINT member_invites_hash_key UNIQUE (hash),
+  CONSTRAINT member_invites_made_by_fkey FOREIGN KEY (made_by) REFERENCES users(id) ON DELETE CASCADE,
+  CONSTRAINT member_invites_pkey PRIMARY KEY (id),
+  CONSTRAINT member_invites_user_id_fkey FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+);
+CREATE INDEX member_invites_by_account ON member_invites USING btree (account_id);
+
+CREATE TABLE members (
+  account_id text COLLATE "C" NOT NULL,
+  user_id text COLLATE "C" NOT NULL,
+  role text NOT NULL,
+  created_at timestamp with time zone NOT NULL,
+  CONSTRAINT members_account_id_fkey FOREIGN KEY (account_id) REFERENCES accounts(id),
+  CONSTRAINT members_pkey PRIMARY KEY (account_id, user_id),
+  CONSTRAINT members_role_check CHECK (role = ANY (ARRAY['owner'::text, 'developer'::text, 'staff'::text])),
+  CONSTRAINT members_user_id_fkey FOREIGN KEY (user_id) REFERENCES users(id) ON DELETE CASCADE
+);
+CREATE INDEX members_by_user ON members USING btree (user_id);
+
 CREATE TABLE memberships (
   sender_id text COLLATE "C" NOT NULL,
   recipient text COLLATE "C" NOT NULL,
@@ -502,6 +602,8 @@ CREATE TABLE messages (
   from_id text COLLATE "C",
   addressed boolean,
   quiet boolean,
+  author_name text,
+  broadcast_id text COLLATE "C",
   CONSTRAINT messages_pkey PRIMARY KEY (id)
 );
 CREATE INDEX messages_by_conversation ON messages USING btree (conversation_id, id);
@@ -512,6 +614,7 @@ CREATE INDEX messages_falling_due ON messages USING btree (COALESCE(due_in, ''::
 CREATE INDEX messages_once_scheduled ON messages USING btree (conversation_id, send_at) WHERE send_at IS NOT NULL;
 CREATE INDEX messages_scheduled_by_app ON messages USING btree (app_id, livemode, id) WHERE scheduled;
 CREATE INDEX messages_with_files ON messages USING btree (conversation_id) WHERE direction = 'out'::text AND may_name_files(content, sent_instead, fallback, plan);
+CREATE TRIGGER follow_broadcast_message AFTER UPDATE OF status ON messages FOR EACH ROW WHEN (new.broadcast_id IS NOT NULL AND new.status <> old.status) EXECUTE FUNCTION follow_broadcast_message();
 CREATE UNIQUE INDEX messages_by_channel_id ON messages USING btree (((conversation_id || '/'::text) || channel_message_id)) WHERE channel_message_id IS NOT NULL;
 CREATE UNIQUE INDEX messages_by_reply_key ON messages USING btree (reply_key) WHERE reply_key IS NOT NULL;
 
@@ -586,6 +689,8 @@ CREATE TABLE senders (
   groups text NOT NULL DEFAULT 'off'::text,
   wake_words text[] NOT NULL DEFAULT '{}'::text[],
   group_ignored_at timestamp with time zone,
+  starts_per_hour integer,
+  starts_per_day integer,
   CONSTRAINT senders_access_check CHECK (access = ANY (ARRAY['open'::text, 'invited'::text])),
   CONSTRAINT senders_app_id_fkey FOREIGN KEY (app_id) REFERENCES apps(id),
   CONSTRAINT senders_groups_check CHECK (groups = ANY (ARRAY['off'::text, 'addressed'::text, 'context'::text, 'all'::text])),
@@ -749,7 +854,7 @@ CREATE TABLE users (
   name text NOT NULL,
   provider text NOT NULL,
   email text,
-  account_id text COLLATE "C" NOT NULL,
+  account_id text COLLATE "C",
   allowance_id text COLLATE "C" NOT NULL,
   made_operator boolean NOT NULL DEFAULT false,
   created_at timestamp with time zone NOT NULL,

@@ -55,7 +55,7 @@ test.each(ofAnApp)("$route hides the app from another person, even an operator",
 
 const WHILE_SUSPENDED = ["GET /apps/{app}", "GET /apps/{app}/{mode}/keys", "DELETE /apps/{app}/{mode}/keys/{id}"];
 
-test.each(ofAnApp.filter(({ route }) => !WHILE_SUSPENDED.includes(route)))(
+test.each(ofAnApp.filter(({ route }) => !WHILE_SUSPENDED.includes(route) && !route.includes("/team")))(
   "$route refuses a suspended app",
   async ({ route }) => {
     expect(await call(suspended.person, route, { app: suspended })).toMatchObject({

@@ -31,10 +31,9 @@ test.each(operations)("$method $path has a case for each place where it takes an
     ...(operation.parameters ?? []).flatMap((it) => (it.in === "query" ? idFields(it.schema, `query.${it.name}`) : [])),
     ...Object.values(operation.requestBody?.content ?? {}).flatMap(({ schema }) => idFields(schema, "body")),
   ];
-  const at = (request, place) => place.split(".").reduce((value, key) => value?.[key], request);
-  expect(places.filter((place) => !requests.some((request) => [at(request, place)].flat().includes("theirs")))).toEqual(
-    [],
-  );
+  const at = (request, place) =>
+    place.split(".").reduce((values, key) => values.flatMap((value) => value?.[key]), [request]);
+  expect(places.filter((place) => !requests.some((request) => at(request, place).includes("theirs")))).toEqual([]);
 });
 
 /** All that an app can see of itself, but for what its failing webhook changes with time. */
@@ -46,6 +45,7 @@ async function stateOf({ app, ids }) {
     `conversations/${ids.conversation}/messages`,
     "webhook_endpoints",
     "templates",
+    "broadcasts",
   ];
   return {
     lists: await Promise.all(lists.map(async (list) => (await app.get(`/v1/${list}`)).body)),

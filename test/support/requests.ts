@@ -37,8 +37,17 @@ export async function furnishedApp(cluster, mode, existing = undefined) {
   await app.outcome(sent.id);
   const tomorrow = new Date(cluster.clock.now() + 86_400_000).toISOString();
   const { body: scheduled } = await app.send(conversation.id, "Later", { send_at: tomorrow });
+  const later = {
+    sender: conversation.sender,
+    to: [{ contact: conversation.contact }],
+    content: "News",
+    send_at: tomorrow,
+  };
+  const { id: broadcast } = (await app.post("/v1/broadcasts", later)).body;
   const ids = {
     app: owner.id,
+    broadcast,
+    recipient: (await app.get(`/v1/broadcasts/${broadcast}/recipients`)).body.data[0].id,
     event,
     conversation: conversation.id,
     sender: conversation.sender,
@@ -96,6 +105,7 @@ export function requestsFor(it, own = it) {
     { reply: "Hi", if_latest: it.message },
     ...withPieces("Hi").map(({ content, fallback }) => ({ reply: content, fallback })),
   ];
+  const later = { sender: own.sender, to: [{ address: "1" }], send_at: own.tomorrow };
   const toOwn = { sender: own.sender, to: { contact: own.contact } };
   return {
     createSandboxKey: [{ body: { name: "Mine" } }],
@@ -182,6 +192,26 @@ export function requestsFor(it, own = it) {
     deleteFile: [{ id: it.file }],
     listContacts: paged(it.contact, { address: it.address }),
     getContact: [{ id: it.contact }],
+    updateContact: [{ id: it.contact, body: { external_id: "user-1", metadata: { a: "b" } } }],
+    exportContact: [{ id: it.contact }],
+    createBroadcast: [
+      { body: { ...later, sender: it.sender, content: "Hi" } },
+      ...pieces
+        .flatMap((piece) => [
+          { content: piece },
+          { content: "Hi", fallback: piece },
+          { to: [{ address: "1", content: piece }] },
+        ])
+        .map((body) => ({ body: { ...later, ...body } })),
+    ],
+    listBroadcasts: paged(it.broadcast),
+    getBroadcast: [{ id: it.broadcast }],
+    listBroadcastRecipients: [
+      { id: it.broadcast },
+      { id: own.broadcast, query: { after: it.recipient } },
+      { id: own.broadcast, query: { before: it.recipient } },
+    ],
+    cancelBroadcast: [{ id: it.broadcast }],
     eraseContact: [{ id: it.contact }],
     listEvents: paged(it.event, { conversation: it.conversation }),
     getEvent: [{ id: it.event }],

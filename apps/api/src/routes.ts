@@ -1,4 +1,5 @@
 import { appRoutes } from "./apps/routes.ts";
+import { broadcastRoutes } from "./broadcasts/routes.ts";
 import { contactRoutes } from "./contacts/routes.ts";
 import { conversationRoutes } from "./conversations/routes.ts";
 import { createDeviceAuthorization } from "./device/start.ts";
@@ -29,6 +30,7 @@ export const ROUTES: Route[] = [
   ...messageRoutes,
   streamMessage,
   ...actionRoutes,
+  ...broadcastRoutes,
   ...contactRoutes,
   createInvite,
   ...fileRoutes,

@@ -11,6 +11,7 @@ import { createAnswerer } from "./answers.ts";
 import { startRetention } from "./background/retention.ts";
 import { startScheduler } from "./background/scheduler.ts";
 import { expireSetAside, watchThrottles, watchWindows } from "./background/watches.ts";
+import { startBroadcasts } from "./broadcasts/runner.ts";
 import { createBuckets } from "./pacing/buckets.ts";
 import { createPacer } from "./pacing/pacer.ts";
 import { createSendHandler } from "./send/handler.ts";
@@ -38,6 +39,7 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     startIntake(gate, sendLanes, worker),
     gate.scheduler,
     sendLanes,
+    startBroadcasts(gate, sendLanes, worker),
     watchThrottles(runtime, gate.channels),
     watchWindows(runtime),
     startRetention(runtime),

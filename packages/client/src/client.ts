@@ -124,9 +124,21 @@ export class Switchboard {
   readonly contacts = {
     list: this.#list("listContacts"),
     get: this.#byId("getContact"),
+    update: this.#byIdWith("updateContact"),
+    /** One JSON document, which may be large: read it with `json()`, or pipe its `body`. */
+    export: (id: string, options?: RequestOptions): Promise<Response> =>
+      this.#http.open("exportContact", { id }, options),
     erase: this.#byId("eraseContact"),
   };
 
+  readonly broadcasts = {
+    create: this.#with("createBroadcast"),
+    list: this.#list("listBroadcasts"),
+    get: this.#byId("getBroadcast"),
+    recipients: (broadcast: string, query?: Api.ListBroadcastRecipientsQuery, options?: RequestOptions) =>
+      this.#list("listBroadcastRecipients", broadcast)(query, options),
+    cancel: this.#byId("cancelBroadcast"),
+  };
   readonly invites = { create: this.#with("createInvite") };
 
   readonly files = {

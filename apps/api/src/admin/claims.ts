@@ -9,6 +9,7 @@ import {
   toProblem,
 } from "@switchboard/core/access/claims";
 import { keepOnlyKeys } from "@switchboard/core/access/keys";
+import { asOwner } from "@switchboard/core/access/users";
 import type { ClaimPreview } from "@switchboard/shared/contract/claims";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
@@ -27,7 +28,7 @@ const previewClaim = adminRoute({
       app: toApp(app),
       key_expired: keys.some((key) => key.expires_at.getTime() <= now),
       can_keep_key: keys.some((key) => isRevivable(key, now)),
-      problem: toProblem(await findObstacle(sql, user, { app: app.id }, now)),
+      problem: toProblem(await findObstacle(sql, asOwner(user), { app: app.id }, now)),
       warning: await warnOfSeats(sql, app, user.allowance_id),
     };
   },
@@ -40,7 +41,7 @@ const claimInBrowser = adminRoute({
   async handle({ keys, user, body, commit }) {
     const claimed = await commit(async (tx) => {
       const { sql, now } = tx;
-      const app = await claimApp(tx, user, { app: (await appOfToken(sql, body.token, "token")).id });
+      const app = await claimApp(tx, asOwner(user), { app: (await appOfToken(sql, body.token, "token")).id });
       const kept = body.keep_key ? (await sandboxKeysOf(sql, app.id)).filter((key) => isRevivable(key, now)) : [];
       await keepOnlyKeys(
         tx,

@@ -1,4 +1,4 @@
-import { type AppRow, appsOf, createOwnApp, findApp, type Owner, readApp, toApp } from "@switchboard/core/access/apps";
+import { type AppRow, createOwnApp, readApp, toApp } from "@switchboard/core/access/apps";
 import { warnOfSeats } from "@switchboard/core/access/claim-seats";
 import { claimApp, findObstacle, toProblem } from "@switchboard/core/access/claims";
 import {
@@ -11,14 +11,19 @@ import {
   TypedUserCode,
 } from "@switchboard/core/access/devices";
 import { claimErrors } from "@switchboard/core/access/errors";
+import { appsOf } from "@switchboard/core/access/members";
+import type { UserRow } from "@switchboard/core/access/users";
+import { asOwner } from "@switchboard/core/access/users";
 import type { DeviceDecision, DeviceRequest } from "@switchboard/shared/contract/claims";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { MINUTE } from "@switchboard/shared/contract/limits";
+import { ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { demand } from "../auth/needs.ts";
 import { type RateLimits, spend } from "../auth/rate-limits.ts";
 import { adminRoute } from "./route.ts";
 
@@ -32,26 +37,29 @@ async function countTry({ limits, user, network }: { limits: RateLimits; user: {
   await spend(limits, NETWORK_TRIES, network);
 }
 
-async function describeChoice(sql: Queryable, person: Owner, authorization: Authorization, now: number) {
+async function describeChoice(sql: Queryable, person: UserRow, authorization: Authorization, now: number) {
   const claim = claimOf(authorization);
   if (!claim) {
-    const apps = (await appsOf(sql, person)).filter(({ status }) => status === "active");
+    const apps = (await appsOf(sql, person)).filter(
+      ({ status, role }) => status === "active" && ROLE_RIGHTS[role].includes("manage"),
+    );
     return { apps: apps.map(toApp) };
   }
   const app = await readApp(sql, claim.app);
   return {
     claims: app && { id: app.id, name: app.name, created_at: iso(app.created_at) },
-    problem: toProblem(await findObstacle(sql, person, claim, now)),
+    problem: toProblem(await findObstacle(sql, asOwner(person), claim, now)),
     warning: app && (await warnOfSeats(sql, app, person.allowance_id)),
   };
 }
 
 /** The app that a plain sign-in's key will be for. */
-async function chooseApp(tx: Transaction, person: Owner, id: Id<"app"> | undefined, code: string): Promise<AppRow> {
+async function chooseApp(tx: Transaction, person: UserRow, id: Id<"app"> | undefined, code: string): Promise<AppRow> {
   // Named for the code that the agent showed, so that several can be told apart.
-  if (!id) return createOwnApp(tx, person, `Agent ${code}`);
-  const app = await findApp(tx.sql, id);
-  if (app?.account_id !== person.account_id) throw errors.notFound("app", "app");
+  if (!id) return createOwnApp(tx, asOwner(person), `Agent ${code}`);
+  const [app] = await appsOf(tx.sql, person, id);
+  if (!app) throw errors.notFound("app", "app");
+  demand({ rights: ROLE_RIGHTS[app.role] }, ["manage"]);
   if (app.status === "suspended") throw errors.appSuspended();
   return app;
 }
@@ -91,7 +99,9 @@ const approve = adminRoute({
       if (claim && body.app && body.app !== claim.app) {
         throw errors.invalid("app", "is not the app that this sign-in claims", "Leave `app` out.");
       }
-      const chosen = claim ? await claimApp(tx, user, claim) : await chooseApp(tx, user, body.app, body.user_code);
+      const chosen = claim
+        ? await claimApp(tx, asOwner(user), claim)
+        : await chooseApp(tx, user, body.app, body.user_code);
       await changeAuthorization(tx, authorization, { status: "approved", user_id: user.id, app_id: chosen.id });
       return chosen;
     });

@@ -1,13 +1,18 @@
+import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { storable } from "@switchboard/shared/contract/json";
+import { ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
 import { validate } from "@switchboard/shared/contract/validate";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Guarded } from "../auth/needs.ts";
+import { guard } from "../auth/needs.ts";
 import { networkOf } from "../auth/rate-limits.ts";
 import { readBody } from "../http/mount.ts";
 import { readQuery } from "../http/query.ts";
 import type { Services } from "../services/services.ts";
 import { mountSignIn } from "../sign-in/mount.ts";
+import { openApp, scopeAt } from "./membership.ts";
 import { mountPublicRoutes } from "./public-routes.ts";
 import type { AdminRoute } from "./route.ts";
 import { ADMIN_ROUTES } from "./routes.ts";
@@ -32,11 +37,17 @@ function mountAdminRoute(server: FastifyInstance, services: Services, route: Adm
     },
     async handler(request, reply) {
       const query = readQuery(request, route.query);
+      const [user, params] = [users.get(request), storable({ ...(request.params as Record<string, string>) })];
+      const app = route.needs && (await openApp(services.runtime, user as User, params.app ?? ""));
+      if (app) guard({ rights: ROLE_RIGHTS[app.role] }, route as Guarded, query);
+      if (app?.status === "suspended" && !route.evenSuspended) throw errors.appSuspended();
       const answer = await route.handle({
         ...services,
-        user: users.get(request),
+        user,
+        app: app as never,
+        scope: (app && params.mode && scopeAt(app, params.mode)) as never,
         requestId: request.id as Id<"req">,
-        params: storable({ ...(request.params as object) }),
+        params,
         query: route.query && validate(route.query, query),
         body: route.body && validate(route.body, readBody(request.body as Buffer | undefined)),
         network: networkOf(request.ip),

@@ -1,5 +1,6 @@
 import { keyRoutes } from "./apps/keys.ts";
 import { ownAppRoutes } from "./apps/routes.ts";
+import { teamRoutes } from "./apps/team.ts";
 import { claimRoutes } from "./claims.ts";
 import { approvalRoutes } from "./device.ts";
 import { allAppRoutes } from "./operator/apps.ts";
@@ -16,6 +17,7 @@ export const ADMIN_ROUTES: AdminRoute[] = [
   ...claimRoutes,
   ...ownAppRoutes,
   ...keyRoutes,
+  ...teamRoutes,
   ...trafficRoutes,
   ...allAppRoutes,
   ...lineRoutes,

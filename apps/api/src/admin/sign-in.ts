@@ -1,8 +1,11 @@
 import { chatPageOf } from "@switchboard/channels/telegram/settings";
 import { signInErrors } from "@switchboard/core/access/errors";
 import { previewLink, redeemLink } from "@switchboard/core/access/login-links";
+import { acceptInvite, findInvite } from "@switchboard/core/access/member-invites";
 import type { User } from "@switchboard/core/access/users";
 import type { SessionInfo } from "@switchboard/shared/contract/admin";
+import type { InvitePreview } from "@switchboard/shared/contract/teams";
+import { filledText, maybe } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
 import type { RateLimits } from "../auth/rate-limits.ts";
 import type { Services } from "../services/services.ts";
@@ -25,6 +28,7 @@ function describeSession(
       email: user.email ?? undefined,
       provider: user.provider,
       is_operator: user.is_operator,
+      is_guest: user.account_id === null,
     },
     csrf_token: session?.csrfToken,
     providers: listProviders(config).map(({ id, name }) => ({ id, name })),
@@ -71,6 +75,28 @@ export const sessionRoutes = [
     },
   }),
 
+  adminRoute({
+    route: "POST /session/invite/preview",
+    access: "anyone",
+    body: LinkBody,
+    async handle({ runtime, limits, network, body }): Promise<InvitePreview> {
+      await admitAttempt(limits, network);
+      const { team, role, member } = await findInvite(runtime.sql, body.token, runtime.clock.now());
+      return { team, role, member: member ?? undefined };
+    },
+  }),
+  adminRoute({
+    route: "POST /session/invite",
+    access: "anyone",
+    body: v.object({ ...LinkBody.entries, name: maybe(v.pipe(filledText(80), v.trim())) }),
+    async handle({ runtime, channels, limits, network, user, body, request, reply }) {
+      await admitAttempt(limits, network);
+      return describeSession(
+        { runtime, channels },
+        await startSession(runtime, request, reply, (tx) => acceptInvite(tx, body.token, user, body.name)),
+      );
+    },
+  }),
   adminRoute({
     route: "DELETE /session",
     access: "anyone",

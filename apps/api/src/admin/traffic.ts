@@ -13,10 +13,10 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { filledText } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
+import { READING_EVENTS } from "../auth/needs.ts";
 import { TypeFilter } from "../events/routes.ts";
 import { signalOf } from "../http/mount.ts";
 import { pageFields } from "../http/paging.ts";
-import { actAs } from "./apps/owned.ts";
 import { adminRoute, SearchText } from "./route.ts";
 
 const { after, limit } = pageFields;
@@ -24,8 +24,8 @@ const { after, limit } = pageFields;
 const checklist = adminRoute({
   route: "GET /apps/{app}/{mode}/checklist",
   access: "person",
-  async handle({ runtime, user, params }) {
-    const { scope } = await actAs(runtime, user, params);
+  needs: ["read"],
+  async handle({ runtime, scope }) {
     return readChecklist(runtime.sql, scope, runtime.clock.now());
   },
 });
@@ -33,9 +33,9 @@ const checklist = adminRoute({
 const inbox = adminRoute({
   route: "GET /apps/{app}/{mode}/inbox",
   access: "person",
+  needs: ["read", "inbox"],
   query: v.object({ q: SearchText, queue: v.optional(QueueFilter), after, limit }),
-  async handle({ runtime, user, params, query }) {
-    const { scope } = await actAs(runtime, user, params);
+  async handle({ runtime, scope, query }) {
     const { data, has_more } = await findConversations(runtime.sql, scope, query, runtime.clock.now());
     return { data: await toInboxRows(runtime.sql, data, runtime.clock.now()), has_more };
   },
@@ -44,8 +44,8 @@ const inbox = adminRoute({
 const inboxRow = adminRoute({
   route: "GET /apps/{app}/{mode}/inbox/{id}",
   access: "person",
-  async handle({ runtime, user, params }) {
-    const { scope } = await actAs(runtime, user, params);
+  needs: ["read", "inbox"],
+  async handle({ runtime, scope, params }) {
     const [row] = await toInboxRows(
       runtime.sql,
       [await getConversation(runtime.sql, scope, params.id)],
@@ -59,9 +59,9 @@ const inboxRow = adminRoute({
 const chat = adminRoute({
   route: "GET /apps/{app}/{mode}/inbox/{id}/messages",
   access: "person",
+  needs: ["read", "inbox"],
   query: v.object({ around: v.optional(idSchema("msg")), after, limit }),
-  async handle({ runtime, user, params, query }) {
-    const { scope } = await actAs(runtime, user, params);
+  async handle({ runtime, scope, params, query }) {
     return readChat(runtime.sql, await getConversation(runtime.sql, scope, params.id), query);
   },
 });
@@ -69,9 +69,15 @@ const chat = adminRoute({
 const search = adminRoute({
   route: "GET /apps/{app}/{mode}/search",
   access: "person",
-  query: v.object({ q: v.optional(filledText(200)), conversation: v.optional(idSchema("conv")), after, limit }),
-  async handle({ runtime, user, params, query, pageRoom, reply, stopping }) {
-    const { scope } = await actAs(runtime, user, params);
+  needs: ["read", "inbox"],
+  query: v.object({
+    q: v.optional(filledText(200)),
+    conversation: v.optional(idSchema("conv")),
+    external_id: v.optional(filledText(255)),
+    after,
+    limit,
+  }),
+  async handle({ runtime, scope, query, pageRoom, reply, stopping }) {
     const found = await findMessages(runtime, scope, query, { pageRoom, signal: () => signalOf(reply, stopping) });
     return { data: await toSearchRows(runtime.sql, found.data, runtime.clock.now()), has_more: found.has_more };
   },
@@ -80,8 +86,8 @@ const search = adminRoute({
 const postedBody = adminRoute({
   route: "GET /apps/{app}/{mode}/deliveries/{id}/body",
   access: "person",
-  async handle({ runtime, user, params }) {
-    const { scope } = await actAs(runtime, user, params);
+  needs: ["read"],
+  async handle({ runtime, scope, params }) {
     return JSON.parse(await readPostedBody(runtime.sql, scope, params.id));
   },
 });
@@ -89,8 +95,8 @@ const postedBody = adminRoute({
 const queue = adminRoute({
   route: "GET /apps/{app}/{mode}/queue",
   access: "person",
-  async handle({ runtime, user, params }) {
-    const { scope } = await actAs(runtime, user, params);
+  needs: ["read", "inbox"],
+  async handle({ runtime, scope }) {
     return readQueueSize(runtime.sql, scope, runtime.clock.now());
   },
 });
@@ -98,14 +104,14 @@ const queue = adminRoute({
 const recentEvents = adminRoute({
   route: "GET /apps/{app}/{mode}/recent-events",
   access: "person",
+  ...READING_EVENTS,
   query: v.object({
     type: v.optional(TypeFilter),
     before: v.optional(idSchema("evt")),
     until: v.optional(idSchema("evt")),
     limit,
   }),
-  async handle({ runtime, user, params, query, pageRoom, reply, stopping }) {
-    const { scope } = await actAs(runtime, user, params);
+  async handle({ runtime, scope, query, pageRoom, reply, stopping }) {
     const { head, ...found } = await readRecentEvents(runtime.sql, scope, query, {
       pageRoom,
       signal: () => signalOf(reply, stopping),
@@ -118,9 +124,9 @@ const recentEvents = adminRoute({
 const stats = adminRoute({
   route: "GET /apps/{app}/{mode}/stats",
   access: "person",
+  needs: ["read"],
   query: v.object({ range: v.optional(StatsRange, "24h") }),
-  async handle({ runtime, user, params, query }) {
-    const { scope } = await actAs(runtime, user, params);
+  async handle({ runtime, scope, query }) {
     return readStats(runtime.sql, scope, query.range, runtime.clock.now());
   },
 });

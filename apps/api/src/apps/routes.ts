@@ -43,6 +43,7 @@ async function describeApp(sql: Queryable, { scope, key }: Pick<Caller, "scope" 
 const getApp = route({
   route: "GET /v1/app",
   name: "getApp",
+  needs: ["read"],
   summary: "The key's app, account and what is left of its allowance",
   answer: AppInfo,
   handle: ({ runtime, caller }) => describeApp(runtime.sql, caller),
@@ -56,6 +57,7 @@ const OptOutWord = v.pipe(
 const updateApp = route({
   route: "PATCH /v1/app",
   name: "updateApp",
+  needs: ["manage"],
   summary: "Rename the app or change its settings, in both modes",
   body: fields({
     name: maybe(AppName),

@@ -47,7 +47,7 @@ export const createSandboxKey = openRoute({
       const claimToken = newSecret("fct_");
       const account = await createAccount(tx, name);
       const app = await createApp(tx, { account: account.id, name, allowance, claimToken });
-      const { key, row } = await createKey(tx, { app_id: app.id, livemode: false }, expiresAt);
+      const { key, row } = await createKey(tx, { app_id: app.id, livemode: false }, { expiresAt });
       return {
         key,
         api_key: toApiKey(row),

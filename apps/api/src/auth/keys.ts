@@ -1,6 +1,10 @@
-import { findKeys, type KeyRow, type KeyWithApp } from "@switchboard/core/access/keys";
+import { findKeys, type KeyRow, type KeyWithApp, scopesOf } from "@switchboard/core/access/keys";
+import { actorOf } from "@switchboard/core/access/members";
+import type { UserRow } from "@switchboard/core/access/users";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Right } from "@switchboard/shared/contract/rights";
+import type { Send } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
@@ -15,14 +19,24 @@ const MAX_CACHED = 20_000;
 export interface Caller {
   pass: Pass;
   scope: Scope;
-  /** Absent for a person in the dashboard. */
+  rights: readonly Right[];
+  /** One of these two is set. */
   key?: KeyRow;
+  person?: UserRow;
   apiVersion: string;
   joinCode: string;
   allowance: Id<"alw"> | null;
 }
 
-export type KeyHolder = Required<Caller>;
+export type KeyHolder = Caller & { key: KeyRow };
+
+/** Who a caller is, for the audit list. */
+export const actorFor = ({ person, key, scope }: Caller) =>
+  person ? actorOf(person) : `The ${scope.livemode ? "live" : "test"} key …${key?.last4}`;
+
+/** Staff in the dashboard write under their own name. A key may give one. */
+export const signed = <S extends Pick<Send, "author_name">>({ person }: Caller, send: S): S =>
+  person ? { ...send, author_name: person.name } : send;
 
 export interface Keyring {
   /** Throws the error that the key's holder should get. */
@@ -32,9 +46,13 @@ export interface Keyring {
 }
 
 /** Refuses a suspended app, whether a key or its owner asks. */
-export function callerFor(scope: Scope, app: Omit<KeyWithApp, keyof KeyRow>): Omit<Caller, "pass"> {
+export function callerFor(
+  scope: Scope,
+  app: Omit<KeyWithApp, keyof KeyRow>,
+  rights: readonly Right[],
+): Omit<Caller, "pass"> {
   if (app.status === "suspended") throw errors.appSuspended();
-  return { scope, apiVersion: app.api_version, joinCode: app.join_code, allowance: app.allowance_id };
+  return { scope, rights, apiVersion: app.api_version, joinCode: app.join_code, allowance: app.allowance_id };
 }
 
 /** The key in an `Authorization` header. */
@@ -69,7 +87,7 @@ export function createKeyring({ sql, clock }: Runtime): Keyring {
   function admit(found: KeyWithApp | undefined, now: number) {
     if (!found) throw errors.keyUnknown();
     if (found.expires_at && found.expires_at.getTime() <= now) throw errors.keyExpired();
-    return Object.assign(callerFor(scopeOf(found), found), { key: found });
+    return Object.assign(callerFor(scopeOf(found), found, scopesOf(found)), { key: found });
   }
 
   const readAgain = createBatcher({

@@ -9,9 +9,11 @@ import {
 } from "@switchboard/core/access/devices";
 import { claimErrors } from "@switchboard/core/access/errors";
 import { createKey, revokeSandboxKeys, toApiKey } from "@switchboard/core/access/keys";
+import { actorOf, roleIn } from "@switchboard/core/access/members";
 import { findUserById } from "@switchboard/core/access/users";
 import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { Account, Allowance, ApiKey, App } from "@switchboard/shared/contract/resources";
+import { ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
 import { fields } from "@switchboard/shared/contract/validate";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import * as v from "valibot";
@@ -43,8 +45,15 @@ async function handOutKey(tx: Transaction, authorization: Authorization): Promis
   const account = app && (await findAccount(sql, app.account_id));
   const user = await findUserById(sql, authorization.user_id ?? "");
   if (!app || !account || !user) return { status: "expired" };
+  // They may have left the team since they approved.
+  const role = await roleIn(sql, account.id, user.id);
+  if (!role || !ROLE_RIGHTS[role].includes("manage")) return { status: "expired" };
   if (authorization.claims) await revokeSandboxKeys(tx, app.id);
-  const { key, row } = await createKey(tx, { app_id: app.id, livemode: false });
+  const { key, row } = await createKey(
+    tx,
+    { app_id: app.id, livemode: false },
+    { actor: actorOf(user), holder: user.id },
+  );
   return {
     status: "approved",
     key,

@@ -1,3 +1,4 @@
+import { Broadcast, BroadcastRecipient } from "@switchboard/shared/contract/broadcasts";
 import { Capabilities } from "@switchboard/shared/contract/capabilities";
 import { Content, ContentInput } from "@switchboard/shared/contract/content";
 import { Event, EventType } from "@switchboard/shared/contract/events";
@@ -34,6 +35,8 @@ const NAMED: Record<Direction, Record<string, v.GenericSchema>> = {
     Contact,
     Sender,
     Invite,
+    Broadcast,
+    BroadcastRecipient,
     Capabilities,
     StoredFile,
     Template,

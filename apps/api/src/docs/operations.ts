@@ -2,6 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
 import { MAX_TEXT_CHARACTERS } from "@switchboard/shared/contract/limits";
 import * as v from "valibot";
+import { nameScopes } from "../auth/needs.ts";
 import type { Route } from "../http/route.ts";
 import { answerHeaders, errorRefs, parameterRef } from "./common.ts";
 import type { Describe } from "./components.ts";
@@ -19,6 +20,7 @@ const OTHER_STATUSES: Record<string, number[]> = {
   editMessage: [409, 422, 502],
   unsendMessage: [409, 422, 502],
   uploadFile: [422, 501],
+  createBroadcast: [422, 501],
 };
 
 /** A route is listed under the first part of its path, unless this says otherwise. */
@@ -57,12 +59,13 @@ export function describeRoute(route: Route, describe: Describe): Operation {
     ...usualErrors(route, [parameters, body]),
     ...(OTHER_STATUSES[route.name] ?? []),
   ];
+  const scopes = nameScopes(route.needs);
   const successes = statuses.filter((status) => status < 400);
   return {
     operationId: route.name,
     tags: [tagOf(route.path)],
     summary: asSentence(route.name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)),
-    description: `${route.summary}.`,
+    description: `${route.summary}.${scopes && ` Needs the [scope](/docs/teams#scopes) ${scopes}.`}`,
     security: route.keyed ? undefined : [],
     parameters: [
       ...parameters,

@@ -5,6 +5,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { Event, EventType } from "@switchboard/shared/contract/events";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import * as v from "valibot";
+import { READING_EVENTS } from "../auth/needs.ts";
 import { pageFields, pageOf } from "../http/paging.ts";
 import { Prepared, route } from "../http/route.ts";
 import { notePoll } from "../trace/polls.ts";
@@ -22,6 +23,7 @@ export const TypeFilter = v.pipe(
 const listEvents = route({
   route: "GET /v1/events",
   name: "listEvents",
+  ...READING_EVENTS,
   summary: "The event log, oldest first",
   query: v.object({
     ...pageFields,
@@ -54,6 +56,7 @@ const listEvents = route({
 const getEvent = route({
   route: "GET /v1/events/{id}",
   name: "getEvent",
+  needs: ["read"],
   summary: "One event",
   answer: Event,
   async handle({ runtime: { sql, clock }, caller, id }) {

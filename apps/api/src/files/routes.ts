@@ -1,5 +1,5 @@
-import { fileUrl } from "@switchboard/core/files/files";
-import { type FileRow, findFiles, giveUpFile, keepFile } from "@switchboard/core/files/records";
+import { toStoredFile } from "@switchboard/core/files/files";
+import { findFiles, giveUpFile, keepFile } from "@switchboard/core/files/records";
 import { checkDailyLimit } from "@switchboard/core/files/uploads";
 import { errors } from "@switchboard/shared/contract/errors";
 import { StoredFile } from "@switchboard/shared/contract/files";
@@ -7,7 +7,6 @@ import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { ChannelName } from "@switchboard/shared/contract/resources";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { scopeKey } from "@switchboard/shared/postgres/scope";
-import { iso } from "@switchboard/shared/runtime/clock";
 import * as v from "valibot";
 import { route } from "../http/route.ts";
 import { signedLink } from "./links.ts";
@@ -19,22 +18,10 @@ const REFUSALS = {
   malware: errors.malware,
 };
 
-function toStoredFile(row: FileRow, baseUrl: string): StoredFile {
-  return {
-    id: row.id,
-    mime_type: row.mime_type,
-    size_bytes: row.size_bytes,
-    url: fileUrl(baseUrl, row.id),
-    filename: row.filename ?? undefined,
-    livemode: row.livemode,
-    created_at: iso(row.created_at),
-    expires_at: iso(row.expires_at),
-  };
-}
-
 const uploadFile = route({
   route: "POST /v1/files",
   name: "uploadFile",
+  needs: ["send", "inbox"],
   summary: "Upload a file to send as media or a voice note",
   multipart: true,
   query: v.object({ channel: v.optional(ChannelName) }),
@@ -73,6 +60,7 @@ const uploadFile = route({
 const downloadFile = route({
   route: "GET /v1/files/{id}",
   name: "downloadFile",
+  needs: ["read", "inbox"],
   summary: "Redirect to a short-lived link to a file's bytes",
   redirect: true,
   status: 302,
@@ -87,6 +75,7 @@ const downloadFile = route({
 const deleteFile = route({
   route: "DELETE /v1/files/{id}",
   name: "deleteFile",
+  needs: ["manage"],
   summary: "Remove a file's bytes now. A queued or scheduled send that needs it fails",
   answer: v.strictObject({ id: idSchema("file"), deleted: v.literal(true) }),
   async handle({ files, caller, id, commit }) {

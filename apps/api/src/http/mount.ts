@@ -1,9 +1,11 @@
+import { Readable } from "node:stream";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { parseJson } from "@switchboard/shared/contract/json";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { Caller } from "../auth/keys.ts";
+import { demand } from "../auth/needs.ts";
 import { networkOf } from "../auth/rate-limits.ts";
 import type { Services } from "../services/services.ts";
 import { admitRequest } from "./admission.ts";
@@ -11,7 +13,7 @@ import { type Form, useForm, withForms } from "./form.ts";
 import { readIdempotency } from "./idempotency.ts";
 import { readQuery } from "./query.ts";
 import { isSend, noteRefusal } from "./refusals.ts";
-import { Prepared, type Route } from "./route.ts";
+import { Download, Prepared, type Route } from "./route.ts";
 import { runRoute } from "./run.ts";
 import { withStreamedBodies } from "./streamed-body.ts";
 
@@ -40,15 +42,26 @@ function addRoute(server: FastifyInstance, services: Services, route: Route, ent
   server.route({
     method: route.method,
     url: (entrance?.prefix ?? "") + route.path.replace("{id}", ":id"),
+    bodyLimit: route.maxBytes,
     async onRequest(request, reply) {
-      const caller = entrance?.admit(request, reply) ?? admitRequest(services, request, reply, { keyed: route.keyed });
-      callers.set(request, await caller);
+      const caller = await (entrance?.admit(request, reply) ??
+        admitRequest(services, request, reply, { keyed: route.keyed }));
+      // Now, so that no body is read for a caller who may not send it.
+      if (caller) demand(caller, route.needs);
+      callers.set(request, caller);
       // Every other body is JSON, whatever its label: `curl -d` calls it a form.
       if (!route.multipart && !route.streamed) request.headers["content-type"] = "application/json";
     },
     async handler(request, reply) {
       const run = (form?: Form) => answerRequest(services, route, callers.get(request), request, reply, form);
       const answer = await (route.multipart ? useForm(services.files, request, run) : run());
+      if (answer instanceof Download) {
+        reply.headers({
+          "cache-control": "no-store",
+          "content-disposition": `attachment; filename="${answer.filename}"`,
+        });
+        return reply.type("application/json; charset=utf-8").send(Readable.from(answer.pieces, { objectMode: false }));
+      }
       if (route.redirect) {
         const { url } = answer as { url: string };
         reply.header("location", entrance?.locate(url) ?? url);

@@ -4,6 +4,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type * as v from "valibot";
 import type { Caller } from "../auth/keys.ts";
+import type { Guarded } from "../auth/needs.ts";
 import type { Services } from "../services/services.ts";
 import type { Wait } from "../services/waits.ts";
 import type { Form } from "./form.ts";
@@ -47,6 +48,16 @@ export class Prepared {
   }
 }
 
+/** A JSON document that is sent as it is made. If making it fails, the connection is cut. */
+export class Download {
+  readonly pieces: AsyncIterable<string>;
+  readonly filename: string;
+  constructor(pieces: AsyncIterable<string>, filename: string) {
+    this.pieces = pieces;
+    this.filename = filename;
+  }
+}
+
 interface Definition<Query extends Schema, Body extends Schema, Answer extends Schema, Who> {
   /** Like "POST /v1/conversations/{id}/messages". */
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
@@ -54,6 +65,8 @@ interface Definition<Query extends Schema, Body extends Schema, Answer extends S
   summary: string;
   query?: Query;
   body?: Body;
+  /** The largest body, if not the usual. */
+  maxBytes?: number;
   /** The body is multipart form data: a file in the field `file`, and the fields of `body`. */
   multipart?: boolean;
   /** The body is text that the route reads as it arrives, and must add to the idempotency fingerprint. */
@@ -66,21 +79,25 @@ interface Definition<Query extends Schema, Body extends Schema, Answer extends S
   secret?: boolean | ((answer: object) => boolean);
   /** The gate keeps this route's idempotency records. */
   throughGate?: boolean;
-  handle(call: Call<v.InferOutput<Query>, v.InferOutput<Body>, Who>): Promise<v.InferOutput<Answer> | Prepared>;
+  handle(
+    call: Call<v.InferOutput<Query>, v.InferOutput<Body>, Who>,
+  ): Promise<v.InferOutput<Answer> | Prepared | Download>;
 }
 
-export interface Route extends Definition<Schema, Schema, Schema, Caller | undefined> {
+export interface Route extends Definition<Schema, Schema, Schema, Caller | undefined>, Guarded {
   method: string;
   path: string;
   keyed: boolean;
 }
 
-function complete(definition: { route: string }, keyed: boolean): Route {
+function complete(definition: { route: string } & Partial<Guarded>, keyed: boolean): Route {
   const [method, path] = definition.route.split(" ");
-  return { ...definition, method, path, keyed } as Route;
+  return { ...definition, needs: definition.needs ?? [], method, path, keyed } as Route;
 }
 
-export function route<Q extends Schema, B extends Schema, A extends Schema>(definition: Definition<Q, B, A, Caller>) {
+export function route<Q extends Schema, B extends Schema, A extends Schema>(
+  definition: Definition<Q, B, A, Caller> & Guarded,
+) {
   return complete(definition, true);
 }
 

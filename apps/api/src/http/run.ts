@@ -4,6 +4,7 @@ import { digest } from "@switchboard/shared/runtime/secrets";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import { extend } from "@switchboard/shared/util/collections";
 import { type Caller, refusalOf } from "../auth/keys.ts";
+import { guard } from "../auth/needs.ts";
 import type { Services } from "../services/services.ts";
 import type { Wait } from "../services/waits.ts";
 import { runOnce } from "./idempotency.ts";
@@ -25,6 +26,9 @@ export async function runRoute(services: Services, route: Route, request: Admitt
     const pass = route.keyed ? request.caller?.pass : undefined;
     const refusal = pass && performance.now() - pass.shownAt > SLOW_BODY_MS && (await refusalOf(pass));
     if (refusal) throw refusal;
+    // Before the idempotency key is looked up, or a repeat would show another key's answer.
+    if (request.caller)
+      guard(request.caller, route, route.streamed || route.method === "GET" ? request.query : request.body);
     return await validateAndRun(services, route, request);
   } catch (fault) {
     if (isSend(route)) noteRefusal(services, request.caller?.scope, request.id, fault);

@@ -15,6 +15,7 @@ const MAX_SECONDS = (30 * DAY) / SECOND;
 export const createInvite = route({
   route: "POST /v1/invites",
   name: "createInvite",
+  needs: ["manage"],
   summary: "Make a one-use link. Whoever opens it becomes a contact with this `external_id`",
   body: fields({
     sender: idSchema("snd"),

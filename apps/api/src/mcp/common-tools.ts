@@ -55,6 +55,7 @@ export const COMMON_TOOLS: Tool[] = [
     name: "explain_error",
     title: "Explain an error",
     description: "What an error means and what to do, by its `type` and, if it has one, its `channel_code`.",
+    needs: [],
     effect: "reads",
     input: bodyShape(ErrorName),
     output: {

@@ -80,6 +80,7 @@ export const EVENT_TOOLS: Tool[] = [
       'yet: call again. For what people write, pass type ["message.received"]. Omit `after`, except to go on from ' +
       'an event id, or "now" to skip a backlog. If a call fails or times out, repeat it with `again: true`, which ' +
       "gives what its lost answer held.",
+    needs: ["read"],
     effect: "reads",
     input: queryShape(Wait),
     output: { properties: { ...events.output.properties, note: { type: "string" } } },

@@ -65,10 +65,11 @@ export function asQuery(input: Fields): Fields {
 }
 
 /** All of a tool that follows from its route. */
-export function fromRoute(name: string): Pick<Tool, "effect" | "input" | "output" | "run"> {
+export function fromRoute(name: string): Pick<Tool, "needs" | "effect" | "input" | "output" | "run"> {
   const { route, idName } = find(name);
   const { properties, required = [] } = route.body ? bodyShape(route.body) : queryShape(route.query);
   return {
+    needs: route.needs,
     effect: route.method === "GET" ? "reads" : "reaches_out",
     input: {
       properties: {

@@ -2,8 +2,10 @@ import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/
 import { openBookmarks } from "@switchboard/core/log/bookmarks";
 import { errors } from "@switchboard/shared/contract/errors";
 import { API_VERSION } from "@switchboard/shared/contract/limits";
+import { allows } from "@switchboard/shared/contract/rights";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { isLossOfAccess } from "../auth/keys.ts";
+import { demand } from "../auth/needs.ts";
 import { describeFault } from "../http/faults.ts";
 import { COMMON_TOOLS } from "./common-tools.ts";
 import { LIVE_INSTRUCTIONS, LIVE_TOOLS } from "./live-tools.ts";
@@ -41,7 +43,7 @@ export function createMcpServer(exchange: Exchange): Server {
   server.setRequestHandler("tools/list", ({ params }) => {
     if (params?.cursor)
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, "No such cursor: all tools are on one page.");
-    return { tools: tools.map(listingOf) };
+    return { tools: tools.filter(({ needs }) => allows(caller.rights, needs)).map(listingOf) };
   });
   server.setRequestHandler("tools/call", async ({ params }) => {
     const names = tools.map(({ name }) => name).join(", ");
@@ -51,6 +53,7 @@ export function createMcpServer(exchange: Exchange): Server {
     }
     try {
       if (!tool) throw errors.toolOfOtherMode(livemode, names);
+      demand(caller, tool.needs);
       // Whatever this call sets off must reach a later `wait_for_event`.
       if (!livemode) await openBookmarks(services.runtime, caller);
       const answer = await tool.run(exchange, readArguments(tool, params.arguments));

@@ -33,6 +33,7 @@ export const TEST_TOOLS: Tool[] = [
     description:
       "Start here. Gives the ways for a person to join your app, and the conversations so far. Show your user a " +
       "sender's `address.link` to open, or `join_message` to send to it; then next_turn.",
+    needs: ["read"],
     effect: "reads",
     input: { properties: {} },
     output: {

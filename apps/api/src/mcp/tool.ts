@@ -1,6 +1,7 @@
 import type { Tool as Listing } from "@modelcontextprotocol/server";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Right } from "@switchboard/shared/contract/rights";
 import type { KeyHolder } from "../auth/keys.ts";
 import type { JsonSchema } from "../docs/json-schema.ts";
 import type { Services } from "../services/services.ts";
@@ -40,6 +41,8 @@ export interface Tool {
   description: string;
   /** `takes`: it reads, and nobody else then gets what it read. `reaches_out`: to a person, or to a webhook. */
   effect: "reads" | "takes" | "reaches_out";
+  /** The key must hold one of these. The routes that the tool runs check their own needs too. */
+  needs: readonly Right[];
   input: Shape;
   output: Shape;
   run(exchange: Exchange, args: Fields): Promise<object>;

@@ -1,4 +1,5 @@
 import type { Change, Gesture } from "@switchboard/core/commands/command";
+import { findMessage } from "@switchboard/core/messages/messages";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { Author, DeliveredAs, Message } from "@switchboard/shared/contract/resources";
@@ -6,14 +7,18 @@ import { EditOrMove } from "@switchboard/shared/contract/send";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { fields, maybe } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
+import { demand, SENDING } from "../auth/needs.ts";
 import { type Call, route } from "../http/route.ts";
 
 const Gestured = v.strictObject({ delivered_as: v.optional(DeliveredAs) });
 
 async function change(
-  { gate, caller, requestId, id }: Call,
+  { runtime, gate, caller, requestId, id }: Call,
   what: Pick<Change, "edit" | "moveTo"> = {},
 ): Promise<Message> {
+  // A message is changed by whoever may write as its author. Staff may also take the agent's back.
+  const message = await findMessage(runtime.sql, caller.scope, id);
+  if (message) demand(caller, message.author === "human" ? ["staff"] : what.edit ? ["send"] : ["send", "inbox"]);
   const answer = await gate.ask({ scope: caller.scope, requestId, message: id as Id<"msg">, ...what });
   if (answer?.refusal) throw new ServiceError(answer.refusal);
   if (!answer?.messages[0]) throw errors.changeOpen();
@@ -38,6 +43,7 @@ async function gesture(call: Call, gesture: Gesture["gesture"], author?: Author)
 const editMessage = route({
   route: "PATCH /v1/messages/{id}",
   name: "editMessage",
+  needs: ["send", "staff"],
   summary: "Change the text, buttons or caption of a message, or move a scheduled one. Answers once it is applied",
   body: EditOrMove,
   answer: Message,
@@ -53,6 +59,7 @@ const editMessage = route({
 const unsendMessage = route({
   route: "DELETE /v1/messages/{id}",
   name: "unsendMessage",
+  needs: ["send", "staff"],
   summary: "Take a message back, with all its parts. One that is still queued or scheduled never leaves",
   answer: Message,
   handle: (call) => change(call),
@@ -61,6 +68,7 @@ const unsendMessage = route({
 const showTyping = route({
   route: "POST /v1/conversations/{id}/typing",
   name: "showTyping",
+  ...SENDING,
   summary: "Show that the agent is typing, until its next send and for 60 seconds at most",
   body: fields({ state: maybe(v.picklist(["on", "off"])), author: maybe(Author) }),
   answer: Gestured,
@@ -70,6 +78,7 @@ const showTyping = route({
 const markRead = route({
   route: "POST /v1/conversations/{id}/read",
   name: "markRead",
+  needs: ["send", "inbox"],
   summary: "Mark the contact's messages read. `delivered_as` says so where the channel has no such mark",
   body: fields({}),
   answer: Gestured,

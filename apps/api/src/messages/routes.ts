@@ -8,6 +8,7 @@ import { Message } from "@switchboard/shared/contract/resources";
 import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
 import { fields, filledText } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
+import { SENDING } from "../auth/needs.ts";
 import { readOrWait, waitField } from "../events/wait.ts";
 import { pageFields, pageOf } from "../http/paging.ts";
 import { route } from "../http/route.ts";
@@ -17,6 +18,7 @@ import { submitSend } from "./submit.ts";
 const sendMessage = route({
   route: "POST /v1/conversations/{id}/messages",
   name: "sendMessage",
+  ...SENDING,
   summary: "Send into a conversation",
   body: Send,
   status: 202,
@@ -28,6 +30,7 @@ const sendMessage = route({
 const getMessage = route({
   route: "GET /v1/messages/{id}",
   name: "getMessage",
+  needs: ["read", "inbox"],
   summary: "A message with its current status",
   answer: Message,
   async handle({ runtime, caller, id }) {
@@ -40,6 +43,7 @@ const getMessage = route({
 const startConversation = route({
   route: "POST /v1/messages",
   name: "startConversation",
+  ...SENDING,
   summary: "Send to a person by way of a sender. Unless they have written there, this spends new-contact budget",
   body: fields({ ...startFields, ...sendFields }),
   status: 202,
@@ -54,6 +58,7 @@ const startConversation = route({
 const listMessages = route({
   route: "GET /v1/conversations/{id}/messages",
   name: "listMessages",
+  needs: ["read", "inbox"],
   summary: "A conversation's history, newest first",
   query: v.object({ ...pageFields, ...waitField }),
   answer: pageOf(Message),
@@ -71,6 +76,7 @@ const listMessages = route({
 const searchMessages = route({
   route: "GET /v1/messages",
   name: "listScheduledMessages",
+  needs: ["read", "inbox"],
   summary: "Messages by their words, their person or their schedule, newest first. Give at least one filter",
   query: v.object({
     q: v.optional(filledText(200)),

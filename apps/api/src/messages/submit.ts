@@ -7,6 +7,7 @@ import type { Send } from "@switchboard/shared/contract/send";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { extend } from "@switchboard/shared/util/collections";
+import { signed } from "../auth/keys.ts";
 import { type Call, Prepared } from "../http/route.ts";
 import { apiMetrics } from "../metrics.ts";
 
@@ -16,7 +17,7 @@ type Submitter = Pick<Call, "runtime" | "gate" | "caller" | "requestId" | "idemp
 export async function submitSend(call: Submitter, to: Command["to"], send: Send): Promise<Prepared> {
   const { runtime, gate, caller, requestId, idempotency } = call;
   const id = newId("msg", runtime.clock.now());
-  const command = { scope: caller.scope, requestId, to, sends: [extend(send, { id })], idempotency };
+  const command = { scope: caller.scope, requestId, to, sends: [extend(signed(caller, send), { id })], idempotency };
   apiMetrics(runtime).submitted(requestId, caller.scope.app_id, id);
   const { messages, refusal, replay } =
     (await gate.ask(command)) ??

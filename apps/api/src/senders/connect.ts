@@ -1,6 +1,7 @@
 import type { ChannelFailure } from "@switchboard/channels/channel";
 import { VENDORS } from "@switchboard/channels/channels";
 import { readAllowances } from "@switchboard/core/access/allowances";
+import { audit, describeSender } from "@switchboard/core/access/audit";
 import { connectSender, disconnectSender, lockBot } from "@switchboard/core/senders/connect";
 import { hookUrl } from "@switchboard/core/senders/pushed";
 import { getSender, toSender } from "@switchboard/core/senders/senders";
@@ -8,6 +9,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import { idSchema } from "@switchboard/shared/contract/ids";
 import { ChannelName, Sender } from "@switchboard/shared/contract/resources";
 import * as v from "valibot";
+import { actorFor } from "../auth/keys.ts";
 import { type Call, Prepared, route } from "../http/route.ts";
 
 const Connection = v.variant("channel", [
@@ -27,6 +29,7 @@ async function requireLiveKey({ runtime, caller: { scope, allowance } }: Call, w
 export const connectOwnSender = route({
   route: "POST /v1/senders",
   name: "connectSender",
+  needs: ["manage"],
   summary:
     "Connect the app's own Telegram bot or WhatsApp number (201), or restore one that it had, with its queue (200)",
   query: v.object({ restores: v.optional(idSchema("snd")), take_over: v.optional(v.picklist(["true", "false"])) }),
@@ -71,6 +74,7 @@ export const connectOwnSender = route({
         takeOver: query.take_over !== "false",
       };
       const { sender, created } = await connectSender(tx, channels, known, connection);
+      await audit(tx, caller.scope, actorFor(caller), "sender.connected", describeSender(sender));
       const verify_token = channel.hooks?.verifyToken?.(credentials);
       const webhook = verify_token ? { url: hookUrl(runtime, sender.channel, sender.id), verify_token } : undefined;
       return new Prepared(JSON.stringify({ ...toSender(sender, channels), webhook }), created ? 201 : 200);
@@ -81,11 +85,15 @@ export const connectOwnSender = route({
 export const disconnectOwnSender = route({
   route: "DELETE /v1/senders/{id}",
   name: "disconnectSender",
+  needs: ["manage"],
   summary: "Disconnect a dedicated sender. It becomes banned, and its queue waits in case it is connected again",
   answer: Sender,
   async handle({ runtime, channels, caller, id, commit }) {
     const sender = await getSender(runtime.sql, caller.scope, id);
     if (sender.app_id === null) throw errors.operatorOnly("disconnect a sandbox sender");
-    return commit(async (tx) => toSender(await disconnectSender(tx, channels, sender), channels));
+    return commit(async (tx) => {
+      await audit(tx, caller.scope, actorFor(caller), "sender.disconnected", describeSender(sender));
+      return toSender(await disconnectSender(tx, channels, sender), channels);
+    });
   },
 });

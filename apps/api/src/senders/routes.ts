@@ -12,6 +12,7 @@ import { connectOwnSender, disconnectOwnSender } from "./connect.ts";
 const listSenders = route({
   route: "GET /v1/senders",
   name: "listSenders",
+  needs: ["read"],
   summary: "The sandbox senders with this app's join code (test key), or the app's own senders (live key)",
   query: PageQuery,
   answer: pageOf(Sender),
@@ -23,6 +24,7 @@ const listSenders = route({
 const showSender = route({
   route: "GET /v1/senders/{id}",
   name: "getSender",
+  needs: ["read", "inbox"],
   summary: "One sender",
   answer: Sender,
   async handle({ runtime, channels, caller, id }) {
@@ -35,6 +37,7 @@ const WakeWord = v.pipe(filledText(64), v.trim());
 const updateSender = route({
   route: "PATCH /v1/senders/{id}",
   name: "updateSender",
+  needs: ["manage"],
   summary: "Choose who reaches the agent through a dedicated sender, and what it hears in groups",
   body: fields({
     access: maybe(Access),

@@ -9,6 +9,8 @@ import type { Scope } from "@switchboard/shared/postgres/scope";
 import { InFlight } from "@switchboard/shared/util/async";
 import * as v from "valibot";
 import type { WebSocket } from "ws";
+import type { Guarded } from "../auth/needs.ts";
+import { guard, SENDING } from "../auth/needs.ts";
 import { describeFault } from "../http/faults.ts";
 import { readIdempotency } from "../http/idempotency.ts";
 import { noteRefusal } from "../http/refusals.ts";
@@ -23,6 +25,9 @@ export const MAX_BYTES = 8 * 1024 * 1024;
 
 type Respond = (frame: string, error?: { type: string; status: number }) => void;
 type SendFrame = Exclude<ClientFrame, { type: "ping" }>;
+
+/** A ping needs nothing more than the stream itself. */
+const FRAME_GUARDS: Record<SendFrame["type"], Guarded> = { send: SENDING, start: SENDING };
 
 /** A socket's frames. Each gets exactly one answer, and those to one conversation keep their order. */
 export class FrameQueue {
@@ -121,6 +126,7 @@ export class FrameQueue {
   async #submit(frame: SendFrame, input: Record<string, unknown>, requestId: Id<"req">): Promise<Prepared> {
     const { keys, limits } = this.#services;
     const caller = await keys.check(this.#key);
+    guard(caller, FRAME_GUARDS[frame.type], frame);
     const usage = await limits.countRequest(caller.key.id);
     if (usage.exceeded) throw errors.tooManyRequests("key", usage.resetMs);
 

@@ -2,11 +2,13 @@ import type { Position } from "@switchboard/core/log/events";
 import { findCursor, readHead } from "@switchboard/core/log/queries";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { EventType } from "@switchboard/shared/contract/events";
+import type { Right } from "@switchboard/shared/contract/rights";
 import { validate } from "@switchboard/shared/contract/validate";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { bearerKey, type KeyHolder } from "../auth/keys.ts";
 import type { LocalRate } from "../auth/local-rate.ts";
+import { demand } from "../auth/needs.ts";
 import { TypeFilter } from "../events/routes.ts";
 import { admitRequest } from "../http/admission.ts";
 import { Cursor } from "../http/paging.ts";
@@ -19,6 +21,8 @@ export const SUBPROTOCOL = "svc";
 const KEY_PROTOCOL = "svc.key.";
 
 export const StreamQuery = v.object({ after: v.optional(Cursor), type: v.optional(TypeFilter) });
+
+const STREAM_NEEDS: Right[] = ["read"];
 
 export interface Opening {
   key: string;
@@ -57,6 +61,7 @@ export async function openStream(
   }
   try {
     const caller = (await admission) as KeyHolder;
+    demand(caller, STREAM_NEEDS);
     const waitMs = idleFrames.waitMs(caller.key.id);
     if (waitMs > 0) throw errors.tooManyIdleFrames(waitMs);
     const { after, type } = validate(StreamQuery, readQuery(request, StreamQuery));

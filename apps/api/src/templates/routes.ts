@@ -24,6 +24,7 @@ import { route } from "../http/route.ts";
 const createTemplate = route({
   route: "POST /v1/templates",
   name: "createTemplate",
+  needs: ["manage"],
   summary: "Submit a WhatsApp template for review. A sender of any other channel is refused with 422",
   body: fields({
     sender: idSchema("snd"),
@@ -74,6 +75,7 @@ const createTemplate = route({
 const listTemplates = route({
   route: "GET /v1/templates",
   name: "listTemplates",
+  needs: ["read"],
   summary: "The templates of the app's WhatsApp senders, newest first",
   query: v.object({ ...pageFields, sender: v.optional(idSchema("snd")) }),
   answer: pageOf(Template),
@@ -85,6 +87,7 @@ const listTemplates = route({
 const showTemplate = route({
   route: "GET /v1/templates/{id}",
   name: "getTemplate",
+  needs: ["read"],
   summary: "One template",
   answer: Template,
   async handle({ runtime: { sql }, caller: { scope }, id }) {

@@ -10,6 +10,7 @@ import { judge } from "./verdict.ts";
 export const traceConversation = route({
   route: "GET /v1/conversations/{id}/trace",
   name: "traceConversation",
+  needs: ["read", "inbox"],
   summary: "Why the contact's last message got no answer, and what to do",
   answer: Trace,
   async handle({ runtime, channels, caller, id, notes, listeners }) {

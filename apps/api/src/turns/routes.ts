@@ -7,6 +7,7 @@ import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import * as v from "valibot";
+import { staffFields } from "../auth/needs.ts";
 import { waitField } from "../events/wait.ts";
 import { pageFields, pageOf } from "../http/paging.ts";
 import { type Call, route } from "../http/route.ts";
@@ -30,6 +31,7 @@ export async function giveBack(runtime: Runtime, scope: Scope, turns: { id: stri
 const claimTurns = route({
   route: "POST /v1/turns/claim",
   name: "claimTurns",
+  needs: ["send"],
   summary: "Take the conversations that have waited longest for an answer. Each is yours until you answer it",
   body: Claim,
   answer: v.strictObject({ data: v.array(Turn) }),
@@ -57,6 +59,8 @@ const claimTurns = route({
 const answer = route({
   route: "POST /v1/turns/{id}/answer",
   name: "answerTurn",
+  needs: ["send"],
+  alsoNeeds: staffFields,
   summary: "End a turn with a reply, or with none. It is refused if the contact has written since",
   body: TurnAnswer,
   answer: Turn,
@@ -66,6 +70,7 @@ const answer = route({
 const extendTurn = route({
   route: "POST /v1/turns/{id}/extend",
   name: "extendTurn",
+  needs: ["send"],
   summary: "Renew a turn's lease, by default for as long as it was claimed for",
   body: Extension,
   answer: Turn,
@@ -81,6 +86,7 @@ const extendTurn = route({
 const releaseTurn = route({
   route: "POST /v1/turns/{id}/release",
   name: "releaseTurn",
+  needs: ["send"],
   summary: "Give a turn back, so that its messages can be claimed again. With `error` it counts as a failed attempt",
   body: Release,
   answer: Turn,
@@ -98,6 +104,7 @@ const releaseTurn = route({
 const showTurn = route({
   route: "GET /v1/turns/{id}",
   name: "getTurn",
+  needs: ["read", "send"],
   summary: "One turn. `wait` holds until it is no longer open, which is the signal to stop working on it",
   query: v.object(waitField),
   answer: Turn,
@@ -112,6 +119,7 @@ const showTurn = route({
 const listTurns = route({
   route: "GET /v1/turns",
   name: "listTurns",
+  needs: ["read"],
   summary: "Turns, newest first. In a list their `history` is empty",
   query: v.object({
     ...pageFields,

@@ -16,6 +16,7 @@ import { TurnAnswer } from "@switchboard/shared/contract/turns";
 import { WebhookDelivery } from "@switchboard/shared/contract/webhooks";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import * as v from "valibot";
+import { staffFields } from "../auth/needs.ts";
 import { type Call, route } from "../http/route.ts";
 import { apiMetrics } from "../metrics.ts";
 
@@ -58,6 +59,8 @@ async function offerAck(call: Call<unknown, v.InferOutput<typeof TurnAnswer>>, d
 export const ackDelivery = route({
   route: "POST /v1/webhook_deliveries/{id}/ack",
   name: "ackWebhookDelivery",
+  needs: ["send"],
+  alsoNeeds: staffFields,
   summary: "End a turn that was answered with 202, with a reply or none. This frees the conversation's next events",
   body: TurnAnswer,
   answer: v.strictObject({ ...WebhookDelivery.entries, duplicate: v.optional(v.literal(true)) }),

@@ -32,6 +32,7 @@ async function lockCarrier(tx: Transaction, scope: Scope, id: string) {
 const listDeliveries = route({
   route: "GET /v1/webhook_deliveries",
   name: "listWebhookDeliveries",
+  needs: ["read"],
   summary: "Webhook deliveries with each attempt's answer, newest first",
   query: v.object({
     ...pageFields,
@@ -48,6 +49,7 @@ const listDeliveries = route({
 const showDelivery = route({
   route: "GET /v1/webhook_deliveries/{id}",
   name: "getWebhookDelivery",
+  needs: ["read"],
   summary: "One delivery. Its id comes with each attempt, in the header `Service-Delivery`",
   answer: WebhookDelivery,
   handle: async ({ runtime, caller, id }) => toDelivery(await getDelivery(runtime.sql, caller.scope, id)),
@@ -56,6 +58,7 @@ const showDelivery = route({
 const retryDelivery = route({
   route: "POST /v1/webhook_deliveries/{id}/retry",
   name: "retryWebhookDelivery",
+  needs: ["manage"],
   summary: "Try a delivery now. One that had ended joins the end of its conversation's queue, for three more days",
   body: fields({}),
   answer: WebhookDelivery,
@@ -70,6 +73,7 @@ const retryDelivery = route({
 const skipDelivery = route({
   route: "POST /v1/webhook_deliveries/{id}/skip",
   name: "skipWebhookDelivery",
+  needs: ["manage"],
   summary: "Mark a pending delivery failed, which frees the events behind it. One that has ended stays as it is",
   body: fields({}),
   answer: WebhookDelivery,
@@ -85,6 +89,7 @@ const skipDelivery = route({
 const replayEvent = route({
   route: "POST /v1/events/{id}/replay",
   name: "replayEvent",
+  needs: ["manage"],
   summary: "Deliver an event again, to one endpoint or to all that take its type. A reply to it goes out only once",
   body: fields({ webhook_endpoint: maybe(idSchema("we")) }),
   status: 201,

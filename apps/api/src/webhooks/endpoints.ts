@@ -33,6 +33,7 @@ const WithSecret = v.strictObject({ ...WebhookEndpoint.entries, secret: v.string
 const createEndpoint = route({
   route: "POST /v1/webhook_endpoints",
   name: "createWebhookEndpoint",
+  needs: ["manage"],
   summary: "Register a URL for events from now on. The signing secret is shown once",
   body: fields({ url: WebhookUrl, events: maybe(Events), description: maybe(Description), ...turnFields }),
   status: 201,
@@ -51,6 +52,7 @@ const createEndpoint = route({
 const listEndpoints = route({
   route: "GET /v1/webhook_endpoints",
   name: "listWebhookEndpoints",
+  needs: ["read"],
   summary: "The webhook endpoints, newest first",
   query: PageQuery,
   answer: pageOf(WebhookEndpoint),
@@ -62,6 +64,7 @@ const listEndpoints = route({
 const showEndpoint = route({
   route: "GET /v1/webhook_endpoints/{id}",
   name: "getWebhookEndpoint",
+  needs: ["read"],
   summary: "One webhook endpoint",
   answer: WebhookEndpoint,
   handle: async ({ runtime, caller, id }) => toEndpoint(await getEndpoint(runtime.sql, caller.scope, id)),
@@ -70,6 +73,7 @@ const showEndpoint = route({
 const updateEndpoint = route({
   route: "PATCH /v1/webhook_endpoints/{id}",
   name: "updateWebhookEndpoint",
+  needs: ["manage"],
   summary: "Change an endpoint. A new URL, or enabling it, retries what is waiting at once",
   body: fields({
     url: maybe(WebhookUrl),
@@ -91,6 +95,7 @@ const updateEndpoint = route({
 const deleteEndpoint = route({
   route: "DELETE /v1/webhook_endpoints/{id}",
   name: "deleteWebhookEndpoint",
+  needs: ["manage"],
   summary: "Delete an endpoint. Its waiting deliveries fail",
   answer: WebhookEndpoint,
   handle: ({ caller: { scope }, id, commit }) => commit(async (tx) => toEndpoint(await removeEndpoint(tx, scope, id))),
@@ -99,6 +104,7 @@ const deleteEndpoint = route({
 const rotateSecret = route({
   route: "POST /v1/webhook_endpoints/{id}/rotate_secret",
   name: "rotateWebhookSecret",
+  needs: ["manage"],
   summary: "Make a new signing secret. Deliveries carry both signatures during the overlap",
   body: fields({
     overlap_seconds: maybe(wholeNumber(0, (30 * DAY) / SECOND)),

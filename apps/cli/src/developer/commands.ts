@@ -117,4 +117,33 @@ Examples:
   switchboard send conv_... --file chart.png "Last week"
   switchboard send --sender snd_... --to +15551234567 "Hello"`,
   );
+
+  declare(
+    program
+      .command("broadcast")
+      .summary("send to a list of people, or follow a broadcast")
+      .description(
+        "Send to a list of people, and show the progress until all have an outcome. Ctrl-C leaves it running.",
+      )
+      .usage("[options] --sender <id> --to <file> [text...]\n       switchboard broadcast [--cancel] <broadcast>")
+      .argument("[text...]", "the text or caption, or the id of a broadcast to follow")
+      .option("--sender <id>", "the sender to write from")
+      .option("--to <file>", "a file with an address or a contact's id on each line; - reads standard input")
+      .option("--template <name>", "send this WhatsApp template, with the arguments as its values")
+      .option("--language <code>", "the template's language", "en")
+      .option("--markdown", "read the text as markdown")
+      .option("--file <path>", "upload and send this file")
+      .option("--idempotency-key <key>", "begin one broadcast, however often the command is run")
+      .option("--cancel", "cancel the rest of the broadcast")
+      .option("--no-wait", "show it once, and end"),
+    async () => (await import("./broadcast.ts")).broadcast,
+    `
+Exit codes: 0 nobody failed, 1 not accepted, 2 some failed.
+
+Examples:
+  switchboard broadcast --sender snd_... --to people.txt "We are closed on Monday"
+  switchboard broadcast --sender snd_... --to phones.txt --template closed Monday
+  switchboard broadcast bc_...
+  switchboard broadcast --cancel bc_...`,
+  );
 }

@@ -1,5 +1,6 @@
 import { createChannels } from "@switchboard/channels/channels";
 import { type AppRow, createAccount, createApp, findApp, listAllApps, toApp } from "@switchboard/core/access/apps";
+import { COMMAND_LINE } from "@switchboard/core/access/audit";
 import { createKey } from "@switchboard/core/access/keys";
 import { setAppStatus } from "@switchboard/core/lifecycle/apps";
 import { SetupError } from "@switchboard/shared/config/setup-error";
@@ -23,7 +24,8 @@ const describe = (app: AppRow) => ({ ...toApp(app), status: app.status });
 export function createAppWithKeys(runtime: Runtime, name: string, owner?: string) {
   return transact(runtime, async (tx) => {
     const app = await createApp(tx, { account: (await createAccount(tx, owner ?? name, owner)).id, name });
-    const keyFor = async (livemode: boolean) => (await createKey(tx, { app_id: app.id, livemode })).key;
+    const keyFor = async (livemode: boolean) =>
+      (await createKey(tx, { app_id: app.id, livemode }, { actor: COMMAND_LINE })).key;
     return { app: toApp(app), test_key: await keyFor(false), live_key: await keyFor(true) };
   });
 }

@@ -42,6 +42,11 @@ export function addOperatorCommands(program: Command): void {
   subcommand(key, "create", "make another key for an app")
     .requiredOption("--app <app-id>", "the app")
     .addOption(new Option("--mode <mode>", "the key's mode").choices(["test", "live"]).default("test"))
+    .option(
+      "--scope <scopes>",
+      "only these of read, send, staff and manage, with commas (default: all)",
+      (typed, earlier: string[] = []) => [...earlier, typed],
+    )
     .action(async (options) => (await keys()).create(options));
   subcommand(key, "list", "list an app's keys")
     .requiredOption("--app <app-id>", "the app")
@@ -49,6 +54,16 @@ export function addOperatorCommands(program: Command): void {
   subcommand(key, "revoke <key-or-id>", "revoke a key").action(async (id, options) =>
     (await keys()).revoke(id, options),
   );
+
+  subcommand(
+    program.command("senders").description("set what one sender may do"),
+    "budget <sender-id>",
+    "show or set how many conversations it may start",
+  )
+    .option("--per-hour <count>", "in an hour")
+    .option("--per-day <count>", "in a day; its account's plan then no longer limits it")
+    .option("--reset", "go back to the service's settings")
+    .action(async (id, options) => (await import("./senders.ts")).budget(id, options));
 
   const line = program.command("lines").description("connect iMessage lines, each through a BlueBubbles relay");
   subcommand(line, "connect", "give an app a line, or restore one with its queue")

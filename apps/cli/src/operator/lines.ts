@@ -1,5 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { type Channels, createChannels } from "@switchboard/channels/channels";
+import { auditLine, COMMAND_LINE } from "@switchboard/core/access/audit";
 import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/core/senders/lines";
 import { type SenderRow, toSender } from "@switchboard/core/senders/senders";
 import { SetupError } from "@switchboard/shared/config/setup-error";
@@ -52,6 +53,7 @@ export async function connect(options: ConnectOptions): Promise<void> {
   await withChannels(async (runtime, channels) => {
     const app = options.app ? (await getApp(runtime.sql, options.app)).id : null;
     const line = await connectLine(runtime, channels, { app, url, password, canStart });
+    await auditLine(runtime, line, COMMAND_LINE, "sender.connected");
     print(options, toSender(line, channels), [`Connected ${describe(line, channels)}`]);
   });
 }
@@ -72,6 +74,7 @@ export function disconnect(id: string, options: OutputOptions): Promise<void> {
   return withChannels(async (runtime, channels) => {
     const line = await disconnectLine(runtime, channels, id.trim());
     if (!line) throw new SetupError("There is no line with that id: `switchboard lines list` shows them.");
+    await auditLine(runtime, line, COMMAND_LINE, "sender.disconnected");
     print(options, toSender(line, channels), [`Disconnected ${line.display_name} (${line.id}).`]);
   });
 }

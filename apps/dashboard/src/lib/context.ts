@@ -1,10 +1,14 @@
 import type { AppSummary, Mode, SessionInfo } from "@switchboard/shared/contract/admin";
+import type { Right } from "@switchboard/shared/contract/rights";
+import { ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Client } from "./api.ts";
 
 interface CurrentApp extends AppSummary {
   mode: Mode;
+  /** Whether the person's role has this right here. */
+  can(right: Right): boolean;
   /** The public API, as this app in this mode. */
   v1: Client;
   /** What only the dashboard may ask about this app in this mode. */
@@ -25,3 +29,5 @@ function provided<T>(value: T | undefined): T {
 export const useSession = () => provided(useContext(SessionContext));
 export const useApps = () => provided(useContext(AppsContext));
 export const useApp = () => provided(useContext(AppContext));
+
+export const rightsIn = ({ role = "staff" }: AppSummary) => ROLE_RIGHTS[role];

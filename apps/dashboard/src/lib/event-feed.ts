@@ -9,12 +9,13 @@ const RETRY_MS = 3000;
 const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Has an app's pages read again as soon as its log grows, until `signal` aborts. */
-export async function followLog(admin: Client, signal: AbortSignal): Promise<void> {
+export async function followLog(admin: Client, readsAll: boolean, signal: AbortSignal): Promise<void> {
+  const type = readsAll ? undefined : ["message.received", "message.sent", "message.failed"];
   let seen: string | undefined;
   for (let isFirst = true; !signal.aborted; isFirst = false) {
     try {
-      if (!isFirst) await admin.get("/v1/events", { after: seen, wait: WAIT_SECONDS, limit: 1 }, signal);
-      const { head } = await admin.get<{ head?: string }>("/recent-events", { limit: 1 }, signal);
+      if (!isFirst) await admin.get("/v1/events", { type, after: seen, wait: WAIT_SECONDS, limit: 1 }, signal);
+      const { head } = await admin.get<{ head?: string }>("/recent-events", { type, limit: 1 }, signal);
       if (head !== seen && !isFirst) await refreshUnder(admin.url("/")).then(() => pause(PAUSE_MS));
       seen = head;
     } catch {

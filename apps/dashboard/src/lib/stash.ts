@@ -39,3 +39,6 @@ export const claimToken = (ref: string) => stash(`claim-token.${ref}`, 30);
 export const notifies = stash("notifies", 365 * 24 * 60);
 /** The app and mode that were open last, as `app_…/test`. */
 export const lastApp = stash("last-app", 90 * 24 * 60);
+
+/** An invitation that waits while its person signs in. */
+export const inviteToken = stash("invite-token", 30);

@@ -1,8 +1,9 @@
 import type { AppSummary, Mode } from "@switchboard/shared/contract/admin";
+import type { Right } from "@switchboard/shared/contract/rights";
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { createClient } from "../lib/api.ts";
-import { AppContext } from "../lib/context.ts";
+import { AppContext, rightsIn } from "../lib/context.ts";
 import { followLog } from "../lib/event-feed.ts";
 import { lastApp } from "../lib/stash.ts";
 import { Note } from "../ui/index.ts";
@@ -22,15 +23,16 @@ export function AppScope({
     const [admin, v1] = [createClient(base), createClient(`${base}/v1`)];
     return { admin, v1, to: (page: string) => `${base}/${page}` };
   }, []);
+  const can = (right: Right) => rightsIn(summary).includes(right);
   useEffect(() => {
     lastApp.put(`${summary.app.id}/${mode}`);
     const stopping = new AbortController();
-    void followLog(scope.admin, stopping.signal);
+    void followLog(scope.admin, can("read"), stopping.signal);
     return () => stopping.abort();
   }, []);
 
   return (
-    <AppContext.Provider value={{ ...summary, ...scope, mode }}>
+    <AppContext.Provider value={{ ...summary, ...scope, mode, can }}>
       {summary.status === "suspended" && (
         <Note tone="warning">The operator has suspended this app. Its keys are refused until it is resumed.</Note>
       )}

@@ -9,7 +9,7 @@ import { href, navigate, useLocation } from "../lib/router.ts";
 import { returnPath } from "../lib/stash.ts";
 import { Brand, useSignOut } from "../pages/entry/panel.tsx";
 import { Badge, Button, Icon, Link, Note, Segmented, TitleCount } from "../ui/index.ts";
-import { APP_PAGES, OPERATOR_PAGES, type PageRoute } from "./routes.ts";
+import { OPERATOR_PAGES, type PageRoute, pagesOf } from "./routes.ts";
 import { useQueue } from "./use-queue.ts";
 
 const MODES = [
@@ -93,7 +93,7 @@ function Navigation({ current, page, queue }: Place & { queue?: QueueSize }) {
             value={current.mode}
             onChange={(mode) => open(current.summary.app.id, mode)}
           />
-          {APP_PAGES.map(({ path, label, icon }) => (
+          {pagesOf(current.summary).map(({ path, label, icon }) => (
             <Item key={path} to={`${base}/${path}`} label={label} icon={icon}>
               {path === "queue" && queue && <QueueCount {...queue} />}
             </Item>

@@ -8,6 +8,7 @@ import { returnPath } from "../lib/stash.ts";
 import { keepDraftsOf } from "../pages/conversations/drafts.ts";
 import { ClaimPage } from "../pages/entry/claim.tsx";
 import { DevicePage } from "../pages/entry/device.tsx";
+import { JoinPage } from "../pages/entry/join.tsx";
 import { LoginPage, SignIn } from "../pages/entry/login.tsx";
 import { Panel } from "../pages/entry/panel.tsx";
 import { ErrorNote, Toasts } from "../ui/index.ts";
@@ -40,6 +41,7 @@ function Screen() {
     if (user && path !== "/login") returnPath.clear();
   }, [user?.id, path]);
   if (path === "/login") return <LoginPage />;
+  if (path === "/join") return <JoinPage />;
   if (!user) return <SignIn />;
   if (path === "/device") return <DevicePage key={user.id} />;
   if (path === "/claim") return <ClaimPage key={user.id} />;

@@ -10,7 +10,7 @@ import { Panel } from "../pages/entry/panel.tsx";
 import { Empty, ErrorNote, Link, PageHeader, Redirect } from "../ui/index.ts";
 import { AppScope } from "./app-scope.tsx";
 import { Layout } from "./layout.tsx";
-import { APP_PAGES, OPERATOR_PAGES } from "./routes.ts";
+import { APP_PAGES, OPERATOR_PAGES, pagesOf } from "./routes.ts";
 
 /** Everything that a signed-in person sees inside the navigation. */
 export function Workspace() {
@@ -41,18 +41,21 @@ function Routed() {
   const named = section === "apps" ? find(rest) : undefined;
   const current = named ?? find(lastApp.get()?.split("/") ?? []) ?? find([apps[0]?.app.id ?? ""]);
   const base = current && `/apps/${current.summary.app.id}/${current.mode}`;
-  if (current?.summary.ownerless && (!section || (named && !rest[2])))
+  const home = current ? `${base}/${pagesOf(current.summary)[0]?.path}` : "/apps";
+  // Staff work with real people, so they begin where the latest conversation is, as an operator does.
+  if ((current?.summary.ownerless || current?.summary.role === "staff") && (!section || (named && !rest[2])))
     return <Landing key={base} app={current.summary.app.id} />;
-  if (!section || (named && !rest[2])) return <Redirect to={base ? `${base}/overview` : "/apps"} />;
+  if (!section || (named && !rest[2])) return <Redirect to={home} />;
 
   const appPage = named && APP_PAGES.find(({ path }) => path === rest[2]);
+  if (named && appPage && !pagesOf(named.summary).includes(appPage)) return <Redirect to={home} />;
   const operatorPage =
     section === "operator" && user?.is_operator && OPERATOR_PAGES.find(({ path }) => path === rest[0]);
 
   function content() {
     if (named && appPage) {
       return (
-        <AppScope key={base} {...named}>
+        <AppScope key={`${base} ${named.summary.role}`} {...named}>
           <appPage.Page id={rest[3]} />
         </AppScope>
       );

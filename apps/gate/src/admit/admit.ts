@@ -14,7 +14,7 @@ import { lockTurns, markSuperseded } from "./turns.ts";
 import { type Accepted, isAccepted, type Verdict } from "./verdict.ts";
 
 /** Rendering a huge text takes tens of milliseconds. Past this, the rest of a batch waits for the next. */
-const MAX_JUDGING_MS = 25;
+export const MAX_JUDGING_MS = 25;
 
 export interface Submission {
   command: Command;

@@ -88,6 +88,7 @@ export function judge(
       send_at: timing.send_at,
       expires_at: timing.expires_at,
       author: send.author,
+      author_name: send.author === "human" ? send.author_name : undefined,
       then_control: send.then_control,
       metadata: send.metadata,
       reply_to: send.reply_to,

@@ -37,7 +37,11 @@ export async function storeVerdicts(
   const entries = prompt.flatMap(({ context, messages }) => {
     const { conversation } = context;
     const lane = sendLane(conversation.app_id, conversation.sender_id, conversation.id);
-    return messages.map((message) => ({ lane, item: { message: message.id }, job: jobOf(context, message) }));
+    return messages.map((message) => {
+      // A broadcast takes its share of the sender's rate before it makes a message.
+      const item = message.broadcast_id ? { message: message.id, pacedAt: tx.now } : { message: message.id };
+      return { lane, item, job: jobOf(context, message) };
+    });
   });
   tx.send(
     insertRecords(sql, records, tx.now + KEPT_MS),

@@ -1,6 +1,6 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { ConversationFacts } from "@switchboard/core/conversations/facts";
-import { insertStart, lockRecentStarts } from "@switchboard/core/conversations/starts";
+import { insertStart, lockRecentStarts, readSignals } from "@switchboard/core/conversations/starts";
 import type { EventDraft } from "@switchboard/core/log/append";
 import type { MessageRow } from "@switchboard/core/messages/messages";
 import { throttle } from "@switchboard/core/senders/status";
@@ -20,15 +20,18 @@ export async function lockBudgets(
   if (conversations.length === 0) return new Map();
   const { now } = tx;
   const { config } = tx.runtime;
-  const { apps, recent } = await lockRecentStarts(tx, conversations);
-  const counted = new Set(recent.map(({ conversation_id }) => conversation_id));
+  const { apps, senders, recent, counted } = await lockRecentStarts(tx, conversations);
+
   const limits = {
     hour: config.newContactsPerHour,
     day: config.newContactsPerDay,
     plan: config.freePlanNewContactsPerDay,
   };
   const timesOf = (matches: (row: (typeof recent)[number]) => boolean) =>
-    recent.filter(matches).map((row) => row.created_at.getTime());
+    recent
+      .filter(matches)
+      .flatMap(({ times }) => times)
+      .sort((a, b) => a - b);
 
   const starts = new Map<ConversationFacts, Start>();
   for (const [sender, ofSender] of groupBy(conversations, ({ sender_id }) => sender_id)) {
@@ -39,14 +42,19 @@ export async function lockBudgets(
     const spent = {
       day,
       hour: day.filter((time) => time > now - HOUR),
-      plan: timesOf((row) => row.account_id === account),
+      plan: timesOf((row) => row.account_id === account && !row.hasOwnBudget),
     };
+    const { starts_per_hour, starts_per_day } = senders.find(({ id }) => id === sender) ?? {};
+    const own = { hour: starts_per_hour ?? undefined, day: starts_per_day ?? undefined };
     const { warmsUp = false } = channels.get(channel).traits;
     for (const conversation of ofSender)
-      starts.set(conversation, { account, counted: counted.has(conversation.id), warmsUp, limits, spent });
+      starts.set(conversation, { account, counted: counted.has(conversation.id), warmsUp, limits, own, spent });
   }
   return starts;
 }
+
+/** A template is made to go to many and often asks for no answer. Its vendor has approved it, and rates the sender itself. */
+export const isTemplate = ({ content, sent_instead }: MessageRow) => (sent_instead ?? content).type === "template";
 
 /** Spends budget on an accepted start. If that trips an abuse signal, this start still goes and the next does not. */
 export async function recordStart(
@@ -58,12 +66,15 @@ export async function recordStart(
   const { now } = tx;
   const { conversation, sender, start } = facts;
   if (!start || start.counted) return [];
+  const row = { conversation_id: conversation.id, sender_id: sender.id, account_id: start.account };
+  if (isTemplate(first)) {
+    tx.send(insertStart(tx, row, ""));
+    return [];
+  }
   // Letter case and spacing do not make a text another.
   const said = first.content.type === "text" ? first.content.text : JSON.stringify(first.content);
   const content = digest(said.toLowerCase().replace(/\s+/g, ""));
-  const since = Math.max(now - DAY, sender.signals_from?.getTime() ?? 0);
-  const row = { conversation_id: conversation.id, sender_id: sender.id, account_id: start.account };
-  const signals = await insertStart(tx, row, content, since);
-  const reason = abuse(signals);
+  await insertStart(tx, row, content);
+  const reason = abuse(await readSignals(tx, row, content, Math.max(now - DAY, sender.signals_from?.getTime() ?? 0)));
   return reason ? throttle(tx, channels, sender.id, reason) : [];
 }

@@ -37,7 +37,8 @@ function markdownOf(content: SentContent): string | undefined {
 /** Comes before any batch: long markdown is parsed in another thread, and nobody else should wait for it. */
 export async function parseAhead(parse: (source: string) => Promise<RichText>, sends: MessageInput[]): Promise<Parsed> {
   const parsed = new Map<string, RichText>();
-  for (const source of sends.flatMap(contentsOf).map(markdownOf)) if (source) parsed.set(source, await parse(source));
+  for (const source of sends.flatMap(contentsOf).map(markdownOf))
+    if (source && !parsed.has(source)) parsed.set(source, await parse(source));
   return parsed;
 }
 

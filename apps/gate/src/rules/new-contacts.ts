@@ -18,7 +18,9 @@ export const newContacts: Rule = ({ start, sender, now }) => {
   const share = COLD_SHARE + (1 - COLD_SHARE) * warmth;
 
   const [slowest] = BUDGETS.flatMap(({ name, windowMs, per }) => {
-    const limit = name === "plan" ? start.limits.plan : Math.max(1, Math.round(start.limits[name] * share));
+    if (name === "plan" && start.own?.day) return [];
+    const limit =
+      start.own?.[name] ?? (name === "plan" ? start.limits.plan : Math.max(1, Math.round(start.limits[name] * share)));
     // There is room again when this one leaves the window.
     const blocking = start.spent[name].at(-limit);
     return blocking === undefined ? [] : { budget: `${limit} new contacts ${per}`, waitMs: blocking + windowMs - now };

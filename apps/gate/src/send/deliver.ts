@@ -32,8 +32,8 @@ const FRESH_MS = 25;
 /** For this long after the scheduler has paced a message, its first call need not be paced again. */
 const PACED_MS = 2 * SECOND;
 
-const priorityOf = ({ send_at, answers_at }: MessageRow): Priority =>
-  send_at ? "scheduled" : answers_at ? "answer" : "other";
+const priorityOf = ({ send_at, broadcast_id, answers_at }: MessageRow): Priority =>
+  send_at || broadcast_id ? "scheduled" : answers_at ? "answer" : "other";
 
 /**
  * Sends the first part of a message that has not gone. Each is recorded before the next, so a retry resumes where it

@@ -1,5 +1,6 @@
 // What was true on admission must still be true at the call.
 
+import { isCancelled } from "@switchboard/core/broadcasts/broadcasts";
 import { about } from "@switchboard/core/conversations/facts";
 import type { Step } from "@switchboard/core/lanes/handler";
 import { freshnessOf } from "@switchboard/core/messages/latest";
@@ -90,6 +91,8 @@ export async function finalChecks(gate: Gate, job: MessageJob): Promise<Instead 
   const { sql, clock } = gate.runtime;
   const { message, conversation } = job;
   if (partsSent(message) > 0) return undefined;
+  if (message.broadcast_id && (await isCancelled(sql, message.broadcast_id)))
+    return fail(job, errors.broadcastCancelled());
   const barred = message.send_at && conversation.livemode && !conversation.has_written && (await judgeStart(gate, job));
   if (barred) return fail(job, barred);
   const freshness = message.if_latest && (await freshnessOf(sql, conversation, message.if_latest));

@@ -48,7 +48,7 @@ export const userShape = ({ id, name, is_bot }: Member) => ({
 });
 
 /** A thread is a channel, with the id of the message that it hangs from. */
-export const channelIdOf = (place: Place, room: Room, { topic }: TeamMessage) =>
+const channelIdOf = (place: Place, room: Room, { topic }: TeamMessage) =>
   place.chat(room).message(topic)?.vendor_id ?? room.id;
 
 export function channelShape(place: Place, room: Room, root?: TeamMessage) {

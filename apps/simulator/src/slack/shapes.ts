@@ -21,7 +21,7 @@ export const EMOJI: Record<string, string> = {
   fire: "🔥",
   eyes: "👀",
 };
-export const emojiName = (emoji: string) =>
+const emojiName = (emoji: string) =>
   Object.keys(EMOJI).find((name) => EMOJI[name] === emoji) ?? emoji.replaceAll(":", "");
 
 let lastMicros = 0;

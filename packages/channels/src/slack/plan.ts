@@ -13,7 +13,7 @@ import { isBlank } from "../text/rich-text.ts";
 import { prepare, render } from "./render.ts";
 
 /** A section block holds 3,000 characters, and so any text can get buttons or be edited. */
-export const LIMITS = { text_characters: 3000, buttons: 10, file_bytes: 100_000_000 };
+const LIMITS = { text_characters: 3000, buttons: 10, file_bytes: 100_000_000 };
 
 export function abilities(_: unknown, chat?: Pick<Chat, "topic">): Abilities {
   return {

@@ -9,7 +9,7 @@ const MAX_LINK = 1000;
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
 /** Every mention and broadcast in Slack's markup begins with `<`, so escaped text can ping nobody. */
-export const escapeText = (text: string) => text.replace(/[&<>]/g, (sign) => ENTITIES[sign] ?? sign);
+const escapeText = (text: string) => text.replace(/[&<>]/g, (sign) => ENTITIES[sign] ?? sign);
 
 /** Leaves only the styles and links that Slack has. */
 export function prepare(rich: RichText): RichText {

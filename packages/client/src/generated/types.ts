@@ -43,6 +43,8 @@ export interface TurnMessage {
   updated_at: string;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system";
+  author_name?: string;
+  broadcast?: string;
   /** In a group: who wrote it, reacted, or has the turn. */
   from?: string;
   /** In a group: whether the message is for the bot. */
@@ -101,6 +103,8 @@ export interface Message {
   updated_at: string;
   /** Who wrote a message of the app's. */
   author?: "agent" | "human" | "system";
+  author_name?: string;
+  broadcast?: string;
   /** In a group: who wrote it, reacted, or has the turn. */
   from?: string;
   /** In a group: whether the message is for the bot. */
@@ -284,6 +288,7 @@ export interface Contact {
   };
   /** Your own id for the person, which an [invite](/docs/api#invites) gives to their contact. */
   external_id?: string;
+  metadata?: Record<string, string>;
   /** Whether it belongs to live mode. */
   livemode: boolean;
   created_at: string;
@@ -351,6 +356,37 @@ export interface Invite {
   livemode: boolean;
   created_at: string;
   expires_at: string;
+}
+
+export interface Broadcast {
+  id: string;
+  sender: string;
+  status: "running" | "completed" | "cancelled";
+  counts: {
+    waiting: number;
+    sent: number;
+    failed: number;
+    skipped: number;
+  };
+  /** See [what can be sent](/docs/content). */
+  content?: Content;
+  held_by?: ErrorObject;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
+  send_at?: string;
+  /** Whether it belongs to live mode. */
+  livemode: boolean;
+  created_at: string;
+  ended_at?: string;
+}
+
+export interface BroadcastRecipient {
+  id: string;
+  index: number;
+  address?: string;
+  contact?: string;
+  status: "waiting" | "sent" | "failed" | "skipped";
+  message?: string;
+  error?: ErrorObject;
 }
 
 /** What a channel can show and do. */
@@ -1022,6 +1058,7 @@ export interface ApiKey {
   id: string;
   mode: "test" | "live";
   last4: string;
+  scopes: ("read" | "send" | "staff" | "manage")[];
   created_at: string;
   expires_at?: string;
 }
@@ -1143,6 +1180,7 @@ export interface SendClientFrame {
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system" | null;
+  author_name?: string | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
   /** The [turn](/docs/turns) that it belongs to. */
@@ -1179,6 +1217,7 @@ export interface StartClientFrame {
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system" | null;
+  author_name?: string | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
   /** The [turn](/docs/turns) that it belongs to. */
@@ -1496,6 +1535,7 @@ export interface ListConversationsQuery {
   sender?: string;
   contact?: string;
   control?: "agent" | "human";
+  external_id?: string;
 }
 
 export interface ListConversationsAnswer {
@@ -1575,6 +1615,7 @@ export interface StartConversationBody {
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system" | null;
+  author_name?: string | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
   /** The [turn](/docs/turns) that it belongs to. */
@@ -1600,6 +1641,7 @@ export interface SendMessageBody {
   expires_at?: string | null;
   /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
   author?: "agent" | "human" | "system" | null;
+  author_name?: string | null;
   /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
   then_control?: "agent" | "human" | null;
   /** The [turn](/docs/turns) that it belongs to. */
@@ -1681,6 +1723,63 @@ export interface MarkReadAnswer {
   };
 }
 
+export interface CreateBroadcastBody {
+  sender: string;
+  /** Exactly one of `contact` and `address`. What an address is depends on [the channel](/docs/channels#what-each-can-do). */
+  to: {
+    contact?: string | null;
+    address?: string | null;
+    /** See [what can be sent](/docs/content). */
+    content?: ContentInput | null;
+  }[];
+  /** See [what can be sent](/docs/content). */
+  content?: ContentInput | null;
+  /** For [what the channel cannot show](/docs/content#when-a-channel-cannot-show-it): `auto`, or content to send instead. */
+  fallback?: "auto" | ContentInput | null;
+  metadata?: Metadata | null;
+  /** With `resend`, a call whose answer was lost is repeated, at the risk of a duplicate. */
+  on_unknown?: "fail" | "resend" | null;
+  /** When it [is to leave](/docs/sending#later-or-not-at-all), in any offset and at most 90 days ahead. A past time means now. */
+  send_at?: string | null;
+  expires_at?: string | null;
+  /** Who on the app's side writes. By default `agent`, which is refused while `control` is `human`. */
+  author?: "agent" | "human" | "system" | null;
+  author_name?: string | null;
+  /** Sets the conversation's `control` once the message has left. In a reply, once its last piece has. */
+  then_control?: "agent" | "human" | null;
+}
+
+export interface ListBroadcastsQuery {
+  /** The most items to give. */
+  limit?: number;
+  /** An id from this list: gives what follows it. */
+  after?: string;
+  /** An id from this list: gives what precedes it. Not together with `after`. */
+  before?: string;
+}
+
+export interface ListBroadcastsAnswer {
+  data: Broadcast[];
+  /** Whether more items lie in the direction of paging. */
+  has_more: boolean;
+}
+
+export interface ListBroadcastRecipientsQuery {
+  /** The most items to give. */
+  limit?: number;
+  /** An id from this list: gives what follows it. */
+  after?: string;
+  /** An id from this list: gives what precedes it. Not together with `after`. */
+  before?: string;
+  status?: "waiting" | "sent" | "failed" | "skipped";
+}
+
+export interface ListBroadcastRecipientsAnswer {
+  data: BroadcastRecipient[];
+  /** Whether more items lie in the direction of paging. */
+  has_more: boolean;
+}
+
 export interface ListContactsQuery {
   /** The most items to give. */
   limit?: number;
@@ -1698,9 +1797,44 @@ export interface ListContactsAnswer {
   has_more: boolean;
 }
 
+export interface UpdateContactBody {
+  /** Your own id for the person, which an [invite](/docs/api#invites) gives to their contact. */
+  external_id?: string | null;
+  metadata?: Metadata | null;
+}
+
 export interface EraseContactAnswer {
   id: string;
   deleted: true;
+}
+
+export interface ExportContactAnswer {
+  exported_at: string;
+  contact: Contact;
+  addresses: string[];
+  /** What the sender keeps of the talk in [groups](/docs/groups#what-the-agent-hears). */
+  groups: string[];
+  conversations: Conversation[];
+  broadcasts: {
+    id: string;
+    index: number;
+    address?: string;
+    contact?: string;
+    status: "waiting" | "sent" | "failed" | "skipped";
+    message?: string;
+    error?: ErrorObject;
+    broadcast: string;
+    /** See [what can be sent](/docs/content). */
+    content?: Content;
+  }[];
+  messages: Message[];
+  /** The event types to deliver. By default, all but `conversation.window_closing`. */
+  events: {
+    id: string;
+    type: string;
+    [field: string]: unknown;
+  }[];
+  files: StoredFile[];
 }
 
 export interface CreateInviteBody {
@@ -2020,12 +2154,26 @@ export interface Operations {
   showTyping: { query: never; body: ShowTypingBody; answer: ShowTypingAnswer };
   /** Mark read */
   markRead: { query: never; body: MarkReadBody; answer: MarkReadAnswer };
+  /** Create broadcast */
+  createBroadcast: { query: never; body: CreateBroadcastBody; answer: Broadcast };
+  /** List broadcasts */
+  listBroadcasts: { query: ListBroadcastsQuery; body: never; answer: ListBroadcastsAnswer };
+  /** Get broadcast */
+  getBroadcast: { query: never; body: never; answer: Broadcast };
+  /** Cancel broadcast */
+  cancelBroadcast: { query: never; body: never; answer: Broadcast };
+  /** List broadcast recipients */
+  listBroadcastRecipients: { query: ListBroadcastRecipientsQuery; body: never; answer: ListBroadcastRecipientsAnswer };
   /** List contacts */
   listContacts: { query: ListContactsQuery; body: never; answer: ListContactsAnswer };
   /** Get contact */
   getContact: { query: never; body: never; answer: Contact };
+  /** Update contact */
+  updateContact: { query: never; body: UpdateContactBody; answer: Contact };
   /** Erase contact */
   eraseContact: { query: never; body: never; answer: EraseContactAnswer };
+  /** Export contact */
+  exportContact: { query: never; body: never; answer: ExportContactAnswer };
   /** Create invite */
   createInvite: { query: never; body: CreateInviteBody; answer: Invite };
   /** Upload file */

@@ -106,12 +106,6 @@ export async function findApp(sql: Queryable, id: string): Promise<AppRow | unde
   return app;
 }
 
-export function appsOf(sql: Queryable, user: Pick<Owner, "account_id">) {
-  return sql<
-    AppRow[]
-  >`select * from apps where account_id = ${user.account_id} and status <> 'deleted' order by id desc`;
-}
-
 export const listAllApps = (sql: Queryable) =>
   sql<AppRow[]>`select * from apps where status <> 'deleted' order by id desc`;
 
@@ -145,7 +139,7 @@ export async function storeAppStatus(sql: Queryable, id: string, status: AppRow[
 const isOwnerless = (sql: Queryable, { baseUrl }: Config) => sql`
   status <> 'deleted' and (claim_token_hash is null or ${isLoopback(new URL(baseUrl).hostname)})
   and (select owner_email is null from accounts where id = account_id)
-  and not exists (select from users where account_id = apps.account_id)`;
+  and not exists (select from members where account_id = apps.account_id)`;
 
 /** The newest apps that an operator may open though they are not theirs, or just this one if it is such. */
 export function findOwnerlessApps({ sql, config }: Runtime, id?: string) {

@@ -58,6 +58,21 @@ export const signInErrors = {
       "The operator can make a new one with `switchboard login-link`.",
       { param: "token" },
     ),
+  inviteInvalid: () =>
+    error(
+      "not_found",
+      "This invitation has been used, has expired or is incomplete.",
+      "Ask an owner of the team for a new one.",
+      { param: "token" },
+    ),
+  alreadyMember: () =>
+    error("invalid_request", "You are in this team already.", "Pass the link on to the person whom it is for."),
+  guestOnly: () =>
+    error(
+      "permission",
+      "You signed in by an invitation, which holds for that one team.",
+      "Sign out, and sign in another way.",
+    ),
   tooManyAttempts: (ms: number) => slowDown("This network has tried to sign in too often.", ms),
   tooManyRequests: (ms: number) => slowDown("You have made too many requests.", ms),
 };

@@ -31,4 +31,5 @@ export async function deleteSession(sql: Queryable, token: string): Promise<void
 export async function signEveryoneOut(sql: Queryable): Promise<void> {
   await sql`delete from sessions`;
   await sql`delete from login_links`;
+  await sql`delete from member_invites`;
 }

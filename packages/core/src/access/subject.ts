@@ -1,10 +1,12 @@
 import type { Id } from "@switchboard/shared/contract/ids";
+import { timePart } from "@switchboard/shared/contract/ids";
 import { DAY, DEVICE_COLLECTION_MS, HOUR } from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Subject } from "../retention/hooks.ts";
 import { deleteOld } from "../retention/pass.ts";
+import { AUDIT_KEPT_MS } from "./audit.ts";
 
 export const access: Subject = {
   tables: [
@@ -17,9 +19,14 @@ export const access: Subject = {
     "identities",
     "sessions",
     "login_links",
+    "members",
+    "member_invites",
+    "audit_entries",
     "device_authorizations",
   ],
   async retain(pass) {
+    await deleteOld(pass, "member_invites", ({ sql, now }) => sql`expires_at <= ${iso(now)}`);
+    await deleteOld(pass, "audit_entries", ({ sql, now }) => sql`id < ${`aud_${timePart(now - AUDIT_KEPT_MS)}`}`);
     await deleteOld(pass, "sessions", ({ sql, now }) => sql`expires_at <= ${iso(now)}`);
     await deleteOld(pass, "login_links", ({ sql, now }) => sql`expires_at <= ${iso(now)}`);
     await deleteOld(
@@ -77,6 +84,7 @@ export async function deleteAppRow(sql: Queryable, id: Id<"app">): Promise<void>
         and not exists (select from apps where allowance_id = ${app.allowance_id})`,
     sql`
       delete from accounts where id = ${app.account_id} and owner_email is null
-        and not exists (select from apps where account_id = ${app.account_id})`,
+        and not exists (select from apps where account_id = ${app.account_id})
+        and not exists (select from members where account_id = ${app.account_id})`,
   ]);
 }

@@ -1,13 +1,15 @@
 import type { Config } from "@switchboard/shared/config/config";
 import { isEmail } from "@switchboard/shared/config/sign-in";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
+import type { MemberRole } from "@switchboard/shared/contract/rights";
 import { storableText } from "@switchboard/shared/contract/text";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { createAllowance } from "./allowances.ts";
+import type { Owner } from "./apps.ts";
 import { createAccount } from "./apps.ts";
-import { SignInFailure } from "./errors.ts";
+import { SignInFailure, signInErrors } from "./errors.ts";
 
 export interface UserRow {
   id: Id<"usr">;
@@ -15,7 +17,8 @@ export interface UserRow {
   provider: "oidc" | "github" | "link";
   /** Always a verified one. */
   email: string | null;
-  account_id: Id<"acct">;
+  /** The account that they own and that their new apps join. A guest, who came in by an invitation, has none. */
+  account_id: Id<"acct"> | null;
   /** The one `signed_in` allowance that all of this person's apps share. */
   allowance_id: Id<"alw">;
   made_operator: boolean;
@@ -59,12 +62,53 @@ export async function addIdentity({ sql }: Transaction, user: UserRow, identity:
 
 /** With an address, the person joins the account that `apps create --owner` made for it. */
 export async function createPerson(tx: Transaction, person: Pick<UserRow, "name" | "provider" | "email">) {
-  const { sql, now } = tx;
   const account = await createAccount(tx, person.name, person.email ?? undefined);
+  const row = await insertUser(tx, person, account.id);
+  await addMember(tx, account.id, row.id, "owner");
+  return row;
+}
+
+export const createGuest = (tx: Transaction, name: string) =>
+  insertUser(tx, { name, provider: "link", email: null }, null);
+
+export async function deleteGuest({ sql }: Transaction, { id, allowance_id }: UserRow): Promise<void> {
+  await sql`delete from users where id = ${id}`;
+  await sql`delete from allowances where id = ${allowance_id} and not exists (select from apps where allowance_id = ${allowance_id})`;
+}
+
+export async function addMember(
+  { sql, now }: Transaction,
+  account: Id<"acct">,
+  user: Id<"usr">,
+  role: MemberRole,
+): Promise<void> {
+  await sql`insert into members values (${account}, ${user}, ${role}, ${iso(now)})`;
+}
+
+/** Gives a person a new account, when they no longer own the one that they founded. */
+export async function moveHome(tx: Transaction, { id, name, email, account_id }: UserRow): Promise<void> {
+  await tx.sql`update accounts set owner_email = null where id = ${account_id}`;
+  const account = await createAccount(tx, name, email ?? undefined);
+  await tx.sql`update users set account_id = ${account.id} where id = ${id}`;
+  await addMember(tx, account.id, id, "owner");
+}
+
+/** A person as the owner of what they make or claim. */
+export function asOwner({ account_id, allowance_id }: UserRow): Owner {
+  if (!account_id) throw signInErrors.guestOnly();
+  return { account_id, allowance_id };
+}
+
+async function insertUser(
+  tx: Transaction,
+  person: Pick<UserRow, "name" | "provider" | "email">,
+  account: Id<"acct"> | null,
+) {
+  const { sql, now } = tx;
   const allowance = await createAllowance(tx, "signed_in");
   const [row] = await sql<[UserRow]>`
     insert into users (id, name, provider, email, account_id, allowance_id, created_at)
-    values (${newId("usr", now)}, ${person.name}, ${person.provider}, ${person.email}, ${account.id}, ${allowance},
+    values (${newId("usr", now)}, ${person.name}, ${person.provider}, ${person.email}, ${account}, ${allowance},
       ${iso(now)})
     returning *`;
   return row;

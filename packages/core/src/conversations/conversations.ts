@@ -9,6 +9,7 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Fragment } from "postgres";
 import { type PageRequest, readPage } from "../paging/pages.ts";
+import { contactsKnownAs } from "../people/contacts.ts";
 import { currentId } from "../people/merged-ids.ts";
 
 /** Who talks with whom. */
@@ -46,6 +47,8 @@ export interface ConversationRow extends ConversationIdentity {
   admitted?: boolean | null;
   /** Null until it is first handed over. */
   control?: Control | null;
+  /** The name of the member of staff who has it. */
+  taken_by?: string | null;
   metadata?: Record<string, string> | null;
   last_inbound_at?: Date | null;
   blocked_at?: Date | null;
@@ -164,12 +167,18 @@ export async function lockConversation({ sql }: Transaction, id: Id<"conv">): Pr
   return (await sql<ConversationRow[]>`select * from conversations where id = ${id} for no key update`)[0];
 }
 
-type ConversationFilter = PageRequest & { sender?: Id<"snd">; contact?: Id<"ct">; control?: Control };
+type ConversationFilter = PageRequest & {
+  sender?: Id<"snd">;
+  contact?: Id<"ct">;
+  control?: Control;
+  external_id?: string;
+};
 
 export function readConversationPage(sql: Queryable, scope: Scope, query: ConversationFilter) {
   const filter = sql`
     ${query.sender ? sql`and sender_id = ${query.sender}` : sql``}
     ${query.contact ? sql`and contact_id = ${currentId(sql, query.contact)}` : sql``}
+    ${query.external_id ? sql`and contact_id = any(${contactsKnownAs(sql, scope, query.external_id)})` : sql``}
     ${controlledBy(sql, query.control)}`;
   return readPage<ConversationRow>(sql, { table: "conversations", prefix: "conv", scope, filter }, query);
 }
@@ -186,8 +195,13 @@ export async function replaceMetadata(sql: Queryable, scope: Scope, id: string, 
 /** Gives whether that changed anything. Other code calls `handOver`, which also ends turns and queued sends. */
 export async function setControl(sql: Queryable, id: Id<"conv">, control: Control): Promise<boolean> {
   const changed = await sql`
-    update conversations set control = ${control} where id = ${id} and coalesce(control, 'agent') <> ${control}`;
+    update conversations set control = ${control}, taken_by = null where id = ${id} and coalesce(control, 'agent') <> ${control}`;
   return changed.count > 0;
+}
+
+/** Notes who has a conversation that is with staff. */
+export async function markTaken(sql: Queryable, id: Id<"conv">, name: string): Promise<void> {
+  await sql`update conversations set taken_by = ${name} where id = ${id} and control = 'human'`;
 }
 
 export async function markAdmitted(sql: Queryable, id: Id<"conv">): Promise<void> {

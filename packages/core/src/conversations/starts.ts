@@ -5,6 +5,7 @@ import type { Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { type ContactRow, contactsAt } from "../people/contacts.ts";
+import { idsOf } from "../retention/hooks.ts";
 import type { SenderRow } from "../senders/senders.ts";
 import type { ConversationIdentity } from "./conversations.ts";
 import { conversationWith } from "./conversations.ts";
@@ -70,41 +71,47 @@ export interface Signals {
 
 /**
  * Locks the accounts and senders that these conversations would start from, and gives the accounts' starts of the last day.
- * Starts are few by design, so counting them in Postgres is cheap, exact, and safe from an emptied Redis.
+ * Budgets bound the starts, so counting them in Postgres is cheap, exact, and safe from an emptied Redis.
  */
 export async function lockRecentStarts({ sql, now }: Transaction, conversations: ConversationIdentity[]) {
   const apps = await sql<{ id: Id<"app">; account_id: Id<"acct"> }[]>`
     select p.id, p.account_id from apps p join accounts a on a.id = p.account_id
     where p.id = any(${conversations.map(({ app_id }) => app_id)}::text[]) order by a.id for no key update of a`;
-  const [, recent] = await sql.batch([
-    sql`select from senders where id = any(${conversations.map(({ sender_id }) => sender_id)}::text[]) order by id for no key update`,
-    sql<StartRow[]>`
-      select account_id, sender_id, conversation_id, created_at from starts
-      where account_id = any(${apps.map(({ account_id }) => account_id)}::text[]) and created_at > ${iso(now - DAY)}
-      order by created_at`,
+  const [senders, recent, counted] = await sql.batch([
+    sql<Pick<SenderRow, "id" | "starts_per_hour" | "starts_per_day">[]>`
+      select id, starts_per_hour, starts_per_day from senders
+      where id = any(${conversations.map(({ sender_id }) => sender_id)}::text[]) order by id for no key update`,
+    sql<(Pick<StartRow, "account_id" | "sender_id"> & { times: number[]; hasOwnBudget: boolean })[]>`
+      select account_id, sender_id, json_agg(round(date_part('epoch', created_at) * 1000) order by created_at) as times,
+        exists (select from senders where id = sender_id and starts_per_day is not null) as "hasOwnBudget"
+      from starts where account_id = any(${apps.map(({ account_id }) => account_id)}::text[]) and created_at > ${iso(now - DAY)}
+      group by 1, 2`,
+    sql<{ id: Id<"conv"> }[]>`
+      select conversation_id as id from starts where conversation_id = any(${idsOf(conversations)}::text[]) and created_at > ${iso(now - DAY)}`,
   ]);
-  return { apps, recent };
+  return { apps, senders, recent, counted: new Set(idsOf(counted)) };
 }
 
-/** Stores a start, and gives what its sender has done since `since`. `content` is a digest of what was written. */
-export async function insertStart(
+/** `content` is a digest of what was written, or empty for a start that is no sign of abuse. */
+export function insertStart({ sql, now }: Transaction, start: Omit<StartRow, "created_at">, content: string) {
+  return sql`
+    insert into starts values (${start.conversation_id}, ${start.sender_id}, ${start.account_id}, ${content}, ${iso(now)})
+    on conflict (conversation_id) do update set content_digest = excluded.content_digest, created_at = excluded.created_at`;
+}
+
+/** What a start's sender has done since `since`. */
+export async function readSignals(
   { sql, now }: Transaction,
   start: Omit<StartRow, "created_at">,
   content: string,
   since: number,
 ) {
-  const { conversation_id, sender_id, account_id } = start;
-  const [, [signals = {}]] = await sql.batch([
-    sql`
-      insert into starts values (${conversation_id}, ${sender_id}, ${account_id}, ${content}, ${iso(now)})
-      on conflict (conversation_id) do update set content_digest = excluded.content_digest, created_at = excluded.created_at`,
-    sql<Signals[]>`
-      select count(*) filter (where s.created_at > ${iso(now - HOUR)} and content_digest = ${content})::int as "sameContent",
-        count(*) filter (where s.created_at <= ${iso(now - HOUR)})::int as starts,
-        count(c.last_inbound_at) filter (where s.created_at <= ${iso(now - HOUR)})::int as answered
-      from starts s left join conversations c on c.id = s.conversation_id
-      where s.account_id = ${account_id} and s.sender_id = ${sender_id} and s.created_at > ${iso(since)}`,
-  ]);
+  const [signals = {}] = await sql<Signals[]>`
+    select count(*) filter (where s.created_at > ${iso(now - HOUR)} and content_digest = ${content})::int as "sameContent",
+      count(*) filter (where s.created_at <= ${iso(now - HOUR)})::int as starts,
+      count(c.last_inbound_at) filter (where s.created_at <= ${iso(now - HOUR)})::int as answered
+    from starts s left join conversations c on c.id = s.conversation_id
+    where s.account_id = ${start.account_id} and s.sender_id = ${start.sender_id} and s.created_at > ${iso(since)} and content_digest <> ''`;
   return signals;
 }
 

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { addAbortSignal, Readable } from "node:stream";
-import { MAX_FILE_BYTES } from "@switchboard/shared/contract/files";
+import { MAX_FILE_BYTES, type StoredFile } from "@switchboard/shared/contract/files";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { DAY, MINUTE } from "@switchboard/shared/contract/limits";
 import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
+import { iso } from "@switchboard/shared/runtime/clock";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { repeat } from "@switchboard/shared/util/async";
@@ -196,5 +197,18 @@ export function createFiles(runtime: Runtime): Files {
       // Closing the store first cuts short a removal that waits on it.
       await Promise.all([sweep.stop(), opened?.then((bytes) => bytes.close())]);
     },
+  };
+}
+
+export function toStoredFile(row: FileRow, baseUrl: string): StoredFile {
+  return {
+    id: row.id,
+    mime_type: row.mime_type,
+    size_bytes: row.size_bytes,
+    url: fileUrl(baseUrl, row.id),
+    filename: row.filename ?? undefined,
+    livemode: row.livemode,
+    created_at: iso(row.created_at),
+    expires_at: iso(row.expires_at),
   };
 }

@@ -5,6 +5,7 @@ import { VENDORS } from "@switchboard/channels/channels";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { eraseEntriesOf } from "../broadcasts/recipients.ts";
 import { conversationIdsOf, deleteConversationsOf } from "../conversations/subject.ts";
 import { addErasures, addWriterErasure } from "../erasures/erasures.ts";
 import { expireFilesOf } from "../files/records.ts";
@@ -29,6 +30,7 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
   await expireFilesOf(sql, known);
 
   const person = await describePerson(sql, contact);
+  await eraseEntriesOf(sql, contact, person.addresses);
   await forgetUnread(sql, person, VENDORS[contact.channel].forget);
   await eraseSetAside(sql, person, contact.id);
   await blankWaitingFrom(sql, contact);

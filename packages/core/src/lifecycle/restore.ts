@@ -4,6 +4,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import { readNamespace } from "@switchboard/shared/runtime/installation";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { cancelAllBroadcasts } from "../broadcasts/broadcasts.ts";
 import { takeAllItems } from "../lanes/manage.ts";
 import { takeAllSetAside } from "../lanes/set-aside.ts";
 import { takeDue } from "../messages/scheduled.ts";
@@ -39,6 +40,7 @@ type SendLaneItem = { message?: Id<"msg">; change?: { message: Id<"msg"> } };
 /** Ends everything that waits in a lane, since it may have been done after the backup. No role may be running. */
 export async function endOldWork(tx: Transaction) {
   const ended = { messages: 0, deliveries: 0, inbound: 0, other_sends: 0, turns: await endWaitingTurns(tx) };
+  await cancelAllBroadcasts(tx);
   // Before the sends, whose `message.failed` events add deliveries that are new and must be made.
   await takeAllItems<Id<"dlv">>(tx, "webhook", async (ids) => {
     ended.deliveries += await failDeliveries(tx.sql, ids);

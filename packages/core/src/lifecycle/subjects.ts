@@ -1,4 +1,5 @@
 import { access } from "../access/subject.ts";
+import { broadcasts } from "../broadcasts/subject.ts";
 import { conversations } from "../conversations/subject.ts";
 import { erasures } from "../erasures/subject.ts";
 import { files } from "../files/subject.ts";
@@ -27,6 +28,7 @@ export const SUBJECTS: Subject[] = [
   log,
   idempotency,
   trace,
+  broadcasts,
   people,
   conversations,
   senders,

@@ -29,6 +29,8 @@ export interface MessageRow extends Scope {
   parts?: { total: number; ids: string[] } | null;
   on_unknown?: "resend" | null;
   author?: Author | null;
+  author_name?: string | null;
+  broadcast_id?: Id<"bc"> | null;
   /** In a group: the writer, and whether they wrote to the bot. */
   from_id?: Id<"ct"> | null;
   addressed?: boolean | null;
@@ -68,7 +70,8 @@ export const withoutPlan = (sql: Queryable) => sql`
   id, app_id, livemode, conversation_id, direction, status, content, metadata, reply_to, delivered_as, error,
   channel_message_id, request_id, reply_key, created_at, updated_at, parts, on_unknown, withdrawn, edited_at,
   edit_of, album, original, attachment_key, doubted_at, reaction, if_latest, expires_at, send_at, scheduled, author,
-  then_control, answered, turn_id, left_at, sent_instead, answers_at, fallback, due_in, from_id, addressed, quiet`;
+  then_control, answered, turn_id, left_at, sent_instead, answers_at, fallback, due_in, from_id, addressed, quiet,
+  author_name, broadcast_id`;
 
 export function toMessage(row: MessageRow): Message {
   return {
@@ -81,6 +84,8 @@ export function toMessage(row: MessageRow): Message {
     created_at: iso(row.created_at),
     updated_at: iso(row.updated_at),
     author: row.direction === "out" ? (row.author ?? "agent") : undefined,
+    author_name: row.author_name ?? undefined,
+    broadcast: row.broadcast_id ?? undefined,
     from: row.from_id ?? undefined,
     addressed: row.addressed ?? undefined,
     then_control: row.then_control ?? undefined,

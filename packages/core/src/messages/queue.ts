@@ -64,6 +64,8 @@ function messageOf(row: Row): MessageRow {
     send_at: row.send_at,
     expires_at: row.expires_at,
     author: row.author,
+    author_name: row.author_name,
+    broadcast_id: row.broadcast_id,
     then_control: row.then_control,
     withdrawn: row.withdrawn,
     edited_at: row.edited_at,
@@ -79,7 +81,7 @@ export async function readOutgoing(sql: Queryable, ids: Id<"msg">[], now: number
     select ${factColumns(sql, now)}, m.id as message_id, m.status, m.content, m.metadata, m.reply_to, m.delivered_as, m.error,
       m.channel_message_id, m.request_id, m.plan, m.parts, m.on_unknown, m.withdrawn, m.edited_at, m.created_at,
       m.if_latest, m.turn_id, m.left_at, m.send_at, m.expires_at, m.answers_at, m.fallback,
-      m.author, m.then_control, m.doubted_at, nullif(m.updated_at, m.created_at) as updated_at,
+      m.author, m.author_name, m.broadcast_id, m.then_control, m.doubted_at, nullif(m.updated_at, m.created_at) as updated_at,
       (select channel_message_id from messages where id = m.reply_to) as quoted
     from messages m, lateral (select * from conversations where id = m.conversation_id limit 1) c
     where m.id = any(${ids}::text[])`;

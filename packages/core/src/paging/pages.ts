@@ -19,7 +19,7 @@ export interface PageRequest {
   before?: string;
 }
 
-interface List {
+export interface List {
   table: string;
   prefix: string;
   scope: Scope;

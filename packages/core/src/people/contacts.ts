@@ -19,6 +19,7 @@ export interface ContactRow extends Scope {
   display_name?: string | null;
   address: Contact["address"];
   external_id?: string | null;
+  metadata?: Record<string, string> | null;
   /** Null for a person. */
   kind?: "group" | null;
   is_bot?: boolean | null;
@@ -34,6 +35,7 @@ export function toContact(row: ContactRow): Contact {
     display_name: row.display_name ?? undefined,
     address: row.address,
     external_id: row.external_id ?? undefined,
+    metadata: row.metadata ?? undefined,
     livemode: row.livemode,
     created_at: iso(row.created_at),
   };
@@ -89,6 +91,20 @@ export async function getContact(sql: Queryable, scope: Scope, id: string): Prom
   const [contact] = await sql<
     ContactRow[]
   >`select * from contacts where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
+  if (!contact) throw errors.notFound("contact");
+  return contact;
+}
+
+/** What is not given stays. A null `external_id` is removed. */
+export async function changeContact(
+  sql: Queryable,
+  { id }: ContactRow,
+  { external_id, metadata }: Pick<ContactRow, "external_id" | "metadata">,
+): Promise<ContactRow> {
+  const [contact] = await sql<ContactRow[]>`
+    update contacts set external_id = ${external_id === undefined ? sql`external_id` : external_id},
+      metadata = coalesce(${json(sql, metadata ?? undefined)}, metadata)
+    where id = ${id} returning *`;
   if (!contact) throw errors.notFound("contact");
   return contact;
 }
@@ -151,6 +167,7 @@ export async function absorbContact(sql: Queryable, kept: ContactRow, other: Con
       on conflict do nothing`,
     sql`
       update contacts set external_id = coalesce(external_id, ${other.external_id ?? null}),
+        metadata = coalesce(metadata, ${json(sql, other.metadata ?? undefined)}),
         display_name = coalesce(${other.display_name ?? null}, display_name)
       where id = ${kept.id}`,
     sql`delete from contacts where id = ${other.id}`,

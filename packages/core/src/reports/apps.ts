@@ -8,7 +8,10 @@ export type OwnedApp = AppRow & { owner_name: string | null; owner_email: string
 function appsWithOwners(sql: Queryable) {
   return sql`(
     select a.*, coalesce(u.name, c.owner_email) as owner_name, coalesce(u.email, c.owner_email) as owner_email
-    from apps a left join accounts c on c.id = a.account_id left join users u on u.account_id = a.account_id
+    from apps a left join accounts c on c.id = a.account_id 
+    left join lateral (
+      select name, email from members m join users u on u.id = m.user_id
+      where m.account_id = a.account_id and role = 'owner' order by m.created_at limit 1) u on true
     where a.status <> 'deleted') apps`;
 }
 

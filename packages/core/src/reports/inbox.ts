@@ -68,6 +68,7 @@ export async function toInboxRows(sql: Queryable, conversations: ConversationRow
       conversation: toConversation(row, now),
       contact: toContact(contact),
       message: lastOf.get(row.id),
+      taken_by: row.taken_by ?? undefined,
       turn_failed: failed.has(row.id) || undefined,
       awaiting_since: since ? iso(since) : undefined,
       blocked_at: row.blocked_at ? iso(row.blocked_at) : undefined,

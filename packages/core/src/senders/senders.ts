@@ -26,6 +26,9 @@ export interface SenderRow {
   problem: Sender["problem"] | null;
   throttled_until: Date | null;
   signals_from: Date | null;
+  /** The operator's budgets for this sender's new contacts, in place of the service's. */
+  starts_per_hour?: number | null;
+  starts_per_day?: number | null;
   paused_until: Date | null;
   state: SenderState | null;
   reply_only: boolean;
@@ -157,3 +160,16 @@ export async function setSenderState(sql: Queryable, id: Id<"snd">, state: Sende
 
 export const selectSenders = (sql: Queryable, ids: Id<"snd">[]) =>
   sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`;
+
+/** What is not given stays, and null is the service's setting. Gives nothing if there is no such sender of an app. */
+export async function setBudgets(
+  sql: Queryable,
+  id: string,
+  { hour, day }: { hour?: number | null; day?: number | null },
+) {
+  const [sender] = await sql<SenderRow[]>`
+    update senders set starts_per_hour = ${hour === undefined ? sql`starts_per_hour` : hour},
+      starts_per_day = ${day === undefined ? sql`starts_per_day` : day}
+    where id = ${id} and app_id is not null returning *`;
+  return sender;
+}

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { Event } from "./events.ts";
 import { idSchema } from "./ids.ts";
 import { Allowance, ApiKey, App, ChannelName, Contact, Conversation, Message, Sender, Timestamp } from "./resources.ts";
+import { MemberRole } from "./rights.ts";
 
 // What `/admin/api` answers. Only the dashboard reads it, so it is no part of the public API.
 
@@ -16,6 +17,10 @@ export const AppSummary = v.strictObject({
   allowance: v.optional(Allowance),
   /** How an app came to be that belongs to nobody. Only an operator sees one. */
   ownerless: v.optional(v.picklist(["sandbox", "command_line"])),
+  /** The caller's, unless they see the app as an operator. */
+  role: v.optional(MemberRole),
+  /** The account's name, if it is not the caller's own. */
+  team: v.optional(v.string()),
 });
 export type AppSummary = v.InferOutput<typeof AppSummary>;
 
@@ -57,6 +62,8 @@ export const InboxRow = v.strictObject({
   /** In the queue: since when the contact awaits an answer from staff. */
   awaiting_since: v.optional(Timestamp),
   blocked_at: v.optional(Timestamp),
+  /** The member of staff who has the conversation. */
+  taken_by: v.optional(v.string()),
   /** The agent has used up its attempts at the contact's last messages. */
   turn_failed: v.optional(v.literal(true)),
 });
@@ -138,6 +145,7 @@ export const SessionInfo = v.strictObject({
       email: v.optional(v.string()),
       provider: v.string(),
       is_operator: v.boolean(),
+      is_guest: v.boolean(),
     }),
   ),
   csrf_token: v.optional(v.string()),

@@ -210,6 +210,32 @@ export const errors = {
       "Set them on a sender of the app's own, with a live key.",
       { channel_code: "sandbox_sender" },
     ),
+  scopeMissing: (scopes: string) =>
+    error(
+      "permission",
+      `This key lacks the scope ${scopes}.`,
+      "Make a key that has it, in the dashboard or with `switchboard keys create --scope`.",
+      { channel_code: "scope_missing" },
+    ),
+  roleTooLow: () =>
+    error("permission", "Your role in this team does not allow that.", "Ask an owner of the team.", {
+      channel_code: "scope_missing",
+    }),
+  repeatedRecipient: () =>
+    error("invalid_request", "This person is earlier in the list too.", "Nothing: the first entry stands for them.", {
+      channel_code: "repeated_recipient",
+    }),
+  broadcastCancelled: () =>
+    error(
+      "outside_window",
+      "The broadcast was cancelled before this message left.",
+      "Send it anew if it still applies.",
+      { channel_code: "broadcast_cancelled" },
+    ),
+  tooManyBroadcasts: (limit: number) =>
+    error("rate_limited", `This app has ${limit} broadcasts running.`, "Wait until one has ended, or cancel one.", {
+      retry_after: 60,
+    }),
   operatorOnly: (what: string) =>
     error("permission", `Only the operator of this service can ${what}.`, "Ask the operator.", {
       channel_code: "operator_only",

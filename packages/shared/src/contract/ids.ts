@@ -19,6 +19,10 @@ type Prefix =
   | "file"
   | "alw"
   | "usr"
+  | "minv"
+  | "aud"
+  | "bc"
+  | "rcp"
   | "wrk";
 export type Id<P extends Prefix> = `${P}_${string}`;
 

@@ -56,3 +56,5 @@ export const APP_PAGES_BYTES = 16 * MIB;
 
 /** A page up to this size is not counted, so large ones cannot crowd out ordinary ones. */
 export const SMALL_PAGE_BYTES = 256 * KIB;
+
+export const BROADCASTS = { recipients: 10_000, bodyBytes: 8 * MIB, running: 20 };

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { CHANNEL_NAMES } from "./channels.ts";
 import { Content } from "./content.ts";
 import { idSchema } from "./ids.ts";
+import { KeyScope } from "./rights.ts";
 import { ErrorObject } from "./service-error.ts";
 
 export const Timestamp = v.pipe(v.string(), v.isoTimestamp());
@@ -38,6 +39,8 @@ export const Message = v.strictObject({
   created_at: Timestamp,
   updated_at: Timestamp,
   author: v.optional(Author),
+  author_name: v.optional(v.string()),
+  broadcast: v.optional(idSchema("bc")),
   /** In a group: who wrote it, and whether to the bot. */
   from: v.optional(idSchema("ct")),
   addressed: v.optional(v.boolean()),
@@ -79,6 +82,7 @@ export const Contact = v.strictObject({
     handle: v.optional(v.string()),
   }),
   external_id: v.optional(v.string()),
+  metadata: v.optional(Pairs),
   livemode: v.boolean(),
   created_at: Timestamp,
 });
@@ -178,6 +182,7 @@ export const ApiKey = v.strictObject({
   id: idSchema("key"),
   mode: v.picklist(["test", "live"]),
   last4: v.string(),
+  scopes: v.array(KeyScope),
   created_at: Timestamp,
   expires_at: v.optional(Timestamp),
 });

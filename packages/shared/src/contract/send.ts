@@ -55,6 +55,7 @@ export const sendFields = {
   send_at: maybe(Instant),
   expires_at: maybe(Instant),
   author: maybe(Author),
+  author_name: maybe(filledText(80)),
   then_control: maybe(Control),
   turn: maybe(idSchema("turn")),
   ends_turn: maybe(v.boolean()),

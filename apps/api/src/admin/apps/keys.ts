@@ -1,12 +1,14 @@
 import { createKey, type RevocableKey, readKeyPage, revokeKey, toApiKey } from "@switchboard/core/access/keys";
+import { actorOf } from "@switchboard/core/access/members";
 import { mapPage } from "@switchboard/core/paging/pages";
 import type { KeyRecord, NewKey } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
+import { KeyScope } from "@switchboard/shared/contract/rights";
+import { fields, maybe } from "@switchboard/shared/contract/validate";
 import { iso } from "@switchboard/shared/runtime/clock";
 import * as v from "valibot";
 import { pageFields, wholeNumberParam } from "../../http/paging.ts";
 import { adminRoute } from "../route.ts";
-import { actAs, ownedMode } from "./owned.ts";
 
 function toKeyRecord(row: RevocableKey): KeyRecord {
   return { ...toApiKey(row), revoked_at: row.revoked_at ? iso(row.revoked_at) : undefined };
@@ -16,8 +18,9 @@ const listKeys = adminRoute({
   route: "GET /apps/{app}/{mode}/keys",
   access: "person",
   query: v.object({ ...pageFields, limit: v.optional(wholeNumberParam(1, 100), "100") }),
-  async handle({ runtime, user, params, query }) {
-    const { scope } = await ownedMode(runtime, user, params);
+  needs: ["manage"],
+  evenSuspended: true,
+  async handle({ runtime, scope, query }) {
     return mapPage(await readKeyPage(runtime.sql, scope, query), toKeyRecord);
   },
 });
@@ -26,9 +29,10 @@ const makeKey = adminRoute({
   route: "POST /apps/{app}/{mode}/keys",
   access: "person",
   status: 201,
-  async handle({ runtime, user, params, commit }): Promise<NewKey> {
-    const { scope } = await actAs(runtime, user, params);
-    const { key, row } = await commit((tx) => createKey(tx, scope));
+  needs: ["manage"],
+  body: fields({ scopes: maybe(v.pipe(v.array(KeyScope), v.minLength(1))) }),
+  async handle({ user, scope, body, commit }): Promise<NewKey> {
+    const { key, row } = await commit((tx) => createKey(tx, scope, { actor: actorOf(user), scopes: body.scopes }));
     return { ...toApiKey(row), key };
   },
 });
@@ -36,10 +40,11 @@ const makeKey = adminRoute({
 const endKey = adminRoute({
   route: "DELETE /apps/{app}/{mode}/keys/{id}",
   access: "person",
-  async handle({ runtime, keys, user, params, commit }) {
-    // A leaked key may be why the app is suspended, and must not work again when it is resumed.
-    const { scope } = await ownedMode(runtime, user, params);
-    const row = await commit((tx) => revokeKey(tx, params.id, scope));
+  needs: ["manage"],
+  // A leaked key may be why the app is suspended, and must not work again when it is resumed.
+  evenSuspended: true,
+  async handle({ keys, user, scope, params, commit }) {
+    const row = await commit((tx) => revokeKey(tx, actorOf(user), params.id, scope));
     if (!row) throw errors.notFound("key");
     keys.forget(scope.app_id);
     return toKeyRecord(row);

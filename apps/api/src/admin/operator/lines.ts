@@ -1,4 +1,6 @@
 import { findApp } from "@switchboard/core/access/apps";
+import { auditLine } from "@switchboard/core/access/audit";
+import { actorOf } from "@switchboard/core/access/members";
 import { connectLine, disconnectLine, listLines, toLine } from "@switchboard/core/senders/lines";
 import type { OperatorLine } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
@@ -30,23 +32,31 @@ const connect = adminRoute({
   async handle({
     runtime,
     channels,
+    user,
     body: { app: id, url, password, can_start: canStart, restores, take_over: takeOver },
   }): Promise<OperatorLine> {
     const app = id ? await findApp(runtime.sql, id) : null;
     if (app === undefined) throw errors.notFound("app", "app");
-    return toLine(
-      await connectLine(runtime, channels, { app: app?.id ?? null, url, password, canStart, restores, takeOver }),
-      channels,
-    );
+    const line = await connectLine(runtime, channels, {
+      app: app?.id ?? null,
+      url,
+      password,
+      canStart,
+      restores,
+      takeOver,
+    });
+    await auditLine(runtime, line, actorOf(user), "sender.connected");
+    return toLine(line, channels);
   },
 });
 
 const disconnect = adminRoute({
   route: "DELETE /operator/lines/{id}",
   access: "operator",
-  async handle({ runtime, channels, params }): Promise<OperatorLine> {
+  async handle({ runtime, channels, user, params }): Promise<OperatorLine> {
     const line = await disconnectLine(runtime, channels, params.id);
     if (!line) throw errors.notFound("line");
+    await auditLine(runtime, line, actorOf(user), "sender.disconnected");
     return toLine(line, channels);
   },
 });

@@ -12,6 +12,8 @@ export const GUIDES = [
   "/docs/trace",
   "/docs/content",
   "/docs/groups",
+  "/docs/broadcasts",
+  "/docs/teams",
   "/docs/channels",
   "/docs/slack",
   "/docs/discord",

@@ -3,6 +3,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
 import { StreamQuery } from "@switchboard/shared/contract/streamed";
 import { digest } from "@switchboard/shared/runtime/secrets";
+import { SENDING } from "../../auth/needs.ts";
 import { type Call, route } from "../../http/route.ts";
 import { REQUEST_MS } from "../../limits.ts";
 import { submitSend } from "../submit.ts";
@@ -20,6 +21,7 @@ async function isRepeat({ runtime, caller, idempotency }: Call): Promise<boolean
 export const streamMessage = route({
   route: "POST /v1/conversations/{id}/messages/stream",
   name: "streamMessage",
+  ...SENDING,
   summary: "Send a text while it is being written. The contact sees it grow, and the body's end makes it one message",
   streamed: true,
   query: StreamQuery,

@@ -3,7 +3,7 @@ import { LayoutGrid, Plus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../../lib/api.ts";
 import { labelOf } from "../../lib/app-label.ts";
-import { useApps } from "../../lib/context.ts";
+import { rightsIn, useApps, useSession } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { refresh } from "../../lib/queries.ts";
 import { navigate } from "../../lib/router.ts";
@@ -21,13 +21,20 @@ import {
   Table,
   Time,
 } from "../../ui/index.ts";
+import { ROLES } from "../team/roles.ts";
 
 const OWNERLESS = { sandbox: "Nobody: a sandbox key made it", command_line: "Nobody: the command line made it" };
 
 export function AppsPage() {
   const apps = useApps();
   const [creating, setCreating] = useState(false);
-  const create = (
+  const { user } = useSession();
+  // The accounts in which this person may make an app. The empty id is their own.
+  const teams = apps.flatMap((it) =>
+    it.team && rightsIn(it).includes("manage") ? [[it.app.account, it.team] as const] : [],
+  );
+  const accounts = new Map<string, string>([...(user?.is_guest ? [] : [["", "You"] as const]), ...teams]);
+  const create = accounts.size > 0 && (
     <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
       Create app
     </Button>
@@ -52,7 +59,11 @@ export function AppsPage() {
             rowKey={({ app }) => app.id}
             columns={[
               { header: "Name", cell: ({ app }) => <Link to={`/apps/${app.id}/test`}>{labelOf(app, apps)}</Link> },
-              { header: "Owner", cell: ({ ownerless }) => (ownerless ? OWNERLESS[ownerless] : "You") },
+              {
+                header: "Owner",
+                cell: ({ ownerless, team, role = "owner" }) =>
+                  ownerless ? OWNERLESS[ownerless] : team ? `${team} (your role: ${ROLES[role].label})` : "You",
+              },
               { header: "ID", wide: true, cell: ({ app }) => <code class="muted">{app.id}</code> },
               {
                 header: "Status",
@@ -64,15 +75,16 @@ export function AppsPage() {
           />
         )}
       </Card>
-      {creating && <CreateApp onClose={() => setCreating(false)} />}
+      {creating && <CreateApp accounts={accounts} onClose={() => setCreating(false)} />}
     </>
   );
 }
 
-function CreateApp({ onClose }: { onClose(): void }) {
+function CreateApp({ accounts, onClose }: { accounts: Map<string, string>; onClose(): void }) {
+  const [account, setAccount] = useState([...accounts.keys()][0]);
   const [name, setName] = useState("");
   const create = useAction(async () => {
-    const { app } = await api.post<AppSummary>("/apps", { name });
+    const { app } = await api.post<AppSummary>("/apps", { name, account: account || undefined });
     await refresh();
     navigate(`/apps/${app.id}/test/overview`);
   });
@@ -88,6 +100,17 @@ function CreateApp({ onClose }: { onClose(): void }) {
             onInput={(event) => setName(event.currentTarget.value)}
           />
         </Field>
+        {accounts.size > 1 && (
+          <Field label="Owner" name="account">
+            <select value={account} onChange={(event) => setAccount(event.currentTarget.value)}>
+              {[...accounts].map(([id, label]) => (
+                <option key={id} value={id}>
+                  {label}
+                </option>
+              ))}
+            </select>
+          </Field>
+        )}
         <FormEnd label="Create" onCancel={onClose} />
       </Form>
     </Dialog>

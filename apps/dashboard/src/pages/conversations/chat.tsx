@@ -96,7 +96,7 @@ function OpenChat({ page, row }: { page: ListPage; row: InboxRow }) {
             </Note>
           </div>
         )}
-        <ControlBar conversation={conversation} />
+        <ControlBar row={row} />
         <ReplyBox conversation={conversation} onSent={onSent} />
       </div>
       <Details row={row} trace={trace} />

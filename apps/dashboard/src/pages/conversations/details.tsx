@@ -1,13 +1,14 @@
 import type { InboxRow } from "@switchboard/shared/contract/admin";
 import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
-import type { Contact, Sender } from "@switchboard/shared/contract/resources";
+import type { Contact, Conversation, Sender } from "@switchboard/shared/contract/resources";
 import type { Trace } from "@switchboard/shared/contract/trace";
 import type { ComponentChildren } from "preact";
+import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
 import type { QueryResult } from "../../lib/queries.ts";
-import { useGet, useList } from "../../lib/queries.ts";
+import { useAll, useGet, useList } from "../../lib/queries.ts";
 import { Badge, CopyField, Facts, Link, LoadMore, Time } from "../../ui/index.ts";
-import { nameOf } from "./describe.ts";
+import { AUTHOR_NAMES, nameOf, previewOf } from "./describe.ts";
 import { TraceSummary } from "./trace.tsx";
 
 function Panel({ title, children }: { title: string; children: ComponentChildren }) {
@@ -29,6 +30,43 @@ function Participants({ conversation }: { conversation: string }) {
   );
 }
 
+/** The same person's other conversations, on any channel. */
+function Elsewhere({ person, here }: { person: string; here: string }) {
+  const { v1, admin, to } = useApp();
+  const others =
+    useAll<Conversation>(v1.url("/conversations", { external_id: person, limit: 100 })).data?.filter(
+      ({ id }) => id !== here,
+    ) ?? [];
+  const said = useGet<Page<InboxRow>>(
+    others.length > 0 ? admin.url("/search", { external_id: person, limit: 20 }) : undefined,
+    { every: 10_000 },
+  );
+  if (others.length === 0) return null;
+  const lastIn = (id: string) =>
+    (said.data?.data ?? [])
+      .flatMap(({ message }) => (message?.conversation === id ? message : []))
+      .slice(0, 3)
+      .reverse();
+  return (
+    <Panel title="Their other conversations">
+      {others.map(({ id, channel, last_inbound_at, created_at }) => (
+        <div key={id}>
+          <Link to={to(`conversations/${id}`)}>{CHANNEL_NAMES[channel]}</Link>{" "}
+          <span class="hint">
+            <Time at={last_inbound_at ?? created_at} />
+          </span>
+          {lastIn(id).map((message) => (
+            <p key={message.id} class="hint truncate">
+              {message.author ? (message.author_name ?? AUTHOR_NAMES[message.author]) : "They"}:{" "}
+              {previewOf(message.content)}
+            </p>
+          ))}
+        </div>
+      ))}
+    </Panel>
+  );
+}
+
 /** A column of panels about the open conversation. */
 export function Details({
   row: { contact, conversation, blocked_at },
@@ -37,7 +75,7 @@ export function Details({
   row: InboxRow;
   trace: QueryResult<Trace>;
 }) {
-  const { v1, to } = useApp();
+  const { v1, to, can } = useApp();
   const isGroup = conversation.kind === "group";
   const sender = useGet<Sender>(v1.url(`/senders/${conversation.sender}`));
   const { username, phone, handle, user_id } = contact.address;
@@ -66,8 +104,15 @@ export function Details({
             "Your id": contact.external_id,
           }}
         />
+        <Facts of={contact.metadata ?? {}} />
         <CopyField label="contact id" value={contact.id} />
+        {can("read") && (
+          <a class="button small" href={v1.url(`/contacts/${contact.id}/export`)} download>
+            Export their data
+          </a>
+        )}
       </Panel>
+      {contact.external_id && <Elsewhere person={contact.external_id} here={conversation.id} />}
       <Panel title="Conversation">
         <Facts
           of={{

@@ -69,7 +69,7 @@ export function History({ row: { contact, conversation }, path, around, replies 
                   author={
                     message.direction === "in"
                       ? (message.from_name ?? nameOf(contact))
-                      : AUTHOR_NAMES[message.author ?? "agent"]
+                      : (message.author_name ?? AUTHOR_NAMES[message.author ?? "agent"])
                   }
                 />
               </Fragment>

@@ -21,7 +21,7 @@ interface RowProps {
 }
 
 function Row({ row, page, q }: RowProps) {
-  const { conversation, contact, message, awaiting_since, turn_failed } = row;
+  const { conversation, contact, message, awaiting_since, turn_failed, taken_by } = row;
   const { path, query } = useLocation();
   const chat = useApp().to(`${page}/${conversation.id}`);
   const found = q && (message?.edit_of ?? message?.id);
@@ -35,12 +35,13 @@ function Row({ row, page, q }: RowProps) {
         <span class="chat-preview truncate">
           {!q && turn_failed && <Badge tone="danger">The agent failed</Badge>}
           {!q && !turn_failed && awaiting_since && <Badge tone="warning">Awaits an answer</Badge>}
-          {!q && !awaiting_since && conversation.control === "human" && page !== "queue" && (
+          {!q && taken_by && <Badge tone="info">With {taken_by}</Badge>}
+          {!q && !taken_by && !awaiting_since && conversation.control === "human" && page !== "queue" && (
             <Badge tone="info">With a person</Badge>
           )}{" "}
           {message?.status === "failed" && <Badge tone="danger">Failed</Badge>}
           {message?.status === "queued" && <Badge>Queued</Badge>}{" "}
-          {message?.author && `${AUTHOR_NAMES[message.author]}: `}
+          {message?.author && `${message.author_name ?? AUTHOR_NAMES[message.author]}: `}
           {message?.from_name && `${message.from_name}: `}
           {message ? excerptOf(message, q) : "No messages yet"}
         </span>

@@ -1,4 +1,5 @@
 import type { KeyRecord } from "@switchboard/shared/contract/admin";
+import { KeyScope } from "@switchboard/shared/contract/rights";
 import { KeyRound } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
@@ -45,7 +46,16 @@ export function KeysPage() {
 
   return (
     <>
-      <PageHeader title="API keys" description={REACH[mode]} actions={createKey.button} />
+      <PageHeader
+        title="API keys"
+        description={REACH[mode]}
+        actions={
+          <>
+            {createKey.limitedButton}
+            {createKey.button}
+          </>
+        }
+      />
       {createKey.dialog}
       <Card flush>
         <ErrorNote error={keys.error} retry={keys.reload} />
@@ -63,6 +73,11 @@ export function KeysPage() {
             columns={[
               { header: "Key", cell: (key) => <code>{masked(key)}</code> },
               { header: "Status", cell: (key) => <Status of={key} /> },
+              {
+                header: "Scopes",
+                wide: true,
+                cell: ({ scopes }) => (scopes.length === KeyScope.options.length ? "All" : scopes.join(", ")),
+              },
               { header: "ID", wide: true, cell: (key) => <code class="muted">{key.id}</code> },
               { header: "Created", wide: true, cell: (key) => <Time at={key.created_at} /> },
               {

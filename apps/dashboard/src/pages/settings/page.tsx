@@ -36,7 +36,7 @@ const SETTINGS: { name: Exclude<keyof App["settings"], "opt_out_words">; label: 
 ];
 
 export function SettingsPage() {
-  const { app } = useApp();
+  const { app, can } = useApp();
   return (
     <>
       <PageHeader title="Settings" description="These hold in both test and live mode." />
@@ -52,7 +52,7 @@ export function SettingsPage() {
           }}
         />
       </Card>
-      <Deletion />
+      {can("own") && <Deletion />}
     </>
   );
 }

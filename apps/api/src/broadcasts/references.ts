@@ -1,0 +1,45 @@
+import { findFiles } from "@switchboard/core/files/records";
+import { readMessages } from "@switchboard/core/messages/messages";
+import { readMembers } from "@switchboard/core/people/participants";
+import { findTemplatesByName } from "@switchboard/core/senders/templates";
+import type { NewBroadcast } from "@switchboard/shared/contract/broadcasts";
+import { errors } from "@switchboard/shared/contract/errors";
+import type { Scope } from "@switchboard/shared/postgres/scope";
+import { scopeKey } from "@switchboard/shared/postgres/scope";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+
+/** Refuses at once what would fail for everyone alike: a file, message, contact or template that the app does not have. */
+export async function checkReferences(
+  { sql, clock }: Runtime,
+  scope: Scope,
+  { sender, content, fallback, to }: NewBroadcast,
+): Promise<void> {
+  const contents = [content, fallback, ...to.map((entry) => entry.content)].filter((it) => typeof it === "object");
+  async function check(what: string, named: string[], find: (ids: string[]) => Promise<Scope[]>) {
+    const ids = [...new Set(named)];
+    const own = (await find(ids)).filter((row) => scopeKey(row) === scopeKey(scope));
+    if (own.length < ids.length) throw errors.notFound(what, "content");
+  }
+  await check(
+    "file",
+    contents.flatMap((it) => ("file_id" in it ? it.file_id : [])),
+    (ids) => findFiles(sql, ids, clock.now()),
+  );
+  await check(
+    "message",
+    contents.flatMap((it) => (it.type === "reaction" ? it.message : [])),
+    (ids) => readMessages(sql, ids),
+  );
+  await check(
+    "contact",
+    contents.flatMap((it) => (it.type === "buttons" && it.for) || []),
+    (ids) => readMembers(sql, ids),
+  );
+
+  if (content?.type !== "template" || typeof fallback === "object") return;
+  const named = await findTemplatesByName(sql, [{ app_id: scope.app_id, name: content.name }]);
+  const { status } =
+    named.find(({ sender_id, language }) => sender_id === sender && language === content.language) ?? {};
+  if (status !== "approved")
+    throw errors.templateNotApproved(status ?? "not one that this sender has in that language");
+}
