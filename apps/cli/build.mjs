@@ -1,5 +1,6 @@
 import { readdir, rm } from "node:fs/promises";
 import { build } from "esbuild";
+import { create as createTar } from "tar";
 
 const { metafile } = await build({
   entryPoints: {
@@ -28,3 +29,9 @@ const { metafile } = await build({
 for (const name of await readdir("dist")) {
   if (!(`dist/${name}` in metafile.outputs)) await rm(`dist/${name}`, { recursive: true });
 }
+
+// The SDK is on no registry, so `init` and the service's /sdk.tgz hand out this copy.
+await createTar(
+  { file: "dist/switchboard-client.tgz", cwd: "../../packages/client", prefix: "package", gzip: true, portable: true },
+  ["package.json", "README.md", "dist"],
+);

@@ -17,7 +17,16 @@ const TURNS = "claimTurns answerTurn extendTurn releaseTurn getTurn ackWebhookDe
 const CHANGES = ["editMessage", "unsendMessage"];
 const WRITES = {
   read: [],
-  send: [...SENDS, ...TURNS, ...CHANGES, "markRead", "uploadFile", "updateConversation", "updateContact"],
+  send: [
+    ...SENDS,
+    ...TURNS,
+    ...CHANGES,
+    "markRead",
+    "uploadFile",
+    "updateMessageMetadata",
+    "updateConversation",
+    "updateContact",
+  ],
   staff: CHANGES,
   manage:
     `updateApp connectSender updateSender disconnectSender updateContact eraseContact createInvite deleteFile replayEvent createTemplate

@@ -58,17 +58,33 @@ describe("the site", () => {
     expect(body).not.toMatch(/href="\/(?!chat\/)/);
   });
 
-  test("llms.txt has this service's address, every route and every event type", async () => {
-    const { text, headers } = await get("/llms.txt");
+  test("llms.txt is a short index of every page, each of which is there as markdown", async () => {
+    const { text } = await get("/llms.txt");
+    expect(text).toMatch(/^# Switchboard\n\n> .+\n/);
+    expect(text.length).toBeLessThan(8000);
+    const paths = Array.from(text.matchAll(/^- \[.+\]\(http:[^)]+(\/docs\/[\w-]+\.md)\): ./gm), ([, path]) => path);
+    expect(paths.toSorted()).toEqual(
+      readdirSync(projectPath("docs"))
+        .filter((name) => name.endsWith(".md"))
+        .map((name) => `/docs/${name}`)
+        .sort(),
+    );
+    for (const path of paths) expect((await get(path)).text).toMatch(/^# /);
+  });
+
+  test("llms-full.txt has this service's address, the SDK, testing, every route and every event type", async () => {
+    const { text, headers } = await get("/llms-full.txt");
+    expect(text).toMatch(/^## SDK$.*^## Limits$/ms);
+    expect(text).toContain("startSwitchboard(");
     expect(headers["content-type"]).toBe("text/plain; charset=utf-8");
     expect(text).toContain(`curl -X POST ${cluster.url}/v1/sandbox/keys`);
-    expect(text).not.toMatch(/localhost:8080|\]\(\/|\.md[#)]/);
+    expect(text).not.toMatch(/localhost:8080|\]\((?!http|#|contact:|url|\.\.\.)/);
     for (const { method, path } of operations) expect(text).toContain(`\`${method} ${path}\``);
     for (const type of EVENT_TYPES) expect(text).toContain(`\`${type}\``);
   });
 
-  test("llms.txt begins with a key, a claim and an answer", async () => {
-    const { text } = await get("/llms.txt");
+  test("llms-full.txt begins with a key, a claim and an answer", async () => {
+    const { text } = await get("/llms-full.txt");
     const called = [...text.matchAll(/^ *curl .*?(\/v1\/\S+)/gm)].map(([, path]) => path);
     expect(called.slice(0, 3)).toEqual(["/v1/sandbox/keys", "/v1/turns/claim", "/v1/turns/$TURN/answer"]);
   });

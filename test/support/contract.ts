@@ -18,7 +18,7 @@ const described = Object.entries(document.paths).flatMap(([path, methods]) =>
 /** What agents call. Vendors' webhooks take no key and follow none of its conventions. */
 export const operations = described.filter(({ path }) => !path.startsWith("/hooks/"));
 
-const DOCUMENTATION = /^\/(docs(\/.*)?|openapi\.json|llms\.txt)?$/;
+const DOCUMENTATION = /^\/(docs(\/.*)?|openapi\.json|llms(-full)?\.txt|sdk\.tgz)?$/;
 const NO_ROUTE = { responses: errorRefs([400, 404, 429]) };
 
 /** A copy for ajv. When `closed`, a field that the document does not name is an error, which for clients it is not. */

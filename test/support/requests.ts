@@ -184,6 +184,7 @@ export function requestsFor(it, own = it) {
       { id: it.sent, body: { content: picture(own.file), fallback: "auto" } },
       ...withPieces(picture(own.file)).map((body) => ({ id: own.sent, body })),
     ],
+    updateMessageMetadata: [{ id: it.message, body: { metadata: { a: "b" } } }],
     unsendMessage: [{ id: it.sent }],
     showTyping: [{ id: it.conversation, body: { state: "on" } }],
     markRead: [{ id: it.conversation, body: {} }],

@@ -17,6 +17,17 @@ export function createProgram(): Command {
       `\nThe service's settings come from the environment and from ./.env: see ${projectPath("docs", "running.md")}`,
     );
 
+  program.commandsGroup("To begin:");
+  program
+    .command("init <folder>")
+    .description("make a TypeScript agent with a test, ready for `npm install` and `npm run dev`")
+    .action(async (folder) => (await import("./commands/init.ts")).init(folder));
+  program
+    .command("dev <command...>")
+    .description("run the service, and beside it your agent's command with an address and a key")
+    .option("--live", "give it the live key, for senders that you connect")
+    .action(async (command, options) => (await import("./commands/dev.ts")).dev(command, options));
+
   addDeveloperCommands(program.commandsGroup("For developers (need a service's address and a key):"));
   program.commandsGroup("For operators (need the service's settings):");
 

@@ -109,6 +109,7 @@ export class Switchboard {
       options?: RequestOptions,
     ) => this.#http.call("editMessage", { id, body: toSend(what) }, options),
     unsend: this.#byId("unsendMessage"),
+    updateMetadata: this.#byIdWith("updateMessageMetadata"),
     /** Finds messages by their words (`q`) or their person, newest first. */
     search: (query: Omit<Api.ListScheduledMessagesQuery, "scheduled">, options?: RequestOptions) =>
       this.#list("listScheduledMessages")(query, options),

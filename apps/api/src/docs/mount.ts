@@ -1,3 +1,5 @@
+import { readFile } from "node:fs/promises";
+import { projectPath, SDK_TARBALL } from "@switchboard/shared/util/project-path";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import type { Site } from "./site/site.ts";
 
@@ -23,8 +25,15 @@ export function mountDocs(server: FastifyInstance, baseUrl: string): void {
     return reply.code(status).headers(HEADERS).type(contentType).send(body);
   }
 
+  server.get("/sdk.tgz", async (_, reply) =>
+    reply
+      .headers(HEADERS)
+      .type("application/gzip")
+      .send(await readFile(projectPath("apps", "cli", "dist", SDK_TARBALL))),
+  );
   server.get("/", (_, reply) => reply.redirect(`${root}/docs`));
-  for (const path of ["/openapi.json", "/llms.txt", "/docs"]) server.get(path, (_, reply) => send(path, reply));
+  for (const path of ["/openapi.json", "/llms.txt", "/llms-full.txt", "/docs"])
+    server.get(path, (_, reply) => send(path, reply));
   server.get<{ Params: { "*": string }; Querystring: { q?: unknown } }>("/docs/*", ({ params, query }, reply) =>
     send(`/docs/${params["*"]}`.replace(/\/$/, ""), reply, String(query.q ?? "")),
   );

@@ -1,11 +1,11 @@
 import { getConversation } from "@switchboard/core/conversations/conversations";
-import { findMessage, readMessagePage, toMessage } from "@switchboard/core/messages/messages";
+import { findMessage, readMessagePage, setMessageMetadata, toMessage } from "@switchboard/core/messages/messages";
 import { findMessages } from "@switchboard/core/messages/search";
 import { mapPage } from "@switchboard/core/paging/pages";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { Message } from "@switchboard/shared/contract/resources";
-import { Send, sendFields, startFields } from "@switchboard/shared/contract/send";
+import { Metadata, Send, sendFields, startFields } from "@switchboard/shared/contract/send";
 import { fields, filledText } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
 import { SENDING } from "../auth/needs.ts";
@@ -100,4 +100,19 @@ const searchMessages = route({
   },
 });
 
-export const messageRoutes = [searchMessages, sendMessage, startConversation, listMessages, getMessage];
+const updateMetadata = route({
+  route: "PATCH /v1/messages/{id}/metadata",
+  name: "updateMessageMetadata",
+  needs: ["send"],
+  summary: "Replace a message's metadata. The person sees no change",
+  body: fields({ metadata: Metadata }),
+  answer: Message,
+  async handle({ runtime: { sql }, caller, id, body }) {
+    const message = await findMessage(sql, caller.scope, id);
+    if (!message) throw errors.notFound("message");
+    await setMessageMetadata(sql, message.id, body.metadata);
+    return toMessage({ ...message, ...body });
+  },
+});
+
+export const messageRoutes = [updateMetadata, searchMessages, sendMessage, startConversation, listMessages, getMessage];

@@ -20,7 +20,7 @@ interface UpOptions {
   /** Whether a commit waits for the disk. Only tests turn it off. */
   durable?: boolean;
   /** Takes the place of the banner. */
-  onReady?(runtime: Runtime, simulatorUrl: string | undefined): Promise<void>;
+  onReady?(runtime: Runtime, simulatorUrl: string | undefined, lifetime: Lifetime): Promise<void>;
 }
 
 export function up(settings: Settings, { durable = true, onReady }: UpOptions = {}): Promise<void> {
@@ -42,7 +42,7 @@ export function up(settings: Settings, { durable = true, onReady }: UpOptions = 
     const config = simulator ? withSimulator(given, simulator) : given;
     const runtime = await startRoles("up", Object.keys(ROLES) as Role[], config, lifetime);
     if (lifetime.isStopping()) return;
-    if (onReady) return onReady(runtime, simulator?.url);
+    if (onReady) return onReady(runtime, simulator?.url, lifetime);
     const { createFirstLink } = await import("@switchboard/core/access/login-links");
     console.log(banner(config, simulator?.url, await createFirstLink(runtime)));
     lifetime.onStop(async () => console.log("Stopping…"));

@@ -28,6 +28,7 @@ export const ROUTES: Record<keyof Operations, { method: string; path: string; ke
   listParticipants: { method: "GET", path: "/v1/conversations/{id}/participants" },
   getCapabilities: { method: "GET", path: "/v1/capabilities" },
   traceConversation: { method: "GET", path: "/v1/conversations/{id}/trace" },
+  updateMessageMetadata: { method: "PATCH", path: "/v1/messages/{id}/metadata" },
   listScheduledMessages: { method: "GET", path: "/v1/messages" },
   startConversation: { method: "POST", path: "/v1/messages" },
   sendMessage: { method: "POST", path: "/v1/conversations/{id}/messages" },

@@ -1572,6 +1572,10 @@ export interface GetCapabilitiesQuery {
   channel?: "telegram" | "whatsapp" | "imessage" | "slack" | "discord";
 }
 
+export interface UpdateMessageMetadataBody {
+  metadata: Metadata;
+}
+
 export interface ListScheduledMessagesQuery {
   q?: string;
   contact?: string;
@@ -2134,6 +2138,8 @@ export interface Operations {
   getCapabilities: { query: GetCapabilitiesQuery; body: never; answer: Capabilities };
   /** Trace conversation */
   traceConversation: { query: never; body: never; answer: Trace };
+  /** Update message metadata */
+  updateMessageMetadata: { query: never; body: UpdateMessageMetadataBody; answer: Message };
   /** List scheduled messages */
   listScheduledMessages: { query: ListScheduledMessagesQuery; body: never; answer: ListScheduledMessagesAnswer };
   /** Start conversation */

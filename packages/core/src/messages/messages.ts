@@ -3,7 +3,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { Author, Control, DeliveredAs, Message } from "@switchboard/shared/contract/resources";
 import type { ErrorObject } from "@switchboard/shared/contract/service-error";
-import { byPrimaryKey, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { byPrimaryKey, json, type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { extend, indexBy } from "@switchboard/shared/util/collections";
@@ -124,6 +124,14 @@ export async function findMessage(sql: Queryable, scope: Scope, id: string): Pro
     select * from messages where id = ${id} and ${inScope(sql, scope)} and status <> 'abandoned'
       and not ${isBeingErased(sql)}`;
   return row;
+}
+
+export async function setMessageMetadata(
+  sql: Queryable,
+  id: Id<"msg">,
+  metadata: Record<string, string>,
+): Promise<void> {
+  await sql`update messages set metadata = ${json(sql, metadata)} where id = ${id}`;
 }
 
 /** What a message or one of its parts is found by, given the channel's id for it. */

@@ -11,3 +11,6 @@ export function projectPath(...segments: string[]): string {
   }
   return join(folder, ...segments);
 }
+
+/** The build packs the SDK under this name, beside the command. */
+export const SDK_TARBALL = "switchboard-client.tgz";

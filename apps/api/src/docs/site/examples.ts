@@ -38,6 +38,7 @@ export function exampleOf(document: OpenApi, given: JsonSchema, prefer: unknown[
   if (schema.const !== undefined) return schema.const;
   if (schema.enum) return schema.enum.find((value) => prefer.includes(value)) ?? schema.enum[0];
   const sample = SAMPLES[name];
+  if (items && sample !== undefined && !Array.isArray(sample) && typeof sample === "object") return [sample];
   if (sample !== undefined && (typeof sample === "object") === (type === "object" || type === "array")) return sample;
   if (items) return [exampleOf(document, items, prefer)];
   if (type === "object") {

@@ -2,27 +2,50 @@ import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
 import type { OpenApi } from "../document.ts";
 import type { JsonSchema } from "../json-schema.ts";
 import { parametersOf } from "./examples.ts";
-import { GUIDES } from "./manual.ts";
+import type { Section } from "./manual.ts";
 import { type Entry, entriesOf, schemaOf } from "./reference.ts";
 
-/** One text with all that a coding agent needs: the guides in full, and a line for each route. */
-export function llmsText(document: OpenApi, manual: Map<string, string>): string {
-  const [{ url }] = document.servers;
-  const routes = entriesOf(document).filter(({ path }) => path);
-  const parts = [
+function introduction(url: string): string[] {
+  return [
     "# Switchboard",
     `> One HTTP API through which an AI agent holds two-way conversations with people on ${Object.values(CHANNEL_NAMES).join(", ")}.`,
-    `This service is at ${url}. You can get a key yourself, with no account: begin at "A first conversation". ` +
-      "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, " +
-      `since a new one is a new app that nobody has joined. Exact schemas are at ${url}/openapi.json.`,
+    `This service is at ${url}. You can get a key yourself, with no account: \`curl -X POST ${url}/v1/sandbox/keys\`. ` +
+      "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, since a new one is a new app that nobody has joined.",
     "An agent is a loop of two calls: `POST /v1/turns/claim` gives all that one person has written, and " +
-      "`POST /v1/turns/{id}/answer` replies to it. It needs no cursor, queue, lock or public address.",
-    `If you speak MCP, the same key opens a server at ${url}/mcp (Streamable HTTP): see ${url}/docs/mcp.`,
-    ...GUIDES.map((href) => manual.get(href)?.trim().replace(/^#+ /gm, "#$&")),
-    "## Routes",
-    routes.map((entry) => routeLine(document, entry)).join("\n"),
+      "`POST /v1/turns/{id}/answer` replies to it. It needs no cursor, queue, lock or public address. Read Agents first.",
+    `In TypeScript, \`npm install ${url}/sdk.tgz\` installs the SDK, \`@switchboard/client\`, which is on no registry. ` +
+      `If you speak MCP, the same key opens a server at ${url}/mcp.`,
   ];
-  return `${parts.join("\n\n").replaceAll("](/", () => `](${url}/`)}\n`;
+}
+
+/** A page's markdown, with links that lead to the other pages' markdown. */
+export const withFullLinks = (text: string, url: string) =>
+  text.replace(
+    /\]\((\/[^)#\s]*)/g,
+    (_, path) => `](${url}${path}${/^\/docs\/(?!reference)[\w-]+$/.test(path) ? ".md" : ""}`,
+  );
+
+/** The short index, in the form of llmstxt.org. What an agent's developer can do without is under "Optional". */
+export function llmsIndex({ servers: [{ url }] }: OpenApi, sections: Section[]): string {
+  const lists = sections.flatMap(({ name, pages }) => [
+    `## ${name === "Operating" ? "Optional" : name}`,
+    pages.map(({ href, title, covers }) => `- [${title}](${href}): ${covers}`).join("\n"),
+  ]);
+  const whole =
+    "## Everything\n\n- [The whole manual](/llms-full.txt): Every page and route in one file\n- [OpenAPI](/openapi.json): The exact schemas";
+  return `${withFullLinks([...introduction(url), ...lists.slice(0, -2), whole, ...lists.slice(-2)].join("\n\n"), url)}\n`;
+}
+
+/** Every page in full, and a line for each route. */
+export function llmsFull(document: OpenApi, sections: Section[], manual: Map<string, string>): string {
+  const [{ url }] = document.servers;
+  const pages = sections.flatMap(({ pages }) =>
+    pages.map(({ href }) => manual.get(href)?.trim().replace(/^#+ /gm, "#$&")),
+  );
+  const routes = entriesOf(document)
+    .filter(({ path }) => path)
+    .map((entry) => routeLine(document, entry));
+  return `${withFullLinks([...introduction(url), ...pages, "## Routes", routes.join("\n")].join("\n\n"), url)}\n`;
 }
 
 function routeLine(document: OpenApi, { method, path, operation }: Entry): string {

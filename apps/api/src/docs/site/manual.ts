@@ -2,25 +2,25 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { projectPath } from "@switchboard/shared/util/project-path";
 
-/** The pages for those who write agents, in reading order. */
-export const GUIDES = [
-  "/docs/agents",
-  "/docs/turns",
-  "/docs/api",
-  "/docs/events",
-  "/docs/sending",
-  "/docs/trace",
-  "/docs/content",
-  "/docs/groups",
-  "/docs/broadcasts",
-  "/docs/teams",
-  "/docs/channels",
-  "/docs/slack",
-  "/docs/discord",
-  "/docs/files",
-  "/docs/limits",
-  "/docs/errors",
-];
+export interface Section {
+  name: string;
+  pages: { href: string; title: string; covers: string }[];
+}
+
+/** The groups of pages, as the README's tables list them. The menu and both files for coding agents follow those. */
+export function readSections(manual: Map<string, string>): Section[] {
+  const [, tables = ""] = (manual.get("/docs") ?? "").split("\n## Documentation\n");
+  return tables
+    .split("\n### ")
+    .slice(1)
+    .map((table) => ({
+      name: table.slice(0, table.indexOf("\n")),
+      pages: Array.from(
+        table.matchAll(/^\| \[(.+?)\]\((\S+)\) +\| (.+?) +\|$/gm),
+        ([, title = "", href = "", covers = ""]) => ({ href, title, covers }),
+      ),
+    }));
+}
 
 const hrefOf = (file: string) => (file.endsWith("README.md") ? "/docs" : `/docs/${basename(file, ".md")}`);
 

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { buildOpenApi } from "../openapi.ts";
+import type { Menu } from "./layout.ts";
 import { layout } from "./layout.ts";
-import { llmsText } from "./llms.ts";
-import { GUIDES, readManual, splitErrors } from "./manual.ts";
+import { llmsFull, llmsIndex, withFullLinks } from "./llms.ts";
+import { readManual, readSections, splitErrors } from "./manual.ts";
 import { renderPage } from "./markdown.ts";
 import type { Page } from "./page.ts";
 import { referencePages } from "./reference.ts";
@@ -29,14 +30,15 @@ export function buildSite(baseUrl: string, root: string): Site {
   const manual = render(sources);
   const reference = referencePages(document);
   const errors = render(splitErrors(sources.get("/docs/errors") ?? ""));
-  const menu = {
-    Guides: [
-      { href: "/docs", title: "Overview" },
-      ...GUIDES.flatMap((href) => manual.filter((it) => it.href === href)),
-    ],
-    "API reference": reference,
-    "The service": manual.filter(({ href }) => href !== "/docs" && !GUIDES.includes(href)),
-  };
+  const sections = readSections(sources);
+  const menu: Menu = {};
+  for (const [index, { name, pages }] of sections.entries()) {
+    menu[name] = [
+      ...(index === 0 ? [{ href: "/docs", title: "Overview" }] : []),
+      ...pages.flatMap(({ href }) => manual.filter((it) => it.href === href)),
+    ];
+    if (name === "Reference") menu["API reference"] = reference;
+  }
   const toFile = (page: Page) => ({
     type: "text/html",
     body: layout(page, menu).replace(/ (href|src|action)="\//g, (_, attribute) => ` ${attribute}="${root}/`),
@@ -48,7 +50,11 @@ export function buildSite(baseUrl: string, root: string): Site {
     ["/docs/icon.svg", { type: "image/svg+xml", body: asset("icon.svg") }],
     ["/docs/dashboard.png", { type: "image/png", body: asset("dashboard.png") }],
     ["/openapi.json", { type: "application/json", body: JSON.stringify(document) }],
-    ["/llms.txt", { type: "text/plain", body: llmsText(document, sources) }],
+    ["/llms.txt", { type: "text/plain", body: llmsIndex(document, sections) }],
+    ["/llms-full.txt", { type: "text/plain", body: llmsFull(document, sections, sources) }],
+    ...[...sources].map(
+      ([href, source]) => [`${href}.md`, { type: "text/plain", body: withFullLinks(source, baseUrl) }] as const,
+    ),
   ]);
   const notFound = { ...toFile(renderPage("", NOT_FOUND)), status: 404 };
   const search = createSearch([...manual, ...reference]);

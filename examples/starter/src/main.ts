@@ -1,0 +1,21 @@
+import { existsSync } from "node:fs";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { Switchboard, turnStream } from "@switchboard/client";
+import { createAgent } from "./agent.ts";
+
+if (existsSync(".env")) process.loadEnvFile();
+const { OPENAI_BASE_URL, OPENAI_API_KEY, OPENAI_MODEL } = process.env;
+const provider = createOpenAICompatible({
+  name: "model",
+  baseURL: OPENAI_BASE_URL || "https://api.openai.com/v1",
+  apiKey: OPENAI_API_KEY,
+});
+
+const sb = new Switchboard();
+// On a reload, turns get two seconds to finish. The rest are given back, and the next process answers them.
+const turns = turnStream(sb, createAgent(sb, OPENAI_MODEL ? provider(OPENAI_MODEL) : undefined), { drainMs: 2000 });
+await turns.ready;
+console.log(
+  OPENAI_MODEL ? `Answering with ${OPENAI_MODEL}.` : "Echoing. Set OPENAI_MODEL in .env to answer with a model.",
+);
+await turns.done;
