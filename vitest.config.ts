@@ -23,7 +23,7 @@ function testsUnder(folder: string): string[] {
   });
 }
 
-const tests = ["apps", "bench", "chaos", "examples", "packages", "scripts", "test"].flatMap(testsUnder);
+const tests = ["apps", "bench", "chaos", "packages", "scripts", "test"].flatMap(testsUnder);
 const SINGLE_RUNS: Record<string, string> = { record: "test/upgrade/record.ts", live: "test/live/live.ts" };
 
 export default defineConfig(({ mode }) => ({

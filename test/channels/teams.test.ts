@@ -110,6 +110,57 @@ describe.each(["slack", "discord"])("%s", (channel) => {
     await eventually(() => placesHolding(cluster, ["erased_words"])).toEqual([]);
   });
 
+  test("in a busy team, catching up brings back nothing that was erased or left out", async () => {
+    const { app, person, newPerson, contact, goAway, hears, heard } = await open(channel);
+    const other = newPerson();
+    await person.say("erased_early", MENTION);
+    const { id: thread } = await other.say("root", IN_GENERAL);
+    await other.say("before the bot", { ...IN_GENERAL, thread });
+    await other.say("wake", { ...MENTION, thread });
+    for (let index = 0; index < 250; index++) await other.say(`talk ${index}`, IN_GENERAL);
+    await other.say("last", MENTION);
+    await hears("last");
+    await app.delete(`/v1/contacts/${contact}`);
+    const resume = await goAway();
+    await other.say("later", MENTION);
+    await other.say("later here", { ...IN_GENERAL, thread });
+    await resume();
+    for (const text of ["later", "later here"]) await hears(text);
+    await eventually(() => placesHolding(cluster, ["erased_early", "before the bot"])).toEqual([]);
+    expect((await heard()).filter(Boolean).sort()).toEqual(["last", "later", "later here", "wake"]);
+  });
+
+  test("an answer to a message that was deleted in a channel is refused", async () => {
+    const { app, person, hears } = await open(channel);
+    const turns = turnsOf(app);
+    await turns.answer(await turns.next());
+    const { id } = await person.say("oops", MENTION);
+    const turn = await turns.next();
+    await person.act({ ...IN_GENERAL, unsend: id });
+    await person.say("marker");
+    await hears("marker");
+    expect((await app.post(`/v1/turns/${turn.id}/answer`, { reply: "Stale" })).status).toBe(409);
+  });
+
+  test("with context, a mention's turn has the channel's talk before it", async () => {
+    const { app, sender, person, newPerson } = await open(channel);
+    await app.patch(`/v1/senders/${sender.id}`, { groups: "context" });
+    const turns = turnsOf(app);
+    await turns.answer(await turns.next());
+    await newPerson().say("The build is red", IN_GENERAL);
+    await person.say("why?", MENTION);
+    expect(textsOf((await turns.next()).history)).toEqual(["The build is red"]);
+  });
+
+  test("a thread under the bot's own message needs no mention", async () => {
+    const { app, person, general, hears } = await open(channel);
+    await person.say("wake", MENTION);
+    const { conversation } = await hears("wake");
+    await deliver({ app, conversation: conversation.parent ?? conversation.id }, "Lunch is at one");
+    await person.say("where?", { ...IN_GENERAL, thread: (await general.next()).id });
+    expect((await hears("where?")).data.message.addressed).toBe(true);
+  });
+
   test("a request to wait during catching up loses nothing", async () => {
     const { person, aim, goAway, hears } = await open(channel);
     const resume = await goAway();
@@ -223,6 +274,14 @@ describe("Slack", () => {
     await hears("into the void");
     expect(await heard()).toEqual(["Hello", "into the void"]);
   }, 60_000);
+
+  test("a mention that an edit adds is answered in a thread", async () => {
+    const { app, person, general } = await open("slack");
+    await subscribe(app, () => ({ reply: "Here" }));
+    const { id } = await person.say("help", IN_GENERAL);
+    await person.act({ ...MENTION, edit: id, text: "help" });
+    expect(await general.next()).toMatchObject({ text: "Here", topic: id });
+  });
 
   test("a wrong app token is named", async () => {
     const { bot_token } = await cluster.simulate("POST", "/workspaces", {});

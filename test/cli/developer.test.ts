@@ -241,3 +241,14 @@ test("--help groups the commands", async () => {
   const { stdout } = await spawnSwitchboard(["--help"]).exited;
   expect(stdout).toMatch(/For developers.*login.*listen.*tail.*send.*For operators.*\bup\b.*doctor/s);
 });
+
+test("broadcast sends to a saved list once each, reports the rest, and ends with 2", async () => {
+  const { app, sender, person } = await cluster.liveChat();
+  const list = join(await awkwardFolder(), "people.txt");
+  await writeFile(list, `\uFEFF"${person.address}"\r\n\r\n ${person.address} \r\nnobody\r\n`);
+  const { code, stdout } = await run(app, ["broadcast", "--sender", sender.id, "--to", list, "We", "are", "closed"])
+    .exited;
+  expect(stdout).toMatch(/1 sent, 1 failed, 1 skipped, 0 waiting\nfailed nobody: .+\nskipped \d+: /);
+  expect(code).toBe(2);
+  expect(await person.received()).toMatchObject([{ text: "We are closed" }]);
+});

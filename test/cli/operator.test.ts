@@ -92,3 +92,18 @@ test.each([
 test("with no service to talk to, the command says how to get one", async () => {
   expect(await refusal(["apps", "list"], { cwd: await awkwardFolder() })).toContain("switchboard up");
 });
+
+test("keys create --scope makes a key that can do no more", async () => {
+  const { id } = await cluster.operatorApp();
+  const [key] = /fk_live_\w+/.exec(await run("keys", "create", "--app", id, "--mode", "live", "--scope", "read"));
+  expect((await whoIs(key)).status).toBe(200);
+  expect((await cluster.client(key).patch("/v1/app", { name: "Mine" })).status).toBe(403);
+});
+
+test("senders budget sets how many people a sender may write to first", async () => {
+  const { app, sender, person } = await cluster.lineApp({ canStart: true });
+  await run("senders", "budget", sender.id, "--per-hour", "1", "--per-day", "1");
+  const start = (content) =>
+    app.post("/v1/messages", { sender: sender.id, to: { address: person().address }, content });
+  expect([(await start("One")).status, (await start("Two")).status]).toEqual([202, 429]);
+});

@@ -39,7 +39,8 @@ function npm(args, context) {
   }
   if (["ci", "pack", "init", "link"].includes(verb)) return;
   const script = verb === "run" ? name : verb;
-  expect(Object.keys(scripts)).toContain(script);
+  // The last two are those of a project that `init` makes.
+  expect([...Object.keys(scripts), "dev", "check"]).toContain(script);
   if (script === "cli") switchboard(passed, context);
   if (script === "test") passed.filter((word) => word.includes("/")).forEach(expectFile);
   if (script === "chaos")

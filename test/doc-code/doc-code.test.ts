@@ -52,7 +52,7 @@ describe("the code in the README and docs", () => {
 
   test("type-checks, as do the examples, while a wrong call does not", async () => {
     const wrong = codeOf("wrong.md", "```js\nawait sb.messages.send(conversation, 42);\n```");
-    const agents = filesIn("examples", "agent.mjs").filter((file) => /\/(webhook|stream|llm)\//.test(file));
+    const agents = filesIn("examples", "agent.mjs").filter((file) => /\/(webhook|stream|llm|clinic)\//.test(file));
     const errors = await typeErrors([...all.filter(isTyped), ...wrong], agents, folder);
     expect(errors).toEqual([expect.stringMatching(/^wrong\.md-1\.mjs\(2,/)]);
   });

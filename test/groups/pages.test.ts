@@ -9,6 +9,15 @@ import { openGroup } from "./helpers.ts";
 
 const cluster = useCluster();
 
+test("the inbox finds a person who has written only in a group", async () => {
+  const { owner, member, hears, conversation } = await openGroup(cluster);
+  await member("Zoë Quist").say("Jeeves, hello");
+  await hears("Jeeves, hello");
+  const operator = await signIn(cluster, undefined, { operator: true });
+  const { body } = await operator.get(`/apps/${owner.id}/live/inbox?q=zoe`);
+  expect(body.data).toMatchObject([{ conversation: { id: conversation } }]);
+});
+
 describeInBrowser("groups in a browser", () => {
   const open = usePage();
   const dashboard = useDashboard(cluster);

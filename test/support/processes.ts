@@ -59,6 +59,7 @@ export function spawnNode(
       }
       return pattern.exec(output());
     },
+    write: (text) => void child.stdin.write(text),
     closeStdout: () => void child.stdout.destroy(),
     /** Signals the process alone, and waits for its end. */
     stop(signal = "SIGTERM") {
@@ -79,7 +80,7 @@ export function spawnNode(
 export async function stopProcesses() {
   await Promise.all(
     [...running].map(async (handle) => {
-      const overdue = setTimeout(() => handle.stop("SIGKILL"), 10_000);
+      const overdue = setTimeout(() => process.kill(-handle.pid, "SIGKILL"), 10_000);
       await handle.stop();
       clearTimeout(overdue);
     }),

@@ -8,6 +8,7 @@ import { expect, test } from "vitest";
 import { currentDocument, RELEASED } from "../../scripts/openapi/promised.ts";
 import { heard, pushMessages, written } from "../channels/whatsapp-helpers.ts";
 import { startSignIn } from "../claims/support.ts";
+import { openGroup } from "../groups/helpers.ts";
 import { age } from "../maintenance/helpers.ts";
 import { connect } from "../mcp/support.ts";
 import { useCluster } from "../support/cluster.ts";
@@ -15,6 +16,7 @@ import { png, uploaded } from "../support/files.ts";
 import { ownerWithApp } from "../support/owner.ts";
 import { subscribe } from "../support/receiver.ts";
 import { loginLink } from "../support/sign-in.ts";
+import { member } from "../support/team.ts";
 import { turnsOf } from "../support/turns.ts";
 import { lasting, RELEASES, SETTINGS, saveStores } from "./data-set.ts";
 
@@ -28,6 +30,7 @@ const LISTS = [
   "webhook_endpoints",
   "webhook_deliveries",
   "templates",
+  "broadcasts",
 ];
 
 const cluster = useCluster({ env: SETTINGS });
@@ -62,7 +65,7 @@ async function ownedApp() {
   const { email } = owner.person.user;
   const profile = { issuer: "https://id.example.com", subject: "1", email, verified: true };
   await transact(cluster.runtime, (tx) => admitProfile(tx, "oidc", profile));
-  const { app, bot } = await cluster.liveApp(owner);
+  const { app, bot, sender } = await cluster.liveApp(owner);
   const person = cluster.person(bot.username);
   await person.say("Héllo 🙂");
   const conversation = (await app.nextEvent("message.received")).conversation.id;
@@ -72,7 +75,7 @@ async function ownedApp() {
   const split = await app.send(conversation, "In two parts. ".repeat(300), { fallback: "auto" });
   await app.outcome((await ok(split)).id);
   await ok(app.delete(`/v1/webhook_endpoints/${(await subscribe(app)).endpoint.id}`));
-  return { app, owner, bot, person, conversation, file };
+  return { app, owner, bot, sender, person, conversation, file };
 }
 
 async function lineApp() {
@@ -116,6 +119,24 @@ async function closedApp() {
   return { app };
 }
 
+/** A bot in a group, with a message that waits for its turn. */
+async function groupApp() {
+  const { app, ada, hears } = await openGroup(cluster);
+  await ada.say("Jeeves, tea");
+  await hears("Jeeves, tea");
+  return { app };
+}
+
+/** A member, an open invitation, and a broadcast that has been sent. */
+async function addTeamAndBroadcast({ app, owner, sender, person }) {
+  await member(cluster, owner, "staff");
+  await ok(owner.person.post(`${owner.path}/team/invites`, { role: "staff" }));
+  const { id } = await ok(
+    app.post("/v1/broadcasts", { sender: sender.id, to: [{ address: person.address }], content: "News" }),
+  );
+  await expect.poll(async () => (await ok(app.get(`/v1/broadcasts/${id}`))).counts.sent).toBe(1);
+}
+
 /** Leaves work waiting in every place where it can, and stops the roles that would do it. */
 async function leaveWork({ app, bot, person, conversation }, number) {
   const hook = await subscribe(app, () => 500);
@@ -156,11 +177,12 @@ test("record this release", async () => {
 
   const old = await oldApp();
   const [sandbox, owned, line, number] = [await sandboxApp(), await ownedApp(), await lineApp(), await numberApp()];
-  const closed = await closedApp();
+  const [closed, group] = [await closedApp(), await groupApp()];
+  await addTeamAndBroadcast(owned);
   const { token: login_token } = await loginLink(cluster);
   const work = await leaveWork(owned, number);
   const apps = {};
-  for (const [name, { app }] of Object.entries({ old: { app: old }, closed, sandbox, owned, line, number })) {
+  for (const [name, { app }] of Object.entries({ old: { app: old }, closed, group, sandbox, owned, line, number })) {
     apps[name] = await readAll(app);
   }
   await cluster.stopRole();

@@ -16,6 +16,8 @@ const sb = new Switchboard();
 const turns = turnStream(sb, createAgent(sb, OPENAI_MODEL ? provider(OPENAI_MODEL) : undefined), { drainMs: 2000 });
 await turns.ready;
 console.log(
-  OPENAI_MODEL ? `Answering with ${OPENAI_MODEL}.` : "Echoing. Set OPENAI_MODEL in .env to answer with a model.",
+  OPENAI_MODEL
+    ? `Answering with ${OPENAI_MODEL}.`
+    : "Echoing. To answer with a model, set OPENAI_MODEL in .env and start again.",
 );
 await turns.done;

@@ -6,7 +6,7 @@ import { projectPath, SDK_TARBALL } from "@switchboard/shared/util/project-path"
 import { create as createTar } from "tar";
 import { errorCode } from "../system/error-code.ts";
 
-const ENV = `# Any service with OpenAI's API. Until OPENAI_MODEL is set, the agent echoes.
+const ENV = `# Any service with OpenAI's API. Until OPENAI_MODEL is set, the agent echoes. Start again after a change.
 # OPENAI_MODEL=llama3.2
 # OPENAI_BASE_URL=http://127.0.0.1:11434/v1
 # OPENAI_API_KEY=
@@ -47,7 +47,7 @@ export async function init(given: string): Promise<void> {
     type: "module",
     engines: own.engines,
     scripts: {
-      dev: "switchboard dev -- tsx watch --clear-screen=false --include .env src/main.ts",
+      dev: "switchboard dev -- tsx watch --clear-screen=false src/main.ts",
       start: "node --import tsx src/main.ts",
       test: "node --import tsx --test src/*.test.ts",
       check: "tsc",

@@ -15,3 +15,5 @@ export const compareIds = (a: string, b: string) => a.length - b.length || (a < 
 /** A channel's id looks like a user's, so as a recipient it has a mark. */
 export const groupRecipient = (channel: string) => `#${channel}`;
 export const channelIn = (recipient: string) => (recipient.startsWith("#") ? recipient.slice(1) : undefined);
+
+export const madeAt = (id: unknown) => Math.floor(Number(id) / 2 ** 22) + EPOCH;

@@ -12,7 +12,7 @@ import { ANY_BOT } from "../inbound.ts";
 import type { Happening } from "../socket/inbox.ts";
 import { amountOf, listOf, maybeIdOf, textOf } from "../untrusted.ts";
 import type { Directory } from "./directory.ts";
-import { snowflake } from "./ids.ts";
+import { madeAt, snowflake } from "./ids.ts";
 
 /** An ordinary message and a reply. Any other type is Discord's own notice. */
 const WRITTEN = [0, 19];
@@ -23,6 +23,7 @@ type Message = APIMessage & { guild_id?: string };
 
 export const fromMessage = (directory: Directory, message: Message): Happening => ({
   key: message.id,
+  position: [message.channel_id, madeAt(message.id)],
   chats: [message.channel_id],
   raw: message,
   read: () => readMessage(directory, message),

@@ -22,7 +22,11 @@ async function load() {
       const character = characters.get(base);
       return character && tone ? bare(character) + (TONES[Number(tone) - 2] ?? "") : (character ?? `:${name}:`);
     },
-    nameOf: (emoji: string) => /^:([\w+'-]+):$/.exec(emoji)?.[1] ?? names.get(bare(emoji)),
+    nameOf(emoji: string): string | undefined {
+      const name = /^:([\w+'-]+):$/.exec(emoji)?.[1] ?? names.get(bare(emoji));
+      const tone = TONES.findIndex((it) => emoji.includes(it));
+      return name && tone >= 0 ? `${name}::skin-tone-${tone + 2}` : name;
+    },
   };
 }
 

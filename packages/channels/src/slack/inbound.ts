@@ -42,6 +42,7 @@ export function fromMessage(directory: Directory, channel: string, message: Slac
   const chats = [channel, ...(isReply(message) ? [`${channel}:${message.thread_ts}`] : [])];
   return {
     key: `${channel}:${message.ts}`,
+    position: [chats.at(-1) ?? channel, timeOf(message.ts)],
     chats,
     raw: { ...message, channel },
     read: () => readMessage(directory, channel, message, type),
@@ -185,7 +186,6 @@ async function readEvent(directory: Directory, channel: string, event: SlackEven
         ...first,
         ...edit,
         writtenAt: timeOf(message.edited.ts) || undefined,
-        topic: isReply(message) ? first.topic : undefined,
       },
     ];
   }

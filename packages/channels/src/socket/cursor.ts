@@ -4,12 +4,19 @@ import { MINUTE } from "@switchboard/shared/contract/limits";
 const MARGIN_MS = 2 * MINUTE;
 const REMEMBERED = 200;
 
+/** Where and when a message was written, by the vendor's clock. */
+export type Position = [chat: string, time: number];
+/** An event's key, and its position if history has it too. */
+export type Seen = [key: string] | [key: string, ...Position];
+
 /** How far a socket's sender is read. */
 export interface Cursor {
   /** All that was written before this time is stored. */
   since: number;
   /** The latest events. They are read again after a gap, and must not bring back what was erased or left out. */
-  seen: string[];
+  seen: Seen[];
+  /** For each chat, the time of its last message that has dropped out of `seen`, while that is after `since`. */
+  floors?: Record<string, number>;
   /** Catching up was not finished. */
   behind?: boolean;
   /** What the vendor needs to go on with the same stream of events. */
@@ -24,16 +31,25 @@ export const readCursor = (stored: string | null): Cursor =>
 export const cursorFromNow = () => JSON.stringify(readCursor(null));
 
 /** `heardAt` is when the last of these events came, if nothing before it is missing. */
-export function advance(cursor: Cursor, keys: string[], heardAt: number | undefined): Cursor {
+export function advance(cursor: Cursor, events: Seen[], heardAt: number | undefined): Cursor {
   const since = Math.max(cursor.since, (heardAt ?? 0) - MARGIN_MS);
+  const all = [...cursor.seen, ...events];
+  const floors = new Map(Object.entries(cursor.floors ?? {}));
+  for (const [, chat, time] of all.slice(0, -REMEMBERED))
+    if (chat && time) floors.set(chat, Math.max(time, floors.get(chat) ?? 0));
   return {
     ...cursor,
     since,
-    seen: [...cursor.seen, ...keys].slice(-REMEMBERED),
+    seen: all.slice(-REMEMBERED),
+    floors: Object.fromEntries([...floors].filter(([, time]) => time > since)),
     behind: heardAt === undefined || undefined,
     turn: cursor.turn + 1,
   };
 }
+
+/** Whether a message from history is older than the events that are remembered one by one, and so was read before. */
+export const isBelowFloor = ({ floors }: Cursor, position: Position | undefined) =>
+  position !== undefined && position[1] <= (floors?.[position[0]] ?? 0);
 
 export function skipUntil(stored: string, time: number): string {
   const cursor = readCursor(stored);

@@ -1,5 +1,6 @@
 import type { ChannelFailure } from "../channel.ts";
 import type { Inbound } from "../inbound.ts";
+import type { Position } from "./cursor.ts";
 
 /** Past this the socket is given up, and history brings what it held. */
 const MAX_WAITING = 10_000;
@@ -8,6 +9,8 @@ const MAX_WAITING = 10_000;
 export interface Happening {
   /** The same however it comes. Without one it is never taken for a repeat. */
   key?: string;
+  /** Set for a message, which history can give again. */
+  position?: Position;
   /** The chats whose history comes before it, outermost first. */
   chats?: string[];
   /** What the vendor gave, to be set aside if it cannot be read. */

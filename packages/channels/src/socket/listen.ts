@@ -1,9 +1,9 @@
-import { SECOND } from "@switchboard/shared/contract/limits";
+import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { pause } from "@switchboard/shared/util/async";
 import type { ChannelFailure, Received } from "../channel.ts";
 import { Backlog } from "./backlog.ts";
-import type { Cursor } from "./cursor.ts";
-import { advance, readCursor } from "./cursor.ts";
+import type { Cursor, Seen } from "./cursor.ts";
+import { advance, isBelowFloor, readCursor } from "./cursor.ts";
 import type { Happening } from "./inbox.ts";
 import { Inbox, Trouble } from "./inbox.ts";
 
@@ -11,6 +11,8 @@ import { Inbox, Trouble } from "./inbox.ts";
 // anything newer of it. A chat that has live news goes first, so that nobody waits for the others' history.
 
 const BATCH = 100;
+/** How long after history has given a message it may still come live. Slack's last retry is after five minutes. */
+const LATE_MS = 10 * MINUTE;
 
 /** One open socket. Its calls throw `Trouble`. */
 interface Connection {
@@ -38,7 +40,8 @@ export async function* listen(
   signal: AbortSignal,
 ): AsyncGenerator<Received | ChannelFailure, void> {
   let cursor = readCursor(stored);
-  const gapStart = cursor.since;
+  const fromHistory = new Set<string | undefined>();
+  let lastReadAt = 0;
   const [inbox, backlog] = [new Inbox(), new Backlog()];
   const closing = [async () => signal.removeEventListener("abort", stop)] as (() => Promise<unknown>)[];
   const stop = () => inbox.end({ kind: "unavailable", reason: "The poller is stopping" });
@@ -47,15 +50,18 @@ export async function* listen(
   /** `heardAt` moves the cursor, and is given only while no chat is behind. */
   async function* store(happenings: Happening[], heardAt?: number) {
     const received: Received = { kind: "received", inbound: [], cursor: null, ignored: 0, unreadable: 0 };
-    const keys: string[] = [];
+    const known = new Set(cursor.seen.map(([key]) => key));
+    const events: Seen[] = [];
     for (const happening of happenings) {
-      const { key, session } = happening;
+      const { key, position, session } = happening;
       if (session !== undefined) cursor = { ...cursor, session: session ?? undefined };
-      if (key && (cursor.seen.includes(key) || keys.includes(key))) continue;
+      if (key && (known.has(key) || fromHistory.has(key))) continue;
       await readInto(received, happening);
-      if (key) keys.push(key);
+      if (!key) continue;
+      known.add(key);
+      events.push(position ? [key, ...position] : [key]);
     }
-    cursor = advance(cursor, keys, heardAt);
+    cursor = advance(cursor, events, heardAt);
     yield { ...received, cursor: JSON.stringify(cursor) };
     for (const { acknowledge } of happenings) void acknowledge?.().catch(() => {});
   }
@@ -65,14 +71,18 @@ export async function* listen(
     const openedAt = Date.now();
     const isBehind = () => backlog.next !== undefined || Boolean(connection.isListing?.() || connection.isShared?.());
     async function* catchUp(chat: string) {
-      const missed = await connection.missed(chat, gapStart);
+      const found = await connection.missed(chat, cursor.since);
+      const missed = found.filter(({ position }) => !isBelowFloor(cursor, position));
       for (let at = 0; at < missed.length; at += BATCH) yield* store(missed.slice(at, at + BATCH));
+      for (const { key } of found) fromHistory.add(key);
+      lastReadAt = Date.now();
       backlog.finish(chat);
     }
 
     for (let isCurrent = false, restUntil = 0; !signal.aborted; ) {
       const live = inbox.take(BATCH);
       const { next } = backlog;
+      if (Date.now() - lastReadAt > LATE_MS) fromHistory.clear();
       if (live.length > 0) {
         for (const chat of isBehind() ? new Set(live.flatMap(({ chats = [] }) => chats)) : []) {
           if (!backlog.isDone(chat) || connection.isShared?.()) yield* patiently(() => catchUp(chat), signal);

@@ -1,5 +1,3 @@
-import { AsyncLocalStorage } from "node:async_hooks";
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Adapter,
   type AdapterPostableMessage,
@@ -9,7 +7,6 @@ import {
   type EmojiValue,
   type FetchOptions,
   type FormattedContent,
-  LockError,
   type RawMessage,
   type StreamChunk,
   type StreamOptions,
@@ -21,8 +18,9 @@ import { Switchboard } from "../node.ts";
 import { type TurnStreamOptions, turnStream } from "../turns/stream.ts";
 import { report, type Turn } from "../turns/turn.ts";
 import { type TurnWebhook, turnWebhook } from "../turns/webhook.ts";
+import { Dispatcher } from "./dispatch.ts";
 import { decodeThread, encodeThread, NAME, type Thread, toAuthor, toChatMessage } from "./incoming.ts";
-import { readButtonId, toContent, toContents, withEmoji } from "./outgoing.ts";
+import { toContent, toContents, withEmoji } from "./outgoing.ts";
 
 export interface SwitchboardAdapterOptions extends TurnStreamOptions {
   /** By default one that reads `SWITCHBOARD_URL` and `SWITCHBOARD_KEY`. */
@@ -30,9 +28,6 @@ export interface SwitchboardAdapterOptions extends TurnStreamOptions {
   /** The secret of an endpoint that is pushed turns. With it nothing is claimed: mount `bot.webhooks.switchboard`. */
   secret?: string | string[];
 }
-
-const LOCK_RETRY_MS = 200;
-const REACTION_MEMORY_MS = 600_000;
 
 export const createSwitchboardAdapter = (options: SwitchboardAdapterOptions = {}) => new SwitchboardAdapter(options);
 
@@ -42,18 +37,19 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
   userName = NAME;
   readonly #sb: Switchboard;
   readonly #options: SwitchboardAdapterOptions;
-  readonly #running = new AsyncLocalStorage<{ turn?: Turn }>();
+  readonly #dispatcher: Dispatcher;
   #webhook: TurnWebhook | undefined;
   #stop: () => Promise<unknown> = async () => {};
 
   constructor(options: SwitchboardAdapterOptions = {}) {
     this.#sb = options.client ?? new Switchboard();
     this.#options = { history: 0, ...options };
+    this.#dispatcher = new Dispatcher(this.#sb, this);
   }
 
   async initialize(chat: ChatInstance): Promise<void> {
     this.userName = chat.getUserName();
-    const handler = (turn: Turn) => this.#handle(chat, turn);
+    const handler = (turn: Turn) => this.#dispatcher.handleTurn(chat, turn);
     const { secret } = this.#options;
     if (secret) {
       this.#webhook = turnWebhook(this.#sb, handler, { ...this.#options, secret });
@@ -62,8 +58,9 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
     }
     const turns = turnStream(this.#sb, handler, this.#options);
     await turns.ready;
-    const reactions = this.#followReactions(chat);
-    void turns.done.catch((error) => report(this.#options, error)).finally(() => reactions.close());
+    const [stopped, onError] = [new AbortController(), (error: unknown) => report(this.#options, error)];
+    this.#dispatcher.followReactions(chat, stopped.signal).catch(onError);
+    void turns.done.catch(onError).finally(() => stopped.abort());
     this.#stop = turns.drain;
   }
 
@@ -78,82 +75,28 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
     );
   }
 
-  async #handle(chat: ChatInstance, turn: Turn): Promise<void> {
-    const threadId = encodeThread({ kind: turn.conversation.kind, conversation: turn.conversation.id });
-    const user = toAuthor(turn.from ?? turn.contact);
-    // In a group the thread is everyone's, and one writer's interruption must not stop another's answer.
-    const abort = () => void (turn.from || chat.abortTurn(threadId).catch(() => {}));
-    const written = turn.messages.filter(({ content }) => content.type !== "button_reply");
-    const running: { turn?: Turn } = { turn };
-    turn.signal.addEventListener("abort", abort);
+  /** Makes a send, as part of the running handler's turn if it is to that thread. */
+  async #within(
+    threadId: string,
+    send: (conversation: string, turn?: Turn) => Promise<Message>,
+  ): Promise<RawMessage<Message>> {
+    const [{ conversation }, run] = [decodeThread(threadId), this.#dispatcher.running.getStore()];
+    const turn = run?.turn?.conversation.id === conversation ? run.turn : undefined;
     try {
-      await this.#running.run(running, async () => {
-        for (const raw of turn.messages) {
-          if (raw.content.type !== "button_reply") continue;
-          await chat.processAction(
-            {
-              adapter: this,
-              threadId,
-              user,
-              raw,
-              messageId: raw.content.message,
-              ...readButtonId(raw.content.button_id),
-            },
-            undefined,
-          );
-        }
-        while (written.length > 0) {
-          try {
-            // The service decides what is a repeat: a turn that is run again must reach the handler again.
-            return await chat.processMessage(this, threadId, toChatMessage(this.#sb, threadId, user, written), {
-              deduplicate: false,
-            });
-          } catch (error) {
-            // The Chat SDK would drop the message while another writer's turn, or a dead process, has the thread.
-            if (!(error instanceof LockError)) throw error;
-            await sleep(LOCK_RETRY_MS, undefined, { signal: turn.signal });
-          }
-        }
-      });
-    } finally {
-      // What a handler's timer posts later is an ordinary send.
-      running.turn = undefined;
-      turn.signal.removeEventListener("abort", abort);
+      const raw = await send(conversation, turn);
+      return { id: raw.id, threadId, raw };
+    } catch (error) {
+      if (run && turn) run.isRefused = true;
+      throw error;
     }
   }
 
-  /** Reactions make no turn. Every replica hears each, and the first to note it handles it. */
-  #followReactions(chat: ChatInstance) {
-    const events = this.#sb.stream({ type: ["reaction.added", "reaction.removed"] });
-    const follow = async () => {
-      for await (const raw of events) {
-        if (!(await chat.getState().setIfNotExists(`${NAME}:${raw.id}`, true, REACTION_MEMORY_MS))) continue;
-        const { conversation, data } = raw;
-        const threadId = encodeThread({ kind: conversation.kind ?? "direct", conversation: conversation.id });
-        const reaction = {
-          messageId: data.message,
-          rawEmoji: data.emoji,
-          emoji: defaultEmojiResolver.fromGChat(data.emoji),
-          added: raw.type === "reaction.added",
-        };
-        const user = toAuthor({ id: data.from ?? conversation.contact });
-        void Promise.resolve(chat.processReaction({ adapter: this, threadId, user, raw, ...reaction })).catch(() => {});
-      }
-    };
-    follow().catch((error) => report(this.#options, error));
-    return events;
-  }
-
-  #turnIn(threadId: string): Turn | undefined {
-    const turn = this.#running.getStore()?.turn;
-    return turn?.conversation.id === decodeThread(threadId).conversation ? turn : undefined;
-  }
-
-  async #send(threadId: string, send: SendMessageBody): Promise<RawMessage<Message>> {
+  #send(threadId: string, send: SendMessageBody): Promise<RawMessage<Message>> {
     const body = { ...send, fallback: "auto" as const };
-    const raw = await (this.#turnIn(threadId)?.say(body) ??
-      this.#sb.messages.send(decodeThread(threadId).conversation, body));
-    return { id: raw.id, threadId, raw };
+    return this.#within(
+      threadId,
+      (conversation, turn) => turn?.say(body) ?? this.#sb.messages.send(conversation, body),
+    );
   }
 
   async #post(threadId: string, post: AdapterPostableMessage, options: Omit<SendMessageBody, "content"> = {}) {
@@ -177,7 +120,9 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
 
   async scheduleMessage(threadId: string, post: AdapterPostableMessage, { postAt }: { postAt: Date }) {
     // It belongs to no turn, so it goes whatever the person writes meanwhile.
-    const sent = await this.#running.run({}, () => this.#post(threadId, post, { send_at: postAt.toISOString() }));
+    const sent = await this.#dispatcher.running.run({}, () =>
+      this.#post(threadId, post, { send_at: postAt.toISOString() }),
+    );
     const cancel = async () => void (await Promise.all(sent.map(({ id }) => this.#sb.messages.unsend(id))));
     return { scheduledMessageId: sent[0].id, channelId: threadId, postAt, raw: sent[0].raw, cancel };
   }
@@ -193,13 +138,12 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
       // The Chat SDK ends an aborted stream as if it were whole.
       signal?.throwIfAborted();
     }
-    const turn = this.#turnIn(threadId);
-    const options = {
-      format: "markdown",
-      ...(turn && { turn: turn.claim, ends_turn: false, signal: turn.signal }),
-    } as const;
-    const raw = await this.#sb.messages.stream(decodeThread(threadId).conversation, pieces(), options);
-    return { id: raw.id, threadId, raw };
+    return this.#within(threadId, (conversation, turn) =>
+      this.#sb.messages.stream(conversation, pieces(), {
+        format: "markdown",
+        ...(turn && { turn: turn.claim, ends_turn: false, signal: turn.signal }),
+      }),
+    );
   }
 
   async editMessage(threadId: string, id: string, post: AdapterPostableMessage): Promise<RawMessage<Message>> {

@@ -22,8 +22,9 @@ function stopListening(): void {
 /** Listening to a signal keeps it from ending the process, so this ends it, unless the program listens too. */
 async function onSignal(signal: string): Promise<void> {
   const isOursAlone = process?.listenerCount(signal) === 1;
-  // A second signal ends the process at once.
-  stopListening();
+  // A second signal ends the process at once. tsx, whose own listener is hidden, would end it now if it found none left.
+  if (isOursAlone) setTimeout(stopListening);
+  else stopListening();
   await Promise.all([...drains].map((drain) => drain(signal)));
   if (!isOursAlone) return;
   const timer = setTimeout(() => process?.exit(), EXIT_AFTER_MS) as unknown as { unref?(): void };

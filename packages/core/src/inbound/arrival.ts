@@ -1,4 +1,5 @@
 import type { Inbound, InboundMessage } from "@switchboard/channels/inbound";
+import type { Id } from "@switchboard/shared/contract/ids";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { UnheardReason } from "../conversations/conversations.ts";
 import type { InviteRow } from "../people/invites.ts";
@@ -22,6 +23,8 @@ export interface Arrival {
   /** In a group: whether it is for the bot, and whether it is kept only as context. */
   addressed?: boolean;
   quiet?: true;
+  /** In a group: who wrote the message that it takes back, which not every channel says. */
+  unsentWriter?: Id<"ct">;
   /** In a group: why it does not reach the agent. */
   unheard?: UnheardReason;
 }

@@ -63,6 +63,10 @@ export async function placeArrivals(
       if (target) place.about ??= earlier.get(keyOf(target));
       if (target && place.about?.topic)
         arrival.inbound = { ...inbound, topic: inbound.topic ?? { id: place.about.topic } };
+      // An edit that mentions the bot would open a thread, but a message that is stored stays where it is.
+      else if (inbound.kind === "message" && target && place.about && inbound.topic?.id === target)
+        arrival.inbound = { ...inbound, topic: undefined };
+      if (inbound.kind === "unsend") arrival.unsentWriter = place.about?.from ?? undefined;
       if (inbound.kind === "message" && inbound.author) {
         const { conversation_id: id, author_id } = place;
         // The pictures of an album are messages of their own, and only one has the caption.

@@ -16,11 +16,12 @@ import { isInGroup } from "./arrival.ts";
 export interface Place {
   /** Of its topic, or of the chat if it names none. */
   conversation_id?: Id<"conv"> | null;
+  /** The bot was addressed in this thread, or wrote the message that it hangs from. */
   engaged?: boolean | null;
   addressed_album?: string | null;
   author_id?: Id<"ct"> | null;
   /** The message that it edits, quotes, taps, reacts to or takes back. */
-  about?: { direction: "in" | "out"; topic?: string | null; addressed?: boolean | null } | null;
+  about?: { direction: "in" | "out"; topic?: string | null; addressed?: boolean | null; from?: Id<"ct"> | null } | null;
 }
 
 /** The channel's id of the message that an arrival acts on. A quotation is no such act. */
@@ -50,24 +51,28 @@ export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Pl
     recipient: inbound.person.recipient,
     author: inbound.author?.recipient,
     topic: inbound.topic?.id ?? "",
+    continues: inbound.topic?.continues === true,
     about: targetOf(inbound) ?? (inbound.kind === "message" ? inbound.replyTo : undefined),
   }));
   const contactAt = (recipient: Fragment) => sql`
     select id from contacts where recipient = ${recipient}
       and (app_id, livemode, channel) is not distinct from (a.app_id, a.livemode, a.channel) limit 1`;
   const found = await sql<(Place & { index: number })[]>`
-    select a.index, own.id as conversation_id, own.engaged, own.addressed_album, (${contactAt(sql`a.author`)}) as author_id, (
-      select json_build_object('direction', direction, 'addressed', addressed,
+    select a.index, own.id as conversation_id, own.addressed_album, (${contactAt(sql`a.author`)}) as author_id,
+      own.engaged or a.continues and exists (
+        select from messages where conversation_id || '/' || channel_message_id = chat.id || '/' || a.topic
+          and channel_message_id is not null and direction = 'out') as engaged, (
+      select json_build_object('direction', direction, 'addressed', addressed, 'from', from_id,
         'topic', (select topic from conversations where id = conversation_id))
       from (
-        select conversation_id, direction, addressed from messages
+        select conversation_id, direction, addressed, from_id from messages
         where conversation_id || '/' || channel_message_id = chat.id || '/' || a.about and channel_message_id is not null
         union all
-        select conversation_id, direction, addressed from messages
+        select conversation_id, direction, addressed, from_id from messages
         where id = (select message_id from message_parts where key = chat.id || '/' || a.about)) m
       limit 1) as about
     from json_to_recordset(${rows(sql, wanted)})
-      a(index int, app_id text, livemode boolean, channel text, sender_id text, recipient text, author text, topic text, about text)
+      a(index int, app_id text, livemode boolean, channel text, sender_id text, recipient text, author text, topic text, continues boolean, about text)
     cross join lateral (${contactAt(sql`a.recipient`)}) t
     cross join lateral (${conversationWith(sql, sql`t.id`, sql`a.sender_id`)}) chat
     left join lateral (${conversationWith(sql, sql`t.id`, sql`a.sender_id`, sql`a.topic`)}) own on true`;

@@ -81,9 +81,10 @@ async function storeArrivals(
   { chats, hasRepeats, takers, isOptOutWord }: FoundChats,
 ): Promise<EventDraft[]> {
   await bindInvites(tx, chats);
-  const conversations = [...chats].flatMap(([{ quiet }, { conversation, writer }]): ConversationRef[] => {
+  const conversations = [...chats].flatMap(([{ quiet, unsentWriter }, chat]): ConversationRef[] => {
+    const [{ conversation }, writer] = [chat, chat.writer?.id ?? unsentWriter];
     if (!conversation.kind) return [conversation];
-    return writer && !quiet ? [{ ...scopeOf(conversation), id: conversation.id, writer: writer.id }] : [];
+    return writer && !quiet ? [{ ...scopeOf(conversation), id: conversation.id, writer }] : [];
   });
   const turns = await lockStates(
     tx,
@@ -134,7 +135,7 @@ function splitByReadiness(chats: Map<Arrival, ResolvedChat>) {
   const ready = new Map<Arrival, Entry>();
   const waiting: Waiting[] = [];
   for (const [arrival, { conversation: row, writer, waits }] of chats) {
-    const { inbound, receivedAt, notice, addressed, quiet } = arrival;
+    const { inbound, receivedAt, notice, addressed, quiet, unsentWriter } = arrival;
     if (notice || arrival.invite || !concernsMessage(inbound)) continue;
     const { id, app_id, livemode, channel, sender_id, contact_id, recipient, window_until } = row;
     const entry: Waiting = {
@@ -154,7 +155,7 @@ function splitByReadiness(chats: Map<Arrival, ResolvedChat>) {
       },
       inbound,
       receivedAt,
-      writer: writer && { id: writer.id, addressed, quiet },
+      writer: writer ? { id: writer.id, addressed, quiet } : unsentWriter && { id: unsentWriter },
     };
     if (isFetched(entry) && !waits && !busy.has(id)) {
       ready.set(arrival, entry);

@@ -13,6 +13,9 @@ import { withFailedTurn } from "../turns/rows.ts";
 import { readLastMessages, toChatMessages } from "./chat.ts";
 import { awaitingSince, readQueue } from "./queue.ts";
 
+/** A person is found in the groups and threads of this many of their latest messages there. */
+const RECENT_IN_GROUPS = 100;
+
 interface Search extends PageRequest {
   /** A name, an address or an id. */
   q?: string;
@@ -34,7 +37,10 @@ export async function findConversations(
   // `offset 0` keeps the plan on the matches, rather than walking all conversations in order to find them.
   const matching = sql`(
     select * from conversations where contact_id = any(${contacts}::text[])
-    union all select * from conversations where id = ${q ?? ""} offset 0) c`;
+    union all select * from conversations where id = any(array(
+      select ${q ?? ""}::text union select conversation_id from unnest(${contacts}::text[]) writer(id), lateral (
+        select conversation_id from messages where from_id = writer.id order by id desc limit ${RECENT_IN_GROUPS}) wrote))
+      and contact_id <> all(${contacts}::text[]) offset 0) c`;
   const found = queue
     ? await readQueue(sql, scope, queue, search, now)
     : await sql<ConversationRow[]>`

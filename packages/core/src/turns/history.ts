@@ -22,12 +22,13 @@ export async function readHistories(
   if (wanted.length === 0) return new Map();
   const seenAt = sql`coalesce(m.left_at, m.send_at, m.created_at)`;
   // An edit is applied to the message that it changes, so its own copy is left out.
-  const isSeen = sql`
-    m.conversation_id = c.id and m.status in ('received', 'sent', 'delivered', 'read') and m.edit_of is null
-    and ${seenAt} <= t.created_at
-    and (m.direction = 'out' or c.id <> t.conversation_id or m.id < coalesce(t.first, '~')
-      or t.writer <> '' and (m.from_id <> t.writer or m.quiet) and m.id <> all(t.messages))
+  const isShown = sql`
+    m.status in ('received', 'sent', 'delivered', 'read') and m.edit_of is null and ${seenAt} <= t.created_at
     and not ${isBeingErased(sql)}`;
+  const isSeen = sql`
+    m.conversation_id = c.id and ${isShown}
+    and (m.direction = 'out' or c.id <> t.conversation_id or m.id < coalesce(t.first, '~')
+      or t.writer <> '' and (m.from_id <> t.writer or m.quiet) and m.id <> all(t.messages))`;
   // A scheduled message has the id of the day that it was made, so it is looked up by when it left.
   const found = await sql<(MessageRow & { turn: Id<"turn"> })[]>`
     select t.id as turn, h.* from json_to_recordset(${rows(sql, wanted)})
@@ -42,7 +43,11 @@ export async function readHistories(
             (select *, ${seenAt} from messages m where ${isSeen} and m.send_at is not null
               order by m.send_at desc limit t.history)
             union all
-            (select *, ${seenAt} from messages m where id = ${threadRoot(sql)} and status <> 'unsent' and not ${isBeingErased(sql)})) m
+            (select *, ${seenAt} from messages m where id = ${threadRoot(sql)} and status <> 'unsent' and not ${isBeingErased(sql)})
+            union all
+            (select m.*, ${seenAt} from (${openerOf(sql)}) opener, lateral (
+              select * from messages m where m.conversation_id = opener.parent_id and m.id < opener.id and ${isShown}
+              order by m.id desc limit t.history) m)) m
           order by seen_at desc, id desc limit t.history) newest) weighed
       where bytes <= ${maxBytes}::int) h
     order by h.seen_at, h.id`;
@@ -53,6 +58,13 @@ export async function readHistories(
 const threadRoot = (sql: Queryable) => sql`(
   select id from messages where channel_message_id is not null
     and conversation_id || '/' || channel_message_id = (select parent_id || '/' || topic from conversations where id = c.id))`;
+
+/** The mention that opened thread `c`, as one does on Slack. It was written in the thread's chat, so that chat's talk leads up to it. */
+const openerOf = (sql: Queryable) => sql`
+  select first.id, thread.parent_id from conversations thread, lateral (
+    select id from messages
+    where conversation_id || '/' || channel_message_id = thread.id || '/' || thread.topic and channel_message_id is not null limit 1) first
+  where thread.id = c.id and thread.parent_id is not null`;
 
 /** The conversation of turn `t` and, if it asks for the person's history, the direct chats of contacts with their `external_id`. */
 const conversationsOf = (sql: Queryable) => sql`

@@ -13,7 +13,7 @@ function introduction(url: string): string[] {
       "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, since a new one is a new app that nobody has joined.",
     "An agent is a loop of two calls: `POST /v1/turns/claim` gives all that one person has written, and " +
       "`POST /v1/turns/{id}/answer` replies to it. It needs no cursor, queue, lock or public address. Read Agents first.",
-    `In TypeScript, \`npm install ${url}/sdk.tgz\` installs the SDK, \`@switchboard/client\`, which is on no registry. ` +
+    `For TypeScript, the SDK \`@switchboard/client\` is on no registry: download ${url}/sdk.tgz and \`npm install\` that file. ` +
       `If you speak MCP, the same key opens a server at ${url}/mcp.`,
   ];
 }
