@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { errors } from "@switchboard/shared/contract/errors";
 import { EVENT_TYPES } from "@switchboard/shared/contract/events";
 import { ERROR_STATUS } from "@switchboard/shared/contract/service-error";
-import { projectPath, projectPath } from "@switchboard/shared/util/project-path";
+import { projectPath } from "@switchboard/shared/util/project-path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { resolve } from "../../apps/api/src/docs/document.ts";
 import { exampleOf } from "../../apps/api/src/docs/site/examples.ts";
