@@ -13,14 +13,8 @@ const HOUR = 3_600_000;
 const sb = new Switchboard();
 
 /** Stands in for the clinic's calendar, which takes a while. */
-const freeSlots = () =>
-  new Promise((resolve) =>
-    setTimeout(
-      resolve,
-      1500,
-      [26, 28].map((hours) => new Date((Math.floor(Date.now() / HOUR) + hours) * HOUR)),
-    ),
-  );
+const inHours = (hours) => new Date((Math.floor(Date.now() / HOUR) + hours) * HOUR);
+const freeSlots = () => new Promise((resolve) => setTimeout(resolve, 1500, [26, 28].map(inHours)));
 
 const toolsFor = (turn) => ({
   find_slots: tool({
@@ -37,6 +31,8 @@ const toolsFor = (turn) => ({
     needsApproval: true,
     async execute({ time }, { toolCallId }) {
       const [content, send_at] = ["Your visit is in two hours.", new Date(Date.parse(time) - 2 * HOUR).toISOString()];
+      if (turn.conversation.opted_out_at) return "Booked, with no reminder, since they have opted out.";
+      if (Date.parse(send_at) < Date.now()) return "Booked. It is too soon for a reminder.";
       // WhatsApp takes only an approved template a day after the patient last wrote.
       const fallback = { type: /** @type {const} */ ("template"), name: "visit_reminder", language: "en" };
       await sb.messages.send(
@@ -56,7 +52,7 @@ const toolsFor = (turn) => ({
 
 function answer(turn) {
   // The service has opted them out already, which also stops their reminders.
-  if (turn.conversation.opted_out_at && /\bstop\b/i.test(turn.text)) return "You will get no more reminders.";
+  if (turn.conversation.opted_out_at && /^\W*stop\W*$/i.test(turn.text)) return "You will get no more reminders.";
   const ask = ({ input }) => `Shall I book ${new Date(input.time).toUTCString()}?`;
   // The model is given the chat's history. It stops after a hand-off, since the staff answer from there.
   const stopWhen = [hasToolCall("hand_off"), stepCountIs(5)];

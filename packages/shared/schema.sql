@@ -193,6 +193,7 @@ CREATE TABLE broadcast_recipients (
   "position" integer NOT NULL,
   address text,
   recipient text COLLATE "C",
+  spelling text COLLATE "C",
   contact_id text COLLATE "C",
   content json,
   status text NOT NULL,
@@ -205,6 +206,7 @@ CREATE TABLE broadcast_recipients (
 CREATE INDEX broadcast_recipients_by_contact ON broadcast_recipients USING btree (contact_id) WHERE contact_id IS NOT NULL;
 CREATE INDEX broadcast_recipients_by_message ON broadcast_recipients USING btree (message_id) WHERE message_id IS NOT NULL;
 CREATE INDEX broadcast_recipients_by_recipient ON broadcast_recipients USING btree (recipient) WHERE recipient IS NOT NULL;
+CREATE INDEX broadcast_recipients_by_spelling ON broadcast_recipients USING btree (spelling) WHERE spelling IS NOT NULL;
 CREATE INDEX broadcast_recipients_by_status ON broadcast_recipients USING btree (broadcast_id, status, id);
 
 CREATE TABLE broadcasts (

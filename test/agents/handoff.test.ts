@@ -184,7 +184,7 @@ describeInBrowser("the dashboard", () => {
     await page.keyboard.press("Enter");
     expect(await person.nextTexts(2)).toEqual(["One moment", "Ana here"]);
     const bubble = page.getByRole("log").getByRole("listitem").filter({ hasText: "Ana here" });
-    await bubble.getByText("Staff", { exact: true }).waitFor();
+    await bubble.getByText(me.user.name ?? me.user.email, { exact: true }).waitFor();
     await page.getByRole("link", { name: /Queue 1\s*, 0 awaiting/ }).waitFor();
     await page.getByRole("button", { name: "Hand back" }).click();
     await page.getByText("Nobody is waiting").waitFor();

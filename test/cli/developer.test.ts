@@ -10,6 +10,7 @@ import { hear } from "../support/deliveries.ts";
 import { freePort, spawnSwitchboard, stopProcesses } from "../support/processes.ts";
 import { echo, startReceiver, subscribe } from "../support/receiver.ts";
 import { signIn } from "../support/sign-in.ts";
+import { keyWith } from "../support/team.ts";
 import { awkwardFolder } from "./helpers.ts";
 
 const cluster = useCluster();
@@ -251,4 +252,13 @@ test("broadcast sends to a saved list once each, reports the rest, and ends with
   expect(stdout).toMatch(/1 sent, 1 failed, 1 skipped, 0 waiting\nfailed nobody: .+\nskipped \d+: /);
   expect(code).toBe(2);
   expect(await person.received()).toMatchObject([{ text: "We are closed" }]);
+});
+
+test("broadcast does not end as if refused when its key may begin one but not follow it", async () => {
+  const { owner, sender, person } = await cluster.liveChat();
+  const manager = await keyWith(cluster, owner.id, ["manage"]);
+  const { code, stderr } = await run(manager, ["broadcast", "--sender", sender.id, "--to", "-", "News"], person.address)
+    .exited;
+  expect([code, (await person.next()).text]).toEqual([3, "News"]);
+  expect(stderr).toContain("Do not send it again");
 });

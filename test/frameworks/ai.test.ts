@@ -21,7 +21,7 @@ async function startAgent(app, think, options = {}) {
     onError: (error) => errors.push(error),
   });
   onTestFinished(() => turns.drain(0));
-  return { requests, errors, stop: () => turns.drain() };
+  return { requests, errors, stop: turns.drain };
 }
 
 test.each([
@@ -79,10 +79,15 @@ test("the model sees pictures, and what staff and reminders wrote", async () => 
   ]);
 });
 
-function paying() {
+function paying(more = {}) {
   const paid = [];
   const inputSchema = z.object({ euros: z.number() });
-  const pay = tool({ inputSchema, needsApproval: true, execute: ({ euros }) => `Receipt ${paid.push(euros)}` });
+  const pay = tool({
+    inputSchema,
+    needsApproval: true,
+    execute: ({ euros }) => `Receipt ${paid.push(euros)}`,
+    ...more,
+  });
   const think = ({ last, say, call }) =>
     last.role === "tool"
       ? say(last.content)
@@ -91,6 +96,50 @@ function paying() {
         : say("Very well.");
   return { paid, think, options: { tools: { pay } } };
 }
+
+async function approve(person) {
+  await person.say("Pay 5");
+  const { text } = await person.next();
+  await person.act({ tap: "Approve" });
+  return text;
+}
+
+test.each([
+  [z.number().transform((euros) => euros * 100), "500", "number 500 shop"],
+  [z.union([z.number(), z.string()]).transform((it) => new Date(it)), '"1970-01-01T00:00:00.005Z"', "object 5 shop"],
+])("an approved tool gets the input that was shown, and the context (%#)", async (euros, shown, result) => {
+  const { app, person } = await cluster.chat();
+  const execute = ({ euros }, { experimental_context }) => `${typeof euros} ${+euros} ${experimental_context}`;
+  const { think, options } = paying({ inputSchema: z.object({ euros }), execute });
+  await startAgent(app, think, { ...options, experimental_context: "shop" });
+  expect(await approve(person)).toBe(`May I pay?\neuros: ${shown}`);
+  expect((await person.next()).text).toBe(result);
+});
+
+test("an approved tool whose agent stops while it runs is in doubt, and does not run again", async () => {
+  const { app, person } = await cluster.chat();
+  const begun = [];
+  const { think, options } = paying({ execute: () => new Promise((resolve) => begun.push(resolve)) });
+  const first = await startAgent(app, think, options);
+  await approve(person);
+  await expect.poll(() => begun).toHaveLength(1);
+  await first.stop(0);
+  await startAgent(app, think, options);
+  expect((await person.next()).text).toContain("may or may not have taken effect");
+  expect(begun).toHaveLength(1);
+});
+
+test("when the model fails after an approved tool, the person learns that it was done", async () => {
+  const { app, person } = await cluster.chat();
+  const { think, options } = paying();
+  await startAgent(
+    app,
+    (it) => (it.last.role === "tool" ? it.write("Half").then(() => it.finish("length")) : think(it)),
+    options,
+  );
+  await approve(person);
+  expect(await person.nextTexts(2)).toEqual(["That has been done.", expect.stringMatching(/^Sorry/)]);
+});
 
 test("an approval survives a restart, runs its tool once, and stays in the history", async () => {
   const { app, person } = await cluster.chat();

@@ -53,6 +53,7 @@ const COMMANDS = {
 };
 
 bot.onNewMention(async (thread, message) => {
+  if (message.text === "linger") return COMMANDS.linger(thread);
   await thread.subscribe();
   await thread.post({ markdown: `Hello, **${message.author.fullName}**` });
 });
@@ -61,7 +62,11 @@ bot.onSubscribedMessage(async (thread, { text, attachments }) => {
     await thread.post({ markdown: "", files: [{ data: await attachments[0].fetchData(), filename: "copy" }] });
   else await (COMMANDS[text]?.(thread) ?? thread.post(`Heard: ${text}`));
 });
-bot.onAction("order", ({ thread, value }) => thread.post(`One ${value} tea`));
+bot.onAction("order", async ({ thread, value }) => {
+  console.log("Charged");
+  if (process.env.SLOW_TILL) await new Promise((resolve) => process.stdin.once("data", resolve));
+  await thread.post(`One ${value} tea`);
+});
 bot.onReaction([emoji.thumbs_up], ({ thread }) => thread.post("Glad you like it"));
 
 await bot.initialize();

@@ -74,7 +74,7 @@ describe("the generated project", () => {
     expect((await person.next()).text).toBe("Ahoy");
 
     const started = descendantsOf(dev.pid);
-    await dev.pressCtrlC();
+    expect((await dev.pressCtrlC()).stdout).not.toContain("Force killing");
     await expect.poll(() => survivors(started)).toEqual([]);
   });
 
@@ -97,7 +97,7 @@ describe("the clinic's assistant", () => {
     if (last.role === "tool")
       return last.content.startsWith("[") ? call("book", { time: JSON.parse(last.content)[0] }) : say(last.content);
     if (last.content === "A visit, please") return call("find_slots");
-    if (last.content === "A nurse, please") return call("hand_off");
+    if (last.content.endsWith("nurse")) return call("hand_off");
     return say(`Messages so far: ${messages.filter(({ role }) => role === "user").length}`);
   }
 
@@ -136,7 +136,11 @@ describe("the clinic's assistant", () => {
 
     expect(await answerTo("STOP"), agent.output()).toBe("You will get no more reminders.");
     expect((await state()).opted_out_at).toBeTruthy();
-    expect(await answerTo("A nurse, please"), agent.output()).toBe("I'll get a colleague.");
+    await answerTo("A visit, please");
+    await person.next();
+    await (channel === "imessage" ? person.say("Approve") : person.act({ tap: "Approve" }));
+    expect((await person.next()).text).toMatch(/^Booked, with no reminder/);
+    expect(await answerTo("It won't stop, get a nurse"), agent.output()).toBe("I'll get a colleague.");
     await expect.poll(state).toMatchObject({ control: "human" });
     expect((await agent.stop()).stderr).toBe("");
   });
@@ -186,6 +190,36 @@ describe("a Chat SDK bot", () => {
     await app.nextEvent("message.received", ({ data }) => data.message.content.text === "thanks");
     bot.write("Go on\n");
     expect((await person.next()).text).toBe("Heard: thanks");
+  });
+
+  test("does not post again what it posted before it was stopped", async () => {
+    const { app, person } = await cluster.liveChat();
+    const lastTurn = async () => (await app.get("/v1/turns")).body.data[0];
+    const first = startAgent("chat-bot.mjs", app);
+    await person.next();
+    await expect.poll(lastTurn).toMatchObject({ status: "answered" });
+    await person.say("linger");
+    await person.next();
+    await first.stop("SIGINT");
+    startAgent("chat-bot.mjs", app).write("Go on\n");
+    await expect.poll(lastTurn).toMatchObject({ text: "linger", status: "answered" });
+    await person.say("Again");
+    expect((await person.next()).text).toMatch(/^Hello/);
+  });
+
+  test("acts once on a tap, and says so, though the person writes meanwhile", async () => {
+    const { app, person } = await cluster.liveChat();
+    const bot = startAgent("chat-bot.mjs", app, { SLOW_TILL: "1" });
+    await person.next();
+    await person.say("menu");
+    await person.next();
+    await person.act({ tap: "Tea" });
+    await bot.waitFor(/Charged/);
+    await person.say("hello?");
+    await app.nextEvent("message.received", ({ data }) => data.message.content.text === "hello?");
+    bot.write("Go on\n");
+    expect(await person.nextTexts(2)).toEqual(["One green tea", "Heard: hello?"]);
+    expect(bot.output().match(/Charged/g)).toHaveLength(1);
   });
 
   test("answers each of a group's people who write at once", async () => {

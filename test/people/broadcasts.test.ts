@@ -123,6 +123,57 @@ describe("a broadcast", () => {
     expect(await app.events("type=sender.status_changed")).toEqual([]);
   });
 
+  async function withTemplate() {
+    const live = await cluster.numberApp();
+    const { app, sender, number } = live;
+    const content = { type: "template", name: "closed", language: "en" };
+    const { body } = await app.post("/v1/templates", {
+      sender: sender.id,
+      name: "closed",
+      language: "en",
+      category: "utility",
+      components: [{ text: "Closed." }],
+    });
+    async function become(event) {
+      await cluster.simulate("POST", `/numbers/${number.id}/templates/closed`, { event });
+      await eventually(async () => (await app.get(`/v1/templates/${body.id}`)).body.status).toBe(event.toLowerCase());
+    }
+    await become("APPROVED");
+    const later = () => ({ content, send_at: new Date(cluster.clock.now() + 60_000).toISOString() });
+    return { ...live, content, later, become };
+  }
+
+  test("knows a phone number by both of WhatsApp's spellings, as a repeat and when it is erased", async () => {
+    const live = await withTemplate();
+    const { body: first } = await live.app.post("/v1/messages", {
+      sender: live.sender.id,
+      to: { address: "+5215533334444" },
+      content: live.content,
+    });
+    await live.app.outcome(first.id);
+    const list = ["+525598765432", "+5215598765432", "+525533334444", "521 55 3333 4444"].map((address) => ({
+      address,
+    }));
+    const { path, reaches } = await begin(live, { ...live.later(), to: list });
+    await live.app.delete(
+      `/v1/contacts/${(await live.app.get(`/v1/conversations/${first.conversation}`)).body.contact}`,
+    );
+    cluster.clock.advance({ minutes: 2 });
+    await reaches({ status: "completed", counts: counts({ sent: 1, skipped: 2, failed: 1 }) });
+    expect((await live.app.get(`${path}/recipients`)).text).not.toMatch(/3333 ?4444/);
+  });
+
+  test("waits while its template is paused", async () => {
+    const live = await withTemplate();
+    const { reaches } = await begin(live, { ...live.later(), to: to([live.person()]) });
+    await live.become("PAUSED");
+    cluster.clock.advance({ minutes: 2 });
+    await reaches({ counts: counts({ waiting: 1 }), held_by: { channel_code: "template_not_approved" } });
+    await live.become("APPROVED");
+    cluster.clock.advance({ minutes: 1 });
+    await reaches({ status: "completed", counts: counts({ sent: 1 }) });
+  });
+
   test("of one text to strangers meets the throttle, and waits it out", async () => {
     const live = await cluster.liveApp();
     const { reaches } = await begin(live, {

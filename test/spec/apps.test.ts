@@ -12,7 +12,14 @@ describe("POST /v1/sandbox/keys", () => {
     expect([status, headers["cache-control"]]).toEqual([201, "no-store"]);
     expect(body).toEqual({
       key: expect.stringMatching(/^fk_test_\w{20,}$/),
-      api_key: { id: anId("key"), mode: "test", last4: key.slice(-4), created_at: aTime, expires_at: aTime },
+      api_key: {
+        id: anId("key"),
+        mode: "test",
+        last4: key.slice(-4),
+        scopes: ["read", "send", "staff", "manage"],
+        created_at: aTime,
+        expires_at: aTime,
+      },
       account: { id: anId("acct"), name: expect.any(String), plan: "free", created_at: aTime },
       app: {
         id: anId("app"),

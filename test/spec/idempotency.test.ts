@@ -66,6 +66,10 @@ describe("every POST", () => {
         body: { reply: "Hi" },
       }),
     ],
+    "/v1/broadcasts": [
+      202,
+      ({ sender, contact }) => ({ body: { sender: sender.id, to: [{ contact }], content: "Hi" } }),
+    ],
     "/v1/turns/claim": [200, () => ({ body: { merge_window_ms: 0 } })],
     "/v1/turns/{id}/answer": [200, async ({ app }) => ({ id: (await turnsOf(app).next()).id, body: { reply: "Hi" } })],
     "/v1/turns/{id}/extend": [200, async ({ app }) => ({ id: (await turnsOf(app).next()).id })],

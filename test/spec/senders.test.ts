@@ -278,5 +278,5 @@ describe("a bot that another app connects", () => {
 test("an unknown channel is told each known one, once", async () => {
   const { live } = await cluster.operatorApp();
   const { body } = await live.post("/v1/senders", { channel: "pigeon" });
-  expect(body.error.message).toContain('must be one of "telegram", "whatsapp", "imessage".');
+  expect(body.error.message).toContain('must be one of "telegram", "whatsapp", "slack", "discord", "imessage".');
 });

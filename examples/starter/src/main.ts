@@ -12,8 +12,9 @@ const provider = createOpenAICompatible({
 });
 
 const sb = new Switchboard();
-// On a reload, turns get two seconds to finish. The rest are given back, and the next process answers them.
-const turns = turnStream(sb, createAgent(sb, OPENAI_MODEL ? provider(OPENAI_MODEL) : undefined), { drainMs: 2000 });
+// Under `npm run dev`, a reload gives the turns in hand back at once, and the new code answers them.
+const options = process.env.NODE_ENV === "development" ? { drainMs: 0, leaseSeconds: 5 } : {};
+const turns = turnStream(sb, createAgent(sb, OPENAI_MODEL ? provider(OPENAI_MODEL) : undefined), options);
 await turns.ready;
 console.log(
   OPENAI_MODEL

@@ -13,6 +13,8 @@ test.each([
   ["0044 (0)20 7946 0000", "+442079460000"],
   ["(0049) 30/901820", "+4930901820"],
   ["555 555 0100", undefined],
+  ["+15555550100\t12", undefined],
+  ["+1\u00a0555\u202f555 0100", "+15555550100"],
   ["(11) 91234-5678", undefined],
   ["+1 555 555 0100 ext. 5", undefined],
 ])("the phone number %j is %j on both channels that take one", (typed, recipient) => {

@@ -7,5 +7,5 @@ export const unwrap = (typed: string) =>
     .replace(/\p{Cf}/gu, "")
     .trim();
 
-/** Without its separators and the "(0)" that is dialled only at home, and with `+` for a leading 00. */
-export const compactPhone = (typed: string) => typed.replace(/\(0\)|[\s()./\u2212\p{Pd}]/gu, "").replace(/^00/, "+");
+/** Without its separators and the "(0)" that is dialled only at home, and with `+` for a leading 00. A tab parts two cells, and stays. */
+export const compactPhone = (typed: string) => typed.replace(/\(0\)|[ ()./\u2212\p{Pd}]/gu, "").replace(/^00/, "+");

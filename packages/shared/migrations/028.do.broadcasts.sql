@@ -24,6 +24,7 @@ create table broadcast_recipients (
   position integer not null,
   address text, -- as it was given
   recipient text collate "C", -- as the channel spells it
+  spelling text collate "C", -- another way in which the person may be known
   contact_id text collate "C",
   content json,
   -- `held` waits for a new-contact budget, and `queued` has a message that has not left yet.
@@ -33,6 +34,7 @@ create table broadcast_recipients (
 );
 create index broadcast_recipients_by_status on broadcast_recipients (broadcast_id, status, id);
 create index broadcast_recipients_by_recipient on broadcast_recipients (recipient) where recipient is not null;
+create index broadcast_recipients_by_spelling on broadcast_recipients (spelling) where spelling is not null;
 create index broadcast_recipients_by_contact on broadcast_recipients (contact_id) where contact_id is not null;
 create index broadcast_recipients_by_message on broadcast_recipients (message_id) where message_id is not null;
 

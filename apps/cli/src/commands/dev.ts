@@ -34,8 +34,10 @@ export async function dev([program = "", ...args]: string[], { live }: { live?: 
         senders.length > 0 ? "Open the chat, tap Start and say something." : "Connect a sender in the dashboard.";
       console.log(`\n${first} Ctrl-C stops everything.\n\n${lines.join("\n")}\n`);
 
-      const env = { ...process.env, SWITCHBOARD_URL: baseUrl, SWITCHBOARD_KEY: key };
-      const agent = spawn(program, args, { env, stdio: ["ignore", "inherit", "inherit"] });
+      const env = { NODE_ENV: "development", ...process.env, SWITCHBOARD_URL: baseUrl, SWITCHBOARD_KEY: key };
+      // In a group of its own it is signalled once, by us. A watcher takes a second signal as the order to kill.
+      const agent = spawn(program, args, { env, stdio: ["ignore", "inherit", "inherit"], detached: true });
+      process.once("exit", () => signalGroup(agent.pid));
       const ended = once(agent, "exit").then(
         ([code, signal]) => `ended with ${signal ?? `status ${code}`}`,
         (error) => `cannot be run (${errorCode(error)})`,
@@ -45,6 +47,15 @@ export async function dev([program = "", ...args]: string[], { live }: { live?: 
       lifetime.onStop(async () => agent.kill() && ended);
     },
   });
+}
+
+/** Ends what the command has left running, as a shell or npm does. */
+function signalGroup(pid: number | undefined): void {
+  try {
+    if (pid) process.kill(-pid);
+  } catch {
+    // Nothing was left.
+  }
 }
 
 /** Another service or project may have the usual ports. One that was chosen is kept, and refused if it is taken. */

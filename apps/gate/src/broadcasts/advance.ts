@@ -1,10 +1,12 @@
 import type { AppRow } from "@switchboard/core/access/apps";
 import type { BroadcastRow } from "@switchboard/core/broadcasts/broadcasts";
 import { endBroadcast, holdBroadcast } from "@switchboard/core/broadcasts/broadcasts";
+import type { RecipientRow } from "@switchboard/core/broadcasts/recipients";
 import { lockRecipients, readUnderWay, refused, updateRecipients } from "@switchboard/core/broadcasts/recipients";
 import { readSenders } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
+import type { Refusal } from "@switchboard/shared/contract/service-error";
 import { isPassing } from "@switchboard/shared/contract/service-error";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { storeVerdicts } from "../admit/store.ts";
@@ -21,6 +23,10 @@ const MAX_BATCHES_QUEUED = 8;
 const HOLD_MS = 5 * SECOND;
 
 type Due = BroadcastRow & { app_status: AppRow["status"] };
+
+/** The broadcast's own template was approved when it began, so it is paused now, which Meta ends after some hours. */
+const mustWait = ({ content }: RecipientRow, refusal: Refusal | undefined) =>
+  refusal !== undefined && (isPassing(refusal) || (!content && refusal.channel_code === "template_not_approved"));
 
 /**
  * Makes messages for a broadcast's next recipients, and gives how many ms until it can go on. A message commits together
@@ -84,13 +90,14 @@ export async function advanceBroadcast(tx: Transaction, gate: Gate, lanes: SendL
           return {
             id: recipient.id,
             contact_id,
-            ...(isPassing(refusal) ? { status: "held" } : refused(tx, broadcast, refusal)),
+            ...(mustWait(recipient, refusal) ? { status: "held" } : refused(tx, broadcast, refusal)),
           };
         },
       ),
     ),
   );
-  const refusal = settled.map(({ verdict }) => verdict.refusal).find((it) => it && isPassing(it));
+  const refusal = settled.find(({ recipient, verdict }) => mustWait(recipient, verdict.refusal))?.verdict.refusal;
   if (refusal) await holdBroadcast(sql, id, { refusal, until: now + HOLD_MS });
+  else if (mayTryHeld && broadcast.hold) await holdBroadcast(sql, id);
   return firstLate ? Math.max(TICK_MS, Math.min(...waits.filter(Boolean)) - TICK_MS) : 0;
 }

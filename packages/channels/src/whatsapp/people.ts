@@ -6,7 +6,7 @@ const USER_ID = /^[A-Z]{2}\.[A-Za-z0-9.]{1,132}$/;
 
 /** Meta writes a phone number as bare digits, and takes one without `+` for a local one. */
 export function phoneOf(written: unknown): string | undefined {
-  const digits = typeof written === "string" && /^\+?([1-9]\d{5,17})$/.exec(written.replace(/[\s().-]/g, ""))?.[1];
+  const digits = typeof written === "string" && /^\+?([1-9]\d{5,17})$/.exec(written.replace(/[ ().-]/g, ""))?.[1];
   return digits ? `+${digits}` : undefined;
 }
 

@@ -58,15 +58,26 @@ export async function* streamAnswer<Tools extends ToolSet>(
   turn: Turn,
   { pictures, ask, labels, ...options }: AnswerOptions<Tools>,
 ): AsyncGenerator<string> {
-  await runApprovedTools(sb, turn, options.tools ?? {});
-  const messages = await toModelMessages(sb, turn, { pictures });
-  // An error is thrown from the stream, and the turn's `onError` reports it once.
-  const result = streamText({
-    stopWhen: stepCountIs(MAX_STEPS),
-    onError() {},
-    ...options,
-    messages,
-    abortSignal: turn.signal,
-  });
-  yield* toAnswer(turn, result, { ask, labels });
+  const hasActed = await runApprovedTools(sb, turn, options.tools ?? {}, options);
+  try {
+    const messages = await toModelMessages(sb, turn, { pictures });
+    // An error is thrown from the stream, and the turn's `onError` reports it once.
+    const result = streamText({
+      stopWhen: stepCountIs(MAX_STEPS),
+      onError() {},
+      ...options,
+      messages,
+      abortSignal: turn.signal,
+    });
+    yield* toAnswer(turn, result, { ask, labels });
+  } catch (error) {
+    // The apology alone would have them ask for it again. `turn.say` would also send the text that broke off.
+    if (hasActed && !turn.signal.aborted)
+      await sb.messages.send(turn.conversation.id, {
+        content: labels?.done ?? "That has been done.",
+        turn: turn.claim,
+        ends_turn: false,
+      });
+    throw error;
+  }
 }

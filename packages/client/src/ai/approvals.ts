@@ -13,13 +13,15 @@ export interface ToolCall {
 export interface ApprovalOptions {
   /** The question above the buttons, as plain text. By default it is the tool's name and its input. */
   ask?(call: ToolCall): string;
-  /** By default "Approve" and "Decline". */
-  labels?: { approve: string; decline: string };
+  /** By default "Approve" and "Decline". `done` is sent if the model fails after an approved tool has succeeded. */
+  labels?: { approve?: string; decline?: string; done?: string };
 }
 
 type Metadata = Record<string, string>;
 
 const APPROVE = "approve";
+const IN_DOUBT =
+  "The agent was stopped while this ran, so it may or may not have taken effect. Say so, and do not call it again unasked.";
 /** Metadata holds 20 values of 500 characters. One is the outcome. */
 const PIECES = { tool_call: 12, tool_result: 7 };
 type Field = keyof typeof PIECES;
@@ -75,29 +77,47 @@ export function readRequest({ metadata }: Pick<Message, "metadata">) {
   };
 }
 
-async function execute(tools: ToolSet, { toolCallId, toolName, input }: ToolCall): Promise<string> {
+/** What a tool is given beside its input: the first in `ai` 6, and the second in 7. */
+export interface ToolContext {
+  experimental_context?: unknown;
+  toolsContext?: Record<string, unknown>;
+}
+
+async function execute(tools: ToolSet, { toolCallId, toolName, input }: ToolCall, given: ToolContext): Promise<string> {
   const tool = tools[toolName];
   if (!tool?.execute) throw new Error(`There is no tool ${toolName} any more.`);
-  const read = (await asSchema(tool.inputSchema).validate?.(input)) ?? { success: true, value: input };
-  if (!read.success) throw read.error;
-  let result: unknown = await tool.execute(read.value, { toolCallId, messages: [] });
+  // The input has been parsed once. Parsing it again brings back a Date, but must not apply a transform twice.
+  const read = await asSchema(tool.inputSchema).validate?.(input);
+  const value = read?.success && JSON.stringify(read.value) === JSON.stringify(input) ? read.value : input;
+  const context = { experimental_context: given.experimental_context, context: given.toolsContext?.[toolName] };
+  let result: unknown = await tool.execute(value, { toolCallId, messages: [], ...context });
   if (Symbol.asyncIterator in Object(result)) for await (result of result as AsyncIterable<unknown>);
   return typeof result === "string" ? result : JSON.stringify(result ?? null);
 }
 
-/**
- * Runs the calls that this turn's taps approve, and keeps their results for `toModelMessages`. An interruption does not stop
- * one, and the next turn does not run it again. Only a crash can, so key its side effects by `toolCallId`.
- */
-export async function runApprovedTools(sb: Switchboard, turn: Turn, tools: ToolSet): Promise<void> {
+/** Runs each call that this turn's taps approve, at most once, and keeps its result. Gives whether one has succeeded. */
+export async function runApprovedTools(
+  sb: Switchboard,
+  turn: Turn,
+  tools: ToolSet,
+  context: ToolContext = {},
+): Promise<boolean> {
+  let hasSucceeded = false;
   for (const id of turn.messages.flatMap((message) => approvedBy(message) ?? [])) {
     const { metadata } = await sb.messages.get(id);
     const request = readRequest({ metadata });
+    hasSucceeded ||= request?.output?.type === "text";
     if (!request || request.output) continue;
-    const [tool_outcome, result] = await execute(tools, request.call).then(
+    const keep = (tool_outcome: string, result: string) =>
+      sb.messages.updateMetadata(id, { metadata: { ...metadata, tool_outcome, ...pack("tool_result", result) } });
+    // This stands if the process ends meanwhile, since running a payment twice is worse than a doubt.
+    await keep("failed", IN_DOUBT);
+    const [outcome, result] = await execute(tools, request.call, context).then(
       (text) => ["done", text] as const,
       (error) => ["failed", String(error)] as const,
     );
-    await sb.messages.updateMetadata(id, { metadata: { ...metadata, tool_outcome, ...pack("tool_result", result) } });
+    await keep(outcome, result);
+    hasSucceeded ||= outcome === "done";
   }
+  return hasSucceeded;
 }

@@ -15,12 +15,13 @@ import {
 } from "chat";
 import type { Message, SendMessageBody } from "../generated/types.ts";
 import { Switchboard } from "../node.ts";
+import { isOver } from "../turns/lease.ts";
 import { type TurnStreamOptions, turnStream } from "../turns/stream.ts";
 import { report, type Turn } from "../turns/turn.ts";
 import { type TurnWebhook, turnWebhook } from "../turns/webhook.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { decodeThread, encodeThread, NAME, type Thread, toAuthor, toChatMessage } from "./incoming.ts";
-import { toContent, toContents, withEmoji } from "./outgoing.ts";
+import { isSamePost, toContent, toContents, withEmoji } from "./outgoing.ts";
 
 export interface SwitchboardAdapterOptions extends TurnStreamOptions {
   /** By default one that reads `SWITCHBOARD_URL` and `SWITCHBOARD_KEY`. */
@@ -93,10 +94,14 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
 
   #send(threadId: string, send: SendMessageBody): Promise<RawMessage<Message>> {
     const body = { ...send, fallback: "auto" as const };
-    return this.#within(
-      threadId,
-      (conversation, turn) => turn?.say(body) ?? this.#sb.messages.send(conversation, body),
-    );
+    return this.#within(threadId, async (conversation, turn) => {
+      const outside = () => this.#sb.messages.send(conversation, body);
+      if (!turn) return outside();
+      const { posted = [], isAction } = this.#dispatcher.running.getStore() ?? {};
+      const index = posted.findIndex(({ content }) => isSamePost(content, send.content));
+      if (index >= 0) return posted.splice(index, 1)[0] as Message;
+      return turn.say(body).catch((error) => (isAction && isOver(error) ? outside() : Promise.reject(error)));
+    });
   }
 
   async #post(threadId: string, post: AdapterPostableMessage, options: Omit<SendMessageBody, "content"> = {}) {
@@ -141,7 +146,12 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
     return this.#within(threadId, (conversation, turn) =>
       this.#sb.messages.stream(conversation, pieces(), {
         format: "markdown",
-        ...(turn && { turn: turn.claim, ends_turn: false, signal: turn.signal }),
+        ...(turn &&
+          !this.#dispatcher.running.getStore()?.isAction && {
+            turn: turn.claim,
+            ends_turn: false,
+            signal: turn.signal,
+          }),
       }),
     );
   }

@@ -14,6 +14,10 @@ const MEMORY_MS = 3_600_000;
 interface Run {
   turn?: Turn;
   isRefused?: boolean;
+  /** A tap's handler has acted by the time that it posts, so what it says is sent even if the person has written since. */
+  isAction?: boolean;
+  /** What an earlier attempt at these very messages posted. */
+  posted?: Message[];
 }
 
 /** Hands turns and reactions to a bot's handlers. */
@@ -37,7 +41,8 @@ export class Dispatcher {
     const versionOf = ({ edited_at, created_at }: Message) => edited_at ?? created_at;
     const fresh = turn.messages.filter((message, index) => marks[index] !== versionOf(message));
     const run = async (messages: Message[], work: () => unknown) => {
-      const current: Run = { turn };
+      const posted = turn.sent.filter(({ created_at }) => messages.every((it) => versionOf(it) <= created_at));
+      const current: Run = { turn, posted, isAction: messages[0]?.content.type === "button_reply" };
       try {
         await this.running.run(current, work);
       } finally {

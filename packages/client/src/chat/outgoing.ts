@@ -8,7 +8,7 @@ import {
   stringifyMarkdown,
 } from "chat";
 import type { Switchboard } from "../client.ts";
-import type { ContentInput } from "../generated/types.ts";
+import type { ContentInput, Message } from "../generated/types.ts";
 
 type Content = Exclude<ContentInput, string>;
 type Button = Extract<Content, { type: "buttons" }>["buttons"][number];
@@ -72,3 +72,6 @@ export async function toContents(sb: Switchboard, post: AdapterPostableMessage):
     ? contents
     : [...contents, content];
 }
+
+export const isSamePost = (sent: Message["content"], post: ContentInput) =>
+  typeof post === "object" && "text" in post && "text" in sent && sent.type === post.type && sent.text === post.text;

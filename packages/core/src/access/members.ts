@@ -64,7 +64,7 @@ export async function changeMember(
   if (!member) throw errors.notFound("member");
   if (member.role === role) return;
   if (!members.some((it) => it.role === "owner" && it !== member))
-    throw errors.invalid("role", "would leave the team with no owner", "Make someone else an owner first.");
+    throw errors.invalid("role", "must stay owner while the team has no other", "Make someone else an owner first.");
 
   await audit(
     tx,

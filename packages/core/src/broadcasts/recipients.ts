@@ -25,6 +25,7 @@ export interface RecipientRow {
   position: number;
   address?: string | null;
   recipient?: string | null;
+  spelling?: string | null;
   contact_id?: string | null;
   content?: BroadcastEntry["content"] | null;
   status: BroadcastRecipient["status"] | "held" | "queued";
@@ -80,11 +81,15 @@ export async function insertRecipients(
     });
     if (!address === !contact_id) return fail("", "must have either `contact` or `address`");
     const person = address ? channel.readAddress(address) : undefined;
-    if (person && "problem" in person) return fail(".address", person.problem);
-    const [recipient, key] = [person?.recipient, person?.recipient ?? `contact ${contact_id}`];
-    if (seen.has(key)) return { ...row, recipient, ...refused(tx, broadcast, errors.repeatedRecipient().refusal) };
-    seen.add(key);
-    return { ...row, recipient, content, status: "waiting" };
+    // An erasure must find a mistyped phone number too.
+    if (person && "problem" in person)
+      return { ...fail(".address", person.problem), spelling: `+${address?.replace(/\D/g, "")}` };
+    const names = { recipient: person?.recipient, spelling: person?.spellings?.[0] };
+    const keys = person ? [person.recipient, ...(person.spellings ?? [])] : [`contact ${contact_id}`];
+    if (keys.some((key) => seen.has(key)))
+      return { ...row, ...names, ...refused(tx, broadcast, errors.repeatedRecipient().refusal) };
+    for (const key of keys) seen.add(key);
+    return { ...row, ...names, content, status: "waiting" };
   });
   await sql`insert into broadcast_recipients select * from json_populate_recordset(null::broadcast_recipients, ${rows(sql, recipients)})`;
 }
@@ -162,7 +167,8 @@ const withMerged = (sql: Queryable, id: Fragment) =>
 const entriesOf = (sql: Queryable, contact: ContactRow, addresses: string[]) => sql`
   id = any(array(
     select id from broadcast_recipients where contact_id = any(${withMerged(sql, sql`${contact.id}::text`)})
-    union all select id from broadcast_recipients where recipient = any(${addresses}::text[])))
+    union all select id from broadcast_recipients where recipient = any(${addresses}::text[])
+    union all select id from broadcast_recipients where spelling = any(${addresses}::text[])))
   and exists (
     select from broadcasts b where b.id = broadcast_id and ${inScope(sql, contact)}
       and (select channel from senders where id = b.sender_id) = ${contact.channel})`;
@@ -173,7 +179,7 @@ export const readEntriesOf = (sql: Queryable, contact: ContactRow, addresses: st
 /** An erased person keeps their place in the counts, and is sent nothing more. */
 export async function eraseEntriesOf(sql: Queryable, contact: ContactRow, addresses: string[]): Promise<void> {
   await sql`
-    update broadcast_recipients set address = null, recipient = null, contact_id = null, content = null, message_id = null,
+    update broadcast_recipients set address = null, recipient = null, spelling = null, contact_id = null, content = null, message_id = null,
       error = null, status = case when status = any(${WAITING}::text[]) then 'skipped' else status end
     where ${entriesOf(sql, contact, addresses)}`;
 }

@@ -271,7 +271,7 @@ export const errors = {
     error(
       "new_contact_limit",
       `The budget of ${budget} is used up.`,
-      "Wait `retry_after` seconds; replies into existing conversations still go.",
+      "Wait `retry_after` seconds; replies into existing conversations still go. The operator can raise it with `switchboard senders budget`.",
       { ...about, retry_after: seconds(waitMs) },
     ),
   humanInControl: (about: About) =>

@@ -10,10 +10,11 @@ function introduction(url: string): string[] {
     "# Switchboard",
     `> One HTTP API through which an AI agent holds two-way conversations with people on ${Object.values(CHANNEL_NAMES).join(", ")}.`,
     `This service is at ${url}. You can get a key yourself, with no account: \`curl -X POST ${url}/v1/sandbox/keys\`. ` +
-      "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, since a new one is a new app that nobody has joined.",
+      "The one step that needs a person is opening the sender's link, so show it to your user. Keep the key, since a new one is a new app that nobody has joined. " +
+      "It reaches one person with a few dozen messages, until your user claims the app. If the link leads to the simulator, its origin is the simulator's address.",
     "An agent is a loop of two calls: `POST /v1/turns/claim` gives all that one person has written, and " +
       "`POST /v1/turns/{id}/answer` replies to it. It needs no cursor, queue, lock or public address. Read Agents first.",
-    `For TypeScript, the SDK \`@switchboard/client\` is on no registry: download ${url}/sdk.tgz and \`npm install\` that file. ` +
+    `For TypeScript, the SDK \`@switchboard/client\` is on no registry: download ${url}/sdk.tgz and \`npm install\` that file. Set \`SWITCHBOARD_URL=${url}\` and \`SWITCHBOARD_KEY\`. ` +
       `If you speak MCP, the same key opens a server at ${url}/mcp.`,
   ];
 }

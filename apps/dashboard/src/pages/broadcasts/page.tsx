@@ -43,6 +43,13 @@ const BADGES = {
 } as const;
 
 const Status = ({ of }: { of: keyof typeof BADGES }) => <Badge tone={BADGES[of][0]}>{BADGES[of][1]}</Badge>;
+
+function BroadcastStatus({ status, held_by, counts: { sent, failed } }: Broadcast) {
+  if (held_by) return <Badge tone="warning">Held</Badge>;
+  if (status !== "completed" || failed === 0) return <Status of={status} />;
+  return sent === 0 ? <Status of="failed" /> : <Badge tone="warning">Some failed</Badge>;
+}
+
 const textOfBroadcast = ({ content }: Broadcast) =>
   content ? previewOf(content).slice(0, 120) : "A message of their own for each";
 
@@ -90,7 +97,7 @@ function AllBroadcasts() {
               },
               {
                 header: "Status",
-                cell: (it) => (it.held_by ? <Badge tone="warning">Held</Badge> : <Status of={it.status} />),
+                cell: (it) => <BroadcastStatus {...it} />,
               },
               { header: "Progress", cell: (it) => <Progress {...it} /> },
               { header: "Created", wide: true, align: "right", cell: ({ created_at }) => <Time at={created_at} /> },
@@ -129,7 +136,7 @@ function OneBroadcast({ id }: { id: string }) {
               <Facts
                 of={{
                   Message: textOfBroadcast(it),
-                  Status: <Status of={it.status} />,
+                  Status: <BroadcastStatus {...it} />,
                   Begins: it.send_at && <Time at={it.send_at} exact />,
                   Created: <Time at={it.created_at} exact />,
                   Ended: it.ended_at && <Time at={it.ended_at} exact />,
