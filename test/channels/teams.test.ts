@@ -176,6 +176,23 @@ describe.each(["slack", "discord"])("%s", (channel) => {
     expect(await cluster.faultsLeft()).toBe(0);
   });
 
+  test.each(channel === "slack" ? ["conversations.history", "apps.connections.open"] : ["history", "gateway"])(
+    "a request to wait, in answer to %s, binds the next poller too",
+    async (method) => {
+      const { sender, person, aim, goAway, hears } = await open(channel);
+      const resume = await goAway();
+      await person.say("patient");
+      await cluster.fault({ ...aim, method, mode: "fail", retry_after: 3 });
+      await resume();
+      const waitEnd = async () =>
+        JSON.parse((await cluster.sql`select cursor from feeds where sender_id = ${sender.id}`)[0].cursor).quietUntil;
+      await eventually(waitEnd).toBeDefined();
+      await (await pauseRole(cluster, "poller"))();
+      await hears("patient");
+      expect(Date.now() + 5).toBeGreaterThanOrEqual(await waitEnd());
+    },
+  );
+
   test("buttons work after a restart, and those for one tap go", async () => {
     const chat = await open(channel);
     const { person, state, hears } = chat;

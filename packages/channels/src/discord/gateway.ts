@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { pause, within } from "@switchboard/shared/util/async";
 import type { APIGatewayBotInfo, GatewayDispatchPayload } from "discord-api-types/v10";
 import type { ChannelFailure } from "../channel.ts";
-import { Trouble } from "../socket/inbox.ts";
+import { BudgetSpent, Trouble } from "../socket/inbox.ts";
 import type { Opening } from "../socket/listen.ts";
 import { toFailure } from "./failures.ts";
 import type { Call } from "./rest.ts";
@@ -33,7 +33,11 @@ async function spendIdentify({ session_start_limit: limit }: APIGatewayBotInfo, 
   if (!limit || limit.total - limit.remaining < IDENTIFIES.unpaced) return;
   if (limit.remaining <= IDENTIFIES.spare) {
     const waitMs = Math.min(Math.max(limit.reset_after, SECOND), 10 * MINUTE);
-    throw new Trouble({ kind: "unavailable", reason: "The bot has used up the day's connections to Discord", waitMs });
+    throw new BudgetSpent({
+      kind: "unavailable",
+      reason: "The bot has used up the day's connections to Discord",
+      waitMs,
+    });
   }
   await pause(limit.reset_after / (limit.remaining - IDENTIFIES.spare), signal);
 }

@@ -19,6 +19,8 @@ export interface Cursor {
   floors?: Record<string, number>;
   /** Catching up was not finished. */
   behind?: boolean;
+  /** The vendor has asked for no call before this time. It is stored, so that a poller that starts again waits too. */
+  quietUntil?: number;
   /** What the vendor needs to go on with the same stream of events. */
   session?: unknown;
   /** Counts the commits, so that each changes the cursor. */

@@ -32,6 +32,9 @@ export class Trouble extends Error {
   }
 }
 
+/** Trouble that the vendor's own count shows anew to each poller, so its wait need not be stored. */
+export class BudgetSpent extends Trouble {}
+
 /** What a socket has given and the feed has not taken yet. */
 export class Inbox {
   readonly #waiting: (Happening & { at: number })[] = [];

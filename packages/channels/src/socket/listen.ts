@@ -5,7 +5,7 @@ import { Backlog } from "./backlog.ts";
 import type { Cursor, Seen } from "./cursor.ts";
 import { advance, isBelowFloor, readCursor } from "./cursor.ts";
 import type { Happening } from "./inbox.ts";
-import { Inbox, Trouble } from "./inbox.ts";
+import { BudgetSpent, Inbox, Trouble } from "./inbox.ts";
 
 // Reads a vendor that pushes events over a socket and keeps history. After a gap, each chat is read from history before
 // anything newer of it. A chat that has live news goes first, so that nobody waits for the others' history.
@@ -49,24 +49,46 @@ export async function* listen(
 
   /** `heardAt` moves the cursor, and is given only while no chat is behind. */
   async function* store(happenings: Happening[], heardAt?: number) {
-    const received: Received = { kind: "received", inbound: [], cursor: null, ignored: 0, unreadable: 0 };
+    const received = emptyBatch();
+    let { session } = cursor;
     const known = new Set(cursor.seen.map(([key]) => key));
     const events: Seen[] = [];
     for (const happening of happenings) {
-      const { key, position, session } = happening;
-      if (session !== undefined) cursor = { ...cursor, session: session ?? undefined };
+      const { key, position } = happening;
+      if (happening.session !== undefined) session = happening.session ?? undefined;
       if (key && (known.has(key) || fromHistory.has(key))) continue;
       await readInto(received, happening);
       if (!key) continue;
       known.add(key);
       events.push(position ? [key, ...position] : [key]);
     }
-    cursor = advance(cursor, events, heardAt);
+    cursor = advance({ ...cursor, session }, events, heardAt);
     yield { ...received, cursor: JSON.stringify(cursor) };
     for (const { acknowledge } of happenings) void acknowledge?.().catch(() => {});
   }
 
+  /** Stores the wait that the vendor has asked for, and gives its end. Any other error is thrown again. */
+  async function* noteWait(error: unknown) {
+    const waitMs = waitOf(error);
+    if (!waitMs) throw error;
+    const quietUntil = Date.now() + waitMs;
+    cursor = { ...cursor, quietUntil, turn: cursor.turn + 1 };
+    yield { ...emptyBatch(), cursor: JSON.stringify(cursor) };
+    return quietUntil;
+  }
+
+  async function* patiently(work: () => AsyncGenerator<Received, void>) {
+    for (;;) {
+      try {
+        return yield* work();
+      } catch (error) {
+        await pause((yield* noteWait(error)) - Date.now(), signal);
+      }
+    }
+  }
+
   try {
+    if (cursor.quietUntil) await pause(Math.max(0, cursor.quietUntil - Date.now()), signal);
     const connection = await open({ cursor, inbox, backlog, onClose: (step) => closing.push(step) });
     const openedAt = Date.now();
     const isBehind = () => backlog.next !== undefined || Boolean(connection.isListing?.() || connection.isShared?.());
@@ -85,7 +107,7 @@ export async function* listen(
       if (Date.now() - lastReadAt > LATE_MS) fromHistory.clear();
       if (live.length > 0) {
         for (const chat of isBehind() ? new Set(live.flatMap(({ chats = [] }) => chats)) : []) {
-          if (!backlog.isDone(chat) || connection.isShared?.()) yield* patiently(() => catchUp(chat), signal);
+          if (!backlog.isDone(chat) || connection.isShared?.()) yield* patiently(() => catchUp(chat));
         }
         yield* store(live, isBehind() ? undefined : connection.isReplaying?.() ? 0 : live.at(-1)?.at);
       } else if (inbox.ended) {
@@ -94,7 +116,7 @@ export async function* listen(
         try {
           yield* catchUp(next);
         } catch (error) {
-          restUntil = Date.now() + waitOf(error);
+          restUntil = yield* noteWait(error);
         }
       } else if (isBehind() || connection.isReplaying?.()) {
         await inbox.wait(next === undefined ? SECOND : restUntil - Date.now());
@@ -105,28 +127,18 @@ export async function* listen(
     }
   } catch (error) {
     if (!(error instanceof Trouble)) throw error;
+    if (waitOf(error) && !(error instanceof BudgetSpent)) yield* noteWait(error);
     yield error.failure;
   } finally {
     await Promise.allSettled(closing.map((step) => step()));
   }
 }
 
-/** How long the vendor has asked us to wait. Any other error is thrown again. */
-function waitOf(error: unknown): number {
-  const waitMs = error instanceof Trouble && error.failure.kind === "unavailable" && error.failure.waitMs;
-  if (!waitMs) throw error;
-  return waitMs;
-}
+const emptyBatch = (): Received => ({ kind: "received", inbound: [], cursor: null, ignored: 0, unreadable: 0 });
 
-async function* patiently<T>(work: () => AsyncGenerator<T, void>, signal: AbortSignal): AsyncGenerator<T, void> {
-  for (;;) {
-    try {
-      return yield* work();
-    } catch (error) {
-      await pause(waitOf(error), signal);
-    }
-  }
-}
+/** How long the vendor has asked us to wait, if it has. */
+const waitOf = (error: unknown) =>
+  error instanceof Trouble && error.failure.kind === "unavailable" ? error.failure.waitMs : undefined;
 
 /** An event that cannot be read holds up no other. */
 async function readInto(received: Received, happening: Happening): Promise<void> {
