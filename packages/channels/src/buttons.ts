@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Button } from "@switchboard/shared/contract/content";
+import type { Part } from "@switchboard/shared/contract/plan";
 import type { Planning } from "./planning.ts";
 import { isWebAddress } from "./text/links.ts";
 import { textOf } from "./untrusted.ts";
@@ -45,3 +46,9 @@ export function readTapValue(value: unknown): { message: string; key: string } {
   const [message = "", key = ""] = (textOf(value) ?? "").split(":");
   return { message, key };
 }
+
+/** Puts what `fitButtons` gave on the last part of their text. */
+export const withButtons = (parts: Part[], { shown, buttons }: ReturnType<typeof fitButtons>): Part[] =>
+  parts.map((part, index) =>
+    index < parts.length - 1 || shown.length === 0 ? part : { ...part, fields: { ...part.fields, shown }, buttons },
+  );

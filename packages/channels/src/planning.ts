@@ -50,6 +50,11 @@ export class Planning {
     return format === "markdown" ? this.resources.markdown(text) : plainText(text);
   }
 
+  /** For a channel that takes any emoji. An empty one removes the reaction. */
+  reaction({ message, emoji }: Extract<SentContent, { type: "reaction" }>): Part {
+    return { method: "react", fields: { to: this.resources.channelMessageId(message), emoji: emoji.trim() } };
+  }
+
   finish(content: SentContent, parts: Part[]): Plan {
     if (content.type === "buttons" && content.once) for (const part of parts) if (part.buttons) part.once = true;
     const reason = this.reasons.join(" ");

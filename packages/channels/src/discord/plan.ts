@@ -5,7 +5,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import { MIB } from "@switchboard/shared/contract/limits";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { ShownButton } from "../buttons.ts";
-import { fitButtons } from "../buttons.ts";
+import { fitButtons, withButtons } from "../buttons.ts";
 import type { PlanResources } from "../channel.ts";
 import { fileOf } from "../files.ts";
 import { Planning } from "../planning.ts";
@@ -48,24 +48,17 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
       planning.convert("content.type", "A Discord voice message needs a waveform", "sent as an audio file", "media");
       return [upload(content.file_id, planning)];
     case "buttons": {
-      const { shown, buttons, written } = fitButtons(content.buttons, planning, {
+      const fitted = fitButtons(content.buttons, planning, {
         channel: "Discord",
         label: 80,
         url: 512,
       });
       const { text, spans } = planning.read(content.text, content.format);
-      const parts = textParts({ text: text + written, spans }, "content.text", planning);
-      return parts.map((part, index) =>
-        index < parts.length - 1 ? part : { ...part, fields: { ...part.fields, shown }, buttons },
-      );
+      const parts = textParts({ text: text + fitted.written, spans }, "content.text", planning);
+      return withButtons(parts, fitted);
     }
     case "reaction":
-      return [
-        {
-          method: "react",
-          fields: { to: planning.resources.channelMessageId(content.message), emoji: content.emoji.trim() },
-        },
-      ];
+      return [planning.reaction(content)];
     case "template":
       throw errors.unsupportedContent(
         "content.type",

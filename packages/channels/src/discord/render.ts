@@ -7,8 +7,13 @@ const MARKERS: Partial<Record<Span["type"], string>> = { spoiler: "||", bold: "*
 /** A bare address, in which a backslash would show, or else whatever could open Discord's markup. */
 const SPECIAL = /https?:\/\/[^\s<]+|[\\*_~`|<[]|^ *(?:[#>]|-(?=#))/gm;
 
-const escapeText = (text: string) =>
-  text.replace(SPECIAL, (found) => (found.startsWith("http") ? found : `${found.slice(0, -1)}\\${found.at(-1)}`));
+/** An address runs on to the next space, so one that markup follows (`goesOn`) is closed in angle brackets. */
+const escapeText = (text: string, goesOn = false) =>
+  text.replace(SPECIAL, (found, at: number) => {
+    if (!found.startsWith("http")) return `${found.slice(0, -1)}\\${found.at(-1)}`;
+    const next = text[at + found.length];
+    return next === "<" || (goesOn && next === undefined) ? `<${found}>` : found;
+  });
 
 /** Leaves only the links that Discord can show. */
 export const prepare = (rich: RichText) =>
@@ -45,7 +50,8 @@ export function render({ text, spans }: RichText): string {
   for (const at of [...new Set([...opening.keys(), ...closing.keys(), ...wholes.keys()])].sort((a, b) => a - b)) {
     if (at < copied) continue;
     const whole = wholes.get(at);
-    rendered += escapeText(text.slice(copied, at)) + (closing.get(at) ?? "") + (opening.get(at) ?? "");
+    rendered +=
+      escapeText(text.slice(copied, at), /\S/.test(text[at] ?? "")) + (closing.get(at) ?? "") + (opening.get(at) ?? "");
     if (whole) rendered += renderWhole(whole, text.slice(at, whole.end));
     copied = whole?.end ?? at;
   }

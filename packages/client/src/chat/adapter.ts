@@ -19,6 +19,7 @@ import { isOver } from "../turns/lease.ts";
 import { type TurnStreamOptions, turnStream } from "../turns/stream.ts";
 import { report, type Turn } from "../turns/turn.ts";
 import { type TurnWebhook, turnWebhook } from "../turns/webhook.ts";
+import type { Run } from "./dispatch.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { decodeThread, encodeThread, NAME, type Thread, toAuthor, toChatMessage } from "./incoming.ts";
 import { isSamePost, toContent, toContents, withEmoji } from "./outgoing.ts";
@@ -79,25 +80,25 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
   /** Makes a send, as part of the running handler's turn if it is to that thread. */
   async #within(
     threadId: string,
-    send: (conversation: string, turn?: Turn) => Promise<Message>,
+    send: (conversation: string, run: Run) => Promise<Message>,
   ): Promise<RawMessage<Message>> {
-    const [{ conversation }, run] = [decodeThread(threadId), this.#dispatcher.running.getStore()];
-    const turn = run?.turn?.conversation.id === conversation ? run.turn : undefined;
+    const [{ conversation }, running] = [decodeThread(threadId), this.#dispatcher.running.getStore()];
+    const run: Run = running?.turn?.conversation.id === conversation ? running : {};
     try {
-      const raw = await send(conversation, turn);
+      const raw = await send(conversation, run);
       return { id: raw.id, threadId, raw };
     } catch (error) {
-      if (run && turn) run.isRefused = true;
+      run.isRefused = true;
       throw error;
     }
   }
 
   #send(threadId: string, send: SendMessageBody): Promise<RawMessage<Message>> {
     const body = { ...send, fallback: "auto" as const };
-    return this.#within(threadId, async (conversation, turn) => {
+    return this.#within(threadId, async (conversation, { turn, posted = [], isAction }) => {
       const outside = () => this.#sb.messages.send(conversation, body);
       if (!turn) return outside();
-      const { posted = [], isAction } = this.#dispatcher.running.getStore() ?? {};
+
       const index = posted.findIndex(({ content }) => isSamePost(content, send.content));
       if (index >= 0) return posted.splice(index, 1)[0] as Message;
       return turn.say(body).catch((error) => (isAction && isOver(error) ? outside() : Promise.reject(error)));
@@ -143,11 +144,11 @@ export class SwitchboardAdapter implements Adapter<Thread, Message> {
       // The Chat SDK ends an aborted stream as if it were whole.
       signal?.throwIfAborted();
     }
-    return this.#within(threadId, (conversation, turn) =>
+    return this.#within(threadId, (conversation, { turn, isAction }) =>
       this.#sb.messages.stream(conversation, pieces(), {
         format: "markdown",
         ...(turn &&
-          !this.#dispatcher.running.getStore()?.isAction && {
+          !isAction && {
             turn: turn.claim,
             ends_turn: false,
             signal: turn.signal,

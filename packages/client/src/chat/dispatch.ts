@@ -11,7 +11,7 @@ const LOCK_RETRY_MS = 200;
 const MEMORY_MS = 3_600_000;
 
 /** One call of the bot's handlers. `turn` is gone once they have returned, so what a timer posts later is an ordinary send. */
-interface Run {
+export interface Run {
   turn?: Turn;
   isRefused?: boolean;
   /** A tap's handler has acted by the time that it posts, so what it says is sent even if the person has written since. */
