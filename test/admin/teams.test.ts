@@ -54,6 +54,9 @@ test("staff take a chat and write under their own name", async () => {
   expect((await app.outcome(body.id)).author_name).toBe("Sam");
   await sam.patch(path, { control: "agent" });
   expect(await takenBy()).toBeUndefined();
+  await sam.patch(path, { control: "human" });
+  await owner.person.delete(`${owner.path}/team/members/${sam.user.id}`);
+  expect(await takenBy()).toBeUndefined();
 });
 
 test.each(["removal", "demotion"])(

@@ -1,15 +1,25 @@
 import { once } from "node:events";
+import { createServer } from "node:http";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { Switchboard, turnStream } from "@switchboard/client";
 import { streamAnswer } from "@switchboard/client/ai";
 import { tool } from "ai";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { openGroup } from "../groups/helpers.ts";
 import { useCluster } from "../support/cluster.ts";
 import { startModel } from "./model.ts";
 
-const cluster = useCluster();
+const env = { WHATSAPP_ENABLED: "true" };
+const transcriber = createServer((request, response) =>
+  request.resume().on("end", () => response.end('{"text": "Call me back"}')),
+);
+beforeAll(async () => {
+  await once(transcriber.listen(0, "127.0.0.1"), "listening");
+  env.TRANSCRIPTION_URL = `http://127.0.0.1:${transcriber.address().port}/v1`;
+});
+afterAll(() => transcriber.close().closeAllConnections());
+const cluster = useCluster({ env });
 
 async function startAgent(app, think, options = {}) {
   const { url: baseURL, requests } = await startModel(think);
@@ -76,6 +86,28 @@ test("the model sees pictures, and what staff and reminders wrote", async () => 
         { text: "[image] This?" },
       ],
     },
+  ]);
+});
+
+test("the model reads a template as it was filled in, and a voice note's transcript", async () => {
+  const { app, sender, number, person, conversation } = await cluster.numberChat();
+  await app.patch("/v1/app", { settings: { transcription: true } });
+  const template = { name: "visit", language: "en" };
+  const components = [{ type: "body", text: "Your visit is on {{1}} at nine.", examples: ["Monday"] }];
+  await app.post("/v1/templates", { sender: sender.id, category: "utility", components, ...template });
+  await cluster.simulate("POST", `/numbers/${number.id}/templates/visit`, { event: "APPROVED" });
+  await app.nextEvent("template.status_changed", ({ data }) => data.template.status === "approved");
+  await app.outcome(
+    (await app.send(conversation, { type: "template", ...template, parameters: { body: ["Friday"] } })).body.id,
+  );
+  await person.next();
+  await person.act({ voice: true });
+  await app.nextEvent("message.received", ({ data }) => data.message.content.type === "voice");
+  const { requests } = await startAgent(app, ({ say }) => say("I will."));
+  await person.next();
+  expect(requests[0].slice(-2)).toMatchObject([
+    { role: "assistant", content: expect.stringContaining("Your visit is on Friday at nine.") },
+    { role: "user", content: expect.stringContaining("Call me back") },
   ]);
 });
 

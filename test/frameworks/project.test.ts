@@ -78,6 +78,13 @@ describe("the generated project", () => {
     await expect.poll(() => survivors(started)).toEqual([]);
   });
 
+  test("dev --live gives any command the same live key on each start, and ends when that does", async () => {
+    const env = { ...(await freePorts()), ...(await sharedServers()), DATA_DIR: join(folder, "live") };
+    const args = ["node_modules/.bin/switchboard", "dev", "--live", "--", "node", "-p", "process.env.SWITCHBOARD_KEY"];
+    const start = async () => /fk_live_\w+/.exec((await spawnNode(args, { cwd: project, env }).exited).stdout)[0];
+    expect(await start()).toBe(await start());
+  });
+
   test("has the SDK that a running service gives out", async () => {
     const served = Buffer.from(await (await fetch(`${cluster.url}/sdk.tgz`)).arrayBuffer());
     expect(served.equals(await readFile(join(project, "vendor/switchboard-client.tgz")))).toBe(true);

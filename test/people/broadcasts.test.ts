@@ -163,6 +163,12 @@ describe("a broadcast", () => {
     expect((await live.app.get(`${path}/recipients`)).text).not.toMatch(/3333 ?4444/);
   });
 
+  test("is refused at once if its values do not fit its template", async () => {
+    const { app, sender, content, person } = await withTemplate();
+    const body = { sender: sender.id, to: to([person()]), content: { ...content, parameters: { body: ["Monday"] } } };
+    expect(await app.post("/v1/broadcasts", body)).toMatchObject(invalid("content.parameters.body"));
+  });
+
   test("waits while its template is paused", async () => {
     const live = await withTemplate();
     const { reaches } = await begin(live, { ...live.later(), to: to([live.person()]) });

@@ -41,8 +41,8 @@ const create = route({
       throw errors.invalid("send_at", `is more than ${MAX_SCHEDULE_DAYS} days ahead`, "Schedule it nearer the time.");
     if (Date.parse(body.expires_at ?? "") <= Math.max(now, begins || 0))
       throw errors.invalid("expires_at", "is before the broadcast would begin");
-    await checkReferences(runtime, caller.scope, body);
     const channel = channels.get(sender.channel);
+    await checkReferences(runtime, caller.scope, channel, body);
     return commit(async (tx) =>
       toBroadcast(
         { ...runtime, sql: tx.sql },

@@ -57,12 +57,12 @@ export async function changeMember(
   by: UserRow,
   id: string,
   role: MemberRole | undefined,
-): Promise<void> {
+): Promise<UserRow> {
   const { sql } = tx;
   const members = await lockTeam(tx, account, by);
   const member = members.find((it) => it.id === id);
   if (!member) throw errors.notFound("member");
-  if (member.role === role) return;
+  if (member.role === role) return member;
   if (!members.some((it) => it.role === "owner" && it !== member))
     throw errors.invalid("role", "must stay owner while the team has no other", "Make someone else an owner first.");
 
@@ -79,4 +79,5 @@ export async function changeMember(
   else await sql`delete from members where account_id = ${account} and user_id = ${id}`;
   if (member.account_id === account) await moveHome(tx, member);
   else if (!role && member.account_id === null) await deleteGuest(tx, member);
+  return member;
 }

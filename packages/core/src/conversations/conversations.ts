@@ -215,3 +215,10 @@ export function readKnownChats(sql: Queryable, sender: Id<"snd">): Promise<Known
       coalesce(last_inbound_at, created_at) as "activeAt"
     from conversations where sender_id = ${sender} order by 5 desc limit 5000`;
 }
+
+/** The chats of someone who has left the team stay with staff, and are nobody's. */
+export async function releaseTaken(sql: Queryable, account: Id<"acct">, name: string): Promise<void> {
+  await sql`
+    update conversations set taken_by = null
+    where app_id = any(array(select id from apps where account_id = ${account})) and control = 'human' and taken_by = ${name}`;
+}

@@ -4,6 +4,7 @@ import { findAccount } from "@switchboard/core/access/apps";
 import { readAudit } from "@switchboard/core/access/audit";
 import { inviteMember, readInvites, withdrawInvite } from "@switchboard/core/access/member-invites";
 import { changeMember, readTeam } from "@switchboard/core/access/members";
+import { releaseTaken } from "@switchboard/core/conversations/conversations";
 import { errors } from "@switchboard/shared/contract/errors";
 import { MemberRole } from "@switchboard/shared/contract/rights";
 import type { Team } from "@switchboard/shared/contract/teams";
@@ -79,7 +80,11 @@ const remove = adminRoute({
   route: "DELETE /apps/{app}/team/members/{id}",
   ...OWNERS,
   handle: ({ app, user, params, commit }) =>
-    commit((tx) => changeMember(tx, app.account_id, user, params.id, undefined)).then(() => ({})),
+    commit(async (tx) => {
+      const { name } = await changeMember(tx, app.account_id, user, params.id, undefined);
+      await releaseTaken(tx.sql, app.account_id, name);
+      return {};
+    }),
 });
 
 const listAudit = adminRoute({
