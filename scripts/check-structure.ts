@@ -8,10 +8,11 @@ import { findFolderCycles, findMisplacedSql, type Sources } from "./structure.ts
 const read = (path: string) => readFileSync(ROOT + path, "utf8");
 const paths = execFileSync("git", ["ls-files", "-co", "--exclude-standard"], { cwd: ROOT, encoding: "utf8" })
   .split("\n")
-  .filter((path) => /^(apps|packages)\/[^/]+\/src\/.*(?<!\.test)\.tsx?$/.test(path) && existsSync(ROOT + path));
+  .filter((path) => /^(apps|packages)\/[^/]+\/src\/.*(?<!\.test)\.(tsx?|sql)$/.test(path) && existsSync(ROOT + path));
 const sources: Sources = new Map(paths.map((path) => [path, read(path)]));
 
 const owners = new Map(["installation", "workers"].map((table) => [table, "packages/shared/src/runtime/"]));
+owners.set("schema_functions", "packages/shared/src/postgres/");
 const problems: string[] = [];
 for (const path of paths.filter((it) => /^packages\/core\/src\/[^/]+\/subject\.ts$/.test(it))) {
   const subject = Object.values(await import(ROOT + path)).find((it) => SUBJECTS.some((known) => known === it));

@@ -10,7 +10,7 @@ const STATUS_WRITE = /update\s+messages\b(?:(?!\bwhere\b)[^`])*?(?:\bset|,)\s+st
 const QUERY = /\bsql(?:<[^`]*?>)?`|\bsql\.unsafe\b/;
 /** Its helpers take a table's name from the table's owner. */
 const TAKES_TABLE_NAMES = "packages/core/src/retention/";
-const STATUS_FILE = "packages/core/src/messages/status.ts";
+const STATUS_FILE = "packages/core/src/messages/status";
 
 const withoutComments = (source: string) => source.replace(/\/\*\*[\s\S]*?\*\/|^\s*(\/\/|--).*$/gm, "");
 
@@ -28,10 +28,10 @@ export function findMisplacedSql(sources: Sources, owners: Map<string, string>):
       if (isForeign(table)) problems.add(`writes ${table}, which only ${owners.get(table)} may`);
     }
     for (const [, table = ""] of source.matchAll(LANE_READ)) {
-      if (isForeign(table)) problems.add(`reads ${table}: use ${owners.get(table)}queries.ts`);
+      if (isForeign(table)) problems.add(`reads ${table}: use ${owners.get(table)}queries.sql`);
     }
-    if (path !== STATUS_FILE && STATUS_WRITE.test(source))
-      problems.add(`changes a message's status outside ${STATUS_FILE}`);
+    if (path.replace(/\.\w+$/, "") !== STATUS_FILE && STATUS_WRITE.test(source))
+      problems.add(`changes a message's status outside ${STATUS_FILE}.ts`);
     return [...problems].map((problem) => `${path} ${problem}.`);
   });
 }

@@ -419,7 +419,7 @@ CREATE TABLE installation (
   migration integer,
   CONSTRAINT installation_only_row_check CHECK (only_row),
   CONSTRAINT installation_pkey PRIMARY KEY (only_row),
-  CONSTRAINT "this release is older than the database: upgrade it" CHECK (COALESCE(migration, 0) >= 26)
+  CONSTRAINT "this release is older than the database: upgrade it" CHECK (COALESCE(migration, 0) >= 29)
 );
 
 CREATE TABLE invites (
@@ -445,7 +445,6 @@ CREATE TABLE lane_items (
   lane text COLLATE "C" NOT NULL,
   "position" bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
   item json NOT NULL,
-  faults integer NOT NULL DEFAULT 0,
   CONSTRAINT lane_items_pkey PRIMARY KEY (lane, "position")
 ) WITH (vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000, autovacuum_vacuum_cost_delay=0);
 
@@ -461,6 +460,9 @@ CREATE TABLE lanes (
   hurried boolean NOT NULL DEFAULT false,
   rests_until timestamp with time zone,
   reserved_until timestamp with time zone,
+  "position" bigint NOT NULL DEFAULT nextval('lane_items_position_seq'::regclass),
+  item json NOT NULL,
+  faults integer NOT NULL DEFAULT 0,
   CONSTRAINT lanes_pkey PRIMARY KEY (name)
 ) WITH (fillfactor=70, vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000, autovacuum_vacuum_cost_delay=0);
 CREATE INDEX lanes_due ON lanes USING btree (kind, target, due_at);
@@ -667,6 +669,11 @@ CREATE TABLE retention (
   kept_until timestamp with time zone NOT NULL DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone,
   CONSTRAINT retention_only_row_check CHECK (only_row),
   CONSTRAINT retention_pkey PRIMARY KEY (only_row)
+);
+
+CREATE TABLE schema_functions (
+  digest text NOT NULL,
+  CONSTRAINT schema_functions_pkey PRIMARY KEY (digest)
 );
 
 CREATE TABLE senders (
@@ -925,6 +932,6 @@ CREATE TABLE workers (
   serving boolean NOT NULL DEFAULT true,
   standby text,
   migration integer,
-  CONSTRAINT "this release is older than the database: upgrade it" CHECK (COALESCE(migration, 0) >= 26),
+  CONSTRAINT "this release is older than the database: upgrade it" CHECK (COALESCE(migration, 0) >= 29),
   CONSTRAINT workers_pkey PRIMARY KEY (id)
 );

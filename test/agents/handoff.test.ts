@@ -115,9 +115,7 @@ describe("under a person's control", () => {
     });
     await chat.person.act({ photo: true });
     await chat.person.say("Behind");
-    await expect
-      .poll(() => cluster.sql`select from lane_items where lane = ${`${chat.conversation}/in`}`)
-      .toHaveLength(2);
+    await expect.poll(() => cluster.sql`select from items_of(${`${chat.conversation}/in`}, null)`).toHaveLength(2);
     await give(chat, "human");
     await cluster.clearFaults();
     expect((await eventOf(chat.app, "message.received", "Behind")).conversation.control).toBe("human");
@@ -218,7 +216,7 @@ test("a send that was judged just before a hand-over, and stored after it, does 
   const now = vi.spyOn(cluster.clock, "now").mockReturnValue(cluster.clock.now());
   onTestFinished(() => now.mockRestore());
   const { sending } = await cluster.sql.begin(async (sql) => {
-    await sql`insert into lanes ${sql({ ...lane, due_at: new Date() })}`;
+    await sql`insert into lanes ${sql({ ...lane, due_at: new Date(), item: sql.json({}) })}`;
     const sending = app.send(conversation, "Too late");
     const blocked = () => sql`select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`;
     await expect.poll(blocked, { interval: 5 }).toHaveLength(1);

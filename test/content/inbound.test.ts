@@ -5,7 +5,7 @@ import { received } from "./helpers.ts";
 
 const cluster = useCluster({ timing: { downloadTimeoutMs: 3000 } });
 const waiting = (conversation) =>
-  cluster.sql`select item from lane_items where lane = ${`${conversation}/in`} order by position`;
+  cluster.sql`select item from items_of(${`${conversation}/in`}, null) order by position`;
 
 async function arrivesAs(action) {
   const { app, person } = await cluster.chat();

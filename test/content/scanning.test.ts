@@ -46,7 +46,7 @@ describeWithClamav("a person's document, with a scanner", () => {
     await person.act(document(FLAGGED_PDF, "Flagged"));
     await person.say("After");
     const failed = () =>
-      cluster.sql`select from lane_items where lane = ${`${conversation}/in`} and item->>'ownFaults' is not null`;
+      cluster.sql`select from lanes where name = ${`${conversation}/in`} and item->>'ownFaults' is not null`;
     await eventually(failed).toHaveLength(1);
     expect(await app.events("type=message.received")).toEqual([]);
 

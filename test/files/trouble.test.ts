@@ -23,8 +23,7 @@ async function restart(role, settings = {}) {
 async function untilTried(conversation, counter, count) {
   const tries = async () => {
     cluster.clock.advance({ minutes: 2 });
-    const [head] =
-      await cluster.sql`select item from lane_items where lane = ${`${conversation}/in`} order by position`;
+    const [head] = await cluster.sql`select item from items_of(${`${conversation}/in`}, null) order by position`;
     return head?.item[counter] ?? 0;
   };
   await expect.poll(tries, { timeout: 25_000 }).toBeGreaterThanOrEqual(count);

@@ -76,7 +76,9 @@ test("it finds missing roles, stuck lanes, lost files and bots in trouble", asyn
   );
   const problem = { code: "polling_conflict", message: "Stop the other program.", since: "2026-01-01T00:00:00.000Z" };
   await cluster.sql`update senders set problem = ${cluster.sql.json(problem)} where id = ${troubled.sender.id}`;
-  await cluster.sql`insert into lanes values ('stuck', 'webhook', '', 'we_1', now() - interval '5 minutes')`;
+  await cluster.sql`
+    insert into lanes (name, kind, app_id, target, due_at, item)
+    values ('stuck', 'webhook', '', 'we_1', now() - interval '5 minutes', '"dlv_1"')`;
 
   const { failures, warnings } = await doctor({ DATA_DIR: `${cluster.env.DATA_DIR}/other` });
   expect(failures).toEqual(

@@ -16,12 +16,9 @@ const HELD = {
   application_name: "switchboard test",
   lock_timeout: "2000",
   idle_in_transaction_session_timeout: "5000",
+  tcp_user_timeout: "5000",
   jit: "off",
-  enable_seqscan: "off",
-  enable_bitmapscan: "off",
-  enable_hashjoin: "off",
-  enable_mergejoin: "off",
-  plan_cache_mode: "force_generic_plan",
+  plan_cache_mode: "force_custom_plan",
 };
 
 let folder: string;
@@ -150,7 +147,7 @@ describeWith("pgbouncer", "install PgBouncer (Debian's pgbouncer)")("behind PgBo
     }
     const neighbour = openPostgres(DATABASE_URL, { max: 1, prepare: false });
     onTestFinished(() => neighbour.end({ timeout: 0 }));
-    expect(await settingsOf(neighbour)).toMatchObject({ lock_timeout: "0", enable_seqscan: "on" });
+    expect(await settingsOf(neighbour)).toMatchObject({ lock_timeout: "0", plan_cache_mode: "auto" });
   });
 
   test("a pooler that demands TLS gets it, and its certificate is checked if sslmode says so", async () => {

@@ -12,6 +12,8 @@ async function goBackTo(version) {
   await sql.begin(async (tx) => {
     await tx.unsafe("alter schema public rename to newer; create schema public");
     await migrateTo(tx, version);
+    // Every item had a row of its own then.
+    await tx`insert into newer.lane_items overriding system value select name, position, item from newer.lanes`;
     const tables = await tx`
       select table_name as name, string_agg(quote_ident(column_name), ', ') as columns from information_schema.columns
       where table_schema = 'public' and table_name <> 'schema_version' and is_generated = 'NEVER' group by 1`;
@@ -45,12 +47,12 @@ test("a database from before iMessage and WhatsApp migrates, with its conversati
   expect(event.conversation.id).toBe(conversation);
 });
 
-test("a process of a release that does not know the writer of a turn can neither start nor join the workers", async () => {
+test("a process of an earlier release can neither start nor join the workers", async () => {
   const { sql } = cluster;
-  await expect(sql`insert into installation (secret_key_check) values ('') on conflict do nothing`).rejects.toThrow(
-    "upgrade it",
-  );
-  await expect(sql`insert into workers (id, role, seen_at) values ('wrk_1', 'gate', now())`).rejects.toThrow(
-    "upgrade it",
-  );
+  await expect(
+    sql`insert into installation (secret_key_check, migration) values ('', 28) on conflict do nothing`,
+  ).rejects.toThrow("upgrade it");
+  await expect(
+    sql`insert into workers (id, role, seen_at, migration) values ('wrk_1', 'gate', now(), 28)`,
+  ).rejects.toThrow("upgrade it");
 });

@@ -54,13 +54,10 @@ test("lanes behind their own app's calls or their own endpoint's retries are cap
   await sql`insert into workers (id, role, seen_at, migration)
     values ('busy', 'dispatcher', now(), 999), ('dead', 'dispatcher', now() - interval '1 hour', 999)`;
   await sql`
-    with made as (
-      insert into lanes (name, kind, app_id, target, due_at, owner) values
-        ('hanging', 'webhook', 'a', 'a1', '2000-01-01', 'busy'), ('behind hanging', 'webhook', 'a', 'a2', '2000-01-01', null),
-        ('failed', 'webhook', 'b', 'b1', '2100-01-01', null), ('behind failed', 'webhook', 'b', 'b1', '2000-01-01', null),
-        ('orphan', 'webhook', 'c', 'c1', '2000-01-01', 'dead')
-      returning name)
-    insert into lane_items (lane, item) select name, '{}' from made`;
+    insert into lanes (name, kind, app_id, target, due_at, owner, item) values
+      ('hanging', 'webhook', 'a', 'a1', '2000-01-01', 'busy', '{}'), ('behind hanging', 'webhook', 'a', 'a2', '2000-01-01', null, '{}'),
+      ('failed', 'webhook', 'b', 'b1', '2100-01-01', null, '{}'), ('behind failed', 'webhook', 'b', 'b1', '2000-01-01', null, '{}'),
+      ('orphan', 'webhook', 'c', 'c1', '2000-01-01', 'dead', '{}')`;
   const samples = await census();
   await sql`delete from lanes where app_id in ('a', 'b', 'c')`;
   await sql`delete from workers where id in ('busy', 'dead')`;

@@ -1,5 +1,3 @@
-import { transact } from "@switchboard/shared/runtime/transaction";
-import postgres from "postgres";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { spawnNode, stopProcesses } from "../support/processes.ts";
@@ -7,7 +5,7 @@ import { startProxy } from "../support/proxy.ts";
 import { echo, subscribe } from "../support/receiver.ts";
 import { eventually, extraRole, textsOf, times } from "../support/spec.ts";
 
-const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], timing: { leaseMs: 2000, stallMs: 1000 } });
+const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], timing: { leaseMs: 2000 } });
 afterEach(stopProcesses);
 
 test("bots spread over the pollers, and move when one joins, is cut off, returns or leaves", async () => {
@@ -57,7 +55,7 @@ test.each([
   await subscribe(app, echo);
   const script = `
     import postgres from "postgres";
-    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard poller" } });
+    const sql = postgres(process.env.DATABASE_URL, { connection: ${JSON.stringify(cluster.runtime.sql.options.connection)} });
     await sql.begin(async (tx) => {
       await tx\`select from log_heads where app_id = \${process.env.APP} for no key update\`;
       console.log("locked");
@@ -78,13 +76,13 @@ test("a process that freezes halfway through a statement does not keep a lane fr
   const { app, owner, person, conversation } = await cluster.liveChat();
   // The poller stands in for the gate that holds the lane, so that its claim ends when the test says.
   await cluster.sql`
-    insert into lanes (name, kind, app_id, target, due_at, owner)
-    select ${conversation}, 'send', ${owner.id}, 'any', '2000-01-01', id from workers where role = 'poller'`;
-  await app.post(`/v1/conversations/${conversation}/messages`, { content: "In doubt" });
+    insert into lanes (name, kind, app_id, target, due_at, owner, item)
+    select ${conversation}, 'send', ${owner.id}, 'any', '2000-01-01', id, '{"message": "msg_gone"}'
+    from workers where role = 'poller'`;
   await app.post(`/v1/conversations/${conversation}/messages`, { content: "Through" });
   const script = `
     import postgres from "postgres";
-    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard gate" } });
+    const sql = postgres(process.env.DATABASE_URL, { connection: ${JSON.stringify(cluster.runtime.sql.options.connection)} });
     await sql.begin(async (tx) => {
       await tx\`select from lanes where name = \${process.env.LANE} for no key update\`;
       await tx\`select repeat('x', 1000000) from generate_series(1, 1000)\`.forEach(() => {
@@ -100,31 +98,4 @@ test("a process that freezes halfway through a statement does not keep a lane fr
   await poller.stop();
   expect((await person.next()).text).toBe("Through");
   await frozen.stop("SIGKILL");
-});
-
-test("only a stalled transaction of Switchboard's own that holds locks is ended", async () => {
-  async function stall(name, locks) {
-    const sql = postgres(cluster.env.DATABASE_URL, { max: 1, connection: { application_name: name } });
-    onTestFinished(() => sql.end({ timeout: 0 }));
-    await sql`begin`;
-    await (locks ? sql`select pg_current_xact_id()` : sql`select 1`);
-  }
-  await stall("an operator's psql", true);
-  await stall("switchboard backup", true);
-  await stall("switchboard cli", false);
-  await stall("switchboard up", true);
-
-  const open = () => cluster.sql`
-    select application_name as name from pg_stat_activity
-    where datname = current_database() and application_name ~ 'psql|backup|cli$| up$' order by 1`;
-  const lock = (sql) => sql`select pg_advisory_xact_lock(7)`;
-  await transact(cluster.runtime, async (holder) => {
-    await lock(holder.sql);
-    await expect(transact(cluster.runtime, ({ sql }) => lock(sql))).rejects.toMatchObject({ code: "55P03" });
-  });
-  await eventually(open).toEqual([
-    { name: "an operator's psql" },
-    { name: "switchboard backup" },
-    { name: "switchboard cli" },
-  ]);
 });

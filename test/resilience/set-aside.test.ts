@@ -89,10 +89,8 @@ test("a send whose outcome cannot be recorded is never sent again", async () => 
 test("an item that cannot be loaded is set aside, and can be dropped", async () => {
   const { app, person, sender, conversation } = await cluster.liveChat();
   await cluster.sql`
-    with lane as (
-      insert into lanes (name, kind, app_id, target, due_at)
-      select id, 'send', app_id, ${sender.id} || '/' || app_id, 'epoch' from conversations where id = ${conversation})
-    insert into lane_items (lane, item) values (${conversation}, '7')`;
+    insert into lanes (name, kind, app_id, target, due_at, item)
+    select id, 'send', app_id, ${sender.id} || '/' || app_id, 'epoch', '7' from conversations where id = ${conversation}`;
   await app.send(conversation, "Behind");
   await untilSetAside();
   expect((await person.next()).text).toBe("Behind");

@@ -19,7 +19,7 @@ export async function saveStores({ sql, env }) {
   const [{ migration }] = await sql`select max(version)::int as migration from schema_version`;
   const tables = {};
   for (const { name } of await sql`
-    select tablename as name from pg_tables where schemaname = 'public' and tablename <> 'schema_version' order by 1`) {
+    select tablename as name from pg_tables where schemaname = 'public' and tablename !~ '^schema_' order by 1`) {
     tables[name] = (await sql`select to_json(t)::text as row from ${sql(name)} t`).map(({ row }) => JSON.parse(row));
   }
   const files = {};
@@ -49,6 +49,9 @@ export async function loadStores({ env }, { migration, tables, files }) {
       select table_name, column_name from information_schema.columns where is_identity = 'YES'`) {
       await tx`select setval(pg_get_serial_sequence(${table}, ${column}), max(${tx(column)})) from ${tx(table)}`;
     }
+    // From migration 029 on, the heads of lanes draw on the items' sequence too.
+    if (migration >= 29)
+      await tx`select setval('lane_items_position_seq', greatest(max(position), nextval('lane_items_position_seq'))) from lanes`;
     // This stands for the same database upgraded in place, not for a restored backup.
     await tx`update installation set home = database_identity()`;
   });

@@ -1,7 +1,11 @@
+import { readFunctions } from "@switchboard/shared/postgres/install-functions";
 import postgres from "postgres";
 
 const HEADER =
   "-- What the migrations make, for reading and review. Written by `npm run generate:schema`. Do not edit.";
+
+/** These have files of their own, in packages/core. */
+const inSource = () => [...readFunctions().matchAll(/^create or replace function (\w+)/gm)].map(([, name]) => name);
 
 /** The schema as SQL. It is read from the catalogs, since pg_dump's text differs from one version to the next. */
 export async function dumpSchema(databaseUrl) {
@@ -10,7 +14,7 @@ export async function dumpSchema(databaseUrl) {
     await refuseUnknownKinds(sql);
     const functions = await sql`
       select rtrim(pg_get_functiondef(oid), E'\n') || ';' as text from pg_proc
-      where pronamespace = 'public'::regnamespace order by proname, pg_get_function_arguments(oid) collate "C"`;
+      where pronamespace = 'public'::regnamespace and proname <> all(${inSource()}::text[]) order by proname, pg_get_function_arguments(oid) collate "C"`;
     const tables = await sql`
       select oid, relname as name, relpersistence = 'u' as unlogged, reloptions as options from pg_class
       where relnamespace = 'public'::regnamespace and relkind = 'r' and relname <> 'schema_version' order by relname`;

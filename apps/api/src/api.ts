@@ -25,6 +25,7 @@ import { limitHooks } from "./senders/hook-limits.ts";
 import { mountHooks } from "./senders/hooks.ts";
 import { startLogHub } from "./services/log-hub.ts";
 import type { Services } from "./services/services.ts";
+import { createTurnReads } from "./services/turn-reads.ts";
 import { startTurnWaits } from "./services/turn-waits.ts";
 import { startWaits } from "./services/waits.ts";
 import { mountStream } from "./stream/mount.ts";
@@ -42,6 +43,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     limits: createRateLimits(runtime),
     hub: startLogHub(runtime),
     turnWaits: startTurnWaits(runtime),
+    turnReads: createTurnReads(runtime),
     waits: startWaits(runtime),
     pageRoom: createPageRoom(),
     notes: startTraceNotes(runtime),

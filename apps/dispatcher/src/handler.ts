@@ -58,7 +58,7 @@ export function createDeliveryHandler(
   }
 
   function again(delivery: Delivery, delayMs: number, change: Pick<DeliveryChange, "attempt" | "waiting_reply">): Next {
-    const retryAt = Math.min(clock.now() + delayMs, givesUpAt(delivery.since));
+    const retryAt = Math.min(clock.now() + delayMs, givesUpAt(delivery.pending_since));
     return {
       retryAt,
       outcome: { change: { id: delivery.id, status: "pending", next_attempt_at: iso(retryAt), ...change } },
@@ -80,7 +80,7 @@ export function createDeliveryHandler(
     if (refusal) metrics.replyRefused(delivery, refusal);
     if (!refusal || !isPassing(refusal)) return delivered(delivery, attempt, refusal);
     const kept = { attempt, waiting_reply: sends };
-    if (clock.now() >= givesUpAt(delivery.since)) {
+    if (clock.now() >= givesUpAt(delivery.pending_since)) {
       // The reply stays on the delivery, so a retry offers it again.
       metrics.gaveUp(delivery);
       const error = toErrorObject(refusal, config.baseUrl, asked.requestId);
@@ -99,11 +99,11 @@ export function createDeliveryHandler(
     unpack: unpackDelivery,
     async act(delivery, head, signal) {
       const { lane } = head;
-      const { id, waiting_reply, since, endpoint, turn_id } = delivery;
+      const { id, waiting_reply, pending_since: since, endpoint, turn_id } = delivery;
       const ofMessage = isOfMessage(delivery) ? delivery : undefined;
       if (waiting_reply && ofMessage) return offer(ofMessage, { sends: waiting_reply });
       const lastTurn = turn_id ? await findTurn(runtime.sql, delivery, turn_id) : undefined;
-      const following = endpoint && followTurn(delivery, lastTurn, lane, clock.now());
+      const following = endpoint && followTurn(delivery, lastTurn, clock.now());
       if (following) return following;
       // One whose days went by behind another, or with no dispatcher running, is still owed an attempt.
       const isOwed = delivery.attempt_count === 0 && endpoint?.status === "enabled";
@@ -114,11 +114,11 @@ export function createDeliveryHandler(
       if (endpoint.status === "disabled") return { retryAt: givesUpAt(since) };
       if (ofMessage && endpoint.merge_window_ms && !delivery.burst) {
         const gathered = await gatherBurst(runtime, delivery, head, endpoint.merge_window_ms);
-        return "until" in gathered ? rest(lane, gathered.until) : { outcome: gathered, more: true };
+        return "until" in gathered ? rest(gathered.until) : { outcome: gathered, more: true };
       }
       const holdSeconds = ofMessage && endpoint.ack_timeout_seconds;
       const pushed = holdSeconds ? await openTurn(runtime, ofMessage, holdSeconds) : undefined;
-      if (pushed?.retryAt) return rest(lane, pushed.retryAt);
+      if (pushed?.retryAt) return rest(pushed.retryAt);
       const turn = pushed?.turn;
       if (pushed) delivery.turn_id = turn?.id ?? null;
 
@@ -132,7 +132,7 @@ export function createDeliveryHandler(
       }
       health.succeeded(lane.target);
       if (!ofMessage) return delivered(delivery, attempt);
-      if (holdSeconds && attempt.status_code === 202) return hold(delivery, lane, attempt, holdSeconds, clock.now());
+      if (holdSeconds && attempt.status_code === 202) return hold(delivery, attempt, holdSeconds, clock.now());
       const answered = () => JSON.parse(delivery.body).data.message.id;
       return offer(ofMessage, attempt.status_code === 200 ? readReply(accepted, answered) : { sends: [] }, attempt);
     },

@@ -36,7 +36,7 @@ export const dispatcherMetrics = perRuntime(({ metrics, log, clock }) => {
       const result = resultOf(attempt);
       attempts.labels(result).inc();
       callLatency(ms);
-      if (delivery.attempt_count === 0) waitLatency(clock.now() - ms - delivery.since.getTime());
+      if (delivery.attempt_count === 0) waitLatency(clock.now() - ms - delivery.pending_since.getTime());
       if (result === "ok") debug?.debug(Object.assign(about(delivery), { status, ms }), "Delivered a webhook");
       else log.info(Object.assign(about(delivery), { result, status, ms }), "A webhook attempt failed");
     },

@@ -1,5 +1,4 @@
 import type { Step } from "@switchboard/core/lanes/handler";
-import type { Lane } from "@switchboard/core/lanes/names";
 import type { TurnRow } from "@switchboard/core/turns/rows";
 import type { Delivery, Outcome } from "@switchboard/core/webhooks/attempts";
 import { SECOND } from "@switchboard/shared/contract/limits";
@@ -8,22 +7,22 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import { retryDelayMs } from "./retries.ts";
 
 /** Gives the lane up until then, so that it takes no slot. */
-export function rest(lane: Lane, until: number, outcome: Outcome = {}): Step<Outcome> {
-  return { retryAt: until, outcome: { ...outcome, rest: { lane: lane.name, until: iso(until) } } };
+export function rest(until: number, outcome?: Outcome): Step<Outcome> {
+  return { retryAt: until, rests: true, outcome };
 }
 
 /** Keeps a delivery at the head of its lane for its ack. One that is never acknowledged backs off like a failure. */
-export function hold(delivery: Delivery, lane: Lane, attempt: WebhookAttempt, timeoutSeconds: number, now: number) {
+export function hold(delivery: Delivery, attempt: WebhookAttempt, timeoutSeconds: number, now: number) {
   const until = now + Math.max(timeoutSeconds * SECOND, retryDelayMs(delivery.holds ?? 0));
   const times = { held_until: iso(until), next_attempt_at: iso(until) };
-  return rest(lane, until, { change: { id: delivery.id, status: "pending", attempt, ...times } });
+  return rest(until, { change: { id: delivery.id, status: "pending", attempt, ...times } });
 }
 
 /** What to do about a delivery that was posted before. Gives nothing if it is to be posted again. */
 export function followTurn(
   delivery: Delivery,
   turn: TurnRow | undefined,
-  lane: Lane,
+
   now: number,
 ): Step<Outcome> | undefined {
   const { id, held_until } = delivery;
@@ -35,5 +34,5 @@ export function followTurn(
   // The turn's holder may have extended its lease.
   const until = held_until ? Math.max(held_until.getTime(), turn?.expires_at.getTime() ?? 0) : 0;
   if (until <= now) return undefined;
-  return rest(lane, until, { change: { id, status: "pending", held_until: iso(until), next_attempt_at: iso(until) } });
+  return rest(until, { change: { id, status: "pending", held_until: iso(until), next_attempt_at: iso(until) } });
 }

@@ -2,10 +2,13 @@ import { createChannels } from "@switchboard/channels/channels";
 import { createMarkdownParser } from "@switchboard/channels/text/markdown-parser";
 import { createFiles } from "@switchboard/core/files/files";
 import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
+import type { Named } from "@switchboard/core/messages/latest";
+import { readFreshness } from "@switchboard/core/messages/latest";
 import { startTraceNotes } from "@switchboard/core/trace/notes";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
+import { createWriter } from "@switchboard/shared/runtime/writer";
 import { startIntake } from "./admit/commands.ts";
 import { createAnswerer } from "./answers.ts";
 import { startRetention } from "./background/retention.ts";
@@ -32,6 +35,10 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     scheduler: startScheduler(runtime, pacer),
     parseMarkdown: (source) => markdown.parse(source),
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
+    readFreshness: createWriter({
+      write: (named: Named[]) => readFreshness(runtime.sql, named),
+      appOf: ({ conversation }) => conversation.app_id,
+    }),
     answer: createAnswerer(runtime.redis),
   };
   const sendLanes = startLaneWorker(runtime, worker, createSendHandler(gate));

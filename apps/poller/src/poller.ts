@@ -6,8 +6,9 @@ import { readRetries } from "@switchboard/core/lanes/set-aside";
 import { assignedSenders, assignmentDigest, releaseLeases, takeLeases } from "@switchboard/core/senders/feeds";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
-import { createWriter, transact } from "@switchboard/shared/runtime/transaction";
+import { transactAssuming } from "@switchboard/shared/runtime/transaction";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
+import { createWriter } from "@switchboard/shared/runtime/writer";
 import { repeat } from "@switchboard/shared/util/async";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { createDownloadHandler } from "./downloads/handler.ts";
@@ -33,7 +34,7 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
   const wakeSignals = new Map<string, WakeSignal>();
   const listening = listenForPushed(runtime, wakeSignals);
   const store = createWriter({
-    write: (batches: Batch[]) => transact(runtime, (tx) => storeBatches(tx, channels, batches)),
+    write: (batches: Batch[]) => transactAssuming(runtime, (tx) => storeBatches(tx, channels, batches)),
     appOf: ({ lease }) => lease.app_id ?? "",
     maxItems: 20,
   });

@@ -68,7 +68,7 @@ export async function runOnce(runtime: Runtime, once: Once, run: (commit: Call["
   }
   try {
     const record = { ...owner, ...idempotency, request_id: requestId, status: null, body: null };
-    await insertRecords(sql, [record], clock.now() + LEASE_MS);
+    await transact(runtime, async (tx) => insertRecords(tx, [record], tx.now + LEASE_MS));
   } catch (error) {
     if (!isUniqueViolation(error)) throw error;
     return runOnce(runtime, once, run);

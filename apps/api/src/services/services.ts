@@ -8,6 +8,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Keyring } from "../auth/keys.ts";
 import type { RateLimits } from "../auth/rate-limits.ts";
 import type { LogHub } from "./log-hub.ts";
+import type { TurnReads } from "./turn-reads.ts";
 import type { TurnWaits } from "./turn-waits.ts";
 import type { Waits } from "./waits.ts";
 
@@ -21,6 +22,7 @@ export interface Services {
   limits: RateLimits;
   hub: LogHub;
   turnWaits: TurnWaits;
+  turnReads: TurnReads;
   waits: Waits;
   pageRoom: PageRoom;
   notes: TraceNotes;

@@ -2,7 +2,7 @@ import { lockConversation } from "@switchboard/core/conversations/conversations"
 import { handOver } from "@switchboard/core/turns/hand-over";
 import { actAsHolder } from "@switchboard/core/turns/lease";
 import { presentTurns } from "@switchboard/core/turns/present";
-import { findTurn, type TurnRow } from "@switchboard/core/turns/rows";
+import type { TurnRow } from "@switchboard/core/turns/rows";
 import { answerInSilence } from "@switchboard/core/turns/sends";
 import { publish } from "@switchboard/core/webhooks/publish";
 import { errors } from "@switchboard/shared/contract/errors";
@@ -10,6 +10,7 @@ import { newId } from "@switchboard/shared/contract/ids";
 import { sendsOfReply } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Turn, TurnAnswer } from "@switchboard/shared/contract/turns";
+import { scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import type * as v from "valibot";
@@ -53,16 +54,17 @@ function endInSilence({ runtime, caller, body }: AnswerCall, turn: TurnRow): Pro
   });
 }
 
-export async function getTurn({ runtime, caller, id }: Call): Promise<TurnRow> {
-  const turn = await findTurn(runtime.sql, caller.scope, id);
-  if (!turn) throw errors.notFound("turn");
+export async function getTurn({ turnReads, caller, id }: Call): Promise<TurnRow> {
+  const turn = await turnReads.find(id);
+  if (!turn || scopeKey(turn) !== scopeKey(caller.scope)) throw errors.notFound("turn");
   return turn;
 }
 
-export const present = ({ sql, clock }: Runtime, turns: TurnRow[]) => presentTurns(sql, turns, clock.now());
+export const present = async ({ sql, clock }: Runtime, turns: TurnRow[]) =>
+  (await presentTurns(sql, turns, clock.now())).filter((turn) => turn !== undefined);
 
-export async function presentOne(runtime: Runtime, row: TurnRow): Promise<Turn> {
-  const [turn] = await present(runtime, [row]);
+export async function presentOne({ turnReads }: Call, row: TurnRow): Promise<Turn> {
+  const turn = await turnReads.present(row);
   if (!turn) throw errors.notFound("turn");
   return turn;
 }

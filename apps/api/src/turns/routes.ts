@@ -64,7 +64,7 @@ const answer = route({
   summary: "End a turn with a reply, or with none. It is refused if the contact has written since",
   body: TurnAnswer,
   answer: Turn,
-  handle: async (call) => remember(call, await presentOne(call.runtime, await answerTurn(call))),
+  handle: async (call) => remember(call, await presentOne(call, await answerTurn(call))),
 });
 
 const extendTurn = route({
@@ -79,7 +79,7 @@ const extendTurn = route({
     const turn = await transact(runtime, (tx) =>
       actAsHolder(tx, caller.scope, id, (lease) => extendLease(lease, body.lease_seconds, tx.now)),
     );
-    return remember(call, await presentOne(runtime, turn));
+    return remember(call, await presentOne(call, turn));
   },
 });
 
@@ -97,7 +97,7 @@ const releaseTurn = route({
     const turn = await transact(runtime, (tx) =>
       actAsHolder(tx, caller.scope, id, (lease) => releaseLease(lease, options, tx.now)),
     );
-    return remember(call, await presentOne(runtime, turn));
+    return remember(call, await presentOne(call, turn));
   },
 });
 
@@ -109,10 +109,10 @@ const showTurn = route({
   query: v.object(waitField),
   answer: Turn,
   async handle(call) {
-    const { runtime, id, query, turnWaits } = call;
+    const { id, query, turnWaits } = call;
     const read = () => getTurn(call);
     const turn = await (query.wait ? turnWaits.untilClosed(id, read, query.wait * SECOND, call.signal()) : read());
-    return presentOne(runtime, turn);
+    return presentOne(call, turn);
   },
 });
 

@@ -1,10 +1,10 @@
 import type { Answer, Command } from "@switchboard/core/commands/command";
-import { answerRepeat, findRecords, recordKey } from "@switchboard/core/idempotency/records";
+import { answerRepeat, findRecords, hasAnyRecord, recordKey } from "@switchboard/core/idempotency/records";
 import { findTaken, toMessage } from "@switchboard/core/messages/messages";
 import { errors } from "@switchboard/shared/contract/errors";
-import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
+import { type Transaction, transactAssuming } from "@switchboard/shared/runtime/transaction";
 import { loadContexts } from "../context/lookup.ts";
-import { type Buckets, type Draw, pacing } from "../pacing/buckets.ts";
+import { type Buckets, pacing } from "../pacing/buckets.ts";
 import { type Parsed, readReferences } from "../planning/references.ts";
 import type { SendLanes } from "../send/handler.ts";
 import type { Gate } from "../services.ts";
@@ -24,61 +24,55 @@ export interface Submission {
 }
 
 /**
- * Judges a batch of commands and commits what passes, in one transaction. A refused or repeated send spends
+ * Judges a batch of commands and commits what passes, with one read and one write. A refused or repeated send spends
  * nothing. A command that gets no answer belongs in the next batch, as when its verdict depends on another's.
  */
-export async function admit(
+export function admit(
   { runtime, channels, buckets }: Gate,
   lanes: SendLanes,
   submissions: Submission[],
 ): Promise<(Answer | undefined)[]> {
   const given = submissions.map(({ command }) => command);
-  const spent: Draw[] = [];
-  try {
-    return await transact(runtime, async (tx) => {
-      const [answerToRepeat, references, contexts] = await Promise.all([
-        readHistory(tx, given),
-        readReferences(tx, given),
-        loadContexts(tx, channels, given),
-      ]);
-      const commands = await lockTurns(tx, given, contexts);
-      await markSuperseded(tx.sql, commands, contexts);
-      const answers = new Map<Command, Answer>();
-      const verdicts: Verdict[] = [];
-      const taken = new Set<string>();
-      const began = performance.now();
-      for (const [index, submission] of submissions.entries()) {
-        const { parsed } = submission;
-        const command = commands[index] as Command;
-        if (index > 0 && performance.now() - began > MAX_JUDGING_MS) break;
-        const repeat = answerToRepeat(command);
-        const context = contexts[index];
-        if (repeat) answers.set(command, repeat);
-        if (repeat || !context) continue;
-        const verdict = judge(command, context, { channels, references, parsed });
-        const resources = resourcesOf(verdict);
-        if (resources.some((resource) => taken.has(resource))) {
-          submission.waitsForAccount = verdict.context?.start?.account;
-          continue;
-        }
-        for (const resource of resources) taken.add(resource);
-        verdicts.push(verdict);
+  return transactAssuming(runtime, async (tx) => {
+    const [answerToRepeat, references, contexts] = await Promise.all([
+      readHistory(tx, given),
+      readReferences(tx, given),
+      loadContexts(tx, channels, given),
+    ]);
+    const commands = await lockTurns(tx, given, contexts);
+    await markSuperseded(tx, commands, contexts);
+    const answers = new Map<Command, Answer>();
+    const verdicts: Verdict[] = [];
+    const taken = new Set<string>();
+    const began = performance.now();
+    for (const [index, submission] of submissions.entries()) {
+      const { parsed } = submission;
+      const command = commands[index] as Command;
+      if (index > 0 && performance.now() - began > MAX_JUDGING_MS) break;
+      const repeat = answerToRepeat(command);
+      const context = contexts[index];
+      if (repeat) answers.set(command, repeat);
+      if (repeat || !context) continue;
+      const verdict = judge(command, context, { channels, references, parsed });
+      const resources = resourcesOf(verdict);
+      if (resources.some((resource) => taken.has(resource))) {
+        submission.waitsForAccount = verdict.context?.start?.account;
+        continue;
       }
+      for (const resource of resources) taken.add(resource);
+      verdicts.push(verdict);
+    }
 
-      await pace(
-        buckets,
-        verdicts.filter(isAccepted).filter(({ context, command }) => !context.lease && !command.replyKey),
-        spent,
-      );
-      await storeVerdicts(tx, channels, lanes, verdicts);
-      for (const { command, messages, refusal } of verdicts)
-        answers.set(command, { messages: messages.map(toMessage), refusal });
-      return commands.map((command) => answers.get(command));
-    });
-  } catch (error) {
-    await buckets.giveBack(spent);
-    throw error;
-  }
+    await pace(
+      tx,
+      buckets,
+      verdicts.filter(isAccepted).filter(({ context, command }) => !context.lease && !command.replyKey),
+    );
+    await storeVerdicts(tx, channels, lanes, verdicts);
+    for (const { command, messages, refusal } of verdicts)
+      answers.set(command, { messages: messages.map(toMessage), refusal });
+    return commands.map((command) => answers.get(command));
+  });
 }
 
 /** What a verdict uses up. One verdict per resource and batch keeps every count exact. */
@@ -93,10 +87,10 @@ function resourcesOf(verdict: Verdict): string[] {
 }
 
 /** Refuses sends past their sender's rate. A turn's sends and a webhook's reply have nobody to retry them, and queue instead. */
-async function pace(buckets: Buckets, accepted: Accepted[], spent: Draw[]): Promise<void> {
+async function pace(tx: Transaction, buckets: Buckets, accepted: Accepted[]): Promise<void> {
   const draws = accepted.map(({ context, messages }) => pacing(context.conversation, messages.length));
   const waits = await buckets.take(draws);
-  spent.push(...draws.filter((_, index) => !waits[index]));
+  tx.afterFailure(() => buckets.giveBack(draws.filter((_, index) => !waits[index])));
   for (const [index, verdict] of accepted.entries()) {
     const waitMs = waits[index];
     if (!waitMs) continue;
@@ -109,15 +103,13 @@ async function pace(buckets: Buckets, accepted: Accepted[], spent: Draw[]): Prom
  * Gives the answer for a command that repeats an earlier one, or that its caller has given up on.
  * Read without locks: a race ends in a unique violation and a second look.
  */
-async function readHistory(
-  { sql, now }: Transaction,
-  commands: Command[],
-): Promise<(command: Command) => Answer | undefined> {
+async function readHistory(tx: Transaction, commands: Command[]): Promise<(command: Command) => Answer | undefined> {
   const keys = commands.flatMap((command) => idempotencyKeyOf(command) ?? []);
   const replyKeys = commands.flatMap(({ replyKey }) => replyKey ?? []);
   // A webhook reply's ids are never abandoned, so only its reply key is checked.
   const ids = commands.flatMap(({ sends, replyKey }) => (replyKey ? [] : sends.map(({ id }) => id)));
-  const [records, settled] = await Promise.all([findRecords(sql, keys, now), findTaken(sql, replyKeys, ids)]);
+  const [isRepeated, settled] = await Promise.all([hasAnyRecord(tx, keys), findTaken(tx, replyKeys, ids)]);
+  const records = await findRecords(tx.sql, isRepeated ? keys : [], tx.now);
 
   return (command) => {
     const { replyKey, sends, idempotency } = command;

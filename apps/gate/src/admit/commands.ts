@@ -5,8 +5,8 @@ import { isContention, isOutage, isUniqueViolation } from "@switchboard/shared/p
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role } from "@switchboard/shared/runtime/runtime";
 import { addWork, consumeWork } from "@switchboard/shared/runtime/streams";
-import { createWriter } from "@switchboard/shared/runtime/transaction";
 import type { Worker } from "@switchboard/shared/runtime/worker";
+import { createWriter } from "@switchboard/shared/runtime/writer";
 import { InFlight } from "@switchboard/shared/util/async";
 import { gateMetrics } from "../metrics.ts";
 import { parseAhead } from "../planning/references.ts";

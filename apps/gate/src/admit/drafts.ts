@@ -31,7 +31,7 @@ async function judgeAsSend(
       readReferences(tx, [given]),
     ]);
     const [command = given] = await lockTurns(tx, [given], contexts);
-    await markSuperseded(tx.sql, [command], contexts);
+    await markSuperseded(tx, [command], contexts);
     const found = contexts[0] ?? errors.notFound("conversation");
     const verdict = judge(command, found, { channels, references, parsed: new Map() });
     // The stream ends with this refusal, so it counts as the turn's answer would.

@@ -26,7 +26,6 @@ export async function storeVerdicts(
   lanes: SendLanes,
   verdicts: Verdict[],
 ): Promise<void> {
-  const { sql } = tx;
   const accepted = verdicts.filter(isAccepted);
   const contacts = accepted.flatMap(({ context }) => context.newRows?.contact ?? []);
   const conversations = accepted.flatMap(({ context }) => context.newRows?.conversation ?? []);
@@ -43,13 +42,11 @@ export async function storeVerdicts(
       return { lane, item, job: jobOf(context, message) };
     });
   });
-  tx.send(
-    insertRecords(sql, records, tx.now + KEPT_MS),
-    chargeAllowances(tx, accepted),
-    insertContacts(sql, contacts),
-    insertConversations(sql, conversations),
-    insertMessages(sql, messages),
-  );
+  insertRecords(tx, records, tx.now + KEPT_MS);
+  tx.send(chargeAllowances(tx, accepted));
+  insertContacts(tx, contacts);
+  insertConversations(tx, conversations);
+  insertMessages(tx, messages);
   lanes.enqueue(tx, entries);
 
   tx.afterCommit(() =>

@@ -13,7 +13,6 @@ import {
 import { lockStates, saveStates, statesIn, wakeDeliveries } from "@switchboard/core/turns/store";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { SendContext } from "../context/lookup.ts";
 import { control } from "../rules/rules.ts";
@@ -103,14 +102,13 @@ export async function storeTurns(tx: Transaction, verdicts: Verdict[]): Promise<
 }
 
 /** Marks the contexts whose command has an `if_latest` that does not hold. The other commands cost no query. */
-export async function markSuperseded(sql: Queryable, commands: Command[], contexts: (SendContext | ServiceError)[]) {
-  await Promise.all(
-    commands.map(async ({ sends }, index) => {
-      // The pieces of a reply all answer the same message.
-      const id = sends[0]?.if_latest;
-      const context = contexts[index];
-      if (typeof id !== "string" || !context || context instanceof ServiceError) return;
-      context.stale = await checkLatest(sql, context.conversation, id);
-    }),
-  );
+export async function markSuperseded(tx: Transaction, commands: Command[], contexts: (SendContext | ServiceError)[]) {
+  const named = commands.flatMap(({ sends }, index) => {
+    // The pieces of a reply all answer the same message.
+    const [message, context] = [sends[0]?.if_latest, contexts[index]];
+    if (typeof message !== "string" || !context || context instanceof ServiceError) return [];
+    return { context, conversation: context.conversation, message };
+  });
+  const breaches = await checkLatest(tx, named);
+  for (const [index, { context }] of named.entries()) context.stale = breaches[index];
 }

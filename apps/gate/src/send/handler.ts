@@ -5,7 +5,7 @@ import type { Refusal } from "@switchboard/shared/contract/service-error";
 import type { Gate } from "../services.ts";
 import { applyChange, type ChangeResult, recordChange } from "./changes.ts";
 import { createDeliverer } from "./deliver.ts";
-import { type Item, type Job, loadJobs, refreshJobs } from "./jobs.ts";
+import { findOutdated, type Item, type Job, loadJobs } from "./jobs.ts";
 import { createNotifier } from "./notices.ts";
 import { untilExpiry } from "./recheck.ts";
 import { recordSends, type SendResult } from "./record.ts";
@@ -31,7 +31,7 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     kind: "send",
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
     load: (sql, items) => loadJobs(sql, items, clock.now()),
-    outdated: refreshJobs,
+    outdated: findOutdated,
     act(job, head, signal, holds) {
       if ("notice" in job) return notify(job, head, signal, holds);
       if ("change" in job) return applyChange(gate, job, signal, holds);

@@ -3,7 +3,6 @@
 import { isCancelled } from "@switchboard/core/broadcasts/broadcasts";
 import { about } from "@switchboard/core/conversations/facts";
 import type { Step } from "@switchboard/core/lanes/handler";
-import { freshnessOf } from "@switchboard/core/messages/latest";
 import { type MessageRow, queuedSince } from "@switchboard/core/messages/messages";
 import { MAX_QUEUED_MS } from "@switchboard/core/messages/queue";
 import { publish } from "@switchboard/core/webhooks/publish";
@@ -95,7 +94,7 @@ export async function finalChecks(gate: Gate, job: MessageJob): Promise<Instead 
     return fail(job, errors.broadcastCancelled());
   const barred = message.send_at && conversation.livemode && !conversation.has_written && (await judgeStart(gate, job));
   if (barred) return fail(job, barred);
-  const freshness = message.if_latest && (await freshnessOf(sql, conversation, message.if_latest));
+  const { freshness } = message.if_latest ? await gate.readFreshness({ conversation, message: message.if_latest }) : {};
   if (freshness === "superseded") return fail(job, errors.superseded(about(conversation)));
   return freshness === "unsettled" ? { retryAt: clock.now() + SECOND / 2 } : undefined;
 }

@@ -32,10 +32,8 @@ export interface AppRow {
 }
 
 /** For a query of `apps`: whether nobody has claimed the app, and it has no working key left. */
-export const hasExpired = (sql: Queryable, now: number) => sql`
-  (claim_token_hash is not null and (
-    select true from api_keys where app_id = apps.id and revoked_at is null
-      and (expires_at is null or expires_at > ${iso(now)}) limit 1) is null)`;
+export const hasExpired = (sql: Queryable, now: number) =>
+  sql`(claim_token_hash is not null and not has_working_key(apps.id, ${iso(now)}))`;
 
 export function toAccount(row: AccountRow): Account {
   return { id: row.id, name: row.name, plan: row.plan, created_at: iso(row.created_at) };

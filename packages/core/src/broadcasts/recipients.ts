@@ -150,7 +150,7 @@ export function updateRecipients(
     update broadcast_recipients r set status = n.status, contact_id = coalesce(n.contact_id, r.contact_id), message_id = n.message_id,
       error = n.error, content = case when n.status = 'held' then r.content end
     from json_to_recordset(${rows(sql, changes)}) n(id text, status text, contact_id text, message_id text, error json)
-    where r.id = any(array[n.id])`;
+    where r.id = n.id`;
 }
 
 export async function refuseRest(tx: Transaction, broadcast: Owner, refusal: Refusal): Promise<void> {

@@ -13,10 +13,7 @@ export async function recordConsent({ sql, now }: Transaction, conversations: Id
     update conversations set opted_in = ${optedIn},
       opted_out_at = case when not ${optedIn} then coalesce(opted_out_at, ${iso(now)}) end,
       marketing_opted_out_at = case when not ${optedIn} then marketing_opted_out_at end
-    where id = any(array(
-      select same.id from conversations c, lateral (
-        select id from conversations where contact_id = c.contact_id and sender_id is not distinct from c.sender_id offset 0) same
-      where c.id = any(${conversations}::text[])))`;
+    where (contact_id, sender_id) in (select contact_id, sender_id from conversations where id = any(${conversations}::text[]))`;
 }
 
 /** Records what a person told their channel at `at`. Its notices can come late or twice, so the newest stands. */
@@ -45,10 +42,8 @@ function trim(text: string, edge: RegExp): string {
 }
 
 /** Reads these apps' `opt_out_words`, and gives a test of whether a text is just one of an app's. */
-export async function readOptOutWords({ sql, send }: Transaction, apps: Id<"app">[]) {
-  const [found] = await send(sql<{ id: Id<"app">; words: string[] }[]>`
-    select id, settings -> 'opt_out_words' as words from apps
-    where id = any(${[...new Set(apps)]}::text[]) and settings -> 'opt_out_words' is not null`);
+export async function readOptOutWords(tx: Transaction, apps: Id<"app">[]) {
+  const found = await tx.read<{ id: Id<"app">; words: string[] }[]>("read_opt_out_words", [...new Set(apps)]);
   const wordsOf = new Map(found.map(({ id, words }) => [id, words.map(comparableWord)]));
   return (app: Id<"app">, text: string) =>
     text.length <= 4 * MAX_OPT_OUT_WORD_CHARACTERS && wordsOf.get(app)?.includes(comparableWord(text)) === true;

@@ -3,11 +3,10 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { EventConversation } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { ChannelName, Control, Conversation } from "@switchboard/shared/contract/resources";
-import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { json, type Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import type { Fragment } from "postgres";
 import { type PageRequest, readPage } from "../paging/pages.ts";
 import { contactsKnownAs } from "../people/contacts.ts";
 import { currentId } from "../people/merged-ids.ts";
@@ -102,17 +101,9 @@ export function toEventConversation(row: ConversationState, now: number): EventC
   };
 }
 
-export function insertConversations(sql: Queryable, conversations: ConversationRow[]) {
-  if (conversations.length === 0) return undefined;
-  return sql`
-    insert into conversations select * from json_populate_recordset(null::conversations, ${rows(sql, conversations)})`;
+export function insertConversations(tx: Transaction, conversations: ConversationRow[]): void {
+  if (conversations.length > 0) tx.write("insert_conversations", conversations);
 }
-
-/** As SQL: the conversation that a sender has with a contact, in a topic or, with '', in the chat itself. */
-export const conversationWith = (sql: Queryable, contact: Fragment, sender: Fragment, topic: Fragment = sql`''`) =>
-  // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
-  sql`select * from conversations
-    where contact_id = ${contact} and coalesce(topic, '') = ${topic} and sender_id is not distinct from ${sender} limit 1`;
 
 /** Narrows a list. The value is in the statement's text, so that a prepared plan can use the partial index. */
 function controlledBy(sql: Queryable, control: Control | undefined) {
@@ -128,8 +119,8 @@ export async function getConversation(sql: Queryable, scope: Scope, id: string):
   return row;
 }
 
-export function updateConversations({ sql }: Transaction, conversations: ConversationRow[]) {
-  if (conversations.length === 0) return undefined;
+export function updateConversations(tx: Transaction, conversations: ConversationRow[]): void {
+  if (conversations.length === 0) return;
   const changes = conversations.map((row) => {
     const { id, opted_in, blocked_at, last_inbound_at, thread, window_until, window_notice_at } = row;
     const wrote = last_inbound_at && iso(last_inbound_at);
@@ -149,17 +140,7 @@ export function updateConversations({ sql }: Transaction, conversations: Convers
       unheard_reason,
     };
   });
-  return sql`
-    update conversations c set opted_in = n.opted_in and c.opted_out_at is null,
-      blocked_at = n.blocked_at, last_inbound_at = n.last_inbound_at,
-      thread = n.thread, window_until = n.window_until, window_notice_at = coalesce(n.window_notice_at, c.window_notice_at),
-      title = n.title, engaged = n.engaged, addressed_album = n.addressed_album,
-      unheard_at = n.unheard_at, unheard_reason = n.unheard_reason
-    from json_to_recordset(${rows(sql, changes)})
-      n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz, thread text,
-        window_until timestamptz, window_notice_at timestamptz,
-        title text, engaged boolean, addressed_album text, unheard_at timestamptz, unheard_reason text)
-    where c.id = any(array[n.id])`;
+  tx.write("update_conversations", changes);
 }
 
 /** Among other things, this keeps its scheduled messages from falling due until the transaction ends. */

@@ -1,8 +1,13 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Control } from "@switchboard/shared/contract/resources";
-import { byPrimaryKey, type Queryable } from "@switchboard/shared/postgres/database";
+import { withDates } from "@switchboard/shared/postgres/functions";
+import type { Scope } from "@switchboard/shared/postgres/scope";
+import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { type AppRow, hasExpired } from "../access/apps.ts";
+import { indexBy } from "@switchboard/shared/util/collections";
+import type { AppRow } from "../access/apps.ts";
+import type { ContactRow } from "../people/contacts.ts";
+import { idsOf } from "../retention/hooks.ts";
 import type { SenderRow } from "../senders/senders.ts";
 import type { ConversationIdentity } from "./conversations.ts";
 
@@ -20,19 +25,10 @@ export interface ConversationFacts extends ConversationIdentity {
   control?: Control | null;
   thread?: string | null;
   window_until?: Date | null;
-}
-
-/** The columns of a `ConversationFacts`, for a query that calls its conversation `c`. */
-export function factColumns(sql: Queryable, now: number) {
-  return sql`
-    c.id, c.app_id, c.livemode, c.channel, c.sender_id, c.contact_id, c.recipient, c.opted_in, c.thread, c.window_until,
-    c.control, c.last_inbound_at, c.last_inbound_at is not null as has_written, c.opted_out_at, c.marketing_opted_out_at,
-    c.kind, c.title, c.topic, c.parent_id,
-    (select case when status = 'active' and ${hasExpired(sql, now)} then 'expired' else status end
-      from apps where id = c.app_id) as app_status,
-    not c.livemode and c.app_id is not distinct from (
-      select app_id from memberships j where j.recipient = c.recipient and j.sender_id = c.sender_id
-    ) as joined`;
+  /** In test mode. */
+  allowance_id?: Id<"alw"> | null;
+  /** Absent for one that is not stored yet. */
+  version?: string;
 }
 
 /** What an error about this conversation names. */
@@ -41,21 +37,39 @@ export const about = (conversation: Pick<ConversationFacts, "id" | "sender_id">)
   sender: conversation.sender_id,
 });
 
-export function readFacts(sql: Queryable, ids: Id<"conv">[], now: number) {
-  return sql<
-    ConversationFacts[]
-  >`select ${factColumns(sql, now)} from conversations c where c.id = any(${ids}::text[])`;
+/** A send's conversation, or the contact that it names by way of a sender. */
+export type Wanted = { conversation_id: Id<"conv"> } | Addressee;
+
+interface Addressee extends Scope {
+  sender_id: Id<"snd">;
+  channel?: SenderRow["channel"];
+  contact_id?: Id<"ct">;
+  /** Every way in which the channel may spell its address. */
+  names?: string[];
 }
 
-/** Reads conversations with their senders. The lock keeps a contact from being erased under a message that is about to be stored. */
-export function lockFacts({ sql, now }: Transaction, ids: Id<"conv">[]) {
-  return sql.batch([
-    sql<(ConversationFacts & { allowance_id: Id<"alw"> | null })[]>`
-      select ${factColumns(sql, now)},
-        case when not c.livemode then (select allowance_id from apps where id = c.app_id) end as allowance_id
-      from conversations c where c.id = any(${ids}::text[]) for key share of c`,
-    sql<SenderRow[]>`
-      select * from senders where id = any(array(
-        select sender_id from conversations where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}))`,
-  ]);
+/** As far as they exist. The contact is given only if there is no conversation. */
+export interface Destination {
+  conversation: ConversationFacts | null;
+  contact: Pick<ContactRow, "id" | "recipient" | "kind" | "display_name" | "alias"> | null;
+}
+
+/** Where each send would go, in order, and the senders. It locks nothing: see `holdDestinations`. */
+export async function readDestinations(tx: Transaction, wanted: Wanted[]) {
+  type Read = { found: Destination[]; senders: SenderRow[] };
+  const { found, senders } = await tx.read<Read>("read_destinations", wanted, iso(tx.now));
+  for (const { conversation } of found) withDates(conversation);
+  return { found, senders: indexBy(senders.map(withDates), ({ id }) => id) };
+}
+
+/** Keeps people from being erased under a message that is about to be stored. If one is gone, the transaction fails as contention. */
+export function holdDestinations(tx: Transaction, conversations: Id<"conv">[], contacts: Id<"ct">[]): void {
+  if (conversations.length + contacts.length > 0)
+    tx.write("hold_destinations", [...new Set(conversations)], [...new Set(contacts)]);
+}
+
+/** Which of these have changed since they were read, as seen after all that the transaction has locked so far. */
+export function findChanged(tx: Transaction, conversations: ConversationFacts[]) {
+  const versions = conversations.map(({ version }) => version ?? "");
+  return tx.write<Id<"conv">[]>("find_changed", idsOf(conversations), versions, iso(tx.now));
 }

@@ -1,55 +1,11 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import { DAY, HOUR } from "@switchboard/shared/contract/limits";
-import { type Queryable, rows } from "@switchboard/shared/postgres/database";
-import type { Scope } from "@switchboard/shared/postgres/scope";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { type ContactRow, contactsAt } from "../people/contacts.ts";
 import { idsOf } from "../retention/hooks.ts";
 import type { SenderRow } from "../senders/senders.ts";
 import type { ConversationIdentity } from "./conversations.ts";
-import { conversationWith } from "./conversations.ts";
-
-export interface Addressee extends Scope {
-  index: number;
-  sender_id: Id<"snd">;
-  channel: SenderRow["channel"];
-  contact_id?: Id<"ct">;
-  recipient?: string;
-  /** Every way in which the channel may spell it. */
-  names?: string[];
-  address?: ContactRow["address"];
-}
-
-interface Addressed {
-  index: number;
-  contact_id: Id<"ct">;
-  recipient: string;
-  kind: "group" | null;
-  display_name: string | null;
-  alias: string | null;
-  conversation_id: Id<"conv"> | null;
-}
-
-/** The contact that each send is addressed to, and their conversation with its sender, as far as they exist. */
-export async function findAddressed(sql: Queryable, wanted: Addressee[]): Promise<Addressed[]> {
-  if (wanted.length === 0) return [];
-  // A person can be several contacts, as WhatsApp gives each business its own user id. The one that this sender knows wins.
-  // No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
-  return sql<Addressed[]>`
-    select w.index, t.id as contact_id, t.recipient, t.kind, t.display_name, t.alias, c.id as conversation_id
-    from json_to_recordset(${rows(sql, wanted)})
-      w(index integer, app_id text, livemode boolean, sender_id text, channel text, contact_id text, names text[])
-    join lateral (
-      select id, recipient, kind, display_name, alias from contacts
-      where id = any(array(${contactsAt(sql, sql`w.names`)})
-          || coalesce((select into_id from merged_ids where id = w.contact_id), w.contact_id))
-        and (app_id, livemode, channel) is not distinct from (w.app_id, w.livemode, w.channel)
-      order by (select true from (${conversationWith(sql, sql`contacts.id`, sql`w.sender_id`)}) known),
-        address ->> 'user_id' is null, id desc limit 1
-      for key share) t on true
-    left join lateral (${conversationWith(sql, sql`t.id`, sql`w.sender_id`)}) c on true`;
-}
 
 interface StartRow {
   account_id: Id<"acct">;

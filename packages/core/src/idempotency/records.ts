@@ -4,7 +4,8 @@ import { DAY } from "@switchboard/shared/contract/limits";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
-import { extend, indexBy } from "@switchboard/shared/util/collections";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { indexBy } from "@switchboard/shared/util/collections";
 import { answerConcerns } from "./erasure.ts";
 
 export const KEPT_MS = DAY;
@@ -47,7 +48,7 @@ export async function findRecords(sql: Queryable, keys: RecordKey[], now: number
           with wanted as (select * from json_to_recordset(${rows(sql, keys)}) k(app_id text, livemode boolean, key text)),
           expired as (
             delete from idempotency_records r using wanted k
-            where r.app_id = any(array[k.app_id]) and r.livemode = k.livemode and r.key = k.key and r.expires_at <= ${iso(now)})
+            where r.app_id = k.app_id and r.livemode = k.livemode and r.key = k.key and r.expires_at <= ${iso(now)})
           select r.*, exists (
             select from erasures x where x.app_id = r.app_id and ${answerConcerns(sql, sql`x.conversation_id`)}) as erased
           from wanted k, lateral (
@@ -57,13 +58,13 @@ export async function findRecords(sql: Queryable, keys: RecordKey[], now: number
 }
 
 /** Fails with a unique violation if another request took one of the keys first. */
-export function insertRecords(sql: Queryable, records: IdempotencyRecord[], expiresAt: number) {
-  if (records.length === 0) return undefined;
-  const expiring = records.map((record) => extend(record, { expires_at: iso(expiresAt) }));
-  return sql`
-    insert into idempotency_records
-    select * from json_populate_recordset(null::idempotency_records, ${rows(sql, expiring)}) order by app_id, key`;
+export function insertRecords(tx: Transaction, records: IdempotencyRecord[], expiresAt: number): void {
+  if (records.length > 0) tx.write("insert_records", records, iso(expiresAt));
 }
+
+/** A quicker way to learn that `findRecords` would find nothing, as it nearly always does. */
+export const hasAnyRecord = async (tx: Transaction, keys: RecordKey[]) =>
+  keys.length > 0 && tx.read<boolean>("has_any_record", keys);
 
 /** What a request gets when its key has a record already. */
 export function answerRepeat(

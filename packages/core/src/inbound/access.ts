@@ -3,7 +3,7 @@ import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
-import { conversationWith, markAdmitted } from "../conversations/conversations.ts";
+import { markAdmitted } from "../conversations/conversations.ts";
 import { type InviteRow, inviteHash, spendInvite, strangerKey, turnAway } from "../people/invites.ts";
 import { type Arrival, isInGroup, isNewMessage, type Routed } from "./arrival.ts";
 import type { ResolvedChat } from "./chats.ts";
@@ -41,8 +41,8 @@ async function findAdmitted(sql: Queryable, arrivals: Routed[]): Promise<Set<str
   const found = await sql<{ key: string }[]>`
     select p.sender_id || '/' || p.recipient as key
     from json_to_recordset(${rows(sql, people)}) p(sender_id text, recipient text)
-    cross join lateral (select id from contacts where recipient = p.recipient offset 0) t
-    cross join lateral (${conversationWith(sql, sql`t.id`, sql`p.sender_id`)}) c
+    join contacts t using (recipient)
+    cross join conversation_with(t.id, p.sender_id, '') c
     where c.admitted`;
   return new Set(found.map(({ key }) => key));
 }

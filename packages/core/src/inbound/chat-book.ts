@@ -123,14 +123,14 @@ export class ChatBook {
   save(): void {
     const tx = this.#tx;
     const isFresh = (row: ContactRow | ConversationRow) => this.#fresh.has(row);
+    insertContacts(tx, [...this.#contacts.values()].filter(isFresh));
+    insertConversations(tx, [...this.#changed].filter(isFresh));
+    updateConversations(
+      tx,
+      [...this.#changed].filter((row) => !isFresh(row)),
+    );
     tx.send(
-      insertContacts(tx.sql, [...this.#contacts.values()].filter(isFresh)),
-      insertConversations(tx.sql, [...this.#changed].filter(isFresh)),
       updateContacts(tx, [...this.#renamed]),
-      updateConversations(
-        tx,
-        [...this.#changed].filter((row) => !isFresh(row)),
-      ),
       ...this.#departures,
       addParticipants(tx.sql, [...this.#participants.values()]),
     );

@@ -48,11 +48,9 @@ export async function storeEntries(tx: Transaction, entries: Entry[], mayRepeat 
     }),
   );
   await writer.firstAnswers.store(tx);
-  tx.send(
-    insertMessages(
-      sql,
-      writer.added.map(({ message }) => message),
-    ),
+  insertMessages(
+    tx,
+    writer.added.map(({ message }) => message),
   );
   storePartKeys(tx, writer.added);
   for (const message of writer.edited) await storePersonsEdit(tx, message);

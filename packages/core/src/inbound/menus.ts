@@ -9,7 +9,6 @@ import { groupBy } from "@switchboard/shared/util/collections";
 import type { ConversationIdentity } from "../conversations/conversations.ts";
 import { enqueue } from "../lanes/enqueue.ts";
 import { type SendItem, sendLane } from "../lanes/names.ts";
-import { itemInHand } from "../lanes/queries.ts";
 import { markAnswered } from "../messages/changes.ts";
 import type { MessageRow } from "../messages/messages.ts";
 
@@ -76,7 +75,7 @@ export async function readMenus(sql: Queryable, conversations: Id<"conv">[]): Pr
   if (conversations.length === 0) return new Map();
   // A scheduled message counts from when it fell due. One that a gate is sending may be on the screen already.
   const recent = await sql<(MessageRow & { is_leaving: boolean })[]>`
-    select m.*, m.status = 'queued' and m.id = ${itemInHand(sql, sql`c.id`)} ->> 'message' as is_leaving
+    select m.*, m.status = 'queued' and m.id = (select item ->> 'message' from lane_head(c.id) where in_hand) as is_leaving
     from unnest(${[...new Set(conversations)]}::text[]) c(id), lateral (
       select * from (
         (select * from messages where conversation_id = c.id and send_at is null order by id desc limit ${LOOK_BACK})

@@ -1,8 +1,8 @@
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import { absorbConversation, reassignConversations } from "../conversations/readdress.ts";
+import { anyLaneExists } from "../lanes/manage.ts";
 import { inboundLaneName } from "../lanes/names.ts";
-import { anyLaneExists } from "../lanes/queries.ts";
 import { SUBJECTS } from "../lifecycle/subjects.ts";
 import { absorbContact, type ContactRow } from "../people/contacts.ts";
 import { canMergeTurns, mergeTurns } from "../turns/merge.ts";

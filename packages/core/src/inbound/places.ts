@@ -6,7 +6,6 @@ import { rows } from "@switchboard/shared/postgres/database";
 import { scopeOf } from "@switchboard/shared/postgres/scope";
 import { indexBy } from "@switchboard/shared/util/collections";
 import type { Fragment } from "postgres";
-import { conversationWith } from "../conversations/conversations.ts";
 import type { Arrival, Routed } from "./arrival.ts";
 import { isInGroup } from "./arrival.ts";
 
@@ -56,7 +55,7 @@ export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Pl
   }));
   const contactAt = (recipient: Fragment) => sql`
     select id from contacts where recipient = ${recipient}
-      and (app_id, livemode, channel) is not distinct from (a.app_id, a.livemode, a.channel) limit 1`;
+      and (app_id, livemode, channel) = (a.app_id, a.livemode, a.channel) limit 1`;
   const found = await sql<(Place & { index: number })[]>`
     select a.index, own.id as conversation_id, own.addressed_album, (${contactAt(sql`a.author`)}) as author_id,
       own.engaged or a.continues and exists (
@@ -74,8 +73,8 @@ export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Pl
     from json_to_recordset(${rows(sql, wanted)})
       a(index int, app_id text, livemode boolean, channel text, sender_id text, recipient text, author text, topic text, continues boolean, about text)
     cross join lateral (${contactAt(sql`a.recipient`)}) t
-    cross join lateral (${conversationWith(sql, sql`t.id`, sql`a.sender_id`)}) chat
-    left join lateral (${conversationWith(sql, sql`t.id`, sql`a.sender_id`, sql`a.topic`)}) own on true`;
+    cross join conversation_with(t.id, a.sender_id, '') chat
+    left join conversation_with(t.id, a.sender_id, a.topic) own on true`;
   const byIndex = indexBy(found, ({ index }) => index);
   return arrivals.map((_, index) => byIndex.get(index) ?? {});
 }

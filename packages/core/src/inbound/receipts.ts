@@ -1,6 +1,5 @@
 import type { Receipt } from "@switchboard/channels/news";
 import type { Id } from "@switchboard/shared/contract/ids";
-import { byPrimaryKey } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { EventDraft } from "../log/append.ts";
 import { PROGRESS, readRef, receiptKey, storeReceipts } from "../messages/receipts.ts";
@@ -15,7 +14,7 @@ export async function takeReceipts(
   const refs = reported.map(({ receipt }) => readRef(receipt.ref));
   // Whoever holds a sender's secret can claim any ref, so it counts only for a message of that sender.
   const owners = await tx.sql<{ id: Id<"msg">; sender_id: Id<"snd"> }[]>`
-    select id, (select sender_id from conversations where id = m.conversation_id and ${byPrimaryKey(tx.sql)})
+    select id, (select sender_id from conversations where id = m.conversation_id)
     from messages m where id = any(${refs.flatMap((ref) => ref?.message_id ?? [])}::text[]) and direction = 'out'`;
   const ownerOf = new Map(owners.map(({ id, sender_id }) => [id, sender_id]));
   const receipts = reported.flatMap(({ sender, receipt }, index) => {

@@ -5,7 +5,7 @@ import type { ChannelName } from "@switchboard/shared/contract/resources";
 import { inScope, type Scope, scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { readdressConversations, releasePhone } from "../conversations/readdress.ts";
-import { addAddresses, type ContactRow, contactsAt, type Names, renameContact } from "../people/contacts.ts";
+import { addAddresses, type ContactRow, type Names, renameContact } from "../people/contacts.ts";
 import { idsOf } from "../retention/hooks.ts";
 import type { Routed } from "./arrival.ts";
 import { mergeContacts } from "./merge-contacts.ts";
@@ -26,7 +26,7 @@ export async function reconcileNames(tx: Transaction, place: Place, names: Names
     select found.*, id = any(gone.ids) as has_left,
       exists (select from contact_addresses where address = ${recipient} and contact_id = id and not former) as awaits
     from (select array(select contact_id from contact_addresses where address = ${recipient} and former) as ids) gone, lateral (
-      select * from contacts where id = any(gone.ids || array(${contactsAt(sql, sql`${all}::text[]`)})) offset 0) found
+      select * from contacts where id = any(gone.ids || array(select id from contacts_at(${all}::text[]))) offset 0) found
     where ${inScope(sql, place)} and channel = ${place.channel} order by id`;
   const same = candidates.filter((contact) => isSame(contact, names, candidates));
   const strangers = candidates.filter((contact) => !same.includes(contact));

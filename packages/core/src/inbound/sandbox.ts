@@ -19,7 +19,7 @@ export async function routeSandbox({ sql, now }: Transaction, arrivals: Arrival[
   const [stored, apps] = await Promise.all([
     sql<Membership[]>`
       select m.* from json_to_recordset(${rows(sql, arrivals.map(personOf))}) p(sender_id text, recipient text)
-      join memberships m on m.recipient = any(array[p.recipient]) and m.sender_id = p.sender_id`,
+      join memberships m on m.recipient = p.recipient and m.sender_id = p.sender_id`,
     codes.some(Boolean) || inviting.length > 0
       ? sql<(AppRow & { lapsed: boolean })[]>`
           select *, ${hasExpired(sql, now)} as lapsed

@@ -18,7 +18,7 @@ export async function takeBack(tx: Transaction, conversation: ConversationIdenti
     where conversation_id || '/' || channel_message_id between ${key} and ${`${key}A`} and channel_message_id is not null
       and substr(channel_message_id, length(${channelMessageId}) + 1, 1) in ('', '#', '@')`;
   const own = found.filter(({ status }) => status === "received");
-  if (found.length === 0) await reserve(tx, conversation, channelMessageId);
+  if (found.length === 0) reserve(tx, conversation, channelMessageId);
   if (own.length === 0) return [];
 
   const ids = own.map(({ id }) => id);
@@ -34,11 +34,12 @@ export async function takeBack(tx: Transaction, conversation: ConversationIdenti
 }
 
 /** A deletion can overtake its message, which then counts as a repeat. On a shared sender it may be another app's, and in a group talk that was never stored. */
-async function reserve({ sql, now }: Transaction, conversation: ConversationIdentity, channel_message_id: string) {
+function reserve(tx: Transaction, conversation: ConversationIdentity, channel_message_id: string) {
   if (!conversation.livemode || conversation.kind) return;
+  const { now } = tx;
   const times = { created_at: new Date(now), updated_at: new Date(now) };
   const place = { id: newId("msg", now), ...scopeOf(conversation), conversation_id: conversation.id };
-  await insertMessages(sql, [
+  insertMessages(tx, [
     { ...place, direction: "in", status: "unsent", content: NO_CONTENT, channel_message_id, ...times },
   ]);
 }

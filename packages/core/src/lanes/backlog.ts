@@ -32,10 +32,10 @@ export async function readBacklog(
   const staffed = Object.entries(ROLE_OF).flatMap(([kind, role]) => (alive.some((it) => it.role === role) ? kind : []));
   const groups = await sql<(Pick<Backlog, "kind" | "state" | "items"> & { first: string; due_at: Date })[]>`
     with targets as (
-      select kind, app_id, target, count(*) as items, min(position) as first, min(due_at) as due_at,
+      select kind, app_id, target, count(*) + coalesce(sum(behind), 0) as items, min(position) as first, min(due_at) as due_at,
         case when owner = any(${alive.map(({ id }) => id)}::text[]) then 'running'
           when due_at > ${iso(now)} then 'postponed' else 'due' end as state
-      from lanes join lane_items on lane = name
+      from lanes left join (select lane, count(*) as behind from lane_items group by lane) i on lane = name
       where (rests_until = due_at and due_at > ${iso(now)}) is not true group by 1, 2, 3, 7),
     judged as (
       select kind, items, first, due_at,
@@ -48,7 +48,7 @@ export async function readBacklog(
   const firsts = await sql<{ position: string; origin: string | null }[]>`
     select position, coalesce(item ->> 'receivedAt', item ->> 'dueAt', item ->> 'message',
       case when json_typeof(item) = 'string' then item #>> '{}' end) as origin
-    from lane_items where position = any(${groups.map(({ first }) => first)}::bigint[])`;
+    from lanes where position = any(${groups.map(({ first }) => first)}::bigint[])`;
 
   return groups.map(({ kind, state, items, first, due_at }) => {
     const overdueMs = Math.max(0, atOnce(now) - due_at.getTime());
@@ -76,7 +76,6 @@ export function readOverdueLanes(sql: Queryable) {
 /** How many of people's files wait because of a fault of ours. */
 export async function countStuckDownloads(sql: Queryable): Promise<number> {
   const [{ count }] = await sql<[{ count: number }]>`
-    select count(*)::int from lanes l join lane_items i on i.lane = l.name
-    where l.kind = 'inbound' and i.item ->> 'ownFaults' is not null`;
+    select count(*)::int from lanes where kind = 'inbound' and item ->> 'ownFaults' is not null`;
   return count;
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { MINUTE } from "@switchboard/shared/contract/limits";
 import type { Database } from "@switchboard/shared/postgres/database";
+import { isWrongAssumption } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy } from "@switchboard/shared/util/collections";
 import type { ClaimedItem } from "./claim.ts";
-import { insertItems, insertLanes } from "./enqueue.ts";
+import { addItems } from "./enqueue.ts";
 import type { Lane } from "./names.ts";
 
 /** A commit can still land after its connection is lost, so one look is not enough. */
@@ -23,7 +24,7 @@ export interface OwnEntry<Item, Job> {
 interface Claimant<Job> {
   owner: string;
   takeSlot(lane: Lane): boolean;
-  outdated?: (tx: Transaction, jobs: Job[]) => Promise<Job[]>;
+  outdated?: (tx: Transaction, jobs: Job[]) => () => Promise<Job[]>;
   doubtful: DoubtfulClaims;
 }
 
@@ -50,42 +51,44 @@ export function enqueueClaimed<Item, Job>(
     first,
     hasSlot: takeSlot(first.lane),
   }));
-  const made = lanes.map(({ first: { lane }, hasSlot }) => (hasSlot ? Object.assign({ owner, token }, lane) : lane));
-  const written = tx.send(insertLanes(tx, made), insertItems(tx, entries));
+
   const slotted = lanes.flatMap(({ first, hasSlot }) => (hasSlot ? first : []));
+  const claiming = new Set(slotted);
+  const written = addItems(
+    tx,
+    entries.map((entry) => (claiming.has(entry) ? { lane: entry.lane, item: entry.item, token } : entry)),
+    owner,
+  );
   const jobs = slotted.flatMap(({ job }) => (job === undefined ? [] : [job]));
   // After the lanes' locks, so that it sees what their last holder changed.
   const checking = jobs.length > 0 ? outdated?.(tx, jobs) : undefined;
-  // If this fails, so does the transaction.
-  checking?.catch(() => {});
 
   async function committed(): Promise<EnqueuedLanes<Item, Job>> {
-    const [created, items] = await written;
-    const names = new Set(created.map(({ name }) => name));
-    const positions = new Map(entries.map((entry, index) => [entry, items[index]?.position ?? null]));
-    const stale = new Set<Job | undefined>(tx.runtime.clock.now() - tx.now < FRESH_JOB_MS ? await checking : jobs);
+    const made = await written();
+    const stale = new Set<Job | undefined>(tx.runtime.clock.now() - tx.now < FRESH_JOB_MS ? await checking?.() : jobs);
     const start: EnqueuedLanes<Item, Job> = { begun: [], unused: [], unclaimed: [] };
     for (const { first, hasSlot } of lanes) {
       const { lane, item, job } = first;
-      if (!names.has(lane.name)) {
+      const position = made[lane.name];
+      if (!position) {
         if (hasSlot) start.unused.push(lane);
       } else if (hasSlot) {
-        const head = { lane, token, position: positions.get(first) ?? null, item, interrupted: false };
+        const head = { lane, token, position, item, interrupted: false };
         start.begun.push({ head, job: stale.has(job) ? undefined : job });
       } else start.unclaimed.push(lane);
     }
     return start;
   }
 
-  function failed(): EnqueuedLanes<Item, Job> {
+  function failed(error: unknown): EnqueuedLanes<Item, Job> {
     const unused = slotted.map(({ lane }) => lane);
-    doubtful.add(token, unused);
+    if (!isWrongAssumption(error)) doubtful.add(token, unused);
     return { begun: [], unused, unclaimed: [] };
   }
 
   return new Promise((resolve) => {
     tx.afterCommit(async () => resolve(committed()));
-    tx.afterFailure(() => resolve(failed()));
+    tx.afterFailure((error) => resolve(failed(error)));
   });
 }
 

@@ -49,15 +49,15 @@ export async function settleFault<Item, Outcome>(
 ): Promise<Settled<Item>> {
   const { sql, now } = tx;
   const { head, outcome } = fault;
-  const thisItem = () => sql`lane = ${head.lane.name} and position = ${head.position}`;
-  const [counted] = await sql<{ faults: number }[]>`select faults from lane_items where ${thisItem()}`;
+  const thisItem = () => sql`name = ${head.lane.name} and position = ${head.position}`;
+  const [counted] = await sql<{ faults: number }[]>`select faults from lanes where ${thisItem()}`;
   const tries = (counted?.faults ?? 0) + 1;
   const finished = fault.isLast === true || tries >= MAX_TRIES;
   const releaseUntil = finished ? atOnce(now) : now + SECOND * 2 ** tries;
   const settlement = { head, outcome: fault, finished, releaseUntil, interrupted: fault.inDoubt };
   const results = await settle(tx, [settlement], async () => {
     if (outcome !== undefined) await recorder?.record(tx, [outcome]);
-    if (!finished) return void (await sql`update lane_items set faults = ${tries} where ${thisItem()}`);
+    if (!finished) return void (await sql`update lanes set faults = ${tries} where ${thisItem()}`);
     await keep(tx, fault);
     await recorder?.setAside?.(tx, head.item);
     tx.afterCommit(async () => tx.runtime.log.error({ lane: head.lane.name }, "Set aside a lane's item"));

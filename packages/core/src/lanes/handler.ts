@@ -9,6 +9,8 @@ export interface Step<Outcome> {
   outcome?: Outcome;
   /** The item stays at the head, and the lane rests until then. */
   retryAt?: number;
+  /** With `retryAt`: the lane waits on purpose, for an ack or the end of a burst, and so counts as no backlog. */
+  rests?: boolean;
   /** The item stays at the head, and is acted on again as soon as the outcome is recorded. */
   more?: boolean;
   /** The item stays marked as `interrupted`: whether its call worked is not known yet. */
@@ -27,8 +29,8 @@ export interface LaneHandler<Item, Job, Outcome, Parcel = never> {
   load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
   /** Makes the job that a wake-up carried. Only for work that may be done twice: see `reservations.ts`. */
   unpack?(parcel: Parcel): Job;
-  /** Reads again, with `tx.send`, what jobs that were made earlier in this transaction go by. Gives those to load after all. */
-  outdated?(tx: Transaction, jobs: Job[]): Promise<Job[]>;
+  /** Checks, with `tx.write`, what jobs that were made earlier in this transaction go by. Gives those to load after all. */
+  outdated?(tx: Transaction, jobs: Job[]): () => Promise<Job[]>;
   /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
   act(job: Job, head: ClaimedItem<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
   /** Takes the locks that `record` will need and that come before a lane's. */

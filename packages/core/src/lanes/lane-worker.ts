@@ -3,8 +3,9 @@ import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { consumeWork } from "@switchboard/shared/runtime/streams";
 import { startTimers } from "@switchboard/shared/runtime/timers";
-import { createWriter, type Transaction, transact, transactAssuming } from "@switchboard/shared/runtime/transaction";
+import { type Transaction, transact, transactAssuming } from "@switchboard/shared/runtime/transaction";
 import type { Worker } from "@switchboard/shared/runtime/worker";
+import { createWriter } from "@switchboard/shared/runtime/writer";
 import { InFlight, pause, persist, repeat, sharedAbort, within } from "@switchboard/shared/util/async";
 import { type ClaimedItem, claimLanes, findDueLanes } from "./claim.ts";
 import { atOnce, wake, wakeStream } from "./enqueue.ts";
@@ -173,15 +174,29 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
   ): Promise<Settlement<Item, Outcome> | Fault<Item, Outcome>> {
     const { interrupted } = head;
     try {
-      const job = known ?? (head.position === null ? undefined : await throughOutages(() => load(head)));
+      const job = known ?? (await throughOutages(() => load(head)));
       if (job === undefined) return { head, finished: true, interrupted: false };
       // A worker that was frozen must not start a call for a lane that has since been given to another.
       const holds = () => worker.isFresh() && worker.life() === life;
       await worker.confirmed(abandon.signal);
       if (!holds() || !takesWork()) return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted };
-      const { outcome, retryAt, more, fault, inDoubt = false } = await handler.act(job, head, abandon.signal, holds);
+      const {
+        outcome,
+        retryAt,
+        rests,
+        more,
+        fault,
+        inDoubt = false,
+      } = await handler.act(job, head, abandon.signal, holds);
       if (fault) return { head, error: fault, outcome, inDoubt };
-      return { head, outcome, finished: retryAt === undefined && !more, releaseUntil: retryAt, interrupted: inDoubt };
+      return {
+        head,
+        outcome,
+        finished: retryAt === undefined && !more,
+        releaseUntil: retryAt,
+        rests,
+        interrupted: inDoubt,
+      };
     } catch (error) {
       if (countsAsTry(error) && !abandon.signal.aborted) return { head, error, inDoubt: interrupted };
       warn(error);

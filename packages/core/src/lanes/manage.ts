@@ -1,5 +1,5 @@
 import type { Id } from "@switchboard/shared/contract/ids";
-import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { json, type Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { ClaimedItem } from "./claim.ts";
@@ -18,8 +18,7 @@ function lockedNames({ sql }: Transaction, choice: Choice) {
     // A sender's targets are its id, a slash and an app, and "0" is the character after "/".
     return sql`kind = 'send' and target >= ${`${choice.sender}/`} and target < ${`${choice.sender}0`}`;
   };
-  // Sorting by an expression keeps the planner on the condition's index rather than the one in name order.
-  return sql`array(select name from lanes where ${condition()} order by name || '' for update)`;
+  return sql`array(select name from lanes where ${condition()} order by name for update)`;
 }
 
 /** Makes postponed lanes due now. One that is being worked is marked, so that its worker does not postpone it for a reason that has passed. */
@@ -34,12 +33,11 @@ export async function hurryLanes(tx: Transaction, choice: Choice): Promise<void>
 /** Deletes lanes and gives the items they held. A call in flight ends with nothing to record. */
 export async function dropLanes<Item>(tx: Transaction, choice: Choice): Promise<Item[]> {
   const { sql } = tx;
-  const lanes = await sql<
-    { name: string }[]
-  >`delete from lanes where name = any(${lockedNames(tx, choice)}) returning name`;
-  const items = await sql<{ item: Item }[]>`
+  const lanes = await sql<{ name: string; item: Item }[]>`
+    delete from lanes where name = any(${lockedNames(tx, choice)}) returning name, item`;
+  const behind = await sql<{ item: Item }[]>`
     delete from lane_items where lane = any(${lanes.map(({ name }) => name)}::text[]) returning item`;
-  return items.map(({ item }) => item);
+  return [...lanes, ...behind].map(({ item }) => item);
 }
 
 /** Replaces an item that stays at the head. For a handler's `record`, which runs with the lane locked. */
@@ -48,45 +46,34 @@ export async function rewriteItem<Item extends object>(
   head: ClaimedItem<Item>,
   item: Item,
 ): Promise<void> {
-  await sql`update lane_items set item = ${json(sql, item)} where lane = ${head.lane.name} and position = ${head.position}`;
+  await sql`update lanes set item = ${json(sql, item)} where name = ${head.lane.name} and position = ${head.position}`;
 }
 
 /** Keeps the lane from moving on, and gives the message that a worker may be sending right now. */
 export async function lockLane({ sql }: Transaction, { name }: Lane): Promise<string | undefined> {
-  const [[lane], [head]] = await sql.batch([
-    sql<
-      { busy: boolean }[]
-    >`select owner is not null or interrupted as busy from lanes where name = ${name} for no key update`,
-    sql<{ item: SendItem }[]>`select item from lane_items where lane = ${name} order by position limit 1`,
-  ]);
-  return lane?.busy && head && "message" in head.item ? head.item.message : undefined;
+  const [lane] = await sql<{ busy: boolean; item: SendItem }[]>`
+    select owner is not null or interrupted as busy, item from lanes where name = ${name} for no key update`;
+  return lane?.busy && "message" in lane.item ? lane.item.message : undefined;
 }
 
 /** Hands over the items of one kind's lanes in their order, and deletes those lanes. */
 export async function takeAllItems<Item>({ sql }: Transaction, kind: LaneKind, take: (items: Item[]) => Promise<void>) {
   await sql`
     declare waiting no scroll cursor for
-    select i.lane, i.position, i.item from lane_items i
-    where (select kind from lanes where name = i.lane) = ${kind} order by i.lane, i.position`;
+    select i.item from lanes l, items_of(l.name, null) i where l.kind = ${kind} order by l.name, i.position`;
   for (;;) {
-    const batch = await sql.unsafe<{ lane: string; position: string; item: Item }[]>("fetch 1000 from waiting");
+    const batch = await sql.unsafe<{ item: Item }[]>("fetch 1000 from waiting");
     if (batch.length === 0) break;
     await take(batch.map(({ item }) => item));
-    const keys = batch.map(({ lane, position }) => ({ lane, position }));
-    await sql`
-      delete from lane_items i using json_to_recordset(${rows(sql, keys)}) k(lane text, position bigint)
-      where i.lane = any(array[k.lane]) and i.position = k.position`;
   }
   await sql`close waiting`;
-  await sql`delete from lanes where kind = ${kind}`;
+  await sql`
+    with ended as (delete from lanes where kind = ${kind} returning name)
+    delete from lane_items where lane in (select name from ended)`;
 }
 
-/** Marks lanes as waiting on purpose, for an ack or the end of a burst, so that they count as no backlog. */
-export async function markResting(sql: Queryable, rests: { lane: string; until: string }[]): Promise<void> {
-  if (rests.length === 0) return;
-  await sql`
-    update lanes l set rests_until = r.until
-    from json_to_recordset(${rows(sql, rests)}) r(lane text, until timestamptz) where l.name = any(array[r.lane])`;
+export async function anyLaneExists(sql: Queryable, names: string[]): Promise<boolean> {
+  return (await sql`select from lanes where name = any(${names}::text[])`).count > 0;
 }
 
 /** Takes a person's words out of what waits in their groups' inbound lanes. The items stay, and are dropped in their turn. */
@@ -94,8 +81,17 @@ export async function blankWaitingFrom(
   sql: Queryable,
   { id, app_id }: { id: Id<"ct">; app_id: Id<"app"> },
 ): Promise<void> {
-  await sql`
-    update lane_items set item = json_build_object('conversation', item -> 'conversation', 'writer', item -> 'writer',
-      'inbound', json_build_object('kind', 'erased'))
-    where lane = any(array(select name from lanes where kind = 'inbound' and app_id = ${app_id})) and item #>> '{writer,id}' = ${id}`;
+  const isTheirs = () => sql`item #>> '{writer,id}' = ${id}`;
+  const blank = () => sql`json_build_object('conversation', item -> 'conversation', 'writer', item -> 'writer',
+    'inbound', json_build_object('kind', 'erased'))`;
+  // Locked, so that no item becomes a head between the two changes.
+  const lanes = await sql<{ name: string }[]>`
+    select name from lanes l
+    where kind = 'inbound' and app_id = ${app_id} and exists (select from items_of(l.name, null) where ${isTheirs()})
+    order by name for no key update`;
+  const names = lanes.map(({ name }) => name);
+  await sql.batch([
+    sql`update lanes set item = ${blank()} where name = any(${names}::text[]) and ${isTheirs()}`,
+    sql`update lane_items set item = ${blank()} where lane = any(${names}::text[]) and ${isTheirs()}`,
+  ]);
 }

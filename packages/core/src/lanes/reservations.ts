@@ -19,9 +19,8 @@ export const FRESH_PARCEL_MS = 100;
 /** A call that takes longer than this gets a claim, long before the reservation ends. */
 export const CLAIM_AFTER_MS = 250;
 
-/** By Postgres's clock, which all workers share. It is also how much later a lane starts if its wake-up is lost. */
-export const reservationEnd = (sql: Queryable, { timing }: Runtime) =>
-  sql`clock_timestamp() + ${timing.leaseMs / 3}::float * interval '1 ms'`;
+/** How long a reservation lasts. It is also how much later a lane starts if its wake-up is lost. */
+export const reservationMs = ({ timing }: Runtime) => timing.leaseMs / 3;
 
 /** Turns reservations into claims, under the same tokens. */
 export async function claimReserved(sql: Queryable, owner: string, heads: ClaimedItem<unknown>[]): Promise<void> {

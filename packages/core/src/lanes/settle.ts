@@ -1,4 +1,3 @@
-import { rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
@@ -13,6 +12,7 @@ export interface Settlement<Item, Outcome> {
   finished: boolean;
   /** Gives the lane up until then. Without it the claim goes on with the next head. */
   releaseUntil?: number;
+  rests?: boolean;
   /** Whether the item that stays may have been acted on with no record of it. */
   interrupted: boolean;
 }
@@ -24,7 +24,9 @@ export interface Settled<Item> {
 }
 
 /** A lane whose claim still held, and its next item. `present` tells whether the settled item was still there. */
-interface Move<Item> extends Pick<ClaimedItem<Item>, "position" | "item" | "interrupted"> {
+interface Move<Item> extends Pick<ClaimedItem<Item>, "item" | "interrupted"> {
+  /** Absent if the lane has ended. */
+  position?: string;
   index: number;
   present: boolean;
   due_at: string | null;
@@ -40,7 +42,7 @@ export async function settle<Item, Outcome>(
   record: (tx: Transaction, outcomes: Outcome[]) => Promise<void>,
 ): Promise<() => Promise<Settled<Item>[]>> {
   const moving = moveLanes(tx, settlements);
-  const readMoves = async () => indexBy((await moving)[1][0].moves ?? [], ({ index }) => index);
+  const readMoves = async () => indexBy(await moving(), ({ index }) => index);
   const known = tx.assumes ? undefined : await readMoves();
   const outcomes = settlements.flatMap(({ outcome }, index) =>
     outcome !== undefined && (!known || known.get(index)?.present) ? [outcome] : [],
@@ -58,48 +60,24 @@ export async function settle<Item, Outcome>(
   };
 }
 
-function moveLanes<Item>({ sql, now, send, assumes }: Transaction, settlements: Settlement<Item, unknown>[]) {
-  const steps = settlements.map(({ head, outcome, finished, releaseUntil, interrupted }, index) => ({
+function moveLanes<Item>({ now, write, assumes }: Transaction, settlements: Settlement<Item, unknown>[]) {
+  const steps = settlements.map(({ head, outcome, finished, releaseUntil, rests, interrupted }, index) => ({
     index,
     name: head.lane.name,
     token: head.token,
     position: head.position,
     finished,
     until: releaseUntil === undefined ? null : iso(releaseUntil),
+    rests,
     in_doubt: interrupted,
     has_outcome: outcome !== undefined,
   }));
   const assumed = assumes ? steps.filter(({ has_outcome }) => has_outcome).length : 0;
-  // Lock first, and look at the items in a second statement: only that sees what was added while we waited.
-  return send(
-    sql`select from lanes where name = any(${steps.map(({ name }) => name)}::text[]) order by name for no key update`,
-    sql<[{ moves: Move<Item>[] | null }]>`
-      with steps as materialized (
-        select s.*, l.*, next.position as next, next.item,
-          exists (select from lane_items i where i.lane = s.name and i.position = s.position offset 0) as present
-        from json_to_recordset(${rows(sql, steps)}) s(index int, name text, token text, position bigint, finished boolean,
-            until timestamptz, in_doubt boolean, has_outcome boolean)
-          cross join lateral (
-            select hurried, interrupted as was_interrupted from lanes where name = s.name and token = s.token limit 1) l
-          left join lateral (
-            select position, item from lane_items i
-            where i.lane = s.name and i.position >= coalesce(s.position, 0) + s.finished::int
-            order by position limit 1) next on true),
-      moves as materialized (
-        select *, present and not finished and in_doubt as interrupted,
-          case when until is null or present and not finished and not hurried then until else ${iso(atOnce(now))} end as due_at
-        from steps),
-      done as (
-        delete from lane_items i using moves m where m.finished and i.lane = any(array[m.name]) and i.position = m.position),
-      emptied as (delete from lanes where name = any(array(select name from moves where next is null))),
-      changed as (
-        update lanes l set interrupted = m.interrupted, due_at = coalesce(m.due_at, l.due_at),
-          owner = case when m.due_at is null then l.owner end, token = case when m.due_at is null then l.token end
-        from moves m
-        where l.name = any(array[m.name]) and m.next is not null and (m.due_at is not null or m.interrupted <> m.was_interrupted))
-      select assume(count(*) filter (where has_outcome and present) >= ${assumed}),
-        json_agg(json_build_object('index', index, 'present', present, 'position', next::text, 'item', item,
-          'interrupted', interrupted, 'due_at', due_at)) as moves
-      from moves`,
+  return write<Move<Item>[]>(
+    "move_lanes",
+    steps.map(({ name }) => name),
+    steps,
+    iso(atOnce(now)),
+    assumed,
   );
 }

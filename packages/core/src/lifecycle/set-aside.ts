@@ -2,7 +2,6 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { enqueue } from "../lanes/enqueue.ts";
-import { itemsOf } from "../lanes/queries.ts";
 import { requestRetry, SET_ASIDE, type SetAside, takeSetAside } from "../lanes/set-aside.ts";
 import { failQueued } from "../messages/status.ts";
 import { publish } from "../webhooks/publish.ts";
@@ -33,7 +32,7 @@ async function endMessage(tx: Transaction, { subject, lane, in_doubt }: SetAside
   // The item may be an edit of a message that has a place in the lane, or in the schedule, of its own.
   const own = await tx.sql`
     select from messages m where id = ${subject} and scheduled is null
-      and not exists (select from ${itemsOf(tx.sql, lane?.name ?? "")} i where item ->> 'message' = m.id)`;
+      and not exists (select from items_of(${lane?.name ?? ""}, null) where item ->> 'message' = m.id)`;
   if (own.count === 0) return;
   const refusal = in_doubt ? errors.deliveryUnknown().refusal : SET_ASIDE;
   publish(tx, await failQueued(tx, [subject as Id<"msg">], refusal));

@@ -24,7 +24,7 @@ export async function refreshWebhookStatus(sql: Queryable, events: string[]): Pr
     update events e set webhook_failed = m.failed from (
       select app_id, livemode, event_id, bool_or(status = 'failed') as failed from webhook_deliveries
       where event_id = any(${events}::text[]) group by 1, 2, 3) m
-    where e.app_id = any(array[m.app_id]) and e.livemode = m.livemode and e.id = m.event_id
+    where e.app_id = m.app_id and e.livemode = m.livemode and e.id = m.event_id
       and e.webhook_failed <> m.failed`;
 }
 

@@ -4,7 +4,6 @@ import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { MIB } from "@switchboard/shared/contract/limits";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
-import type { Fragment } from "postgres";
 import * as v from "valibot";
 import { isBeingErased } from "../erasures/erasures.ts";
 import type { Bulky, Reader } from "../paging/page-room.ts";
@@ -121,13 +120,3 @@ export async function readRecentEvents(
   const wanted = { app: scope.app_id, page, order: sql`id desc`, limit };
   return { head, ...(await pageRoom.read<StoredEvent>(sql, wanted, { ...bulkyEvents(sql), signal })) };
 }
-
-/**
- * As SQL: the `id` and `body` of the `message.received` events of one writer in a conversation, narrowed by `rest`. In a direct
- * chat the writer is ''. Only one branch runs, each on its own index, so the others' talk in a group costs nothing.
- */
-export const receivedFrom = (sql: Queryable, conversation: Fragment, writer: Fragment, rest: Fragment) => sql`
-  (select id, body from events where ${writer} = '' and conversation_id = ${conversation} and type || '' = 'message.received' ${rest})
-  union all
-  (select id, body from events where ${writer} <> '' and from_id = ${writer} and conversation_id || '' = ${conversation}
-    and type || '' = 'message.received' ${rest})`;

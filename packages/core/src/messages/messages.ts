@@ -3,9 +3,10 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { Author, Control, DeliveredAs, Message } from "@switchboard/shared/contract/resources";
 import type { ErrorObject } from "@switchboard/shared/contract/service-error";
-import { byPrimaryKey, json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { json, type Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { extend, indexBy } from "@switchboard/shared/util/collections";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import { isBeingErased } from "../erasures/erasures.ts";
@@ -110,13 +111,13 @@ export function toMessage(row: MessageRow): Message {
 /** When an outbound message began to wait for its channel. */
 export const queuedSince = ({ send_at, created_at }: MessageRow) => (send_at ?? created_at).getTime();
 
-export function insertMessages(sql: Queryable, messages: MessageRow[]) {
-  if (messages.length === 0) return undefined;
+export function insertMessages(tx: Transaction, messages: MessageRow[]): void {
+  if (messages.length === 0) return;
   // JSON.stringify leaves its fast path for a Date.
   const plain = messages.map((row) =>
     extend(row, { created_at: iso(row.created_at), updated_at: iso(row.updated_at) }),
   );
-  return sql`insert into messages select * from json_populate_recordset(null::messages, ${rows(sql, plain)})`;
+  tx.write("insert_messages", plain);
 }
 
 export async function findMessage(sql: Queryable, scope: Scope, id: string): Promise<MessageRow | undefined> {
@@ -194,9 +195,6 @@ export async function abandonId(sql: Queryable, scope: Scope, id: Id<"msg">, now
 }
 
 /** Those of these reply keys and message ids that a message has already. */
-export async function findTaken(sql: Queryable, replyKeys: string[], ids: string[]): Promise<Set<string>> {
-  const taken = await sql<{ name: string }[]>`
-    select reply_key as name from messages where reply_key = any(${replyKeys}::text[]) and reply_key is not null
-    union all select id from messages where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}`;
-  return new Set(taken.map(({ name }) => name));
+export async function findTaken(tx: Transaction, replyKeys: string[], ids: string[]): Promise<Set<string>> {
+  return new Set(await tx.read<string[]>("find_taken", replyKeys, ids));
 }

@@ -1,7 +1,7 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { ChannelName } from "@switchboard/shared/contract/resources";
-import { byPrimaryKey, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
@@ -29,7 +29,7 @@ const lineOf = (sql: Queryable) => sql`coalesce(due_in, '')`;
 export async function lineUp(sql: Queryable, now: number): Promise<void> {
   await sql`
     update messages set due_in = coalesce((
-      select sender_id || '/' || app_id from conversations where id = conversation_id and ${byPrimaryKey(sql)}), 'erased')
+      select sender_id || '/' || app_id from conversations where id = conversation_id), 'erased')
     where id = any(array(
       select id from messages m where scheduled and ${lineOf(sql)} = '' and send_at <= ${iso(now)}
       order by send_at, id limit ${BATCH} for no key update))`;
@@ -64,7 +64,7 @@ export async function releaseDue(tx: Transaction, admitted: Due[]): Promise<numb
   const due = await sql<{ id: Id<"msg">; conversation_id: Id<"conv">; send_at: Date }[]>`
     with released as (
       update messages set scheduled = null, due_in = null
-      where id = any(${ids}::text[]) and scheduled is not distinct from true and due_in is not null
+      where id = any(${ids}::text[]) and scheduled and due_in is not null
       returning id, conversation_id, send_at)
     select * from released order by send_at, id`;
   // A reminder must not arrive days late, when its app is resumed.

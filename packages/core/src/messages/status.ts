@@ -1,4 +1,4 @@
-// Every change of a message's status is in this file. `npm run check:structure` keeps it so.
+// Every change of a message's status is in this file or in status.sql. `npm run check:structure` keeps it so.
 //
 // A person's message:   received ─► unsent                               `markTakenBack`
 //
@@ -63,7 +63,7 @@ export async function applyReceipts(tx: Transaction, ids: Id<"msg">[]): Promise<
     update messages m set status = c.status, error = c.error, channel_message_id = c.channel_message_id,
       parts = c.parts, updated_at = ${iso(now)}
     from json_to_recordset(${rows(sql, changes)}) c(id text, status text, error json, channel_message_id text, parts json)
-    where m.id = any(array[c.id])`;
+    where m.id = c.id`;
   return events;
 }
 
@@ -152,26 +152,15 @@ export function afterCall(
 }
 
 /** Stores what `afterCall` gave, and gives the ids of the messages that were still queued. */
-export async function storeProgress({ sql, send, assumes }: Transaction, messages: MessageRow[]): Promise<Set<string>> {
+export async function storeProgress({ write, assumes }: Transaction, messages: MessageRow[]): Promise<Set<string>> {
   const changes = messages.map(
     ({ id, status, channel_message_id, error, parts, delivered_as, doubted_at, left_at, updated_at }) => {
       const times = { doubted_at, left_at: left_at && iso(left_at), updated_at: iso(updated_at) };
       return Object.assign(times, { id, status, channel_message_id, error, parts, delivered_as });
     },
   );
-  const updating = send(sql<[{ ids: string[] | null }]>`
-    with updated as (
-      update messages m
-      set status = c.status, channel_message_id = c.channel_message_id, error = c.error, parts = c.parts,
-        delivered_as = coalesce(c.delivered_as, m.delivered_as), doubted_at = c.doubted_at, left_at = c.left_at,
-        updated_at = c.updated_at
-      from json_to_recordset(${rows(sql, changes)})
-        c(id text, status text, channel_message_id text, error json, parts json, delivered_as json,
-          doubted_at timestamptz, left_at timestamptz, updated_at timestamptz)
-      where m.id = any(array[c.id]) and m.status = 'queued'
-      returning m.id)
-    select assume(count(*) >= ${assumes ? messages.length : 0}), json_agg(id) as ids from updated`);
-  return new Set(assumes ? idsOf(messages) : (await updating)[0][0].ids);
+  const stored = write<string[]>("store_progress", changes, assumes ? messages.length : 0);
+  return new Set(assumes ? idsOf(messages) : await stored());
 }
 
 /** Fails those of the messages that are queued, and gives their events. No gate may be sending one of them. */

@@ -41,9 +41,8 @@ export function toContact(row: ContactRow): Contact {
   };
 }
 
-export function insertContacts(sql: Queryable, contacts: ContactRow[]) {
-  if (contacts.length === 0) return undefined;
-  return sql`insert into contacts select * from json_populate_recordset(null::contacts, ${rows(sql, contacts)})`;
+export function insertContacts(tx: Transaction, contacts: ContactRow[]): void {
+  if (contacts.length > 0) tx.write("insert_contacts", contacts);
 }
 
 /** How a channel names a person. `recipient` is their user id if it differs from `alias`, which is their phone. */
@@ -55,12 +54,6 @@ export interface Names {
   thread?: string;
   address: ContactRow["address"];
 }
-
-/** The ids of the contacts, of any app, that have one of these addresses now. */
-export const contactsAt = (sql: Queryable, addresses: ReturnType<Queryable>) => sql`
-  select id from contacts where recipient = any(${addresses})
-  union all select id from contacts where alias = any(${addresses})
-  union all select contact_id from contact_addresses where address = any(${addresses}) and not former`;
 
 export async function addAddresses(
   sql: Queryable,
@@ -84,7 +77,7 @@ export function updateContacts({ sql }: Transaction, contacts: ContactRow[]) {
   return sql`
     update contacts t set display_name = n.display_name, alias = n.alias, address = n.address
     from json_to_recordset(${rows(sql, contacts)}) n(id text, display_name text, alias text, address json)
-    where t.id = any(array[n.id])`;
+    where t.id = n.id`;
 }
 
 export async function getContact(sql: Queryable, scope: Scope, id: string): Promise<ContactRow> {
@@ -122,7 +115,7 @@ function withAddress(sql: Queryable, channels: Channels, address: string) {
   const all = [...new Set([address, address.toLowerCase(), ...recipients])];
   const username = address.toLowerCase().replace(/^@/, "");
   const byUsername = /\p{L}/u.test(address) ? sql`or lower(address ->> 'username') = ${username}` : sql``;
-  return sql`and (id = any(array(${contactsAt(sql, sql`${all}::text[]`)})) ${byUsername})`;
+  return sql`and (id = any(array(select id from contacts_at(${all}::text[]))) ${byUsername})`;
 }
 
 type ContactFilter = PageRequest & { address?: string; external_id?: string };

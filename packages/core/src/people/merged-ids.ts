@@ -7,12 +7,6 @@ import { rememberRemoved } from "../paging/pages.ts";
 export const currentId = (sql: Queryable, id: string) =>
   sql`coalesce((select into_id from merged_ids where id = ${id}), ${id})`;
 
-/** For those of these ids that were joined into another, that one. */
-export async function findMerged(sql: Queryable, ids: string[]): Promise<Map<string, string>> {
-  const found = await sql<{ id: string; into_id: string }[]>`select * from merged_ids where id = any(${ids}::text[])`;
-  return new Map(found.map(({ id, into_id }) => [id, into_id]));
-}
-
 export async function redirectId(sql: Queryable, { app_id, livemode }: Scope, from: Id<"ct" | "conv">, into: string) {
   await sql.batch([
     sql`update merged_ids set into_id = ${into} where into_id = ${from}`,

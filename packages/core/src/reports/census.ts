@@ -15,10 +15,9 @@ export interface Census {
 
 export function takeCensus({ sql, clock, timing }: Runtime): Promise<Census> {
   return sql.begin(async (sql) => {
-    // Unlike all other queries these read whole tables, and one pass is far cheaper than a look-up for each lane.
+    // These read whole tables.
     await sql`
-      select set_config('enable_seqscan', 'on', true), set_config('enable_hashjoin', 'on', true),
-        set_config('plan_cache_mode', 'force_custom_plan', true), set_config('work_mem', '32MB', true),
+      select set_config('work_mem', '32MB', true),
         set_config('max_parallel_workers_per_gather', '0', true), set_config('statement_timeout', '10s', true)`;
     const alive = await readLivingWorkers(sql, timing.leaseMs);
     const workers = Object.values(ROLE_OF).map((role) => ({

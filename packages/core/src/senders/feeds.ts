@@ -3,6 +3,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { ChannelName, Sender } from "@switchboard/shared/contract/resources";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { indexBy } from "@switchboard/shared/util/collections";
 import type { SenderRow } from "./senders.ts";
 
 /** The right to read one sender's updates. Whatever changes the sender's app or credentials voids the token. */
@@ -79,22 +80,21 @@ export interface CursorMove {
   to: string | null;
 }
 
-/**
- * Gives the settings of each sender that is still held. Matching the old cursor too makes a batch harmless to repeat
- * after a commit whose answer was lost.
- */
-export async function moveCursors({ sql, send }: Transaction, batches: CursorMove[]): Promise<Map<Id<"snd">, Hearing>> {
+/** Gives the settings of each sender that is still held. */
+export async function moveCursors(tx: Transaction, batches: CursorMove[]): Promise<Map<Id<"snd">, Hearing>> {
   const moves = batches
     .map(({ lease: { sender_id, token }, from, to }) => ({ sender_id, token, old: from, new: to }))
     .sort((a, b) => (a.sender_id < b.sender_id ? -1 : 1));
-  const [moved] = await send(sql<{ sender_id: Id<"snd">; hearing: Hearing }[]>`
-    update feeds f set cursor = m.new
-    from json_to_recordset(${rows(sql, moves)}) m(sender_id text, token text, old text, new text)
-    where f.sender_id = any(array[m.sender_id]) and f.token = m.token and f.cursor is not distinct from m.old
-    returning f.sender_id, (
-      select to_json(s) as hearing
-      from (select access, groups, wake_words, vendor_id, address from senders where id = f.sender_id) s)`);
-  return new Map(moved.map(({ sender_id, hearing }) => [sender_id, hearing]));
+  const moved = tx.write<Id<"snd">[]>("move_cursors", moves, tx.assumes ? moves.length : 0);
+  const senders = await tx.read<(Hearing & { id: Id<"snd"> })[]>(
+    "read_hearing",
+    moves.map(({ sender_id }) => sender_id),
+  );
+  const held = tx.assumes ? undefined : await moved();
+  return indexBy(
+    senders.filter(({ id }) => held?.includes(id) ?? true),
+    ({ id }) => id,
+  );
 }
 
 export async function holdsLease(sql: Queryable, { sender_id, token }: FeedLease): Promise<boolean> {

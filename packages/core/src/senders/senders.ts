@@ -96,7 +96,10 @@ export function sharedSenders(sql: Queryable) {
 }
 
 export async function readSenders(sql: Queryable, ids: Id<"snd">[]): Promise<Map<Id<"snd">, SenderRow>> {
-  return indexBy(await selectSenders(sql, ids), ({ id }) => id);
+  return indexBy(
+    await sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`,
+    ({ id }) => id,
+  );
 }
 
 export async function lockSenders({ sql }: Transaction, ids: Id<"snd">[]): Promise<void> {
@@ -157,9 +160,6 @@ export function noteIgnoredGroups({ sql, now, send }: Transaction, ids: Id<"snd"
 export async function setSenderState(sql: Queryable, id: Id<"snd">, state: SenderState): Promise<void> {
   await sql`update senders set state = ${json(sql, state)} where id = ${id}`;
 }
-
-export const selectSenders = (sql: Queryable, ids: Id<"snd">[]) =>
-  sql<SenderRow[]>`select * from senders where id = any(${[...new Set(ids)]}::text[])`;
 
 /** What is not given stays, and null is the service's setting. Gives nothing if there is no such sender of an app. */
 export async function setBudgets(

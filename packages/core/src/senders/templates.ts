@@ -62,9 +62,8 @@ export function findTemplates(sql: Queryable, sender: Id<"snd">, name: string, l
 export async function findTemplatesByName(sql: Queryable, names: { app_id: Id<"app">; name: string }[]) {
   if (names.length === 0) return [];
   return sql<TemplateRow[]>`
-    select t.* from json_to_recordset(${rows(sql, names)}) n(app_id text, name text), lateral (
-      select * from templates where sender_id = any(array(select id from senders where app_id = n.app_id))
-        and name = n.name offset 0) t`;
+    select t.* from json_to_recordset(${rows(sql, names)}) n(app_id text, name text)
+      join senders s using (app_id) join templates t on t.sender_id = s.id and t.name = n.name`;
 }
 
 export async function getTemplate(sql: Queryable, scope: Scope, id: string): Promise<TemplateRow> {

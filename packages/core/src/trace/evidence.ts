@@ -5,7 +5,6 @@ import { inScope } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import { inboundLaneName, sendLane, webhookLane } from "../lanes/names.ts";
-import { firstItem, laneExists } from "../lanes/queries.ts";
 import { setAsideSends } from "../lanes/set-aside.ts";
 import { type MessageRow, withoutPlan } from "../messages/messages.ts";
 import type { SenderRow } from "../senders/senders.ts";
@@ -65,8 +64,7 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
       from webhook_deliveries where id = any(array(
         select id from webhook_deliveries where event_id = any(${events.map((event) => event.id)}::text[])
         union all
-        select ${firstItem(sql, sql`name`)} #>> '{}'
-        from unnest(${lanes}::text[]) name))
+        select item #>> '{}' from unnest(${lanes}::text[]) name, lane_head(name)))
       order by id`,
     sql<MessageRow[]>`
       select ${withoutPlan(sql)} from messages where conversation_id = ${id} and quiet is null order by id desc limit ${MAX_MESSAGES}`,
@@ -81,8 +79,8 @@ export async function gatherEvidence({ sql, clock }: Runtime, conversation: Conv
       select array(select distinct role from workers where seen_at > now() - interval '10 seconds') as roles,
         ${setAsideSends(sql, id)} as "setAside",
         (select max(blocked_at) from conversations where id in (${id}, ${conversation.parent_id ?? id})) as "removedAt",
-        ${laneExists(sql, inboundLaneName(id))} as downloading,
-        ${firstItem(sql, sendLane(app_id, sender_id, id).name)} ->> 'message' as sending`,
+        exists (select from lane_head(${inboundLaneName(id)})) as downloading,
+        (select item ->> 'message' from lane_head(${sendLane(app_id, sender_id, id).name})) as sending`,
   ]);
   const { turns, availableAt } = await readRecentTurns(sql, id, inbound?.from_id ?? "", MAX_TURNS);
   const polls = notes.flatMap(({ kind, at, detail }): Listener[] =>

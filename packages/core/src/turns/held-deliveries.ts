@@ -6,7 +6,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { writerOf } from "../log/append.ts";
 import { scrubEvent } from "../log/events.ts";
-import { findEvent, receivedFrom } from "../log/queries.ts";
+import { findEvent } from "../log/queries.ts";
 import type { Delivery } from "../webhooks/attempts.ts";
 import { attachTurn, detachTurn, getDelivery } from "../webhooks/deliveries.ts";
 import { holdingEndpoints } from "../webhooks/endpoints.ts";
@@ -44,13 +44,12 @@ async function earlierMessages(sql: Queryable, delivery: Posted, turn: TurnRow |
   const merged = delivery.burst?.slice(0, -1) ?? [];
   const carried = (turn?.messages.length ?? 0) - 1 > merged.length ? turn : undefined;
   if (merged.length === 0 && !carried) return [];
-  const carriedOver = sql`
-    and id > ${carried?.after_event ?? "~"} and id < ${delivery.event_id} order by id desc limit ${(carried?.messages.length ?? 1) - 1}`;
+
   const events = await sql<{ body: string }[]>`
     select body from events where ${inScope(sql, delivery)} and id = any(${merged}::text[] || array(
-      select id from (
-        ${receivedFrom(sql, sql`${delivery.conversation_id}::text`, sql`${carried?.writer ?? ""}::text`, carriedOver)}) e
-      where not exists (
+      select id from last_received(${delivery.conversation_id}, ${carried?.writer ?? ""}, ${carried?.after_event ?? "~"},
+        ${delivery.event_id}, ${carried?.messages.length ?? 0}) e
+      where id <> ${delivery.event_id} and not exists (
         select from webhook_deliveries where event_id = e.id and endpoint_id || '' = ${delivery.endpoint_id}
           and status || '' = 'failed' offset 0)))
     order by id`;

@@ -2,7 +2,6 @@
 
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { receivedFrom } from "../log/queries.ts";
 import type { TurnState } from "./state.ts";
 import { saveStates } from "./store.ts";
 
@@ -14,9 +13,8 @@ export async function canMergeTurns(sql: Queryable, into?: TurnState, from?: Tur
   if (into.holder || from.holder || from.row.waiting_since) return false;
   if (!into.row.waiting_since) return true;
   const { conversation_id, writer } = into.row;
-  const between = sql`and id > ${markOf(into)} and id <= ${markOf(from)} limit 1`;
-  const passed = await sql`
-    ${receivedFrom(sql, sql`${conversation_id}::text`, sql`${writer}::text`, between)}`;
+  const passed =
+    await sql`select from last_received(${conversation_id}, ${writer}, ${markOf(into)}, ${markOf(from)}, 1)`;
   return passed.count === 0;
 }
 

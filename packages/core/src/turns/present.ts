@@ -15,8 +15,13 @@ const MAX_HISTORY_BYTES = 1024 * 1024;
 /** What the histories of the turns in one answer may weigh together. */
 const MAX_HISTORIES_BYTES = 8 * MAX_HISTORY_BYTES;
 
-/** Turns as the API shows them. One whose contact has just been erased is left out. */
-export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number): Promise<Turn[]> {
+/** Turns as the API shows them. One whose contact has just been erased is undefined. `perAnswer` of them share an answer. */
+export async function presentTurns(
+  sql: Queryable,
+  turns: TurnRow[],
+  now: number,
+  perAnswer = turns.length,
+): Promise<(Turn | undefined)[]> {
   if (turns.length === 0) return [];
   const conversationIds = turns.map(({ conversation_id }) => conversation_id);
   const messageIds = turns.flatMap(({ messages, sent, answer }) => [...messages, ...sent, ...(answer ?? [])]);
@@ -26,7 +31,7 @@ export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number
       select * from contacts where id = any(${turns.map(({ writer }) => writer)}::text[] || array(
         select contact_id from conversations where id = any(${conversationIds}::text[])))`,
     sql<MessageRow[]>`select ${withoutPlan(sql)} from messages where id = any(${messageIds}::text[])`,
-    readHistories(sql, turns, Math.min(MAX_HISTORY_BYTES, Math.floor(MAX_HISTORIES_BYTES / turns.length))),
+    readHistories(sql, turns, Math.min(MAX_HISTORY_BYTES, Math.floor(MAX_HISTORIES_BYTES / perAnswer))),
   ]);
   const shown = [...messages, ...[...histories.values()].flat()];
   const [templates, nameOf] = await Promise.all([readSentTemplates(sql, shown), readWriterNames(sql, shown)]);
@@ -40,11 +45,11 @@ export async function presentTurns(sql: Queryable, turns: TurnRow[], now: number
       from_name: nameOf(row),
     });
 
-  return turns.flatMap((turn) => {
+  return turns.map((turn) => {
     const conversation = conversationOf.get(turn.conversation_id);
     const contact = conversation && contactOf.get(conversation.contact_id);
     const writer = turn.writer ? contactOf.get(turn.writer) : undefined;
-    if (!conversation || !contact || (turn.writer && !writer)) return [];
+    if (!conversation || !contact || (turn.writer && !writer)) return undefined;
     const written = stored(turn.messages)
       .filter(({ status }) => status !== "unsent")
       .map(show);

@@ -70,7 +70,7 @@ async function open({ sql, now }: Transaction, state: TurnState, push: Push): Pr
   state.row.answered_to = answeredTo(state, floorOf(state, facts, before));
   if (facts.with_staff) return {};
 
-  const [span] = await readSpans(sql, [
+  const [{ span } = {}] = await readSpans(sql, [
     { conversation_id: conversation.id, writer: conversation.writer, after: state.row.answered_to, up_to: last },
   ]);
   const latest_message = span?.messages.at(-1);

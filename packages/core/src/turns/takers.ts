@@ -6,7 +6,6 @@ import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
-import { takerLock } from "./store.ts";
 
 /** How far back an app's first claim looks. */
 const LOOK_BACK_MS = DAY;
@@ -31,7 +30,7 @@ async function findTaker(sql: Queryable, scope: Scope): Promise<TakerRow | undef
 /** Waits for the transactions that found no row, so that each message is either noted by its writer or in the log. */
 export async function becomeTaker({ sql }: Transaction, scope: Scope): Promise<void> {
   await sql.batch([
-    sql`select pg_advisory_xact_lock(hashtextextended(${takerLock(scope)}, 0))`,
+    sql`select pg_advisory_xact_lock(taker_lock(${scope.app_id}, ${scope.livemode}))`,
     sql`insert into turn_takers (app_id, livemode) values (${scope.app_id}, ${scope.livemode}) on conflict do nothing`,
   ]);
 }
@@ -68,7 +67,7 @@ async function scanLog({ sql, now }: Transaction, scope: Scope): Promise<boolean
     written as (
       select conversation_id, coalesce(from_id, '') as writer, type, (body::json ->> 'created_at')::timestamptz as at from batch e
       where (type = 'message.received' or type = 'conversation.started' and body::json #>> '{data,via}' <> 'message')
-        and id > ${lastSendBefore(sql, sql`e.conversation_id`, sql`${taker.first_claim}`)}),
+        and id > coalesce((select place from last_send_before(e.conversation_id, ${taker.first_claim})), '')),
     marked as (
       insert into turn_states as s (conversation_id, writer, app_id, livemode, reason, waiting_since, burst_since, heard_at, available_at)
       select conversation_id, writer, ${scope.app_id}, ${scope.livemode}::boolean,
@@ -85,15 +84,3 @@ async function scanLog({ sql, now }: Transaction, scope: Scope): Promise<boolean
   await sql`update turn_takers set scanned_to = ${last} where ${inScope(sql, scope)}`;
   return last !== null;
 }
-
-type Expression = ReturnType<typeof inScope>;
-
-/**
- * The place in the log of a conversation's last send before the app's first claim, or "". Until that claim, any send
- * counts as an answer to what came before it.
- */
-export const lastSendBefore = (sql: Queryable, conversation: Expression, firstClaim: Expression) => sql`coalesce((
-  select 'evt_' || substr(id, 5) from messages
-  where conversation_id = ${conversation} and id < 'msg_' || ${firstClaim} and direction = 'out'
-    and status <> 'failed' and scheduled is null and turn_id is null
-  order by id desc limit 1), '')`;

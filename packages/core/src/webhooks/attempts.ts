@@ -3,11 +3,11 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
 import { type ErrorObject, toErrorObject } from "@switchboard/shared/contract/service-error";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
-import { byPrimaryKey, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import type { Queryable } from "@switchboard/shared/postgres/database";
+import { withDates } from "@switchboard/shared/postgres/functions";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
-import { markResting } from "../lanes/manage.ts";
 import { SET_ASIDE } from "../lanes/set-aside.ts";
 import { refreshWebhookStatus } from "../log/changes.ts";
 import type { StoredEvent } from "../log/events.ts";
@@ -36,7 +36,7 @@ interface Pending extends Scope {
   turn_id: Id<"turn"> | null;
   burst: Id<"evt">[] | null;
   /** When its three days began. */
-  since: Date;
+  pending_since: Date;
   type: EventType;
   conversation_id: Id<"conv"> | null;
   body: string;
@@ -47,22 +47,16 @@ export interface Delivery extends Pending {
   endpoint: Endpoint | undefined;
 }
 
-/** Endpoints as `w`, with all that a post needs. */
-export const selectEndpoints = (sql: Queryable) => sql`
-  select w.id, url, w.status, secret, previous_secret, previous_secret_until, older_secrets, a.api_version,
-    ack_timeout_seconds, merge_window_ms
-  from webhook_endpoints w join apps a on a.id = w.app_id`;
-
 /** A new delivery as it travels with its wake-up. The endpoint's secrets stay encrypted. */
 export interface Parcel {
   id: Id<"dlv">;
   since: number;
   event: Scope & StoredEvent;
-  endpoint: Omit<Endpoint, "previous_secret_until"> & { previous_secret_until: string | null };
+  /** As JSON has it. */
+  endpoint: Endpoint;
 }
 
 export function unpackDelivery({ id, since, event, endpoint }: Parcel): Delivery {
-  const until = endpoint.previous_secret_until;
   return {
     id,
     app_id: event.app_id,
@@ -75,31 +69,22 @@ export function unpackDelivery({ id, since, event, endpoint }: Parcel): Delivery
     holds: null,
     burst: null,
     turn_id: null,
-    since: new Date(since),
+    pending_since: new Date(since),
     type: event.type,
     conversation_id: event.conversation_id,
     body: event.body,
-    endpoint: { ...endpoint, previous_secret_until: until ? new Date(until) : null },
+    endpoint: withDates(endpoint),
   };
 }
 
 export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<(Delivery | undefined)[]> {
-  const [pending, endpoints] = await sql.batch([
-    sql<Pending[]>`
-      select d.id, d.app_id, d.livemode, d.endpoint_id, d.event_id, jsonb_array_length(d.attempts) as attempt_count,
-        d.waiting_reply, d.held_until, d.holds, d.burst, d.turn_id,
-        coalesce(d.reopened_at, d.created_at) as since, e.type, e.conversation_id, e.body
-      from webhook_deliveries d, lateral (
-        select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
-      where d.id = any(${ids}::text[]) and d.status = 'pending' and d.merged_into is null
-        and (e.from_id is null or exists (select from contacts where id = e.from_id))`,
-    sql<Endpoint[]>`
-      ${selectEndpoints(sql)}
-      where w.id = any(array(
-        select endpoint_id from webhook_deliveries where id = any(${ids}::text[]) and ${byPrimaryKey(sql)}))`,
-  ]);
+  const found = await sql<{ delivery: Delivery; event_body: string }[]>`select * from read_deliveries(${ids})`;
+  const pending = found.map(({ delivery, event_body }) => Object.assign(withDates(delivery), { body: event_body }));
   const pendingById = indexBy(pending, ({ id }) => id);
-  const endpointById = indexBy(endpoints, ({ id }) => id);
+  const endpointById = indexBy(
+    pending.flatMap(({ endpoint }) => withDates(endpoint) ?? []),
+    ({ id }) => id,
+  );
   return ids.map((id) => {
     const delivery = pendingById.get(id);
     return delivery && Object.assign(delivery, { endpoint: endpointById.get(delivery.endpoint_id) });
@@ -122,17 +107,15 @@ export interface DeliveryChange {
 export interface Outcome {
   change?: DeliveryChange;
   burst?: Burst;
-  /** The lane waits because its endpoint asked for that, and so is no backlog. */
-  rest?: { lane: string; until: string };
 }
 
 export async function recordOutcomes(tx: Transaction, outcomes: Outcome[]): Promise<void> {
   const { sql } = tx;
   const changes = outcomes.flatMap(({ change }) => change ?? []);
-  const rests = outcomes.flatMap(({ rest }) => rest ?? []);
+
   await Promise.all([
     changes.length > 0 && recordChanges(tx, changes),
-    markResting(sql, rests),
+
     ...outcomes.map(({ burst }) => burst && recordBurst(sql, burst)),
   ]);
 }
@@ -147,28 +130,14 @@ export async function recordSetAside(tx: Transaction, id: Id<"dlv">): Promise<vo
   await recordChanges(tx, [{ id, status: "failed", error, waiting_reply: found.waiting_reply ?? undefined }]);
 }
 
-async function recordChanges({ sql, send }: Transaction, changes: DeliveryChange[]): Promise<void> {
-  // An ack can overtake the answer to its own attempt. It stands, and only the attempt is added.
-  const changing = send(sql<{ id: string; event_id: string; status: string; carries: boolean | null }[]>`
-    with changes as (
-      select * from json_to_recordset(${rows(sql, changes)}) c(id text, status text, attempt jsonb,
-        next_attempt_at timestamptz, held_until timestamptz, acked_at timestamptz, waiting_reply json, error json)),
-    overtaken as (
-      update webhook_deliveries d set attempts = d.attempts || c.attempt from changes c
-      where d.id = any(array[c.id]) and d.acked_at is not null and c.attempt is not null),
-    changed as (
-      update webhook_deliveries d
-      set status = c.status, attempts = d.attempts || coalesce(c.attempt, '[]'), next_attempt_at = c.next_attempt_at,
-        held_until = c.held_until, acked_at = coalesce(d.acked_at, c.acked_at),
-        holds = case when c.held_until is null or c.attempt is null then d.holds else coalesce(d.holds, 0) + 1 end,
-        waiting_reply = c.waiting_reply, error = c.error
-      from changes c
-      where d.id = any(array[c.id]) and d.status = 'pending' and (d.acked_at is null or c.attempt is null)
-      returning d.id, d.event_id, d.status, cardinality(d.burst) > 1 as carries)
-    select * from changed where status = 'failed' or status = 'delivered' and carries`);
+async function recordChanges({ sql, write }: Transaction, changes: DeliveryChange[]): Promise<void> {
+  const changing = write<{ id: string; event_id: string; status: string; carries: boolean | null }[]>(
+    "change_deliveries",
+    changes,
+  );
   // Only a failure or the end of a burst has more to write. Otherwise the commit need not wait for the answer.
-  if (changes.every(({ isAlone }) => isAlone)) return;
-  const [ended] = await changing;
+  if (changes.every(({ status, isAlone }) => isAlone || status === "pending")) return;
+  const ended = await changing();
   await refreshWebhookStatus(
     sql,
     ended.flatMap(({ status, event_id }) => (status === "failed" ? event_id : [])),

@@ -5,7 +5,6 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { uniqueBy } from "@switchboard/shared/util/collections";
 import type { ClaimedItem } from "../lanes/claim.ts";
 import { inboundLaneName } from "../lanes/names.ts";
-import { itemsOf, laneExists } from "../lanes/queries.ts";
 import { refreshWebhookStatus } from "../log/changes.ts";
 import { BURST_LIMIT, burstEndsAt, takeWithin } from "./merging.ts";
 
@@ -30,18 +29,16 @@ export type Burst = Pick<Waiting, "id" | "event_id">[];
 export async function gatherBurst(
   { sql, clock }: Runtime,
   delivery: Burst[number] & { conversation_id: Id<"conv"> | null },
-  { lane, position }: ClaimedItem<unknown>,
+  { lane }: ClaimedItem<unknown>,
   windowMs: number,
 ): Promise<{ burst: Burst } | { until: number }> {
   // Read before the lane, so that a download which ends meanwhile shows in one or the other.
   const [downloads, items] = await sql.batch([
-    sql`select where ${laneExists(sql, inboundLaneName(delivery.conversation_id ?? ""))}`,
+    sql`select from lane_head(${inboundLaneName(delivery.conversation_id ?? "")})`,
     sql<Waiting[]>`
       select d.id, d.event_id, d.created_at, e.type, e.from_id, octet_length(e.body) as bytes,
         d.attempts = '[]' and d.burst is null and d.reopened_at is null and d.acked_at is null as untouched
-      from (
-        select * from ${itemsOf(sql, lane.name)} i where position >= ${position}
-        order by position limit ${MAX_ITEMS}) i,
+      from items_of(${lane.name}, ${MAX_ITEMS - 1}) i,
       lateral (select * from webhook_deliveries where id = i.item #>> '{}' limit 1) d,
       lateral (select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
       where d.status = 'pending' and d.merged_into is null order by i.position`,

@@ -10,7 +10,6 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { isBeingErased } from "../erasures/erasures.ts";
 import { hurryLanes } from "../lanes/manage.ts";
 import { type Lane, webhookLane } from "../lanes/names.ts";
-import { itemInHand } from "../lanes/queries.ts";
 import { refreshWebhookStatus } from "../log/changes.ts";
 import { holdEvent } from "../log/queries.ts";
 import { mapPage, type Page, type PageRequest, readPage } from "../paging/pages.ts";
@@ -131,7 +130,7 @@ export async function readAckTerms(sql: Queryable, { id, endpoint_id }: Delivery
   const [terms] = await sql<[{ seconds: number | null; posted: boolean | null }]>`
     select (select ack_timeout_seconds from webhook_endpoints where id = ${endpoint_id}) as seconds,
       exists (select from webhook_deliveries where id = ${id} and attempts <> '[]')
-        or ${itemInHand(sql, lane.name)} #>> '{}' = ${id} as posted`;
+        or (select item #>> '{}' from lane_head(${lane.name}) where in_hand) = ${id} as posted`;
   return terms;
 }
 

@@ -19,25 +19,19 @@ export function openPostgres(url: string, options: DriverOptions): Database {
   }
 }
 
-/** The URL's would win over ours, by which `restored` finds running roles and a worker finds stalled ones. */
+/** The URL's would win over ours, by which `restored` finds running roles. */
 function withoutApplicationName(url: string): string {
   return url.replace(/(?<=[?&])application_name=[^&]*&?/g, "");
 }
 
-/** A frozen process must not keep its locks, nor keep others waiting for them. */
-const TIMEOUTS = { lock_timeout: 2000, idle_in_transaction_session_timeout: 5000 };
+/**
+ * A frozen process must not keep its locks, nor keep others waiting for them. Postgres ends its session, whether it
+ * stopped between two statements or while it was being sent rows.
+ */
+const TIMEOUTS = { lock_timeout: 2000, idle_in_transaction_session_timeout: 5000, tcp_user_timeout: 5000 };
 
-const SETTINGS = {
-  ...TIMEOUTS,
-  // Each statement is planned once, and every query is a look-up by index. The lane tables swing between empty and
-  // huge within seconds, and a plan made while they were empty would otherwise scan them.
-  jit: "off",
-  enable_seqscan: "off",
-  enable_bitmapscan: "off",
-  enable_hashjoin: "off",
-  enable_mergejoin: "off",
-  plan_cache_mode: "force_generic_plan",
-};
+/** A plan that is kept would still suit an empty table when that is full. Only the SQL functions keep theirs. */
+const SETTINGS = { ...TIMEOUTS, jit: "off", plan_cache_mode: "force_custom_plan" };
 
 const LIMITS = { connections: 10, querySeconds: 15 };
 
@@ -57,10 +51,7 @@ function createDatabase(url: string, name: string, limits = LIMITS, more: Driver
   });
 }
 
-/**
- * Behind a pooler, neither settings nor prepared statements last. There each statement is planned afresh, for the tables as
- * they are then, and each transaction sets its own timeouts.
- */
+/** Behind a pooler, neither settings nor prepared statements last. There each transaction sets its own timeouts. */
 export async function openDatabase(url: string, name: string, limits = LIMITS): Promise<Database> {
   let sql = createDatabase(url, name, limits);
   try {
@@ -102,12 +93,7 @@ async function takesSettings(sql: Database): Promise<boolean> {
 const refusedParameter = (error: unknown) =>
   /(?:unrecognized configuration|unsupported startup) parameter(?: in options)?:? "?([\w.]+)/.exec(String(error))?.[1];
 
-/**
- * Rows as one parameter, for `json_to_recordset`: one prepared statement serves every batch size.
- *
- * Join them to a table with `t.id = any(array[r.id])` or a `lateral` look-up. With a plain `=`, a plan made
- * while the table was small walks its whole index for every batch, and stays cached while the table grows.
- */
+/** Rows as one parameter, for `json_to_recordset`: one prepared statement serves every batch size. */
 export function rows(sql: Queryable, values: readonly object[]) {
   return sql.typed(values as never, 114);
 }
@@ -116,13 +102,6 @@ export function rows(sql: Queryable, values: readonly object[]) {
 export function json(sql: Queryable, value: object | null | undefined) {
   return value ? sql.typed(value as never, 114) : null;
 }
-
-/**
- * Always true, for a look-up by id that reads only the columns of an index such as `(parent_id, id)`. Planned while
- * the table was small, it would walk all of that index to avoid reading the row. This makes it read the row anyway.
- * A `distinct` on the first column would draw it back to that index, for its order.
- */
-export const byPrimaryKey = (sql: Queryable) => sql`created_at < 'infinity'`;
 
 const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
 
@@ -134,8 +113,8 @@ export const isUniqueViolation = (error: unknown) => codeOf(error) === "23505";
 /** Raised by the SQL function `assume`. */
 export const isWrongAssumption = (error: unknown) => codeOf(error) === "SB001";
 
-/** A lock timeout or a deadlock. */
-export const isContention = (error: unknown) => ["55P03", "40P01"].includes(codeOf(error));
+/** A lock timeout, a deadlock, or a row that changed between a read and its lock. */
+export const isContention = (error: unknown) => ["55P03", "40P01"].includes(codeOf(error)) || isWrongAssumption(error);
 
 /** Postgres or Redis is away or overloaded, and the same work may succeed later. */
 export function isOutage(error: unknown): boolean {

@@ -3,6 +3,7 @@ import { SetupError } from "../config/setup-error.ts";
 import { projectPath } from "../util/project-path.ts";
 import { type Database, explainUnreachable, openPostgres } from "./database.ts";
 import { checkPostgresFits } from "./inspect.ts";
+import { hasCurrentFunctions, installFunctions } from "./install-functions.ts";
 
 const MIGRATION_LOCK = 7_310_001;
 
@@ -26,7 +27,9 @@ export async function migrate(databaseUrl: string): Promise<{ applied: number; v
       });
       const before = await postgrator.getDatabaseVersion();
       // Asked for an older version, postgrator would migrate down.
-      const applied = before > latestVersion() ? [] : await postgrator.migrate();
+      if (before > latestVersion()) return { applied: 0, version: before };
+      const applied = await postgrator.migrate();
+      await installFunctions(tx);
       return { applied: applied.length, version: await postgrator.getDatabaseVersion() };
     });
   } catch (error) {
@@ -42,7 +45,8 @@ export async function checkSchema(sql: Database): Promise<void> {
   const [row] = table?.found
     ? await sql<{ version: number }[]>`select max(version)::int as version from schema_version`
     : [];
-  if ((row?.version ?? 0) < latestVersion()) {
+  const version = row?.version ?? 0;
+  if (version < latestVersion() || (version === latestVersion() && !(await hasCurrentFunctions(sql)))) {
     throw new SetupError("The database's schema is older than this release: run `switchboard migrate` first.");
   }
 }

@@ -1,6 +1,5 @@
-import { beginning, isContention, isOutage, isWrongAssumption, type Queryable } from "../postgres/database.ts";
-import { endStalledSessions } from "../postgres/inspect.ts";
-import { type Batcher, type BatcherOptions, createBatcher } from "../util/batcher.ts";
+import { beginning, isWrongAssumption, type Queryable } from "../postgres/database.ts";
+import { type Call, selectCalls } from "../postgres/functions.ts";
 import type { Runtime } from "./runtime.ts";
 
 type Statement = (PromiseLike<unknown> & { execute(): unknown }) | undefined;
@@ -11,12 +10,23 @@ type Results<Statements> = { [Index in keyof Statements]: Awaited<Statements[Ind
  * conversation, turn state, send or inbound lane, receipt, message, webhook lane, delivery, log head.
  */
 export interface Transaction {
+  /** Its first use sends `begin`. A statement comes after all that `write` was given before. */
   sql: Queryable;
   runtime: Runtime;
   /** One instant for everything that the transaction writes. */
   now: number;
   /** Whether the work may take answers for granted, if it has Postgres check them with `assume`. See `transactAssuming`. */
   assumes: boolean;
+  /**
+   * Calls a function that only reads. Calls that are made together share a statement. With `assumes` it opens no
+   * transaction, and so may not see what `write` was given.
+   */
+  read<T>(...call: Call): Promise<T>;
+  /**
+   * Keeps a call of a function for the next statement or the commit. Work that only does this is one statement, with no
+   * `begin` or `commit`. It gives a way to ask for the result, which before the commit costs a round trip.
+   */
+  write<T = void>(...call: Call): () => Promise<T>;
   /**
    * Starts statements without waiting for their answers, so that they share a round trip with whatever follows, which may
    * be the commit. If one fails, so does the transaction. An absent one is skipped, and gives no result.
@@ -25,10 +35,15 @@ export interface Transaction {
   /** For telling Redis. A failure is ignored: sweeps and head checks find whatever was not announced. */
   afterCommit(announce: () => Promise<unknown>): void;
   /** A transaction that failed may have committed all the same, if only the answer was lost. */
-  afterFailure(undo: () => void): void;
+  afterFailure(undo: (error: unknown) => void): void;
 }
 
-/** `begin` travels with the first statements, and `commit` with the last that were sent. */
+/** Calls that share a statement, and its one row once it is sent. */
+interface Calls {
+  list: Call[];
+  row?: Promise<unknown[]>;
+}
+
 export async function transact<T>(
   runtime: Runtime,
   work: (tx: Transaction) => Promise<T>,
@@ -36,40 +51,98 @@ export async function transact<T>(
 ): Promise<T> {
   const connection = await runtime.sql.reserve();
   const announcements: (() => Promise<unknown>)[] = [];
-  const undoings: (() => void)[] = [];
+  const undoings: ((error: unknown) => void)[] = [];
   const sent: Promise<unknown>[] = [];
+  let writes: Calls = { list: [] };
+  let reads: Calls | undefined;
+  let hasBegun = false;
   let hasEnded = false;
-  // A statement that came late would run outside the transaction, and commit by itself.
-  const sql = new Proxy(connection, {
-    apply(target, _, values) {
-      if (hasEnded) throw new Error("A statement came after its transaction had ended");
-      return Reflect.apply(target, undefined, values);
-    },
-  });
 
-  function send<Statements extends Statement[]>(...statements: Statements) {
-    const present = statements.filter((statement) => statement !== undefined);
-    const answered = present.length > 0 ? connection.batch(present as never[]) : Promise.resolve([]);
+  function start<Statements extends Statement[]>(statements: Statements) {
+    const answered = connection.batch(statements as unknown as never[]);
     answered.catch(() => {});
     sent.push(answered);
     return answered as Promise<Results<Statements>>;
   }
 
+  const rowOf = async (calls: Call[]) => (await start([selectCalls(connection, calls)]))[0]?.[0] as unknown[];
+
+  function sendWrites() {
+    if (writes.list.length === 0) return;
+    writes.row = rowOf(writes.list);
+    writes.row.catch(() => {});
+    writes = { list: [] };
+  }
+
+  function checkOpen() {
+    // A statement that came late would run outside the transaction, and commit by itself.
+    if (hasEnded) throw new Error("A statement came after its transaction had ended");
+  }
+
+  function catchUp() {
+    checkOpen();
+    if (!hasBegun) start(beginning(connection, runtime.sql));
+    hasBegun = true;
+    sendWrites();
+  }
+
+  const tx: Transaction = {
+    sql: new Proxy(connection, {
+      apply(target, _, values) {
+        catchUp();
+        return Reflect.apply(target, undefined, values);
+      },
+      get(target, name) {
+        if (name === "unsafe") catchUp();
+        return Reflect.get(target, name);
+      },
+    }),
+    runtime,
+    now: runtime.clock.now(),
+    assumes,
+    async read<Result>(...call: Call) {
+      reads ??= { list: [] };
+      const together = reads;
+      const index = together.list.push(call) - 1;
+      together.row ??= Promise.resolve().then(() => {
+        reads = undefined;
+        if (hasBegun || hasEnded || !assumes) catchUp();
+        return rowOf(together.list);
+      });
+      return (await together.row)[index] as Result;
+    },
+    write<Result>(...call: Call) {
+      checkOpen();
+      const together = writes;
+      const index = together.list.push(call) - 1;
+      return async () => {
+        if (!together.row) catchUp();
+        return (await together.row)?.[index] as Result;
+      };
+    },
+    send(...statements) {
+      const present = statements.filter((statement) => statement !== undefined);
+      if (present.length === 0) return Promise.resolve([] as never);
+      catchUp();
+      return start(present) as never;
+    },
+    afterCommit: (announce) => announcements.push(announce),
+    afterFailure: (undo) => undoings.push(undo),
+  };
+
   let result: T;
   try {
-    send(...beginning(connection, runtime.sql));
-    const afterCommit = (announce: () => Promise<unknown>) => announcements.push(announce);
-    const afterFailure = (undo: () => void) => undoings.push(undo);
-    result = await work({ sql, runtime, now: runtime.clock.now(), assumes, send, afterCommit, afterFailure });
+    result = await work(tx);
     hasEnded = true;
-    const committing = send(connection`commit`);
+    sendWrites();
+    const committing = hasBegun ? start([connection`commit`]) : undefined;
     await Promise.all(sent);
-    if ((await committing)[0].command !== "COMMIT") throw new Error("A statement failed, and its error was ignored");
+    if (committing && (await committing)[0]?.command !== "COMMIT")
+      throw new Error("A statement failed, and its error was ignored");
   } catch (error) {
     hasEnded = true;
     // If this fails too, the pool closes the connection.
-    await connection`rollback`.catch(() => {});
-    for (const undo of undoings) undo();
+    await (hasBegun ? connection`rollback` : Promise.all(sent)).catch(() => {});
     // After a failure Postgres refuses every later statement, and that refusal hides the cause.
     const isHidden = (error as { code?: string })?.code === "25P02";
     const cause = isHidden
@@ -78,7 +151,7 @@ export async function transact<T>(
           (first: unknown) => first,
         )
       : error;
-    if (isContention(cause)) await endStalledSessions(connection, runtime.timing.stallMs).catch(() => {});
+    for (const undo of undoings) undo(cause);
     throw cause;
   } finally {
     connection.release();
@@ -88,31 +161,11 @@ export async function transact<T>(
 }
 
 /**
- * For work whose statements nearly always give the same answers. It is sent whole, with its commit, in one round trip.
- * If an assumption was wrong, it is rolled back and made again, this time reading each answer.
+ * For hot work, whose rows hardly ever change under it. It reads without locks, and its one write locks those rows and checks
+ * that they are as they were. If not, nothing is written, and the work is done again in an ordinary transaction.
  */
 export function transactAssuming<T>(runtime: Runtime, work: (tx: Transaction) => Promise<T>): Promise<T> {
   return transact(runtime, work, true).catch((error) =>
     isWrongAssumption(error) ? transact(runtime, work) : Promise.reject(error),
   );
-}
-
-interface WriterOptions<Item, Result> extends Pick<BatcherOptions<Item, Result>, "maxItems"> {
-  write(items: Item[]): Promise<Result[]>;
-  appOf(item: Item): string;
-}
-
-/**
- * A batcher for hot writes. After a wait for a lock each app tries alone, so one frozen worker stalls one app.
- * After any other fault but an outage each half tries alone, and so on down to the bad item, which alone fails.
- */
-export function createWriter<Item, Result>(options: WriterOptions<Item, Result>): Batcher<Item, Result> {
-  return createBatcher({
-    run: options.write,
-    maxItems: options.maxItems,
-    regroup(error, item, index, size) {
-      if (isContention(error)) return options.appOf(item);
-      return isOutage(error) ? undefined : String(index < size / 2);
-    },
-  });
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createWriter } from "./transaction.ts";
+import { createWriter } from "./writer.ts";
 
 const POOL = 10;
 const fault = (code) => Object.assign(new Error(code), { code });

@@ -1,0 +1,30 @@
+import { presentTurns } from "@switchboard/core/turns/present";
+import type { TurnRow } from "@switchboard/core/turns/rows";
+import { readTurns } from "@switchboard/core/turns/rows";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { createWriter } from "@switchboard/shared/runtime/writer";
+import { createBatcher } from "@switchboard/shared/util/batcher";
+import { indexBy } from "@switchboard/shared/util/collections";
+
+export type TurnReads = ReturnType<typeof createTurnReads>;
+
+/** A history can weigh a megabyte. */
+const PRESENTED_AT_ONCE = 32;
+
+/** Requests for single turns share their reads, since an agent answers all the turns of a claim at once. */
+export function createTurnReads({ sql, clock }: Runtime) {
+  return {
+    /** Of any app: the caller checks whose it is. */
+    find: createBatcher({
+      async run(ids: string[]) {
+        const byId = indexBy(await readTurns(sql, ids), ({ id }) => id as string);
+        return ids.map((id) => byId.get(id));
+      },
+    }),
+    present: createWriter({
+      write: (turns: TurnRow[]) => presentTurns(sql, turns, clock.now(), 1),
+      appOf: ({ app_id }) => app_id,
+      maxItems: PRESENTED_AT_ONCE,
+    }),
+  };
+}

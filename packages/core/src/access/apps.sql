@@ -1,0 +1,4 @@
+create or replace function has_working_key(app text, now timestamptz) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from api_keys where app_id = app and revoked_at is null and (expires_at is null or expires_at > now));
+end $$;

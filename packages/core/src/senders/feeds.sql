@@ -1,0 +1,22 @@
+-- Moves the cursors of the feeds that are still held, as `assumed` of them must be, and gives their senders.
+-- Matching the old cursor too makes a batch harmless to repeat after a commit whose answer was lost.
+create or replace function move_cursors(moves json, assumed integer) returns text[] language plpgsql as $$
+declare
+  held text[];
+begin
+  with moved as (
+    update feeds f set cursor = m.new
+    from json_to_recordset(moves) m(sender_id text, token text, old text, new text)
+    where f.sender_id = any(array[m.sender_id]) and f.token = m.token and f.cursor is not distinct from m.old
+    returning f.sender_id)
+  select array(select sender_id from moved) into held;
+  perform assume(cardinality(held) >= assumed);
+  return held;
+end $$;
+
+-- What decides who is heard on each of these senders.
+create or replace function read_hearing(ids text[]) returns json language plpgsql as $$
+begin
+  return array_to_json(array(
+    select s from (select id, access, groups, wake_words, vendor_id, address from senders where id = any(ids)) s));
+end $$;

@@ -1,0 +1,30 @@
+-- A lane's first item is now in the lane's own row, which earlier releases do not know.
+delete from workers;
+update installation set migration = 29;
+alter table workers
+  drop constraint "this release is older than the database: upgrade it",
+  add constraint "this release is older than the database: upgrade it" check (coalesce(migration, 0) >= 29);
+alter table installation
+  drop constraint "this release is older than the database: upgrade it",
+  add constraint "this release is older than the database: upgrade it" check (coalesce(migration, 0) >= 29);
+
+alter table lanes
+  add column position bigint,
+  add column item json,
+  add column faults integer not null default 0;
+
+with heads as (
+  delete from lane_items
+  where (lane, position) in (select lane, min(position) from lane_items group by lane)
+  returning *)
+update lanes set position = h.position, item = h.item, faults = h.faults from heads h where h.lane = name;
+delete from lanes where position is null;
+
+alter table lanes
+  alter column position set not null,
+  alter column position set default nextval('lane_items_position_seq'),
+  alter column item set not null;
+alter table lane_items drop column faults;
+
+-- Which text of the functions in packages/core is installed.
+create table schema_functions (digest text primary key);
