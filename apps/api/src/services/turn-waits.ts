@@ -7,7 +7,6 @@ import { scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Redis } from "@switchboard/shared/redis/redis";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { transact } from "@switchboard/shared/runtime/transaction";
 import { pause, repeat } from "@switchboard/shared/util/async";
 import { ClaimQueue } from "./claim-queue.ts";
 
@@ -70,7 +69,7 @@ export function startTurnWaits(runtime: Runtime) {
       claiming.add(scopeKey(wanted));
     }
     for (;;) {
-      const claimed = await transact(runtime, (tx) => claimTurns(tx, wanted, terms, limit));
+      const claimed = await claimTurns(runtime, wanted, terms, limit);
       // The first conversations may turn out to have nothing to answer.
       if (claimed.turns.length > 0 || !claimed.isFull) return claimed;
     }

@@ -2,7 +2,9 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { callFunction } from "@switchboard/shared/postgres/functions";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
+import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { MAX_WINDOWS } from "../webhooks/merging.ts";
 import type { TurnRow } from "./rows.ts";
 import type { Terms } from "./state.ts";
@@ -28,14 +30,18 @@ export interface Claimed {
 }
 
 /** Opens turns for up to `limit` of the conversations that have waited longest. */
-export async function claimTurns(tx: Transaction, wanted: Wanted, terms: Terms, limit: number): Promise<Claimed> {
+export async function claimTurns(runtime: Runtime, wanted: Wanted, terms: Terms, limit: number): Promise<Claimed> {
   const { app_id, livemode, on_start, merge_window_ms } = wanted;
-  const { now } = tx;
-  const which = [app_id, livemode, on_start, merge_window_ms, MAX_WINDOWS * merge_window_ms, iso(now)];
-  const locked = await tx.write<StoredState[]>("lock_claimable", ...which, limit)();
-  const turns = locked.length > 0 ? await openTurns(tx, locked, terms) : [];
-  if (locked.length === limit) return { turns, isFull: true };
-  const next = await tx.read<Date | null>("next_claimable", ...which);
+  const { now, turns, findNext } = await transact(runtime, async (tx) => {
+    const which = [app_id, livemode, on_start, merge_window_ms, MAX_WINDOWS * merge_window_ms, iso(tx.now)];
+    const locked = await tx.write<StoredState[]>("lock_claimable", ...which, limit)();
+    const turns = locked.length > 0 ? await openTurns(tx, locked, terms) : [];
+    // It travels with the commit.
+    const findNext = locked.length < limit && tx.write<Date | null>("next_claimable", ...which);
+    return { now: tx.now, turns, findNext };
+  });
+  if (!findNext) return { turns, isFull: true };
+  const next = await findNext();
   // One that is due already was locked by another, who may yet roll back.
   const nextAt = next ? (next.getTime() > now ? next.getTime() : now + RECHECK_MS) : undefined;
   return { turns, isFull: false, nextAt };
