@@ -1,6 +1,11 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import { createProgram } from "./program.ts";
+
+// V8 would learn to make a query's objects in its old generation, where each keeps the query's rows alive until a full
+// collection. Those pause a worker for 20 ms every few seconds.
+setFlagsFromString("--no-allocation-site-pretenuring");
 
 try {
   await createProgram().parseAsync();
