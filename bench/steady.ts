@@ -14,8 +14,8 @@ const SAMPLES_A_MINUTE = 12;
 
 async function sample({ service: { pids }, sql, redis }: Echoing): Promise<Record<string, number>> {
   const [lanes] = await sql<[{ rows: number; bytes: number }]>`
-    select ((select count(*) from lanes) + (select count(*) from lane_items))::int as rows,
-      (pg_total_relation_size('lanes') + pg_total_relation_size('lane_items'))::float8 as bytes`;
+    select ((select count(*) from lanes) + (select count(*) from lane_tails))::int as rows,
+      (pg_total_relation_size('lanes') + pg_total_relation_size('lane_tails'))::float8 as bytes`;
   return {
     ...Object.fromEntries(
       ["api", "gate", "dispatcher", "poller"].map((role) => [`${role} MB`, residentMb(pids[role])]),

@@ -5,7 +5,7 @@ export type Sources = Map<string, string>;
 
 const WRITE =
   /\b(?:insert\s+into|update|delete\s+from|truncate)\s+(\w+|\$\{sql\()|\bdelete(?:Old|All)\(\s*pass,\s*"(\w+)"/gi;
-const LANE_READ = /\b(?:from|join|using)\s+(lanes|lane_items|set_aside)\b/g;
+const LANE_READ = /\b(?:from|join|using)\s+(lanes|lane_tails|set_aside)\b/g;
 const STATUS_WRITE = /update\s+messages\b(?:(?!\bwhere\b)[^`])*?(?:\bset|,)\s+status\s*=/;
 const QUERY = /\bsql(?:<[^`]*?>)?`|\bsql\.unsafe\b/;
 /** Its helpers take a table's name from the table's owner. */

@@ -68,7 +68,7 @@ async function startEchoing(settings: Record<string, string>) {
     /** An echo's outcome is stored a moment after Telegram has it. */
     async allStored() {
       for (const end = performance.now() + 20_000; performance.now() < end; await sql`select pg_sleep(0.02)`) {
-        if ((await sql`select from lanes union all select from lane_items limit 1`).length === 0) return;
+        if ((await sql`select from lanes union all select from lane_tails limit 1`).length === 0) return;
       }
       throw new Error("The lanes did not empty");
     },

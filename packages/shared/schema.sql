@@ -441,11 +441,11 @@ CREATE INDEX invites_by_app ON invites USING btree (app_id, livemode, external_i
 CREATE INDEX invites_by_contact ON invites USING btree (contact_id) WHERE contact_id IS NOT NULL;
 CREATE INDEX invites_by_expiry ON invites USING btree (expires_at);
 
-CREATE TABLE lane_items (
+CREATE TABLE lane_tails (
   lane text COLLATE "C" NOT NULL,
   "position" bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
   item json NOT NULL,
-  CONSTRAINT lane_items_pkey PRIMARY KEY (lane, "position")
+  CONSTRAINT lane_tails_pkey PRIMARY KEY (lane, "position")
 ) WITH (vacuum_truncate=false, autovacuum_vacuum_scale_factor=0, autovacuum_vacuum_threshold=5000, autovacuum_vacuum_cost_delay=0);
 
 CREATE TABLE lanes (
@@ -460,7 +460,7 @@ CREATE TABLE lanes (
   hurried boolean NOT NULL DEFAULT false,
   rests_until timestamp with time zone,
   reserved_until timestamp with time zone,
-  "position" bigint NOT NULL DEFAULT nextval('lane_items_position_seq'::regclass),
+  "position" bigint NOT NULL DEFAULT nextval('lane_tails_position_seq'::regclass),
   item json NOT NULL,
   faults integer NOT NULL DEFAULT 0,
   CONSTRAINT lanes_pkey PRIMARY KEY (name)

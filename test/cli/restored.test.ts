@@ -119,7 +119,7 @@ describe("a physical copy, which nothing detects", () => {
     expect(await refusal(["restored"], { env: cluster.env })).toMatch(/add --copy/);
     expect(await restored(cluster.env, "--copy")).toMatchObject({ messages: 0, inbound: 1500, other_sends: 2 });
     expect(
-      await cluster.sql`select from lanes union all select from lane_items union all select from workers`,
+      await cluster.sql`select from lanes union all select from lane_tails union all select from workers`,
     ).toHaveLength(0);
   });
 });

@@ -1,4 +1,4 @@
-import { migrate } from "@switchboard/shared/postgres/migrate";
+import { checkSchema, migrate } from "@switchboard/shared/postgres/migrate";
 import postgres from "postgres";
 import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
@@ -13,7 +13,7 @@ async function goBackTo(version) {
     await tx.unsafe("alter schema public rename to newer; create schema public");
     await migrateTo(tx, version);
     // Every item had a row of its own then.
-    await tx`insert into newer.lane_items overriding system value select name, position, item from newer.lanes`;
+    await tx`create table newer.lane_items as select name as lane, i.* from newer.lanes, lateral (select position, item union all select position, item from newer.lane_tails where lane = name) i`;
     const tables = await tx`
       select table_name as name, string_agg(quote_ident(column_name), ', ') as columns from information_schema.columns
       where table_schema = 'public' and table_name <> 'schema_version' and is_generated = 'NEVER' group by 1`;
@@ -55,4 +55,48 @@ test("a process of an earlier release can neither start nor join the workers", a
   await expect(
     sql`insert into workers (id, role, seen_at, migration) values ('wrk_1', 'gate', now(), 28)`,
   ).rejects.toThrow("upgrade it");
+});
+
+test("each lane keeps its items in order, and its first item's faults and doubt", async () => {
+  const { sql } = cluster;
+  await cluster.stopRole();
+  await goBackTo(15);
+  await sql`truncate lanes, lane_items`;
+  await sql.begin((tx) => migrateTo(tx, 28));
+  await sql`
+    insert into lanes (name, kind, app_id, target, due_at, interrupted) values
+      ('long', 'send', '', '', now(), true), ('short', 'send', '', '', now(), false), ('emptied', 'send', '', '', now(), false)`;
+  await sql`
+    insert into lane_items (lane, item, faults) values ('long', '1', 3), ('short', '2', 0), ('long', '3', 0), ('long', '4', 0)`;
+
+  await migrate(cluster.env.DATABASE_URL);
+  expect(
+    await sql`
+    select name, faults, interrupted, (select json_agg(item order by position) from items_of(name, null)) as items
+    from lanes order by name`,
+  ).toEqual([
+    { name: "long", faults: 3, interrupted: true, items: [1, 3, 4] },
+    { name: "short", faults: 0, interrupted: false, items: [2] },
+  ]);
+});
+
+test("a process refuses functions other than its own, and a migration replaces them", async () => {
+  const { sql } = cluster;
+  await sql`update schema_functions set digest = 'of another text'`;
+  await sql`drop function publish`;
+  await expect(checkSchema(sql)).rejects.toThrow("run `switchboard migrate`");
+  expect((await migrate(cluster.env.DATABASE_URL)).applied).toBe(0);
+  await checkSchema(sql);
+  expect(
+    await sql`select from pg_proc where proname = 'publish' and 'enable_seqscan=off' = any(proconfig)`,
+  ).toHaveLength(1);
+});
+
+test("an earlier release leaves a later one's functions alone", async () => {
+  const { sql } = cluster;
+  await sql`insert into schema_version (version) values (999)`;
+  await sql`update schema_functions set digest = 'of a later release'`;
+  await migrate(cluster.env.DATABASE_URL);
+  await checkSchema(sql);
+  expect(await sql`select digest from schema_functions`).toEqual([{ digest: "of a later release" }]);
 });

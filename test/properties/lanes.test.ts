@@ -20,7 +20,7 @@ const workers = [];
 
 beforeAll(() => cluster.sql`create table outcomes (position serial primary key, outcome json not null)`);
 beforeEach(async () => {
-  await cluster.sql`truncate outcomes, lanes, lane_items`;
+  await cluster.sql`truncate outcomes, lanes, lane_tails`;
   await cluster.emptyRedis();
 });
 afterEach(() => Promise.all(workers.splice(0).map((worker) => worker.stop())));
@@ -58,7 +58,7 @@ const recorded = async () =>
 const recordedIds = async () => (await recorded()).map(({ id }) => id);
 
 async function expectDrained() {
-  const left = () => cluster.sql`select name from lanes union all select lane from lane_items`;
+  const left = () => cluster.sql`select name from lanes union all select lane from lane_tails`;
   await expect.poll(left, PATIENTLY).toHaveLength(0);
 }
 

@@ -1,10 +1,17 @@
-import { transact } from "@switchboard/shared/runtime/transaction";
-import { beforeAll, beforeEach, expect, test, vi } from "vitest";
+import { transact, transactAssuming } from "@switchboard/shared/runtime/transaction";
+import { beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 
 const cluster = useCluster({ roles: [] });
 
-beforeAll(() => cluster.sql`create table notes (position serial, text text primary key)`);
+beforeAll(() =>
+  cluster.sql`
+    create table notes (position serial, text text primary key);
+    create function add_note(words text) returns integer language plpgsql as $$ begin
+      insert into notes (text) values (words);
+      return (select count(*) from notes);
+    end $$`.simple(),
+);
 beforeEach(() => cluster.sql`delete from notes`);
 
 const note = ({ sql }, text) => sql`insert into notes (text) values (${text})`;
@@ -96,4 +103,44 @@ test("a transaction whose connection dies does not go on outside it", async () =
   expect(hooks).toEqual(["failure"]);
   await attempt((tx) => note(tx, "next"));
   expect(await notes()).toEqual(["next"]);
+});
+
+describe("calls of functions", () => {
+  test("run in order, each seeing those before it, and give their results after the commit", async () => {
+    const counts = await transact(cluster.runtime, async (tx) =>
+      ["c", "a", "b"].map((text) => tx.write("add_note", text)),
+    );
+    expect(await Promise.all(counts.map((count) => count()))).toEqual([1, 2, 3]);
+    expect(await notes()).toEqual(["c", "a", "b"]);
+  });
+
+  test("keep their place among statements, and commit nothing before the end", async () => {
+    await attempt(async (tx) => {
+      expect(await tx.write("add_note", "asked for")()).toBe(1);
+      tx.write("add_note", "before a statement");
+      await note(tx, "a statement");
+      expect(await notes()).toEqual([]);
+      tx.write("add_note", "with the commit");
+    });
+    expect(await notes()).toEqual(["asked for", "before a statement", "a statement", "with the commit"]);
+  });
+
+  test.each([
+    ["one fails", (tx) => tx.write("add_note", "kept out")],
+    ["the work throws", () => Promise.reject(new Error("Thrown on purpose"))],
+  ])("commit nothing if %s", async (_, fail) => {
+    const { hooks } = await attempt(async (tx) => {
+      tx.write("add_note", "kept out");
+      await fail(tx);
+    });
+    expect([hooks, await notes()]).toEqual([["failure"], []]);
+  });
+
+  test("are made again, once, after a wrong assumption", async () => {
+    await transactAssuming(cluster.runtime, async (tx) => {
+      tx.write("add_note", tx.assumes ? "first try" : "second try");
+      tx.write("assume", !tx.assumes);
+    });
+    expect(await notes()).toEqual(["second try"]);
+  });
 });

@@ -39,7 +39,7 @@ export async function copyRows(from, to) {
       insert into ${target(name)} overriding system value
       select * from json_populate_recordset(null::${target(name)}, ${rows}::text::json)`;
   }
-  await target`select setval(pg_get_serial_sequence('lane_items', 'position'), max(position))
-    from (select position from lanes union all select position from lane_items) items`;
+  await target`select setval(pg_get_serial_sequence('lane_tails', 'position'), max(position))
+    from (select position from lanes union all select position from lane_tails) items`;
   await Promise.all([source.end(), target.end()]);
 }

@@ -51,7 +51,7 @@ export async function loadStores({ env }, { migration, tables, files }) {
     }
     // From migration 029 on, the heads of lanes draw on the items' sequence too.
     if (migration >= 29)
-      await tx`select setval('lane_items_position_seq', greatest(max(position), nextval('lane_items_position_seq'))) from lanes`;
+      await tx`select setval('lane_tails_position_seq', greatest(max(position), nextval('lane_tails_position_seq'))) from lanes`;
     // This stands for the same database upgraded in place, not for a restored backup.
     await tx`update installation set home = database_identity()`;
   });

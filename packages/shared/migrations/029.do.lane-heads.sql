@@ -20,11 +20,16 @@ with heads as (
 update lanes set position = h.position, item = h.item, faults = h.faults from heads h where h.lane = name;
 delete from lanes where position is null;
 
+-- Under a new name, a worker that was left running fails at once. It would take a lane with nothing behind its head for empty.
+alter table lane_items drop column faults;
+alter table lane_items rename to lane_tails;
+alter index lane_items_pkey rename to lane_tails_pkey;
+alter sequence lane_items_position_seq rename to lane_tails_position_seq;
+
 alter table lanes
   alter column position set not null,
-  alter column position set default nextval('lane_items_position_seq'),
+  alter column position set default nextval('lane_tails_position_seq'),
   alter column item set not null;
-alter table lane_items drop column faults;
 
 -- Which text of the functions in packages/core is installed.
 create table schema_functions (digest text primary key);

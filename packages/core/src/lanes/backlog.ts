@@ -35,7 +35,7 @@ export async function readBacklog(
       select kind, app_id, target, count(*) + coalesce(sum(behind), 0) as items, min(position) as first, min(due_at) as due_at,
         case when owner = any(${alive.map(({ id }) => id)}::text[]) then 'running'
           when due_at > ${iso(now)} then 'postponed' else 'due' end as state
-      from lanes left join (select lane, count(*) as behind from lane_items group by lane) i on lane = name
+      from lanes left join (select lane, count(*) as behind from lane_tails group by lane) i on lane = name
       where (rests_until = due_at and due_at > ${iso(now)}) is not true group by 1, 2, 3, 7),
     judged as (
       select kind, items, first, due_at,

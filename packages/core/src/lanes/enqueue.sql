@@ -18,7 +18,7 @@ begin
     on conflict (name) do update set kind = excluded.kind where false
     returning name, position),
   behind as (
-    insert into lane_items (lane, item)
+    insert into lane_tails (lane, item)
     select name, item from given where not (name in (select name from made) and is_first) order by nth)
   select json_object_agg(name, position::text) into new_lanes from made;
   return coalesce(new_lanes, '{}');

@@ -36,7 +36,7 @@ export async function dropLanes<Item>(tx: Transaction, choice: Choice): Promise<
   const lanes = await sql<{ name: string; item: Item }[]>`
     delete from lanes where name = any(${lockedNames(tx, choice)}) returning name, item`;
   const behind = await sql<{ item: Item }[]>`
-    delete from lane_items where lane = any(${lanes.map(({ name }) => name)}::text[]) returning item`;
+    delete from lane_tails where lane = any(${lanes.map(({ name }) => name)}::text[]) returning item`;
   return [...lanes, ...behind].map(({ item }) => item);
 }
 
@@ -69,7 +69,7 @@ export async function takeAllItems<Item>({ sql }: Transaction, kind: LaneKind, t
   await sql`close waiting`;
   await sql`
     with ended as (delete from lanes where kind = ${kind} returning name)
-    delete from lane_items where lane in (select name from ended)`;
+    delete from lane_tails where lane in (select name from ended)`;
 }
 
 export async function anyLaneExists(sql: Queryable, names: string[]): Promise<boolean> {
@@ -92,6 +92,6 @@ export async function blankWaitingFrom(
   const names = lanes.map(({ name }) => name);
   await sql.batch([
     sql`update lanes set item = ${blank()} where name = any(${names}::text[]) and ${isTheirs()}`,
-    sql`update lane_items set item = ${blank()} where lane = any(${names}::text[]) and ${isTheirs()}`,
+    sql`update lane_tails set item = ${blank()} where lane = any(${names}::text[]) and ${isTheirs()}`,
   ]);
 }

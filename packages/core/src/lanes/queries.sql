@@ -10,7 +10,7 @@ create or replace function items_of(lane_name text, at_most integer)
 returns table ("position" bigint, item json) language sql stable as $$
   select position, item from lanes where name = lane_name
   union all
-  (select position, item from lane_items where lane = lane_name order by position limit at_most)
+  (select position, item from lane_tails where lane = lane_name order by position limit at_most)
 $$;
 
 -- The items of a conversation's inbound lane that one writer sent. In a direct chat the writer is ''.

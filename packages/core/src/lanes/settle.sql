@@ -20,11 +20,11 @@ begin
       coalesce(stays and in_doubt, false) as interrupted,
       case when until is null or stays and not hurried then until else at_once end as due_at
     from held h left join lateral (
-      select position, item from lane_items where lane = h.name and present and finished order by position limit 1) next on true),
+      select position, item from lane_tails where lane = h.name and present and finished order by position limit 1) next on true),
   ended as (
     delete from lanes where name = any(array(select name from moves where ends))),
   advanced as (
-    delete from lane_items i using moves m where m.next is not null and i.lane = any(array[m.name]) and i.position = m.next),
+    delete from lane_tails i using moves m where m.next is not null and i.lane = any(array[m.name]) and i.position = m.next),
   changed as (
     update lanes l set position = coalesce(m.next, l.position), item = coalesce(m.next_item, l.item),
       faults = case when m.next is null then l.faults else 0 end,

@@ -1,4 +1,4 @@
 import type { Subject } from "../retention/hooks.ts";
 import { moveSetAside } from "./set-aside.ts";
 
-export const lanes: Subject = { tables: ["lanes", "lane_items", "set_aside"], merge: moveSetAside };
+export const lanes: Subject = { tables: ["lanes", "lane_tails", "set_aside"], merge: moveSetAside };

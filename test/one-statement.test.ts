@@ -1,0 +1,158 @@
+import { eraseContact } from "@switchboard/core/lifecycle/erase";
+import { lockStates, saveStates } from "@switchboard/core/turns/store";
+import { becomeTaker } from "@switchboard/core/turns/takers";
+import { transact } from "@switchboard/shared/runtime/transaction";
+import { beforeAll, describe, expect, test } from "vitest";
+import { useCluster } from "./support/cluster.ts";
+import { echo, subscribe } from "./support/receiver.ts";
+import { eventually, NOT_FOUND } from "./support/spec.ts";
+import { SUPERSEDED, turnChat } from "./support/turns.ts";
+
+const cluster = useCluster({ roles: ["api"] });
+const WORKERS = ["poller", "gate", "dispatcher"];
+const made = Object.fromEntries(WORKERS.map((role) => [role, []]));
+
+beforeAll(async () => {
+  for (const role of WORKERS) {
+    const { runtime } = await cluster.start(role);
+    const open = new Set();
+    runtime.sql.options.debug = (connection, text) => {
+      if (text === "begin") open.add(connection);
+      made[role].push({ text, inTransaction: open.has(connection) });
+      if (text === "commit" || text === "rollback") open.delete(connection);
+    };
+  }
+});
+
+/** The statements of a role that name this function, each as its list of functions. None may be in a transaction. */
+function callsWith(role, name) {
+  const statements = made[role].filter(({ text }) => text.includes(` ${name}(`));
+  expect(statements.filter(({ inTransaction }) => inTransaction)).toEqual([]);
+  return statements.map(({ text }) => text.match(/\w+(?=\()/g).join(" "));
+}
+
+describe("a worker opens no transaction, and writes with one statement", () => {
+  async function watch(work) {
+    const idle = () => eventually(() => cluster.sql`select from lanes`).toHaveLength(0);
+    await idle();
+    for (const role of WORKERS) made[role].length = 0;
+    await work();
+    await idle();
+  }
+
+  test("for an echo", async () => {
+    const { app, bot } = await cluster.liveApp();
+    await subscribe(app, echo);
+    const person = cluster.person(bot.username);
+    await watch(async () => {
+      await person.say("Hello");
+      expect((await person.next()).text).toBe("Hello");
+    });
+    expect(callsWith("poller", "find_chats")).toEqual(["read_hearing find_chats read_takers read_opt_out_words"]);
+    expect(callsWith("poller", "move_cursors")).toEqual([
+      "move_cursors lock_chats hold_non_takers insert_contacts insert_conversations insert_messages publish",
+    ]);
+    expect(callsWith("gate", "read_destinations")).toEqual(["find_taken read_destinations"]);
+    expect(callsWith("gate", "enqueue")).toEqual(["hold_destinations insert_messages enqueue find_changed"]);
+    expect(callsWith("gate", "move_lanes")).toEqual(["move_lanes store_progress publish"]);
+    expect(new Set(callsWith("dispatcher", "move_lanes"))).toEqual(new Set(["move_lanes change_deliveries"]));
+  });
+
+  test("for a send to an address, with an idempotency key", async () => {
+    const { app, sender, person } = await cluster.liveChat();
+    const send = (content) =>
+      app.post(
+        "/v1/messages",
+        { sender: sender.id, to: { address: String(person.id) }, content },
+        { "idempotency-key": content },
+      );
+    await send("The gate learns the sender's channel");
+    await watch(() => send("Hi"));
+    expect(callsWith("gate", "read_destinations")).toEqual(["has_any_record find_taken read_destinations"]);
+    expect(callsWith("gate", "enqueue")).toEqual([
+      "hold_destinations insert_records insert_messages enqueue find_changed",
+    ]);
+  });
+
+  test("for a turn's message and its answer", async () => {
+    const { say, next, answer } = await turnChat(cluster);
+    await answer(await next());
+    await watch(async () => {
+      await say("A table for 4");
+      expect((await answer(await next(), { reply: "Booked" })).status).toBe(200);
+    });
+    expect(callsWith("poller", "save_states")).toHaveLength(1);
+    expect(callsWith("gate", "save_states")).toHaveLength(1);
+  });
+});
+
+describe("what changes between a worker's read and its write is not missed", () => {
+  /** Makes a change, and commits it only once `work` has read what was there before and waits for the change's locks. */
+  async function overtaking(change, work) {
+    const { working } = await transact(cluster.runtime, async (tx) => {
+      await change(tx);
+      await tx.sql`select`;
+      const working = work();
+      const blocked = () =>
+        tx.sql`select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`;
+      await expect.poll(blocked, { interval: 5 }).not.toHaveLength(0);
+      return { working };
+    });
+    return working;
+  }
+
+  const erasing = (id) => async (tx) => eraseContact(tx, (await tx.sql`select * from contacts where id = ${id}`)[0]);
+
+  test("a person who is erased as they write begins a new conversation", async () => {
+    const { app, person, contact, conversation } = await cluster.liveChat();
+    await overtaking(erasing(contact), () => person.say("Again"));
+    const event = await app.nextEvent("message.received", ({ data }) => data.message.content.text === "Again");
+    expect(event.conversation.id).not.toBe(conversation);
+    expect((await app.get(`/v1/conversations/${event.conversation.id}/messages`)).body.data).toHaveLength(1);
+  });
+
+  test("a send to a person who is being erased is refused, and is not stored", async () => {
+    const { app, contact, conversation } = await cluster.liveChat();
+    expect(await overtaking(erasing(contact), () => app.send(conversation, "Not for the erased"))).toMatchObject(
+      NOT_FOUND,
+    );
+    expect(await cluster.sql`select from messages where content ->> 'text' = 'Not for the erased'`).toHaveLength(0);
+  });
+
+  test("a message does not undo a change to its conversation", async () => {
+    const { app, person, conversation } = await cluster.liveChat();
+    await overtaking(
+      ({ sql }) => sql`update conversations set thread = 'another address' where id = ${conversation}`,
+      () => person.say("Again"),
+    );
+    await app.nextEvent("message.received", ({ data }) => data.message.content.text === "Again");
+    expect(await cluster.sql`select thread from conversations where id = ${conversation}`).toEqual([
+      { thread: "another address" },
+    ]);
+  });
+
+  test("a message that comes as its app begins to take turns waits for one", async () => {
+    const { app, owner, person, conversation } = await cluster.liveChat();
+    await overtaking(
+      (tx) => becomeTaker(tx, { app_id: owner.id, livemode: true }),
+      () => person.say("Again"),
+    );
+    await app.nextEvent("message.received", ({ data }) => data.message.content.text === "Again");
+    expect(
+      await cluster.sql`select from turn_states where conversation_id = ${conversation} and waiting_since is not null`,
+    ).toHaveLength(1);
+  });
+
+  test("an answer that a person's message overtakes is refused", async () => {
+    const { next, answer, sent, conversation } = await turnChat(cluster);
+    const turn = await next();
+    const [scope] = await cluster.sql`select app_id, livemode from conversations where id = ${conversation}`;
+    const personWrites = async (tx) => {
+      const states = [...(await lockStates(tx, [{ ...scope, id: conversation }])).values()];
+      for (const state of states) state.personWrote();
+      saveStates(tx, states);
+    };
+    expect(await overtaking(personWrites, () => answer(turn, { reply: "Stale" }))).toMatchObject(SUPERSEDED);
+    expect(await sent()).toEqual([]);
+  });
+});
