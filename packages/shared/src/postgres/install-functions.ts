@@ -7,9 +7,10 @@ import type { Queryable } from "./database.ts";
 /**
  * A function's statements are planned once for each connection, perhaps while the tables are still empty. The lane tables
  * swing between empty and huge within seconds, so the plans may use nothing but look-ups by index.
+ * In another time zone, JSON could give a time that JavaScript cannot read, such as one in the year 10000.
  */
 const SETTINGS = `
-  set plan_cache_mode = force_generic_plan set jit = off set lock_timeout = 2000
+  set plan_cache_mode = force_generic_plan set jit = off set lock_timeout = 2000 set timezone = 'UTC'
   set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off`;
 
 /** The others are in plain SQL, and become part of the query that uses them. A setting would prevent that. */
