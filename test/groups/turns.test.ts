@@ -136,7 +136,16 @@ test("erasing a person takes with it what waits for a download or a webhook", as
   await cluster.fault({ bot: bot.username, method: "download", mode: "delay", seconds: 60 });
   await ada.act({ photo: true, caption: "waiting_words 2" });
   await eventually(cluster.faultsLeft).toBe(0);
-  await app.delete(`/v1/contacts/${from}`);
+  // A poller that stores more of theirs holds the contact, and then needs the lane. An erasure that held it would deadlock.
+  const { erasing } = await cluster.sql.begin(async (sql) => {
+    await sql`select from contacts where id = ${from} for key share`;
+    const erasing = app.delete(`/v1/contacts/${from}`);
+    const blocked = () => sql`select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`;
+    await expect.poll(blocked, { interval: 5 }).toHaveLength(1);
+    await sql`select from lanes where kind = 'inbound' for no key update nowait`;
+    return { erasing };
+  });
+  expect((await erasing).status).toBe(200);
   await eventually(() => placesHolding(cluster, ["waiting_words"])).toEqual([]);
   await bob.say("Still here");
   await Promise.all([cluster.clearFaults(), resume()]);

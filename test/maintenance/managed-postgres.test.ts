@@ -11,12 +11,14 @@ import { useCluster } from "../support/cluster.ts";
 import { freePort } from "../support/processes.ts";
 import { describeWith, startServer } from "../support/programs.ts";
 import { echo, subscribe } from "../support/receiver.ts";
+import { times } from "../support/spec.ts";
+import { turnsOf } from "../support/turns.ts";
 
 const HELD = {
   application_name: "switchboard test",
   lock_timeout: "2000",
   idle_in_transaction_session_timeout: "5000",
-  tcp_user_timeout: "5000",
+
   jit: "off",
   plan_cache_mode: "force_custom_plan",
 };
@@ -148,6 +150,30 @@ describeWith("pgbouncer", "install PgBouncer (Debian's pgbouncer)")("behind PgBo
     const neighbour = openPostgres(DATABASE_URL, { max: 1, prepare: false });
     onTestFinished(() => neighbour.end({ timeout: 0 }));
     expect(await settingsOf(neighbour)).toMatchObject({ lock_timeout: "0", plan_cache_mode: "auto" });
+  });
+
+  test("in transaction mode, many people at once are each answered, by a webhook and through turns", async () => {
+    const DATABASE_URL = await startPooler("pool_mode = transaction");
+    onTestFinished(() => cluster.stopRole());
+    for (const role of ["poller", "gate", "dispatcher", "api"]) await cluster.start(role, { DATABASE_URL });
+    const [hooked, claiming] = [await cluster.liveApp(), await cluster.liveApp()];
+    await subscribe(hooked.app, echo, { merge_window_ms: 100 });
+    const { next, answer } = turnsOf(claiming.app);
+    async function claimOne() {
+      const turn = await next();
+      expect((await answer(turn, { reply: turn.text })).status).toBe(200);
+      expect((await claiming.app.get("/v1/contacts")).status).toBe(200);
+    }
+    await Promise.all([
+      times(40, claimOne),
+      ...[hooked, claiming].map(({ bot }) =>
+        times(40, async () => {
+          const person = cluster.person(bot.username);
+          await person.say("Through the pooler");
+          expect((await person.next()).text).toBe("Through the pooler");
+        }),
+      ),
+    ]);
   });
 
   test("a pooler that demands TLS gets it, and its certificate is checked if sslmode says so", async () => {

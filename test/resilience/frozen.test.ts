@@ -1,3 +1,5 @@
+import { transact } from "@switchboard/shared/runtime/transaction";
+import postgres from "postgres";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { spawnNode, stopProcesses } from "../support/processes.ts";
@@ -5,7 +7,7 @@ import { startProxy } from "../support/proxy.ts";
 import { echo, subscribe } from "../support/receiver.ts";
 import { eventually, extraRole, textsOf, times } from "../support/spec.ts";
 
-const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], timing: { leaseMs: 2000 } });
+const cluster = useCluster({ roles: ["api", "gate", "dispatcher"], timing: { leaseMs: 2000, stallMs: 1000 } });
 afterEach(stopProcesses);
 
 test("bots spread over the pollers, and move when one joins, is cut off, returns or leaves", async () => {
@@ -46,6 +48,13 @@ test("bots spread over the pollers, and move when one joins, is cut off, returns
 test.each([
   ["between two statements", 'process.kill(process.pid, "SIGSTOP")'],
   [
+    "after it has sent a statement's text, and before its values",
+    `const { Socket } = await import("node:net");
+const { write } = Socket.prototype;
+Socket.prototype.write = function (...bytes) { write.apply(this, bytes); process.kill(process.pid, "SIGSTOP"); };
+await tx.unsafe("select $1::json", [{}])`,
+  ],
+  [
     "while reading rows",
     "await tx`select repeat('x', 1000000) from generate_series(1, 1000)`.forEach(() => process.kill(process.pid, 'SIGSTOP'))",
   ],
@@ -55,7 +64,7 @@ test.each([
   await subscribe(app, echo);
   const script = `
     import postgres from "postgres";
-    const sql = postgres(process.env.DATABASE_URL, { connection: ${JSON.stringify(cluster.runtime.sql.options.connection)} });
+    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard poller" } });
     await sql.begin(async (tx) => {
       await tx\`select from log_heads where app_id = \${process.env.APP} for no key update\`;
       console.log("locked");
@@ -82,7 +91,7 @@ test("a process that freezes halfway through a statement does not keep a lane fr
   await app.post(`/v1/conversations/${conversation}/messages`, { content: "Through" });
   const script = `
     import postgres from "postgres";
-    const sql = postgres(process.env.DATABASE_URL, { connection: ${JSON.stringify(cluster.runtime.sql.options.connection)} });
+    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard gate" } });
     await sql.begin(async (tx) => {
       await tx\`select from lanes where name = \${process.env.LANE} for no key update\`;
       await tx\`select repeat('x', 1000000) from generate_series(1, 1000)\`.forEach(() => {
@@ -98,4 +107,31 @@ test("a process that freezes halfway through a statement does not keep a lane fr
   await poller.stop();
   expect((await person.next()).text).toBe("Through");
   await frozen.stop("SIGKILL");
+});
+
+test("only a stalled transaction of Switchboard's own that holds locks is ended", async () => {
+  async function stall(name, locks) {
+    const sql = postgres(cluster.env.DATABASE_URL, { max: 1, connection: { application_name: name } });
+    onTestFinished(() => sql.end({ timeout: 0 }));
+    await sql`begin`;
+    await (locks ? sql`select pg_current_xact_id()` : sql`select 1`);
+  }
+  await stall("an operator's psql", true);
+  await stall("switchboard backup", true);
+  await stall("switchboard cli", false);
+  await stall("switchboard up", true);
+
+  const open = () => cluster.sql`
+    select application_name as name from pg_stat_activity
+    where datname = current_database() and application_name ~ 'psql|backup|cli$| up$' order by 1`;
+  const lock = (sql) => sql`select pg_advisory_xact_lock(7)`;
+  await transact(cluster.runtime, async (holder) => {
+    await lock(holder.sql);
+    await expect(transact(cluster.runtime, ({ sql }) => lock(sql))).rejects.toMatchObject({ code: "55P03" });
+  });
+  await eventually(open).toEqual([
+    { name: "an operator's psql" },
+    { name: "switchboard backup" },
+    { name: "switchboard cli" },
+  ]);
 });

@@ -22,7 +22,7 @@ import { freePort } from "./processes.ts";
 
 const ROLES = { poller: startPoller, gate: startGate, dispatcher: startDispatcher, api: startApi };
 // Some tests hold a lock on purpose, for longer than a frozen process may.
-const TIMING = { sweepMs: 300, heartbeatMs: 200, drainMs: 10 };
+const TIMING = { sweepMs: 300, heartbeatMs: 200, drainMs: 10, stallMs: 5000 };
 
 const FAST_RATES = {
   TELEGRAM_SENDS_PER_SECOND: "10000",

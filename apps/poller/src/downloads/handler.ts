@@ -34,6 +34,8 @@ const conversationsOf = (results: Result[]) =>
 
 const writersOf = (entries: Waiting[]) => entries.flatMap(({ writer }) => writer?.id ?? []);
 
+const writersIn = (results: Result[]) => writersOf(results.map((it) => ("entry" in it ? it.entry : it.failed.item)));
+
 /** Works the inbound lanes, which keep a conversation in the channel's order while its files are fetched. */
 export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Job, Result> {
   const { clock, log } = fetcher.runtime;
@@ -105,15 +107,13 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
     },
 
     async lockFirst(tx, results) {
+      await holdWriters(tx.sql, writersIn(results));
       await lockStates(tx, conversationsOf(results));
     },
 
     async record(tx, results) {
       const entries: Entry[] = [];
-      const writers = await holdWriters(
-        tx.sql,
-        writersOf(results.map((it) => ("entry" in it ? it.entry : it.failed.item))),
-      );
+      const writers = await holdWriters(tx.sql, writersIn(results));
       for (const result of results) {
         const { writer } = "entry" in result ? result.entry : result.failed.item;
         if (writer && !writers.has(writer.id)) continue;

@@ -105,7 +105,6 @@ export function insertConversations(tx: Transaction, conversations: Conversation
   if (conversations.length > 0) tx.write("insert_conversations", conversations);
 }
 
-/** Narrows a list. The value is in the statement's text, so that a prepared plan can use the partial index. */
 function controlledBy(sql: Queryable, control: Control | undefined) {
   if (!control) return sql``;
   return control === "human" ? sql`and control = 'human'` : sql`and control is distinct from 'human'`;

@@ -51,7 +51,6 @@ export function enqueueClaimed<Item, Job>(
     first,
     hasSlot: takeSlot(first.lane),
   }));
-
   const slotted = lanes.flatMap(({ first, hasSlot }) => (hasSlot ? first : []));
   const claiming = new Set(slotted);
   const written = addItems(

@@ -2,7 +2,7 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { addWork } from "@switchboard/shared/runtime/streams";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { groupBy } from "@switchboard/shared/util/collections";
+import { groupBy, uniqueBy } from "@switchboard/shared/util/collections";
 import type { Lane, LaneKind } from "./names.ts";
 import type { WakeUp } from "./reservations.ts";
 
@@ -24,17 +24,20 @@ export type NewLanes = Partial<Record<string, string>>;
 /** Adds items to the ends of their lanes, in the order given. */
 export function enqueue(tx: Transaction, entries: Entry[]): void {
   if (entries.length === 0) return;
-  const firsts = [...groupBy(entries, ({ lane }) => lane.name).values()].map(([first]) => first);
+  const lanes = uniqueBy(
+    entries.map(({ lane }) => lane),
+    ({ name }) => name,
+  );
   const written = addItems(tx, entries);
   tx.afterCommit(async () => {
     // A lane that was there already has a worker, a wake-up or a due time.
     const made = await written();
-    await wake(tx.runtime, firsts.filter(({ lane }) => made[lane.name]).map(announcement));
+    await wake(
+      tx.runtime,
+      lanes.filter(({ name }) => made[name]),
+    );
   });
 }
-
-const announcement = ({ lane, item }: Entry): Lane =>
-  typeof item === "string" ? Object.assign({ first: item }, lane) : lane;
 
 export function addItems(tx: Transaction, entries: Entry[], claimant: string | null = null) {
   const given = entries.map(({ lane: { name, kind, app_id, target }, item, token }) => ({

@@ -90,14 +90,14 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
   function takeWakeUps(wakeUps: WakeUp<Parcel>[]) {
     const toClaim: Lane[] = [];
     for (const { carries, ...announced } of wakeUps) {
-      const { first, reservation: token, ...lane } = announced;
+      const { reservation: token, ...lane } = announced;
       const isFresh = carries && Math.abs(Date.now() - carries.at) < FRESH_PARCEL_MS;
       if (isFresh && token && takeSlot(lane)) {
         const head = {
           lane,
           token,
           position: carries.position,
-          item: first as Item,
+          item: carries.item as Item,
           interrupted: false,
           reserved: true,
         };
@@ -124,29 +124,15 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
       if (!claiming) return;
       const token = randomUUID();
       const life = worker.life();
-      let expected = lanes.flatMap(({ first }) => first ?? []) as Item[];
-      const { heads, busy, jobs } = await keepTrying(async () => {
+      const { heads, busy } = await keepTrying(async () => {
         await worker.confirmed(abandon.signal);
-        const items = expected;
-        // An item that cannot be loaded must not fail every try.
-        expected = [];
-        return claimAndLoad(lanes, token, items);
+        return claimLanes<Item>(sql, lanes, { owner: worker.id, token, now: clock.now() });
       });
       const claimed = new Set(heads.map(({ lane }) => lane));
       for (const lane of lanes) if (!claimed.has(lane)) ready.release(lane);
-      for (const head of heads) running.add(work(head, life, jobs.get(head.item)));
+      for (const head of heads) running.add(work(head, life));
       if (busy.length > 0) setTimeout(offer, BUSY_RETRY_MS, busy);
     }
-  }
-
-  /** One round trip. The load comes second, so it sees all that a lane's last owner did. */
-  async function claimAndLoad(lanes: Lane[], token: string, items: Item[]) {
-    const together = await sql.reserve();
-    const [{ heads, busy }, loaded] = await Promise.all([
-      claimLanes<Item>(together, lanes, { owner: worker.id, token, now: clock.now() }),
-      items.length > 0 ? handler.load(together, items) : [],
-    ]).finally(() => together.release());
-    return { heads, busy, jobs: new Map(items.map((item, index) => [item, loaded[index]])) };
   }
 
   async function work(first: ClaimedItem<Item>, life: number, known?: Job) {

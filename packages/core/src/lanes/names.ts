@@ -10,8 +10,6 @@ export interface Lane {
   app_id: Id<"app"> | "";
   /** What the lane's calls go to. Calls in flight are capped per target. */
   target: string;
-  /** In a new lane's announcement: its first item, if that is just an id, to be loaded along with the claim. */
-  first?: string;
   /** In a new lane's announcement: the token under which it is reserved. */
   reservation?: string | null;
 }

@@ -9,8 +9,8 @@ import type { Lane } from "./names.ts";
 
 /** A new lane's announcement. */
 export interface WakeUp<Parcel = unknown> extends Lane {
-  /** What the handler needs to make the first item's job, and when that was read, in real time. */
-  carries?: { parcel: Parcel; position: string; at: number };
+  /** The first item, what the handler needs to make its job, and when that was read, in real time. */
+  carries?: { item: unknown; position: string; parcel: Parcel; at: number };
 }
 
 /** A parcel that is older than this may be out of date, so its lane is claimed and loaded like any other. */

@@ -33,10 +33,10 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
   await eraseEntriesOf(sql, contact, person.addresses);
   await forgetUnread(sql, person, VENDORS[contact.channel].forget);
   await eraseSetAside(sql, person, contact.id);
-  await blankWaitingFrom(sql, contact);
   await deleteContactRow(sql, contact, person);
   await rememberTurnsOf(sql, contact);
   const conversations = await deleteConversationsOf(sql, contact);
+  await blankWaitingFrom(sql, contact);
   const notices = person.senders.flatMap((sender) => person.addresses.map((address) => sendLane("", sender, address)));
   await dropLanes(tx, { lanes: notices });
   for (const subject of SUBJECTS) await subject.erase?.(tx, conversations);

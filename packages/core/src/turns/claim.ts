@@ -65,7 +65,6 @@ async function openTurns(tx: Transaction, locked: StoredState[], terms: Terms): 
       after: answeredTo(state, facts.floor),
     })),
   );
-
   const turns = ready.flatMap(({ state, facts: { latest_message } }, index) => {
     const { span, stands } = spans[index] ?? {};
     if (span && (stands || state.row.reason === "started")) return state.open({ ...span, latest_message }, terms);

@@ -44,7 +44,6 @@ async function earlierMessages(sql: Queryable, delivery: Posted, turn: TurnRow |
   const merged = delivery.burst?.slice(0, -1) ?? [];
   const carried = (turn?.messages.length ?? 0) - 1 > merged.length ? turn : undefined;
   if (merged.length === 0 && !carried) return [];
-
   const events = await sql<{ body: string }[]>`
     select body from events where ${inScope(sql, delivery)} and id = any(${merged}::text[] || array(
       select id from last_received(${delivery.conversation_id}, ${carried?.writer ?? ""}, ${carried?.after_event ?? "~"},

@@ -112,10 +112,8 @@ export interface Outcome {
 export async function recordOutcomes(tx: Transaction, outcomes: Outcome[]): Promise<void> {
   const { sql } = tx;
   const changes = outcomes.flatMap(({ change }) => change ?? []);
-
   await Promise.all([
     changes.length > 0 && recordChanges(tx, changes),
-
     ...outcomes.map(({ burst }) => burst && recordBurst(sql, burst)),
   ]);
 }

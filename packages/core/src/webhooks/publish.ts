@@ -51,8 +51,8 @@ export function publish(tx: Transaction, drafts: EventDraft[]): void {
       const [position, event, endpoint] = [new_lanes[name], stored[nth - 1], endpointOf.get(target)];
       // A lane that was there already has a worker, a wake-up or a due time.
       if (!position) continue;
-      const carries = event && endpoint && { position, at, parcel: { id: item, since: now, event, endpoint } };
-      wakeUps.push({ name, kind, app_id, target, first: item, reservation: token, carries });
+      const carries = event && endpoint && { item, position, at, parcel: { id: item, since: now, event, endpoint } };
+      wakeUps.push({ name, kind, app_id, target, reservation: token, carries });
     }
     await Promise.all([wake(runtime, wakeUps), addToTail(runtime, stored)]);
   });

@@ -19,16 +19,13 @@ export function openPostgres(url: string, options: DriverOptions): Database {
   }
 }
 
-/** The URL's would win over ours, by which `restored` finds running roles. */
+/** The URL's would win over ours, by which `restored` finds running roles and a worker finds stalled ones. */
 function withoutApplicationName(url: string): string {
   return url.replace(/(?<=[?&])application_name=[^&]*&?/g, "");
 }
 
-/**
- * A frozen process must not keep its locks, nor keep others waiting for them. Postgres ends its session, whether it
- * stopped between two statements or while it was being sent rows.
- */
-const TIMEOUTS = { lock_timeout: 2000, idle_in_transaction_session_timeout: 5000, tcp_user_timeout: 5000 };
+/** A frozen process must not keep its locks, nor keep others waiting for them. */
+const TIMEOUTS = { lock_timeout: 2000, idle_in_transaction_session_timeout: 5000 };
 
 /** A plan that is kept would still suit an empty table when that is full. Only the SQL functions keep theirs. */
 const SETTINGS = { ...TIMEOUTS, jit: "off", plan_cache_mode: "force_custom_plan" };
@@ -59,6 +56,8 @@ export async function openDatabase(url: string, name: string, limits = LIMITS): 
     await sql.end({ timeout: 0 });
     sql = createDatabase(url, name, limits, {
       prepare: false,
+      // A pooler gives the session away after the first answer, and the answer to a statement behind it is lost.
+      max_pipeline: 1,
       connection: { application_name: `switchboard ${name}` },
     });
     await sql`select 1`;

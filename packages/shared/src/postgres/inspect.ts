@@ -25,8 +25,10 @@ export async function readPostgresTime(sql: Queryable): Promise<number> {
 /** What `doctor` judges a server by. */
 export async function describePostgres(sql: Queryable) {
   const settings = await sql<{ name: string; setting: string }[]>`select name, setting from pg_settings`;
-  const [{ used }] = await sql<[{ used: number }]>`select sum(numbackends)::int as used from pg_stat_database`;
-  return { setting: Object.fromEntries(settings.map((row) => [row.name, row.setting])), used };
+  const [{ mayEnd, used }] = await sql<[{ mayEnd: boolean; used: number }]>`
+    select has_function_privilege('pg_terminate_backend(int, bigint)', 'execute')
+      and pg_has_role(session_user, 'usage') as "mayEnd", (select sum(numbackends)::int from pg_stat_database) as used`;
+  return { setting: Object.fromEntries(settings.map((row) => [row.name, row.setting])), mayEnd, used };
 }
 
 /** One of these application names, if any is connected to this database. */
@@ -35,4 +37,20 @@ export async function findConnected(sql: Queryable, names: string[]): Promise<st
     select application_name as name from pg_stat_activity
     where datname = current_database() and application_name = any(${names}::text[])`;
   return connected?.name;
+}
+
+/** Exact names, since an operator's own session may be called "switchboard backup". */
+const OWN_SESSIONS = ["api", "gate", "dispatcher", "poller", "up", "cli"].map((name) => `switchboard ${name}`);
+
+/**
+ * Frees a frozen process's locks. Postgres itself ends its idle transaction, but never one that
+ * stopped between a statement's text and its values, or while reading its rows.
+ */
+export async function endStalledSessions(sql: Queryable, afterMs: number): Promise<void> {
+  await sql`
+    select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
+    where datid = (select oid from pg_database where datname = current_database())
+      and usesysid = to_regrole(quote_ident(session_user)) and application_name = any(${OWN_SESSIONS}::text[])
+      and wait_event_type = 'Client' and backend_xid is not null
+      and state_change < now() - ${afterMs}::int * interval '1 ms'`;
 }

@@ -17,7 +17,8 @@ interface Timing {
   heartbeatMs: number;
   /** A worker unheard of for this long is dead. */
   leaseMs: number;
-
+  /** A transaction that holds locks and whose process is silent for this long is ended, once another has waited for a lock in vain. */
+  stallMs: number;
   /** How long a caller waits for the gate. */
   commandDeadlineMs: number;
   /** How long an edit or an unsend may wait for its turn. */
@@ -41,7 +42,7 @@ const TIMING: Timing = {
   sweepMs: 2000,
   heartbeatMs: 1000,
   leaseMs: 9000,
-
+  stallMs: 4000,
   commandDeadlineMs: 5000,
   changeDeadlineMs: 60_000,
   drainMs: 1000,

@@ -1,5 +1,6 @@
-import { beginning, isWrongAssumption, type Queryable } from "../postgres/database.ts";
+import { beginning, isContention, isWrongAssumption, type Queryable } from "../postgres/database.ts";
 import { type Call, selectCalls } from "../postgres/functions.ts";
+import { endStalledSessions } from "../postgres/inspect.ts";
 import type { Runtime } from "./runtime.ts";
 
 type Statement = (PromiseLike<unknown> & { execute(): unknown }) | undefined;
@@ -104,7 +105,8 @@ export async function transact<T>(
       reads ??= { list: [] };
       const together = reads;
       const index = together.list.push(call) - 1;
-      together.row ??= Promise.resolve().then(() => {
+      // Outside a transaction one statement must not follow another unanswered, or a pooler loses it.
+      together.row ??= Promise.allSettled(hasBegun ? [] : sent).then(() => {
         reads = undefined;
         if (hasBegun || hasEnded || !assumes) catchUp();
         return rowOf(together.list);
@@ -152,6 +154,8 @@ export async function transact<T>(
         )
       : error;
     for (const undo of undoings) undo(cause);
+    if (isContention(cause) && !isWrongAssumption(cause))
+      await endStalledSessions(connection, runtime.timing.stallMs).catch(() => {});
     throw cause;
   } finally {
     connection.release();

@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { type Id, newId } from "../contract/ids.ts";
 import { json, openDatabase, type Queryable } from "../postgres/database.ts";
-
+import { endStalledSessions } from "../postgres/inspect.ts";
 import { latestVersion } from "../postgres/migrate.ts";
 import { pause, repeat } from "../util/async.ts";
 import { warnSparingly } from "./logger.ts";
@@ -40,6 +40,9 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
   let standby: string | undefined;
   let retired = false;
   const listeners: (() => void)[] = [];
+
+  let stallsEndedAt = performance.now();
+  const warnOfStalls = warnSparingly(runtime.log, "Could not end the transactions of frozen processes");
 
   async function beat() {
     const started = performance.now();
@@ -81,7 +84,11 @@ export async function joinWorkers(runtime: Runtime, role: string): Promise<Worke
     peers = living.map((peer) => peer.id);
     const stepsIn = stoodBy !== undefined && standby === undefined;
     const takesOver = stepsIn || known.some((peer) => !peers.includes(peer));
-
+    // Claims skip locked rows, so no lock timeout would reveal a frozen process that holds them.
+    if (takesOver || started - stallsEndedAt > timing.leaseMs) {
+      stallsEndedAt = started;
+      await endStalledSessions(sql, timing.stallMs).catch(warnOfStalls);
+    }
     if (takesOver) for (const listener of listeners) listener();
   }
 

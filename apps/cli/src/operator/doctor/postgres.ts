@@ -9,7 +9,7 @@ import { type Check, checkClock, failure, ok, warning } from "./findings.ts";
 const POOL = 10;
 
 export async function* checkPostgres(sql: Database): Check {
-  const { setting, used } = await describePostgres(sql);
+  const { setting, mayEnd, used } = await describePostgres(sql);
   const version = `Postgres ${setting.server_version}`;
   yield Number(setting.server_version_num) >= 140_000
     ? ok(`${version}.`)
@@ -24,6 +24,12 @@ export async function* checkPostgres(sql: Database): Check {
   }
   if (setting.autovacuum === "off")
     yield warning("autovacuum is off, so the lanes will slow down.", "Set autovacuum = on.");
+  if (!mayEnd) {
+    yield warning(
+      "The user in DATABASE_URL cannot end its own sessions, so a frozen process keeps its locks for longer.",
+      "Let it execute pg_terminate_backend, and do not have it switch to another role.",
+    );
+  }
 
   const limit = Number(setting.max_connections) - Number(setting.superuser_reserved_connections);
   const connections = `${used} of ${limit} connections are in use.`;
