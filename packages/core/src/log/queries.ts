@@ -93,10 +93,8 @@ interface EventFilter extends PageRequest {
 
 export function readEventPage(sql: Queryable, scope: Scope, query: EventFilter, { pageRoom, signal }: Reader) {
   const { type, conversation } = query;
-  // A conversation's own index is the narrower one, and an expression keeps the plan on it.
   const filter =
-    conversation &&
-    sql`and conversation_id = ${conversation} ${type ? sql`and type || '' = any(${type}::text[])` : sql``}`;
+    conversation && sql`and conversation_id = ${conversation} ${type ? sql`and type = any(${type}::text[])` : sql``}`;
   const anyOf = type && !conversation ? { column: "type", values: type } : undefined;
   const check = (param: "after" | "before", id: string) => findCursor(sql, scope, param, id);
   const bulky = { pageRoom, signal, ...bulkyEvents(sql) };

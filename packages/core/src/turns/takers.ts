@@ -1,7 +1,9 @@
 // Turn states are kept only for the apps in `turn_takers`, which an app joins with its first claim or held delivery.
+
 import { timePart } from "@switchboard/shared/contract/ids";
 import { DAY } from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/postgres/database";
+import { callFunction } from "@switchboard/shared/postgres/functions";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
@@ -60,27 +62,9 @@ export async function beginClaiming(runtime: Runtime, scope: Scope): Promise<voi
 async function scanLog({ sql, now }: Transaction, scope: Scope): Promise<boolean> {
   const [taker] = await sql<TakerRow[]>`select * from turn_takers where ${inScope(sql, scope)} for no key update`;
   if (!taker?.scanned_to) return false;
-  const [{ last }] = await sql<[{ last: string | null }]>`
-    with batch as materialized (
-      select id, type, conversation_id, from_id, body from events where ${inScope(sql, scope)} and id > ${taker.scanned_to}
-      order by id limit ${SCAN_BATCH}),
-    written as (
-      select conversation_id, coalesce(from_id, '') as writer, type, (body::json ->> 'created_at')::timestamptz as at from batch e
-      where (type = 'message.received' or type = 'conversation.started' and body::json #>> '{data,via}' <> 'message')
-        and id > coalesce((select place from last_send_before(e.conversation_id, ${taker.first_claim})), '')),
-    marked as (
-      insert into turn_states as s (conversation_id, writer, app_id, livemode, reason, waiting_since, burst_since, heard_at, available_at)
-      select conversation_id, writer, ${scope.app_id}, ${scope.livemode}::boolean,
-        case when bool_or(type = 'message.received') then 'message' else 'started' end, min(at),
-        min(at) filter (where type = 'message.received'), max(at) filter (where type = 'message.received'),
-        least(min(at), ${iso(now)}::timestamptz)
-      from written, lateral (select from conversations where id = conversation_id for key share) unerased
-      where writer = '' or exists (select from contacts where id = writer)
-      group by conversation_id, writer order by conversation_id, writer
-      on conflict (conversation_id, writer) do update set waiting_since = least(s.waiting_since, excluded.waiting_since),
-        reason = case when s.waiting_since is null or s.reason = 'started' then excluded.reason else s.reason end
-      where s.turn_id is null)
-    select case when count(*) = ${SCAN_BATCH} then max(id) end as last from batch`;
+  const { app_id, livemode } = scope;
+  const range = [taker.scanned_to, taker.first_claim, SCAN_BATCH];
+  const last = await callFunction<string | null>(sql, "scan_log", app_id, livemode, ...range, iso(now));
   await sql`update turn_takers set scanned_to = ${last} where ${inScope(sql, scope)}`;
   return last !== null;
 }
