@@ -4,6 +4,20 @@ import { echo, subscribe } from "./support/receiver.ts";
 
 const PEOPLE = 400;
 
+/** Stops the roles, and gives the rows that each table has had inserted and read. */
+async function countReads(cluster) {
+  // A connection reports its counts when it closes.
+  await cluster.stopRole();
+  const others = () => cluster.sql`
+  select from pg_stat_activity where datname = current_database() and application_name ~ '^switchboard (?!test)'`;
+  await expect.poll(others).toHaveLength(0);
+
+  return cluster.sql`
+  select relname, n_tup_ins::int as inserted,
+    (seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes i where i.relid = t.relid))::int as read
+  from pg_stat_user_tables t`;
+}
+
 describe.each([
   { basis: "empty tables", analyzed: false },
   { basis: "the statistics of small tables", analyzed: true },
@@ -40,17 +54,24 @@ describe.each([
     for (const list of rare) {
       for (let count = 0; count < 50; count++) expect((await app.get(`/v1/${list}`)).body.data).toEqual([]);
     }
-    // A connection reports its counts when it closes.
-    await cluster.stopRole();
-    const others = () => cluster.sql`
-    select from pg_stat_activity where datname = current_database() and application_name ~ '^switchboard (?!test)'`;
-    await expect.poll(others).toHaveLength(0);
-
-    const tables = await cluster.sql`
-    select relname, n_tup_ins::int as inserted,
-      (seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes i where i.relid = t.relid))::int as read
-    from pg_stat_user_tables t`;
+    const tables = await countReads(cluster);
     expect(tables.find(({ relname }) => relname === "messages").inserted).toBe(5 * PEOPLE);
     expect(tables.filter(({ read }) => read > 50 * 2 * PEOPLE)).toEqual([]);
+  });
+});
+
+describe("a history that has outgrown the statistics", () => {
+  const cluster = useCluster();
+
+  test("is read once by an export, and not once for each page", async () => {
+    const { app, contact, conversation } = await cluster.liveChat();
+    const count = 20_000;
+    await cluster.sql`alter table messages set (autovacuum_enabled = false)`;
+    await cluster.sql`
+      insert into messages (id, app_id, livemode, conversation_id, direction, status, content, created_at, updated_at)
+      select left(id, 22) || lpad(n::text, 8, '0'), app_id, livemode, conversation_id, direction, status, content, created_at, updated_at
+      from messages, generate_series(1, ${count}::int) n where conversation_id = ${conversation}`;
+    expect((await app.get(`/v1/contacts/${contact}/export`)).body.messages).toHaveLength(count + 1);
+    expect((await countReads(cluster)).find(({ relname }) => relname === "messages").read).toBeLessThan(5 * count);
   });
 });

@@ -20,6 +20,7 @@ const HELD = {
   idle_in_transaction_session_timeout: "5000",
 
   jit: "off",
+  enable_bitmapscan: "off",
   plan_cache_mode: "force_custom_plan",
 };
 

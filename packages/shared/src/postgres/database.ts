@@ -27,8 +27,14 @@ function withoutApplicationName(url: string): string {
 /** A frozen process must not keep its locks, nor keep others waiting for them. */
 const TIMEOUTS = { lock_timeout: 2000, idle_in_transaction_session_timeout: 5000 };
 
-/** A plan that is kept would still suit an empty table when that is full. Only the SQL functions keep theirs. */
-const SETTINGS = { ...TIMEOUTS, jit: "off", plan_cache_mode: "force_custom_plan" };
+const SETTINGS = {
+  ...TIMEOUTS,
+  jit: "off",
+  // A plan that is kept would still suit an empty table when that is full. Only the SQL functions keep theirs.
+  plan_cache_mode: "force_custom_plan",
+  // Where the statistics show a long history as a short one, a bitmap scan would read all of it for each page.
+  enable_bitmapscan: "off",
+};
 
 const LIMITS = { connections: 10, querySeconds: 15 };
 
