@@ -1,5 +1,6 @@
 import { Switchboard } from "@switchboard/client";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { DiscordSessions } from "../../apps/simulator/src/discord/gateway.ts";
 import { AUTO, deliver, markdown } from "../content/helpers.ts";
 import { useCluster } from "../support/cluster.ts";
 import { subscribe } from "../support/receiver.ts";
@@ -337,4 +338,23 @@ describe("Discord", () => {
     }
     expect(await state()).toMatchObject({ identifies: 1, identifies_left: 50 });
   });
+});
+
+test("a direct message that is written while Discord's new session is not ready yet is heard", async () => {
+  const { person, goAway, hears } = await open("discord");
+  const resume = await goAway();
+  await person.say("while away");
+  const { identify } = DiscordSessions.prototype;
+  const held = [];
+  const holding = vi.spyOn(DiscordSessions.prototype, "identify").mockImplementation(function (...given) {
+    held.push(() => identify.apply(this, given));
+  });
+  onTestFinished(() => holding.mockRestore());
+  await resume();
+  await eventually(() => held.length).toBeGreaterThan(0);
+  await person.say("before ready");
+  holding.mockRestore();
+  for (const letIn of held) letIn();
+  await hears("while away");
+  await hears("before ready");
 });

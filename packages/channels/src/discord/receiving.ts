@@ -43,8 +43,14 @@ export function createReceiving(rest: Rest): Pick<Channel, "source" | "download"
     let isReplayed = false;
 
     function note({ t, d }: GatewayDispatchPayload): void {
-      if (t === "READY")
+      if (t === "READY") {
         unlisted = { guilds: new Set(listOf(d.guilds).map(({ id }) => id)), until: Date.now() + LISTING_MS };
+        // Not sooner: what is written after a chat's history is read and before the session begins would come neither way.
+        // A bot cannot list its direct chats. One that it began is named by its person.
+        backlog.add(
+          known.flatMap(({ isGroup, replyAddress, recipient }) => (isGroup ? [] : (replyAddress ?? `@${recipient}`))),
+        );
+      }
       if (t === "CHANNEL_CREATE" || t === "CHANNEL_UPDATE" || t === "THREAD_CREATE" || t === "THREAD_UPDATE")
         directory.rooms.set(d.id, d);
       if (t === "GUILD_ROLE_CREATE" || t === "GUILD_ROLE_UPDATE") directory.roles.forget(d.guild_id);
@@ -82,10 +88,6 @@ export function createReceiving(rest: Rest): Pick<Channel, "source" | "download"
       inbox.end(failure);
     }
     await openGateway(call, token, resumed, { onDispatch, onEnd }, onClose, signal);
-    // A bot cannot list its direct chats. One that it began is named by its person.
-    backlog.add(
-      known.flatMap(({ isGroup, replyAddress, recipient }) => (isGroup ? [] : (replyAddress ?? `@${recipient}`))),
-    );
 
     async function missed(chat: string, since: number): Promise<Happening[]> {
       const channel = chat.startsWith("@") ? await channelOf(call, { recipient: chat.slice(1) }) : chat;
