@@ -86,7 +86,9 @@ async function claimFolder(folder: string): Promise<void> {
 async function packService({ scripts: _, workspaces: __, ...manifest }: Manifest, file: string): Promise<void> {
   const stage = await mkdtemp(join(tmpdir(), "switchboard-init-"));
   try {
-    for (const path of manifest.files) await cp(projectPath(path), join(stage, "package", path), { recursive: true });
+    // An entry may be a pattern under a folder. An installed package has nothing else there.
+    const paths = manifest.files.map((entry) => entry.replace(/\/\*.*/, ""));
+    for (const path of paths) await cp(projectPath(path), join(stage, "package", path), { recursive: true });
     await writeFile(join(stage, "package", "package.json"), toJson(manifest));
     await createTar({ file, cwd: stage, gzip: true, portable: true }, ["package"]);
   } finally {
