@@ -1,8 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { useCluster } from "./support/cluster.ts";
 import { echo, subscribe } from "./support/receiver.ts";
+import { turnsOf } from "./support/turns.ts";
 
 const PEOPLE = 400;
+const BASES = [
+  { basis: "empty tables", analyzed: false },
+  { basis: "the statistics of small tables", analyzed: true },
+];
 
 /** Stops the roles, and gives the rows that each table has had inserted and read. */
 async function countReads(cluster) {
@@ -18,10 +23,7 @@ async function countReads(cluster) {
   from pg_stat_user_tables t`;
 }
 
-describe.each([
-  { basis: "empty tables", analyzed: false },
-  { basis: "the statistics of small tables", analyzed: true },
-])("planned on $basis", ({ analyzed }) => {
+describe.each(BASES)("planned on $basis", ({ analyzed }) => {
   // Sweeps read every lane that is due, so they run no more often than in production.
   const cluster = useCluster({ timing: { sweepMs: 2000, heartbeatMs: 1000 } });
 
@@ -56,6 +58,33 @@ describe.each([
     }
     const tables = await countReads(cluster);
     expect(tables.find(({ relname }) => relname === "messages").inserted).toBe(5 * PEOPLE);
+    expect(tables.filter(({ read }) => read > 50 * 2 * PEOPLE)).toEqual([]);
+  });
+});
+
+describe.each(BASES)("turns that are planned on $basis", ({ analyzed }) => {
+  const cluster = useCluster({ timing: { sweepMs: 2000, heartbeatMs: 1000 } });
+
+  test("do not walk whole indexes as the tables grow", async () => {
+    const { app, bot } = await cluster.liveApp();
+    const turns = turnsOf(app);
+    await turns.claim();
+    const people = Array.from({ length: PEOPLE }, () => cluster.person(bot.username));
+    for (const text of ["first", "second"]) {
+      for (let start = 0; start < PEOPLE; start += 10) {
+        const some = people.slice(start, start + 10);
+        await Promise.all(some.map((person) => person.say(text)));
+        for (let answered = 0; answered < some.length; ) {
+          const claimed = await turns.claim({ wait: 20, limit: 10, history_of: "person" });
+          await Promise.all(claimed.map((turn) => turns.answer(turn, { reply: text })));
+          answered += claimed.length;
+        }
+        await Promise.all(some.map((person) => person.next()));
+        if (analyzed && text === "first" && start === 0) await cluster.sql`vacuum analyze`;
+      }
+    }
+    const tables = await countReads(cluster);
+    expect(tables.find(({ relname }) => relname === "turns").inserted).toBe(2 * PEOPLE);
     expect(tables.filter(({ read }) => read > 50 * 2 * PEOPLE)).toEqual([]);
   });
 });

@@ -20,7 +20,7 @@ const HELD = {
   idle_in_transaction_session_timeout: "5000",
 
   jit: "off",
-  enable_bitmapscan: "off",
+  random_page_cost: "1",
   plan_cache_mode: "force_custom_plan",
 };
 

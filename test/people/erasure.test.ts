@@ -9,7 +9,7 @@ import { subscribe } from "../support/receiver.ts";
 import { eventually, idsOf, NOT_FOUND, placesHolding, untilResting } from "../support/spec.ts";
 import { turnsOf } from "../support/turns.ts";
 
-const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, timing: { stallMs: 60_000 } });
+const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" } });
 
 const hears = (app, text, after = "") =>
   app.nextEvent("message.received", ({ data }) => data.message.content.text === text, after);

@@ -1,4 +1,3 @@
-import { transact } from "@switchboard/shared/runtime/transaction";
 import postgres from "postgres";
 import { afterEach, expect, onTestFinished, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
@@ -63,15 +62,15 @@ await tx.unsafe("select $1::json", [{}])`,
   const { app, owner, person } = await cluster.liveChat();
   await subscribe(app, echo);
   const script = `
-    import postgres from "postgres";
-    const sql = postgres(process.env.DATABASE_URL, { connection: { application_name: "switchboard poller" } });
+    import { openDatabase } from "@switchboard/shared/postgres/database";
+    const sql = await openDatabase(process.env.DATABASE_URL, "poller");
     await sql.begin(async (tx) => {
       await tx\`select from log_heads where app_id = \${process.env.APP} for no key update\`;
       console.log("locked");
       ${freeze};
     });`;
   const env = { DATABASE_URL: cluster.env.DATABASE_URL, APP: owner.id };
-  const frozen = spawnNode(["--input-type=module", "-e", script], { env, cwd: process.cwd() });
+  const frozen = spawnNode(["--import", "tsx", "--input-type=module", "-e", script], { env, cwd: process.cwd() });
   onTestFinished(() => frozen.stop("SIGKILL"));
   await frozen.waitFor(/locked/);
 
@@ -109,26 +108,23 @@ test("a process that freezes halfway through a statement does not keep a lane fr
   await frozen.stop("SIGKILL");
 });
 
-test("only a stalled transaction of Switchboard's own that holds locks is ended", async () => {
-  async function stall(name, locks) {
+test("only a session of Switchboard's own that stalls within a statement is ended", async () => {
+  async function stall(name, { midway = true } = {}) {
     const sql = postgres(cluster.env.DATABASE_URL, { max: 1, connection: { application_name: name } });
     onTestFinished(() => sql.end({ timeout: 0 }));
     await sql`begin`;
-    await (locks ? sql`select pg_current_xact_id()` : sql`select 1`);
+    await sql`create temporary table waits (n integer)`;
+    // Postgres waits for data that never comes.
+    if (midway) (await sql`copy waits from stdin`.writable()).on("error", () => {});
   }
-  await stall("an operator's psql", true);
-  await stall("switchboard backup", true);
-  await stall("switchboard cli", false);
-  await stall("switchboard up", true);
+  await stall("an operator's psql");
+  await stall("switchboard backup");
+  await stall("switchboard cli", { midway: false });
+  await stall("switchboard up");
 
   const open = () => cluster.sql`
     select application_name as name from pg_stat_activity
     where datname = current_database() and application_name ~ 'psql|backup|cli$| up$' order by 1`;
-  const lock = (sql) => sql`select pg_advisory_xact_lock(7)`;
-  await transact(cluster.runtime, async (holder) => {
-    await lock(holder.sql);
-    await expect(transact(cluster.runtime, ({ sql }) => lock(sql))).rejects.toMatchObject({ code: "55P03" });
-  });
   await eventually(open).toEqual([
     { name: "an operator's psql" },
     { name: "switchboard backup" },

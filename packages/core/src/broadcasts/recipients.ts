@@ -136,7 +136,7 @@ export async function findReached(sql: Queryable, broadcast: Id<"bc">, contacts:
   const found = await sql<{ id: string }[]>`
     select c.id from unnest(${contacts}::text[]) c(id), lateral (
       select from broadcast_recipients
-      where contact_id = any(${withMerged(sql, sql`c.id`)}) and broadcast_id || '' = ${broadcast} and message_id || '' <> '' limit 1) r`;
+      where contact_id = any(${withMerged(sql, sql`c.id`)}) and as_filter(broadcast_id = ${broadcast} and message_id is not null) limit 1) r`;
   return idsOf(found);
 }
 

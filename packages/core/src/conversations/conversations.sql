@@ -1,9 +1,8 @@
 -- The conversation that a sender has with a contact, in a topic or, with '', in the chat itself.
 create or replace function conversation_with(contact text, sender text, in_topic text)
 returns setof conversations language sql stable as $$
-  -- No index serves `is not distinct from`, which keeps a young table's plan off the indexes by app and sender.
   select * from conversations
-  where contact_id = contact and coalesce(topic, '') = in_topic and sender_id is not distinct from sender limit 1
+  where contact_id = contact and coalesce(topic, '') = in_topic and as_filter(sender_id = sender) limit 1
 $$;
 
 create or replace function insert_conversations(given json) returns void language plpgsql as $$
@@ -21,5 +20,5 @@ begin
   from json_to_recordset(changes) n(id text, opted_in boolean, blocked_at timestamptz, last_inbound_at timestamptz,
     thread text, window_until timestamptz, window_notice_at timestamptz, title text, engaged boolean, addressed_album text,
     unheard_at timestamptz, unheard_reason text)
-  where c.id = any(array[n.id]);
+  where by_key(c.id, n.id);
 end $$;

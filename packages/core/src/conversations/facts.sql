@@ -44,7 +44,7 @@ begin
         where w.conversation_id is null
           and t.id = any(case when w.contact_id is null then array(select id from contacts_at(w.names))
             else array[coalesce((select into_id from merged_ids where id = w.contact_id), w.contact_id)] end)
-          and (t.app_id, t.livemode, t.channel) is not distinct from (w.app_id, w.livemode, w.channel)
+          and as_filter(t.app_id = w.app_id and t.livemode = w.livemode and t.channel = w.channel)
         order by c.id is null, address ->> 'user_id' is null, t.id desc limit 1) t on true
       left join lateral (select into_id from merged_ids where id = w.conversation_id limit 1) merged on true
       left join conversation_facts(coalesce(t.conversation_id, merged.into_id, w.conversation_id), now) f on true)

@@ -32,18 +32,13 @@ export async function expireUploads(sql: Queryable, scope: Scope, files: string[
     where nullif(status, 'delivered') = 'pending' and ${inScope(sql, scope)} and waiting_reply is not null and (
       select ${isAnothers()} from events where ${inScope(sql, scope)} and id = d.event_id)`;
   const awaited = new Set(replies.flatMap(({ reply }) => filesIn(reply)));
-  // `offset 0` keeps the planner from scanning all messages in the hope of an early match.
-  const expiring = sql`
+  await sql`
     update files f set state = 'removing', remove_at = 'epoch', filename = null, withdrawn = true
     where id = any(${[...new Set(files)].filter((id) => !awaited.has(id))}::text[])
       and ${inScope(sql, scope)} and uploaded and state = 'kept' and not exists (
-        select from (
-          select conversation_id from messages where ${filesNamed(sql)} @> array[f.id collate "default"] and ${sendsFiles(sql)}
-          offset 0) m
-        where ${isAnothers()})`;
-  // Only a bitmap scan can read the index of files in messages.
-  const bitmapScans = (value: string) => sql`select set_config('enable_bitmapscan', ${value}, true)`;
-  await sql.batch([bitmapScans("on"), expiring, bitmapScans("off")]);
+        with naming as materialized (
+          select conversation_id from messages where ${filesNamed(sql)} @> array[f.id collate "default"] and ${sendsFiles(sql)})
+        select from naming where ${isAnothers()})`;
 }
 
 interface Uploader {

@@ -23,11 +23,11 @@ export async function reconcileNames(tx: Transaction, place: Place, names: Names
   const { recipient, alias, spellings = [], formerly = [] } = names;
   const all = [recipient, alias ?? [], spellings, formerly].flat();
   const candidates = await sql<Candidate[]>`
-    select found.*, id = any(gone.ids) as has_left,
+    with gone as (select contact_id as id from contact_addresses where address = ${recipient} and former)
+    select *, id in (table gone) as has_left,
       exists (select from contact_addresses where address = ${recipient} and contact_id = id and not former) as awaits
-    from (select array(select contact_id from contact_addresses where address = ${recipient} and former) as ids) gone, lateral (
-      select * from contacts where id = any(gone.ids || array(select id from contacts_at(${all}::text[]))) offset 0) found
-    where ${inScope(sql, place)} and channel = ${place.channel} order by id`;
+    from contacts where id = any(array(table gone union all select id from contacts_at(${all}::text[])))
+      and as_filter(${inScope(sql, place)} and channel = ${place.channel}) order by id`;
   const same = candidates.filter((contact) => isSame(contact, names, candidates));
   const strangers = candidates.filter((contact) => !same.includes(contact));
   if (alias) await releasePhone(sql, place.sender_id, alias, idsOf(strangers));

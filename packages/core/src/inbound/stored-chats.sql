@@ -1,5 +1,3 @@
--- No index serves `is not distinct from`, which keeps a young table's plans off the indexes by app and sender.
-
 -- What is stored at each of these addresses that has a contact. `repeats` tells whether its conversation has one of the channel's `ids`.
 -- The inbound lane needs no lock: only this sender's poller adds to it, and a deleted lane has no pending items.
 create or replace function find_chats(addresses json) returns json language plpgsql as $$
@@ -15,13 +13,13 @@ begin
       a(index integer, app_id text, livemode boolean, channel text, recipient text, sender_id text, topic text, ids text[])
     cross join lateral (
       select xmin, * from contacts
-      where recipient = a.recipient and (app_id, livemode, channel) is not distinct from (a.app_id, a.livemode, a.channel) limit 1) t
+      where recipient = a.recipient and as_filter(app_id = a.app_id and livemode = a.livemode and channel = a.channel) limit 1) t
     left join lateral (
       select xmin as version, id, app_id, livemode, channel, sender_id, contact_id, recipient, kind, title, topic, parent_id,
         opted_in, opted_out_at, blocked_at, last_inbound_at, thread, window_until, engaged, addressed_album, unheard_at,
         unheard_reason
       from conversations
-      where contact_id = t.id and coalesce(topic, '') = a.topic and sender_id is not distinct from a.sender_id limit 1) c on true));
+      where contact_id = t.id and coalesce(topic, '') = a.topic and as_filter(sender_id = a.sender_id) limit 1) c on true));
 end $$;
 
 -- Locks the conversations at these addresses, and keeps their people from being erased.
@@ -33,10 +31,10 @@ begin
     a(app_id text, livemode boolean, channel text, recipient text, sender_id text, topic text, version text)
   left join lateral (
     select xmin, id from contacts
-    where recipient = a.recipient and (app_id, livemode, channel) is not distinct from (a.app_id, a.livemode, a.channel)
+    where recipient = a.recipient and as_filter(app_id = a.app_id and livemode = a.livemode and channel = a.channel)
     limit 1 for key share) t on true
   left join lateral (
     select xmin from conversations
-    where contact_id = t.id and coalesce(topic, '') = a.topic and sender_id is not distinct from a.sender_id
+    where contact_id = t.id and coalesce(topic, '') = a.topic and as_filter(sender_id = a.sender_id)
     limit 1 for no key update) c on true;
 end $$;

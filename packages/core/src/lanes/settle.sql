@@ -24,14 +24,14 @@ begin
   ended as (
     delete from lanes where name = any(array(select name from moves where ends))),
   advanced as (
-    delete from lane_tails i using moves m where m.next is not null and i.lane = any(array[m.name]) and i.position = m.next),
+    delete from lane_tails i using moves m where m.next is not null and by_key(i.lane, m.name) and i.position = m.next),
   changed as (
     update lanes l set position = coalesce(m.next, l.position), item = coalesce(m.next_item, l.item),
       faults = case when m.next is null then l.faults else 0 end,
       interrupted = m.interrupted, due_at = coalesce(m.due_at, l.due_at), rests_until = case when m.rests then m.until end,
       owner = case when m.due_at is null then l.owner end, token = case when m.due_at is null then l.token end
     from moves m
-    where l.name = any(array[m.name]) and not m.ends
+    where by_key(l.name, m.name) and not m.ends
       and (m.next is not null or m.due_at is not null or m.interrupted <> m.was_interrupted))
   select count(*) filter (where has_outcome and present),
     json_agg(case when ends then json_build_object('index', index, 'present', true)

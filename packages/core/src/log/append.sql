@@ -41,7 +41,7 @@ begin
   moved as (
     update log_heads h set seq = n.seq, last_id = n.id
     from (select app_id, livemode, max(seq) as seq, max(id) as id from appended group by 1, 2) n
-    where h.app_id = any(array[n.app_id]) and h.livemode = n.livemode)
+    where by_key(h.app_id, n.app_id) and h.livemode = n.livemode)
   select array_agg(id order by nth), coalesce(array_agg(id) filter (where is_with_staff), '{}')
   into ids, with_staff from appended;
 end $$;

@@ -36,7 +36,7 @@ export async function replaceLoggedMessages(tx: Transaction, scope: Scope, messa
   const { sql } = tx;
   const events = await sql<{ id: string; body: string }[]>`
     select id, body from events
-    where conversation_id = ${messages[0]?.conversation ?? ""} and id > ${`evt_${since}`} and type || '' = 'message.received'
+    where conversation_id = ${messages[0]?.conversation ?? ""} and id > ${`evt_${since}`} and as_filter(type = 'message.received')
       and body::json #>> '{data,message,id}' = any(${idsOf(messages)}::text[])`;
   const replaced: Content[] = [];
   for (const { id, body } of events) {

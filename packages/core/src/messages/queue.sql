@@ -10,7 +10,7 @@ begin
           channel_message_id, request_id, plan, parts, on_unknown, withdrawn, if_latest, turn_id, fallback, author,
           author_name, broadcast_id, then_control, answers_at, send_at, expires_at, left_at, doubted_at, edited_at,
           created_at, updated_at
-        from messages where id = any(ids) offset 0) m,
+        from messages where id = any(ids)) m,
         conversation_facts(m.conversation_id, now) c)
     select json_build_object('found', array(select matched from matched),
       'senders', array(select s from senders s where id = any(array(select distinct sender_id from matched)))));

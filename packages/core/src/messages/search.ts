@@ -84,8 +84,8 @@ async function searchIds(
         where status not in ('queued', 'unsent', 'abandoned')
           and ${entries} @> (${words}::text[] || search_scope(${app_id}, ${livemode}))
           ${anyOf ? sql`and ${entries} && ${anyOf}::text[]` : sql``}
-          and id || '' < ${after ?? "~"} and id || '' > ${before ?? ""}
-        order by id || '' ${before ? sql`asc` : sql`desc`} limit ${phrases.length > 0 ? null : limit + 1}) found
+          and as_filter(id < ${after ?? "~"} and id > ${before ?? ""})
+        order by id ${before ? sql`asc` : sql`desc`} limit ${phrases.length > 0 ? null : limit + 1}) found
       where ${phrases.length > 0 ? sql`(select ${hasTerms(sql, phrases)} from messages where id = found.id)` : sql`true`}
       limit ${limit + 1}`;
     if (conversations || before) return idsOf(await search(conversations));

@@ -10,7 +10,7 @@ begin
       updated_at = c.updated_at
     from json_to_recordset(changes) c(id text, status text, channel_message_id text, error json, parts json,
       delivered_as json, doubted_at timestamptz, left_at timestamptz, updated_at timestamptz)
-    where m.id = any(array[c.id]) and m.status = 'queued'
+    where by_key(m.id, c.id) and m.status = 'queued'
     returning m.id)
   select array(select id from updated) into stored;
   perform assume(cardinality(stored) >= assumed);

@@ -51,7 +51,7 @@ export async function readPage<Row extends object>(sql: Queryable, list: List, q
   // Sorting by the column is what keeps the plan on its index: the planner takes every value for a common one.
   const merged = ({ column, values }: NonNullable<List["anyOf"]>) => sql`
     select it.* from unnest(${[...new Set(values)]}::text[]) wanted(value), lateral (
-      ${matching} and ${sql(column)} = any(array[wanted.value]) order by ${sql(column)} ${way}, id ${way} limit ${limit + 1}) it`;
+      ${matching} and by_key(${sql(column)}, wanted.value) order by ${sql(column)} ${way}, id ${way} limit ${limit + 1}) it`;
   const page = sql`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`;
   const { bulky } = list;
   const { data, has_more } = bulky

@@ -19,7 +19,7 @@ export function searchContacts(pool: Database, { app_id, livemode }: Scope, q: s
     const found = await sql<{ id: Id<"ct"> }[]>`
       select id from contacts where contact_entries(app_id, livemode, display_name, address, external_id)
         @@ (${query}::text::tsquery && search_scope(${app_id}, ${livemode})::tsquery)
-      order by id || '' desc limit ${MAX_MATCHES}`;
+      order by id desc limit ${MAX_MATCHES}`;
     return idsOf(found);
   });
 }

@@ -34,13 +34,13 @@ export async function findConversations(
   const cursor = sql`select ${place} from conversations where id = ${after ?? ""} and ${inScope(sql, scope)}`;
   if (after && (await sql`${cursor}`).length === 0) throw unknownCursor("after");
   const contacts = q ? [q, ...(await searchContacts(sql, scope, q))] : [];
-  // `offset 0` keeps the plan on the matches, rather than walking all conversations in order to find them.
-  const matching = sql`(
+  // Materialized, or the plan may walk all conversations in order to find the matches.
+  const matching = sql`(with matches as materialized (
     select * from conversations where contact_id = any(${contacts}::text[])
     union all select * from conversations where id = any(array(
       select ${q ?? ""}::text union select conversation_id from unnest(${contacts}::text[]) writer(id), lateral (
         select conversation_id from messages where from_id = writer.id order by id desc limit ${RECENT_IN_GROUPS}) wrote))
-      and contact_id <> all(${contacts}::text[]) offset 0) c`;
+      and contact_id <> all(${contacts}::text[])) table matches) c`;
   const found = queue
     ? await readQueue(sql, scope, queue, search, now)
     : await sql<ConversationRow[]>`

@@ -61,14 +61,13 @@ export async function readStats(sql: Queryable, scope: Scope, range: StatsRange,
 /** The time to reply runs from a person's latest message to the first unscheduled send that follows it. */
 function countMessages(sql: Queryable, span: Span) {
   return sql<Counted[]>`
-    with logged as (
+    with logged as materialized (
       select id, type, conversation_id, ${timeOfId(sql)} as at,
         case when type = 'message.sent' and strpos(body, '"send_at":') > 0
           then body::json #> '{data,message,send_at}' is not null else type = 'message.failed' end as is_aside,
         substr(body, strpos(body, 'msg_'), 30) as message
       from events
-      where ${since(sql, span.scope, "evt", span.from)} and type in ('message.received', 'message.sent', 'message.failed')
-      offset 0),
+      where ${since(sql, span.scope, "evt", span.from)} and type in ('message.received', 'message.sent', 'message.failed')),
     -- A message that a receipt failed was sent first, and counts once, as it ended.
     timed as (select distinct on (message) * from logged order by message, id desc),
     paired as (

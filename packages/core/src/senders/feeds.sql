@@ -7,7 +7,7 @@ begin
   with moved as (
     update feeds f set cursor = m.new
     from json_to_recordset(moves) m(sender_id text, token text, old text, new text)
-    where f.sender_id = any(array[m.sender_id]) and f.token = m.token and f.cursor is not distinct from m.old
+    where by_key(f.sender_id, m.sender_id) and f.token = m.token and f.cursor is not distinct from m.old
     returning f.sender_id)
   select array(select sender_id from moved) into held;
   perform assume(cardinality(held) >= assumed);

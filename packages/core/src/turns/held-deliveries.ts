@@ -49,8 +49,8 @@ async function earlierMessages(sql: Queryable, delivery: Posted, turn: TurnRow |
       select id from last_received(${delivery.conversation_id}, ${carried?.writer ?? ""}, ${carried?.after_event ?? "~"},
         ${delivery.event_id}, ${carried?.messages.length ?? 0}) e
       where id <> ${delivery.event_id} and not exists (
-        select from webhook_deliveries where event_id = e.id and endpoint_id || '' = ${delivery.endpoint_id}
-          and status || '' = 'failed' offset 0)))
+        select from webhook_deliveries where by_key(event_id, e.id)
+          and as_filter(endpoint_id = ${delivery.endpoint_id} and status = 'failed'))))
     order by id`;
   return events.map(({ body }) => JSON.parse(body).data.message);
 }

@@ -26,7 +26,7 @@ begin
     select json_build_object('row', s, 'turn', (select t from turns t where id = s.turn_id))
     from json_to_recordset(wanted) w(id text, writer text), lateral (
       select xmin as version, * from turn_states
-      where conversation_id = w.id and writer between w.writer and coalesce(nullif(w.writer, ''), '~') order by writer offset 0) s));
+      where conversation_id = w.id and writer between w.writer and coalesce(nullif(w.writer, ''), '~') order by writer) s));
 end $$;
 
 -- Locks states that `read_states` gave, which must not have changed since.
@@ -49,7 +49,7 @@ begin
   select w.id, w.writer, w.app_id, w.livemode, now
   from json_to_recordset(wanted) w(id text, writer text, app_id text, livemode boolean),
     lateral (select app_id from turn_takers where app_id = w.app_id and livemode = w.livemode limit 1) taker,
-    lateral (select kind from conversations where id = w.id and app_id || '' = taker.app_id for key share) unerased
+    lateral (select kind from conversations where id = w.id and as_filter(app_id = taker.app_id) for key share) unerased
   where w.writer = '' and kind is null or (select true from contacts where id = w.writer for key share)
   order by w.id collate "C", w.writer collate "C"
   -- DO UPDATE locks a row that exists even when it changes nothing.
@@ -68,7 +68,7 @@ begin
   update turn_states s set answered_to = n.answered_to, waiting_since = n.waiting_since, reason = n.reason,
     burst_since = n.burst_since, heard_at = n.heard_at, attempts = n.attempts, turn_id = n.turn_id, available_at = n.available_at
   from json_populate_recordset(null::turn_states, states) n
-  where s.conversation_id = any(array[n.conversation_id]) and s.writer = any(array[n.writer]);
+  where by_key(s.conversation_id, n.conversation_id) and by_key(s.writer, n.writer);
 
   if changed_turns is null then return; end if;
   insert into turns select * from json_populate_recordset(null::turns, changed_turns)

@@ -18,9 +18,10 @@ begin
       'pending_since', coalesce(reopened_at, created_at),
       'endpoint', case when row_number() over (partition by endpoint_id) = 1 then read_endpoint(endpoint_id) end),
     body
-  from (select * from webhook_deliveries where id = any(ids) offset 0) d,
+  from webhook_deliveries d,
     lateral (select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
-  where status = 'pending' and merged_into is null and (from_id is null or (select true from contacts where id = from_id));
+  where d.id = any(ids) and status = 'pending' and merged_into is null
+    and (from_id is null or (select true from contacts where id = from_id));
 end $$;
 
 -- Records what came of deliveries. Gives those that failed, and the bursts that ended, whose status has yet to spread.
@@ -36,7 +37,7 @@ begin
       waiting_reply = c.waiting_reply, error = c.error
     from json_to_recordset(changes) c(id text, status text, attempt jsonb, next_attempt_at timestamptz,
       held_until timestamptz, acked_at timestamptz, waiting_reply json, error json)
-    where d.id = any(array[c.id]) and d.status = 'pending' and (d.acked_at is null or c.attempt is null)
+    where by_key(d.id, c.id) and d.status = 'pending' and (d.acked_at is null or c.attempt is null)
     returning d.id, d.event_id, d.status, cardinality(d.burst) > 1 as carries)
   select array_agg(id), json_agg(updated) filter (where status = 'failed' or status = 'delivered' and carries)
   into changed, ended from updated;
@@ -45,7 +46,7 @@ begin
   if cardinality(changed) is distinct from json_array_length(changes) then
     update webhook_deliveries d set attempts = d.attempts || c.attempt
     from json_to_recordset(changes) c(id text, attempt jsonb)
-    where d.id = any(array[c.id]) and c.id <> all(coalesce(changed, '{}')) and d.acked_at is not null and c.attempt is not null;
+    where by_key(d.id, c.id) and c.id <> all(coalesce(changed, '{}')) and d.acked_at is not null and c.attempt is not null;
   end if;
   return coalesce(ended, '[]');
 end $$;

@@ -18,10 +18,9 @@ begin
         id_start || upper(lpad(to_hex(row_number() over (order by nth, w.id)), 6, '0')) as item,
         reserved_ms > 0 and coalesce(ack_timeout_seconds, 0) = 0 and coalesce(merge_window_ms, 0) = 0 as reserves
       from rows from (json_to_recordset(drafts) as (app_id text, livemode boolean, type text, conversation_id text))
-          with ordinality d(app_id, livemode, type, conversation_id, nth),
-        lateral (
-          select id, ack_timeout_seconds, merge_window_ms from webhook_endpoints
-          where app_id = d.app_id and livemode = d.livemode and status = 'enabled' and d.type = any(events) offset 0) w
+          with ordinality d(app_id, livemode, type, conversation_id, nth)
+      join webhook_endpoints w on by_key(w.app_id, d.app_id)
+      where as_filter(w.livemode = d.livemode) and w.status = 'enabled' and d.type = any(w.events)
       order by nth, w.id) planned) e;
 
   -- Lanes are locked before the logs' heads.

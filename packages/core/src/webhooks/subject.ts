@@ -31,8 +31,7 @@ async function removeOldEvents(sql: Queryable, log: Scope, horizon: string): Pro
   // A retry or replay locks its event too, so none can make a delivery pending after the next statement has looked.
   const old = await lockOldEvents(sql, log, horizon);
   const [awaited] = await sql<{ id: string | null }[]>`
-    select min(event_id || '') as id from webhook_deliveries
-    where event_id = any(${idsOf(old)}::text[]) and status = 'pending'`;
+    select min(event_id) as id from webhook_deliveries where event_id = any(${idsOf(old)}::text[]) and status = 'pending'`;
   // Whatever follows an event that must stay stays too: a log has no holes.
   const going = old.filter(({ id }) => !awaited?.id || id < awaited.id);
   const [first, last] = [going[0], going.at(-1)];

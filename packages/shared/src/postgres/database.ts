@@ -32,8 +32,8 @@ const SETTINGS = {
   jit: "off",
   // A plan that is kept would still suit an empty table when that is full. Only the SQL functions keep theirs.
   plan_cache_mode: "force_custom_plan",
-  // Where the statistics show a long history as a short one, a bitmap scan would read all of it for each page.
-  enable_bitmapscan: "off",
+  // The default suits spinning disks. With it, a long history that the statistics show as short is read whole for each page.
+  random_page_cost: 1,
 };
 
 const LIMITS = { connections: 10, querySeconds: 15 };

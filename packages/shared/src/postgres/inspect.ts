@@ -43,14 +43,14 @@ export async function findConnected(sql: Queryable, names: string[]): Promise<st
 const OWN_SESSIONS = ["api", "gate", "dispatcher", "poller", "up", "cli"].map((name) => `switchboard ${name}`);
 
 /**
- * Frees a frozen process's locks. Postgres itself ends its idle transaction, but never one that
- * stopped between a statement's text and its values, or while reading its rows.
+ * Frees the locks of a process that froze within a statement: between its text and its values, or while reading its rows.
+ * No timeout of Postgres before 17 ends such a session. One that is idle between statements is left to Postgres.
  */
 export async function endStalledSessions(sql: Queryable, afterMs: number): Promise<void> {
   await sql`
     select pg_terminate_backend(pid) from pg_stat_get_activity(null) a
     where datid = (select oid from pg_database where datname = current_database())
       and usesysid = to_regrole(quote_ident(session_user)) and application_name = any(${OWN_SESSIONS}::text[])
-      and wait_event_type = 'Client' and backend_xid is not null
+      and state = 'active' and wait_event_type = 'Client' and backend_xid is not null
       and state_change < now() - ${afterMs}::int * interval '1 ms'`;
 }

@@ -17,7 +17,7 @@ interface Timing {
   heartbeatMs: number;
   /** A worker unheard of for this long is dead. */
   leaseMs: number;
-  /** A transaction that holds locks and whose process is silent for this long is ended, once another has waited for a lock in vain. */
+  /** A transaction that holds locks is ended if its process has left a statement unfinished for this long. */
   stallMs: number;
   /** How long a caller waits for the gate. */
   commandDeadlineMs: number;
