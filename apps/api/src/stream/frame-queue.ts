@@ -3,13 +3,12 @@ import { ClientFrame, Ref } from "@switchboard/shared/contract/frames";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { parseJson } from "@switchboard/shared/contract/json";
 import { type Send, sendFields } from "@switchboard/shared/contract/send";
-import { type ErrorObject, statusOf } from "@switchboard/shared/contract/service-error";
+import type { ErrorObject } from "@switchboard/shared/contract/service-error";
 import { validate } from "@switchboard/shared/contract/validate";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import { InFlight } from "@switchboard/shared/util/async";
 import * as v from "valibot";
 import type { WebSocket } from "ws";
-import type { Guarded } from "../auth/needs.ts";
 import { guard, SENDING } from "../auth/needs.ts";
 import { describeFault } from "../http/faults.ts";
 import { readIdempotency } from "../http/idempotency.ts";
@@ -23,11 +22,8 @@ import { Holds } from "./holds.ts";
 export const MAX_FRAMES = 1000;
 export const MAX_BYTES = 8 * 1024 * 1024;
 
-type Respond = (frame: string, error?: { type: string; status: number }) => void;
+type Respond = (frame: string, error?: ErrorObject) => void;
 type SendFrame = Exclude<ClientFrame, { type: "ping" }>;
-
-/** A ping needs nothing more than the stream itself. */
-const FRAME_GUARDS: Record<SendFrame["type"], Guarded> = { send: SENDING, start: SENDING };
 
 /** A socket's frames. Each gets exactly one answer, and those to one conversation keep their order. */
 export class FrameQueue {
@@ -126,7 +122,7 @@ export class FrameQueue {
   async #submit(frame: SendFrame, input: Record<string, unknown>, requestId: Id<"req">): Promise<Prepared> {
     const { keys, limits } = this.#services;
     const caller = await keys.check(this.#key);
-    guard(caller, FRAME_GUARDS[frame.type], frame);
+    guard(caller, SENDING, frame);
     const usage = await limits.countRequest(caller.key.id);
     if (usage.exceeded) throw errors.tooManyRequests("key", usage.resetMs);
 
@@ -140,6 +136,6 @@ export class FrameQueue {
   }
 
   #refuse(ref: unknown, error: ErrorObject): void {
-    this.#respond(JSON.stringify({ type: "error", ref, error }), { type: error.type, status: statusOf(error) });
+    this.#respond(JSON.stringify({ type: "error", ref, error }), error);
   }
 }

@@ -4,7 +4,7 @@ import { outgoingJson, type StoredEvent } from "@switchboard/core/log/events";
 import { hearsMessages } from "@switchboard/core/trace/listeners";
 import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
-import { type ServiceError, statusOf } from "@switchboard/shared/contract/service-error";
+import { type ErrorObject, type ServiceError, statusOf } from "@switchboard/shared/contract/service-error";
 import { within } from "@switchboard/shared/util/async";
 import type { WebSocket } from "ws";
 import { describeFault } from "../http/faults.ts";
@@ -111,11 +111,11 @@ export class StreamSession implements Follower {
     hangUp(this.#socket, this.#connection);
   }
 
-  #answer(frame: string, error: { type: string; status: number } | undefined): void {
+  #answer(frame: string, error: ErrorObject | undefined): void {
     this.#socket.send(frame);
     this.#rateLimitedInARow = error?.type === "rate_limited" ? this.#rateLimitedInARow + 1 : 0;
     if (this.#rateLimitedInARow >= MAX_RATE_LIMITED_IN_A_ROW) this.#close(1008, "too many rate-limited frames");
-    else if (error?.type === "authentication") this.#close(4000 + error.status, error.type);
+    else if (error?.type === "authentication") this.#close(4000 + statusOf(error), error.type);
     else this.#isTooFarBehind();
   }
 
