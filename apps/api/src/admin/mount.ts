@@ -1,5 +1,4 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Id } from "@switchboard/shared/contract/ids";
 import { storable } from "@switchboard/shared/contract/json";
 import { ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
 import { validate } from "@switchboard/shared/contract/validate";
@@ -46,7 +45,6 @@ function mountAdminRoute(server: FastifyInstance, services: Services, route: Adm
         user,
         app: app as never,
         scope: (app && params.mode && scopeAt(app, params.mode)) as never,
-        requestId: request.id as Id<"req">,
         params,
         query: route.query && validate(route.query, query),
         body: route.body && validate(route.body, readBody(request.body as Buffer | undefined)),

@@ -1,4 +1,3 @@
-import type { Id } from "@switchboard/shared/contract/ids";
 import { text } from "@switchboard/shared/contract/validate";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
@@ -16,7 +15,6 @@ type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Nam
 /** One request of the dashboard, already admitted and validated. */
 interface AdminCall<Path, Query, Body, Who> extends Services {
   user: Who;
-  requestId: Id<"req">;
   /** The app and the mode in the path, if it has them. */
   app: Path extends AppLine ? Awaited<ReturnType<typeof openApp>> : undefined;
   scope: Path extends `${string}{mode}${string}` ? Scope : undefined;
@@ -41,7 +39,7 @@ interface Definition<Path extends Line, Query extends Schema, Body extends Schem
   evenSuspended?: boolean;
   query?: Query;
   body?: Body;
-  status?: 200 | 201 | 202;
+  status?: 200 | 201;
   handle(
     call: AdminCall<Path, v.InferOutput<Query>, v.InferOutput<Body>, Who extends "anyone" ? User | undefined : User>,
   ): Promise<object>;
