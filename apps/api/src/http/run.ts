@@ -83,6 +83,7 @@ async function handle(route: Route, call: AnyCall, bodyBytes: number): Promise<u
   }
 }
 
+/** Not `AbortSignal.any`: on Node 20 its signal is never collected while it has a listener, even once aborted. */
 function eitherOf(...signals: AbortSignal[]): AbortSignal {
   const either = new AbortController();
   for (const signal of signals) {
