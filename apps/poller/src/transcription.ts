@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { addAbortSignal, Readable } from "node:stream";
+import { addAbortSignal, type Readable } from "node:stream";
+import { multipart } from "@switchboard/channels/multipart";
 import type { FileRow } from "@switchboard/core/files/records";
 import type { Config } from "@switchboard/shared/config/config";
 import { MAX_JSON_BYTES } from "@switchboard/shared/contract/limits";
@@ -82,24 +82,7 @@ async function readText(body: AsyncIterable<Buffer>): Promise<unknown> {
 type Form = ReturnType<typeof toForm>;
 
 /** Streamed, yet with a length: not every service takes a chunked body. */
-function toForm(model: string, { mime_type, size_bytes }: FileRow, audio: Readable) {
-  const boundary = randomUUID();
+function toForm(model: string, { mime_type, size_bytes }: FileRow, bytes: Readable) {
   const extension = EXTENSIONS[mime_type] ?? mime_type.replace(/^.*\W/, "");
-  const part = `--${boundary}\r\nContent-Disposition: form-data; name=`;
-  const head = Buffer.from(
-    `${part}"model"\r\n\r\n${model}\r\n${part}"file"; filename="voice.${extension}"\r\nContent-Type: ${mime_type}\r\n\r\n`,
-  );
-  const tail = Buffer.from(`\r\n--${boundary}--\r\n`);
-  async function* parts() {
-    yield head;
-    yield* audio;
-    yield tail;
-  }
-  return {
-    headers: {
-      "content-type": `multipart/form-data; boundary=${boundary}`,
-      "content-length": String(head.length + size_bytes + tail.length),
-    },
-    body: Readable.from(parts(), { objectMode: false }),
-  };
+  return multipart({ model }, { field: "file", filename: `voice.${extension}`, mime_type, size_bytes, bytes });
 }
