@@ -3,7 +3,6 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { PlanResources } from "./channel.ts";
 import { plainText, type RichText } from "./text/rich-text.ts";
-import { splitRendered } from "./text/split.ts";
 
 /** The state of one plan being made: what it may change, and what it has changed. */
 export class Planning {
@@ -27,23 +26,12 @@ export class Planning {
     this.shownAs ??= shownAs;
   }
 
-  /** Cuts a text into the channel's messages, each rendered. */
-  pieces(
-    rich: RichText,
-    param: string,
-    { channel, max, render }: { channel: string; max: number; render(piece: RichText): string },
-  ) {
-    const pieces = splitRendered(rich, max, render);
-    if (pieces.length === 0) {
+  /** A text that was cut into no messages is refused, and one cut into several is converted. `limit` says why it was cut. */
+  checkSplit(count: number, param: string, channel: string, limit: string): void {
+    if (count === 0) {
       throw errors.unsupportedContent(param, `${channel} would show nothing of this text.`, "Send visible characters.");
     }
-    if (pieces.length > 1)
-      this.convert(
-        param,
-        `A ${channel} message holds at most ${max} characters`,
-        `split into ${pieces.length} messages`,
-      );
-    return pieces;
+    if (count > 1) this.convert(param, limit, `split into ${count} messages`);
   }
 
   read(text: string, format: "plain" | "markdown" | undefined): RichText {

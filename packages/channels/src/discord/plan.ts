@@ -11,6 +11,7 @@ import { fileOf } from "../files.ts";
 import { Planning } from "../planning.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { isBlank } from "../text/rich-text.ts";
+import { splitRendered } from "../text/split.ts";
 import { mentionsOf, prepare, render } from "./render.ts";
 
 const LIMITS = { text_characters: 2000, buttons: 10, file_bytes: 10 * MIB };
@@ -69,7 +70,9 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
 }
 
 function textParts(rich: RichText, param: string, planning: Planning): Part[] {
-  const pieces = planning.pieces(prepare(rich), param, { channel: "Discord", max: LIMITS.text_characters, render });
+  const pieces = splitRendered(prepare(rich), LIMITS.text_characters, render);
+  const limit = `A Discord message holds at most ${LIMITS.text_characters} characters`;
+  planning.checkSplit(pieces.length, param, "Discord", limit);
   return pieces.map((piece) => ({ method: "message", fields: { content: render(piece), users: mentionsOf(piece) } }));
 }
 

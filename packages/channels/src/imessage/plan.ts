@@ -82,13 +82,8 @@ function withMarks({ text, spans }: RichText): RichText {
 
 function textParts(text: RichText, param: string, planning: Planning): Part[] {
   const pieces = splitText(text, { maxLength: LIMITS.text_characters, unit: "codePoint" });
-  if (pieces.length === 0) {
-    throw errors.unsupportedContent(param, "iMessage would show nothing of this text.", "Send visible characters.");
-  }
-  if (pieces.length > 1) {
-    const problem = `A message on a line holds at most ${LIMITS.text_characters} characters`;
-    planning.convert(param, problem, `split into ${pieces.length} messages`);
-  }
+  const limit = `A message on a line holds at most ${LIMITS.text_characters} characters`;
+  planning.checkSplit(pieces.length, param, "iMessage", limit);
   return pieces.map((piece) => ({ method: "text", fields: { message: piece.text, parts: runsOf(piece) } }));
 }
 

@@ -10,6 +10,7 @@ import { fileOf } from "../files.ts";
 import { Planning } from "../planning.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { isBlank } from "../text/rich-text.ts";
+import { splitRendered } from "../text/split.ts";
 import { prepare, render } from "./render.ts";
 
 /** A section block holds 3,000 characters, and so any text can get buttons or be edited. */
@@ -76,11 +77,9 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
 
 function textParts(rich: RichText, format: string | undefined, param: string, planning: Planning): Part[] {
   const mrkdwn = format === "markdown";
-  const pieces = planning.pieces(mrkdwn ? prepare(rich) : rich, param, {
-    channel: "Slack",
-    max: LIMITS.text_characters,
-    render,
-  });
+  const pieces = splitRendered(mrkdwn ? prepare(rich) : rich, LIMITS.text_characters, render);
+  const limit = `A Slack message holds at most ${LIMITS.text_characters} characters`;
+  planning.checkSplit(pieces.length, param, "Slack", limit);
   return pieces.map((piece) => ({ method: "text", fields: { text: render(piece), mrkdwn } }));
 }
 

@@ -5,7 +5,7 @@ import { markUp } from "../text/marks.ts";
 import { numberButtons } from "../text/numbered.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { LIMITS } from "./limits.ts";
-import { planText, readText, textPart, visiblePieces } from "./plan-text.ts";
+import { planText, readText, textPart } from "./plan-text.ts";
 import { splitToFit } from "./render.ts";
 
 /** An interactive message without its text. */
@@ -42,13 +42,11 @@ const followedBy = ({ text, spans }: RichText, lines: string) => ({ text: `${tex
 const titleOf = (label: string) => label.replace(/\s+/g, " ").trim();
 
 function withControls(rich: RichText, { type, action, buttons }: Controls, planning: Planning): Part[] {
-  const whole = visiblePieces(rich, "content.text");
+  const whole = splitToFit(rich, LIMITS.text_characters);
   const max = LIMITS.buttons_text_characters;
   const pieces = whole.flatMap((piece) => (piece === whole.at(-1) ? splitToFit(piece, max) : piece));
-  if (pieces.length > 1) {
-    const problem = `The text above WhatsApp buttons holds at most ${max} characters`;
-    planning.convert("content.text", problem, `split into ${pieces.length} messages`);
-  }
+  const limit = `The text above WhatsApp buttons holds at most ${max} characters`;
+  planning.checkSplit(pieces.length, "content.text", "WhatsApp", limit);
   return pieces.map((piece) =>
     piece === pieces.at(-1)
       ? { method: "interactive", fields: { type, body: { text: markUp(piece) }, action }, buttons }

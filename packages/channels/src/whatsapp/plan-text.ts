@@ -1,4 +1,3 @@
-import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { Planning } from "../planning.ts";
 import { markUp, shieldMarks } from "../text/marks.ts";
@@ -13,18 +12,10 @@ export function readText(text: string, format: "plain" | "markdown" | undefined,
 }
 
 export function planText(rich: RichText, param: string, planning: Planning): Part[] {
-  const pieces = visiblePieces(rich, param);
-  if (pieces.length > 1) {
-    const problem = `A WhatsApp message holds at most ${LIMITS.text_characters} characters`;
-    planning.convert(param, problem, `split into ${pieces.length} messages`);
-  }
-  return pieces.map(textPart);
-}
-
-export function visiblePieces(rich: RichText, param: string): RichText[] {
   const pieces = splitToFit(rich, LIMITS.text_characters);
-  if (pieces.length > 0) return pieces;
-  throw errors.unsupportedContent(param, "WhatsApp would show nothing of this text.", "Send visible characters.");
+  const limit = `A WhatsApp message holds at most ${LIMITS.text_characters} characters`;
+  planning.checkSplit(pieces.length, param, "WhatsApp", limit);
+  return pieces.map(textPart);
 }
 
 export function textPart(piece: RichText): Part {
