@@ -49,3 +49,6 @@ export class Planning {
     return { parts, deliveredAs: reason ? { type: this.shownAs ?? content.type, reason } : undefined };
   }
 }
+
+export const noTemplates = (channel: string) =>
+  errors.unsupportedContent("content.type", `${channel} has no templates.`, "Send text, or give it as `fallback`.");

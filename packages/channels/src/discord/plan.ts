@@ -8,7 +8,7 @@ import type { ShownButton } from "../buttons.ts";
 import { fitButtons, withButtons } from "../buttons.ts";
 import type { PlanResources } from "../channel.ts";
 import { fileOf } from "../files.ts";
-import { Planning } from "../planning.ts";
+import { noTemplates, Planning } from "../planning.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { isBlank } from "../text/rich-text.ts";
 import { splitRendered } from "../text/split.ts";
@@ -61,11 +61,7 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
     case "reaction":
       return [planning.reaction(content)];
     case "template":
-      throw errors.unsupportedContent(
-        "content.type",
-        "Discord has no templates.",
-        "Send text, or give it as `fallback`.",
-      );
+      throw noTemplates("Discord");
   }
 }
 

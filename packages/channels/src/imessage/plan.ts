@@ -3,7 +3,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { FileFacts, PlanResources } from "../channel.ts";
 import { extensionOf } from "../files.ts";
-import { Planning } from "../planning.ts";
+import { noTemplates, Planning } from "../planning.ts";
 import { applyEdits } from "../text/edits.ts";
 import { spellOutLinks } from "../text/links.ts";
 import { numberButtons } from "../text/numbered.ts";
@@ -50,11 +50,7 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
     case "reaction":
       return planReaction(content, planning);
     case "template":
-      throw errors.unsupportedContent(
-        "content.type",
-        "iMessage has no templates.",
-        "Send text, or give it as `fallback`.",
-      );
+      throw noTemplates("iMessage");
   }
 }
 

@@ -1,13 +1,12 @@
 import type { Abilities } from "@switchboard/shared/contract/capabilities";
 import type { SentContent } from "@switchboard/shared/contract/content";
-import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { ShownButton } from "../buttons.ts";
 import { fitButtons, withButtons } from "../buttons.ts";
 import type { Chat, PlanResources } from "../channel.ts";
 import { fileOf } from "../files.ts";
-import { Planning } from "../planning.ts";
+import { noTemplates, Planning } from "../planning.ts";
 import type { RichText } from "../text/rich-text.ts";
 import { isBlank } from "../text/rich-text.ts";
 import { splitRendered } from "../text/split.ts";
@@ -67,11 +66,7 @@ function partsOf(content: SentContent, planning: Planning): Part[] {
     case "reaction":
       return [planning.reaction(content)];
     case "template":
-      throw errors.unsupportedContent(
-        "content.type",
-        "Slack has no templates.",
-        "Send text, or give it as `fallback`.",
-      );
+      throw noTemplates("Slack");
   }
 }
 

@@ -3,6 +3,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import { keyOf } from "../buttons.ts";
 import type { PlanResources } from "../channel.ts";
+import { noTemplates } from "../planning.ts";
 import { plainText } from "../text/rich-text.ts";
 import { targetOf } from "./ids.ts";
 import { REACTIONS } from "./limits.ts";
@@ -32,11 +33,7 @@ function partsOf(content: SentContent, planning: TelegramPlanning): Part[] {
     case "reaction":
       return planReaction(content, planning);
     case "template":
-      throw errors.unsupportedContent(
-        "content.type",
-        "Telegram has no templates.",
-        "Send text, or give it as `fallback`.",
-      );
+      throw noTemplates("Telegram");
   }
 }
 
