@@ -1,5 +1,6 @@
 import { addAbortSignal, type Readable } from "node:stream";
 import { multipart } from "@switchboard/channels/multipart";
+import { jsonOf } from "@switchboard/channels/untrusted";
 import type { FileRow } from "@switchboard/core/files/records";
 import type { Config } from "@switchboard/shared/config/config";
 import { MAX_JSON_BYTES } from "@switchboard/shared/contract/limits";
@@ -72,11 +73,7 @@ async function readText(body: AsyncIterable<Buffer>): Promise<unknown> {
     if (size > MAX_JSON_BYTES) return undefined;
     chunks.push(chunk);
   }
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString()).text;
-  } catch {
-    return undefined;
-  }
+  return jsonOf<{ text?: unknown }>(Buffer.concat(chunks))?.text;
 }
 
 type Form = ReturnType<typeof toForm>;

@@ -44,3 +44,12 @@ export function othersOf(given: unknown, known: readonly string[]): Record<strin
   const others = Object.entries(given).filter(([name, value]) => value !== undefined && !known.includes(name));
   return others.length > 0 ? Object.fromEntries(others) : undefined;
 }
+
+/** A body as JSON, or nothing if it is not JSON. */
+export function jsonOf<T>(body: Buffer): T | undefined {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
+}

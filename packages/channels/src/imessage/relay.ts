@@ -3,7 +3,7 @@ import { storableText } from "@switchboard/shared/contract/text";
 import { callHttp } from "@switchboard/shared/util/http";
 import { Agent, request } from "undici";
 import { multipart, type Upload } from "../multipart.ts";
-import { amountOf, textOf } from "../untrusted.ts";
+import { amountOf, jsonOf, textOf } from "../untrusted.ts";
 import { readCredentials } from "./credentials.ts";
 
 export type RelayFailure =
@@ -84,6 +84,7 @@ export function createRelays(): { open: OpenRelay; close(): Promise<void> } {
 }
 
 interface Envelope {
+  status?: unknown;
   message?: unknown;
   error?: { message?: unknown };
   data?: unknown;
@@ -91,10 +92,6 @@ interface Envelope {
 }
 
 function parse(body: Buffer): Envelope | undefined {
-  try {
-    const parsed = JSON.parse(body.toString());
-    return typeof parsed?.status === "number" ? parsed : undefined;
-  } catch {
-    return undefined;
-  }
+  const parsed = jsonOf<Envelope>(body);
+  return typeof parsed?.status === "number" ? parsed : undefined;
 }

@@ -4,7 +4,7 @@ import { callHttp } from "@switchboard/shared/util/http";
 import { Agent } from "undici";
 import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
-import { amountOf, isTurnedAway, textOf } from "../untrusted.ts";
+import { amountOf, isTurnedAway, jsonOf, textOf } from "../untrusted.ts";
 import { isGroupId } from "./ids.ts";
 
 export type BotApiFailure =
@@ -54,7 +54,7 @@ export function createBotApi(root: string): BotApi {
       if (!answer.ok)
         return { kind: "lost", reason: answer.code, written: answer.written && (form?.isComplete() ?? true) };
 
-      const parsed = parse(answer.body);
+      const parsed = jsonOf<Envelope>(answer.body);
       if (parsed?.ok === true && parsed.result != null) return { kind: "ok", result: parsed.result as T };
       return readFailure(answer.status, parsed, token);
     },
@@ -90,12 +90,4 @@ function readFailure(status: number, parsed: Envelope | undefined, token: string
   const moved = parsed?.parameters?.migrate_to_chat_id;
   const movedTo = Number.isSafeInteger(moved) && isGroupId(Number(moved)) ? Number(moved) : undefined;
   return { kind: "error", status: inText ? 429 : status, description, retryAfter, movedTo };
-}
-
-function parse(body: Buffer): Envelope | undefined {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
 }

@@ -4,7 +4,7 @@ import { callHttp } from "@switchboard/shared/util/http";
 import { Agent } from "undici";
 import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
-import { amountOf, isTurnedAway, textOf } from "../untrusted.ts";
+import { amountOf, isTurnedAway, jsonOf, textOf } from "../untrusted.ts";
 import type { NumberCredentials } from "./credentials.ts";
 import { type Roots, rootFor } from "./roots.ts";
 
@@ -123,11 +123,7 @@ export function readFault(error: VendorError, number: NumberCredentials): Fault 
   };
 }
 
-function parse(body: Buffer): { error?: VendorError } | undefined {
-  try {
-    const parsed = JSON.parse(body.toString());
-    return parsed && typeof parsed === "object" ? parsed : undefined;
-  } catch {
-    return undefined;
-  }
+function parse(body: Buffer) {
+  const parsed = jsonOf<{ error?: VendorError }>(body);
+  return parsed && typeof parsed === "object" ? parsed : undefined;
 }
