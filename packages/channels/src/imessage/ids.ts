@@ -1,6 +1,4 @@
-// One row may be several messages of ours: one for each attachment, and one for each edit.
-
-export const partId = (guid: string, index: number) => (index === 0 ? guid : `${guid}#${index}`);
+// One row may be several messages of ours: one for each attachment (see `withFiles`), and one for each edit.
 
 export const editId = (guid: string, editedAt: number) => `${guid}@${editedAt}`;
 

@@ -1,9 +1,9 @@
-import { familyOf } from "../files.ts";
+import { familyOf, withFiles } from "../files.ts";
 import type { Attachment, Inbound, InboundMessage, Person } from "../inbound.ts";
 import { readChoice } from "../text/numbered.ts";
 import { idOf } from "../untrusted.ts";
 import { groupAt, isGroupGuid, normalise, partnerOf, personAt } from "./addresses.ts";
-import { editId, partId, targetOf } from "./ids.ts";
+import { editId, targetOf } from "./ids.ts";
 import { isUnsent, type Row, type RowAttachment } from "./rows.ts";
 import { readTapback } from "./tapbacks.ts";
 
@@ -46,12 +46,8 @@ export function readRow(row: Row, chat: string): Inbound[] {
     original: effect ? { type: "message", effect } : undefined,
   } as const;
   if (files.length > 0) {
-    return files.map((file, index) => ({
-      ...message,
-      channelMessageId: partId(row.guid, index),
-      content: { ...readFile(file, row), caption: (index === 0 && text) || undefined },
-      album: files.length > 1 ? row.guid : undefined,
-    }));
+    const attachments = files.map((file) => readFile(file, row));
+    return withFiles(message, text, attachments);
   }
   const app = row.balloonBundleId === LINK_PREVIEW ? undefined : row.balloonBundleId;
   if (!text && !app) return [];

@@ -2,7 +2,7 @@ import type { SentContent } from "@switchboard/shared/contract/content";
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
 import type { FileFacts, PlanResources } from "../channel.ts";
-import { extensionOf } from "../files.ts";
+import { fileOf } from "../files.ts";
 import { noTemplates, Planning } from "../planning.ts";
 import { applyEdits } from "../text/edits.ts";
 import { spellOutLinks } from "../text/links.ts";
@@ -123,13 +123,11 @@ function planReaction({ message, emoji }: Of<"reaction">, planning: Planning): P
   }));
 }
 
-function upload({ id, mime_type, size_bytes, filename }: FileFacts): Part {
-  if (size_bytes > LIMITS.file_bytes) {
+function upload(file: FileFacts): Part {
+  if (file.size_bytes > LIMITS.file_bytes) {
     throw errors.unsupportedContent("content.file_id", "A line takes files of up to 100 MB.", "Send a link to it.");
   }
   // The name becomes a path on the Mac, and Messages goes by its extension.
-  const bare = (filename ?? "").replace(/[^\p{L}\p{M}\p{N} ._()+,-]/gu, "_").replace(/^[. ]+/, "") || "file";
-  const extension = extensionOf(mime_type);
-  const name = /\.\w{1,8}$/.test(bare) ? bare : `${bare}.${extension}`;
-  return { method: "attachment", fields: {}, file: { id, field: "attachment", filename: name, mime_type, size_bytes } };
+  const bare = (file.filename ?? "").replace(/[^\p{L}\p{M}\p{N} ._()+,-]/gu, "_").replace(/^[. ]+/, "") || "file";
+  return { method: "attachment", fields: {}, file: fileOf({ ...file, filename: bare }, "attachment") };
 }

@@ -1,7 +1,8 @@
 import type { Readable } from "node:stream";
 import { storableText } from "@switchboard/shared/contract/text";
 import { callHttp } from "@switchboard/shared/util/http";
-import { Agent, request } from "undici";
+import { Agent } from "undici";
+import { fetchBytes } from "../fetch-bytes.ts";
 import { multipart, type Upload } from "../multipart.ts";
 import { amountOf, jsonOf, textOf } from "../untrusted.ts";
 import { readCredentials } from "./credentials.ts";
@@ -68,15 +69,11 @@ export function createRelays(): { open: OpenRelay; close(): Promise<void> } {
       },
 
       async fetchFile(path) {
-        try {
-          const { statusCode: status, body } = await request(urlOf(path), { dispatcher: agent, signal });
-          if (status === 200) return { kind: "stream", stream: body };
-          await body.dump();
-          return { kind: "error", status, description: `HTTP ${status}`, own: false };
-        } catch (error) {
-          // The URL holds the password, so only the kind of error is passed on.
-          return { kind: "lost", reason: (error as Error).name, written: true };
-        }
+        const fetched = await fetchBytes(urlOf(path), { dispatcher: agent, signal });
+        if (!("reason" in fetched)) return { kind: "stream", stream: fetched };
+        const { status, reason } = fetched;
+        if (!status) return { kind: "lost", reason, written: true };
+        return { kind: "error", status, description: reason, own: false };
       },
     };
   };
