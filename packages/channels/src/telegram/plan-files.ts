@@ -2,7 +2,7 @@ import type { MediaKind, SentContent } from "@switchboard/shared/contract/conten
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
-import { extensionOf } from "../files.ts";
+import { extensionOf, familyOf } from "../files.ts";
 import { LIMITS } from "./limits.ts";
 import type { TelegramPlanning } from "./planning.ts";
 
@@ -14,7 +14,7 @@ const MAX_RATIO = 20;
 
 export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: TelegramPlanning): Part[] {
   const file = planning.resources.file(content.file_id);
-  const kind = content.kind ?? kindOf(file);
+  const kind = content.kind ?? familyOf(file.mime_type);
   const way = choose(file, kind, planning);
   const part = upload(file, way);
 
@@ -38,11 +38,6 @@ export function planVoice(content: Extract<SentContent, { type: "voice" }>, plan
   const part = upload(file, way);
   if (way === "voice" && content.duration_seconds) part.fields.duration = Math.ceil(content.duration_seconds);
   return part;
-}
-
-function kindOf({ mime_type }: FileFacts): MediaKind {
-  const family = mime_type.split("/")[0];
-  return family === "image" || family === "video" || family === "audio" ? family : "document";
 }
 
 function choose(file: FileFacts, kind: MediaKind | "voice", planning: TelegramPlanning): Way {

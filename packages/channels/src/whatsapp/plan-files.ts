@@ -2,6 +2,7 @@ import type { MediaKind, SentContent } from "@switchboard/shared/contract/conten
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
+import { familyOf } from "../files.ts";
 import type { Planning } from "../planning.ts";
 import { markUp } from "../text/marks.ts";
 import { LIMITS } from "./limits.ts";
@@ -42,7 +43,7 @@ const isH264 = ({ codec }: FileFacts) => codec?.split(",").every((it) => /^(avc[
 
 export function planMedia(content: Extract<SentContent, { type: "media" }>, planning: Planning): Part[] {
   const file = planning.resources.file(content.file_id);
-  const part = planFile(file, content.kind ?? kindOf(file), planning);
+  const part = planFile(file, content.kind ?? familyOf(file.mime_type), planning);
 
   const caption = readText(content.caption ?? "", content.caption ? content.format : "plain", planning);
   const [piece, ...more] = splitToFit(caption, LIMITS.caption_characters);
@@ -63,11 +64,6 @@ export function planVoice(content: Extract<SentContent, { type: "voice" }>, plan
   if (isOggOpus(file)) return { ...upload(file, "audio"), fields: { voice: true } };
   planning.convert("content.file_id", "A WhatsApp voice note must be mono Ogg Opus", "sent as an audio file", "audio");
   return upload(file, "audio");
-}
-
-function kindOf({ mime_type }: FileFacts): MediaKind {
-  const family = mime_type.split("/")[0];
-  return family === "image" || family === "video" || family === "audio" ? family : "document";
 }
 
 function planFile(file: FileFacts, kind: MediaKind, planning: Planning): Part {
