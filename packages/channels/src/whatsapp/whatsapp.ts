@@ -11,16 +11,14 @@ import { createOutbound } from "./outbound.ts";
 import { phoneOf, readAddress } from "./people.ts";
 import { planContent } from "./plan.ts";
 import { createReceiving } from "./receiving.ts";
+import type { Roots } from "./roots.ts";
 import { listTemplates, submitTemplate } from "./templates.ts";
 
 const RATINGS = ["green", "yellow", "red"] as const;
 const NO_SUCH_OBJECT = 100;
 
-export function createWhatsApp(options: { apiRoot: string | undefined; simulatorRoot?: string }): Channel {
-  const api = createGraphApi({
-    apiRoot: (options.apiRoot ?? "https://graph.facebook.com/v25.0").replace(/\/+$/, ""),
-    simulatorRoot: options.simulatorRoot,
-  });
+export function createWhatsApp(roots: Roots): Channel {
+  const api = createGraphApi(roots);
 
   async function identify(credentials: string, signal: AbortSignal): Promise<Identity | ChannelFailure> {
     const number = readCredentials(credentials);
