@@ -1,10 +1,10 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { LANE_STATES, ROLE_OF } from "@switchboard/core/lanes/backlog";
 import { type Census, takeCensus } from "@switchboard/core/reports/census";
 import { Metrics } from "@switchboard/shared/metrics/metrics";
 import { pingPostgres } from "@switchboard/shared/postgres/inspect";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { within } from "@switchboard/shared/util/async";
 
 /** The longest that a scrape waits for the servers. */
 const PATIENCE_MS = 2000;
@@ -21,7 +21,7 @@ const SENDER_STATES = [
 /** Callers share a run that is under way, so scrapes cannot pile queries on a server that hangs. */
 function shared(work: () => Promise<unknown>): () => Promise<boolean> {
   let running: Promise<boolean> | undefined;
-  return async () => {
+  return () => {
     running ??= work()
       .then(
         () => true,
@@ -30,14 +30,7 @@ function shared(work: () => Promise<unknown>): () => Promise<boolean> {
       .finally(() => {
         running = undefined;
       });
-    let succeeded = false;
-    await within(
-      PATIENCE_MS,
-      running.then((result) => {
-        succeeded = result;
-      }),
-    );
-    return succeeded;
+    return Promise.race([running, delay(PATIENCE_MS, false, { ref: false })]);
   };
 }
 
