@@ -1,16 +1,8 @@
 import { once } from "node:events";
+import { tame } from "../system/tame.ts";
 
 export interface OutputOptions {
   json?: boolean;
-}
-
-const STEERING = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
-
-/** Spells out what could move the cursor, start a line or reorder one. JSON stays JSON of the same value. */
-function tame(text: string): string {
-  return text.replace(STEERING, (character) =>
-    character === "\n" ? "\\n" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }
 
 /** Everything that a developer's command prints passes through here, and so through `tame`. */
