@@ -71,11 +71,7 @@ export const addressRanges = v.pipe(
   v.transform((text) => commaList(text).map(withMask)),
 );
 
-export const flagOrRanges = v.pipe(
-  v.string(),
-  v.check(
-    (text) => FLAGS.has(text.toLowerCase()) || commaList(text).every(isRange),
-    "true, false or a list of CIDR ranges like 10.0.0.0/8,fd00::/8",
-  ),
-  v.transform((text) => FLAGS.get(text.toLowerCase()) ?? commaList(text).map(withMask)),
+export const flagOrRanges = v.union(
+  [flag, addressRanges],
+  "true, false or a list of CIDR ranges like 10.0.0.0/8,fd00::/8",
 );
