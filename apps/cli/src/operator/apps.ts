@@ -4,6 +4,7 @@ import { COMMAND_LINE } from "@switchboard/core/access/audit";
 import { createKey } from "@switchboard/core/access/keys";
 import { setAppStatus } from "@switchboard/core/lifecycle/apps";
 import { SetupError } from "@switchboard/shared/config/setup-error";
+import { isEmail } from "@switchboard/shared/config/sign-in";
 import { countCodePoints } from "@switchboard/shared/contract/text";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
@@ -34,9 +35,7 @@ export async function create(options: OutputOptions & { name: string; owner?: st
   const name = options.name.trim();
   const owner = options.owner?.trim().toLowerCase();
   if (!name || countCodePoints(name) > 80) throw new SetupError("--name is not valid: give 1 to 80 characters.");
-  if (owner !== undefined && !/^[^\s@]+@[^\s@]+$/.test(owner)) {
-    throw new SetupError("--owner is not valid: give an email address.");
-  }
+  if (owner !== undefined && !isEmail(owner)) throw new SetupError("--owner is not valid: give an email address.");
   const [created, baseUrl] = await withRuntime(
     async (runtime) => [await createAppWithKeys(runtime, name, owner), runtime.config.baseUrl] as const,
   );
