@@ -54,7 +54,7 @@ async function examine(): Promise<Report> {
   const parsed = parseLeniently(environment);
   const settings = await withWhatUpKeeps(parsed.settings);
   const opened: { sql?: Database; redis?: Redis } = {};
-  const working: typeof opened & { schema?: Database } = {};
+  const working: typeof opened = {};
 
   await run("settings", () =>
     checkSettings(environment, settings, [
@@ -67,7 +67,6 @@ async function examine(): Promise<Report> {
       required("DATABASE_URL", settings.databaseUrl, "the address of your Postgres"),
       "doctor",
     );
-    working.sql = opened.sql;
     yield* checkPostgres(opened.sql);
   });
   await run("redis", async function* () {
@@ -77,13 +76,13 @@ async function examine(): Promise<Report> {
     yield* checkRedis(opened.redis);
   });
   await run("schema", async function* () {
-    if (!working.sql) return yield skipped("This needs the database.");
-    await checkSchema(working.sql).catch(explainUnreachable);
-    working.schema = working.sql;
+    if (!opened.sql) return yield skipped("This needs the database.");
+    await checkSchema(opened.sql).catch(explainUnreachable);
+    working.sql = opened.sql;
     yield ok("The schema is up to date.");
-    await refuseRestored(working.sql);
+    await refuseRestored(opened.sql);
   });
-  const { schema: sql, redis } = working;
+  const { sql, redis } = working;
   await run("secrets", async function* () {
     const key = required("SECRET_KEY", settings.secretKey, "the key that every role has");
     if (sql) yield* checkSecrets(sql, key, settings.previousSecretKey);

@@ -17,7 +17,7 @@ export async function* checkWorkers(sql: Database, redis: Redis | undefined, red
   const workers = await readLivingWorkers(sql);
   const countOf = (role: string) => workers.filter((worker) => worker.role === role).length;
   for (const role of Object.values(ROLE_OF)) yield alive(role, countOf(role));
-  yield* compareSettings(sql);
+  yield* compareSettings(workers);
   if (!redis) return yield skipped("Without Redis, api processes cannot be counted.");
   // An api keeps no heartbeat, but like a dispatcher it listens for the gate's answers.
   const namespace = (await readNamespace(sql, redisPrefix)).current;
@@ -27,10 +27,8 @@ export async function* checkWorkers(sql: Database, redis: Redis | undefined, red
   } else yield alive("api", listeners - countOf("dispatcher"), "connected");
 }
 
-async function* compareSettings(sql: Database): Check {
-  const workers = (await readLivingWorkers(sql)).flatMap(({ settings, ...worker }) =>
-    settings ? { ...worker, settings } : [],
-  );
+async function* compareSettings(living: Awaited<ReturnType<typeof readLivingWorkers>>): Check {
+  const workers = living.flatMap(({ settings, ...worker }) => (settings ? { ...worker, settings } : []));
   const nameOf = ({ role, id, process }: (typeof workers)[number]) => `${role} ${id} (${process})`;
   const fix = (name: string) => `Unless a change is being rolled out, give every process the same ${name}.`;
   for (const worker of workers) {
