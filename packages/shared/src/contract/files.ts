@@ -1,12 +1,10 @@
 import * as v from "valibot";
 import { idSchema } from "./ids.ts";
+import { Timestamp } from "./resources.ts";
 
 export const MEGABYTE = 1024 * 1024;
 export const MAX_FILE_BYTES = 100 * MEGABYTE;
 export const ANONYMOUS_UPLOADS_PER_DAY = 20;
-
-// Not the one in resources.ts: that module imports the content types, which may import this one.
-const Timestamp = v.pipe(v.string(), v.isoTimestamp());
 
 export const StoredFile = v.strictObject({
   id: idSchema("file"),
