@@ -20,7 +20,7 @@ async function startPacer(channel = "telegram") {
     pacer.pace({ sender, recipient: String(recipient), priority, line }, AbortSignal.abort());
   /** When each of the calls that were booked lately is to be made. */
   const slots = async () => (await redis.lrange(`${prefix}:pace-window:snd_1`, 0, -1)).map(Number);
-  return { ...pacer, clock, sender, pace, slots };
+  return { ...pacer, redis, clock, sender, pace, slots };
 }
 
 const chats = (count, first = 0) => Array.from({ length: count }, (_, index) => first + index);
@@ -89,4 +89,15 @@ test("a rested chat waits out the whole rest, and only chats rested lately are c
   expect([await pace("a"), await pace("c")]).toEqual([{ retryAt: START + 5000 }, undefined]);
   clock.time += 3000;
   expect(await rest("c")).toBe(1);
+});
+
+test("a wait is counted from when it was asked for, however late the answer comes", async () => {
+  const { pace, restChat, sender, clock, redis } = await startPacer();
+  await restChat(sender, "1", START + 600_000);
+  const { reserveCalls } = redis;
+  redis.reserveCalls = (...args) => {
+    clock.time += 600_000;
+    return reserveCalls.apply(redis, args);
+  };
+  expect(await pace(1)).toEqual({ retryAt: START + 600_000 });
 });

@@ -135,11 +135,13 @@ export function createPacer({ redis, redisKey, clock, config }: Runtime) {
       horizonMs,
       limits: limits.map((limit) => Object.assign({}, limit, { key: keys.push(limit.key) })),
     }));
+    const now = clock.now();
     // Without Redis calls go unpaced, and the channel's own requests to wait are the limit.
-    const results = await scripts
-      .reserveCalls(keys.length, keys, clock.now(), JSON.stringify(numbered))
-      .catch(() => []);
-    return draws.map((_, index) => results[index] ?? ([0, 0] as const));
+    const results = await scripts.reserveCalls(keys.length, keys, now, JSON.stringify(numbered)).catch(() => []);
+    return draws.map((_, index) => {
+      const [waitMs, slowest] = results[index] ?? [0, 0];
+      return { waitMs, slowest, now };
+    });
   }
   const reserveOne = createBatcher({ run: reserve });
 
@@ -152,8 +154,8 @@ export function createPacer({ redis, redisKey, clock, config }: Runtime) {
       const limits = [chatBucket(sender, call.recipient), ...senderWindow(sender), ...shares];
       // One that was paced a moment ago has its place, and waits for it as an answer would.
       const patienceMs = call.isPaced ? PRIORITIES.answer.horizonMs : horizonMs;
-      const [waitMs, slowest] = await reserveOne({ limits, horizonMs: patienceMs });
-      const [now, line] = [clock.now(), `${call.line}/${priority}`];
+      const { waitMs, slowest, now } = await reserveOne({ limits, horizonMs: patienceMs });
+      const line = `${call.line}/${priority}`;
       const last = lastReturn.get(line) ?? 0;
       if (waitMs < patienceMs) {
         if (last < now) lastReturn.delete(line);
@@ -175,7 +177,7 @@ export function createPacer({ redis, redisKey, clock, config }: Runtime) {
       const results = await reserve(
         senders.map((sender) => ({ limits: [senderBucket(sender, "scheduled")], horizonMs })),
       );
-      return results.map(([waitMs]) => (waitMs < horizonMs ? 0 : waitMs));
+      return results.map(({ waitMs }) => (waitMs < horizonMs ? 0 : waitMs));
     },
 
     /** Holds back a chat's calls until then. Gives how many of the sender's chats were rested within the last moments. */
