@@ -2,7 +2,7 @@ import type { MediaKind, SentContent } from "@switchboard/shared/contract/conten
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Part } from "@switchboard/shared/contract/plan";
 import type { FileFacts } from "../channel.ts";
-import { familyOf } from "../files.ts";
+import { familyOf, fileOf } from "../files.ts";
 import type { Planning } from "../planning.ts";
 import { markUp } from "../text/marks.ts";
 import { LIMITS } from "./limits.ts";
@@ -75,15 +75,9 @@ function planFile(file: FileFacts, kind: MediaKind, planning: Planning): Part {
 }
 
 function upload(file: FileFacts, kind: MediaKind): Part {
-  const { id, size_bytes } = file;
-  const filename = file.filename ?? `${kind}.${extensionOf(file.mime_type)}`;
+  const named = fileOf({ ...file, filename: file.filename ?? kind }, "file");
   // Meta stores only the types that it lists. Any other goes up as plain text, and the phone opens it by its name.
   const mime_type = kind === "document" && !DOCUMENT.test(file.mime_type) ? "text/plain" : file.mime_type;
-  const fields = kind === "document" ? { filename } : {};
-  return { method: kind, fields, file: { id, field: "file", filename, mime_type, size_bytes } };
-}
-
-function extensionOf(mimeType: string): string {
-  const known: Record<string, string> = { "audio/mpeg": "mp3", "audio/mp4": "m4a", "text/plain": "txt" };
-  return known[mimeType] ?? /\/(?:x-)?(\w{1,5})$/.exec(mimeType)?.[1] ?? "bin";
+  const fields = kind === "document" ? { filename: named.filename } : {};
+  return { method: kind, fields, file: { ...named, mime_type } };
 }
