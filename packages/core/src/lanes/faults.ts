@@ -1,6 +1,6 @@
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import { isOutage, json } from "@switchboard/shared/postgres/database";
+import { codeOf, isOutage, json } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { WrongKeyError } from "@switchboard/shared/runtime/secrets";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
@@ -10,8 +10,6 @@ import { type Settled, settle } from "./settle.ts";
 
 /** How often work may meet a fault of its own before it is set aside. */
 export const MAX_TRIES = 5;
-
-const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
 
 /** False for what would stop any work alike: an outage, a wait for a lock, or a setting that this worker lacks. */
 export function countsAsTry(error: unknown): boolean {

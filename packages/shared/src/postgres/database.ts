@@ -108,7 +108,7 @@ export function json(sql: Queryable, value: object | null | undefined) {
   return value ? sql.typed(value as never, 114) : null;
 }
 
-const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
+export const codeOf = (error: unknown) => String((error as { code?: unknown } | undefined)?.code ?? "");
 
 /** A value was refused as malformed or too large, and would be again. */
 export const isDataFault = (error: unknown) => /^(22|54)...$/.test(codeOf(error));

@@ -1,4 +1,4 @@
-import { beginning, isContention, isWrongAssumption, type Queryable } from "../postgres/database.ts";
+import { beginning, codeOf, isContention, isWrongAssumption, type Queryable } from "../postgres/database.ts";
 import { type Call, selectCalls } from "../postgres/functions.ts";
 import { endStalledSessions } from "../postgres/inspect.ts";
 import type { Runtime } from "./runtime.ts";
@@ -146,7 +146,7 @@ export async function transact<T>(
     // If this fails too, the pool closes the connection.
     await (hasBegun ? connection`rollback` : Promise.all(sent)).catch(() => {});
     // After a failure Postgres refuses every later statement, and that refusal hides the cause.
-    const isHidden = (error as { code?: string })?.code === "25P02";
+    const isHidden = codeOf(error) === "25P02";
     const cause = isHidden
       ? await Promise.all(sent).then(
           () => error,
