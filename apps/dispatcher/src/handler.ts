@@ -2,7 +2,8 @@ import type { GateClient } from "@switchboard/core/commands/client";
 import { countsAsTry } from "@switchboard/core/lanes/faults";
 import type { LaneHandler, Step } from "@switchboard/core/lanes/handler";
 import { requestIdOf } from "@switchboard/core/metrics/instruments";
-import { abandonTurn, type MessageDelivery, openTurn } from "@switchboard/core/turns/held-deliveries";
+import { abandonTurn } from "@switchboard/core/turns/held-deliveries";
+import { type MessageDelivery, openTurn } from "@switchboard/core/turns/push";
 import { findTurn } from "@switchboard/core/turns/rows";
 import { offerReply } from "@switchboard/core/turns/webhook-reply";
 import {

@@ -2,17 +2,14 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
-import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { writerOf } from "../log/append.ts";
 import { scrubEvent } from "../log/events.ts";
 import { findEvent } from "../log/queries.ts";
 import type { Delivery } from "../webhooks/attempts.ts";
-import { attachTurn, detachTurn, getDelivery } from "../webhooks/deliveries.ts";
+import { detachTurn, getDelivery } from "../webhooks/deliveries.ts";
 import { holdingEndpoints } from "../webhooks/endpoints.ts";
 import { redeliver } from "../webhooks/publish.ts";
 import { holds, withLease } from "./lease.ts";
-import { type Push, type Pushed, pushTurn } from "./push.ts";
 import { findTurn, type TurnRow } from "./rows.ts";
 import type { ConversationRef } from "./store.ts";
 import { takeTurnsFromNow } from "./takers.ts";
@@ -53,38 +50,6 @@ async function earlierMessages(sql: Queryable, delivery: Posted, turn: TurnRow |
           and as_filter(endpoint_id = ${delivery.endpoint_id} and status = 'failed'))))
     order by id`;
   return events.map(({ body }) => JSON.parse(body).data.message);
-}
-
-// A delivery of `message.received` to an endpoint with `ack_timeout_seconds` carries a turn.
-
-export interface MessageDelivery extends Scope {
-  id: Id<"dlv">;
-  endpoint_id: Id<"we">;
-  event_id: Id<"evt">;
-  conversation_id: Id<"conv">;
-  /** The event's JSON. */
-  body: string;
-  burst?: Id<"evt">[] | null;
-  turn_id?: Id<"turn"> | null;
-}
-
-export function pushOf(delivery: MessageDelivery, leaseSeconds: number): Push {
-  const { conversation_id: id, endpoint_id: endpoint, event_id: last, burst } = delivery;
-  const writer = writerOf(JSON.parse(delivery.body).data) ?? "";
-  return {
-    conversation: { ...scopeOf(delivery), id, writer },
-    endpoint,
-    first: burst?.[0] ?? last,
-    last,
-    leaseSeconds,
-  };
-}
-
-/** Gives a delivery the turn for its next attempt or, with `keep`, for its reply. */
-export function openTurn(runtime: Runtime, delivery: MessageDelivery, seconds: number, keep = false): Promise<Pushed> {
-  return pushTurn(runtime, { ...pushOf(delivery, seconds), keep }, ({ sql, send }, { turn }) => {
-    if (turn || !keep) send(attachTurn(sql, delivery.id, turn?.id ?? null));
-  });
 }
 
 /** Frees a delivery's turn for others, if it is still held: the endpoint did not take it, or it was skipped. */

@@ -2,8 +2,11 @@
 
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
+import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
+import { writerOf } from "../log/append.ts";
+import { attachTurn } from "../webhooks/deliveries.ts";
 import { RECHECK_MS } from "./claim.ts";
 import type { TurnRow } from "./rows.ts";
 import type { TurnState } from "./state.ts";
@@ -17,16 +20,19 @@ const HISTORY = 100;
 /** Nothing wakes a delivery when another's turn ends, so it looks this often. */
 const OTHER_HOLDER_MS = 1000;
 
-export interface Push {
-  conversation: Required<ConversationRef>;
-  endpoint: Id<"we">;
-  /** The first and last `message.received` events that the delivery carries. */
-  first: Id<"evt">;
-  last: Id<"evt">;
-  leaseSeconds: number;
-  /** For a reply, which belongs to the turn that the delivery has, if that is still held. */
-  keep?: boolean;
+/** A delivery of `message.received`. */
+export interface MessageDelivery extends Scope {
+  id: Id<"dlv">;
+  endpoint_id: Id<"we">;
+  event_id: Id<"evt">;
+  conversation_id: Id<"conv">;
+  /** The event's JSON. */
+  body: string;
+  burst?: Id<"evt">[] | null;
+  turn_id?: Id<"turn"> | null;
 }
+
+const writerIn = ({ body }: MessageDelivery) => writerOf(JSON.parse(body).data) ?? "";
 
 /** With neither field there is nothing to answer: staff have the conversation, or the messages have had their turn. */
 export interface Pushed {
@@ -35,16 +41,28 @@ export interface Pushed {
   retryAt?: number;
 }
 
-/** Opens a turn for all that is unanswered up to a delivery's last message. `record` commits along with it. */
-export async function pushTurn(runtime: Runtime, push: Push, record: (tx: Transaction, pushed: Pushed) => void) {
-  const { conversation } = push;
+/**
+ * Gives a delivery a turn for all that is unanswered up to its last message. `keep` is for a reply, which belongs to the
+ * turn that the delivery has, if that is still held.
+ */
+export async function openTurn(
+  runtime: Runtime,
+  delivery: MessageDelivery,
+  leaseSeconds: number,
+  keep = false,
+): Promise<Pushed> {
+  const conversation: Required<ConversationRef> = {
+    ...scopeOf(delivery),
+    id: delivery.conversation_id,
+    writer: writerIn(delivery),
+  };
   const attempt = () =>
     transact(runtime, async (tx) => {
       const state = (await lockStates(tx, [conversation])).get(stateKey(conversation.id, conversation.writer));
       if (!state) return undefined;
-      const pushed = await open(tx, state, push);
+      const pushed = await open(tx, state, delivery, leaseSeconds, keep);
       saveStates(tx, [state]);
-      record(tx, pushed);
+      if (pushed.turn || !keep) tx.send(attachTurn(tx.sql, delivery.id, pushed.turn?.id ?? null));
       return pushed;
     });
   const pushed = await attempt();
@@ -53,17 +71,23 @@ export async function pushTurn(runtime: Runtime, push: Push, record: (tx: Transa
   return (await attempt()) ?? {};
 }
 
-async function open({ sql, now }: Transaction, state: TurnState, push: Push): Promise<Pushed> {
-  const { conversation, endpoint, last } = push;
-  const own = state.holder?.endpoint_id === endpoint ? state.holder : undefined;
-  if (push.keep && own?.last_event === last) return { turn: own };
+async function open(
+  { sql, now }: Transaction,
+  state: TurnState,
+  delivery: MessageDelivery,
+  leaseSeconds: number,
+  keep: boolean,
+): Promise<Pushed> {
+  const { conversation_id, endpoint_id, event_id: last } = delivery;
+  const own = state.holder?.endpoint_id === endpoint_id ? state.holder : undefined;
+  if (keep && own?.last_event === last) return { turn: own };
   // An endpoint has one delivery of a conversation at a time, so its earlier turn was retried or cut off.
-  if (own && !push.keep) state.release(own);
+  if (own && !keep) state.release(own);
   const availableAt = state.row.available_at.getTime();
   if (state.holder) return { retryAt: Math.min(availableAt, now + OTHER_HOLDER_MS) };
   if (availableAt > now && state.turn?.ended_at) return { retryAt: availableAt };
 
-  const [factsOf, before] = await Promise.all([readTurnFacts(sql, [state]), eventBefore(sql, push)]);
+  const [factsOf, before] = await Promise.all([readTurnFacts(sql, [state]), eventBefore(sql, delivery)]);
   const facts = factsOf.get(state.key);
   if (!facts) return {};
   if (!settleLastAnswer(state, facts)) return { retryAt: now + RECHECK_MS };
@@ -71,12 +95,12 @@ async function open({ sql, now }: Transaction, state: TurnState, push: Push): Pr
   if (facts.with_staff) return {};
 
   const [{ span } = {}] = await readSpans(sql, [
-    { conversation_id: conversation.id, writer: conversation.writer, after: state.row.answered_to, up_to: last },
+    { conversation_id, writer: state.row.writer, after: state.row.answered_to, up_to: last },
   ]);
   const latest_message = span?.messages.at(-1);
   if (!span || !latest_message) return {};
-  const terms = { history: HISTORY, history_of: "conversation", lease_seconds: push.leaseSeconds } as const;
-  const turn = state.open({ ...span, latest_message }, { ...terms, endpoint_id: endpoint });
+  const terms = { history: HISTORY, history_of: "conversation", lease_seconds: leaseSeconds, endpoint_id } as const;
+  const turn = state.open({ ...span, latest_message }, terms);
   // The delivery is owed to the endpoint all the same, though a newer one waits behind it.
   if (facts.latest_event !== last) state.personWrote();
   return { turn };
@@ -88,18 +112,20 @@ function floorOf({ row }: TurnState, { claims, floor }: TurnFacts, beforeDeliver
   return isFirst || beforeDelivery < floor ? beforeDelivery : floor;
 }
 
-async function eventBefore(sql: Queryable, { conversation, first }: Push): Promise<string> {
+async function eventBefore(sql: Queryable, { conversation_id, event_id, burst }: MessageDelivery): Promise<string> {
+  const first = burst?.[0] ?? event_id;
   const [event] = await sql<{ id: string }[]>`
-    select id from events where conversation_id = ${conversation.id} and id < ${first} order by id desc limit 1`;
+    select id from events where conversation_id = ${conversation_id} and id < ${first} order by id desc limit 1`;
   return event?.id ?? "";
 }
 
 /** Whether a claim, or this endpoint, has replied to the event in a turn. Another endpoint's reply is its own affair. */
-export async function wasAnswered(sql: Queryable, { conversation, endpoint, last }: Push): Promise<boolean> {
+export async function wasAnswered(sql: Queryable, delivery: MessageDelivery): Promise<boolean> {
+  const { conversation_id, endpoint_id, event_id: last } = delivery;
   const found = await sql`
     select from turns
-    where conversation_id = ${conversation.id} and writer = ${conversation.writer} and after_event < ${last} and last_event >= ${last}
-      and status = 'answered' and cardinality(answer) > 0 and coalesce(endpoint_id, ${endpoint}) = ${endpoint}
+    where conversation_id = ${conversation_id} and writer = ${writerIn(delivery)} and after_event < ${last} and last_event >= ${last}
+      and status = 'answered' and cardinality(answer) > 0 and coalesce(endpoint_id, ${endpoint_id}) = ${endpoint_id}
     order by id desc limit 1`;
   return found.count > 0;
 }

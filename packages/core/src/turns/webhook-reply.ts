@@ -8,9 +8,8 @@ import { scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import type { GateClient } from "../commands/client.ts";
-import { type MessageDelivery, openTurn, pushOf } from "./held-deliveries.ts";
 import { holds, withLease } from "./lease.ts";
-import { wasAnswered } from "./push.ts";
+import { type MessageDelivery, openTurn, wasAnswered } from "./push.ts";
 import { findTurn, type TurnRow } from "./rows.ts";
 import { answerInSilence } from "./sends.ts";
 
@@ -49,7 +48,7 @@ export async function offerReply(
   // A reply counts even after its turn has run out of time, as long as no other has taken the messages.
   const { turn, retryAt } = await openTurn(runtime, delivery, leaseSeconds, true);
   if (!turn) {
-    if (sends.length === 0 || (await wasAnswered(runtime.sql, pushOf(delivery, leaseSeconds)))) return { sent: false };
+    if (sends.length === 0 || (await wasAnswered(runtime.sql, delivery))) return { sent: false };
     return retryAt ? { sent: false, refusal: errors.unavailable().refusal } : askGate(runtime, gate, delivery, reply);
   }
   const offered: Offered = sends.length > 0 ? await askGate(runtime, gate, delivery, reply, turn) : { sent: false };
