@@ -46,9 +46,7 @@ function endInSilence({ runtime, caller, body }: AnswerCall, turn: TurnRow): Pro
   return transact(runtime, async (tx) => {
     // With no message to follow, a hand-off takes effect at once.
     const handedOff = body.then_control === "human" ? await lockConversation(tx, turn.conversation_id) : undefined;
-    const refused = await actAsHolder(tx, caller.scope, turn.id, (lease) =>
-      answerInSilence(lease, body.if_latest, tx.now),
-    );
+    const refused = await actAsHolder(tx, caller.scope, turn.id, (lease) => answerInSilence(lease, body.if_latest));
     if (handedOff && !refused) publish(tx, await handOver(tx, handedOff, "human"));
     return refused?.refusal;
   });

@@ -24,7 +24,7 @@ const remember = <T extends object>({ idempotency, commit }: Call, answer: T) =>
 /** For turns whose claim nobody will read, so that they need not wait out their lease. */
 export async function giveBack(runtime: Runtime, scope: Scope, turns: { id: string }[]): Promise<void> {
   for (const { id } of turns) {
-    await transact(runtime, (tx) => actAsHolder(tx, scope, id, (lease) => releaseLease(lease, {}, tx.now)));
+    await transact(runtime, (tx) => actAsHolder(tx, scope, id, (lease) => releaseLease(lease, {})));
   }
 }
 
@@ -77,7 +77,7 @@ const extendTurn = route({
   async handle(call) {
     const { runtime, caller, id, body } = call;
     const turn = await transact(runtime, (tx) =>
-      actAsHolder(tx, caller.scope, id, (lease) => extendLease(lease, body.lease_seconds, tx.now)),
+      actAsHolder(tx, caller.scope, id, (lease) => extendLease(lease, body.lease_seconds)),
     );
     return remember(call, await presentOne(call, turn));
   },
@@ -95,7 +95,7 @@ const releaseTurn = route({
     const error = body.error?.slice(0, MAX_ERROR_CHARACTERS).toWellFormed();
     const options = { delaySeconds: body.delay_seconds, error };
     const turn = await transact(runtime, (tx) =>
-      actAsHolder(tx, caller.scope, id, (lease) => releaseLease(lease, options, tx.now)),
+      actAsHolder(tx, caller.scope, id, (lease) => releaseLease(lease, options)),
     );
     return remember(call, await presentOne(call, turn));
   },

@@ -69,14 +69,14 @@ export async function lockTurns(
 
 /** Why the turn that a command names, or fails to name, refuses it. */
 export function turnRule({ sends: [send] }: Command, context: SendContext): ServiceError | undefined {
-  const { lease, now } = context;
+  const { lease } = context;
   if (!send?.turn) {
     if (send?.ends_turn) return errors.invalid("ends_turn", "needs `turn`", "Name the turn that this send answers.");
     if (send?.if_latest !== true) return undefined;
     return errors.invalid("if_latest", "must be a message's id, unless the send has `turn`");
   }
   if (!lease) return errors.notFound("turn in this conversation", "turn");
-  return (lease.turn.status === "taken_over" ? control(context, send) : undefined) ?? checkTurn(lease, send, now);
+  return (lease.turn.status === "taken_over" ? control(context, send) : undefined) ?? checkTurn(lease, send);
 }
 
 /** Writes what the verdicts do to turns: an answer commits with the end of its turn. */
@@ -89,7 +89,7 @@ export async function storeTurns(tx: Transaction, verdicts: Verdict[]): Promise<
     if (!lease || !send) return [];
     const ids = messages.map(({ id }) => id);
     if (ids.length > 0) recordAccepted(lease, ids, send);
-    else recordRefused(lease, refusal?.channel_code, send, tx.now);
+    else recordRefused(lease, refusal?.channel_code, send);
     // For a webhook's reply the caller ends the delivery. Otherwise the gate must wake it.
     return lease.state.changedTurns.size > 0 ? { ...lease, endsDelivery: !replyKey } : [];
   });

@@ -4,7 +4,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { findTurn, readTurns, statusAt, type TurnRow } from "./rows.ts";
+import { findTurn, readTurns, type TurnRow } from "./rows.ts";
 import type { TurnState } from "./state.ts";
 import { stateKey } from "./state.ts";
 import { lockStates, type States, saveStates, wakeDeliveries } from "./store.ts";
@@ -51,28 +51,23 @@ export async function actAsHolder<T>(tx: Transaction, scope: Scope, id: string, 
 
 export const holds = ({ state, turn }: Lease) => state.holder === turn;
 
-export function turnEnded({ turn }: Lease, now: number): ServiceError {
-  const status = statusAt(turn, now);
+export function turnEnded({ state, turn }: Lease): ServiceError {
+  const status = state.statusOf(turn);
   // Still `open` by this clock, but given to another by one that runs ahead.
   return errors.turnOver(status === "open" ? "expired" : status, { conversation: turn.conversation_id });
 }
 
-export function extendLease(lease: Lease, seconds: number | undefined, now: number): TurnRow {
-  if (!holds(lease)) throw turnEnded(lease, now);
+export function extendLease(lease: Lease, seconds: number | undefined): TurnRow {
+  if (!holds(lease)) throw turnEnded(lease);
   lease.state.extend(lease.turn, seconds ?? lease.turn.lease_seconds);
   return lease.turn;
 }
 
 /** Gives a turn back. Doing so again is harmless until it has gone to another. */
-export function releaseLease(lease: Lease, options: { delaySeconds?: number; error?: string }, now: number): TurnRow {
+export function releaseLease(lease: Lease, options: { delaySeconds?: number; error?: string }): TurnRow {
   const { state, turn } = lease;
   if (holds(lease)) state.release(turn, options);
-  else if (turn.status === "taken_over") letGo(lease, now);
-  else if (state.turn !== turn || !turn.ended_at || turn.status === "answered") throw turnEnded(lease, now);
+  else if (turn.status === "taken_over") state.letGo(turn);
+  else if (state.turn !== turn || !turn.ended_at || turn.status === "answered") throw turnEnded(lease);
   return turn;
-}
-
-/** Staff freed the conversation when they took it, but a pushed turn's delivery still waits to hear of its holder. */
-export function letGo({ state, turn }: Lease, now: number): void {
-  if (!turn.ended_at) state.change(turn, { ended_at: new Date(now) });
 }

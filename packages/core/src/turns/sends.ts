@@ -6,17 +6,17 @@ import type { Send } from "@switchboard/shared/contract/send";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { MessageRow } from "../messages/messages.ts";
-import { holds, type Lease, letGo, turnEnded } from "./lease.ts";
+import { holds, type Lease, turnEnded } from "./lease.ts";
 import type { TurnState } from "./state.ts";
 
 type Intent = Pick<Send, "if_latest" | "ends_turn">;
 
 /** Why the turn allows no such send, if so. */
-export function checkTurn(lease: Lease, { if_latest, ends_turn }: Intent, now: number): ServiceError | undefined {
+export function checkTurn(lease: Lease, { if_latest, ends_turn }: Intent): ServiceError | undefined {
   const { turn } = lease;
   const isStale = turn.status === "superseded" && if_latest !== false;
   if (isStale && (holds(lease) || turn.ended_at)) return errors.turnSuperseded({ conversation: turn.conversation_id });
-  if (!holds(lease)) return turnEnded(lease, now);
+  if (!holds(lease)) return turnEnded(lease);
   if (turn.sends.length < MAX_TURN_SENDS || ends_turn) return undefined;
   return errors.invalid("turn", `has had ${MAX_TURN_SENDS} sends, the most that one may have`, "Answer it.");
 }
@@ -34,20 +34,20 @@ export function recordAccepted({ state, turn }: Lease, messages: Id<"msg">[], { 
 }
 
 /** An answer that came too late frees the conversation for the next turn. After any other refusal it may be tried again. */
-export function recordRefused(lease: Lease, code: string | undefined, { ends_turn }: Intent, now: number): void {
+export function recordRefused(lease: Lease, code: string | undefined, { ends_turn }: Intent): void {
   const { state, turn } = lease;
   if (!ends_turn) return;
   if (holds(lease) && (code === "superseded" || code === "human_in_control")) {
     state.change(turn, { status: code === "superseded" ? "superseded" : "taken_over" });
     state.release(turn);
-  } else if (turn.status === "taken_over") letGo(lease, now);
+  } else if (turn.status === "taken_over") state.letGo(turn);
 }
 
 /** Ends a turn with no reply, or gives why it cannot be. */
-export function answerInSilence(lease: Lease, if_latest: Intent["if_latest"], now: number): ServiceError | undefined {
+export function answerInSilence(lease: Lease, if_latest: Intent["if_latest"]): ServiceError | undefined {
   const intent = { if_latest, ends_turn: true };
-  const refused = checkTurn(lease, intent, now);
-  if (refused) recordRefused(lease, refused.refusal.channel_code, intent, now);
+  const refused = checkTurn(lease, intent);
+  if (refused) recordRefused(lease, refused.refusal.channel_code, intent);
   else recordAccepted(lease, [], intent);
   return refused;
 }

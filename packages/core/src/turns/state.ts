@@ -45,6 +45,10 @@ export class TurnState {
     return this.turn && isHeld(this.turn, this.#now.getTime()) ? this.turn : undefined;
   }
 
+  statusOf(turn: TurnRow): TurnRow["status"] {
+    return statusAt(turn, this.#now.getTime());
+  }
+
   personWrote(): void {
     const { row, holder } = this;
     row.waiting_since ??= this.#now;
@@ -126,6 +130,11 @@ export class TurnState {
     const status = turn.status !== "open" ? turn.status : hasFailed ? "failed" : "released";
     this.change(turn, { status, error: error ?? null, ended_at: this.#now });
     row.available_at = new Date(this.#now.getTime() + (hasFailed ? 0 : delaySeconds * SECOND));
+  }
+
+  /** Staff freed the conversation when they took it, but a pushed turn's delivery still waits to hear of its holder. */
+  letGo(turn: TurnRow): void {
+    if (!turn.ended_at) this.change(turn, { ended_at: this.#now });
   }
 
   /** Ends a turn with no further attempt. */

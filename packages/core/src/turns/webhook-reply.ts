@@ -61,7 +61,7 @@ export async function offerReply(
   await transact(runtime, (tx) =>
     withLease(tx, turn, turn.id, (lease) => {
       if (failure && holds(lease)) lease.state.fail(lease.turn, failure.message);
-      else if (!failure) answerInSilence(lease, reply.ifLatest ?? false, tx.now);
+      else if (!failure) answerInSilence(lease, reply.ifLatest ?? false);
     }),
   );
   return offered;
