@@ -20,7 +20,7 @@ export async function lockBudgets(
   if (conversations.length === 0) return new Map();
   const { now } = tx;
   const { config } = tx.runtime;
-  const { apps, senders, recent, counted } = await lockRecentStarts(tx, conversations);
+  const { apps, recent, counted } = await lockRecentStarts(tx, conversations);
 
   const limits = {
     hour: config.newContactsPerHour,
@@ -44,11 +44,9 @@ export async function lockBudgets(
       hour: day.filter((time) => time > now - HOUR),
       plan: timesOf((row) => row.account_id === account && !row.hasOwnBudget),
     };
-    const { starts_per_hour, starts_per_day } = senders.find(({ id }) => id === sender) ?? {};
-    const own = { hour: starts_per_hour ?? undefined, day: starts_per_day ?? undefined };
     const { warmsUp = false } = channels.get(channel).traits;
     for (const conversation of ofSender)
-      starts.set(conversation, { account, counted: counted.has(conversation.id), warmsUp, limits, own, spent });
+      starts.set(conversation, { account, counted: counted.has(conversation.id), warmsUp, limits, spent });
   }
   return starts;
 }

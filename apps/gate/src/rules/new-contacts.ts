@@ -16,11 +16,13 @@ export const newContacts: Rule = ({ start, sender, now }) => {
   if (!start || start.counted) return undefined;
   const warmth = start.warmsUp ? Math.min(1, Math.max(0, now - sender.created_at.getTime()) / WARM_UP_MS) : 1;
   const share = COLD_SHARE + (1 - COLD_SHARE) * warmth;
+  // What the operator has set for this sender needs no warming up, and a day's budget replaces the plan's too.
+  const own = { hour: sender.starts_per_hour, day: sender.starts_per_day };
 
   const [slowest] = BUDGETS.flatMap(({ name, windowMs, per }) => {
-    if (name === "plan" && start.own?.day) return [];
+    if (name === "plan" && own.day) return [];
     const limit =
-      start.own?.[name] ?? (name === "plan" ? start.limits.plan : Math.max(1, Math.round(start.limits[name] * share)));
+      name === "plan" ? start.limits.plan : (own[name] ?? Math.max(1, Math.round(start.limits[name] * share)));
     // There is room again when this one leaves the window.
     const blocking = start.spent[name].at(-limit);
     return blocking === undefined ? [] : { budget: `${limit} new contacts ${per}`, waitMs: blocking + windowMs - now };

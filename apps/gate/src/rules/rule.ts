@@ -36,8 +36,6 @@ export interface Start {
   counted: boolean;
   warmsUp: boolean;
   limits: Record<Budget, number>;
-  /** What the operator has set for this sender. That needs no warming up, and a day's budget replaces the plan's too. */
-  own?: Partial<Record<Budget, number>>;
   /** When each contact that a budget holds was started, oldest first. */
   spent: Record<Budget, number[]>;
 }

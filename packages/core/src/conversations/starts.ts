@@ -4,7 +4,6 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { idsOf } from "../retention/hooks.ts";
-import type { SenderRow } from "../senders/senders.ts";
 import type { ConversationIdentity } from "./conversations.ts";
 
 interface StartRow {
@@ -33,9 +32,9 @@ export async function lockRecentStarts({ sql, now }: Transaction, conversations:
   const apps = await sql<{ id: Id<"app">; account_id: Id<"acct"> }[]>`
     select p.id, p.account_id from apps p join accounts a on a.id = p.account_id
     where p.id = any(${conversations.map(({ app_id }) => app_id)}::text[]) order by a.id for no key update of a`;
-  const [senders, recent, counted] = await sql.batch([
-    sql<Pick<SenderRow, "id" | "starts_per_hour" | "starts_per_day">[]>`
-      select id, starts_per_hour, starts_per_day from senders
+  const [, recent, counted] = await sql.batch([
+    sql`
+      select from senders
       where id = any(${conversations.map(({ sender_id }) => sender_id)}::text[]) order by id for no key update`,
     sql<(Pick<StartRow, "account_id" | "sender_id"> & { times: number[]; hasOwnBudget: boolean })[]>`
       select account_id, sender_id, json_agg(round(date_part('epoch', created_at) * 1000) order by created_at) as times,
@@ -45,7 +44,7 @@ export async function lockRecentStarts({ sql, now }: Transaction, conversations:
     sql<{ id: Id<"conv"> }[]>`
       select conversation_id as id from starts where conversation_id = any(${idsOf(conversations)}::text[]) and created_at > ${iso(now - DAY)}`,
   ]);
-  return { apps, senders, recent, counted: new Set(idsOf(counted)) };
+  return { apps, recent, counted: new Set(idsOf(counted)) };
 }
 
 /** `content` is a digest of what was written, or empty for a start that is no sign of abuse. */
