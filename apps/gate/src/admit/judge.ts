@@ -56,7 +56,6 @@ export function judge(
         moment: timing.scheduled ? "scheduling" : "admission",
         author: send.author,
         answers_at,
-        send_at: timing.send_at,
         expires_at: timing.expires_at,
         parts: isRefused ? [{ anytime: isTooLate || send.content.type === "template" }] : plan.parts,
         unshowable: isRefused ? plan : undefined,

@@ -19,7 +19,7 @@ export interface Facts {
 }
 
 /** What the rules know of one message, on admission and before each of its calls. */
-export interface Outgoing extends Pick<MessageRow, "author" | "answers_at" | "expires_at" | "send_at"> {
+export interface Outgoing extends Pick<MessageRow, "author" | "answers_at" | "expires_at"> {
   /** When the rule is asked: as a send is admitted for now, as one is admitted for later, or just before a call. */
   moment: "admission" | "scheduling" | "call";
   /** The parts that have yet to go. */

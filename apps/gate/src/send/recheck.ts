@@ -34,12 +34,11 @@ const expiryOf = (message: MessageRow) => (partsSent(message) > 0 ? undefined : 
 const fail = (job: MessageJob, { refusal }: ServiceError): Instead => ({ outcome: { job, refusal } });
 
 function outgoing(message: MessageRow, parts: Part[]): Outgoing {
-  const { author, answers_at, send_at } = message;
+  const { author, answers_at } = message;
   return {
     moment: "call",
     author,
     answers_at,
-    send_at,
     expires_at: expiryOf(message),
     parts: parts.slice(partsSent(message)),
   };
