@@ -37,7 +37,7 @@ export async function placeArrivals(
   const places = await readPlaces(tx.sql, unplaced);
   const conversationsWhere = (matters: (message: InboundMessage, arrival: Routed) => boolean) =>
     unplaced.flatMap(
-      (it, index) => (isNewMessage(it.inbound) && matters(it.inbound, it) && places[index]?.conversation_id) || [],
+      (it) => (isNewMessage(it.inbound) && matters(it.inbound, it) && places.get(it)?.conversation_id) || [],
     );
   const [menus, isLoop] = await Promise.all([
     readMenus(
@@ -49,7 +49,6 @@ export async function placeArrivals(
       conversationsWhere(({ author }, it) => mayBeBot(channels, it.lease, author)),
     ),
   ]);
-  const placeOf = new Map(unplaced.map((arrival, index) => [arrival, places[index] ?? {}]));
   // What this batch will have stored by the time of each arrival.
   const earlier = new Map<string, Place["about"]>();
   const engaged = new Set<string>();
@@ -57,7 +56,7 @@ export async function placeArrivals(
   return arrivals.filter((arrival) => {
     const { inbound, lease } = arrival;
     const keyOf = (id?: string) => `${lease.sender_id}/${inbound.person.recipient}/${id}`;
-    const [place, sender] = [placeOf.get(arrival), senders.get(lease.sender_id)];
+    const [place, sender] = [places.get(arrival), senders.get(lease.sender_id)];
     if (place && sender) {
       const target = targetOf(inbound);
       if (target) place.about ??= earlier.get(keyOf(target));

@@ -26,13 +26,9 @@ export interface Place {
 /** The channel's id of the message that an arrival acts on. A quotation is no such act. */
 export function targetOf(inbound: Inbound): string | undefined {
   if (inbound.kind === "message") return inbound.editOf;
-  return inbound.kind === "reaction"
-    ? inbound.to
-    : inbound.kind === "unsend"
-      ? inbound.of
-      : inbound.kind === "tap"
-        ? inbound.on
-        : undefined;
+  if (inbound.kind === "reaction") return inbound.to;
+  if (inbound.kind === "unsend") return inbound.of;
+  return inbound.kind === "tap" ? inbound.on : undefined;
 }
 
 export const needsPlace = (channels: Channels, arrival: Arrival) =>
@@ -41,7 +37,7 @@ export const needsPlace = (channels: Channels, arrival: Arrival) =>
     targetOf(arrival.inbound) !== undefined &&
     channels.get(arrival.lease.channel).traits.threads === true);
 
-export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Place[]> {
+export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Map<Routed, Place>> {
   const wanted = arrivals.map(({ scope, lease, inbound }, index) => ({
     index,
     ...scopeOf(scope),
@@ -76,5 +72,5 @@ export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Pl
     cross join conversation_with(t.id, a.sender_id, '') chat
     left join conversation_with(t.id, a.sender_id, a.topic) own on true`;
   const byIndex = indexBy(found, ({ index }) => index);
-  return arrivals.map((_, index) => byIndex.get(index) ?? {});
+  return new Map(arrivals.map((arrival, index) => [arrival, byIndex.get(index) ?? {}]));
 }

@@ -9,6 +9,7 @@ import { addAddresses, type ContactRow, type Names, renameContact } from "../peo
 import { idsOf } from "../retention/hooks.ts";
 import type { Routed } from "./arrival.ts";
 import { mergeContacts } from "./merge-contacts.ts";
+import { addressOf } from "./stored-chats.ts";
 
 type Place = Scope & { channel: ChannelName; sender_id: Id<"snd"> };
 /** `has_left`: it has given up the person's `recipient`. `awaits`: an earlier try at joining left that address on it. */
@@ -82,13 +83,7 @@ export async function reconcileAliases(tx: Transaction, arrivals: Routed[]): Pro
     const { scope, lease, inbound } = arrival;
     const { person } = inbound;
     const key = [scopeKey(scope), lease.sender_id, person.recipient, person.alias, person.formerly].join("/");
-    const place = {
-      app_id: scope.app_id,
-      livemode: scope.livemode,
-      channel: lease.channel,
-      sender_id: lease.sender_id,
-    };
-    const names = settled.get(key) ?? (await reconcileNames(tx, place, person));
+    const names = settled.get(key) ?? (await reconcileNames(tx, addressOf(arrival, person), person));
     settled.set(key, names);
     const { recipient, alias, address, thread } = names;
     if (recipient !== person.recipient) {
