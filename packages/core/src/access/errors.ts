@@ -1,9 +1,13 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 
-const wait = (message: string, hint: string, waitMs: number) =>
-  new ServiceError({ type: "rate_limited", message, hint, retry_after: Math.max(1, Math.ceil(waitMs / 1000)) });
+const error = (type: Refusal["type"], message: string, hint: string, details: Partial<Refusal> = {}) =>
+  new ServiceError({ type, message, hint, ...details });
 
+const wait = (message: string, hint: string, waitMs: number) =>
+  error("rate_limited", message, hint, { retry_after: Math.max(1, Math.ceil(waitMs / 1000)) });
+
+const SLOW_DOWN = "Wait a little, then try again.";
 const START_AGAIN = "Have your agent start the sign-in again.";
 
 export const claimErrors = {
@@ -17,10 +21,7 @@ export const claimErrors = {
     errors.invalid("expired_key", problem, "Send the `claim_token` that came with the key instead."),
 
   codeUnknown: () =>
-    new ServiceError({
-      type: "not_found",
-      message: "No sign-in has this code.",
-      hint: "Check it against the code that your agent shows.",
+    error("not_found", "No sign-in has this code.", "Check it against the code that your agent shows.", {
       param: "user_code",
     }),
   codeExpired: () => errors.invalid("user_code", "has expired", START_AGAIN),
@@ -33,12 +34,6 @@ export const claimErrors = {
   pollTooSoon: (waitMs: number) =>
     wait("This sign-in was polled too soon.", "Wait `interval` seconds between polls.", waitMs),
 };
-
-const error = (type: Refusal["type"], message: string, hint: string, details: Partial<Refusal> = {}) =>
-  new ServiceError({ type, message, hint, ...details });
-
-const slowDown = (message: string, ms: number) =>
-  error("rate_limited", message, "Wait a little, then try again.", { retry_after: Math.max(1, Math.ceil(ms / 1000)) });
 
 /** Errors that only the dashboard meets. */
 export const signInErrors = {
@@ -73,8 +68,8 @@ export const signInErrors = {
       "You signed in by an invitation, which holds for that one team.",
       "Sign out, and sign in another way.",
     ),
-  tooManyAttempts: (ms: number) => slowDown("This network has tried to sign in too often.", ms),
-  tooManyRequests: (ms: number) => slowDown("You have made too many requests.", ms),
+  tooManyAttempts: (ms: number) => wait("This network has tried to sign in too often.", SLOW_DOWN, ms),
+  tooManyRequests: (ms: number) => wait("You have made too many requests.", SLOW_DOWN, ms),
 };
 
 type FailureCode =
