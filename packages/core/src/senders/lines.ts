@@ -7,7 +7,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import { type Connection, connectSender, disconnectSender, lockBot } from "./connect.ts";
 import { feedsOn } from "./feeds.ts";
-import { type SenderRow, sendersOn, toSender } from "./senders.ts";
+import { type SenderRow, toSender } from "./senders.ts";
 
 export interface Line extends Pick<Connection, "restores" | "takeOver"> {
   /** Null for a shared sandbox sender. */
@@ -64,7 +64,7 @@ async function findVendorId({ sql, vault }: Runtime, channels: Channels, credent
 }
 
 export function listLines(sql: Queryable): Promise<SenderRow[]> {
-  return sendersOn(sql, "imessage");
+  return sql<SenderRow[]>`select * from senders where channel = 'imessage' order by id desc`;
 }
 
 /** Gives nothing if there is no such line. */

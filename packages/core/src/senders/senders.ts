@@ -120,9 +120,6 @@ export function readSenderPage(sql: Queryable, scope: Scope, query: PageRequest)
   );
 }
 
-export const sendersOn = (sql: Queryable, channel: ChannelName) =>
-  sql<SenderRow[]>`select * from senders where channel = ${channel} order by id desc`;
-
 export const sendersInService = (sql: Queryable) =>
   sql<SenderRow[]>`select * from senders where status <> 'banned' order by id`;
 
