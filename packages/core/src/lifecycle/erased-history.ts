@@ -94,17 +94,8 @@ async function scrubLog({ sql }: Transaction, erasure: Erasure): Promise<string 
   const { events, isFull } = await readEventsToScrub(sql, erasure);
   await Promise.all([scrubDeliveries(sql, idsOf(events)), scrubEvents(sql, erasure, events)]);
   // Only the log still names a file that an edit replaced.
-  if (isOfWriter(erasure))
-    await expireFiles(
-      sql,
-      events.flatMap(({ body }) => filesIn(body)),
-    );
-  await expireUploads(
-    sql,
-    erasure,
-    events.flatMap(({ body }) => filesIn(body)),
-    [erasure.conversation_id],
-  );
-
+  const files = events.flatMap(({ body }) => filesIn(body));
+  if (isOfWriter(erasure)) await expireFiles(sql, files);
+  await expireUploads(sql, erasure, files, [erasure.conversation_id]);
   return isFull ? events.at(-1)?.id : undefined;
 }
