@@ -1,5 +1,5 @@
 import { mapPage } from "@switchboard/core/paging/pages";
-import { beginHolding } from "@switchboard/core/turns/held-deliveries";
+import { beginHolding } from "@switchboard/core/turns/takers";
 import {
   changeEndpoint,
   getEndpoint,

@@ -12,7 +12,6 @@ import { redeliver } from "../webhooks/publish.ts";
 import { holds, withLease } from "./lease.ts";
 import { findTurn, type TurnRow } from "./rows.ts";
 import type { ConversationRef } from "./store.ts";
-import { takeTurnsFromNow } from "./takers.ts";
 
 type Posted = Scope & Pick<Delivery, "endpoint_id" | "event_id" | "conversation_id" | "burst" | "body">;
 
@@ -59,11 +58,6 @@ export async function abandonTurn(tx: Transaction, delivery: Scope & { id: Id<"d
     lease.state.release(lease.turn);
     tx.send(detachTurn(tx.sql, delivery.id, turn));
   });
-}
-
-/** For a change that may make an endpoint hold turns. If none did, what came before gets no turn from it. */
-export async function beginHolding(tx: Transaction, scope: Scope): Promise<void> {
-  if ((await holdingEndpoints(tx.sql, scope)).length === 0) await takeTurnsFromNow(tx, scope);
 }
 
 /** Delivers an event once more to the endpoints that hold turns, so that they get a turn for what is unanswered. */

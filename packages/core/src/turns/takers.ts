@@ -8,6 +8,7 @@ import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
+import { holdingEndpoints } from "../webhooks/endpoints.ts";
 
 /** How far back an app's first claim looks. */
 const LOOK_BACK_MS = DAY;
@@ -37,8 +38,9 @@ export async function becomeTaker({ sql }: Transaction, scope: Scope): Promise<v
   ]);
 }
 
-/** For an endpoint that begins to hold turns. What came while it did not was answered some other way. */
-export async function takeTurnsFromNow({ sql, now }: Transaction, scope: Scope): Promise<void> {
+/** For a change that may make an endpoint hold turns. If none did, what came before was answered some other way. */
+export async function beginHolding({ sql, now }: Transaction, scope: Scope): Promise<void> {
+  if ((await holdingEndpoints(sql, scope)).length > 0) return;
   await sql`update turn_takers set since = ${`evt_${timePart(now)}`} where ${inScope(sql, scope)} and first_claim is null`;
 }
 
