@@ -183,6 +183,20 @@ describe("other bots", () => {
   });
 });
 
+test("on iMessage, a reply to the line is heard even before the gate has recorded what it quotes", async () => {
+  const { app, line, ada, screen, hears, heardTexts } = await openLineGroup(cluster);
+  const talk = await ada.say("Just talk");
+  await ada.say("Helper, hello", { mentions: [line.handle] });
+  const { conversation } = await hears("Helper, hello");
+  const { id } = await app.outcome((await app.send(conversation.id, "Hello")).body.id);
+  await cluster.sql`update messages set channel_message_id = null where id = ${id}`;
+  await ada.say("More talk", { reply_to: talk.id });
+  await ada.say("Thanks", { reply_to: (await screen.next()).id });
+  await ada.say("ok jeeves");
+  await hears("ok jeeves");
+  expect(await heardTexts()).toEqual(["Helper, hello", "Thanks", "ok jeeves"]);
+});
+
 test("on iMessage, a mention, a reply and a wake word are heard, and the members are known", async () => {
   const { app, line, ada, bob, screen, hears, heardTexts, names, conversations } = await openLineGroup(cluster);
   await bob.say("Just talk");

@@ -40,7 +40,7 @@ interface Placed {
   topic?: Topic;
 }
 
-/** Among a message's `addressees`: a command that names no bot. */
+/** Among a message's `addressees`: it is for the bot without naming it, as a command or a reply is. */
 export const ANY_BOT = "*";
 
 /** A file that is still with the vendor. */

@@ -16,14 +16,16 @@ export interface Cursor {
   /** Our rows, by the receipt that they wait for. */
   undelivered: number[];
   unread: number[];
+  /** The guids of our latest rows in groups. A reply to one can come before the gate has recorded that guid. */
+  spoken?: string[];
   /** People's rows that may yet be edited, and the date of the last edit read. */
   editable: [id: number, editedAt: number][];
   /** Counts the commits that change nothing else. */
   turn: number;
 }
 
-/** How many of the newest rows each list of receipts and edits keeps. */
-export const WATCHED = { undelivered: 200, unread: 500, editable: 200 };
+/** How many of the newest rows each list keeps. */
+export const WATCHED = { undelivered: 200, unread: 500, editable: 200, spoken: 50 };
 
 /** If the row is deleted, all before its date becomes history. So a date in the future would leave the line deaf. */
 const anchorOf = (row: Row) => ({ id: row.originalROWID, guid: row.guid, date: Math.min(row.dateCreated, Date.now()) });

@@ -1,5 +1,5 @@
 import { MINUTE } from "@switchboard/shared/contract/limits";
-import type { Inbound } from "../inbound.ts";
+import { ANY_BOT, type Inbound } from "../inbound.ts";
 import type { Receipt } from "../news.ts";
 import { isGroupGuid } from "./addresses.ts";
 import { type Cursor, highest, WATCHED } from "./cursor.ts";
@@ -27,6 +27,7 @@ export class Reading {
   readonly #undelivered: Set<number>;
   readonly #unread: Set<number>;
   readonly #editable: Map<number, number>;
+  readonly #spoken: Set<string>;
   readonly #heldChats = new Set<string>();
   #last: Cursor["last"];
 
@@ -39,6 +40,7 @@ export class Reading {
     this.#undelivered = new Set(cursor.undelivered);
     this.#unread = new Set(cursor.unread);
     this.#editable = new Map(cursor.editable);
+    this.#spoken = new Set(cursor.spoken);
   }
 
   read(changed: Row[], added: Row[]): void {
@@ -69,6 +71,7 @@ export class Reading {
       undelivered: [...this.#undelivered].slice(-WATCHED.undelivered),
       unread: [...this.#unread].slice(-WATCHED.unread),
       editable: [...this.#editable].slice(-WATCHED.editable),
+      spoken: this.#spoken.size > 0 ? [...this.#spoken].slice(-WATCHED.spoken) : undefined,
     };
   }
 
@@ -77,8 +80,10 @@ export class Reading {
     const since = this.#open.get(id);
     this.#open.delete(id);
     const chat = chatOf(row);
-    if (chat && isGroupGuid(chat) && since !== undefined)
+    if (chat && isGroupGuid(chat) && since !== undefined) {
       this.groups.set(chat, this.groups.get(chat) || Boolean(row.itemType));
+      if (row.isFromMe) this.#spoken.add(row.guid);
+    }
     if (!chat || (!row.isFromMe && row.dateCreated < this.#before.floor)) {
       if (since !== undefined) this.ignored++;
     } else if (row.isFromMe) this.#takeOurs(row);
@@ -94,6 +99,8 @@ export class Reading {
       this.#open.set(row.originalROWID, since);
       return;
     }
+    for (const it of inbound)
+      if (it.kind === "message" && this.#spoken.has(it.replyTo ?? "")) it.addressees = [ANY_BOT];
     this.inbound.push(...inbound);
     if (inbound.length === 0) this.ignored++;
     else if (inbound[0]?.kind === "message" && !row.attachments?.length) this.#recent.set(row.originalROWID, this.#now);
