@@ -104,3 +104,42 @@ describe("a history that has outgrown the statistics", () => {
     expect((await countReads(cluster)).find(({ relname }) => relname === "messages").read).toBeLessThan(5 * count);
   });
 });
+
+describe.each([
+  { basis: "no statistics", analyzed: false },
+  { basis: "the statistics of another app", analyzed: true },
+])("a long log that is planned on $basis", ({ analyzed }) => {
+  const cluster = useCluster();
+  const count = 20_000;
+
+  /** A chat with this many events, each of them delivered. */
+  async function busyChat() {
+    const { sql } = cluster;
+    const chat = await cluster.liveChat();
+    const { body: endpoint } = await chat.app.post("/v1/webhook_endpoints", { url: "http://127.0.0.1:9" });
+    await sql`
+      with copies as (
+        insert into events (app_id, livemode, id, seq, type, conversation_id, body)
+        select app_id, livemode, left(id, 22) || lpad(n::text, 8, '0'), seq, type, conversation_id, body
+        from events, generate_series(1, ${count}::int) n
+        where conversation_id = ${chat.conversation} and type = 'message.received' returning *)
+      insert into webhook_deliveries (id, app_id, livemode, endpoint_id, event_id, status, created_at)
+      select 'dlv_' || substr(id, 5), app_id, livemode, ${endpoint.id}, id, 'delivered', now() from copies`;
+    return { ...chat, endpoint };
+  }
+
+  test("is not read whole for one page", async () => {
+    for (const table of ["events", "webhook_deliveries"])
+      await cluster.sql`alter table ${cluster.sql(table)} set (autovacuum_enabled = false)`;
+    if (analyzed) await busyChat().then(() => cluster.sql`analyze`);
+    const { app, conversation, endpoint } = await busyChat();
+    const lists = [
+      "events?type=message.received",
+      `events?conversation=${conversation}`,
+      `webhook_deliveries?webhook_endpoint=${endpoint.id}`,
+      `webhook_deliveries?webhook_endpoint=${endpoint.id}&status=delivered`,
+    ];
+    for (const list of lists) expect((await app.get(`/v1/${list}&limit=100`)).body.data).toHaveLength(100);
+    expect((await countReads(cluster)).filter(({ read }) => read > count / 2)).toEqual([]);
+  });
+});

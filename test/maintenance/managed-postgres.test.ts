@@ -136,10 +136,11 @@ describeWith("pgbouncer", "install PgBouncer (Debian's pgbouncer)")("behind PgBo
     try {
       for (const role of ["poller", "gate", "dispatcher"]) await cluster.start(role, { DATABASE_URL });
       const { runtime } = await cluster.start("api", { DATABASE_URL });
-      const { lock_timeout, idle_in_transaction_session_timeout } = HELD;
+      const { lock_timeout, idle_in_transaction_session_timeout, random_page_cost } = HELD;
       expect(await transact(runtime, ({ sql }) => settingsOf(sql))).toMatchObject({
         lock_timeout,
         idle_in_transaction_session_timeout,
+        random_page_cost,
       });
       const { app, person } = await cluster.chat();
       await subscribe(app, echo);

@@ -3,6 +3,7 @@ import type { EventType } from "@switchboard/shared/contract/events";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";
 import { MIB } from "@switchboard/shared/contract/limits";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { readInOrder } from "@switchboard/shared/postgres/planner";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import * as v from "valibot";
 import { isBeingErased } from "../erasures/erasures.ts";
@@ -45,11 +46,12 @@ export async function eventsAfter(
   scope: Scope,
   after: Position,
 ): Promise<{ events: StoredEvent[]; isFull?: boolean; lostUpTo?: Position }> {
-  const events = await sql<StoredEvent[]>`
+  const batch = sql<StoredEvent[]>`
     select ${columns(sql)} from (
       select *, sum(octet_length(body)) over (order by id rows unbounded preceding) - octet_length(body) as earlier
       from events where ${inScope(sql, scope)} and id > ${after.id} order by id limit ${READ_BATCH}) it
     where earlier < ${BATCH_BYTES}::int order by id`;
+  const events = await readInOrder(sql, batch);
   const bytes = events.reduce((sum, { body }) => sum + Buffer.byteLength(body), 0);
   const isFull = events.length === READ_BATCH || bytes >= BATCH_BYTES;
   if (events[0]?.seq === after.seq + 1) return { events, isFull };

@@ -1,7 +1,7 @@
 import { type Id, timePart } from "@switchboard/shared/contract/ids";
 import type { Database, Queryable } from "@switchboard/shared/postgres/database";
+import { withTextIndexes } from "@switchboard/shared/postgres/planner";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
-import { withTextIndexes } from "@switchboard/shared/postgres/text-indexes";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Fragment } from "postgres";
 import { decodeTime } from "ulid";
@@ -46,7 +46,7 @@ export async function findMessages({ sql, clock }: Runtime, scope: Scope, query:
 async function conversationsOf(sql: Queryable, scope: Scope, { conversation, contact, external_id }: MessageFilter) {
   if (!conversation && !contact && !external_id) return undefined;
   const found = await sql<{ id: string }[]>`
-    select id from conversations where ${inScope(sql, scope)}
+    select id from conversations where as_filter(${inScope(sql, scope)})
       ${conversation ? sql`and id = ${conversation}` : sql``}
       ${contact ? sql`and contact_id = ${currentId(sql, contact)}` : sql``}
       ${external_id ? sql`and contact_id = any(${contactsKnownAs(sql, scope, external_id)})` : sql``}`;

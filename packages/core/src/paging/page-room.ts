@@ -6,6 +6,7 @@ import {
   SMALL_PAGE_BYTES,
 } from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/postgres/database";
+import { readInOrder } from "@switchboard/shared/postgres/planner";
 import { Tally } from "@switchboard/shared/util/tally";
 import type { Fragment } from "postgres";
 
@@ -29,6 +30,7 @@ interface Wanted {
   page: Fragment;
   order: Fragment;
   limit: number;
+  avoidsSort?: boolean;
 }
 
 export type PageRoom = ReturnType<typeof createPageRoom>;
@@ -52,15 +54,16 @@ export function createPageRoom() {
   return {
     async read<Row extends object>(
       sql: Queryable,
-      { app, page, order, limit }: Wanted,
+      { app, page, order, limit, avoidsSort }: Wanted,
       list: Bulky & Pick<Reader, "signal">,
     ) {
-      const data = await sql<(Row & { page_bytes: number; page_rows: number })[]>`
+      const weighed = sql<(Row & { page_bytes: number; page_rows: number })[]>`
         select ${list.columns}, page_bytes, page_rows from (
           select *, (sum(${list.bytes}) over so_far)::float8 as page_bytes, row_number() over so_far as nth,
             (count(*) over ())::int as page_rows
           from (${page}) page window so_far as (order by ${order})) it
         where nth = 1 or (nth <= ${limit}::int and page_bytes <= ${MAX_PAGE_BYTES}::int) order by ${order}`;
+      const data = await readInOrder(sql, weighed, avoidsSort);
       const { page_bytes = 0, page_rows = 0 } = data.at(-1) ?? {};
       if (page_bytes > SMALL_PAGE_BYTES) take(app, page_bytes, list.signal());
       return { data: [...data] as Row[], has_more: page_rows > data.length };

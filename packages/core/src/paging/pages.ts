@@ -1,5 +1,6 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Queryable } from "@switchboard/shared/postgres/database";
+import { readInOrder } from "@switchboard/shared/postgres/planner";
 import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import type { Fragment } from "postgres";
 import type { Bulky, Reader } from "./page-room.ts";
@@ -54,9 +55,12 @@ export async function readPage<Row extends object>(sql: Queryable, list: List, q
       ${matching} and by_key(${sql(column)}, wanted.value) order by ${sql(column)} ${way}, id ${way} limit ${limit + 1}) it`;
   const page = sql`${list.anyOf ? merged(list.anyOf) : matching} order by id ${way} limit ${limit + 1}`;
   const { bulky } = list;
+  const avoidsSort = list.anyOf !== undefined;
+  const wanted = { app: list.scope.app_id, page, order: sql`id ${way}`, limit, avoidsSort };
+  const cut = (found: Row[]) => ({ data: found.slice(0, limit), has_more: found.length > limit });
   const { data, has_more } = bulky
-    ? await bulky.pageRoom.read<Row>(sql, { app: list.scope.app_id, page, order: sql`id ${way}`, limit }, bulky)
-    : await sql<Row[]>`${page}`.then((found) => ({ data: found.slice(0, limit), has_more: found.length > limit }));
+    ? await bulky.pageRoom.read<Row>(sql, wanted, bulky)
+    : cut(await readInOrder(sql, sql<Row[]>`${page}`, avoidsSort));
   // Checked last, so that retention cannot open a gap between the check and the page.
   const param = after ? "after" : "before";
   if (cursor) await (list.check ? list.check(param, cursor) : checkCursor(sql, list, param, cursor));

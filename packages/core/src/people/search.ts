@@ -1,7 +1,7 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Database } from "@switchboard/shared/postgres/database";
+import { withTextIndexes } from "@switchboard/shared/postgres/planner";
 import type { Scope } from "@switchboard/shared/postgres/scope";
-import { withTextIndexes } from "@switchboard/shared/postgres/text-indexes";
 import { idsOf } from "../retention/hooks.ts";
 
 /** More matches than this say little, and would make the search slow. */

@@ -41,13 +41,15 @@ async function earlierMessages(sql: Queryable, delivery: Posted, turn: TurnRow |
   const carried = (turn?.messages.length ?? 0) - 1 > merged.length ? turn : undefined;
   if (merged.length === 0 && !carried) return [];
   const events = await sql<{ body: string }[]>`
-    select body from events where ${inScope(sql, delivery)} and id = any(${merged}::text[] || array(
+    select body from (
+      select unnest(${merged}::text[]) as id union
       select id from last_received(${delivery.conversation_id}, ${carried?.writer ?? ""}, ${carried?.after_event ?? "~"},
         ${delivery.event_id}, ${carried?.messages.length ?? 0}) e
       where id <> ${delivery.event_id} and not exists (
         select from webhook_deliveries where by_key(event_id, e.id)
-          and as_filter(endpoint_id = ${delivery.endpoint_id} and status = 'failed'))))
-    order by id`;
+          and as_filter(endpoint_id = ${delivery.endpoint_id} and status = 'failed'))) wanted,
+      lateral (select id, body from events where ${inScope(sql, delivery)} and id = wanted.id limit 1) event
+    order by event.id`;
   return events.map(({ body }) => JSON.parse(body).data.message);
 }
 

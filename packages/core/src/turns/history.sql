@@ -18,8 +18,9 @@ $$;
 create or replace function chats_of_same_person(conversation text) returns table (id text) language sql stable as $$
   select other.id from conversations own
   join contacts contact on by_key(contact.id, own.contact_id)
-  join contacts same on by_key(same.external_id, contact.external_id)
-    and as_filter(same.app_id = contact.app_id and same.livemode = contact.livemode)
+  cross join lateral (
+    select id from contacts
+    where external_id = contact.external_id and app_id = contact.app_id and livemode = contact.livemode order by id) same
   join conversations other on by_key(other.contact_id, same.id) and other.kind is null
   where own.id = conversation and own.kind is null
 $$;

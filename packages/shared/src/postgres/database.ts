@@ -27,14 +27,15 @@ function withoutApplicationName(url: string): string {
 /** A frozen process must not keep its locks, nor keep others waiting for them. */
 const TIMEOUTS = { lock_timeout: 2000, idle_in_transaction_session_timeout: 5000 };
 
-const SETTINGS = {
+const TRANSACTION_SETTINGS = {
   ...TIMEOUTS,
   jit: "off",
-  // A plan that is kept would still suit an empty table when that is full. Only the SQL functions keep theirs.
-  plan_cache_mode: "force_custom_plan",
-  // The default suits spinning disks. With it, a long history that the statistics show as short is read whole for each page.
+  // The default suits spinning disks. With it, a long history that the statistics show as short is read whole for each batch.
   random_page_cost: 1,
 };
+
+// A plan that is kept would still suit an empty table when that is full. Only the SQL functions keep theirs.
+const SETTINGS = { ...TRANSACTION_SETTINGS, plan_cache_mode: "force_custom_plan" };
 
 const LIMITS = { connections: 10, querySeconds: 15 };
 
@@ -54,7 +55,7 @@ function createDatabase(url: string, name: string, limits = LIMITS, more: Driver
   });
 }
 
-/** Behind a pooler, neither settings nor prepared statements last. There each transaction sets its own timeouts. */
+/** Behind a pooler, neither settings nor prepared statements last. There each transaction makes its own settings. */
 export async function openDatabase(url: string, name: string, limits = LIMITS): Promise<Database> {
   let sql = createDatabase(url, name, limits);
   try {
@@ -76,10 +77,10 @@ export async function openDatabase(url: string, name: string, limits = LIMITS): 
 
 /** The statements that open a transaction on a connection of this pool. */
 export function beginning(sql: ReservedSql, pool: Database) {
-  const timeouts = pool.options.prepare ? [] : Object.entries({ ...TIMEOUTS, jit: "off" });
+  const settings = pool.options.prepare ? [] : Object.entries(TRANSACTION_SETTINGS);
   return [
     sql`begin`,
-    ...timeouts.map(([name, value]) => sql.unsafe(`set local ${name} = ${value}`, [], { simple: false } as never)),
+    ...settings.map(([name, value]) => sql.unsafe(`set local ${name} = ${value}`, [], { simple: false } as never)),
   ];
 }
 
