@@ -1,4 +1,4 @@
-import type { PendingQuery, Row } from "postgres";
+import type { PendingQuery } from "postgres";
 import type { Database, Queryable } from "./database.ts";
 
 // Planner settings for one kind of query each. They last for its transaction alone, so they hold behind a pooler too.
@@ -7,14 +7,15 @@ import type { Database, Queryable } from "./database.ts";
  * For a query that takes one page of a list. Where the statistics show a long list as short, as they do for a new app,
  * the planner would read all of it and sort it. With `avoidsSort` it also takes the index that has the order, whatever it costs.
  */
-export async function readInOrder<T extends Row[]>(sql: Queryable, query: PendingQuery<T>, avoidsSort = false) {
+export async function readInOrder<T extends object>(sql: Queryable, query: PendingQuery<T[]>, avoidsSort = false) {
   const [, found] = await sql.batch([
     sql`
       select set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', ${avoidsSort ? "off" : "on"}, true),
         set_config('jit', 'off', true)`,
     query,
   ]);
-  return found;
+  // The driver's own array outlives a batch. Left full, it keeps page after page in memory until a full collection.
+  return found.splice(0);
 }
 
 /** Holds the planner to bitmap scans, which is how a GIN index is read. It would rather walk a table in order and hope for a match. */
