@@ -80,6 +80,22 @@ test("each lane keeps its items in order, and its first item's faults and doubt"
   ]);
 });
 
+test("a delivery that was left acknowledged without its reply can be acknowledged again", async () => {
+  const { sql } = cluster;
+  await cluster.stopRole();
+  await goBackTo(15);
+  await sql.begin((tx) => migrateTo(tx, 28));
+  await sql`
+    insert into webhook_deliveries (id, app_id, livemode, endpoint_id, event_id, created_at, acked_at, status, waiting_reply)
+    select id, '', true, '', '', now(), now(), status, reply::json
+    from (values ('stuck', 'pending', null), ('kept', 'pending', '[]'), ('ended', 'delivered', null)) it(id, status, reply)`;
+
+  await migrate(cluster.env.DATABASE_URL);
+  expect(await sql`select id from webhook_deliveries where app_id = '' and acked_at is null`).toEqual([
+    { id: "stuck" },
+  ]);
+});
+
 test("a process refuses functions other than its own, and a migration replaces them", async () => {
   const { sql } = cluster;
   await sql`update schema_functions set digest = 'of another text'`;

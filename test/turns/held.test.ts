@@ -1,5 +1,6 @@
 import { endOldWork } from "@switchboard/core/lifecycle/restore";
 import { takeCensus } from "@switchboard/core/reports/census";
+import { recordOutcomes } from "@switchboard/core/webhooks/attempts";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import { describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
@@ -42,6 +43,25 @@ async function agent(settings, answer = () => 202, kind = "liveChat") {
 }
 
 describe("a held turn", () => {
+  test("keeps an ack's reply when a dispatcher that read it before the ack notes that it is still held", async () => {
+    const { person, say, hook, ack } = await agent(SLOW);
+    await say("a");
+    const id = idOf(await hook.next());
+    await hook.attempted(1);
+    const resumeDispatcher = await pauseRole(cluster, "dispatcher");
+    const resumeGate = await pauseRole(cluster, "gate");
+    expect((await ack(id, { reply: "Kept" })).body).toMatchObject({ status: "pending", acked_at: aTime });
+    const held_until = new Date(cluster.clock.now() + 600_000).toISOString();
+    await transact(cluster.runtime, (tx) => recordOutcomes(tx, [{ change: { id, status: "pending", held_until } }]));
+    expect(
+      await cluster.sql`select from webhook_deliveries where id = ${id} and waiting_reply is not null`,
+    ).toHaveLength(1);
+    await resumeGate();
+    await resumeDispatcher();
+    expect((await person.next()).text).toBe("Kept");
+    expect((await hook.ended()).status).toBe("delivered");
+  });
+
   test("keeps a reply whose lease ran out while the gate was slow", async () => {
     const { person, say, hook } = await agent(SLOW, () => ({ reply: "Late, but whole" }));
     await pauseRole(cluster, "dispatcher");

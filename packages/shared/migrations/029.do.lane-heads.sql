@@ -33,3 +33,7 @@ alter table lanes
 
 -- Which text of the functions in packages/core is installed.
 create table schema_functions (digest text primary key);
+
+-- Release 0.2.0 could lose the reply that an ack had left on a delivery, and then took every later ack for a repeat.
+update webhook_deliveries set acked_at = null
+where nullif(status, 'delivered') = 'pending' and acked_at is not null and waiting_reply is null;

@@ -37,7 +37,9 @@ begin
       waiting_reply = c.waiting_reply, error = c.error
     from json_to_recordset(changes) c(id text, status text, attempt jsonb, next_attempt_at timestamptz,
       held_until timestamptz, acked_at timestamptz, waiting_reply json, error json)
-    where by_key(d.id, c.id) and d.status = 'pending' and (d.acked_at is null or c.attempt is null)
+    where by_key(d.id, c.id) and d.status = 'pending'
+      -- An attempt or a hold that an ack has overtaken must not wipe the reply that the ack left here.
+      and (d.acked_at is null or c.attempt is null and c.held_until is null)
     returning d.id, d.event_id, d.status, cardinality(d.burst) > 1 as carries)
   select array_agg(id), json_agg(updated) filter (where status = 'failed' or status = 'delivered' and carries)
   into changed, ended from updated;
