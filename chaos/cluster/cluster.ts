@@ -69,8 +69,8 @@ export async function startCluster({ dataDir, telegramUrl, simulatorUrl, onBadEx
     for (const name of [`${role}-1`, `${role}-2`]) {
       const port = await lastingPort();
       if (role === "api") apis.push(`http://127.0.0.1:${port}`);
-      // The path tells the mock which process is calling.
-      add(name, [COMMAND, "serve", role], { ...shared, PORT: `${port}`, TELEGRAM_API_ROOT: `${telegramUrl}/${name}` });
+      const args = ["--import", import.meta.resolve("./name-caller.mjs"), COMMAND, "serve", role];
+      add(name, args, { ...shared, PORT: `${port}`, CHAOS_CALLER: name });
     }
   }
   for (let index = 0; index < REPLICAS; index++) {

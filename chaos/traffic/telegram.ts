@@ -64,7 +64,8 @@ export async function startTelegram({ shown, spoilt, polls, turns, broadcasts }:
   }
 
   function serve(call: Call) {
-    const [, by = "", bot, method] = /^\/?(.*)\/bot(\d+):.*\/(\w+)$/.exec(call.path) ?? [];
+    const [, bot, method] = /^\/bot(\d+):.*\/(\w+)$/.exec(call.path) ?? [];
+    const by = String(call.headers["chaos-caller"]);
     const id = Number(bot);
     if (method === "sendMessage") send(call, id, by);
     else if (method === "getUpdates") poll(call, id, by);
