@@ -37,6 +37,8 @@ export async function startCluster({ dataDir, telegramUrl, simulatorUrl, onBadEx
     REDIS_URL: redis.url,
     SECRET_KEY: newSecret(),
     DATA_DIR: dataDir,
+    // Left to follow each PORT it would differ, and one poller would stand by.
+    BASE_URL: "http://switchboard.invalid",
     TELEGRAM_API_ROOT: telegramUrl,
     WEBHOOK_ALLOW_PRIVATE: "true",
     KEY_REQUESTS_PER_MINUTE: UNLIMITED,
