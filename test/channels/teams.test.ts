@@ -7,7 +7,8 @@ import { subscribe } from "../support/receiver.ts";
 import { eventually, invalid, pauseRole, placesHolding, textsOf } from "../support/spec.ts";
 import { turnsOf } from "../support/turns.ts";
 
-const cluster = useCluster();
+// A long markdown text waits for the parser's thread, which under test compiles its source as it starts.
+const cluster = useCluster({ timing: { commandDeadlineMs: 30_000 } });
 const IN_GENERAL = { channel: "general" };
 const MENTION = { channel: "general", mention: true };
 
