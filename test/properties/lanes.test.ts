@@ -70,7 +70,8 @@ async function blocksAnother({ sql }) {
 /** A handler whose calls each wait for the test to give their answer. */
 function heldCalls() {
   const calls = createInbox();
-  const act = (item, { interrupted }) => new Promise((answer) => calls.add({ id: item.id, interrupted, answer }));
+  const act = (item, { head: { interrupted } }) =>
+    new Promise((answer) => calls.add({ id: item.id, interrupted, answer }));
   return { ...calls, act };
 }
 
@@ -118,7 +119,7 @@ describe("with several workers and writers", () => {
     let calls = [];
     const busy = new Set();
     const faults = [];
-    await startThree(async (item, head) => {
+    await startThree(async (item, { head }) => {
       if (busy.has(item.lane)) faults.push(`${item.id} overlapped another item`);
       if (head.interrupted) faults.push(`${item.id} was marked as interrupted`);
       busy.add(item.lane);
@@ -142,7 +143,7 @@ describe("with several workers and writers", () => {
 
   test("when lanes are taken from workers in mid-call, no item is started afresh twice", async () => {
     let calls = createInbox();
-    await startThree(async (item, { lane, token, interrupted }) => {
+    await startThree(async (item, { head: { lane, token, interrupted } }) => {
       calls.add({ ...item, interrupted });
       if (item.stalls && !interrupted) {
         // To everyone else, this is how the lane of a dead worker looks.
@@ -169,7 +170,7 @@ describe("work that arrives just as its lane is ending is picked up without a sw
 
   test("if its writer reaches the lane first", async () => {
     const calls = heldCalls();
-    await startWorker((item, head) => (item.id === "last" ? calls.act(item, head) : finish(item)));
+    await startWorker((item, context) => (item.id === "last" ? calls.act(item, context) : finish(item)));
     await add(entriesOf(lane, ["last"]));
     const call = await calls.next();
     await transact(cluster.runtime, async (tx) => {
@@ -232,7 +233,7 @@ describe("a worker that adds items itself", () => {
   });
 
   test("still handles them, unmarked, if the transaction committed and only its answer was lost", async () => {
-    const act = async ({ id }, { interrupted }) => ({ outcome: { id, interrupted } });
+    const act = async ({ id }, { head: { interrupted } }) => ({ outcome: { id, interrupted } });
     const worker = await startWorker(act, { timing: { sweepMs: 25 } });
     const unanswered = addAs(worker, entriesOf(laneOf("a"), ["A"]), async ({ sql }) => {
       await sql`select`;
@@ -272,7 +273,7 @@ test("a worker that stops finishes its call and hands the rest over unmarked, wi
   const leaving = await startWorker(calls.act);
   await add(entriesOf(laneOf("handed over"), ["A", "B"]));
   const call = await calls.next();
-  await startWorker(async ({ id }, { interrupted }) => ({ outcome: { id, interrupted } }));
+  await startWorker(async ({ id }, { head: { interrupted } }) => ({ outcome: { id, interrupted } }));
   const stopped = leaving.stop();
   call.answer(finish(call));
   await stopped;
@@ -306,7 +307,7 @@ describe("one app's backlog does not starve another", () => {
   test("when its calls hang", async () => {
     const hanging = heldCalls();
     let hangs = true;
-    const act = (item, head) => (hangs && item.id !== "other" ? hanging.act(item, head) : finish(item));
+    const act = (item, context) => (hangs && item.id !== "other" ? hanging.act(item, context) : finish(item));
     await startWorker(act, { slots: { total: 3, perApp: 2, perTarget: () => 100 } });
     await add(manyLanes);
     await hanging.until((all) => all.length >= 2);

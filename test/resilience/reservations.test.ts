@@ -15,8 +15,8 @@ async function waitingWakeUp(text, answer = undefined) {
   const hook = await subscribe(chat.app, answer);
   await chat.person.say(text);
   await eventually(async () => JSON.stringify(await wakeUps())).toContain(text);
-  const [{ carries }] = JSON.parse((await wakeUps()).at(-1)[1][1]);
-  return { ...chat, hook, at: carries.at };
+  const [{ first }] = JSON.parse((await wakeUps()).at(-1)[1][1]);
+  return { ...chat, hook, at: first.at };
 }
 
 async function startDispatcherAt(time, hook) {

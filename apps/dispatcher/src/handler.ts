@@ -11,7 +11,6 @@ import {
   type DeliveryChange,
   loadDeliveries,
   type Outcome,
-  type Parcel,
   recordOutcomes,
   recordSetAside,
   unpackDelivery,
@@ -42,7 +41,7 @@ export function createDeliveryHandler(
   runtime: Runtime,
   agent: Agent,
   gate: GateClient,
-): LaneHandler<Id<"dlv">, Delivery, Outcome, Parcel> {
+): LaneHandler<Id<"dlv">, Delivery, Outcome> {
   const { clock, config } = runtime;
   const health = new EndpointHealth();
   const metrics = dispatcherMetrics(runtime);
@@ -98,7 +97,7 @@ export function createDeliveryHandler(
     slots: { total: 4096, perApp: 512, perTarget: (endpoint) => health.slots(endpoint) },
     load: loadDeliveries,
     unpack: unpackDelivery,
-    async act(delivery, head, signal) {
+    async act(delivery, { head, signal }) {
       const { lane } = head;
       const { id, waiting_reply, pending_since: since, endpoint, turn_id } = delivery;
       const ofMessage = isOfMessage(delivery) ? delivery : undefined;

@@ -7,6 +7,7 @@ import { readFreshness } from "@switchboard/core/messages/latest";
 import { startTraceNotes } from "@switchboard/core/trace/notes";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
+import { transactAssuming } from "@switchboard/shared/runtime/transaction";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
 import { createWriter } from "@switchboard/shared/runtime/writer";
 import { startIntake } from "./admit/commands.ts";
@@ -36,7 +37,7 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     parseMarkdown: (source) => markdown.parse(source),
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
     readFreshness: createWriter({
-      write: (named: Named[]) => readFreshness(runtime.sql, named),
+      write: (named: Named[]) => transactAssuming(runtime, (tx) => readFreshness(tx, named)),
       appOf: ({ conversation }) => conversation.app_id,
     }),
     answer: createAnswerer(runtime.redis),

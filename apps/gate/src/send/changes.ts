@@ -1,5 +1,5 @@
 import type { ActionOutcome, Channel, Shown } from "@switchboard/channels/channel";
-import type { Holds, Step } from "@switchboard/core/lanes/handler";
+import type { Step } from "@switchboard/core/lanes/handler";
 import {
   isReplacedReaction,
   type Rewrite,
@@ -17,7 +17,7 @@ import { barredEdit, barredFrom } from "../rules/rules.ts";
 import type { Gate } from "../services.ts";
 import { chatOf } from "./chat.ts";
 import { handleFailure } from "./failures.ts";
-import type { ChangeJob } from "./jobs.ts";
+import type { ChangeJob, SendLaneContext } from "./jobs.ts";
 
 export interface ChangeResult {
   job: ChangeJob;
@@ -32,8 +32,7 @@ export interface ChangeResult {
 export async function applyChange(
   gate: Gate,
   job: ChangeJob,
-  signal: AbortSignal,
-  holds: Holds,
+  { signal, holds }: SendLaneContext,
 ): Promise<Step<ChangeResult>> {
   const { change, message, conversation, sender } = job;
   const { edit } = change;

@@ -4,8 +4,7 @@ import { recordBlock } from "@switchboard/core/conversations/consent";
 import { findFiles } from "@switchboard/core/files/records";
 import { MissingFileError } from "@switchboard/core/files/store";
 import { reconcileNames } from "@switchboard/core/inbound/reconcile";
-import type { ClaimedItem } from "@switchboard/core/lanes/claim";
-import type { Holds, Step } from "@switchboard/core/lanes/handler";
+import type { Step } from "@switchboard/core/lanes/handler";
 import { type MessageRow, queuedSince } from "@switchboard/core/messages/messages";
 import { refOf } from "@switchboard/core/messages/receipts";
 import type { SenderRow } from "@switchboard/core/senders/senders";
@@ -14,7 +13,6 @@ import { SECOND } from "@switchboard/shared/contract/limits";
 import type { Part } from "@switchboard/shared/contract/plan";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { transact } from "@switchboard/shared/runtime/transaction";
-import { createWriter } from "@switchboard/shared/runtime/writer";
 import { gateMetrics } from "../metrics.ts";
 import type { Priority } from "../pacing/pacer.ts";
 import { partsOf } from "../planning/plan.ts";
@@ -22,7 +20,7 @@ import type { Gate } from "../services.ts";
 import { chatOf } from "./chat.ts";
 import { handleFailure, paused } from "./failures.ts";
 import { createProbes, resolveDoubt } from "./in-doubt.ts";
-import { type Item, loadJobs, type MessageJob } from "./jobs.ts";
+import type { MessageJob, SendLaneContext } from "./jobs.ts";
 import { finalChecks, partsSent, recheck, refuse } from "./recheck.ts";
 import type { SendResult } from "./record.ts";
 
@@ -45,15 +43,6 @@ export function createDeliverer(gate: Gate) {
   const { sql, clock, vault, log } = runtime;
   const metrics = gateMetrics(runtime);
   const probes = createProbes(gate);
-  const reload = createWriter({
-    write: (heads: ClaimedItem<Item>[]) =>
-      loadJobs(
-        sql,
-        heads.map(({ item }) => item),
-        clock.now(),
-      ),
-    appOf: ({ lane }) => lane.app_id,
-  });
 
   /** A gate that missed a change of SECRET_KEY leaves its messages queued, for one that did not. */
   function lacksKey({ credentials }: SenderRow) {
@@ -72,7 +61,7 @@ export function createDeliverer(gate: Gate) {
     return part;
   }
 
-  function pace({ message, sender, conversation }: MessageJob, { lane, item }: ClaimedItem<Item>, signal: AbortSignal) {
+  function pace({ message, sender, conversation }: MessageJob, { head: { lane, item }, signal }: SendLaneContext) {
     const pacedAt = ("pacedAt" in item && partsSent(message) === 0 && item.pacedAt) || 0;
     const isPaced = clock.now() - pacedAt < PACED_MS;
     return pacer.pace(
@@ -109,11 +98,11 @@ export function createDeliverer(gate: Gate) {
     return transact(runtime, (tx) => reconcileNames(tx, conversation, names)).catch(warn);
   }
 
-  function resolveInDoubt(job: MessageJob, signal: AbortSignal, holds: Holds): Promise<Next> {
+  function resolveInDoubt(job: MessageJob, { signal, holds }: SendLaneContext): Promise<Next> {
     return resolveDoubt(gate, job, () => chatOf(runtime, job.sender, job.conversation, holds), signal);
   }
 
-  async function call(job: MessageJob, part: Part, bytes: Readable | undefined, signal: AbortSignal, holds: Holds) {
+  async function call(job: MessageJob, part: Part, bytes: Readable | undefined, { signal, holds }: SendLaneContext) {
     const { message, sender, conversation } = job;
     let hasBegun = false;
     const chat = chatOf(runtime, sender, conversation, () => {
@@ -139,8 +128,7 @@ export function createDeliverer(gate: Gate) {
     job: MessageJob,
     outcome: SendOutcome,
     leftAt: number,
-    signal: AbortSignal,
-    holds: Holds,
+    context: SendLaneContext,
   ): Promise<Next> {
     const { message, sender } = job;
     switch (outcome.kind) {
@@ -162,7 +150,7 @@ export function createDeliverer(gate: Gate) {
           { message: message.id, request_id: message.request_id, reason: outcome.reason },
           "A send's outcome is unknown",
         );
-        return resolveInDoubt(job, signal, holds).catch(
+        return resolveInDoubt(job, context).catch(
           (error) => warn(error) ?? { retryAt: clock.now() + SECOND, inDoubt: true },
         );
       default:
@@ -171,14 +159,14 @@ export function createDeliverer(gate: Gate) {
     }
   }
 
-  return async (loaded: MessageJob, head: ClaimedItem<Item>, signal: AbortSignal, holds: Holds): Promise<Next> => {
-    if (head.interrupted) return resolveInDoubt(loaded, signal, holds);
+  return async (loaded: MessageJob, context: SendLaneContext): Promise<Next> => {
+    if (context.head.interrupted) return resolveInDoubt(loaded, context);
     const { sender } = loaded;
     const judgedAt = performance.now();
     const held =
-      recheck(gate, loaded) ?? paused(sender, clock.now()) ?? lacksKey(sender) ?? (await pace(loaded, head, signal));
+      recheck(gate, loaded) ?? paused(sender, clock.now()) ?? lacksKey(sender) ?? (await pace(loaded, context));
     if (held) return held;
-    const failure = await probes.check(sender, signal);
+    const failure = await probes.check(sender, context.signal);
     if (failure) return postpone(loaded, failure);
 
     const { file } = nextPart(loaded);
@@ -186,12 +174,12 @@ export function createDeliverer(gate: Gate) {
     if (bytes && !("pipe" in bytes)) return bytes;
     try {
       const isFresh = performance.now() - judgedAt < FRESH_MS;
-      const job = isFresh ? loaded : await reload(head);
+      const job = isFresh ? loaded : await context.reload();
       if (!job || !("conversation" in job)) return {};
       const instead = (isFresh ? undefined : await recheck(gate, job)) ?? (await finalChecks(gate, job));
       if (instead) return instead;
       const leftAt = clock.now();
-      return await follow(job, await call(job, nextPart(job), bytes, signal, holds), leftAt, signal, holds);
+      return await follow(job, await call(job, nextPart(job), bytes, context), leftAt, context);
     } finally {
       bytes?.destroy();
     }

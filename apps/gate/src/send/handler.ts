@@ -32,10 +32,10 @@ export function createSendHandler(gate: Gate): LaneHandler<Item, Job, Result> {
     slots: { total: 2048, perApp: 512, perTarget: () => 128 },
     load: (sql, items) => loadJobs(sql, items, clock.now()),
     outdated: findOutdated,
-    act(job, head, signal, holds) {
-      if ("notice" in job) return notify(job, head, signal, holds);
-      if ("change" in job) return applyChange(gate, job, signal, holds);
-      return deliver(job, head, signal, holds).then((step) => untilExpiry(job, step));
+    act(job, context) {
+      if ("notice" in job) return notify(job, context);
+      if ("change" in job) return applyChange(gate, job, context);
+      return deliver(job, context).then((step) => untilExpiry(job, step));
     },
     madeCall,
     lockFirst: (tx, results) =>

@@ -1,5 +1,6 @@
 import type { ReturnAddress } from "@switchboard/core/commands/command";
 import { findChanged } from "@switchboard/core/conversations/facts";
+import type { LaneContext } from "@switchboard/core/lanes/handler";
 import type { SendItem } from "@switchboard/core/lanes/names";
 import type { Rewrite } from "@switchboard/core/messages/changes";
 import type { OutgoingMessage } from "@switchboard/core/messages/queue";
@@ -28,6 +29,8 @@ export type ChangeJob = MessageJob & { change: QueuedChange };
 export type NoticeJob = { sender: SenderRow } & Pick<Extract<SendItem, { notice: unknown }>, "notice">;
 
 export type Job = MessageJob | ChangeJob | NoticeJob;
+
+export type SendLaneContext = LaneContext<Item, Job>;
 
 const messageIdOf = (item: Item) => ("change" in item ? item.change.message : "message" in item ? item.message : []);
 

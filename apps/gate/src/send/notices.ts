@@ -1,6 +1,5 @@
 import type { Chat } from "@switchboard/channels/channel";
-import type { ClaimedItem } from "@switchboard/core/lanes/claim";
-import type { Holds, Step } from "@switchboard/core/lanes/handler";
+import type { Step } from "@switchboard/core/lanes/handler";
 import type { AnsweredButtons } from "@switchboard/core/lanes/names";
 import { readMessages } from "@switchboard/core/messages/messages";
 import type { SenderRow } from "@switchboard/core/senders/senders";
@@ -10,7 +9,7 @@ import { plainParts } from "../planning/plan.ts";
 import type { Gate } from "../services.ts";
 import { chatOf } from "./chat.ts";
 import { handleFailure, paused } from "./failures.ts";
-import type { Item, NoticeJob } from "./jobs.ts";
+import type { NoticeJob, SendLaneContext } from "./jobs.ts";
 
 /** Takes `once` buttons off the screen. Later taps count for nothing whether or not this works. */
 async function removeButtons(
@@ -41,12 +40,7 @@ async function removeButtons(
 export function createNotifier(gate: Gate) {
   const { runtime, channels } = gate;
 
-  return async (
-    { sender, notice }: NoticeJob,
-    head: ClaimedItem<Item>,
-    signal: AbortSignal,
-    holds: Holds,
-  ): Promise<Step<never>> => {
+  return async ({ sender, notice }: NoticeJob, { head, signal, holds }: SendLaneContext): Promise<Step<never>> => {
     if ("answered" in notice)
       return removeButtons(gate, sender, chatOf(runtime, sender, notice, holds), notice, signal);
     if (head.interrupted || sender.status !== "active") return {};

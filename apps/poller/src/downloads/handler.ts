@@ -90,7 +90,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       });
     },
 
-    async act(job, head, signal) {
+    async act(job, { head, signal }) {
       const { waiting } = job;
       const { inbound } = waiting;
       if (inbound.kind !== "message" || inbound.content.type !== "attachment")

@@ -5,7 +5,7 @@ import { isWrongAssumption } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy } from "@switchboard/shared/util/collections";
 import type { ClaimedItem } from "./claim.ts";
-import { addItems } from "./enqueue.ts";
+import { addItems, wake } from "./enqueue.ts";
 import type { Lane } from "./names.ts";
 
 /** A commit can still land after its connection is lost, so one look is not enough. */
@@ -21,68 +21,50 @@ export interface OwnEntry<Item, Job> {
   job?: Job;
 }
 
-interface Claimant<Job> {
+interface Claimant<Item, Job> {
   owner: string;
   takeSlot(lane: Lane): boolean;
+  freeSlot(lane: Lane): void;
+  /** Without a job, the worker loads one. */
+  start(head: ClaimedItem<Item>, job: Job | undefined): void;
   outdated?: (tx: Transaction, jobs: Job[]) => () => Promise<Job[]>;
   doubtful: DoubtfulClaims;
-}
-
-interface EnqueuedLanes<Item, Job> {
-  /** The lanes that were made under the claim, each with its job if that still holds. */
-  begun: { head: ClaimedItem<Item>; job: Job | undefined }[];
-  /** Lanes whose slot is not needed after all. */
-  unused: Lane[];
-  /** Lanes that were made with no slot free. */
-  unclaimed: Lane[];
 }
 
 /** A job that was read longer ago than this, by a transaction that had to wait, is loaded again. */
 const FRESH_JOB_MS = 250;
 
-/** Enqueues like `enqueue`, and claims each new lane that gets a slot. Resolves once the transaction has ended. */
+/** Enqueues like `enqueue`, and starts on each new lane that gets a slot. Resolves once the transaction has ended. */
 export function enqueueClaimed<Item, Job>(
   tx: Transaction,
   entries: OwnEntry<Item, Job>[],
-  { owner, takeSlot, outdated, doubtful }: Claimant<Job>,
-): Promise<EnqueuedLanes<Item, Job>> {
+  { owner, takeSlot, freeSlot, start, outdated, doubtful }: Claimant<Item, Job>,
+): Promise<void> {
   const token = randomUUID();
-  const lanes = [...groupBy(entries, ({ lane }) => lane.name).values()].map(([first]) => ({
-    first,
-    hasSlot: takeSlot(first.lane),
-  }));
-  const slotted = lanes.flatMap(({ first, hasSlot }) => (hasSlot ? first : []));
-  const claiming = new Set(slotted);
-  const written = addItems(
-    tx,
-    entries.map((entry) => (claiming.has(entry) ? { lane: entry.lane, item: entry.item, token } : entry)),
-    owner,
-  );
-  const jobs = slotted.flatMap(({ job }) => (job === undefined ? [] : [job]));
+  const firsts = [...groupBy(entries, ({ lane }) => lane.name).values()].map(([first]) => first);
+  const slotted = new Set(firsts.filter(({ lane }) => takeSlot(lane)));
+  const given = entries.map((entry) => (slotted.has(entry) ? { lane: entry.lane, item: entry.item, token } : entry));
+  const written = addItems(tx, given, owner);
+  const jobs = [...slotted].flatMap(({ job }) => (job === undefined ? [] : [job]));
   // After the lanes' locks, so that it sees what their last holder changed.
   const checking = jobs.length > 0 ? outdated?.(tx, jobs) : undefined;
 
-  async function committed(): Promise<EnqueuedLanes<Item, Job>> {
+  async function committed() {
     const made = await written();
     const stale = new Set<Job | undefined>(tx.runtime.clock.now() - tx.now < FRESH_JOB_MS ? await checking?.() : jobs);
-    const start: EnqueuedLanes<Item, Job> = { begun: [], unused: [], unclaimed: [] };
-    for (const { first, hasSlot } of lanes) {
-      const { lane, item, job } = first;
+    for (const { lane, item, job } of slotted) {
       const position = made[lane.name];
-      if (!position) {
-        if (hasSlot) start.unused.push(lane);
-      } else if (hasSlot) {
-        const head = { lane, token, position, item, interrupted: false };
-        start.begun.push({ head, job: stale.has(job) ? undefined : job });
-      } else start.unclaimed.push(lane);
+      if (position) start({ lane, token, position, item, interrupted: false }, stale.has(job) ? undefined : job);
+      else freeSlot(lane);
     }
-    return start;
+    const unclaimed = firsts.flatMap((first) => (made[first.lane.name] && !slotted.has(first) ? first.lane : []));
+    await wake(tx.runtime, unclaimed);
   }
 
-  function failed(error: unknown): EnqueuedLanes<Item, Job> {
-    const unused = slotted.map(({ lane }) => lane);
-    if (!isWrongAssumption(error)) doubtful.add(token, unused);
-    return { begun: [], unused, unclaimed: [] };
+  function failed(error: unknown) {
+    const lanes = [...slotted].map(({ lane }) => lane);
+    if (!isWrongAssumption(error)) doubtful.add(token, lanes);
+    for (const lane of lanes) freeSlot(lane);
   }
 
   return new Promise((resolve) => {

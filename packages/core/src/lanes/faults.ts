@@ -5,7 +5,8 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import { WrongKeyError } from "@switchboard/shared/runtime/secrets";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { ClaimedItem } from "./claim.ts";
-import { atOnce } from "./enqueue.ts";
+import type { LaneHandler, Step } from "./handler.ts";
+import type { Settlement } from "./settle.ts";
 import { type Settled, settle } from "./settle.ts";
 
 /** How often work may meet a fault of its own before it is set aside. */
@@ -23,40 +24,28 @@ export function countsAsTry(error: unknown): boolean {
 export const causeOf = (error: unknown) =>
   `${error instanceof Error ? error.name : "Error"} ${codeOf(error)}`.trim().slice(0, 100);
 
-export interface Fault<Item, Outcome> {
-  head: ClaimedItem<Item>;
-  error: unknown;
-  /** What is to be recorded of this try all the same. */
-  outcome?: Outcome;
-  /** The item may have been acted on, with no record of it. */
-  inDoubt: boolean;
+export interface Fault<Item, Outcome> extends Settlement<Item, Outcome> {
   /** The worker has had all its tries already. */
   isLast?: boolean;
-}
-
-interface Recorder<Item, Outcome> {
-  record(tx: Transaction, outcomes: Outcome[]): Promise<void>;
-  setAside?(tx: Transaction, item: Item): Promise<void>;
 }
 
 /** Counts a try and lets the lane rest. After the last, the item moves to `set_aside` and the lane goes on. */
 export async function settleFault<Item, Outcome>(
   tx: Transaction,
-  fault: Fault<Item, Outcome>,
-  recorder: Recorder<Item, Outcome> | undefined,
+  { head, step, isLast }: Fault<Item, Outcome>,
+  recorder?: Pick<LaneHandler<Item, unknown, Outcome>, "record" | "setAside">,
 ): Promise<Settled<Item>> {
   const { sql, now } = tx;
-  const { head, outcome } = fault;
+
   const thisItem = () => sql`name = ${head.lane.name} and position = ${head.position}`;
   const [counted] = await sql<{ faults: number }[]>`select faults from lanes where ${thisItem()}`;
   const tries = (counted?.faults ?? 0) + 1;
-  const finished = fault.isLast === true || tries >= MAX_TRIES;
-  const releaseUntil = finished ? atOnce(now) : now + SECOND * 2 ** tries;
-  const settlement = { head, outcome: fault, finished, releaseUntil, interrupted: fault.inDoubt };
-  const results = await settle(tx, [settlement], async () => {
-    if (outcome !== undefined) await recorder?.record(tx, [outcome]);
+  const finished = isLast || tries >= MAX_TRIES;
+  const counting = { outcome: step, retryAt: finished ? undefined : now + SECOND * 2 ** tries, inDoubt: step.inDoubt };
+  const results = await settle(tx, [{ head, step: counting, givesWay: true }], async () => {
+    if (step.outcome !== undefined) await recorder?.record(tx, [step.outcome]);
     if (!finished) return void (await sql`update lanes set faults = ${tries} where ${thisItem()}`);
-    await keep(tx, fault);
+    await keep(tx, head, step);
     await recorder?.setAside?.(tx, head.item);
     tx.afterCommit(async () => tx.runtime.log.error({ lane: head.lane.name }, "Set aside a lane's item"));
   });
@@ -71,7 +60,7 @@ interface Clues {
   notice?: { recipient?: string };
 }
 
-async function keep<Item>({ sql, now }: Transaction, { head, error, inDoubt }: Fault<Item, unknown>): Promise<void> {
+async function keep({ sql, now }: Transaction, head: ClaimedItem<unknown>, step: Step<unknown>): Promise<void> {
   const { name, kind, app_id, target } = head.lane;
   const item = head.item as Clues | string | null;
   const clues: Clues = typeof item === "string" ? { message: item } : (item ?? {});
@@ -81,5 +70,5 @@ async function keep<Item>({ sql, now }: Transaction, { head, error, inDoubt }: F
     values (${kind}, (select id from apps where id = ${app_id}),
       (select id from conversations where id = ${name.split("/")[0] ?? ""}),
       (select id from senders where id = ${target.split("/")[0] ?? ""}), ${clues.notice?.recipient ?? null}, ${subject},
-      ${json(sql, { name, kind, app_id, target })}, ${JSON.stringify(item)}, ${inDoubt}, ${causeOf(error)}, ${iso(now)})`;
+      ${json(sql, { name, kind, app_id, target })}, ${JSON.stringify(item)}, ${step.inDoubt ?? false}, ${causeOf(step.fault)}, ${iso(now)})`;
 }

@@ -6,6 +6,7 @@ import type { Slots } from "./ready-lanes.ts";
 
 /** What acting on a head came to. The item is finished unless the step has `retryAt` or `more`. */
 export interface Step<Outcome> {
+  /** Recorded only if the claim still holds and the item is still there. */
   outcome?: Outcome;
   /** The item stays at the head, and the lane rests until then. */
   retryAt?: number;
@@ -19,20 +20,27 @@ export interface Step<Outcome> {
   fault?: Error;
 }
 
-/** Whether the claim is surely still this worker's, so that a call may be written. */
-export type Holds = () => boolean;
+/** What a worker gives its handler along with a job. */
+export interface LaneContext<Item, Job> {
+  head: ClaimedItem<Item>;
+  /** Aborts when a stop has run out of time. */
+  signal: AbortSignal;
+  /** Whether the claim is surely still this worker's, so that a call may be written. Ask again after a wait. */
+  holds(): boolean;
+  /** The job as it is stored now. */
+  reload(): Promise<Job | undefined>;
+}
 
-export interface LaneHandler<Item, Job, Outcome, Parcel = never> {
+export interface LaneHandler<Item, Job, Outcome> {
   kind: LaneKind;
   slots: Slots;
   /** Reads what each item needs, in order. An item that has no job any more is dropped. */
   load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
-  /** Makes the job that a wake-up carried. Only for work that may be done twice: see `reservations.ts`. */
-  unpack?(parcel: Parcel): Job;
+  /** Restores a job that a wake-up carried as JSON. Only for work that may be done twice: see `reservations.ts`. */
+  unpack?(job: Job): Job;
   /** Checks, with `tx.write`, what jobs that were made earlier in this transaction go by. Gives those to load after all. */
   outdated?(tx: Transaction, jobs: Job[]): () => Promise<Job[]>;
-  /** `signal` aborts when a stop has run out of time. `holds` is for asking again after a wait. */
-  act(job: Job, head: ClaimedItem<Item>, signal: AbortSignal, holds: Holds): Promise<Step<Outcome>>;
+  act(job: Job, context: LaneContext<Item, Job>): Promise<Step<Outcome>>;
   /** Takes the locks that `record` will need and that come before a lane's. */
   lockFirst?(tx: Transaction, outcomes: Outcome[]): Promise<void>;
   record(tx: Transaction, outcomes: Outcome[]): Promise<void>;

@@ -11,10 +11,10 @@ import { type ClaimedItem, claimLanes, findDueLanes } from "./claim.ts";
 import { atOnce, wake, wakeStream } from "./enqueue.ts";
 import { DoubtfulClaims, enqueueClaimed, type OwnEntry } from "./enqueue-claimed.ts";
 import { countsAsTry, type Fault, MAX_TRIES, settleFault } from "./faults.ts";
-import type { LaneHandler } from "./handler.ts";
+import type { LaneHandler, Step } from "./handler.ts";
 import type { Lane } from "./names.ts";
 import { ReadyLanes, WAITING_PER_TARGET } from "./ready-lanes.ts";
-import { CLAIM_AFTER_MS, claimReserved, FRESH_PARCEL_MS, type WakeUp } from "./reservations.ts";
+import { CLAIM_AFTER_MS, claimReserved, FRESH_WAKE_UP_MS, type WakeUp } from "./reservations.ts";
 import { type Settled, type Settlement, settle } from "./settle.ts";
 
 export interface LaneWorker<Item, Job> extends Role {
@@ -31,10 +31,10 @@ const BUSY_RETRY_MS = 10;
 const WAIT_MS = 5000;
 
 /** Works the lanes of one kind. The claim alone gives exclusion, so a lost or doubled wake-up is harmless. */
-export function startLaneWorker<Item, Job, Outcome, Parcel>(
+export function startLaneWorker<Item, Job, Outcome>(
   runtime: Runtime,
   worker: Worker,
-  handler: LaneHandler<Item, Job, Outcome, Parcel>,
+  handler: LaneHandler<Item, Job, Outcome>,
 ): LaneWorker<Item, Job> {
   const { sql, clock, log } = runtime;
   const warn = warnSparingly(log, `The ${handler.kind} lanes cannot reach their data; trying again`);
@@ -57,10 +57,8 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
   const commit = createWriter({
     write: (batch: Settlement<Item, Outcome>[]) =>
       transactAssuming(runtime, async (tx) => {
-        await handler.lockFirst?.(
-          tx,
-          batch.flatMap(({ outcome }) => outcome ?? []),
-        );
+        const outcomes = batch.flatMap(({ step }) => step.outcome ?? []);
+        await handler.lockFirst?.(tx, outcomes);
         return settle(tx, batch, handler.record);
       }).then((results) => results()),
     appOf: ({ head }) => head.lane.app_id,
@@ -72,37 +70,28 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
   const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);
   const doubtful = new DoubtfulClaims();
 
+  function freeSlot(lane: Lane, due: Lane[] = []) {
+    ready.release(lane);
+    offer(due);
+  }
+
   function enqueue(tx: Transaction, entries: OwnEntry<Item, Job>[]) {
     if (entries.length === 0) return;
     const life = worker.life();
-    const starting = enqueueClaimed(tx, entries, { owner: worker.id, takeSlot, outdated: handler.outdated, doubtful });
-    async function begin() {
-      const { begun, unused, unclaimed } = await starting;
-      for (const { head, job } of begun) running.add(work(head, life, job));
-      for (const lane of unused) ready.release(lane);
-      if (unused.length > 0) offer([]);
-      await wake(runtime, unclaimed);
-    }
-    running.add(begin());
+    const start = (head: ClaimedItem<Item>, job?: Job) => running.add(work(head, life, job));
+    const { outdated } = handler;
+    running.add(enqueueClaimed(tx, entries, { owner: worker.id, takeSlot, freeSlot, start, outdated, doubtful }));
   }
 
   /** Starts on the jobs that came with their wake-ups, and claims the other lanes. */
-  function takeWakeUps(wakeUps: WakeUp<Parcel>[]) {
+  function takeWakeUps(wakeUps: WakeUp<Item, Job>[]) {
     const toClaim: Lane[] = [];
-    for (const { carries, ...announced } of wakeUps) {
+    for (const { first, ...announced } of wakeUps) {
       const { reservation: token, ...lane } = announced;
-      const isFresh = carries && Math.abs(Date.now() - carries.at) < FRESH_PARCEL_MS;
-      if (isFresh && token && takeSlot(lane)) {
-        const head = {
-          lane,
-          token,
-          position: carries.position,
-          item: carries.item as Item,
-          interrupted: false,
-          reserved: true,
-        };
+      if (first && Math.abs(Date.now() - first.at) < FRESH_WAKE_UP_MS && token && takeSlot(lane)) {
+        const head = { lane, token, position: first.position, item: first.item, interrupted: false, reserved: true };
         const claiming = setTimeout(() => running.add(keepTrying(() => claimLater(head))), CLAIM_AFTER_MS);
-        running.add(work(head, worker.life(), handler.unpack?.(carries.parcel)).finally(() => clearTimeout(claiming)));
+        running.add(work(head, worker.life(), handler.unpack?.(first.job)).finally(() => clearTimeout(claiming)));
       } else toClaim.push(announced);
     }
     if (toClaim.length > 0) offer(toClaim);
@@ -141,52 +130,32 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
     for (let handled = 1; ; handled++) {
       const step = await handle(head, life, handled === 1 ? known : undefined);
       const givesWay = head.reserved || !takesWork() || (handled % TURN === 0 && ready.isWanted(lane));
-      if (givesWay && "finished" in step) step.releaseUntil ??= atOnce(clock.now());
-      const { next, dueAt } = await ("finished" in step ? record(step) : keepTrying(() => commitFault(step)));
+      const settlement = { head, step, givesWay };
+      const { next, dueAt } = await (step.fault ? keepTrying(() => commitFault(settlement)) : record(settlement));
       if (next) {
         head = next;
         continue;
       }
-      ready.release(lane);
       if (dueAt !== undefined && dueAt > clock.now()) timers.ringAt(dueAt);
-      return offer(dueAt !== undefined && dueAt <= clock.now() ? [lane] : []);
+      return freeSlot(lane, dueAt !== undefined && dueAt <= clock.now() ? [lane] : []);
     }
   }
 
-  async function handle(
-    head: ClaimedItem<Item>,
-    life: number,
-    known?: Job,
-  ): Promise<Settlement<Item, Outcome> | Fault<Item, Outcome>> {
-    const { interrupted } = head;
+  async function handle(head: ClaimedItem<Item>, life: number, known?: Job): Promise<Step<Outcome>> {
+    const inDoubt = head.interrupted;
+    const reload = () => load(head);
     try {
-      const job = known ?? (await throughOutages(() => load(head)));
-      if (job === undefined) return { head, finished: true, interrupted: false };
+      const job = known ?? (await throughOutages(reload));
+      if (job === undefined) return {};
       // A worker that was frozen must not start a call for a lane that has since been given to another.
       const holds = () => worker.isFresh() && worker.life() === life;
       await worker.confirmed(abandon.signal);
-      if (!holds() || !takesWork()) return { head, finished: false, releaseUntil: atOnce(clock.now()), interrupted };
-      const {
-        outcome,
-        retryAt,
-        rests,
-        more,
-        fault,
-        inDoubt = false,
-      } = await handler.act(job, head, abandon.signal, holds);
-      if (fault) return { head, error: fault, outcome, inDoubt };
-      return {
-        head,
-        outcome,
-        finished: retryAt === undefined && !more,
-        releaseUntil: retryAt,
-        rests,
-        interrupted: inDoubt,
-      };
+      if (!holds() || !takesWork()) return { retryAt: atOnce(clock.now()), inDoubt };
+      return await handler.act(job, { head, signal: abandon.signal, holds, reload });
     } catch (error) {
-      if (countsAsTry(error) && !abandon.signal.aborted) return { head, error, inDoubt: interrupted };
+      if (countsAsTry(error) && !abandon.signal.aborted) return { fault: error as Error, inDoubt };
       warn(error);
-      return { head, finished: false, releaseUntil: clock.now() + WAIT_MS, interrupted };
+      return { retryAt: clock.now() + WAIT_MS, inDoubt };
     }
   }
 
@@ -202,15 +171,17 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
 
   /** An outcome exists only in this process, so its tries are made here and now, under the claim. */
   async function record(settlement: Settlement<Item, Outcome>): Promise<Settled<Item>> {
-    const { head, outcome } = settlement;
+    const { head, step } = settlement;
     for (let tries = 1; ; tries++) {
       try {
         return await throughOutages(() => commit(settlement));
       } catch (error) {
         abandon.signal.throwIfAborted();
         if (tries >= MAX_TRIES) {
-          const inDoubt = head.interrupted || outcome === undefined || handler.madeCall?.(outcome) !== false;
-          const settled = await commitFault({ head, error, inDoubt, isLast: true }).catch(warn);
+          const inDoubt = head.interrupted || step.outcome === undefined || handler.madeCall?.(step.outcome) !== false;
+          const settled = await commitFault({ head, step: { fault: error as Error, inDoubt }, isLast: true }).catch(
+            warn,
+          );
           if (settled) return settled;
         }
         await pause(runtime.timing.heartbeatMs, abandon.signal);
@@ -219,16 +190,17 @@ export function startLaneWorker<Item, Job, Outcome, Parcel>(
   }
 
   async function commitFault(fault: Fault<Item, Outcome>): Promise<Settled<Item>> {
-    log.error({ err: fault.error, lane: fault.head.lane.name }, "A lane's item met an unexpected fault");
+    const { head, step } = fault;
+    log.error({ err: step.fault, lane: head.lane.name }, "A lane's item met an unexpected fault");
     try {
       return await transact(runtime, async (tx) => {
-        if (fault.outcome !== undefined) await handler.lockFirst?.(tx, [fault.outcome]);
+        if (step.outcome !== undefined) await handler.lockFirst?.(tx, [step.outcome]);
         return settleFault(tx, fault, handler);
       });
     } catch (error) {
       if (!countsAsTry(error)) throw error;
       // The handler's own writes may be what fails.
-      return transact(runtime, (tx) => settleFault(tx, fault, undefined));
+      return transact(runtime, (tx) => settleFault(tx, fault));
     }
   }
 

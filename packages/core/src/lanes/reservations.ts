@@ -8,13 +8,13 @@ import type { Lane } from "./names.ts";
 // So a quick call needs neither a claim nor a load.
 
 /** A new lane's announcement. */
-export interface WakeUp<Parcel = unknown> extends Lane {
-  /** The first item, what the handler needs to make its job, and when that was read, in real time. */
-  carries?: { item: unknown; position: string; parcel: Parcel; at: number };
+export interface WakeUp<Item = unknown, Job = unknown> extends Lane {
+  /** The first item, its job, and when that was read, in real time. */
+  first?: { item: Item; position: string; job: Job; at: number };
 }
 
-/** A parcel that is older than this may be out of date, so its lane is claimed and loaded like any other. */
-export const FRESH_PARCEL_MS = 100;
+/** A job that is older than this may be out of date, so its lane is claimed and loaded like any other. */
+export const FRESH_WAKE_UP_MS = 100;
 
 /** A call that takes longer than this gets a claim, long before the reservation ends. */
 export const CLAIM_AFTER_MS = 250;

@@ -3,18 +3,13 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 import type { ClaimedItem } from "./claim.ts";
 import { atOnce } from "./enqueue.ts";
+import type { Step } from "./handler.ts";
 
 export interface Settlement<Item, Outcome> {
   head: ClaimedItem<Item>;
-  /** Recorded only if the claim still holds and the item is still there. */
-  outcome?: Outcome;
-  /** Whether the item leaves the lane. */
-  finished: boolean;
-  /** Gives the lane up until then. Without it the claim goes on with the next head. */
-  releaseUntil?: number;
-  rests?: boolean;
-  /** Whether the item that stays may have been acted on with no record of it. */
-  interrupted: boolean;
+  step: Step<Outcome>;
+  /** Gives the lane up even if it is due. Otherwise the claim goes on with the next head. */
+  givesWay?: boolean;
 }
 
 /** What became of the lane: its next head, the time it is due again, or neither if it is gone or another's. */
@@ -44,7 +39,7 @@ export async function settle<Item, Outcome>(
   const moving = moveLanes(tx, settlements);
   const readMoves = async () => indexBy(await moving(), ({ index }) => index);
   const known = tx.assumes ? undefined : await readMoves();
-  const outcomes = settlements.flatMap(({ outcome }, index) =>
+  const outcomes = settlements.flatMap(({ step: { outcome } }, index) =>
     outcome !== undefined && (!known || known.get(index)?.present) ? [outcome] : [],
   );
   if (outcomes.length > 0) await record(tx, outcomes);
@@ -61,23 +56,19 @@ export async function settle<Item, Outcome>(
 }
 
 function moveLanes<Item>({ now, write, assumes }: Transaction, settlements: Settlement<Item, unknown>[]) {
-  const steps = settlements.map(({ head, outcome, finished, releaseUntil, rests, interrupted }, index) => ({
+  const due = iso(atOnce(now));
+  const steps = settlements.map(({ head, step: { outcome, retryAt, more, rests, inDoubt }, givesWay }, index) => ({
     index,
     name: head.lane.name,
     token: head.token,
     position: head.position,
-    finished,
-    until: releaseUntil === undefined ? null : iso(releaseUntil),
+    finished: retryAt === undefined && !more,
+    until: retryAt !== undefined ? iso(retryAt) : givesWay ? due : null,
     rests,
-    in_doubt: interrupted,
+    in_doubt: inDoubt,
     has_outcome: outcome !== undefined,
   }));
   const assumed = assumes ? steps.filter(({ has_outcome }) => has_outcome).length : 0;
-  return write<Move<Item>[]>(
-    "move_lanes",
-    steps.map(({ name }) => name),
-    steps,
-    iso(atOnce(now)),
-    assumed,
-  );
+  const names = steps.map(({ name }) => name);
+  return write<Move<Item>[]>("move_lanes", names, steps, due, assumed);
 }

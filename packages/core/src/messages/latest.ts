@@ -2,8 +2,7 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Queryable } from "@switchboard/shared/postgres/database";
-import type { Source } from "@switchboard/shared/postgres/functions";
-import { callFunction } from "@switchboard/shared/postgres/functions";
+import type {} from "@switchboard/shared/postgres/functions";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { about, type ConversationFacts } from "../conversations/facts.ts";
 import { channelKey } from "./messages.ts";
@@ -31,15 +30,15 @@ interface Facts {
 export type Freshness = "latest" | "superseded" | "unsettled";
 
 /** The log decides, since it is in the order that the agent saw. Message ids follow each poller's own clock. */
-export async function readFreshness(source: Source, named: Named[]) {
+export async function readFreshness(tx: Transaction, named: Named[]) {
   if (named.length === 0) return [];
   const wanted = named.map(({ conversation, message }) => ({ conversation: conversation.id, message }));
-  const found = await callFunction<Facts[]>(source, "read_freshness", wanted);
-  const sql = typeof source === "function" ? source : source.sql;
+  const found = await tx.read<Facts[]>("read_freshness", wanted);
+
   return Promise.all(
     found.map(async (facts, index) => ({
       direction: facts.direction,
-      freshness: await judge(sql, named[index] as Named, facts),
+      freshness: await judge(tx.sql, named[index] as Named, facts),
     })),
   );
 }

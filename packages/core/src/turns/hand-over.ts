@@ -37,7 +37,7 @@ async function pauseTurns(tx: Transaction, conversation: ConversationRef): Promi
 async function resumeTurns(tx: Transaction, conversation: ConversationRef): Promise<Id<"evt">[]> {
   const states = [...(await lockStates(tx, [conversation])).values()];
   if (states.length === 0) return [];
-  const factsOf = await readTurnFacts(tx.sql, states);
+  const factsOf = await readTurnFacts(tx, states);
   const events = states.flatMap((state) => {
     const facts = factsOf.get(state.key);
     if (!facts) return [];

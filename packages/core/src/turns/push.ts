@@ -72,12 +72,13 @@ export async function openTurn(
 }
 
 async function open(
-  { sql, now }: Transaction,
+  tx: Transaction,
   state: TurnState,
   delivery: MessageDelivery,
   leaseSeconds: number,
   keep: boolean,
 ): Promise<Pushed> {
+  const { sql, now } = tx;
   const { conversation_id, endpoint_id, event_id: last } = delivery;
   const own = state.holder?.endpoint_id === endpoint_id ? state.holder : undefined;
   if (keep && own?.last_event === last) return { turn: own };
@@ -87,14 +88,14 @@ async function open(
   if (state.holder) return { retryAt: Math.min(availableAt, now + OTHER_HOLDER_MS) };
   if (availableAt > now && state.turn?.ended_at) return { retryAt: availableAt };
 
-  const [factsOf, before] = await Promise.all([readTurnFacts(sql, [state]), eventBefore(sql, delivery)]);
+  const [factsOf, before] = await Promise.all([readTurnFacts(tx, [state]), eventBefore(sql, delivery)]);
   const facts = factsOf.get(state.key);
   if (!facts) return {};
   if (!settleLastAnswer(state, facts)) return { retryAt: now + RECHECK_MS };
   state.row.answered_to = answeredTo(state, floorOf(state, facts, before));
   if (facts.with_staff) return {};
 
-  const [{ span } = {}] = await readSpans(sql, [
+  const [{ span } = {}] = await readSpans(tx, [
     { conversation_id, writer: state.row.writer, after: state.row.answered_to, up_to: last },
   ]);
   const latest_message = span?.messages.at(-1);

@@ -1,8 +1,8 @@
 // What is unanswered is read from the log, which has a conversation's messages in the order that they were stored.
 
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { Source } from "@switchboard/shared/postgres/functions";
-import { callFunction } from "@switchboard/shared/postgres/functions";
+import type {} from "@switchboard/shared/postgres/functions";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy, indexBy } from "@switchboard/shared/util/collections";
 import { TURN_LIMIT, takeWithin } from "../webhooks/merging.ts";
 import type { Writer } from "./rows.ts";
@@ -25,14 +25,14 @@ export interface TurnFacts {
   answer: { status: string; code: string | null; if_latest: string | null; begun: boolean; in_hand: boolean } | null;
 }
 
-export async function readTurnFacts(source: Source, states: TurnState[]): Promise<Map<string, TurnFacts>> {
+export async function readTurnFacts(tx: Transaction, states: TurnState[]): Promise<Map<string, TurnFacts>> {
   const wanted = states.map(({ key, row, turn }) => ({
     key,
     id: row.conversation_id,
     writer: row.writer,
     answer: turn?.status === "answered" ? turn.answer?.at(-1) : undefined,
   }));
-  const found = await callFunction<TurnFacts[]>(source, "read_turn_facts", wanted);
+  const found = await tx.read<TurnFacts[]>("read_turn_facts", wanted);
   return indexBy(found, ({ key }) => key);
 }
 
@@ -70,11 +70,11 @@ interface Received {
 
 /** The messages in each range, up to a turn's limit. It `stands` unless all of them were taken back. */
 export async function readSpans(
-  source: Source,
+  tx: Transaction,
   ranges: Range[],
 ): Promise<{ span: Omit<Span, "latest_message">; stands: boolean }[]> {
   if (ranges.length === 0) return [];
-  const found = await callFunction<Received[]>(source, "read_spans", ranges, TURN_LIMIT.messages);
+  const found = await tx.read<Received[]>("read_spans", ranges, TURN_LIMIT.messages);
   const eventsOf = groupBy(found, ({ conversation_id, writer }) => stateKey(conversation_id, writer));
   return ranges.map(({ conversation_id, writer, after, up_to }) => {
     const events = takeWithin(eventsOf.get(stateKey(conversation_id, writer)) ?? [], TURN_LIMIT);

@@ -10,7 +10,6 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { SET_ASIDE } from "../lanes/set-aside.ts";
 import { refreshWebhookStatus } from "../log/changes.ts";
-import type { StoredEvent } from "../log/events.ts";
 import { requestIdOf } from "../metrics/instruments.ts";
 import { idsOf } from "../retention/hooks.ts";
 import { type Burst, recordBurst, syncMerged } from "./bursts.ts";
@@ -25,66 +24,40 @@ export interface Endpoint extends EndpointSecrets {
   merge_window_ms: number | null;
 }
 
-interface Pending extends Scope {
+/** A delivery that is still to be made. A new one travels with its wake-up, its endpoint's secrets still encrypted. */
+export interface Delivery extends Scope {
   id: Id<"dlv">;
   endpoint_id: Id<"we">;
   event_id: Id<"evt">;
   attempt_count: number;
-  waiting_reply: Send[] | null;
-  held_until: Date | null;
-  holds: number | null;
-  turn_id: Id<"turn"> | null;
-  burst: Id<"evt">[] | null;
+  waiting_reply?: Send[] | null;
+  held_until?: Date | null;
+  holds?: number | null;
+  turn_id?: Id<"turn"> | null;
+  burst?: Id<"evt">[] | null;
   /** When its three days began. */
   pending_since: Date;
   type: EventType;
   conversation_id: Id<"conv"> | null;
   body: string;
-}
-
-export interface Delivery extends Pending {
   /** Absent if it was deleted just as the event was written. */
   endpoint: Endpoint | undefined;
 }
 
-/** A new delivery as it travels with its wake-up. The endpoint's secrets stay encrypted. */
-export interface Parcel {
-  id: Id<"dlv">;
-  since: number;
-  event: Scope & StoredEvent;
-  /** As JSON has it. */
-  endpoint: Endpoint;
-}
-
-export function unpackDelivery({ id, since, event, endpoint }: Parcel): Delivery {
-  return {
-    id,
-    app_id: event.app_id,
-    livemode: event.livemode,
-    endpoint_id: endpoint.id,
-    event_id: event.id,
-    attempt_count: 0,
-    waiting_reply: null,
-    held_until: null,
-    holds: null,
-    burst: null,
-    turn_id: null,
-    pending_since: new Date(since),
-    type: event.type,
-    conversation_id: event.conversation_id,
-    body: event.body,
-    endpoint: withDates(endpoint),
-  };
+/** Restores the times of a delivery that came as JSON. */
+export function unpackDelivery(delivery: Delivery): Delivery {
+  withDates(delivery.endpoint);
+  return withDates(delivery);
 }
 
 export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<(Delivery | undefined)[]> {
   const found = await sql<{ delivery: Delivery; event_body: string }[]>`select * from read_deliveries(${ids})`;
-  const pending = found.map(({ delivery, event_body }) => Object.assign(withDates(delivery), { body: event_body }));
-  const pendingById = indexBy(pending, ({ id }) => id);
-  const endpointById = indexBy(
-    pending.flatMap(({ endpoint }) => withDates(endpoint) ?? []),
-    ({ id }) => id,
+  const pending = found.map(({ delivery, event_body }) =>
+    Object.assign(unpackDelivery(delivery), { body: event_body }),
   );
+  const pendingById = indexBy(pending, ({ id }) => id);
+  const endpoints = pending.flatMap(({ endpoint }) => endpoint ?? []);
+  const endpointById = indexBy(endpoints, ({ id }) => id);
   return ids.map((id) => {
     const delivery = pendingById.get(id);
     return delivery && Object.assign(delivery, { endpoint: endpointById.get(delivery.endpoint_id) });
@@ -110,11 +83,10 @@ export interface Outcome {
 }
 
 export async function recordOutcomes(tx: Transaction, outcomes: Outcome[]): Promise<void> {
-  const { sql } = tx;
   const changes = outcomes.flatMap(({ change }) => change ?? []);
   await Promise.all([
     changes.length > 0 && recordChanges(tx, changes),
-    ...outcomes.map(({ burst }) => burst && recordBurst(sql, burst)),
+    ...outcomes.map(({ burst }) => burst && recordBurst(tx.sql, burst)),
   ]);
 }
 

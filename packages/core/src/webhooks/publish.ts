@@ -9,8 +9,9 @@ import { atOnce, enqueue, wake } from "../lanes/enqueue.ts";
 import { type Lane, webhookLane } from "../lanes/names.ts";
 import { reservationMs, type WakeUp } from "../lanes/reservations.ts";
 import { type Appended, type EventDraft, prepareAppend } from "../log/append.ts";
+import type { StoredEvent } from "../log/events.ts";
 import { addToTail } from "../log/tail.ts";
-import type { Parcel } from "./attempts.ts";
+import type { Delivery, Endpoint } from "./attempts.ts";
 import type { DeliveryRow } from "./deliveries.ts";
 
 /** A larger batch shares its claim and its load among many, and its events would only make the wake-ups heavy. */
@@ -22,7 +23,7 @@ interface Published {
   entries: (Lane & { item: Id<"dlv">; token: string | null; nth: number })[] | null;
   new_lanes: NewLanes;
   /** Those whose new lanes are reserved. */
-  endpoints: Parcel["endpoint"][] | null;
+  endpoints: Endpoint[] | null;
 }
 
 /**
@@ -43,19 +44,23 @@ export function publish(tx: Transaction, drafts: EventDraft[]): void {
     const { log, entries, new_lanes, endpoints } = await published();
     const stored = append.stored(log);
     const endpointOf = indexBy(endpoints ?? [], ({ id }) => id as string);
-    const wakeUps: WakeUp<Parcel>[] = [];
-    for (const [{ name, kind, app_id, target, item, token, nth }] of groupBy(
-      entries ?? [],
-      ({ name }) => name,
-    ).values()) {
+    const wakeUps: WakeUp<Id<"dlv">, Delivery>[] = [];
+    const byLane = groupBy(entries ?? [], ({ name }) => name);
+    for (const [{ name, kind, app_id, target, item, token, nth }] of byLane.values()) {
       const [position, event, endpoint] = [new_lanes[name], stored[nth - 1], endpointOf.get(target)];
       // A lane that was there already has a worker, a wake-up or a due time.
       if (!position) continue;
-      const carries = event && endpoint && { item, position, at, parcel: { id: item, since: now, event, endpoint } };
-      wakeUps.push({ name, kind, app_id, target, reservation: token, carries });
+      const first = event && endpoint && { item, position, at, job: newDelivery(item, event, endpoint, now) };
+      wakeUps.push({ name, kind, app_id, target, reservation: token, first });
     }
     await Promise.all([wake(runtime, wakeUps), addToTail(runtime, stored)]);
   });
+}
+
+function newDelivery(id: Id<"dlv">, event: Scope & StoredEvent, endpoint: Endpoint, now: number): Delivery {
+  const { app_id, livemode, id: event_id, type, conversation_id, body } = event;
+  const made = { attempt_count: 0, pending_since: new Date(now) };
+  return { id, app_id, livemode, event_id, type, conversation_id, body, endpoint, endpoint_id: endpoint.id, ...made };
 }
 
 /** Queues another delivery of a logged event to each of these endpoints. `burst` makes it a whole turn, which merges with no other. */

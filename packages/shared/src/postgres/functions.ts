@@ -10,11 +10,8 @@ export function selectCalls(sql: Queryable, calls: Call[]) {
   return sql.unsafe(`select ${list.join(", ")}`, values as never[], { prepare: true }).values();
 }
 
-/** The pool, one of its connections, or a transaction. */
-export type Source = Queryable | { sql: Queryable; read<T>(...call: Call): Promise<T> };
-
-export async function callFunction<T>(source: Source, ...call: Call): Promise<T> {
-  return typeof source === "function" ? (await selectCalls(source, [call]))[0]?.[0] : source.read(...call);
+export async function callFunction<T>(sql: Queryable, ...call: Call): Promise<T> {
+  return (await selectCalls(sql, [call]))[0]?.[0];
 }
 
 const TIME_COLUMN = /(_at|_until|_since|^signals_from)$/;

@@ -1,10 +1,10 @@
+import type { PendingQuery, Row } from "postgres";
 import { beginning, codeOf, isContention, isWrongAssumption, type Queryable } from "../postgres/database.ts";
 import { type Call, selectCalls } from "../postgres/functions.ts";
 import { endStalledSessions } from "../postgres/inspect.ts";
 import type { Runtime } from "./runtime.ts";
 
-type Statement = (PromiseLike<unknown> & { execute(): unknown }) | undefined;
-type Results<Statements> = { [Index in keyof Statements]: Awaited<Statements[Index]> };
+type Statement = PromiseLike<unknown> & { execute(): unknown };
 
 /**
  * Locks are taken in one order, each kind sorted by id: device sign-in, account, app, sender, feed, invite, allowance, membership,
@@ -30,9 +30,9 @@ export interface Transaction {
   write<T = void>(...call: Call): () => Promise<T>;
   /**
    * Starts statements without waiting for their answers, so that they share a round trip with whatever follows, which may
-   * be the commit. If one fails, so does the transaction. An absent one is skipped, and gives no result.
+   * be the commit. If one fails, so does the transaction. An absent one is skipped.
    */
-  send<const Statements extends Statement[]>(...statements: Statements): Promise<Results<Statements>>;
+  send(...statements: (Statement | undefined)[]): void;
   /** For telling Redis. A failure is ignored: sweeps and head checks find whatever was not announced. */
   afterCommit(announce: () => Promise<unknown>): void;
   /** A transaction that failed may have committed all the same, if only the answer was lost. */
@@ -59,11 +59,11 @@ export async function transact<T>(
   let hasBegun = false;
   let hasEnded = false;
 
-  function start<Statements extends Statement[]>(statements: Statements) {
-    const answered = connection.batch(statements as unknown as never[]);
+  function start(statements: Statement[]) {
+    const answered = connection.batch(statements as PendingQuery<Row[]>[]);
     answered.catch(() => {});
     sent.push(answered);
-    return answered as Promise<Results<Statements>>;
+    return answered;
   }
 
   const rowOf = async (calls: Call[]) => (await start([selectCalls(connection, calls)]))[0]?.[0] as unknown[];
@@ -124,9 +124,9 @@ export async function transact<T>(
     },
     send(...statements) {
       const present = statements.filter((statement) => statement !== undefined);
-      if (present.length === 0) return Promise.resolve([] as never);
+      if (present.length === 0) return;
       catchUp();
-      return start(present) as never;
+      start(present);
     },
     afterCommit: (announce) => announcements.push(announce),
     afterFailure: (undo) => undoings.push(undo),
