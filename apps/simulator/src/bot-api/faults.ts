@@ -1,6 +1,5 @@
-import { setMaxListeners } from "node:events";
 import type { Socket } from "node:net";
-import { setTimeout } from "node:timers/promises";
+import { pause, sharedAbort } from "@switchboard/shared/util/async";
 import type { FastifyReply } from "fastify";
 import { BotApiError } from "../http/bot-api-errors.ts";
 
@@ -25,7 +24,7 @@ type Fault = Target & FaultEffect & { count: number; skip: number };
 export class Faults {
   #waiting: Fault[] = [];
   readonly #hanging = new Set<Socket>();
-  #delays = new AbortController();
+  #delays = sharedAbort();
   #isClosed = false;
 
   add(fault: Fault): void {
@@ -42,7 +41,7 @@ export class Faults {
     this.#waiting = [];
     for (const socket of this.#hanging) reset(socket);
     this.#delays.abort();
-    this.#delays = new AbortController();
+    this.#delays = sharedAbort();
   }
 
   close(): void {
@@ -75,9 +74,7 @@ export class Faults {
 
   /** Goes on if the caller hangs up, as a request that has reached Telegram does. */
   async #delay(seconds: number): Promise<void> {
-    const { signal } = this.#delays;
-    setMaxListeners(0, signal);
-    await Promise.allSettled([setTimeout(seconds * 1000, undefined, { signal })]);
+    await pause(seconds * 1000, this.#delays.signal);
     if (this.#isClosed) throw new BotApiError(500, "Internal Server Error: restart");
   }
 

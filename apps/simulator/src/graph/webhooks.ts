@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { setMaxListeners } from "node:events";
+import { sharedAbort } from "@switchboard/shared/util/async";
 import { Table } from "../phones/table.ts";
 import type { World } from "../world/world.ts";
 import { type BusinessNumber, DAY_MS } from "./model.ts";
@@ -26,7 +26,7 @@ export class Webhooks {
   /** By delivery, or by app while its callback cannot be reached. In real time. */
   readonly #retries = new Map<string, { waitMs: number; dueMs: number }>();
   readonly #firstAnswers = new Map<string, number | undefined>();
-  readonly #stop = new AbortController();
+  readonly #stop = sharedAbort();
   // Also takes up what a restart left undelivered.
   readonly #timer = setInterval(() => this.#retry(), FIRST_RETRY_MS).unref();
 
@@ -34,7 +34,6 @@ export class Webhooks {
     this.#world = world;
     this.#callbacks = new Table(world, "graph/callbacks");
     this.#subscriptions = new Table(world, "graph/subscriptions");
-    setMaxListeners(0, this.#stop.signal);
   }
 
   /** Says why the handshake failed, if it did; the earlier callback then stays. */

@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
 import { Busboy, type BusboyHeaders } from "@fastify/busboy";
 import type { FastifyRequest } from "fastify";
@@ -44,9 +45,7 @@ async function readParts(store: FileStore, { raw }: FastifyRequest, maxUploadByt
   }
   async function keep(name: string, part: Readable, filename: string | undefined, declaredType: string) {
     if (filename === undefined) {
-      const chunks = [];
-      for await (const chunk of within("fields", part)) chunks.push(chunk);
-      body.fields.push([name, Buffer.concat(chunks)]);
+      body.fields.push([name, await buffer(within("fields", part))]);
       return;
     }
     const upload = await store.write(within("uploads", part));

@@ -1,5 +1,5 @@
-import { setMaxListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
+import { sharedAbort } from "@switchboard/shared/util/async";
 import type { Database } from "./database.ts";
 import type { Row } from "./model.ts";
 import { notifiedShape } from "./shapes.ts";
@@ -13,11 +13,10 @@ const DELIVERY_TIMEOUT_MS = 10_000;
 export class Watcher {
   readonly #mac: Database;
   readonly #seenAtMs = new Map<string, number>();
-  readonly #stopped = new AbortController();
+  readonly #stopped = sharedAbort();
 
   constructor(mac: Database) {
     this.#mac = mac;
-    setMaxListeners(0, this.#stopped.signal);
   }
 
   /** Tells of a new or changed row. One that the relay does not remember is announced as new. */

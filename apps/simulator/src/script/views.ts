@@ -1,3 +1,4 @@
+import { groupBy } from "@switchboard/shared/util/collections";
 import { findMentions } from "../text/entities.ts";
 import type { Chat, ChatFile, ChatMessage, Tap } from "../world/model.ts";
 
@@ -43,10 +44,7 @@ export const topicsOf = (messages: ChatMessage[]) =>
 
 /** Adds what has happened to the messages, and the layout of their buttons. */
 export function detailedViews(chat: Chat | undefined, messages: ChatMessage[], host: string) {
-  const tapsByMessage = new Map<number, Tap[]>();
-  for (const tap of chat?.taps.values() ?? []) {
-    tapsByMessage.set(tap.messageId, [...(tapsByMessage.get(tap.messageId) ?? []), tap]);
-  }
+  const tapsByMessage = groupBy(chat?.taps.values() ?? [], (tap) => tap.messageId);
   return messages.map((message) => ({
     ...messageView(message, host),
     button_rows: message.keyboard?.map((row) => row.length),
