@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { RequestError } from "../http/request-error.ts";
 import { chosenSender } from "../phones/vendor.ts";
-import { anyText, readBody, wholeNumber } from "../script/input.ts";
+import { anyText, flag, oneOf, readBody, wholeNumber } from "../script/input.ts";
 import type { Graph } from "./graph.ts";
 import { type BusinessNumber, newObjectId, STATUSES } from "./model.ts";
 import { notifyAccount, reportStatus } from "./notifications.ts";
@@ -12,10 +12,7 @@ import { decide, named } from "./templates.ts";
 /** Above Meta's own 3 MB, so that a receiver's limit can be tried. */
 const MAX_DELIVERY_BYTES = 8 * 2 ** 20;
 
-const oneOf = <const Options extends readonly string[]>(options: Options) =>
-  v.picklist(options, `must be one of ${options.join(", ")}`);
 const matching = (pattern: RegExp, message: string) => v.pipe(anyText, v.regex(pattern, message));
-const flag = v.optional(v.boolean("must be true or false"));
 const secret = v.optional(matching(/^[!-~]+$/, "must be printable ASCII with no spaces"));
 
 const settings = {

@@ -1,9 +1,10 @@
 import * as v from "valibot";
 import { RequestError } from "../http/request-error.ts";
-import type { PersonAction } from "../phones/action-route.ts";
+import { ownMessage, type PersonAction } from "../phones/action-route.ts";
 import type { PhoneMessage } from "../phones/chat.ts";
 import { actionFields } from "../script/action-fields.ts";
-import { anyText, messageId, wholeNumber } from "../script/input.ts";
+import { anyText, flag, messageId, onlyTrue, wholeNumber } from "../script/input.ts";
+import { findButton } from "../world/chats.ts";
 import type { Content } from "../world/model.ts";
 import { PHONE, USER_ID, waIdOf } from "./addresses.ts";
 import { Customers } from "./customers.ts";
@@ -13,16 +14,14 @@ import { inboundShape, unsupported } from "./inbound-shapes.ts";
 import { type BusinessNumber, newMessageId } from "./model.ts";
 import { notifyNumber, reportStatus } from "./notifications.ts";
 
-const flag = v.optional(v.boolean("must be true or false"));
-
 export const personFields = {
   tap: actionFields.tap,
-  unsupported: v.optional(v.literal(true, "must be true")),
+  unsupported: onlyTrue,
   new_user_id: v.optional(v.pipe(anyText, v.regex(USER_ID, "must be a user id like US.222"))),
   edit: v.optional(messageId),
   unsend: v.optional(messageId),
   form: v.optional(v.record(v.string(), v.unknown(), "must be an object")),
-  call: v.optional(v.literal(true, "must be true")),
+  call: onlyTrue,
   new_phone: v.optional(v.pipe(anyText, v.regex(PHONE, "must be a phone like +15555550100"))),
   product: v.optional(anyText),
   username: actionFields.username,
@@ -109,12 +108,6 @@ function tell(graph: Graph, { sender, chat, body, action }: Action, id: string, 
   void notifyNumber(graph, sender, "messages", { contacts: [contact], messages: [message] }, body.duplicate);
 }
 
-function ownMessage({ chat, body }: Action, field: "edit" | "unsend"): PhoneMessage {
-  const message = chat.message(body[field]);
-  if (message?.from === "person") return message;
-  throw new RequestError(400, `"${field}" must be the id of a message that this person sent.`);
-}
-
 async function edit(graph: Graph, act: Action): Promise<PhoneMessage> {
   const { id, vendor_id, file } = ownMessage(act, "edit");
   const text = (act.body.text ?? act.body.caption)?.trim();
@@ -147,8 +140,7 @@ function read(graph: Graph, { sender, chat }: Action) {
 /** A tap is a message of the person's that quotes the buttons. With `message`, data that matches no button goes through too. */
 function tap(graph: Graph, act: Action): PhoneMessage {
   const { tap: wanted = "", message: id } = act.body;
-  const buttonOf = ({ keyboard = [] }: PhoneMessage) =>
-    keyboard.flat().find(({ label }) => label === wanted) ?? keyboard.flat().find(({ data }) => data === wanted);
+  const buttonOf = (message: PhoneMessage) => findButton(message, wanted);
   const message = id === undefined ? act.chat.messages().findLast(buttonOf) : act.target();
   if (!message?.keyboard) throw new RequestError(400, "No message has a button with that label or data.");
   const { label, data, url } = buttonOf(message) ?? { label: wanted, data: wanted };

@@ -1,11 +1,10 @@
 import type { FastifyInstance } from "fastify";
-import * as v from "valibot";
-import type { FileKind } from "../files/samples.ts";
+import type * as v from "valibot";
 import type { Upload } from "../files/store.ts";
 import { withBody } from "../http/multipart.ts";
 import { RequestError } from "../http/request-error.ts";
-import { actionFields, cards, files, MAX_FILE_BYTES } from "../script/action-fields.ts";
-import { readBody } from "../script/input.ts";
+import { actionFields, cards, files, isFile, MAX_FILE_BYTES, soleAction } from "../script/action-fields.ts";
+import { onlyTrue, readBody } from "../script/input.ts";
 import { personFile } from "../script/person-content.ts";
 import { MAX_JSON_BYTES, splitBody } from "../script/person-routes.ts";
 import type { Content } from "../world/model.ts";
@@ -19,7 +18,7 @@ const { text, reaction, name, reply_to, message, caption } = actionFields;
 const sharedActions = {
   text,
   reaction,
-  read: v.optional(v.literal(true, "must be true")),
+  read: onlyTrue,
   ...files,
   location: cards.location,
   contact: cards.contact,
@@ -88,15 +87,10 @@ export function addPhoneActionRoute<Sender extends { id: string }, Own extends v
   );
 }
 
-const isFile = (action: string): action is FileKind => action in files;
 const isMessage = (result: object): result is PhoneMessage => "vendor_id" in result && "from" in result;
 
 function chosenAction(body: object, names: string[]): string {
-  // Beside "edit", "text" is the new text.
-  const [action, ...others] = names.filter((each) => each in body && !(each === "text" && "edit" in body));
-  if (action === undefined || others.length > 0) {
-    throw new RequestError(400, `Give exactly one of: ${names.join(", ")}.`);
-  }
+  const action = soleAction(body, names);
   if ("caption" in body && !isFile(action) && action !== "edit") {
     throw new RequestError(400, `"caption" does not go with "${action}".`);
   }
@@ -107,6 +101,16 @@ function target(chat: PhoneChat, id: number | undefined): PhoneMessage {
   const found = id === undefined ? chat.messages().findLast((each) => each.from === "bot") : chat.message(id);
   if (!found) throw new RequestError(400, "There is no such message in this chat.");
   return found;
+}
+
+/** The person's own message that `edit` or `unsend` names. */
+export function ownMessage(
+  { chat, body }: { chat: PhoneChat; body: { edit?: number; unsend?: number } },
+  field: "edit" | "unsend",
+): PhoneMessage {
+  const message = chat.message(body[field]);
+  if (message?.from === "person") return message;
+  throw new RequestError(400, `"${field}" must be the id of a message that this person sent.`);
 }
 
 async function newContent(

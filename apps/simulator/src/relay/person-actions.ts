@@ -1,4 +1,5 @@
 import { RequestError } from "../http/request-error.ts";
+import { ownMessage } from "../phones/action-route.ts";
 import type { PhoneMessage } from "../phones/chat.ts";
 import { editRow, markDelivered, markFailed, markRead, unsendRow } from "./changes.ts";
 import type { Mac } from "./mac.ts";
@@ -82,12 +83,6 @@ function addUnreadable(mac: Mac, { chat, body: { unreadable_rows = 0 } }: LineAc
   const row = { chat: mac.openChat(chat.address), handle: chat.address, isFromMe: false, isUnreadable: true };
   for (let added = 0; added < unreadable_rows; added++) mac.insert(row);
   return { unreadable_rows };
-}
-
-function ownMessage({ chat, body }: LineAction, field: "edit" | "unsend"): PhoneMessage {
-  const message = chat.message(body[field]);
-  if (message?.from === "person") return message;
-  throw new RequestError(400, `"${field}" must be the id of a message that this person sent.`);
 }
 
 const ACTS: Record<string, Act> = {

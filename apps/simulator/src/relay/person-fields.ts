@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { PersonAction } from "../phones/action-route.ts";
-import { displayName, flag, messageId, wholeNumber } from "../script/input.ts";
+import { displayName, flag, messageId, oneOf, onlyTrue, wholeNumber } from "../script/input.ts";
 import type { Line } from "./model.ts";
 
 const ADDRESS = "must be a phone number like +15555550100 or an email address";
@@ -22,10 +22,10 @@ export const lineActions = {
   typing: flag,
   edit: v.optional(messageId),
   unsend: v.optional(messageId),
-  deliver: v.optional(v.literal(true, "must be true")),
+  deliver: onlyTrue,
   error: v.optional(wholeNumber(1, 2 ** 31 - 1)),
   unreadable_rows: v.optional(wholeNumber(1, 1000)),
-  group_change: v.optional(v.picklist(groupChanges, `must be one of ${groupChanges.join(", ")}`)),
+  group_change: v.optional(oneOf(groupChanges)),
 };
 
 export const lineFields = {

@@ -1,5 +1,7 @@
 import * as v from "valibot";
-import { anyText, botReference, displayName, flag, groupId, messageId, wholeNumber } from "./input.ts";
+import type { FileKind } from "../files/samples.ts";
+import { RequestError } from "../http/request-error.ts";
+import { anyText, botReference, displayName, flag, groupId, messageId, onlyTrue, wholeNumber } from "./input.ts";
 
 /** The most that Telegram lets a person send. */
 export const MAX_FILE_BYTES = 2000 * 2 ** 20;
@@ -81,9 +83,20 @@ export const actionFields = {
   entities: v.optional(v.array(v.unknown(), "must be a list")),
   caption: v.optional(anyText),
   external_reply: v.optional(shape({})),
-  live: v.optional(v.literal(true, "must be true")),
+  live: onlyTrue,
   album: v.optional(v.pipe(v.union([v.string(), v.number()], "must be a string"), v.transform(String))),
 };
 
 export type ActionBody = v.InferOutput<v.ObjectSchema<typeof actionFields, undefined>>;
 export type FileDetails = v.InferOutput<typeof fileDetails>;
+
+export const isFile = (action: string): action is FileKind => action in files;
+
+/** Which of these actions the body holds. Beside "edit", "text" is the new text and no action. */
+export function soleAction(body: object, names: string[]): string {
+  const [action, ...others] = names.filter((name) => name in body && !(name === "text" && "edit" in body));
+  if (action === undefined || others.length > 0) {
+    throw new RequestError(400, `Give exactly one of: ${names.join(", ")}.`);
+  }
+  return action;
+}

@@ -15,6 +15,10 @@ export function wholeNumber(min: number, max: number) {
   );
 }
 
+export function oneOf<const Options extends readonly string[]>(options: Options) {
+  return v.picklist(options, `must be one of ${options.join(", ")}`);
+}
+
 export const userId = wholeNumber(1, 2 ** 52 - 1);
 export const groupId = v.pipe(
   v.union([v.number(), v.string()], "must be a group's id"),
@@ -22,6 +26,7 @@ export const groupId = v.pipe(
   v.check((id) => Number.isSafeInteger(id) && id < 0, "must be a group's id, which is negative"),
 );
 export const flag = v.optional(v.boolean("must be true or false"));
+export const onlyTrue = v.optional(v.literal(true, "must be true"));
 export const messageId = wholeNumber(0, 2 ** 31 - 1);
 export const anyText = v.pipe(
   v.string("must be a string"),

@@ -1,5 +1,5 @@
 import { RequestError } from "../http/request-error.ts";
-import { findMessage } from "../world/chats.ts";
+import { findButton, findMessage } from "../world/chats.ts";
 import type { Bot, Chat, ChatMessage, Person } from "../world/model.ts";
 import { editAsPerson, reactAsPerson, tapButton } from "../world/people.ts";
 import { REACTIONS } from "../world/reactions.ts";
@@ -18,8 +18,7 @@ export function tap(
   { tap: wanted = "", message: id }: ActionBody,
   by: () => Person,
 ) {
-  const buttonOf = ({ keyboard = [] }: ChatMessage) =>
-    keyboard.flat().find(({ label }) => label === wanted) ?? keyboard.flat().find(({ data }) => data === wanted);
+  const buttonOf = (message: ChatMessage) => findButton(message, wanted);
   const message =
     id === undefined ? chat?.messages.findLast((each) => !each.deleted && buttonOf(each)) : chat?.messages[id - 1];
   if (!chat || message?.from !== "bot") {

@@ -1,5 +1,4 @@
 import type { FastifyInstance } from "fastify";
-import type { FileKind } from "../files/samples.ts";
 import type { Upload } from "../files/store.ts";
 import { type Multipart, withBody } from "../http/multipart.ts";
 import { RequestError } from "../http/request-error.ts";
@@ -10,7 +9,7 @@ import { REACTIONS } from "../world/reactions.ts";
 import { personUser } from "../world/telegram-shapes.ts";
 import { queueUnfiltered } from "../world/updates.ts";
 import type { World } from "../world/world.ts";
-import { type ActionBody, actionFields, actions, cards, files, MAX_FILE_BYTES } from "./action-fields.ts";
+import { type ActionBody, actionFields, actions, cards, isFile, MAX_FILE_BYTES, soleAction } from "./action-fields.ts";
 import { chosenBot, chosenGroup, readBody, readFields, userId } from "./input.ts";
 import { edit, react, takesCaption, tap } from "./message-actions.ts";
 import { personCard, personFile } from "./person-content.ts";
@@ -20,7 +19,6 @@ import { messageView } from "./views.ts";
 /** Room for the largest file a bot can download, in base64. Larger ones come as multipart, or as a `size`. */
 export const MAX_JSON_BYTES = 32 * 2 ** 20;
 
-const isFile = (action: string): action is FileKind => action in files;
 const isCard = (action: string): action is keyof typeof cards => action in cards;
 
 /** The actions that each optional field goes with. */
@@ -53,7 +51,7 @@ export function addPersonRoutes(app: FastifyInstance, world: World): void {
       }
       switch (action) {
         case "block":
-          setBlocked(world, bot, meetPerson(world, user_id, body), body.block === true);
+          setBlocked(world, bot, person(), body.block === true);
           return { blocked: body.block };
         case "tap":
           return tap(world, bot, chat, body, person);
@@ -116,11 +114,7 @@ export function splitBody(raw: Buffer | Multipart | undefined): { json?: Buffer;
 }
 
 function chosenAction(body: ActionBody): string {
-  const names = Object.keys(actions);
-  // Beside "edit", "text" is the new text.
-  const [action, ...others] = names.filter((name) => name in body && !(name === "text" && "edit" in body));
-  if (action === undefined || others.length > 0)
-    throw new RequestError(400, `Give exactly one of: ${names.join(", ")}.`);
+  const action = soleAction(body, Object.keys(actions));
   for (const [field, goesWith] of Object.entries(GOES_WITH)) {
     if (field in body && !goesWith(action)) throw new RequestError(400, `"${field}" does not go with "${action}".`);
   }

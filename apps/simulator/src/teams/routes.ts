@@ -10,7 +10,7 @@ import { addPhoneChatRoutes } from "../phones/chat-routes.ts";
 import { Table } from "../phones/table.ts";
 import type { Failure, Vendor } from "../phones/vendor.ts";
 import { chosenSender } from "../phones/vendor.ts";
-import { anyText, flag, messageId, readBody, wholeNumber } from "../script/input.ts";
+import { anyText, flag, messageId, oneOf, readBody, wholeNumber } from "../script/input.ts";
 import type { World } from "../world/world.ts";
 import type { Team, TeamMessage } from "./model.ts";
 import { CHANNEL, isChannel, VendorError } from "./model.ts";
@@ -95,10 +95,7 @@ export function addTeamRoutes<S extends Sockets>(app: FastifyInstance, world: Wo
   });
   app.patch<{ Params: { id: string } }>(`/${noun}s/:id`, async (request) => {
     const { place, sockets } = teamOf(request.params.id);
-    const { socket, ...changes } = readBody(
-      { ...settings, socket: v.optional(v.picklist(SOCKET_FAULTS, `must be one of ${SOCKET_FAULTS.join(", ")}`)) },
-      request.body,
-    );
+    const { socket, ...changes } = readBody({ ...settings, socket: v.optional(oneOf(SOCKET_FAULTS)) }, request.body);
     const team = place.change(changes);
     if (socket) sockets.disturb(socket);
     if (changes.offline) sockets.disturb("drop");

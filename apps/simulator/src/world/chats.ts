@@ -1,10 +1,16 @@
 import type { Change } from "./changes.ts";
-import type { Activity, Bot, Chat, ChatMessage } from "./model.ts";
+import type { Activity, Bot, Button, Chat, ChatMessage } from "./model.ts";
 
 /** Undefined for a deleted message too. */
 export function findMessage(chat: Chat | undefined, id: number | undefined): ChatMessage | undefined {
   const message = id === undefined ? undefined : chat?.messages[id - 1];
   return message?.deleted ? undefined : message;
+}
+
+/** By its label, or else by its data. */
+export function findButton({ keyboard = [] }: ChatMessage, wanted: string): Button | undefined {
+  const buttons = keyboard.flat();
+  return buttons.find(({ label }) => label === wanted) ?? buttons.find(({ data }) => data === wanted);
 }
 
 /** Adds the message, or replaces the one with its id. */
