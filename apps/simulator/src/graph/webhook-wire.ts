@@ -1,6 +1,5 @@
 import { createHmac, randomInt } from "node:crypto";
-
-const TIMEOUT_MS = 10_000;
+import { callOut } from "../http/call-out.ts";
 
 /** JSON as Meta writes it, so that a receiver which verifies re-serialised JSON fails here too. */
 export function metaJson(value: unknown): string {
@@ -13,7 +12,7 @@ export function metaJson(value: unknown): string {
 export async function postSigned(url: string, appSecret: string, body: Buffer, stop: AbortSignal) {
   const signature = `sha256=${createHmac("sha256", appSecret).update(body).digest("hex")}`;
   const headers = { "content-type": "application/json", "x-hub-signature-256": signature };
-  return (await call(url, { method: "POST", headers, body }, stop))?.status;
+  return (await callOut(url, { method: "POST", headers, body }, stop))?.status;
 }
 
 /** Why the callback failed the handshake, or undefined if it passed. */
@@ -23,25 +22,8 @@ export async function handshakeFailure(callback: string, verifyToken: string, st
   url.searchParams.set("hub.mode", "subscribe");
   url.searchParams.set("hub.verify_token", verifyToken);
   url.searchParams.set("hub.challenge", challenge);
-  const answer = await call(url, {}, stop);
+  const answer = await callOut(url, {}, stop);
   if (!answer) return "it could not be reached";
   if (answer.status !== 200) return `it answered ${answer.status}`;
   return answer.text === challenge ? undefined : "it did not answer with the bare challenge";
-}
-
-async function call(url: string | URL, init: RequestInit, stop: AbortSignal) {
-  // Not AbortSignal.any: on Node 20 it lets a timeout's signal be collected before it fires.
-  const controller = new AbortController();
-  const abort = () => controller.abort();
-  const timer = setTimeout(abort, TIMEOUT_MS);
-  stop.addEventListener("abort", abort);
-  try {
-    const response = await fetch(url, { ...init, redirect: "manual", signal: controller.signal });
-    return { status: response.status, text: await response.text() };
-  } catch {
-    return undefined;
-  } finally {
-    clearTimeout(timer);
-    stop.removeEventListener("abort", abort);
-  }
 }

@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { sharedAbort } from "@switchboard/shared/util/async";
+import { callOut } from "../http/call-out.ts";
 import type { Database } from "./database.ts";
 import type { Row } from "./model.ts";
 import { notifiedShape } from "./shapes.ts";
@@ -7,7 +8,6 @@ import { notifiedShape } from "./shapes.ts";
 const REMEMBERS_MS = 3_600_000;
 const WATCHED_MS = 7 * 24 * 3_600_000;
 const WATCHED_ROWS = 100;
-const DELIVERY_TIMEOUT_MS = 10_000;
 
 /** The part of the relay that notices rows and posts webhooks: unsigned, concurrent and never retried. */
 export class Watcher {
@@ -44,7 +44,9 @@ export class Watcher {
     const { line, webhooks } = this.#mac;
     if (line.down || !line.webhooks) return;
     const listeners = webhooks.all().filter(({ events }) => events.includes("*") || events.includes(type));
-    await Promise.allSettled(listeners.map(({ url }) => this.#deliver(url, JSON.stringify({ type, data }))));
+    const headers = { "content-type": "application/json" };
+    const request = { method: "POST", headers, body: JSON.stringify({ type, data }) };
+    await Promise.all(listeners.map(({ url }) => callOut(url, request, this.#stopped.signal)));
   }
 
   /** As a restart of the relay does. */
@@ -54,13 +56,6 @@ export class Watcher {
 
   stop(): void {
     this.#stopped.abort();
-  }
-
-  async #deliver(url: string, body: string): Promise<void> {
-    const signal = AbortSignal.any([this.#stopped.signal, AbortSignal.timeout(DELIVERY_TIMEOUT_MS)]);
-    const headers = { "content-type": "application/json" };
-    const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
-    await response.body?.cancel();
   }
 
   #isWatched({ dateCreated, rowid }: Row): boolean {
