@@ -1,9 +1,5 @@
 import { tooManyRequests } from "../http/bot-api-errors.ts";
-
-interface Limit {
-  count: number;
-  windowMs: number;
-}
+import { type Limit, Rates } from "../http/rates.ts";
 
 // Telegram publishes no exact figures. This is "about one a second, short bursts tolerated".
 const CHAT_INTERVAL_MS = 1_000;
@@ -18,7 +14,7 @@ const NEW_TOKENS_PER_HOUR: Limit = { count: 600, windowMs: 3_600_000 };
 /** Each method counts the call or throws a 429; a refused call is not counted. */
 export class FloodLimits {
   readonly #now: () => number;
-  readonly #recentTimes = new Map<string, number[]>();
+  readonly #rates = new Rates();
   /** Until when a burst has used up each chat's rate. */
   readonly #busyUntil = new Map<string, number>();
   readonly #knownTokens = new Set<string>();
@@ -51,14 +47,7 @@ export class FloodLimits {
   }
 
   #admit(limits: Record<string, Limit>): void {
-    const now = this.#now();
-    const windows = Object.entries(limits).map(([key, { count, windowMs }]) => {
-      const times = (this.#recentTimes.get(key) ?? []).filter((time) => time > now - windowMs);
-      const blocking = times.at(-count);
-      return { key, times, waitMs: blocking === undefined ? 0 : blocking + windowMs - now };
-    });
-    const waitMs = Math.max(...windows.map((window) => window.waitMs));
-    if (waitMs > 0) throw tooManyRequests(Math.ceil(waitMs / 1000));
-    for (const { key, times } of windows) this.#recentTimes.set(key, [...times, now]);
+    const waitSeconds = this.#rates.wait(limits, this.#now());
+    if (waitSeconds > 0) throw tooManyRequests(Math.ceil(waitSeconds));
   }
 }

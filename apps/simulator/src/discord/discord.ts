@@ -2,10 +2,10 @@ import type { FastifyInstance } from "fastify";
 import * as v from "valibot";
 import type { Faults } from "../bot-api/faults.ts";
 import { withBody } from "../http/multipart.ts";
+import { type Limit, Rates } from "../http/rates.ts";
 import type { Vendor } from "../phones/vendor.ts";
 import type { Team } from "../teams/model.ts";
 import { VendorError } from "../teams/model.ts";
-import { Rates } from "../teams/rates.ts";
 import { addTeamRoutes } from "../teams/routes.ts";
 import type { World } from "../world/world.ts";
 import type { DiscordCall } from "./endpoints.ts";
@@ -14,6 +14,8 @@ import { DiscordSessions, serveGateway } from "./gateway.ts";
 import { DIALECT, newSnowflake } from "./shapes.ts";
 
 const MAX_REQUEST_BYTES = 25 * 2 ** 20;
+const CALLS_PER_BOT: Limit = { count: 50, windowMs: 1000 };
+const POSTS_PER_CHANNEL: Limit = { count: 5, windowMs: 5000 };
 
 /** Plays Discord's REST API and gateway for each server. */
 export function addDiscord(app: FastifyInstance, world: World, faults: Faults, hasLimits: boolean): Vendor<Team> {
@@ -62,8 +64,8 @@ export function addDiscord(app: FastifyInstance, world: World, faults: Faults, h
             throw new VendorError(40333, 403, "internal network error");
           const waitSeconds =
             hasLimits &&
-            (rates.wait(team.id, 50, 1000, world.now()) ||
-              (method === "create_message" && rates.wait(params.channel ?? "", 5, 5000, world.now())));
+            (rates.wait({ [team.id]: CALLS_PER_BOT }, world.now()) ||
+              (method === "create_message" && rates.wait({ [params.channel ?? ""]: POSTS_PER_CHANNEL }, world.now())));
           if (waitSeconds) throw new VendorError(0, 429, "You are being rate limited.", waitSeconds);
           const form = raw && !Buffer.isBuffer(raw) ? raw : undefined;
           const body = JSON.parse(

@@ -1,11 +1,11 @@
 import type { FastifyInstance } from "fastify";
 import * as v from "valibot";
 import type { Faults } from "../bot-api/faults.ts";
+import { type Limit, Rates } from "../http/rates.ts";
 import { sendStoredFile } from "../http/stored-file.ts";
 import type { Vendor } from "../phones/vendor.ts";
 import type { Team } from "../teams/model.ts";
 import { VendorError } from "../teams/model.ts";
-import { Rates } from "../teams/rates.ts";
 import { addTeamRoutes } from "../teams/routes.ts";
 import type { World } from "../world/world.ts";
 import { METHODS, storeUpload } from "./methods.ts";
@@ -20,11 +20,11 @@ const SCOPES = [
 ];
 
 /** Calls in a window. Posts count for each channel, with room for a short burst. */
-const LIMITS: Record<string, [count: number, windowMs: number]> = {
-  "chat.postMessage": [8, 5000],
-  "chat.update": [50, 60_000],
-  "conversations.history": [50, 60_000],
-  "conversations.replies": [50, 60_000],
+const LIMITS: Record<string, Limit> = {
+  "chat.postMessage": { count: 8, windowMs: 5000 },
+  "chat.update": { count: 50, windowMs: 60_000 },
+  "conversations.history": { count: 50, windowMs: 60_000 },
+  "conversations.replies": { count: 50, windowMs: 60_000 },
 };
 
 /** Plays Slack's Web API and Socket Mode for each workspace. */
@@ -57,9 +57,8 @@ export function addSlack(app: FastifyInstance, world: World, faults: Faults, has
       if ((token === team.app_token) !== (method === "apps.connections.open"))
         throw new VendorError("not_allowed_token_type");
       const limit = hasLimits && LIMITS[method];
-      const waitSeconds =
-        limit &&
-        rates.wait(`${team.id} ${method} ${method === "chat.postMessage" && fields.channel}`, ...limit, world.now());
+      const key = `${team.id} ${method} ${method === "chat.postMessage" && fields.channel}`;
+      const waitSeconds = limit && rates.wait({ [key]: limit }, world.now());
       if (waitSeconds) throw new VendorError("ratelimited", 429, undefined, Math.ceil(waitSeconds));
       vendor.calls.add(team.id, method, fields);
       reply.header("x-oauth-scopes", SCOPES.filter((scope) => !team.missing.includes(scope)).join());
