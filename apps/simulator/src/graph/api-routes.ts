@@ -67,9 +67,7 @@ function route(graph: Graph, own: BusinessNumber, request: FastifyRequest, param
     "POST number/media": () => upload(graph, number, form),
     "GET media/": () => media && describeMedia(graph, media),
     "GET account/phone_numbers": () => ({
-      data: graph.senders
-        .all()
-        .flatMap((each) => (each.business_account_id === id ? [describeNumber(each, params.fields)] : [])),
+      data: graph.numbersOf(id).map((each) => describeNumber(each, params.fields)),
     }),
     "POST account/subscribed_apps": subscribe(true),
     "DELETE account/subscribed_apps": subscribe(false),

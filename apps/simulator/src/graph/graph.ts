@@ -3,6 +3,7 @@ import { Table } from "../phones/table.ts";
 import type { Failure, Vendor } from "../phones/vendor.ts";
 import type { World } from "../world/world.ts";
 import { personAddress } from "./addresses.ts";
+import { Customers } from "./customers.ts";
 import { GraphError } from "./errors.ts";
 import type { Accepted, BusinessNumber, Media, Template } from "./model.ts";
 import { RateLimits } from "./rate-limits.ts";
@@ -39,6 +40,14 @@ export class Graph implements Vendor<BusinessNumber> {
     this.media = new Table(world, "graph/media");
     this.webhooks = new Webhooks(world);
     this.rateLimits = new RateLimits(world.now);
+  }
+
+  numbersOf(accountId: string): BusinessNumber[] {
+    return this.senders.all().filter((number) => number.business_account_id === accountId);
+  }
+
+  customers(number: BusinessNumber): Customers {
+    return new Customers(this.world, number);
   }
 
   accepted(number: BusinessNumber): Table<Accepted> {

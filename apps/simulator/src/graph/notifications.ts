@@ -1,5 +1,4 @@
 import { findByVendorId } from "../phones/chat.ts";
-import { Customers } from "./customers.ts";
 import { webhookError } from "./errors.ts";
 import type { Graph } from "./graph.ts";
 import type { Accepted, BusinessNumber, Status } from "./model.ts";
@@ -22,7 +21,7 @@ export function notifyNumber(graph: Graph, number: BusinessNumber, field: string
 
 /** A change that names only the business account, told once to each app that has a number in it. */
 export async function notifyAccount(graph: Graph, number: BusinessNumber, field: string, value: object) {
-  const siblings = graph.senders.all().filter((each) => each.business_account_id === number.business_account_id);
+  const siblings = graph.numbersOf(number.business_account_id);
   const byApp = new Map([...siblings, number].map((each) => [each.app_secret, each]));
   const entry = { time: graph.world.unixTime(), changes: [{ value, field }] };
   await Promise.all([...byApp.values()].map((each) => notify(graph, each, entry)));
@@ -43,7 +42,7 @@ export function reportStatus(graph: Graph, number: BusinessNumber, accepted: Acc
   if (found && PROGRESS.indexOf(shown) > PROGRESS.indexOf(found.message.status ?? "sent")) {
     found.chat.update(found.message.id, { status: shown });
   }
-  const customers = new Customers(graph.world, number);
+  const customers = graph.customers(number);
   const customer = customers.at(accepted.address);
   // The business knows the phone if that is what it sent to.
   const contact = customers.contact(accepted.byUserId ? customer : { ...customer, hidesPhone: false });

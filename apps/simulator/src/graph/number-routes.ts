@@ -65,9 +65,8 @@ export function addNumberRoutes(app: FastifyInstance, graph: Graph, limitsRates:
     const number = graph.senders.set(before.id, { ...before, ...changes });
     const { ban_state } = changes;
     if (ban_state) {
-      for (const each of graph.senders.all()) {
-        if (each.business_account_id === number.business_account_id) graph.senders.set(each.id, { ...each, ban_state });
-      }
+      for (const each of graph.numbersOf(number.business_account_id))
+        graph.senders.set(each.id, { ...each, ban_state });
       const ban_info = { waba_ban_state: ban_state };
       await notifyAccount(graph, number, "account_update", { event: "DISABLED_UPDATE", ban_info });
     }

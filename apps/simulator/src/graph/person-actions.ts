@@ -7,7 +7,6 @@ import { anyText, flag, messageId, onlyTrue, wholeNumber } from "../script/input
 import { findButton } from "../world/chats.ts";
 import type { Content } from "../world/model.ts";
 import { PHONE, USER_ID, waIdOf } from "./addresses.ts";
-import { Customers } from "./customers.ts";
 import { readFormatting } from "./formatting.ts";
 import type { Graph } from "./graph.ts";
 import { inboundShape, unsupported } from "./inbound-shapes.ts";
@@ -93,7 +92,7 @@ function write(graph: Graph, act: Action, content: Content, shape: object): Phon
 /** Sends the webhook for anything that a person does, which also opens their window. */
 function tell(graph: Graph, { sender, chat, body, action }: Action, id: string, shape: object): void {
   const atMs = graph.world.now() - (body.ago_seconds ?? 0) * 1000;
-  const customers = new Customers(graph.world, sender);
+  const customers = graph.customers(sender);
   const known = customers.at(chat.address);
   const customer = customers.save({
     ...known,
@@ -118,7 +117,7 @@ async function edit(graph: Graph, act: Action): Promise<PhoneMessage> {
 }
 
 function call(graph: Graph, { sender, chat }: Action) {
-  const customers = new Customers(graph.world, sender);
+  const customers = graph.customers(sender);
   const contact = customers.contact(customers.save({ ...customers.at(chat.address), lastWroteMs: graph.world.now() }));
   const id = newMessageId().replace("wamid", "wacid");
   const about = { id, from: contact.wa_id, from_user_id: contact.user_id, to: sender.phone.slice(1) };
@@ -155,7 +154,7 @@ function tap(graph: Graph, act: Action): PhoneMessage {
 
 /** The notice comes from the old id. With `new_phone`, the person goes on in the chat of that address. */
 function renewUserId(graph: Graph, act: Action, current: string) {
-  const customers = new Customers(graph.world, act.sender);
+  const customers = graph.customers(act.sender);
   const { user_id: previous, ...customer } = customers.at(act.chat.address);
   const { new_phone } = act.body;
   const wa_id = new_phone && waIdOf(new_phone);

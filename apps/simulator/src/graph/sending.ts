@@ -1,6 +1,5 @@
 import { findByVendorId, PhoneChat } from "../phones/chat.ts";
 import { PHONE, USER_ID, usualPhone, waIdOf } from "./addresses.ts";
-import { Customers } from "./customers.ts";
 import { GraphError, parseParams } from "./errors.ts";
 import { readFormatting } from "./formatting.ts";
 import type { Graph } from "./graph.ts";
@@ -21,7 +20,7 @@ export function addressee(
   number: BusinessNumber,
   { to, recipient }: { to?: unknown; recipient?: unknown },
 ) {
-  const customers = new Customers(graph.world, number);
+  const customers = graph.customers(number);
   if (typeof to !== "string") {
     return typeof recipient === "string" && USER_ID.test(recipient) ? customers.withUserId(recipient) : undefined;
   }
@@ -50,7 +49,7 @@ export async function sendMessage(graph: Graph, number: BusinessNumber, params: 
   if (!customer) throw new GraphError(131009, byUserId ? "recipient is not a user id." : "to is not a phone number.");
   if (number.rate_limits) graph.rateLimits.admit(number.id, customer.address);
 
-  const { address } = new Customers(graph.world, number).save(customer);
+  const { address } = graph.customers(number).save(customer);
   const callbackData = send.biz_opaque_callback_data;
   const accepted = graph.accepted(number).set(id, { id, address, byUserId, callbackData, tapAs: shown.tapAs });
   const code = failsWith ?? obstacle(graph, customer, send) ?? show(graph, number, address, id, send, shown);

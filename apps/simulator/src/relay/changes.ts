@@ -29,8 +29,7 @@ export function markFailed(mac: Mac, row: Row, error: number): void {
 export function editRow(mac: Mac, row: Row, text: string): boolean {
   if (!isOpen(mac, row, EDIT_WINDOW_MS) || row.text === undefined) return false;
   mac.change(row.guid, { text, dateEdited: nextEditDate(mac, row) });
-  const shown = mac.onPhone(row.guid);
-  shown?.chat.update(shown.message.id, { text, editDate: mac.world.unixTime() });
+  mac.changeOnPhone(row.guid, { text, editDate: mac.world.unixTime() });
   void mac.watcher.notice(row.guid);
   return true;
 }
@@ -39,8 +38,7 @@ export function editRow(mac: Mac, row: Row, text: string): boolean {
 export function unsendRow(mac: Mac, row: Row): boolean {
   if (!isOpen(mac, row, UNSEND_WINDOW_MS)) return false;
   mac.change(row.guid, { text: undefined, attachments: undefined, isUnsent: true, dateEdited: nextEditDate(mac, row) });
-  const shown = mac.onPhone(row.guid);
-  shown?.chat.update(shown.message.id, { deleted: true });
+  mac.changeOnPhone(row.guid, { deleted: true });
   void mac.watcher.notice(row.guid);
   return true;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { findByVendorId, PhoneChat } from "../phones/chat.ts";
+import { findByVendorId, PhoneChat, type PhoneMessage } from "../phones/chat.ts";
 import { Table } from "../phones/table.ts";
 import type { World } from "../world/world.ts";
 import { iMessageError } from "./errors.ts";
@@ -65,6 +65,12 @@ export class Database {
 
   onPhone(guid: string) {
     return findByVendorId(this.world, this.#id, guid);
+  }
+
+  /** Does nothing for a row that the phone does not show. */
+  changeOnPhone(guid: string, changes: Partial<PhoneMessage>): void {
+    const shown = this.onPhone(guid);
+    shown?.chat.update(shown.message.id, changes);
   }
 
   insert(fields: Pick<Row, "chat" | "isFromMe"> & Partial<Row>): Row {

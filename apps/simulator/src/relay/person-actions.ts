@@ -75,7 +75,7 @@ function changeGroup(mac: Mac, { person, body: { group_change = "group-name-chan
   const groupChange = GROUP_CHANGES[group_change];
   const row = mac.insert({ chat: group, handle: person.address, isFromMe: false, groupChange });
   void mac.watcher.notice(row.guid);
-  void mac.watcher.post(group_change, notifiedShape(mac, row, { chats: true, attachments: true }));
+  void mac.watcher.post(group_change, notifiedShape(mac, row));
   return { group_change };
 }
 

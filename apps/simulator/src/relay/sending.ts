@@ -63,7 +63,7 @@ export async function send(call: Call, asked: Send, content: Content, fields: Pa
 
 /** The webhooks of an own send, which race its answer. */
 export async function echo(mac: Mac, row: Row, tempGuid = ""): Promise<void> {
-  const data = notifiedShape(mac, row, { chats: true, attachments: true });
+  const data = notifiedShape(mac, row);
   const posts = [mac.watcher.notice(row.guid)];
   if (row.error !== 0) posts.push(mac.watcher.post("message-send-error", { ...data, tempGuid: tempGuid || undefined }));
   else if (tempGuid) posts.push(mac.watcher.post("new-message", { ...data, tempGuid }));

@@ -21,13 +21,15 @@ export interface Joins {
   attributedBody?: boolean;
 }
 
+const USUAL_JOINS: Joins = { chats: true, attachments: true };
+
 export function chatShape({ guid, address, title = "" }: MacChat) {
   const isGroup = address === GROUP;
   return { guid, style: isGroup ? 43 : 45, chatIdentifier: isGroup ? GROUP_IDENTIFIER : address, displayName: title };
 }
 
 /** A message as a webhook carries it. */
-export function notifiedShape(mac: Database, row: Row, joins: Joins) {
+export function notifiedShape(mac: Database, row: Row, joins = USUAL_JOINS) {
   const { tapback } = row;
   return {
     originalROWID: row.rowid,
@@ -55,7 +57,7 @@ export function notifiedShape(mac: Database, row: Row, joins: Joins) {
 }
 
 /** A message as a call returns it, with the fields that webhooks leave out. */
-export function messageShape(mac: Database, row: Row, joins: Joins = { chats: true, attachments: true }) {
+export function messageShape(mac: Database, row: Row, joins = USUAL_JOINS) {
   return {
     ...notifiedShape(mac, row, joins),
     isAudioMessage: row.isAudioMessage ?? false,

@@ -27,7 +27,7 @@ export class Watcher {
     const now = mac.world.now();
     const isKnown = now - (this.#seenAtMs.get(guid) ?? Number.NEGATIVE_INFINITY) < REMEMBERS_MS;
     if (!isKnown) this.#seenAtMs.set(guid, now);
-    const { chats, ...data } = notifiedShape(mac, row, { chats: true, attachments: true });
+    const { chats, ...data } = notifiedShape(mac, row);
     await (isKnown ? this.post("updated-message", data) : this.post("new-message", { ...data, chats }));
   }
 

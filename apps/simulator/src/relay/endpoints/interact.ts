@@ -60,8 +60,7 @@ export function readChat({ mac, guid }: Call): Answer {
   const unread = mac.rows.all().filter((row) => row.chat.guid === guid && !row.isFromMe && row.dateRead === undefined);
   for (const row of unread) {
     mac.change(row.guid, { dateRead: mac.world.now() });
-    const shown = mac.onPhone(row.guid);
-    shown?.chat.update(shown.message.id, { status: "read" });
+    mac.changeOnPhone(row.guid, { status: "read" });
   }
   if (mac.chats.get(guid)) void mac.watcher.post("chat-read-status-changed", { chatGuid: guid, read: true });
   return { message: "Successfully marked chat as read!" };
