@@ -50,14 +50,13 @@ type Aim = Pick<
 export function addFaultRoutes(app: FastifyInstance, world: World, faults: Faults, vendors: Vendor[]): void {
   app.post("/faults", async (request, reply) => {
     const body = readBody(faultFields, request.body);
-    const { bot, line, number, workspace, server, user_id, address, method, mode, count, skip, seconds, ...failure } =
-      body;
+    const { method, mode, count, skip = 0, seconds, status, description, code, retry_after } = body;
     const { methods, describe, username, ...target } = aimedAt(world, vendors, body);
     if (method !== undefined && !methods.some((known) => known.toLowerCase() === method.toLowerCase())) {
       throw new RequestError(400, `"method" must be one of ${methods.join(", ")}.`);
     }
     const fails = mode === "fail" || mode === "fail_after";
-    if (!fails && Object.keys(failure).length > 0) {
+    if (!fails && [status, description, code, retry_after].some((each) => each !== undefined)) {
       throw new RequestError(
         400,
         '"status", "description", "code" and "retry_after" go only with the modes "fail" and "fail_after".',
@@ -66,24 +65,10 @@ export function addFaultRoutes(app: FastifyInstance, world: World, faults: Fault
     if ((mode === "delay") !== (seconds !== undefined)) {
       throw new RequestError(400, '"seconds" and the mode "delay" go together.');
     }
-    const effect: FaultEffect = fails ? { mode, error: describe(failure) } : { mode, seconds };
-    faults.add({ ...target, method: method?.toLowerCase(), count, skip: skip ?? 0, ...effect });
+    const effect: FaultEffect = fails ? { mode, error: describe(body) } : { mode, seconds };
+    faults.add({ ...target, method: method?.toLowerCase(), count, skip, ...effect });
     reply.code(201);
-    return {
-      bot: username,
-      line,
-      number,
-      workspace,
-      server,
-      user_id,
-      address,
-      method,
-      mode,
-      count,
-      skip,
-      seconds,
-      ...failure,
-    };
+    return { ...body, bot: username };
   });
 
   app.get("/faults", async () => ({ left: faults.left() }));

@@ -1,4 +1,4 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import type { Faults } from "../bot-api/faults.ts";
 import { withBody } from "../http/multipart.ts";
@@ -38,20 +38,7 @@ export function addDiscord(app: FastifyInstance, world: World, faults: Faults, h
     app.route<{ Params: DiscordCall["params"]; Querystring: DiscordCall["query"] }>({
       method: verb,
       url: `/discord/api/v10${path}`,
-      errorHandler(error: Error, _, reply) {
-        const {
-          status = 500,
-          code = 0,
-          retryAfter,
-        } = error instanceof VendorError ? error : ({} as Partial<VendorError>);
-        if (retryAfter !== undefined) reply.header("retry-after", retryAfter);
-        reply.code(status).send({
-          message: error.message,
-          code: Number(code) || 0,
-          retry_after: retryAfter,
-          global: retryAfter && false,
-        });
-      },
+      errorHandler: sendRefusal,
       handler: (request, reply) =>
         withBody(world, request, MAX_REQUEST_BYTES, async (raw) => {
           const { params, query, headers } = request;
@@ -95,4 +82,11 @@ export function addDiscord(app: FastifyInstance, world: World, faults: Faults, h
     );
   });
   return vendor;
+}
+
+function sendRefusal(error: Error, _request: FastifyRequest, reply: FastifyReply): void {
+  const { status, code, message, retryAfter } =
+    error instanceof VendorError ? error : new VendorError(0, 500, error.message);
+  if (retryAfter !== undefined) reply.header("retry-after", retryAfter);
+  reply.code(status).send({ message, code: Number(code) || 0, retry_after: retryAfter, global: retryAfter && false });
 }

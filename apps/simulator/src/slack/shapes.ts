@@ -67,7 +67,7 @@ export function botText(place: Place, raw: string, hasMarkup: boolean): Partial<
 }
 
 export function messageShape(place: Place, room: Room, message: TeamMessage, root: string) {
-  const { writer, vendor_id: ts, raw = "", topic, file, editDate, kept, reactions } = message;
+  const { writer, vendor_id: ts, raw = "", topic, file, editDate, reactions } = message;
   const parent = place.chat(room).message(topic) as TeamMessage | undefined;
   return {
     type: "message",
@@ -90,7 +90,6 @@ export function messageShape(place: Place, room: Room, message: TeamMessage, roo
       },
     ],
     reactions: reactions?.bot ? [{ name: emojiName(reactions.bot), users: [place.bot.id], count: 1 }] : undefined,
-    blocks: kept?.blocks,
   };
 }
 

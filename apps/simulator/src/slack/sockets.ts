@@ -15,7 +15,6 @@ export class SlackSockets implements Sockets {
   readonly #open = new Map<WebSocket, string>();
   readonly #silent = new WeakSet<WebSocket>();
   readonly #unacknowledged = new Set<string>();
-  readonly #counts = { connections: 0, retries: 0 };
   readonly #place: Place;
   #turn = 0;
 
@@ -30,13 +29,12 @@ export class SlackSockets implements Sockets {
   accept(socket: WebSocket, root: string): void {
     if (this.#place.team.offline) return void socket.terminate();
     this.#open.set(socket, root);
-    this.#counts.connections++;
     let unanswered = 0;
-    const pings = setInterval(
-      () =>
-        ++unanswered > 2 && !this.#silent.has(socket) ? socket.terminate() : this.#silent.has(socket) || socket.ping(),
-      PING_MS,
-    ).unref();
+    const pings = setInterval(() => {
+      if (this.#silent.has(socket)) return;
+      if (++unanswered > 2) socket.terminate();
+      else socket.ping();
+    }, PING_MS).unref();
     socket.on("pong", () => {
       unanswered = 0;
     });
@@ -57,9 +55,7 @@ export class SlackSockets implements Sockets {
     if (type !== "events_api" || retry_attempt === RETRIES) return;
     this.#unacknowledged.add(envelope_id);
     setTimeout(() => {
-      if (!this.#unacknowledged.delete(envelope_id)) return;
-      this.#counts.retries++;
-      this.#deliver(payload, retry_attempt + 1);
+      if (this.#unacknowledged.delete(envelope_id)) this.#deliver(payload, retry_attempt + 1);
     }, ACK_MS).unref();
   }
 
@@ -76,6 +72,6 @@ export class SlackSockets implements Sockets {
   }
 
   counts() {
-    return { ...this.#counts, sockets: this.#open.size, unacknowledged: this.#unacknowledged.size };
+    return { sockets: this.#open.size, unacknowledged: this.#unacknowledged.size };
   }
 }

@@ -36,7 +36,7 @@ export interface Member {
 /** Its `topic` is the id of the message that its thread hangs from, and `raw` its text in the vendor's markup. */
 export interface TeamMessage extends PhoneMessage {
   writer: Member;
-  /** What the vendor keeps with a bot's message, such as blocks or a nonce. */
+  /** What the vendor keeps with a bot's message, such as metadata or a nonce. */
   kept?: Record<string, unknown>;
 }
 

@@ -64,8 +64,8 @@ export function reactAsPerson(
   bot: Bot,
   chat: Chat,
   message: ChatMessage,
-  emoji?: string,
-  by = chat.person,
+  emoji: string | undefined,
+  by: Person,
 ): void {
   // In a group, only an admin bot is told.
   const isTold = chat.person.group?.admin ?? true;
@@ -76,14 +76,7 @@ export function reactAsPerson(
   );
 }
 
-export function tapButton(
-  world: World,
-  bot: Bot,
-  chat: Chat,
-  message: ChatMessage,
-  data: string,
-  by = chat.person,
-): Tap {
+export function tapButton(world: World, bot: Bot, chat: Chat, message: ChatMessage, data: string, by: Person): Tap {
   // Telegram's ids are 64-bit numbers in a string, which a client must not read as a number.
   const tap = { id: randomBytes(8).readBigUInt64BE().toString(), messageId: message.id, data, atMs: world.now() };
   world.commit(
