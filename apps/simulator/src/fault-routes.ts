@@ -84,7 +84,9 @@ function aimedAt(world: World, vendors: Vendor[], aim: Aim) {
     throw new RequestError(400, 'Give at most one of "bot", "line", "number", "workspace" and "server".');
   }
   const vendor = vendors.find(({ noun }) => aim[noun] !== undefined);
-  if ((vendor ? aim.user_id : aim.address) !== undefined) {
+  // The calls of a workspace or a server name no person, so a fault with an address would never hit.
+  const takesAddress = vendor?.noun === "line" || vendor?.noun === "number";
+  if ((vendor && aim.user_id !== undefined) || (!takesAddress && aim.address !== undefined)) {
     throw new RequestError(400, '"user_id" goes with a bot, and "address" with a line or a number.');
   }
   if (vendor) {

@@ -43,3 +43,13 @@ test("a download can fail, be cut off and be late", async () => {
   await expect(download()).rejects.toThrow();
   expect(await (await download()).text()).toMatch(/^OggS/);
 });
+
+test.each([
+  ["workspace", "U042"],
+  ["server", "42"],
+])("a fault on a %s is refused with an address, which no call would match", async (noun, address) => {
+  const { script } = await startTestChat();
+  const { id } = (await script("POST", `/${noun}s`, {})).body;
+  expect((await script("POST", "/faults", { [noun]: id, address, mode: "fail" })).status).toBe(400);
+  expect((await script("POST", "/faults", { [noun]: id, mode: "fail" })).status).toBe(201);
+});
