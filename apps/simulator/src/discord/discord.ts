@@ -1,11 +1,11 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import type { Faults } from "../bot-api/faults.ts";
 import { withBody } from "../http/multipart.ts";
+import { type Limit, Rates } from "../http/rates.ts";
 import type { Vendor } from "../phones/vendor.ts";
 import type { Team } from "../teams/model.ts";
 import { VendorError } from "../teams/model.ts";
-import { Rates } from "../teams/rates.ts";
 import { addTeamRoutes } from "../teams/routes.ts";
 import type { World } from "../world/world.ts";
 import type { DiscordCall } from "./endpoints.ts";
@@ -14,6 +14,8 @@ import { DiscordSessions, serveGateway } from "./gateway.ts";
 import { DIALECT, newSnowflake } from "./shapes.ts";
 
 const MAX_REQUEST_BYTES = 25 * 2 ** 20;
+const CALLS_PER_BOT: Limit = { count: 50, windowMs: 1000 };
+const POSTS_PER_CHANNEL: Limit = { count: 5, windowMs: 5000 };
 
 /** Plays Discord's REST API and gateway for each server. */
 export function addDiscord(app: FastifyInstance, world: World, faults: Faults, hasLimits: boolean): Vendor<Team> {
@@ -36,20 +38,7 @@ export function addDiscord(app: FastifyInstance, world: World, faults: Faults, h
     app.route<{ Params: DiscordCall["params"]; Querystring: DiscordCall["query"] }>({
       method: verb,
       url: `/discord/api/v10${path}`,
-      errorHandler(error: Error, _, reply) {
-        const {
-          status = 500,
-          code = 0,
-          retryAfter,
-        } = error instanceof VendorError ? error : ({} as Partial<VendorError>);
-        if (retryAfter !== undefined) reply.header("retry-after", retryAfter);
-        reply.code(status).send({
-          message: error.message,
-          code: Number(code) || 0,
-          retry_after: retryAfter,
-          global: retryAfter && false,
-        });
-      },
+      errorHandler: sendRefusal,
       handler: (request, reply) =>
         withBody(world, request, MAX_REQUEST_BYTES, async (raw) => {
           const { params, query, headers } = request;
@@ -62,8 +51,8 @@ export function addDiscord(app: FastifyInstance, world: World, faults: Faults, h
             throw new VendorError(40333, 403, "internal network error");
           const waitSeconds =
             hasLimits &&
-            (rates.wait(team.id, 50, 1000, world.now()) ||
-              (method === "create_message" && rates.wait(params.channel ?? "", 5, 5000, world.now())));
+            (rates.wait({ [team.id]: CALLS_PER_BOT }, world.now()) ||
+              (method === "create_message" && rates.wait({ [params.channel ?? ""]: POSTS_PER_CHANNEL }, world.now())));
           if (waitSeconds) throw new VendorError(0, 429, "You are being rate limited.", waitSeconds);
           const form = raw && !Buffer.isBuffer(raw) ? raw : undefined;
           const body = JSON.parse(
@@ -93,4 +82,11 @@ export function addDiscord(app: FastifyInstance, world: World, faults: Faults, h
     );
   });
   return vendor;
+}
+
+function sendRefusal(error: Error, _request: FastifyRequest, reply: FastifyReply): void {
+  const { status, code, message, retryAfter } =
+    error instanceof VendorError ? error : new VendorError(0, 500, error.message);
+  if (retryAfter !== undefined) reply.header("retry-after", retryAfter);
+  reply.code(status).send({ message, code: Number(code) || 0, retry_after: retryAfter, global: retryAfter && false });
 }

@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { RequestError } from "../http/request-error.ts";
 import { chosenSender } from "../phones/vendor.ts";
-import { anyText, readBody, wholeNumber } from "../script/input.ts";
+import { anyText, flag, oneOf, readBody, wholeNumber } from "../script/input.ts";
 import type { Graph } from "./graph.ts";
 import { type BusinessNumber, newObjectId, STATUSES } from "./model.ts";
 import { notifyAccount, reportStatus } from "./notifications.ts";
@@ -12,10 +12,7 @@ import { decide, named } from "./templates.ts";
 /** Above Meta's own 3 MB, so that a receiver's limit can be tried. */
 const MAX_DELIVERY_BYTES = 8 * 2 ** 20;
 
-const oneOf = <const Options extends readonly string[]>(options: Options) =>
-  v.picklist(options, `must be one of ${options.join(", ")}`);
 const matching = (pattern: RegExp, message: string) => v.pipe(anyText, v.regex(pattern, message));
-const flag = v.optional(v.boolean("must be true or false"));
 const secret = v.optional(matching(/^[!-~]+$/, "must be printable ASCII with no spaces"));
 
 const settings = {
@@ -68,9 +65,8 @@ export function addNumberRoutes(app: FastifyInstance, graph: Graph, limitsRates:
     const number = graph.senders.set(before.id, { ...before, ...changes });
     const { ban_state } = changes;
     if (ban_state) {
-      for (const each of graph.senders.all()) {
-        if (each.business_account_id === number.business_account_id) graph.senders.set(each.id, { ...each, ban_state });
-      }
+      for (const each of graph.numbersOf(number.business_account_id))
+        graph.senders.set(each.id, { ...each, ban_state });
       const ban_info = { waba_ban_state: ban_state };
       await notifyAccount(graph, number, "account_update", { event: "DISABLED_UPDATE", ban_info });
     }

@@ -1,28 +1,26 @@
 import * as v from "valibot";
 import { RequestError } from "../http/request-error.ts";
-import type { PersonAction } from "../phones/action-route.ts";
+import { ownMessage, type PersonAction } from "../phones/action-route.ts";
 import type { PhoneMessage } from "../phones/chat.ts";
 import { actionFields } from "../script/action-fields.ts";
-import { anyText, messageId, wholeNumber } from "../script/input.ts";
+import { anyText, flag, messageId, onlyTrue, wholeNumber } from "../script/input.ts";
+import { findButton } from "../world/chats.ts";
 import type { Content } from "../world/model.ts";
 import { PHONE, USER_ID, waIdOf } from "./addresses.ts";
-import { Customers } from "./customers.ts";
 import { readFormatting } from "./formatting.ts";
 import type { Graph } from "./graph.ts";
 import { inboundShape, unsupported } from "./inbound-shapes.ts";
 import { type BusinessNumber, newMessageId } from "./model.ts";
 import { notifyNumber, reportStatus } from "./notifications.ts";
 
-const flag = v.optional(v.boolean("must be true or false"));
-
 export const personFields = {
   tap: actionFields.tap,
-  unsupported: v.optional(v.literal(true, "must be true")),
+  unsupported: onlyTrue,
   new_user_id: v.optional(v.pipe(anyText, v.regex(USER_ID, "must be a user id like US.222"))),
   edit: v.optional(messageId),
   unsend: v.optional(messageId),
   form: v.optional(v.record(v.string(), v.unknown(), "must be an object")),
-  call: v.optional(v.literal(true, "must be true")),
+  call: onlyTrue,
   new_phone: v.optional(v.pipe(anyText, v.regex(PHONE, "must be a phone like +15555550100"))),
   product: v.optional(anyText),
   username: actionFields.username,
@@ -94,7 +92,7 @@ function write(graph: Graph, act: Action, content: Content, shape: object): Phon
 /** Sends the webhook for anything that a person does, which also opens their window. */
 function tell(graph: Graph, { sender, chat, body, action }: Action, id: string, shape: object): void {
   const atMs = graph.world.now() - (body.ago_seconds ?? 0) * 1000;
-  const customers = new Customers(graph.world, sender);
+  const customers = graph.customers(sender);
   const known = customers.at(chat.address);
   const customer = customers.save({
     ...known,
@@ -109,12 +107,6 @@ function tell(graph: Graph, { sender, chat, body, action }: Action, id: string, 
   void notifyNumber(graph, sender, "messages", { contacts: [contact], messages: [message] }, body.duplicate);
 }
 
-function ownMessage({ chat, body }: Action, field: "edit" | "unsend"): PhoneMessage {
-  const message = chat.message(body[field]);
-  if (message?.from === "person") return message;
-  throw new RequestError(400, `"${field}" must be the id of a message that this person sent.`);
-}
-
 async function edit(graph: Graph, act: Action): Promise<PhoneMessage> {
   const { id, vendor_id, file } = ownMessage(act, "edit");
   const text = (act.body.text ?? act.body.caption)?.trim();
@@ -125,7 +117,7 @@ async function edit(graph: Graph, act: Action): Promise<PhoneMessage> {
 }
 
 function call(graph: Graph, { sender, chat }: Action) {
-  const customers = new Customers(graph.world, sender);
+  const customers = graph.customers(sender);
   const contact = customers.contact(customers.save({ ...customers.at(chat.address), lastWroteMs: graph.world.now() }));
   const id = newMessageId().replace("wamid", "wacid");
   const about = { id, from: contact.wa_id, from_user_id: contact.user_id, to: sender.phone.slice(1) };
@@ -147,8 +139,7 @@ function read(graph: Graph, { sender, chat }: Action) {
 /** A tap is a message of the person's that quotes the buttons. With `message`, data that matches no button goes through too. */
 function tap(graph: Graph, act: Action): PhoneMessage {
   const { tap: wanted = "", message: id } = act.body;
-  const buttonOf = ({ keyboard = [] }: PhoneMessage) =>
-    keyboard.flat().find(({ label }) => label === wanted) ?? keyboard.flat().find(({ data }) => data === wanted);
+  const buttonOf = (message: PhoneMessage) => findButton(message, wanted);
   const message = id === undefined ? act.chat.messages().findLast(buttonOf) : act.target();
   if (!message?.keyboard) throw new RequestError(400, "No message has a button with that label or data.");
   const { label, data, url } = buttonOf(message) ?? { label: wanted, data: wanted };
@@ -163,7 +154,7 @@ function tap(graph: Graph, act: Action): PhoneMessage {
 
 /** The notice comes from the old id. With `new_phone`, the person goes on in the chat of that address. */
 function renewUserId(graph: Graph, act: Action, current: string) {
-  const customers = new Customers(graph.world, act.sender);
+  const customers = graph.customers(act.sender);
   const { user_id: previous, ...customer } = customers.at(act.chat.address);
   const { new_phone } = act.body;
   const wa_id = new_phone && waIdOf(new_phone);
