@@ -129,6 +129,8 @@ export function useList<T, More = unknown>(
   };
 }
 
+export type ListResult<T> = ReturnType<typeof useList<T>>;
+
 /** False while something on the screen could not be read again. */
 export function useIsLive(): boolean {
   const queries = cache.getQueryCache();

@@ -9,7 +9,7 @@ export { Confirm, Dialog } from "./dialog.tsx";
 export { Field, Form, FormEnd } from "./form.tsx";
 export { Icon } from "./icon.tsx";
 export { Redirect } from "./redirect.tsx";
-export { Badge, Empty, ErrorNote, Loaded, Loading, LoadMore, Note } from "./states.tsx";
+export { Badge, Empty, ErrorNote, Listed, Loaded, Loading, LoadMore, Note } from "./states.tsx";
 export { Card, Facts, PageHeader, Table, TitleCount, useTitle } from "./surfaces.tsx";
 export { Toasts, toast } from "./toast.tsx";
 export { CopyField, Json, Time } from "./values.tsx";

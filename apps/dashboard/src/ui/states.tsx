@@ -1,6 +1,6 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import type { QueryResult } from "../lib/queries.ts";
+import type { ListResult, QueryResult } from "../lib/queries.ts";
 import { explainFailure } from "../lib/words.ts";
 import { Button } from "./controls.tsx";
 import { Icon } from "./icon.tsx";
@@ -80,5 +80,25 @@ export function LoadMore({ list }: { list: { hasMore: boolean; loadingMore: bool
         Load more
       </Button>
     </div>
+  );
+}
+
+interface ListedProps<T> {
+  list: ListResult<T>;
+  empty: ComponentChildren;
+  /** Shown once the list has items. */
+  children: ComponentChildren;
+}
+
+/** A list that grows by pages: its wait, its failure, or its items with a button for more. */
+export function Listed<T>({ list, empty, children }: ListedProps<T>) {
+  return (
+    <>
+      <ErrorNote error={list.error} retry={list.reload} />
+      {list.loading && <Loading />}
+      {list.isEmpty && empty}
+      {list.items.length > 0 && children}
+      <LoadMore list={list} />
+    </>
   );
 }

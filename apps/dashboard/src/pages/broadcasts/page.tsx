@@ -15,8 +15,8 @@ import {
   ErrorNote,
   Facts,
   Link,
+  Listed,
   Loaded,
-  Loading,
   LoadMore,
   Note,
   PageHeader,
@@ -70,18 +70,16 @@ export const BroadcastsPage = ({ id }: { id?: string }) => (id ? <OneBroadcast k
 function AllBroadcasts() {
   const { v1, to } = useApp();
   const list = useList<Broadcast>(v1.url("/broadcasts"), ({ id }) => id);
+  const empty = (
+    <Empty icon={Megaphone} title="No broadcasts yet">
+      Begin one with <code>switchboard broadcast</code> or <code>POST /v1/broadcasts</code>.
+    </Empty>
+  );
   return (
     <>
       <PageHeader title="Broadcasts" description="One message to many people, at the pace that its sender allows." />
       <Card flush>
-        <ErrorNote error={list.error} retry={list.reload} />
-        {list.loading && <Loading />}
-        {list.isEmpty && (
-          <Empty icon={Megaphone} title="No broadcasts yet">
-            Begin one with <code>switchboard broadcast</code> or <code>POST /v1/broadcasts</code>.
-          </Empty>
-        )}
-        {list.items.length > 0 && (
+        <Listed list={list} empty={empty}>
           <Table
             label="Broadcast list"
             rows={list.items}
@@ -103,8 +101,7 @@ function AllBroadcasts() {
               { header: "Created", wide: true, align: "right", cell: ({ created_at }) => <Time at={created_at} /> },
             ]}
           />
-        )}
-        <LoadMore list={list} />
+        </Listed>
       </Card>
     </>
   );

@@ -1,9 +1,9 @@
 import type { ChatMessage, InboxRow, QueueFilter } from "@switchboard/shared/contract/admin";
 import type { ComponentChildren } from "preact";
 import { useApp } from "../../lib/context.ts";
-import { useList } from "../../lib/queries.ts";
+import { type ListResult, useList } from "../../lib/queries.ts";
 import { useLocation } from "../../lib/router.ts";
-import { Badge, ErrorNote, Link, Loading, LoadMore, Time } from "../../ui/index.ts";
+import { Badge, Link, Listed, Time } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
 import { AUTHOR_NAMES, previewOf, titleOf } from "./describe.ts";
 
@@ -58,23 +58,20 @@ function excerptOf({ status, content, template_text }: ChatMessage, q = ""): str
   return start > 0 ? `…${text.slice(start, start + 200)}` : text.slice(0, 200);
 }
 
-function Rows({
-  list,
-  empty,
-  ...each
-}: { list: ReturnType<typeof useList<InboxRow>>; empty: ComponentChildren } & Omit<RowProps, "row">) {
+interface RowsProps extends Omit<RowProps, "row"> {
+  list: ListResult<InboxRow>;
+  empty: ComponentChildren;
+}
+
+function Rows({ list, empty, page, q }: RowsProps) {
   return (
-    <>
-      <ErrorNote error={list.error} retry={list.reload} />
-      {list.loading && <Loading />}
-      {list.isEmpty && empty}
+    <Listed list={list} empty={empty}>
       <ul>
         {list.items.map((row) => (
-          <Row key={each.q ? row.message?.id : row.conversation.id} row={row} {...each} />
+          <Row key={q ? row.message?.id : row.conversation.id} row={row} page={page} q={q} />
         ))}
       </ul>
-      <LoadMore list={list} />
-    </>
+    </Listed>
   );
 }
 

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
 import { useGet, useIsLive, useList } from "../../lib/queries.ts";
-import { Badge, Button, Card, Empty, Loaded, LoadMore, PageHeader, Table, Time } from "../../ui/index.ts";
+import { Badge, Button, Card, Empty, Listed, PageHeader, Table, Time } from "../../ui/index.ts";
 import { EVENT_TONES, EVENT_TYPES } from "../event-types.ts";
 import { EventDetail } from "./detail.tsx";
 import { summaryOf } from "./summary.ts";
@@ -42,6 +42,11 @@ export function EventsPage() {
     { header: "Id", wide: true, cell: (event: Event) => <code class="muted">{event.id}</code> },
     { header: "Time", wide: true, cell: (event: Event) => <Time at={event.created_at} exact /> },
   ];
+  const empty = (
+    <Empty icon={Activity} title={type ? `No ${type} events` : "No events yet"}>
+      The next one appears here as it happens.
+    </Empty>
+  );
   return (
     <>
       <PageHeader
@@ -75,20 +80,11 @@ export function EventsPage() {
           </Button>
         }
       >
-        <Loaded query={{ ...log, data: log.first }}>
-          {() =>
-            log.isEmpty ? (
-              <Empty icon={Activity} title={type ? `No ${type} events` : "No events yet"}>
-                The next one appears here as it happens.
-              </Empty>
-            ) : (
-              <div class="event-log">
-                <Table label="Event log" columns={columns} rows={log.items} rowKey={({ id }) => id} />
-              </div>
-            )
-          }
-        </Loaded>
-        <LoadMore list={log} />
+        <Listed list={log} empty={empty}>
+          <div class="event-log">
+            <Table label="Event log" columns={columns} rows={log.items} rowKey={({ id }) => id} />
+          </div>
+        </Listed>
       </Card>
       {open && <EventDetail first={open} onClose={() => setOpen(undefined)} />}
     </>

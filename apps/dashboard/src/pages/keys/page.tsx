@@ -4,20 +4,7 @@ import { KeyRound } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useList } from "../../lib/queries.ts";
-import {
-  Badge,
-  Button,
-  Card,
-  Confirm,
-  Empty,
-  ErrorNote,
-  Loading,
-  LoadMore,
-  PageHeader,
-  Table,
-  Time,
-  toast,
-} from "../../ui/index.ts";
+import { Badge, Button, Card, Confirm, Empty, Listed, PageHeader, Table, Time, toast } from "../../ui/index.ts";
 import { useCreateKey } from "./create-key.tsx";
 
 const REACH = {
@@ -44,6 +31,12 @@ export function KeysPage() {
       </Button>
     );
 
+  const empty = (
+    <Empty icon={KeyRound} title={`No ${mode} keys yet`}>
+      Your agent sends a key with every request. Create one to begin.
+    </Empty>
+  );
+
   return (
     <>
       <PageHeader
@@ -58,14 +51,7 @@ export function KeysPage() {
       />
       {createKey.dialog}
       <Card flush>
-        <ErrorNote error={keys.error} retry={keys.reload} />
-        {keys.loading && <Loading />}
-        {keys.isEmpty && (
-          <Empty icon={KeyRound} title={`No ${mode} keys yet`}>
-            Your agent sends a key with every request. Create one to begin.
-          </Empty>
-        )}
-        {keys.items.length > 0 && (
+        <Listed list={keys} empty={empty}>
           <Table
             label="Keys"
             rows={keys.items}
@@ -88,8 +74,7 @@ export function KeysPage() {
               { cell: revokeButton },
             ]}
           />
-        )}
-        <LoadMore list={keys} />
+        </Listed>
       </Card>
       {revoking && (
         <Confirm

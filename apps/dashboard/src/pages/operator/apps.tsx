@@ -12,8 +12,7 @@ import {
   Empty,
   ErrorNote,
   Link,
-  Loading,
-  LoadMore,
+  Listed,
   PageHeader,
   Table,
   Time,
@@ -50,6 +49,14 @@ export function AllAppsPage() {
     );
   }
 
+  const empty = (
+    <Empty icon={Search} title={typed ? "No app matches" : "No apps yet"}>
+      {typed
+        ? "Try part of a name or an email address, or a whole ID."
+        : "Apps appear here as people and agents make them."}
+    </Empty>
+  );
+
   return (
     <>
       <PageHeader
@@ -68,18 +75,7 @@ export function AllAppsPage() {
       />
       <ErrorNote error={resume.error} />
       <Card flush>
-        <ErrorNote error={list.error} retry={list.reload} />
-        {list.loading ? (
-          <Loading />
-        ) : list.items.length === 0 ? (
-          !list.error && (
-            <Empty icon={Search} title={typed ? "No app matches" : "No apps yet"}>
-              {typed
-                ? "Try part of a name or an email address, or a whole ID."
-                : "Apps appear here as people and agents make them."}
-            </Empty>
-          )
-        ) : (
+        <Listed list={list} empty={empty}>
           <Table
             label="Apps"
             rows={list.items}
@@ -114,8 +110,7 @@ export function AllAppsPage() {
               { cell: actionFor },
             ]}
           />
-        )}
-        <LoadMore list={list} />
+        </Listed>
       </Card>
       {suspending && (
         <Confirm

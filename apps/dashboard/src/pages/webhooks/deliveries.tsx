@@ -3,7 +3,7 @@ import { Send } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useList } from "../../lib/queries.ts";
-import { Card, Empty, ErrorNote, Loading, LoadMore, Segmented, Table, Time } from "../../ui/index.ts";
+import { Card, Empty, Listed, Segmented, Table, Time } from "../../ui/index.ts";
 import { DeliveryDialog } from "./delivery.tsx";
 import { AttemptStatus, DeliveryStatus } from "./status.tsx";
 
@@ -58,6 +58,12 @@ export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; 
     { header: "Created", align: "right" as const, cell: ({ created_at }: WebhookDelivery) => <Time at={created_at} /> },
   ];
 
+  const empty = (
+    <Empty icon={Send} title={status ? `No ${status} deliveries` : "No deliveries yet"}>
+      Each event that is posted to an endpoint is listed here, with your server's answer.
+    </Empty>
+  );
+
   return (
     <>
       <Card
@@ -65,19 +71,11 @@ export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; 
         title="Deliveries"
         actions={<Segmented label="Status" options={FILTERS} value={status} onChange={setStatus} />}
       >
-        <ErrorNote error={list.error} retry={list.reload} />
-        {list.loading && <Loading />}
-        {list.isEmpty && (
-          <Empty icon={Send} title={status ? `No ${status} deliveries` : "No deliveries yet"}>
-            Each event that is posted to an endpoint is listed here, with your server's answer.
-          </Empty>
-        )}
-        {list.items.length > 0 && (
+        <Listed list={list} empty={empty}>
           <div class="hook-deliveries">
             <Table label="Delivery list" columns={columns} rows={list.items} rowKey={({ id }) => id} />
           </div>
-        )}
-        <LoadMore list={list} />
+        </Listed>
       </Card>
       {open && <DeliveryDialog first={open} endpoints={endpoints} onClose={() => setOpen(undefined)} />}
     </>
