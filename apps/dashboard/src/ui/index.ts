@@ -10,6 +10,6 @@ export { Field, Form, FormEnd } from "./form.tsx";
 export { Icon } from "./icon.tsx";
 export { Redirect } from "./redirect.tsx";
 export { Badge, Empty, ErrorNote, Listed, Loaded, Loading, LoadMore, Note } from "./states.tsx";
-export { Card, Facts, PageHeader, Table, TitleCount, useTitle } from "./surfaces.tsx";
+export { Card, Facts, PageHeader, RowButton, Table, TitleCount, useTitle } from "./surfaces.tsx";
 export { Toasts, toast } from "./toast.tsx";
 export { CopyField, Json, Time } from "./values.tsx";

@@ -93,6 +93,15 @@ export function Table<T>({ label, columns, rows, rowKey }: TableProps<T>) {
   );
 }
 
+/** In a table's cell: opens a dialog about the row, wherever the row is clicked. */
+export function RowButton({ onClick, children }: { onClick(): void; children: ComponentChildren }) {
+  return (
+    <button type="button" class="row-button" aria-haspopup="dialog" onClick={onClick}>
+      {children}
+    </button>
+  );
+}
+
 /** Names and values. One with no value is left out. */
 export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
   const given = Object.entries(of).filter(([, value]) => value || value === 0);

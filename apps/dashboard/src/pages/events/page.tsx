@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { Page } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
 import { useGet, useIsLive, useList } from "../../lib/queries.ts";
-import { Badge, Button, Card, Empty, Listed, PageHeader, Table, Time } from "../../ui/index.ts";
+import { Badge, Button, Card, Empty, Listed, PageHeader, RowButton, Table, Time } from "../../ui/index.ts";
 import { EVENT_TONES, EVENT_TYPES } from "../event-types.ts";
 import { EventDetail } from "./detail.tsx";
 import { summaryOf } from "./summary.ts";
@@ -26,9 +26,9 @@ export function EventsPage() {
     {
       header: "Type",
       cell: (event: Event) => (
-        <button type="button" class="event-open" aria-haspopup="dialog" onClick={() => setOpen(event)}>
+        <RowButton onClick={() => setOpen(event)}>
           <Badge tone={EVENT_TONES[event.type]}>{event.type}</Badge>
-        </button>
+        </RowButton>
       ),
     },
     {

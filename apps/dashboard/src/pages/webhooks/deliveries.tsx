@@ -3,7 +3,7 @@ import { Send } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useList } from "../../lib/queries.ts";
-import { Card, Empty, Listed, Segmented, Table, Time } from "../../ui/index.ts";
+import { Card, Empty, Listed, RowButton, Segmented, Table, Time } from "../../ui/index.ts";
 import { DeliveryDialog } from "./delivery.tsx";
 import { AttemptStatus, DeliveryStatus } from "./status.tsx";
 
@@ -30,9 +30,9 @@ export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; 
     {
       header: "Status",
       cell: (delivery: WebhookDelivery) => (
-        <button type="button" class="event-open" aria-haspopup="dialog" onClick={() => setOpen(delivery)}>
+        <RowButton onClick={() => setOpen(delivery)}>
           <DeliveryStatus delivery={delivery} />
-        </button>
+        </RowButton>
       ),
     },
     {
