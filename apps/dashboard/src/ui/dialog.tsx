@@ -56,3 +56,14 @@ export function Confirm({
     </Dialog>
   );
 }
+
+/** Ends a dialog that only shows something. */
+export function Done({ onClick }: { onClick(): void }) {
+  return (
+    <div class="actions">
+      <Button variant="primary" onClick={onClick}>
+        Done
+      </Button>
+    </div>
+  );
+}

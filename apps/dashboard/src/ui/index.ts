@@ -5,7 +5,7 @@ import "./surfaces.css";
 import "./states.css";
 
 export { Button, Checkbox, Link, Segmented } from "./controls.tsx";
-export { Confirm, Dialog } from "./dialog.tsx";
+export { Confirm, Dialog, Done } from "./dialog.tsx";
 export { Field, Form, FormEnd } from "./form.tsx";
 export { Icon } from "./icon.tsx";
 export { Redirect } from "./redirect.tsx";

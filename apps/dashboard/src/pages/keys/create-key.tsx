@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { explainFailure } from "../../lib/words.ts";
-import { Button, Checkbox, CopyField, Dialog, Form, FormEnd, Note, toast } from "../../ui/index.ts";
+import { Button, Checkbox, CopyField, Dialog, Done, Form, FormEnd, Note, toast } from "../../ui/index.ts";
 
 const ALLOWS: Record<KeyScope, string> = {
   read: "Reads everything, and follows the stream.",
@@ -56,11 +56,7 @@ export function useCreateKey() {
           <CopyField label="key" value={key} />
           <p class="muted">The commands on the overview read it from your shell:</p>
           <CopyField label="command" value={`export KEY=${key}`} />
-          <div class="actions">
-            <Button variant="primary" onClick={close}>
-              Done
-            </Button>
-          </div>
+          <Done onClick={close} />
         </Dialog>
       )
     ),

@@ -1,7 +1,7 @@
 import type { ConnectForm } from "@switchboard/shared/contract/connect-form";
 import type { Sender } from "@switchboard/shared/contract/resources";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Button, CopyField, Note } from "../../ui/index.ts";
+import { CopyField, Done, Note } from "../../ui/index.ts";
 
 interface Props {
   webhook: NonNullable<Sender["webhook"]>;
@@ -37,11 +37,7 @@ export function WebhookSteps({ webhook, texts, onClose }: Props) {
         </li>
       </ol>
       <p class="hint">{texts.again}</p>
-      <div class="actions">
-        <Button variant="primary" onClick={onClose}>
-          Done
-        </Button>
-      </div>
+      <Done onClick={onClose} />
     </div>
   );
 }

@@ -15,6 +15,7 @@ import {
   Confirm,
   CopyField,
   Dialog,
+  Done,
   ErrorNote,
   Field,
   Form,
@@ -163,11 +164,7 @@ export function TeamPage() {
         <Dialog title="Pass this link on" wide onClose={close}>
           <Note tone="warning">It works once, for whoever opens it within 7 days, and cannot be shown again.</Note>
           <CopyField label="link" value={asking.link} />
-          <div class="actions">
-            <Button variant="primary" onClick={close}>
-              Done
-            </Button>
-          </div>
+          <Done onClick={close} />
         </Dialog>
       )}
     </>

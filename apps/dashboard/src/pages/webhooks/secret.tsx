@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { Button, CopyField, Dialog, Field, Form, FormEnd, Note } from "../../ui/index.ts";
+import { CopyField, Dialog, Done, Field, Form, FormEnd, Note } from "../../ui/index.ts";
 
 export function SecretDialog({ secret, onClose }: { secret: string; onClose(): void }) {
   return (
@@ -9,11 +9,7 @@ export function SecretDialog({ secret, onClose }: { secret: string; onClose(): v
       <p class="muted">Your server checks each delivery's signature with it.</p>
       <CopyField label="signing secret" value={secret} />
       <Note tone="warning">Copy it now. It is not shown again.</Note>
-      <div class="actions">
-        <Button variant="primary" onClick={onClose}>
-          Done
-        </Button>
-      </div>
+      <Done onClick={onClose} />
     </Dialog>
   );
 }
