@@ -34,6 +34,11 @@ export function Form({
   );
 }
 
+/** The props that make an input, select or textarea show `value`, and report each change to it. */
+export function bindValue(value: string, onChange: (value: string) => void) {
+  return { value, onInput: (event: { currentTarget: { value: string } }) => onChange(event.currentTarget.value) };
+}
+
 interface FieldProps {
   label: string;
   /** What the API calls it. An error about that stands beside it. */

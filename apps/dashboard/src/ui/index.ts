@@ -6,7 +6,7 @@ import "./states.css";
 
 export { Button, Checkbox, Link, Segmented } from "./controls.tsx";
 export { Confirm, Dialog, Done } from "./dialog.tsx";
-export { Field, Form, FormEnd } from "./form.tsx";
+export { bindValue, Field, Form, FormEnd } from "./form.tsx";
 export { Icon } from "./icon.tsx";
 export { Redirect } from "./redirect.tsx";
 export { Badge, Empty, ErrorNote, Listed, Loaded, Loading, LoadMore, Note } from "./states.tsx";

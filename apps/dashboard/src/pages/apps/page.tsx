@@ -10,6 +10,7 @@ import { navigate } from "../../lib/router.ts";
 import {
   Badge,
   Button,
+  bindValue,
   Card,
   Dialog,
   Empty,
@@ -92,13 +93,7 @@ function CreateApp({ accounts, onClose }: { accounts: Map<string, string>; onClo
     <Dialog title="Create an app" onClose={onClose}>
       <Form action={create}>
         <Field label="Name" name="name" hint="People see it when they join on the sandbox.">
-          <input
-            required
-            maxLength={80}
-            placeholder="Support agent"
-            value={name}
-            onInput={(event) => setName(event.currentTarget.value)}
-          />
+          <input required maxLength={80} placeholder="Support agent" {...bindValue(name, setName)} />
         </Field>
         {accounts.size > 1 && (
           <Field label="Owner" name="account">

@@ -8,7 +8,7 @@ import { useSettled } from "../../lib/hooks.ts";
 import { useGet } from "../../lib/queries.ts";
 import { navigate, useLocation } from "../../lib/router.ts";
 import { explainError } from "../../lib/words.ts";
-import { Badge, Button, Empty, Icon, Link, Loaded, Note } from "../../ui/index.ts";
+import { Badge, Button, bindValue, Empty, Icon, Link, Loaded, Note } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
 import { ControlBar } from "./control-bar.tsx";
 import { addressOf, titleOf } from "./describe.ts";
@@ -118,8 +118,7 @@ function ChatSearch({ page, conversation }: { page: ListPage; conversation: stri
           maxLength={200}
           aria-label="Words in this chat"
           placeholder="Search this chat"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
+          {...bindValue(typed, setTyped)}
         />
       </div>
       <div class="chat-rows">{q && <FoundMessages page={page} q={q} conversation={conversation} />}</div>

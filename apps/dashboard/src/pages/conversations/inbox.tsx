@@ -3,7 +3,7 @@ import { Hand, MessagesSquare } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useKeys, useSettled } from "../../lib/hooks.ts";
-import { Empty, Link, Segmented } from "../../ui/index.ts";
+import { bindValue, Empty, Link, Segmented } from "../../ui/index.ts";
 import type { ListPage } from "./rows.tsx";
 import { Conversations, FoundMessages } from "./rows.tsx";
 
@@ -51,8 +51,7 @@ export function Inbox({ page }: { page: ListPage }) {
           maxLength={200}
           aria-label="Search conversations"
           placeholder="Search people and messages"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
+          {...bindValue(typed, setTyped)}
           onKeyDown={(event) => event.key === "Enter" && step(1)}
         />
       </div>

@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useKeys } from "../../lib/hooks.ts";
 import { useGet } from "../../lib/queries.ts";
-import { Button, ErrorNote, Form, Link, Note } from "../../ui/index.ts";
+import { Button, bindValue, ErrorNote, Form, Link, Note } from "../../ui/index.ts";
 import { previewOf, sizeOf } from "./describe.ts";
 import { changeDraft, readDraft, watchDraft } from "./drafts.ts";
 import { useSend } from "./use-send.ts";
@@ -79,8 +79,7 @@ export function ReplyBox({ conversation, onSent }: Props) {
           dir="auto"
           aria-label="Reply"
           placeholder={draft.file ? "Add a caption" : "Write a reply"}
-          value={draft.text}
-          onInput={(event) => changeDraft(id, { text: event.currentTarget.value })}
+          {...bindValue(draft.text, (text) => changeDraft(id, { text }))}
           onKeyDown={onKeyDown}
           onPaste={({ clipboardData }) => clipboardData?.getData("text") || attach(clipboardData?.files[0])}
         />

@@ -6,7 +6,19 @@ import { useAction } from "../../lib/hooks.ts";
 import { useOnce } from "../../lib/queries.ts";
 import { navigate, useLocation } from "../../lib/router.ts";
 import { explainError } from "../../lib/words.ts";
-import { Button, ErrorNote, Facts, Field, Form, FormEnd, Link, Loading, Note, Time } from "../../ui/index.ts";
+import {
+  Button,
+  bindValue,
+  ErrorNote,
+  Facts,
+  Field,
+  Form,
+  FormEnd,
+  Link,
+  Loading,
+  Note,
+  Time,
+} from "../../ui/index.ts";
 import { Panel } from "./panel.tsx";
 
 const ENDINGS = {
@@ -39,8 +51,7 @@ function CodeForm({ code = "", error, retry }: { code?: string; error?: Error; r
             autocomplete="off"
             autocapitalize="characters"
             spellcheck={false}
-            value={typed}
-            onInput={(event) => setTyped(event.currentTarget.value)}
+            {...bindValue(typed, setTyped)}
           />
         </Field>
         <FormEnd label="Continue" />

@@ -6,7 +6,7 @@ import { useAction } from "../../lib/hooks.ts";
 import { useOnce } from "../../lib/queries.ts";
 import { href, navigate, useLocation } from "../../lib/router.ts";
 import { inviteToken, lastApp } from "../../lib/stash.ts";
-import { ErrorNote, Field, Form, FormEnd, Link, Loading } from "../../ui/index.ts";
+import { bindValue, ErrorNote, Field, Form, FormEnd, Link, Loading } from "../../ui/index.ts";
 import { ROLES } from "../team/roles.ts";
 import { Panel } from "./panel.tsx";
 
@@ -66,13 +66,7 @@ function Invitation({ token }: { token: string }) {
       </p>
       {isNew && (
         <Field label="Your name" name="name" hint="Your team sees it beside what you write.">
-          <input
-            required
-            maxLength={80}
-            autocomplete="name"
-            value={name ?? ""}
-            onInput={(event) => setName(event.currentTarget.value)}
-          />
+          <input required maxLength={80} autocomplete="name" {...bindValue(name ?? "", setName)} />
         </Field>
       )}
       <FormEnd label={member ? "Sign in" : "Join"} />

@@ -7,6 +7,7 @@ import { useAction } from "../../lib/hooks.ts";
 import {
   Badge,
   Button,
+  bindValue,
   Card,
   Confirm,
   Empty,
@@ -68,8 +69,7 @@ export function AllAppsPage() {
             type="search"
             aria-label="Search apps"
             placeholder="Search by name, ID or owner"
-            value={typed}
-            onInput={(event) => setTyped(event.currentTarget.value)}
+            {...bindValue(typed, setTyped)}
           />
         }
       />

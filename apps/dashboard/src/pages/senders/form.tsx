@@ -1,16 +1,12 @@
 import { useState } from "preact/hooks";
 import { ApiError } from "../../lib/api.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { FormEnd, Note } from "../../ui/index.ts";
+import { bindValue, FormEnd, Note } from "../../ui/index.ts";
 
 /** A form's text values, and the props that tie an input to one of them. */
 export function useValues<Name extends string>(initial: Record<Name, string>) {
   const [values, setValues] = useState(initial);
-  const bind = (name: Name) => ({
-    value: values[name],
-    onInput: ({ currentTarget: { value } }: { currentTarget: { value: string } }) =>
-      setValues((old) => ({ ...old, [name]: value })),
-  });
+  const bind = (name: Name) => bindValue(values[name], (value) => setValues((old) => ({ ...old, [name]: value })));
   return { values, bind };
 }
 

@@ -3,7 +3,7 @@ import type { Groups, Sender } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { ErrorNote, Field, Form, FormEnd, Segmented, Time, toast } from "../../ui/index.ts";
+import { bindValue, ErrorNote, Field, Form, FormEnd, Segmented, Time, toast } from "../../ui/index.ts";
 
 const OPTIONS: { value: Groups; label: string }[] = [
   { value: "off", label: "Off" },
@@ -56,7 +56,7 @@ export function GroupSettings({ sender }: { sender: Sender }) {
             name="wake_words"
             hint="With commas between them. A message with one of these is for the bot."
           >
-            <input value={typed ?? wake_words.join(", ")} onInput={(event) => setTyped(event.currentTarget.value)} />
+            <input {...bindValue(typed ?? wake_words.join(", "), setTyped)} />
           </Field>
           {typed !== undefined && <FormEnd label="Save" onCancel={() => setTyped(undefined)} />}
         </Form>

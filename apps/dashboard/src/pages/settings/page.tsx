@@ -7,6 +7,7 @@ import { refresh } from "../../lib/queries.ts";
 import { navigate } from "../../lib/router.ts";
 import {
   Button,
+  bindValue,
   Card,
   Checkbox,
   Confirm,
@@ -76,12 +77,7 @@ function General() {
     <Card title="General">
       <Form action={save}>
         <Field label="Name" name="name">
-          <input
-            required
-            maxLength={80}
-            value={name ?? app.name}
-            onInput={(event) => setName(event.currentTarget.value)}
-          />
+          <input required maxLength={80} {...bindValue(name ?? app.name, setName)} />
         </Field>
         {SETTINGS.map(({ name, ...words }) => (
           <Checkbox
@@ -96,11 +92,7 @@ function General() {
           name="settings.opt_out_words"
           hint="Whoever sends just one of these gets only direct answers from then on. Write one on each line."
         >
-          <textarea
-            rows={3}
-            value={words ?? app.settings.opt_out_words?.join("\n") ?? ""}
-            onInput={(event) => setWords(event.currentTarget.value)}
-          />
+          <textarea rows={3} {...bindValue(words ?? app.settings.opt_out_words?.join("\n") ?? "", setWords)} />
         </Field>
         <FormEnd label="Save changes" />
       </Form>

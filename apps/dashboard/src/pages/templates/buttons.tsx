@@ -1,5 +1,5 @@
 import { Plus, X } from "lucide-preact";
-import { Button, Field } from "../../ui/index.ts";
+import { Button, bindValue, Field } from "../../ui/index.ts";
 import type { DraftButton } from "./draft.ts";
 
 const MAX_BUTTONS = 10;
@@ -32,12 +32,7 @@ export function ButtonFields({
             </select>
           </Field>
           <Field label="Label" name={`${name}.buttons.${index}.text`}>
-            <input
-              required
-              maxLength={25}
-              value={text}
-              onInput={({ currentTarget }) => change(key, { text: currentTarget.value })}
-            />
+            <input required maxLength={25} {...bindValue(text, (text) => change(key, { text }))} />
           </Field>
           <Button
             variant="ghost"
@@ -53,8 +48,7 @@ export function ButtonFields({
               <input
                 required
                 placeholder={type === "url" ? "https://example.com/orders/{{1}}" : "+15555550100"}
-                value={target}
-                onInput={({ currentTarget }) => change(key, { target: currentTarget.value })}
+                {...bindValue(target, (target) => change(key, { target }))}
               />
             </Field>
           )}

@@ -2,7 +2,7 @@ import type { Sender } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { Dialog, Field, Form, FormEnd, toast } from "../../ui/index.ts";
+import { bindValue, Dialog, Field, Form, FormEnd, toast } from "../../ui/index.ts";
 import { PASTED, useValues } from "../senders/form.tsx";
 import { addressOf } from "../senders/standing.ts";
 import { ButtonFields } from "./buttons.tsx";
@@ -27,22 +27,16 @@ export function SubmitTemplate({ numbers, onClose }: { numbers: Sender[]; onClos
   });
 
   const nameOf = (part: string) => `components.${components.findIndex(({ type }) => type === part)}`;
-  const bindPart = (part: "header" | "body" | "footer") => ({
-    value: draft[part],
-    onInput: ({ currentTarget: { value } }: { currentTarget: { value: string } }) =>
-      setDraft((old) => ({ ...old, [part]: value })),
-  });
+  const bindPart = (part: "header" | "body" | "footer") =>
+    bindValue(draft[part], (value) => setDraft((old) => ({ ...old, [part]: value })));
   const examplesFor = (part: "header" | "body") =>
     variablesOf(draft[part]).map((variable) => {
       const key = `${part}.${variable}`;
+      const setExample = (value: string) =>
+        setDraft((old) => ({ ...old, examples: { ...old.examples, [key]: value } }));
       return (
         <Field key={key} label={`Example for {{${variable}}}${part === "header" ? " in the header" : ""}`}>
-          <input
-            value={draft.examples[key] ?? ""}
-            onInput={({ currentTarget: { value } }) =>
-              setDraft((old) => ({ ...old, examples: { ...old.examples, [key]: value } }))
-            }
-          />
+          <input {...bindValue(draft.examples[key] ?? "", setExample)} />
         </Field>
       );
     });

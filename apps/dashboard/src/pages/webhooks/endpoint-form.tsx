@@ -3,7 +3,7 @@ import type { WebhookEndpoint } from "@switchboard/shared/contract/webhooks";
 import { useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
-import { Checkbox, Dialog, Field, Form, FormEnd } from "../../ui/index.ts";
+import { bindValue, Checkbox, Dialog, Field, Form, FormEnd } from "../../ui/index.ts";
 import { EVENT_TYPES } from "../event-types.ts";
 
 type TextField = "url" | "description" | "ack_timeout_seconds" | "merge_window_ms";
@@ -22,11 +22,8 @@ export function EndpointForm({ endpoint, onSaved, onClose }: Props) {
   const [ticked, setTicked] = useState<Partial<Record<EventType, boolean>>>({});
   const isTaken = (type: EventType, of = endpoint) =>
     ticked[type] ?? of?.events.includes(type) ?? type !== "conversation.window_closing";
-  const bind = (name: TextField) => ({
-    value: typed[name] ?? endpoint?.[name] ?? "",
-    onInput: ({ currentTarget: { value } }: { currentTarget: HTMLInputElement }) =>
-      setTyped((old) => ({ ...old, [name]: value })),
-  });
+  const bind = (name: TextField) =>
+    bindValue(String(typed[name] ?? endpoint?.[name] ?? ""), (value) => setTyped((old) => ({ ...old, [name]: value })));
   const numberIn = (name: TextField) => (typed[name] === undefined ? undefined : Number(typed[name]));
 
   const save = useAction(async () => {
