@@ -12,10 +12,7 @@ import { Badge, Button, Icon, Link, Note, Segmented, TitleCount } from "../ui/in
 import { OPERATOR_PAGES, type PageRoute, pagesOf } from "./routes.ts";
 import { useQueue } from "./use-queue.ts";
 
-const MODES = [
-  { value: "test", label: "Test" },
-  { value: "live", label: "Live" },
-] as const;
+const MODES = { test: "Test", live: "Live" };
 
 interface Place {
   current?: { summary: AppSummary; mode: Mode };

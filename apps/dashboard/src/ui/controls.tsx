@@ -84,9 +84,10 @@ export function Checkbox({ label, hint, checked, onChange }: CheckboxProps) {
   );
 }
 
-interface SegmentedProps<T> {
+interface SegmentedProps<T extends string> {
   label: string;
-  options: readonly { value: T; label: string }[];
+  /** Labels by value, in the order that they are shown. */
+  options: Partial<Record<T, string>>;
   value: T;
   onChange(value: NoInfer<T>): void;
 }
@@ -94,14 +95,9 @@ interface SegmentedProps<T> {
 export function Segmented<T extends string>({ label, options, value, onChange }: SegmentedProps<T>) {
   return (
     <fieldset class="segmented" aria-label={label}>
-      {options.map((option) => (
-        <button
-          key={option.value}
-          type="button"
-          aria-pressed={option.value === value}
-          onClick={() => onChange(option.value)}
-        >
-          {option.label}
+      {(Object.keys(options) as T[]).map((option) => (
+        <button key={option} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+          {options[option]}
         </button>
       ))}
     </fieldset>

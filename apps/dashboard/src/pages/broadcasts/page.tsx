@@ -25,13 +25,7 @@ import {
   Time,
 } from "../../ui/index.ts";
 
-const FILTERS = [
-  { value: "", label: "All" },
-  { value: "waiting", label: "Waiting" },
-  { value: "sent", label: "Sent" },
-  { value: "failed", label: "Failed" },
-  { value: "skipped", label: "Skipped" },
-];
+const FILTERS = { "": "All", waiting: "Waiting", sent: "Sent", failed: "Failed", skipped: "Skipped" };
 const BADGES = {
   running: ["info", "Running"],
   completed: ["success", "Completed"],

@@ -8,16 +8,8 @@ import { type Chart, Plot, written } from "./plot.tsx";
 import { COUNT, DURATION, formatPeriod } from "./scale.ts";
 import { Tiles } from "./tiles.tsx";
 
-const RANGES: { value: StatsRange; label: string }[] = [
-  { value: "1h", label: "1 hour" },
-  { value: "24h", label: "24 hours" },
-  { value: "7d", label: "7 days" },
-  { value: "30d", label: "30 days" },
-];
-const VIEWS = [
-  { value: "charts", label: "Charts" },
-  { value: "table", label: "Table" },
-];
+const RANGES: Record<StatsRange, string> = { "1h": "1 hour", "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
+const VIEWS = { charts: "Charts", table: "Table" };
 
 const TRAFFIC: Chart = {
   title: "Traffic",
@@ -56,7 +48,7 @@ const REPLIES: Chart = {
 export function ChartsPage() {
   const { admin, to } = useApp();
   const { query } = useLocation();
-  const range = RANGES.find(({ value }) => value === query.get("range"))?.value ?? "24h";
+  const range = Object.keys(RANGES).find((it) => it === query.get("range")) ?? "24h";
   const [view, setView] = useState("charts");
   const stats = useGet<Stats>(admin.url("/stats", { range }), { every: 15_000 });
   return (

@@ -7,11 +7,7 @@ import { bindValue, Empty, Link, Segmented } from "../../ui/index.ts";
 import type { ListPage } from "./rows.tsx";
 import { Conversations, FoundMessages } from "./rows.tsx";
 
-const FILTERS = [
-  { value: "all", label: "All" },
-  { value: "awaiting", label: "Awaiting" },
-  { value: "failed", label: "Agent failed" },
-] as const;
+const FILTERS = { all: "All", awaiting: "Awaiting", failed: "Agent failed" };
 
 export function Inbox({ page }: { page: ListPage }) {
   const { to } = useApp();

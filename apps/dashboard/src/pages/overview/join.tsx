@@ -1,5 +1,4 @@
 import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
-import type { Sender } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
 import { encode } from "uqr";
 import { useApp, useSession } from "../../lib/context.ts";
@@ -11,11 +10,11 @@ export function Join() {
   const { mode } = useApp();
   const { simulator_url } = useSession();
   const senders = useSenders();
-  const [channel, setChannel] = useState<Sender["channel"]>();
+  const [channel, setChannel] = useState("telegram");
   return (
     <Loaded query={senders}>
       {(data) => {
-        const sender = data.find((it) => it.channel === (channel ?? "telegram")) ?? data[0];
+        const sender = data.find((it) => it.channel === channel) ?? data[0];
         if (!sender) {
           return (
             mode === "test" && (
@@ -24,16 +23,13 @@ export function Join() {
           );
         }
         const { link } = sender.address;
-        const options = [...new Set(data.map((it) => it.channel))].map((value) => ({
-          value,
-          label: CHANNEL_NAMES[value],
-        }));
+        const options = Object.fromEntries(data.map((it) => [it.channel, CHANNEL_NAMES[it.channel]]));
         const isSimulated = simulator_url && link.startsWith(simulator_url);
         return (
           <div class="join">
             <QrCode text={link} />
             <div class="stack">
-              {options.length > 1 && (
+              {Object.keys(options).length > 1 && (
                 <div>
                   <Segmented label="Channel" options={options} value={sender.channel} onChange={setChannel} />
                 </div>

@@ -5,10 +5,7 @@ import { ErrorNote, Segmented, toast } from "../../ui/index.ts";
 
 type Access = NonNullable<Sender["access"]>;
 
-const OPTIONS: { value: Access; label: string }[] = [
-  { value: "open", label: "Anyone" },
-  { value: "invited", label: "Invited only" },
-];
+const OPTIONS: Record<Access, string> = { open: "Anyone", invited: "Invited only" };
 const EFFECTS = {
   open: "Everyone who writes reaches your agent.",
   invited: "Only people who opened an invite, or whom your app wrote to first, reach your agent.",

@@ -5,12 +5,7 @@ import { useApp } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { bindValue, ErrorNote, Field, Form, FormEnd, Segmented, Time, toast } from "../../ui/index.ts";
 
-const OPTIONS: { value: Groups; label: string }[] = [
-  { value: "off", label: "Off" },
-  { value: "addressed", label: "Addressed" },
-  { value: "context", label: "Context" },
-  { value: "all", label: "All" },
-];
+const OPTIONS: Record<Groups, string> = { off: "Off", addressed: "Addressed", context: "Context", all: "All" };
 
 const EFFECTS = {
   off: "Groups are ignored.",

@@ -8,12 +8,7 @@ import { DeliveryDialog } from "./delivery.tsx";
 import { AttemptStatus, DeliveryStatus } from "./status.tsx";
 
 const PAGE_SIZE = 25;
-const FILTERS = [
-  { value: "", label: "All" },
-  { value: "pending", label: "Pending" },
-  { value: "failed", label: "Failed" },
-  { value: "delivered", label: "Delivered" },
-];
+const FILTERS = { "": "All", pending: "Pending", failed: "Failed", delivered: "Delivered" };
 
 /** The deliveries of all `endpoints`, or of `only` one. */
 export function Deliveries({ endpoints, only }: { endpoints: WebhookEndpoint[]; only?: string }) {
