@@ -57,7 +57,7 @@ export function SenderCard({ sender, canMend, facts, actions, children }: Sender
 function Trouble({ sender, canMend }: Pick<SenderCardProps, "sender" | "canMend">) {
   const { status, status_reason, problem, throttled_until } = sender;
   const advice = (code: string) => {
-    const { cause, remedy } = explain(code);
+    const [cause, remedy] = explain(code);
     const isOwnConduct = status === "throttled" && code === status_reason;
     return (
       <p>

@@ -72,8 +72,8 @@ function OwnSenders() {
   const { v1 } = useApp();
   const { channels, user } = useSession();
   const senders = useSenders();
-  const [open, setOpen] = useState<{ dialog: Sender["channel"] | "disconnect"; sender?: Sender }>();
-  const close = () => setOpen(undefined);
+  const [connecting, setConnecting] = useState<{ channel: Sender["channel"]; again?: Sender }>();
+  const [leaving, setLeaving] = useState<Sender>();
   const off = Object.keys(CHANNEL_FACTS).filter(
     (name): name is Sender["channel"] => !channels.some((on) => on === name),
   );
@@ -81,12 +81,12 @@ function OwnSenders() {
   const actionsFor = (sender: Sender) => (
     <>
       {CHANNEL_FACTS[sender.channel].form && channels.includes(sender.channel) && (
-        <Button small onClick={() => setOpen({ dialog: sender.channel, sender })}>
+        <Button small onClick={() => setConnecting({ channel: sender.channel, again: sender })}>
           Reconnect
         </Button>
       )}
       {sender.status !== "banned" && (
-        <Button small onClick={() => setOpen({ dialog: "disconnect", sender })}>
+        <Button small onClick={() => setLeaving(sender)}>
           Disconnect
         </Button>
       )}
@@ -103,7 +103,7 @@ function OwnSenders() {
           const variant = channel === channels[0] ? "primary" : undefined;
           return (
             form && (
-              <Button key={channel} variant={variant} icon={Plus} onClick={() => setOpen({ dialog: channel })}>
+              <Button key={channel} variant={variant} icon={Plus} onClick={() => setConnecting({ channel })}>
                 {form.button}
               </Button>
             )
@@ -157,9 +157,13 @@ function OwnSenders() {
           </span>
         ))}
       </p>
-      {open && open.dialog !== "disconnect" && <Connect channel={open.dialog} again={open.sender} onClose={close} />}
-      {open?.dialog === "disconnect" && open.sender && (
-        <Disconnect sender={open.sender} disconnect={() => v1.delete(`/senders/${open.sender?.id}`)} onClose={close} />
+      {connecting && <Connect {...connecting} onClose={() => setConnecting(undefined)} />}
+      {leaving && (
+        <Disconnect
+          sender={leaving}
+          disconnect={() => v1.delete(`/senders/${leaving.id}`)}
+          onClose={() => setLeaving(undefined)}
+        />
       )}
     </>
   );

@@ -1,12 +1,9 @@
 import type { Sender } from "@switchboard/shared/contract/resources";
 
-export interface Explanation {
-  cause: string;
-  remedy: string;
-}
+type Explanation = [cause: string, remedy: string];
 
 /** By `status_reason` or `problem.code`. */
-const EXPLANATIONS: Record<string, [cause: string, remedy: string]> = {
+const EXPLANATIONS: Record<string, Explanation> = {
   number_not_found: ["Meta has no such number for this token.", "Check the number in Meta's console, then reconnect."],
   token_refused: ["The channel no longer accepts its token.", "Reconnect it with a current token."],
   intent_missing: ["Its Message Content intent is off.", "Turn it on in Discord's developer portal, then reconnect."],
@@ -55,10 +52,7 @@ const EXPLANATIONS: Record<string, [cause: string, remedy: string]> = {
   ],
 };
 
-export function explain(code: string): Explanation {
-  const [cause, remedy] = EXPLANATIONS[code] ?? [`The reason given is ${code}.`, ""];
-  return { cause, remedy };
-}
+export const explain = (code: string): Explanation => EXPLANATIONS[code] ?? [`The reason given is ${code}.`, ""];
 
 /** The API says `banned` for any sender out of service, which would alarm someone who only disconnected it. */
 export function standingOf({ status, problem }: Sender) {
