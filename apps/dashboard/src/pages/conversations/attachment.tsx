@@ -1,15 +1,10 @@
 import type { Content } from "@switchboard/shared/contract/content";
 import { useState } from "preact/hooks";
+import { useApp } from "../../lib/context.ts";
 import { useOnce } from "../../lib/queries.ts";
 import { previewOf, sizeOf } from "./describe.ts";
 
 type WithFile = Extract<Content, { type: "media" | "voice" }>;
-
-interface Props {
-  content: WithFile;
-  /** The file's route under the session. */
-  href: string;
-}
 
 /** A message that was sent names only its file's id, so the rest is read from the download's headers. */
 async function describeFile(href: string): Promise<Pick<WithFile, "mime_type" | "size_bytes" | "filename">> {
@@ -24,13 +19,14 @@ async function describeFile(href: string): Promise<Pick<WithFile, "mime_type" | 
   };
 }
 
-export function Attachment({ content, href }: Props) {
+export function Attachment({ content }: { content: WithFile }) {
+  const href = useApp().v1.url(`/files/${content.file_id}`);
   const about = useOnce(href, async () => (content.mime_type ? {} : describeFile(href)));
   if (about.loading && !content.mime_type) return <p class="chat-aside">Loading the file…</p>;
   return <Preview content={{ ...about.data, ...content }} href={href} />;
 }
 
-function Preview({ content, href }: Props) {
+function Preview({ content, href }: { content: WithFile; href: string }) {
   const [broken, setBroken] = useState(false);
   const kind = content.type === "voice" ? "audio" : (content.kind ?? content.mime_type?.split("/")[0]);
   const label = content.filename ?? previewOf(content);

@@ -30,7 +30,6 @@ interface Props {
 }
 
 export function Bubble({ message, held, author, reactions, isFound }: Props) {
-  const { v1 } = useApp();
   const { content, error, parts, delivered_as, seen_at, in_place_of } = message;
   const status = message.status === "received" ? undefined : STATUSES[message.scheduled ? "scheduled" : message.status];
   const isGone = message.status === "unsent" && message.direction === "in";
@@ -46,11 +45,7 @@ export function Bubble({ message, held, author, reactions, isFound }: Props) {
       <div class="chat-line">
         <div class="chat-bubble">
           {quoted && <Quote id={quoted} held={held.get(quoted)} />}
-          {isGone ? (
-            <p class="chat-aside">A message that they took back</p>
-          ) : (
-            <MessageContent message={message} fileUrl={(id) => v1.url(`/files/${id}`)} />
-          )}
+          {isGone ? <p class="chat-aside">A message that they took back</p> : <MessageContent message={message} />}
         </div>
         {canBeQuoted && (
           <Button

@@ -15,13 +15,7 @@ function Words({ text, format }: { text?: string; format?: string }) {
 }
 
 /** An address in plain text, which is all that people write, does not become a link. */
-export function MessageContent({
-  message: { content, template_text },
-  fileUrl,
-}: {
-  message: ChatMessage;
-  fileUrl(id: string): string;
-}) {
+export function MessageContent({ message: { content, template_text } }: { message: ChatMessage }) {
   switch (content.type) {
     case "text":
       return <Words {...content} />;
@@ -29,7 +23,7 @@ export function MessageContent({
     case "voice":
       return (
         <>
-          <Attachment content={content} href={fileUrl(content.file_id)} />
+          <Attachment content={content} />
           <Words text={content.caption} format={content.type === "media" ? content.format : undefined} />
           {content.type === "voice" && <Words text={content.transcript && `“${content.transcript}”`} />}
           {content.type === "voice" && content.transcript_error && (

@@ -1,9 +1,9 @@
-import type { InboxRow } from "@switchboard/shared/contract/admin";
+import type { ChatMessage, InboxRow } from "@switchboard/shared/contract/admin";
 import type { Content } from "@switchboard/shared/contract/content";
 import type { Contact } from "@switchboard/shared/contract/resources";
 import { withoutMarkup } from "./markdown.tsx";
 
-export const AUTHOR_NAMES = { agent: "Agent", human: "Staff", system: "System" };
+const AUTHOR_NAMES = { agent: "Agent", human: "Staff", system: "System" };
 
 const KIND_NAMES = { image: "Picture", video: "Video", audio: "Audio", document: "Document", sticker: "Sticker" };
 
@@ -15,6 +15,9 @@ export const nameOf = (contact: Contact) =>
   contact.display_name?.trim() ||
   addressOf(contact) ||
   (contact.kind === "group" ? "Unnamed group" : "Unknown contact");
+
+/** Who wrote an outgoing message. */
+export const authorOf = ({ author = "agent", author_name }: ChatMessage) => author_name ?? AUTHOR_NAMES[author];
 
 /** A thread is named after its chat too. */
 export const titleOf = ({ contact, conversation }: Pick<InboxRow, "contact" | "conversation">) =>

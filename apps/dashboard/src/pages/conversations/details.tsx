@@ -8,7 +8,7 @@ import { useApp } from "../../lib/context.ts";
 import type { QueryResult } from "../../lib/queries.ts";
 import { useAll, useGet, useList } from "../../lib/queries.ts";
 import { Badge, CopyField, Facts, Link, LoadMore, Time } from "../../ui/index.ts";
-import { AUTHOR_NAMES, nameOf, previewOf } from "./describe.ts";
+import { authorOf, nameOf, previewOf } from "./describe.ts";
 import { TraceSummary } from "./trace.tsx";
 
 function Panel({ title, children }: { title: string; children: ComponentChildren }) {
@@ -57,8 +57,7 @@ function Elsewhere({ person, here }: { person: string; here: string }) {
           </span>
           {lastIn(id).map((message) => (
             <p key={message.id} class="hint truncate">
-              {message.author ? (message.author_name ?? AUTHOR_NAMES[message.author]) : "They"}:{" "}
-              {previewOf(message.content)}
+              {message.author ? authorOf(message) : "They"}: {previewOf(message.content)}
             </p>
           ))}
         </div>
@@ -67,14 +66,15 @@ function Elsewhere({ person, here }: { person: string; here: string }) {
   );
 }
 
+function Consent({ conversation: { kind, opted_in, opted_out_at }, blocked_at }: InboxRow) {
+  if (opted_in) return <>Opted in</>;
+  if (blocked_at) return <Badge tone="warning">{kind === "group" ? "Removed the sender" : "Blocked the sender"}</Badge>;
+  return <Badge tone="warning">{opted_out_at ? "Opted out" : "Not opted in"}</Badge>;
+}
+
 /** A column of panels about the open conversation. */
-export function Details({
-  row: { contact, conversation, blocked_at },
-  trace,
-}: {
-  row: InboxRow;
-  trace: QueryResult<Trace>;
-}) {
+export function Details({ row, trace }: { row: InboxRow; trace: QueryResult<Trace> }) {
+  const { contact, conversation } = row;
   const { v1, to, can } = useApp();
   const isGroup = conversation.kind === "group";
   const sender = useGet<Sender>(v1.url(`/senders/${conversation.sender}`));
@@ -121,19 +121,7 @@ export function Details({
             "Thread of": conversation.parent && (
               <Link to={to(`conversations/${conversation.parent}`)}>{nameOf(contact)}</Link>
             ),
-            Consent: conversation.opted_in ? (
-              "Opted in"
-            ) : (
-              <Badge tone="warning">
-                {blocked_at
-                  ? isGroup
-                    ? "Removed the sender"
-                    : "Blocked the sender"
-                  : conversation.opted_out_at
-                    ? "Opted out"
-                    : "Not opted in"}
-              </Badge>
-            ),
+            Consent: <Consent {...row} />,
             Marketing: conversation.marketing_opted_out_at && <Badge tone="warning">Stopped</Badge>,
             Window: conversation.channel === "whatsapp" && window,
             Started: <Time at={conversation.created_at} />,

@@ -7,7 +7,7 @@ import { useList } from "../../lib/queries.ts";
 import { navigate } from "../../lib/router.ts";
 import { Button, Empty, Link, Loaded } from "../../ui/index.ts";
 import { Bubble } from "./bubble.tsx";
-import { AUTHOR_NAMES, dayOf, nameOf } from "./describe.ts";
+import { authorOf, dayOf, nameOf } from "./describe.ts";
 import { useReactions } from "./use-reactions.ts";
 import { useScrollAnchor } from "./use-scroll-anchor.ts";
 
@@ -66,11 +66,7 @@ export function History({ row: { contact, conversation }, path, around, replies 
                   held={held}
                   isFound={message.id === around}
                   reactions={reactions.get(message.id)}
-                  author={
-                    message.direction === "in"
-                      ? (message.from_name ?? nameOf(contact))
-                      : (message.author_name ?? AUTHOR_NAMES[message.author ?? "agent"])
-                  }
+                  author={message.direction === "in" ? (message.from_name ?? nameOf(contact)) : authorOf(message)}
                 />
               </Fragment>
             ))}

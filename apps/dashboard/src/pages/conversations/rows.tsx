@@ -5,7 +5,7 @@ import { type ListResult, useList } from "../../lib/queries.ts";
 import { useLocation } from "../../lib/router.ts";
 import { Badge, Link, Listed, Time } from "../../ui/index.ts";
 import { Avatar } from "./avatar.tsx";
-import { AUTHOR_NAMES, previewOf, titleOf } from "./describe.ts";
+import { authorOf, previewOf, titleOf } from "./describe.ts";
 
 export type ListPage = "conversations" | "queue";
 
@@ -40,8 +40,7 @@ function Row({ row, page, q }: RowProps) {
             <Badge tone="info">With a person</Badge>
           )}{" "}
           {message?.status === "failed" && <Badge tone="danger">Failed</Badge>}
-          {message?.status === "queued" && <Badge>Queued</Badge>}{" "}
-          {message?.author && `${message.author_name ?? AUTHOR_NAMES[message.author]}: `}
+          {message?.status === "queued" && <Badge>Queued</Badge>} {message?.author && `${authorOf(message)}: `}
           {message?.from_name && `${message.from_name}: `}
           {message ? excerptOf(message, q) : "No messages yet"}
         </span>

@@ -1,7 +1,7 @@
 import type { StoredFile } from "@switchboard/shared/contract/files";
 import type { Conversation, Message } from "@switchboard/shared/contract/resources";
 import { useState } from "preact/hooks";
-import { type ApiError, request } from "../../lib/api.ts";
+import { type ApiError, type Page, request } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
 import type { Action } from "../../lib/hooks.ts";
 import { refresh } from "../../lib/queries.ts";
@@ -38,7 +38,7 @@ export function useSend({ id, channel }: Conversation, onSent: () => void): Acti
   async function messageToAnswer(): Promise<string | undefined> {
     const current = await v1.get<Conversation>(`/conversations/${id}`).catch(() => undefined);
     if (!current?.opted_out_at) return undefined;
-    const { data } = await v1.get<{ data: Message[] }>(`/conversations/${id}/messages?limit=100`);
+    const { data } = await v1.get<Page<Message>>(`/conversations/${id}/messages?limit=100`);
     return data.find(({ direction }) => direction === "in")?.id;
   }
 
