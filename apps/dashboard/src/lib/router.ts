@@ -10,6 +10,9 @@ const readLocation = () => ({
   query: new URLSearchParams(location.search),
 });
 
+/** The token of a login link or an invitation. */
+export const tokenInAddress = () => new URLSearchParams(location.hash.slice(1)).get("token");
+
 /** Goes to a path under `/admin`. */
 export function navigate(path: string, { replace = false } = {}): void {
   history[replace ? "replaceState" : "pushState"](null, "", href(path));

@@ -42,10 +42,12 @@ function Routed() {
   const current = named ?? find(lastApp.get()?.split("/") ?? []) ?? find([apps[0]?.app.id ?? ""]);
   const base = current && `/apps/${current.summary.app.id}/${current.mode}`;
   const home = current ? `${base}/${pagesOf(current.summary)[0]?.path}` : "/apps";
-  // Staff work with real people, so they begin where the latest conversation is, as an operator does.
-  if ((current?.summary.ownerless || current?.summary.role === "staff") && (!section || (named && !rest[2])))
-    return <Landing key={base} app={current.summary.app.id} />;
-  if (!section || (named && !rest[2])) return <Redirect to={home} />;
+  const namesNoPage = !section || (named && !rest[2]);
+  if (namesNoPage) {
+    // Staff work with real people, so they begin where the latest conversation is, as an operator does.
+    const beginsAtLatest = current?.summary.ownerless || current?.summary.role === "staff";
+    return beginsAtLatest ? <Landing key={base} app={current.summary.app.id} /> : <Redirect to={home} />;
+  }
 
   const appPage = named && APP_PAGES.find(({ path }) => path === rest[2]);
   if (named && appPage && !pagesOf(named.summary).includes(appPage)) return <Redirect to={home} />;

@@ -4,13 +4,11 @@ import { api } from "../../lib/api.ts";
 import { useSession } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { useOnce } from "../../lib/queries.ts";
-import { href, navigate, useLocation } from "../../lib/router.ts";
+import { href, navigate, tokenInAddress, useLocation } from "../../lib/router.ts";
 import { inviteToken, lastApp } from "../../lib/stash.ts";
 import { bindValue, ErrorNote, Field, Form, FormEnd, Link, Loading } from "../../ui/index.ts";
 import { ROLES } from "../team/roles.ts";
 import { Panel } from "./panel.tsx";
-
-const tokenInAddress = () => new URLSearchParams(location.hash.slice(1)).get("token");
 
 /** Where an invitation to a team lands. It takes a click, so that a mail scanner does not use it up. */
 export function JoinPage() {

@@ -3,7 +3,7 @@ import { api } from "../../lib/api.ts";
 import { useSession } from "../../lib/context.ts";
 import { useAction } from "../../lib/hooks.ts";
 import { useOnce } from "../../lib/queries.ts";
-import { href, navigate, useLocation } from "../../lib/router.ts";
+import { href, navigate, tokenInAddress, useLocation } from "../../lib/router.ts";
 import { returnPath } from "../../lib/stash.ts";
 import { Button, CopyField, ErrorNote, Loading, Note, Redirect } from "../../ui/index.ts";
 import { Panel } from "./panel.tsx";
@@ -23,8 +23,6 @@ const PURPOSES = new Map([
   ["/device", "Sign in to review your agent's request."],
   ["/claim", "Sign in to keep the app that your agent made."],
 ]);
-
-const tokenInAddress = () => new URLSearchParams(location.hash.slice(1)).get("token");
 
 /** Where a login link and a failed sign-in land. */
 export function LoginPage() {
