@@ -1,11 +1,10 @@
+import { QueryClient, useInfiniteQuery, useQuery } from "@tanstack/preact-query";
 import { useEffect, useState } from "preact/hooks";
+import { isPassing, type Page, request } from "./api.ts";
 
 // All that a page shows of the server comes through this one cache. Many changes log no event, and can come from another
 // tab, the API or the command line. So whatever is on the screen is read again every few seconds, and at once after an
 // event or an action of this tab.
-
-import { QueryClient, useInfiniteQuery, useQuery } from "@tanstack/preact-query";
-import { isPassing, type Page, request } from "./api.ts";
 
 const REFRESH_MS = 3000;
 /** A server that hangs must show as one that is away. */
@@ -102,7 +101,7 @@ export function useAll<T extends { id: string }>(url: string): QueryResult<T[]> 
 export function useList<T, More = unknown>(
   url: string,
   idOf: (item: T) => string,
-  { param = "after", every }: Options & { param?: string } = {},
+  { param = "after", every }: Pick<Options, "every"> & { param?: string } = {},
 ) {
   const query = useInfiniteQuery({
     queryKey: [url, "pages"],

@@ -7,22 +7,13 @@ import { Icon } from "./icon.tsx";
 const DOUBLE_CLICK_MS = 500;
 
 type ButtonProps = ComponentProps<"button"> & {
-  variant?: "primary" | "secondary" | "danger" | "ghost";
+  variant?: "primary" | "danger" | "ghost";
   small?: boolean;
   busy?: boolean;
   icon?: LucideIcon;
 };
 
-export function Button({
-  variant = "secondary",
-  small,
-  busy,
-  icon,
-  children,
-  class: more,
-  onClick,
-  ...rest
-}: ButtonProps) {
+export function Button({ variant, small, busy, icon, children, class: more, onClick, ...rest }: ButtonProps) {
   const clickedAt = useRef(Number.NEGATIVE_INFINITY);
   const classes = ["button", variant, small && "small", more].filter(Boolean).join(" ");
   // A quick server has answered before a double click's second half, which would then repeat or undo the first,

@@ -72,7 +72,7 @@ export function History({ row: { contact, conversation }, path, around, replies 
             ))}
           </ol>
           {hasNewer && (
-            <Link class="button secondary small" to={`${path}?message=${list.items[0]?.id}`}>
+            <Link class="button small" to={`${path}?message=${list.items[0]?.id}`}>
               Show newer messages
             </Link>
           )}

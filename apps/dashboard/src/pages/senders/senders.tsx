@@ -38,7 +38,7 @@ function SandboxSenders() {
                 sender={sender}
                 canMend={false}
                 actions={
-                  <a class="button secondary small" href={sender.address.link} target="_blank" rel="noreferrer">
+                  <a class="button small" href={sender.address.link} target="_blank" rel="noreferrer">
                     Open chat
                   </a>
                 }

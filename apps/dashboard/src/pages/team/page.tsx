@@ -42,7 +42,7 @@ export function TeamPage() {
 
   const actionsFor = (member: TeamMember) =>
     can("own") && (
-      <div class="row team-actions">
+      <div class="row">
         {member.is_guest && (
           <Button
             small

@@ -113,7 +113,7 @@ function NoTemplates({ hasNumber }: { hasNumber: boolean }) {
       icon={LayoutTemplate}
       title="Templates need a WhatsApp number"
       action={
-        <Link class="button secondary" to={`/apps/${app.id}/live/senders`}>
+        <Link class="button" to={`/apps/${app.id}/live/senders`}>
           Go to live senders
         </Link>
       }
