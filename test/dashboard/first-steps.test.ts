@@ -87,6 +87,16 @@ describeInBrowser("a person's first steps in the dashboard", () => {
     await page.getByText("There is no such page").waitFor();
   });
 
+  test("a form's footer does not cover the border of its card", async () => {
+    const me = await signIn(cluster);
+    const { app } = (await me.post("/apps", { name: "Concierge" })).body;
+    const page = await dashboard.open(me, `/apps/${app.id}/test/settings`);
+    const footer = await page.locator(".form-end").boundingBox();
+    const card = await page.locator(".card:has(.form-end)").boundingBox();
+    expect(footer.x).toBeGreaterThan(card.x);
+    expect(footer.y + footer.height).toBeLessThan(card.y + card.height);
+  });
+
   test("with no provider, a spent link says how to get another", async () => {
     const page = await dashboard.open(undefined, "/login#token=flk_spent");
     await page.getByRole("alert").getByText("has been used").waitFor();
