@@ -7,22 +7,13 @@ import { Icon } from "./icon.tsx";
 const DOUBLE_CLICK_MS = 500;
 
 type ButtonProps = ComponentProps<"button"> & {
-  variant?: "primary" | "secondary" | "danger" | "ghost";
+  variant?: "primary" | "danger" | "ghost";
   small?: boolean;
   busy?: boolean;
   icon?: LucideIcon;
 };
 
-export function Button({
-  variant = "secondary",
-  small,
-  busy,
-  icon,
-  children,
-  class: more,
-  onClick,
-  ...rest
-}: ButtonProps) {
+export function Button({ variant, small, busy, icon, children, class: more, onClick, ...rest }: ButtonProps) {
   const clickedAt = useRef(Number.NEGATIVE_INFINITY);
   const classes = ["button", variant, small && "small", more].filter(Boolean).join(" ");
   // A quick server has answered before a double click's second half, which would then repeat or undo the first,
@@ -84,9 +75,10 @@ export function Checkbox({ label, hint, checked, onChange }: CheckboxProps) {
   );
 }
 
-interface SegmentedProps<T> {
+interface SegmentedProps<T extends string> {
   label: string;
-  options: readonly { value: T; label: string }[];
+  /** Labels by value, in the order that they are shown. */
+  options: Partial<Record<T, string>>;
   value: T;
   onChange(value: NoInfer<T>): void;
 }
@@ -94,14 +86,9 @@ interface SegmentedProps<T> {
 export function Segmented<T extends string>({ label, options, value, onChange }: SegmentedProps<T>) {
   return (
     <fieldset class="segmented" aria-label={label}>
-      {options.map((option) => (
-        <button
-          key={option.value}
-          type="button"
-          aria-pressed={option.value === value}
-          onClick={() => onChange(option.value)}
-        >
-          {option.label}
+      {(Object.keys(options) as T[]).map((option) => (
+        <button key={option} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+          {options[option]}
         </button>
       ))}
     </fieldset>

@@ -7,13 +7,13 @@ import { useAction } from "../../lib/hooks.ts";
 import {
   Badge,
   Button,
+  bindValue,
   Card,
   Confirm,
   Empty,
   ErrorNote,
   Link,
-  Loading,
-  LoadMore,
+  Listed,
   PageHeader,
   Table,
   Time,
@@ -50,6 +50,14 @@ export function AllAppsPage() {
     );
   }
 
+  const empty = (
+    <Empty icon={Search} title={typed ? "No app matches" : "No apps yet"}>
+      {typed
+        ? "Try part of a name or an email address, or a whole ID."
+        : "Apps appear here as people and agents make them."}
+    </Empty>
+  );
+
   return (
     <>
       <PageHeader
@@ -61,25 +69,13 @@ export function AllAppsPage() {
             type="search"
             aria-label="Search apps"
             placeholder="Search by name, ID or owner"
-            value={typed}
-            onInput={(event) => setTyped(event.currentTarget.value)}
+            {...bindValue(typed, setTyped)}
           />
         }
       />
       <ErrorNote error={resume.error} />
       <Card flush>
-        <ErrorNote error={list.error} retry={list.reload} />
-        {list.loading ? (
-          <Loading />
-        ) : list.items.length === 0 ? (
-          !list.error && (
-            <Empty icon={Search} title={typed ? "No app matches" : "No apps yet"}>
-              {typed
-                ? "Try part of a name or an email address, or a whole ID."
-                : "Apps appear here as people and agents make them."}
-            </Empty>
-          )
-        ) : (
+        <Listed list={list} empty={empty}>
           <Table
             label="Apps"
             rows={list.items}
@@ -114,8 +110,7 @@ export function AllAppsPage() {
               { cell: actionFor },
             ]}
           />
-        )}
-        <LoadMore list={list} />
+        </Listed>
       </Card>
       {suspending && (
         <Confirm
