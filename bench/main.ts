@@ -1,5 +1,6 @@
 import { cpus, totalmem } from "node:os";
 import { broadcast } from "./broadcast.ts";
+import { distantChannels } from "./channels.ts";
 import { counts } from "./counts.ts";
 import { echoLatency, echoRate } from "./echo.ts";
 import { exportMemory } from "./export.ts";
@@ -27,6 +28,7 @@ const WORKLOADS: Record<string, () => Promise<void>> = {
   "echo-latency": echoLatency,
   sends: sendRate,
   counts,
+  channels: distantChannels,
   isolation,
   neighbours,
   group: busyGroup,

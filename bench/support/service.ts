@@ -54,6 +54,8 @@ export async function startService(settings: Record<string, string>, { postgresR
     key,
     /** Gives another app's live key. */
     createApp,
+    /** Runs a `switchboard` command. */
+    run,
     databaseUrl: servers.databaseUrl,
     redisUrl: servers.redisUrl,
     pids: {
