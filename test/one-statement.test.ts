@@ -48,7 +48,7 @@ describe("a worker opens no transaction, and writes with one statement", () => {
       await person.say("Hello");
       expect((await person.next()).text).toBe("Hello");
     });
-    expect(callsWith("poller", "find_chats")).toEqual(["read_hearing find_chats read_takers read_opt_out_words"]);
+    expect(callsWith("poller", "find_chats")).toEqual(["read_hearing find_chats read_takers read_app_settings"]);
     expect(callsWith("poller", "move_cursors")).toEqual([
       "move_cursors lock_chats hold_non_takers insert_contacts insert_conversations insert_messages publish",
     ]);

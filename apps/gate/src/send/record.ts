@@ -12,6 +12,7 @@ import {
   storeProgress,
 } from "@switchboard/core/messages/status";
 import { noteSpelling } from "@switchboard/core/people/contacts";
+import { idsOf } from "@switchboard/core/retention/hooks";
 import { throttle } from "@switchboard/core/senders/status";
 import { handOverAfter } from "@switchboard/core/turns/hand-over";
 import { publish } from "@switchboard/core/webhooks/publish";
@@ -58,11 +59,8 @@ export async function recordSends(tx: Transaction, channels: Channels, all: Send
   const events = stored
     .filter(({ message }) => message.status !== "queued")
     .map(({ conversation, message }) => statusEvent(conversation, message, tx.now));
-  // Receipts may have come before the answer that they follow from.
-  const early = await applyReceipts(
-    tx,
-    reported.map(({ job }) => job.message.id),
-  );
+  // Receipts may have come before the answer that they follow from. With `assumes`, `storeProgress` has ruled that out.
+  const early = tx.assumes ? [] : await applyReceipts(tx, idsOf(reported.map(({ job }) => job.message)));
   const silenced = await handOverAfter(tx, stored);
   publish(tx, [...events, ...early, ...silenced, ...aboutSenders]);
 }
@@ -80,7 +78,7 @@ async function recordChannelAnswers(tx: Transaction, channels: Channels, results
     receipts.push({ key, message_id: message.id, part: message.parts?.ids.length ?? 0, progress: PROGRESS.sent });
     if (result.alias && !conversation.has_written) await noteAlias(tx, conversation, result.alias);
   }
-  await storeReceipts(tx, receipts);
+  if (receipts.length > 0) storeReceipts(tx, receipts);
   return events;
 }
 

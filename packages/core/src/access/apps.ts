@@ -145,3 +145,8 @@ export function findOwnerlessApps({ sql, config }: Runtime, id?: string) {
     select *, case when claim_token_hash is null then 'command_line' else 'sandbox' end as ownerless
     from apps where ${isOwnerless(sql, config)} ${id ? sql`and id = ${id}` : sql``} order by id desc limit 50`;
 }
+
+export type AppSettings = Pick<AppRow, "id" | "status" | "settings">;
+
+export const readAppSettings = (tx: Transaction, apps: Id<"app">[]) =>
+  tx.read<AppSettings[]>("read_app_settings", [...new Set(apps)]);

@@ -41,12 +41,11 @@ function trim(text: string, edge: RegExp): string {
   return text.replace(new RegExp(`^${edge.source}+|${edge.source}+$`, "gu"), "");
 }
 
-/** Reads these apps' `opt_out_words`, and gives a test of whether a text is just one of an app's. */
-export async function readOptOutWords(tx: Transaction, apps: Id<"app">[]) {
-  const found = await tx.read<{ id: Id<"app">; words: string[] }[]>("read_opt_out_words", [...new Set(apps)]);
-  const wordsOf = new Map(found.map(({ id, words }) => [id, words.map(comparableWord)]));
-  return (app: Id<"app">, text: string) =>
-    text.length <= 4 * MAX_OPT_OUT_WORD_CHARACTERS && wordsOf.get(app)?.includes(comparableWord(text)) === true;
+/** Gives a test of whether a text is just one of these words. */
+export function isOneOf(words: string[] = []) {
+  const comparable = words.map(comparableWord);
+  return (text: string) =>
+    words.length > 0 && text.length <= 4 * MAX_OPT_OUT_WORD_CHARACTERS && comparable.includes(comparableWord(text));
 }
 
 /** The channel says that the person has blocked the sender, or that the group has removed it. */

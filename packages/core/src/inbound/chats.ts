@@ -8,7 +8,7 @@ import type { Arrival, Routed } from "./arrival.ts";
 import { isNewMessage } from "./arrival.ts";
 import { ChatBook } from "./chat-book.ts";
 import { needsPlace } from "./places.ts";
-import { hasAliases, reconcileAliases } from "./reconcile.ts";
+import { findRenamed, reconcileAliases } from "./reconcile.ts";
 import type { StoredChats } from "./stored-chats.ts";
 import { findChats } from "./stored-chats.ts";
 
@@ -25,7 +25,7 @@ export interface ResolvedChat {
   waits: boolean;
 }
 
-export type FoundChats = Pick<StoredChats, "hasRepeats" | "takers" | "isOptOutWord"> & {
+export type FoundChats = Pick<StoredChats, "hints" | "takers" | "apps"> & {
   chats: Map<Arrival, ResolvedChat>;
 };
 
@@ -35,8 +35,10 @@ export async function prefetchChats(
   channels: Channels,
   arrivals: Arrival[],
 ): Promise<StoredChats | undefined> {
-  const isSettled = (it: Arrival): it is Routed => !!it.scope && !hasAliases(it) && !needsPlace(channels, it);
-  return arrivals.length > 0 && arrivals.every(isSettled) ? findChats(tx, arrivals) : undefined;
+  const isPlaced = (it: Arrival): it is Routed => !!it.scope && !needsPlace(channels, it);
+  if (!tx.assumes || arrivals.length === 0 || !arrivals.every(isPlaced)) return undefined;
+  const [renamed, stored] = await Promise.all([findRenamed(tx, arrivals), findChats(tx, arrivals)]);
+  return renamed.length === 0 ? stored : undefined;
 }
 
 /** Finds or makes the contact and conversation of each arrival, and notes on them what the arrival tells. */
@@ -47,9 +49,10 @@ export async function findOrCreateChats(
   prefetched: StoredChats | undefined,
 ): Promise<FoundChats> {
   const chats = new Map<Arrival, ResolvedChat>();
-  if (arrivals.length === 0) return { chats, hasRepeats: false, takers: new Set(), isOptOutWord: () => false };
-  await reconcileAliases(tx, arrivals);
-  const { contacts, conversations, waiting, ...rest } = prefetched ?? (await findChats(tx, arrivals));
+  if (arrivals.length === 0) return { chats, hints: { noRepeats: true, noMenus: true }, takers: new Set(), apps: [] };
+  if (!prefetched) await reconcileAliases(tx, arrivals);
+  const { hold, contacts, conversations, waiting, ...rest } = prefetched ?? (await findChats(tx, arrivals));
+  hold();
   const book = new ChatBook(tx, contacts, conversations);
   const now = new Date(tx.now);
 

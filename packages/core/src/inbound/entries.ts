@@ -13,6 +13,7 @@ import type { EventDraft } from "../log/append.ts";
 import { storePartKeys, storePersonsEdit, storeReaction } from "../messages/changes.ts";
 import { channelKey, insertMessages, type MessageRow, toMessage } from "../messages/messages.ts";
 import { provenByTap, storeProof } from "../messages/status.ts";
+import type { Hints } from "./known.ts";
 import { type Known, readKnown } from "./known.ts";
 import { buttonsOf, choiceIn, FirstAnswers, mayAnswer, openMenuOf } from "./menus.ts";
 import { takeBack } from "./unsend.ts";
@@ -37,9 +38,9 @@ interface Stored {
 }
 
 /** Stores entries in order, and gives the events of each. A repeat gives none, nor does what concerns no message of the app's. */
-export async function storeEntries(tx: Transaction, entries: Entry[], mayRepeat = true): Promise<Stored> {
+export async function storeEntries(tx: Transaction, entries: Entry[], hints: Hints = {}): Promise<Stored> {
   const { sql } = tx;
-  const known = await readKnown(sql, entries, mayRepeat);
+  const known = await readKnown(sql, entries, hints);
   const writer = new EntryWriter(known, new Date(tx.now));
   const events = entries.map((entry) =>
     writer.write(entry).map((payload) => {

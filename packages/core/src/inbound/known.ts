@@ -20,8 +20,13 @@ interface Mention {
   inbound: Omit<InboundMessage, "content"> | InboundTap | InboundReaction | InboundUnsend;
 }
 
-/** Makes no query for plain messages that are known not to be repeats. */
-export async function readKnown(sql: Queryable, entries: Mention[], mayRepeat: boolean): Promise<Known> {
+/** What an earlier read has ruled out. With both, plain messages need no query. */
+export interface Hints {
+  noRepeats?: boolean;
+  noMenus?: boolean;
+}
+
+export async function readKnown(sql: Queryable, entries: Mention[], hints: Hints): Promise<Known> {
   const keys: string[] = [];
   const taps: string[] = [];
   const editing: Id<"app">[] = [];
@@ -30,13 +35,13 @@ export async function readKnown(sql: Queryable, entries: Mention[], mayRepeat: b
     if (inbound.kind === "unsend") continue;
     const mention = (id: string | undefined) => id && keys.push(channelKey(conversation.id, id));
     if (inbound.kind === "reaction") mention(inbound.to);
-    else if (mayRepeat) mention(inbound.channelMessageId);
+    else if (!hints.noRepeats) mention(inbound.channelMessageId);
     if (inbound.kind === "tap") taps.push(inbound.message);
     if (inbound.kind === "tap" && inbound.otherwise) mention(inbound.on);
     if (inbound.kind !== "message") continue;
     mention(inbound.replyTo);
     mention(inbound.editOf);
-    if (inbound.choice) choosing.push(conversation.id);
+    if (inbound.choice && !hints.noMenus) choosing.push(conversation.id);
     if (inbound.editOf) editing.push(conversation.app_id);
   }
   const [byChannelKey, menus, tapped, apps] = await Promise.all([

@@ -15,7 +15,6 @@ import type { MessageRow } from "../messages/messages.ts";
 /** The agent's answer waits behind the removal, so that is not tried for long. */
 const REMOVAL_MS = MINUTE;
 
-const LOOK_BACK = 30;
 /** How far a channel's clock, which may count whole seconds, can be behind ours. */
 const CLOCK_SKEW_MS = 5 * SECOND;
 
@@ -73,16 +72,10 @@ export const buttonsOf = ({ plan }: MessageRow) => plan?.flatMap(({ buttons = []
 /** For `openMenuOf`: what was last shown in each conversation. */
 export async function readMenus(sql: Queryable, conversations: Id<"conv">[]): Promise<Map<Id<"conv">, MessageRow[]>> {
   if (conversations.length === 0) return new Map();
-  // A scheduled message counts from when it fell due. One that a gate is sending may be on the screen already.
+  // A message that a gate is sending may be on the screen already.
   const recent = await sql<(MessageRow & { is_leaving: boolean })[]>`
     select m.*, m.status = 'queued' and m.id = (select item ->> 'message' from lane_head(c.id) where in_hand) as is_leaving
-    from unnest(${[...new Set(conversations)]}::text[]) c(id), lateral (
-      select * from (
-        (select * from messages where conversation_id = c.id and send_at is null order by id desc limit ${LOOK_BACK})
-        union all
-        (select * from messages where conversation_id = c.id and send_at is not null and scheduled is null
-          order by send_at desc limit ${LOOK_BACK})) it
-      order by coalesce(send_at, created_at) desc, id desc limit ${LOOK_BACK}) m
+    from unnest(${[...new Set(conversations)]}::text[]) c(id), recent_messages(c.id) m
     order by coalesce(m.send_at, m.created_at) desc, m.id desc`;
   const shown = recent.filter((row) => (row.is_leaving || hasLeft(row)) && row.content.type !== "reaction");
   return groupBy(shown, (row) => row.conversation_id);

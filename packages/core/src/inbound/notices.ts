@@ -1,7 +1,8 @@
 import type { Channels } from "@switchboard/channels/channels";
-import type { Queryable } from "@switchboard/shared/postgres/database";
-import { indexBy, uniqueBy } from "@switchboard/shared/util/collections";
+import { uniqueBy } from "@switchboard/shared/util/collections";
+import type { AppSettings } from "../access/apps.ts";
 import { type SendItem, sendLane } from "../lanes/names.ts";
+import { idsOf } from "../retention/hooks.ts";
 import { type Arrival, isNewMessage } from "./arrival.ts";
 import type { ResolvedChat } from "./chats.ts";
 
@@ -27,23 +28,14 @@ export function noticeItems(arrivals: Arrival[], chats: Map<Arrival, ResolvedCha
 }
 
 /** One read mark for each conversation of an app with `auto_read`, up to its last arrival. */
-export async function readMarkItems(sql: Queryable, channels: Channels, chats: Map<Arrival, ResolvedChat>) {
-  const marks = [...chats].flatMap(([{ lease, inbound }, { conversation }]) =>
-    channels.get(lease.channel).markRead && (isNewMessage(inbound) || inbound.kind === "tap")
-      ? { conversation, read: inbound.channelMessageId }
-      : [],
-  );
-  if (marks.length === 0) return [];
-  const apps = await sql<{ id: string }[]>`
-    select id from apps where id = any(${marks.map(({ conversation }) => conversation.app_id)}::text[])
-      and status = 'active' and settings -> 'auto_read' = 'true'`;
-  const wanting = new Set(apps.map(({ id }) => id));
-  const wanted = marks.filter(({ conversation }) => wanting.has(conversation.app_id));
-  return [...indexBy(wanted, ({ conversation }) => conversation.id).values()].map(({ conversation, read }) => {
+export function readMarkItems(channels: Channels, chats: Map<Arrival, ResolvedChat>, apps: AppSettings[]) {
+  const wanting = idsOf(apps.filter(({ status, settings }) => status === "active" && settings.auto_read));
+  const marks = [...chats].flatMap(([{ lease, inbound }, { conversation }]) => {
+    if (!wanting.includes(conversation.app_id) || !channels.get(lease.channel).markRead) return [];
+    if (!isNewMessage(inbound) && inbound.kind !== "tap") return [];
     const { id, app_id, sender_id: sender, recipient, thread, topic } = conversation;
-    return {
-      lane: sendLane(app_id, sender, id),
-      item: { sender, notice: { recipient, thread, topic, read } } satisfies SendItem,
-    };
+    const notice = { recipient, thread, topic, read: inbound.channelMessageId };
+    return { lane: sendLane(app_id, sender, id), item: { sender, notice } satisfies SendItem };
   });
+  return uniqueBy(marks, ({ lane }) => lane.name);
 }

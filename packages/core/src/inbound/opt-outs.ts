@@ -1,5 +1,6 @@
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { type readOptOutWords, recordConsent, recordMarketingChoice } from "../conversations/consent.ts";
+import type { AppSettings } from "../access/apps.ts";
+import { isOneOf, recordConsent, recordMarketingChoice } from "../conversations/consent.ts";
 import type { EventDraft } from "../log/append.ts";
 import type { Arrival } from "./arrival.ts";
 import type { ResolvedChat } from "./chats.ts";
@@ -11,11 +12,11 @@ interface Heard {
   events: EventDraft[];
   /** An opt-out counts at once, even while its message waits behind a download. */
   waiting: Waiting[];
-  isOptOutWord: Awaited<ReturnType<typeof readOptOutWords>>;
+  apps: AppSettings[];
 }
 
 /** Records who has opted out: by one of the app's words, typed or tapped, or through the channel's own setting. Nobody speaks for a group. */
-export async function storeOptOuts(tx: Transaction, { chats, events, waiting, isOptOutWord }: Heard): Promise<void> {
+export async function storeOptOuts(tx: Transaction, { chats, events, waiting, apps }: Heard): Promise<void> {
   const said = [
     ...events.flatMap((event) =>
       event.type === "message.received" && !event.data.message.from
@@ -30,9 +31,10 @@ export async function storeOptOuts(tx: Transaction, { chats, events, waiting, is
       inbound.kind === "message" && !inbound.author ? { app: app_id, conversation: id, content: inbound.content } : [],
     ),
   ];
+  const isOptOutWord = new Map(apps.map(({ id, settings }) => [id, isOneOf(settings.opt_out_words)]));
   const leaving = said.filter(({ app, content }) => {
     const text = content.type === "text" ? content.text : content.type === "button_reply" ? content.label : undefined;
-    return text !== undefined && isOptOutWord(app, text);
+    return text !== undefined && isOptOutWord.get(app)?.(text);
   });
   await recordConsent(
     tx,

@@ -70,28 +70,41 @@ const namesOf = ({ recipient, alias, address }: ContactRow): Names => ({
   address,
 });
 
-/** Whether the channel may know this person by more than one name. */
-export const hasAliases = ({ inbound: { person } }: Pick<Routed, "inbound">) => Boolean(person.hasAliases);
+/** The arrivals whose people may be stored under other names than they come with. Hardly any are, and one read tells. */
+export async function findRenamed(tx: Transaction, arrivals: Routed[]): Promise<Routed[]> {
+  const people = arrivals.flatMap((arrival, index) => {
+    const { hasAliases, recipient, alias, spellings = [], formerly } = arrival.inbound.person;
+    if (!hasAliases) return [];
+    const names = [recipient, alias ?? [], spellings].flat();
+    return Object.assign(addressOf(arrival, arrival.inbound.person), { index, alias, names, formerly });
+  });
+  const found = people.length > 0 ? await tx.read<number[]>("find_renamed", people) : [];
+  return found.map((index) => arrivals[index] as Routed);
+}
 
 /** Gives each arrival the names under which its person is stored, if they are. */
 export async function reconcileAliases(tx: Transaction, arrivals: Routed[]): Promise<void> {
   const settled = new Map<string, Names>();
-  const named = arrivals.filter(hasAliases);
-  // Changes of address come first, so that the messages around one find the same contact.
-  const changes = named.filter(({ inbound }) => inbound.person.formerly);
-  for (const arrival of [...changes, ...named.filter((it) => !changes.includes(it))]) {
+  async function reconcile(arrival: Routed) {
     const { scope, lease, inbound } = arrival;
     const { person } = inbound;
     const key = [scopeKey(scope), lease.sender_id, person.recipient, person.alias, person.formerly].join("/");
     const names = settled.get(key) ?? (await reconcileNames(tx, addressOf(arrival, person), person));
     settled.set(key, names);
     const { recipient, alias, address, thread } = names;
-    if (recipient !== person.recipient) {
-      arrival.inbound = {
-        ...inbound,
-        person: { recipient, alias, address, thread, displayName: person.displayName, isGroup: person.isGroup },
-      };
-    }
+    if (recipient === person.recipient) return;
+    const { displayName, isGroup } = person;
+    arrival.inbound = { ...inbound, person: { recipient, alias, address, thread, displayName, isGroup } };
+  }
+  const named = arrivals.filter(({ inbound }) => inbound.person.hasAliases);
+  // Changes of address come first, so that the messages around one find the same contact.
+  const changes = named.filter(({ inbound }) => inbound.person.formerly);
+  for (const change of changes) await reconcile(change);
+  // Renaming a contact can concern other arrivals, so those that are left are looked at again.
+  for (let left = named.filter((it) => !changes.includes(it)); left.length > 0; ) {
+    const renamed = await findRenamed(tx, left);
+    for (const arrival of renamed) await reconcile(arrival);
+    left = renamed.length > 0 ? left.filter((it) => !renamed.includes(it)) : [];
   }
   // A person who is new to us may have changed their address since their first message in this batch.
   for (const { scope, inbound: change } of changes) {

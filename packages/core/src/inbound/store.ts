@@ -11,7 +11,6 @@ import type { EventDraft } from "../log/append.ts";
 import { toContact } from "../people/contacts.ts";
 import { type CursorMove, moveCursors } from "../senders/feeds.ts";
 import { storeNews } from "../senders/news.ts";
-import { deletePushed } from "../senders/pushed.ts";
 import { lockSenders } from "../senders/senders.ts";
 import { noteInbound } from "../turns/inbound.ts";
 import type { ConversationRef } from "../turns/store.ts";
@@ -32,8 +31,7 @@ export interface Batch extends CursorMove {
   inbound: Inbound[];
   receipts: Receipt[];
   news: News[];
-  /** The positions of the stored webhooks that these came from. */
-  pushed: string[];
+
   receivedAt: number;
 }
 
@@ -78,7 +76,7 @@ async function storeArrivals(
   channels: Channels,
   batches: Batch[],
   arrivals: Arrival[],
-  { chats, hasRepeats, takers, isOptOutWord }: FoundChats,
+  { chats, hints, takers, apps }: FoundChats,
 ): Promise<EventDraft[]> {
   await bindInvites(tx, chats);
   const conversations = [...chats].flatMap(([{ quiet, unsentWriter }, chat]): ConversationRef[] => {
@@ -92,35 +90,28 @@ async function storeArrivals(
   );
   const { ready, waiting } = splitByReadiness(chats);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));
-  enqueue(tx, [...noticeItems(arrivals, chats), ...(await readMarkItems(tx.sql, channels, chats)), ...items]);
+  enqueue(tx, [...noticeItems(arrivals, chats), ...readMarkItems(channels, chats, apps), ...items]);
   const reports = await storeReports(tx, channels, batches);
 
-  const { events: stored, changed } = await storeEntries(tx, [...ready.values()], hasRepeats);
+  const { events: stored, changed } = await storeEntries(tx, [...ready.values()], hints);
   const eventsOf = new Map([...ready.keys()].map((arrival, index) => [arrival, stored[index] ?? []]));
   const events = [...chats].flatMap(([arrival, chat]) => [
     ...conversationEventsOf(arrival, chat, tx.now),
     ...(eventsOf.get(arrival) ?? []),
   ]);
   noteInbound(tx, turns, events, changed);
-  await storeOptOuts(tx, { chats, events, waiting, isOptOutWord });
+  await storeOptOuts(tx, { chats, events, waiting, apps });
   return [...reports, ...events];
 }
 
-/** Stores receipts and news of the senders, and deletes the stored webhooks that the batches came from. */
+/** Stores receipts, and news of the senders. */
 async function storeReports(tx: Transaction, channels: Channels, batches: Batch[]): Promise<EventDraft[]> {
   const events = await takeReceipts(
     tx,
     batches.flatMap(({ lease, receipts }) => receipts.map((receipt) => ({ sender: lease.sender_id, receipt }))),
   );
-  for (const {
-    lease: { sender_id },
-    news,
-    pushed,
-    receivedAt,
-  } of batches) {
-    if (news.length > 0) events.push(...(await storeNews(tx, channels, sender_id, news, receivedAt)));
-    await deletePushed(tx.sql, sender_id, pushed);
-  }
+  for (const { lease, news, receivedAt } of batches)
+    if (news.length > 0) events.push(...(await storeNews(tx, channels, lease.sender_id, news, receivedAt)));
   return events;
 }
 

@@ -5,7 +5,7 @@ import type { Scope } from "@switchboard/shared/postgres/scope";
 import { scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy, indexBy, uniqueBy } from "@switchboard/shared/util/collections";
-import { readOptOutWords } from "../conversations/consent.ts";
+import { readAppSettings } from "../access/apps.ts";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import type { ContactRow } from "../people/contacts.ts";
 import { holdNonTakers, readTakers } from "../turns/store.ts";
@@ -43,16 +43,18 @@ interface Found {
   conversation: ConversationRow | null;
   waits: boolean | null;
   repeats: boolean | null;
+  offers: boolean | null;
 }
 
 export type StoredChats = Awaited<ReturnType<typeof findChats>>;
 
-/** All that storing ordinary messages needs to know, in one read. The locks keep the people from being erased meanwhile. */
+/** All that storing ordinary messages needs to know, in one read. Whoever goes by it must `hold` it. */
 export async function findChats(tx: Transaction, arrivals: Routed[]) {
   const chatOf = (it: Routed) => addressOf(it, it.inbound.person, it.inbound.topic?.id ?? "");
   const own = [...groupBy(arrivals, (it) => conversationKey(chatOf(it))).values()].map((some) =>
     Object.assign(chatOf(some[0]), {
       ids: some.flatMap(({ inbound }) => ("channelMessageId" in inbound ? inbound.channelMessageId : [])),
+      chooses: some.some(({ inbound }) => inbound.kind === "message" && inbound.choice) || undefined,
     }),
   );
   const parents = arrivals.flatMap((it) => (it.inbound.topic ? addressOf(it, it.inbound.person, "") : []));
@@ -63,21 +65,22 @@ export async function findChats(tx: Transaction, arrivals: Routed[]) {
 
   // A second try must not fail as the first did.
   if (!tx.assumes) tx.write("lock_chats", addresses, false);
-  const [found, takers, isOptOutWord] = await Promise.all([
+  const appIds = addresses.map(({ app_id }) => app_id);
+  const [found, takers, apps] = await Promise.all([
     tx.read<Found[]>("find_chats", addresses),
     readTakers(tx, addresses),
-    readOptOutWords(
-      tx,
-      addresses.map(({ app_id }) => app_id),
-    ),
+    readAppSettings(tx, appIds),
   ]);
   for (const { index, version } of found) Object.assign(addresses[index] as object, { version });
-  tx.write("lock_chats", addresses, true);
-  holdNonTakers(tx, addresses, takers);
   return {
-    hasRepeats: found.some(({ repeats }) => repeats),
+    /** Locks the rows, and checks that they are as they were read. That keeps the people from being erased meanwhile. */
+    hold() {
+      tx.write("lock_chats", addresses, true);
+      holdNonTakers(tx, addresses, takers);
+    },
+    hints: { noRepeats: !found.some(({ repeats }) => repeats), noMenus: !found.some(({ offers }) => offers) },
     takers,
-    isOptOutWord,
+    apps,
     contacts: indexBy(
       found.map(({ contact }) => withDates(contact)),
       contactKey,

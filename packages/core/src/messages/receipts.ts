@@ -1,6 +1,6 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Refusal } from "@switchboard/shared/contract/service-error";
-import { type Queryable, rows } from "@switchboard/shared/postgres/database";
+import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 
@@ -29,21 +29,9 @@ export function readRef(ref: string | undefined): { message_id: Id<"msg">; part:
   return id ? { message_id: id as Id<"msg">, part: Number(part) } : undefined;
 }
 
-/** Gives the messages that these are now known to concern. Comes before any lock on those. */
-export async function storeReceipts({ sql, now }: Transaction, receipts: ReceiptRow[]): Promise<Id<"msg">[]> {
-  if (receipts.length === 0) return [];
-  const stored = await sql<{ message_id: Id<"msg"> | null }[]>`
-    insert into receipts as r
-    select key, min(message_id), min(part), bit_or(progress), json_agg(refusal) filter (where refusal is not null) -> 0,
-      ${iso(now)}::timestamptz
-    from json_to_recordset(${rows(sql, receipts)}) n(key text, message_id text, part integer, progress integer, refusal json)
-    group by key order by key collate "C"
-    on conflict (key) do update set message_id = coalesce(r.message_id, excluded.message_id),
-      part = coalesce(r.part, excluded.part), progress = r.progress | excluded.progress,
-      refusal = coalesce(r.refusal, excluded.refusal)
-    returning message_id`;
-  return stored.flatMap(({ message_id }) => message_id ?? []);
-}
+/** Gives a way to ask which messages these are now known to concern. Comes before any lock on those. */
+export const storeReceipts = (tx: Transaction, receipts: ReceiptRow[]) =>
+  tx.write<Id<"msg">[]>("store_receipts", receipts, iso(tx.now));
 
 /** The channel's id of a part, if a receipt has named it. */
 export async function findReceiptOf(sql: Queryable, message: Id<"msg">, part: number): Promise<string | undefined> {

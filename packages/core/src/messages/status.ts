@@ -59,11 +59,11 @@ export async function applyReceipts(tx: Transaction, ids: Id<"msg">[]): Promise<
     changes.push({ id, status, error, channel_message_id, parts });
   }
   if (changes.length === 0) return [];
-  await sql`
+  tx.send(sql`
     update messages m set status = c.status, error = c.error, channel_message_id = c.channel_message_id,
       parts = c.parts, updated_at = ${iso(now)}
     from json_to_recordset(${rows(sql, changes)}) c(id text, status text, error json, channel_message_id text, parts json)
-    where m.id = c.id`;
+    where m.id = c.id`);
   return events;
 }
 
@@ -151,7 +151,10 @@ export function afterCall(
   return extend(message, { status: "sent", channel_message_id, parts, left_at, updated_at: now });
 }
 
-/** Stores what `afterCall` gave, and gives the ids of the messages that were still queued. */
+/**
+ * Stores what `afterCall` gave, and gives the ids of the messages that were still queued.
+ * With `assumes`, it also checks that no receipt has come early for `applyReceipts` to apply.
+ */
 export async function storeProgress({ write, assumes }: Transaction, messages: MessageRow[]): Promise<Set<string>> {
   const changes = messages.map(
     ({ id, status, channel_message_id, error, parts, delivered_as, doubted_at, left_at, updated_at }) => {

@@ -1,4 +1,5 @@
 -- Moves the cursors of the feeds that are still held, as `assumed` of them must be, and gives their senders.
+-- The stored webhooks that were read go with the move.
 -- Matching the old cursor too makes a batch harmless to repeat after a commit whose answer was lost.
 create or replace function move_cursors(moves json, assumed integer) returns text[] language plpgsql as $$
 declare
@@ -6,9 +7,11 @@ declare
 begin
   with moved as (
     update feeds f set cursor = m.new
-    from json_to_recordset(moves) m(sender_id text, token text, old text, new text)
+    from json_to_recordset(moves) m(sender_id text, token text, old text, new text, pushed bigint[])
     where by_key(f.sender_id, m.sender_id) and f.token = m.token and f.cursor is not distinct from m.old
-    returning f.sender_id)
+    returning f.sender_id, m.pushed),
+  spent as (
+    delete from pushed_updates p using moved m where by_key(p.sender_id, m.sender_id) and p.position = any(m.pushed))
   select array(select sender_id from moved) into held;
   perform assume(cardinality(held) >= assumed);
   return held;

@@ -78,12 +78,14 @@ export interface CursorMove {
   lease: FeedLease;
   from: string | null;
   to: string | null;
+  /** The positions of the stored webhooks that were read, which go with the move. */
+  pushed: string[];
 }
 
 /** Gives the settings of each sender that is still held. */
 export async function moveCursors(tx: Transaction, batches: CursorMove[]): Promise<Map<Id<"snd">, Hearing>> {
   const moves = batches
-    .map(({ lease: { sender_id, token }, from, to }) => ({ sender_id, token, old: from, new: to }))
+    .map(({ lease: { sender_id, token }, from, to, pushed }) => ({ sender_id, token, old: from, new: to, pushed }))
     .sort((a, b) => (a.sender_id < b.sender_id ? -1 : 1));
   const moved = tx.write<Id<"snd">[]>("move_cursors", moves, tx.assumes ? moves.length : 0);
   const senders = await tx.read<(Hearing & { id: Id<"snd"> })[]>(

@@ -74,8 +74,3 @@ export async function findSendersWithPushed(sql: Queryable, senders: string[]): 
     select id from unnest(${senders}::text[]) id where (select true from pushed_updates where sender_id = id limit 1)`;
   return idsOf(waiting);
 }
-
-export async function deletePushed(sql: Queryable, sender: Id<"snd">, positions: string[]): Promise<void> {
-  if (positions.length === 0) return;
-  await sql`delete from pushed_updates where sender_id = ${sender} and position = any(${positions}::bigint[])`;
-}
