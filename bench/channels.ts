@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startSimulator } from "@switchboard/simulator";
 import { serveJson } from "./support/http.ts";
@@ -11,27 +12,50 @@ type Service = Awaited<ReturnType<typeof startService>>;
 /** Calls the simulator: a POST, or without a body a GET. */
 type Simulate = <Answer = Record<string, string>>(path: string, body?: object) => Promise<Answer>;
 
-/** For each channel: connects a sender, and gives the simulator's path to the messages of its nth person. */
-const CHANNELS: Record<string, (service: Service, simulate: Simulate) => Promise<(nth: number) => string>> = {
-  async WhatsApp(service, simulate) {
-    const made = await simulate("/numbers", { rate_limits: false });
-    const { id, phone_number_id, business_account_id, access_token, app_secret } = made;
-    const connection = { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret };
-    const { webhook } = (await service.call("/v1/senders", connection)) as { webhook: object };
-    await simulate(`/numbers/${id}/webhook`, webhook);
-    return (nth) => `/numbers/${id}/people/+${15551000000 + nth}/messages`;
-  },
-  async iMessage(service, simulate) {
-    const { id, url = "", password = "" } = await simulate("/lines", {});
-    const { app } = (await service.call("/v1/app")) as { app: { id: string } };
-    await service.run("lines", "connect", "--app", app.id, "--url", url, "--password", password);
-    return (nth) => `/lines/${id}/people/+${15551000000 + nth}/messages`;
-  },
-};
+/** A connected sender. */
+interface Chats {
+  /** The simulator's path to a person's messages. */
+  pathOf(phone: string): string;
+  write(phone: string, text: string): Promise<unknown>;
+}
 
-/** Echoes on the channels that push webhooks and give receipts, with Postgres 10 ms away, so that round trips decide. */
+const PHONES = Array.from({ length: CROWD }, (_, nth) => `+${15551000000 + nth}`);
+
+/** The simulator posts one webhook at a time, where Meta posts many at once. So this posts them itself, and no receipts come. */
+async function onWhatsApp(service: Service, simulate: Simulate): Promise<Chats> {
+  const made = await simulate("/numbers", { rate_limits: false });
+  const { id, phone_number_id, business_account_id, access_token, app_secret = "" } = made;
+  const connection = { channel: "whatsapp", phone_number_id, business_account_id, access_token, app_secret };
+  const sender = (await service.call("/v1/senders", connection)) as { id: string };
+  const pathOf = (phone: string) => `/numbers/${id}/people/${phone}/messages`;
+  for (const phone of PHONES) await simulate(pathOf(phone), { text: "This opens the window for answers" });
+
+  function write(phone: string, text: string) {
+    const [from, timestamp] = [phone.slice(1), String(Math.floor(Date.now() / 1000))];
+    const value = {
+      metadata: { phone_number_id },
+      contacts: [{ wa_id: from, profile: { name: "Someone" } }],
+      messages: [{ from, id: `wamid.${btoa(text)}`, timestamp, type: "text", text: { body: text } }],
+    };
+    const entry = [{ id: business_account_id, changes: [{ field: "messages", value }] }];
+    const body = { object: "whatsapp_business_account", entry };
+    const signature = createHmac("sha256", app_secret).update(JSON.stringify(body)).digest("hex");
+    return service.call(`/hooks/whatsapp/${sender.id}`, body, "", { "x-hub-signature-256": `sha256=${signature}` });
+  }
+  return { pathOf, write };
+}
+
+async function onIMessage(service: Service, simulate: Simulate): Promise<Chats> {
+  const { id, url = "", password = "" } = await simulate("/lines", {});
+  const { app } = (await service.call("/v1/app")) as { app: { id: string } };
+  await service.run("lines", "connect", "--app", app.id, "--url", url, "--password", password);
+  const pathOf = (phone: string) => `/lines/${id}/people/${phone}/messages`;
+  return { pathOf, write: (phone, text) => simulate(pathOf(phone), { text }) };
+}
+
+/** Echoes on the channels that push webhooks, with Postgres 10 ms away, so that round trips decide. */
 export async function distantChannels(): Promise<void> {
-  for (const [name, connect] of Object.entries(CHANNELS)) {
+  for (const [name, connect] of Object.entries({ WhatsApp: onWhatsApp, iMessage: onIMessage })) {
     const simulator = await startSimulator({ port: 0, floodLimits: false });
     const simulate: Simulate = async (path, body) => {
       const response = await fetch(simulator.url + path, { method: body ? "POST" : "GET", body: JSON.stringify(body) });
@@ -59,21 +83,21 @@ export async function distantChannels(): Promise<void> {
   }
 }
 
-async function timeEchoes(name: string, simulate: Simulate, pathOf: (nth: number) => string) {
-  const lastSeen = new Map<number, number>();
+async function timeEchoes(name: string, simulate: Simulate, { pathOf, write }: Chats) {
+  const lastSeen = new Map<string, number>();
   let written = 0;
 
-  async function echo(nth: number): Promise<void> {
+  async function echo(phone: string): Promise<void> {
     const text = `Hello ${++written}`;
-    const path = `${pathOf(nth)}?wait=30&after=${lastSeen.get(nth) ?? 0}`;
+    const path = `${pathOf(phone)}?wait=30&after=${lastSeen.get(phone) ?? 0}`;
     const reading = simulate<{ data: { id: number; text: string }[] }>(path);
-    await simulate(pathOf(nth), { text });
+    await write(phone, text);
     const [answer, ...more] = (await reading).data;
     if (answer?.text !== text || more.length > 0) throw new Error(`"${text}" was not echoed once`);
-    lastSeen.set(nth, answer.id);
+    lastSeen.set(phone, answer.id);
   }
 
-  async function time(people: number[], restMs: number): Promise<number> {
+  async function time(people: string[], restMs: number): Promise<number> {
     // The last echoes' receipts are still on their way.
     await sleep(restMs);
     const started = performance.now();
@@ -81,11 +105,10 @@ async function timeEchoes(name: string, simulate: Simulate, pathOf: (nth: number
     return performance.now() - started;
   }
 
-  const everyone = Array.from({ length: CROWD }, (_, nth) => nth);
   const [crowds, lone]: [number[], number[]] = [[], []];
-  for (let round = 0; round < 4; round++) crowds.push(await time(everyone, 3000));
+  for (let round = 0; round < 4; round++) crowds.push(await time(PHONES, 3000));
   await sleep(3000);
-  for (const nth of everyone.slice(0, 30)) lone.push(await time([nth], 500));
+  for (const phone of PHONES.slice(0, 30)) lone.push(await time([phone], 500));
   // The first round makes the contacts.
   const crowd = median(crowds.slice(1)).toFixed(0);
   console.log(`  ${name}, median ms: a lone echo ${median(lone).toFixed(0)}; ${CROWD} people at once ${crowd}`);
