@@ -53,9 +53,15 @@ async function onIMessage(service: Service, simulate: Simulate): Promise<Chats> 
   return { pathOf, write: (phone, text) => simulate(pathOf(phone), { text }) };
 }
 
+const CASES = [
+  { name: "WhatsApp", connect: onWhatsApp },
+  { name: "WhatsApp through held turns", connect: onWhatsApp, endpoint: { ack_timeout_seconds: 30 } },
+  { name: "iMessage", connect: onIMessage },
+];
+
 /** Echoes on the channels that push webhooks, with Postgres 10 ms away, so that round trips decide. */
 export async function distantChannels(): Promise<void> {
-  for (const [name, connect] of Object.entries({ WhatsApp: onWhatsApp, iMessage: onIMessage })) {
+  for (const { name, connect, endpoint } of CASES.filter((it) => it.name.includes(process.env.BENCH_ONLY ?? ""))) {
     const simulator = await startSimulator({ port: 0, floodLimits: false });
     const simulate: Simulate = async (path, body) => {
       const response = await fetch(simulator.url + path, { method: body ? "POST" : "GET", body: JSON.stringify(body) });
@@ -73,7 +79,7 @@ export async function distantChannels(): Promise<void> {
     };
     const service = await startService(settings, { postgresRoundTripMs: 10 });
     try {
-      await service.call("/v1/webhook_endpoints", { url: agent.url });
+      await service.call("/v1/webhook_endpoints", { url: agent.url, ...endpoint });
       await timeEchoes(name, simulate, await connect(service, simulate));
     } finally {
       await service.stop();

@@ -5,6 +5,7 @@ import { createFiles } from "@switchboard/core/files/files";
 import { createPageRoom } from "@switchboard/core/paging/page-room";
 import { startListeners } from "@switchboard/core/trace/listeners";
 import { startTraceNotes } from "@switchboard/core/trace/notes";
+import { createTurnOpener } from "@switchboard/core/turns/push";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { sharedAbort, within } from "@switchboard/shared/util/async";
 import { mountAdmin } from "./admin/mount.ts";
@@ -44,6 +45,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
     hub: startLogHub(runtime),
     turnWaits: startTurnWaits(runtime),
     turnReads: createTurnReads(runtime),
+    openTurn: createTurnOpener(runtime),
     waits: startWaits(runtime),
     pageRoom: createPageRoom(),
     notes: startTraceNotes(runtime),

@@ -3,7 +3,7 @@ import { countsAsTry } from "@switchboard/core/lanes/faults";
 import type { LaneHandler, Step } from "@switchboard/core/lanes/handler";
 import { requestIdOf } from "@switchboard/core/metrics/instruments";
 import { abandonTurn } from "@switchboard/core/turns/held-deliveries";
-import { type MessageDelivery, openTurn } from "@switchboard/core/turns/push";
+import { createTurnOpener, type MessageDelivery } from "@switchboard/core/turns/push";
 import { findTurn } from "@switchboard/core/turns/rows";
 import { offerReply } from "@switchboard/core/turns/webhook-reply";
 import {
@@ -44,6 +44,8 @@ export function createDeliveryHandler(
 ): LaneHandler<Id<"dlv">, Delivery, Outcome> {
   const { clock, config } = runtime;
   const health = new EndpointHealth();
+  const openTurn = createTurnOpener(runtime);
+  const services = { runtime, gate, openTurn };
   const metrics = dispatcherMetrics(runtime);
 
   function delivered(
@@ -70,13 +72,11 @@ export function createDeliveryHandler(
     const { sends, invalid } = reply;
     const asked = { requestId: requestIdOf(delivery.event_id), leaseSeconds: delivery.endpoint?.ack_timeout_seconds };
     let fault: Error | undefined;
-    const { refusal = invalid } = await offerReply(runtime, gate, delivery, Object.assign(asked, reply)).catch(
-      (error) => {
-        if (sends.length === 0) throw error;
-        if (countsAsTry(error)) fault = error;
-        return errors.unavailable();
-      },
-    );
+    const { refusal = invalid } = await offerReply(services, delivery, Object.assign(asked, reply)).catch((error) => {
+      if (sends.length === 0) throw error;
+      if (countsAsTry(error)) fault = error;
+      return errors.unavailable();
+    });
     if (refusal) metrics.replyRefused(delivery, refusal);
     if (!refusal || !isPassing(refusal)) return delivered(delivery, attempt, refusal);
     const kept = { attempt, waiting_reply: sends };
@@ -117,7 +117,7 @@ export function createDeliveryHandler(
         return "until" in gathered ? rest(gathered.until) : { outcome: gathered, more: true };
       }
       const holdSeconds = ofMessage && endpoint.ack_timeout_seconds;
-      const pushed = holdSeconds ? await openTurn(runtime, ofMessage, holdSeconds) : undefined;
+      const pushed = holdSeconds ? await openTurn({ delivery: ofMessage, leaseSeconds: holdSeconds }) : undefined;
       if (pushed?.retryAt) return rest(pushed.retryAt);
       const turn = pushed?.turn;
       if (pushed) delivery.turn_id = turn?.id ?? null;

@@ -4,6 +4,7 @@ import type { Files } from "@switchboard/core/files/files";
 import type { PageRoom } from "@switchboard/core/paging/page-room";
 import type { Listeners } from "@switchboard/core/trace/listeners";
 import type { TraceNotes } from "@switchboard/core/trace/notes";
+import type { OpenTurn } from "@switchboard/core/turns/push";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Keyring } from "../auth/keys.ts";
 import type { RateLimits } from "../auth/rate-limits.ts";
@@ -23,6 +24,7 @@ export interface Services {
   hub: LogHub;
   turnWaits: TurnWaits;
   turnReads: TurnReads;
+  openTurn: OpenTurn;
   waits: Waits;
   pageRoom: PageRoom;
   notes: TraceNotes;

@@ -47,11 +47,11 @@ async function checkAckable(sql: Queryable, delivery: DeliveryRow) {
 
 /** Offers the ack's reply under the key that a reply in the webhook's own answer would have. */
 async function offerAck(call: Call<unknown, v.InferOutput<typeof TurnAnswer>>, delivery: DeliveryRow) {
-  const { runtime, gate, requestId, body } = call;
+  const { runtime, requestId, body } = call;
   const { conversation_id, logged, message, leaseSeconds } = await checkAckable(runtime.sql, delivery);
   const sends = sendsOfReply(body, () => message);
   const reply = { requestId, sends, ifLatest: Boolean(body.if_latest), leaseSeconds };
-  const offered = await offerReply(runtime, gate, { ...delivery, conversation_id, body: logged }, reply);
+  const offered = await offerReply(call, { ...delivery, conversation_id, body: logged }, reply);
   if (offered.refusal) apiMetrics(runtime).replyRefused(offered.refusal);
   return { sends, ...offered };
 }

@@ -76,19 +76,15 @@ async function recordChannelAnswers(tx: Transaction, channels: Channels, results
     if (!("channelMessageId" in result) || !result.channelMessageId) continue;
     const key = receiptKey(sender.id, result.channelMessageId);
     receipts.push({ key, message_id: message.id, part: message.parts?.ids.length ?? 0, progress: PROGRESS.sent });
-    if (result.alias && !conversation.has_written) await noteAlias(tx, conversation, result.alias);
+    if (result.alias && !conversation.has_written) noteAlias(tx, conversation, result.alias);
   }
   if (receipts.length > 0) storeReceipts(tx, receipts);
   return events;
 }
 
 /** The contact's answers will come under the vendor's spelling of their phone, and may have done so already. */
-async function noteAlias(
-  { sql, runtime, afterCommit }: Transaction,
-  conversation: ConversationFacts,
-  alias: string,
-): Promise<void> {
-  await noteSpelling(sql, conversation.contact_id, alias);
+function noteAlias({ sql, send, runtime, afterCommit }: Transaction, conversation: ConversationFacts, alias: string) {
+  send(noteSpelling(sql, conversation.contact_id, alias));
   if (alias === conversation.recipient) return;
   // In a transaction of its own, since it locks conversations. If it fails, their next message does the same.
   afterCommit(() =>

@@ -67,10 +67,8 @@ export async function addAddresses(
 }
 
 /** Notes how the channel spells the phone that a send went to. */
-export async function noteSpelling(sql: Queryable, contact: Id<"ct">, spelling: string): Promise<void> {
-  await sql`
-    update contacts set alias = ${spelling} where id = ${contact} and alias is null and address ->> 'user_id' is null`;
-}
+export const noteSpelling = (sql: Queryable, contact: Id<"ct">, spelling: string) =>
+  sql`update contacts set alias = ${spelling} where id = ${contact} and alias is null and address ->> 'user_id' is null`;
 
 export function updateContacts({ sql }: Transaction, contacts: ContactRow[]) {
   if (contacts.length === 0) return undefined;

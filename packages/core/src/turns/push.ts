@@ -5,13 +5,15 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
+import { createWriter } from "@switchboard/shared/runtime/writer";
+import { groupBy } from "@switchboard/shared/util/collections";
 import { writerOf } from "../log/append.ts";
-import { attachTurn } from "../webhooks/deliveries.ts";
+import { attachTurns } from "../webhooks/deliveries.ts";
 import { RECHECK_MS } from "./claim.ts";
-import type { TurnRow } from "./rows.ts";
+import type { TurnRow, Writer } from "./rows.ts";
 import type { TurnState } from "./state.ts";
 import { stateKey } from "./state.ts";
-import { type ConversationRef, lockStates, saveStates } from "./store.ts";
+import { lockStates, saveStates } from "./store.ts";
 import { becomeTaker } from "./takers.ts";
 import { answeredTo, readSpans, readTurnFacts, settleLastAnswer, type TurnFacts } from "./unanswered.ts";
 
@@ -32,7 +34,7 @@ export interface MessageDelivery extends Scope {
   turn_id?: Id<"turn"> | null;
 }
 
-const writerIn = ({ body }: MessageDelivery) => writerOf(JSON.parse(body).data) ?? "";
+const writerIn = ({ body }: MessageDelivery): Writer => writerOf(JSON.parse(body).data) ?? "";
 
 /** With neither field there is nothing to answer: staff have the conversation, or the messages have had their turn. */
 export interface Pushed {
@@ -41,70 +43,93 @@ export interface Pushed {
   retryAt?: number;
 }
 
-/**
- * Gives a delivery a turn for all that is unanswered up to its last message. `keep` is for a reply, which belongs to the
- * turn that the delivery has, if that is still held.
- */
-export async function openTurn(
-  runtime: Runtime,
-  delivery: MessageDelivery,
-  leaseSeconds: number,
-  keep = false,
-): Promise<Pushed> {
-  const conversation: Required<ConversationRef> = {
-    ...scopeOf(delivery),
-    id: delivery.conversation_id,
-    writer: writerIn(delivery),
-  };
-  const attempt = () =>
-    transact(runtime, async (tx) => {
-      const state = (await lockStates(tx, [conversation])).get(stateKey(conversation.id, conversation.writer));
-      if (!state) return undefined;
-      const pushed = await open(tx, state, delivery, leaseSeconds, keep);
-      saveStates(tx, [state]);
-      if (pushed.turn || !keep) tx.send(attachTurn(tx.sql, delivery.id, pushed.turn?.id ?? null));
-      return pushed;
-    });
-  const pushed = await attempt();
-  if (pushed) return pushed;
-  await transact(runtime, (tx) => becomeTaker(tx, conversation));
-  return (await attempt()) ?? {};
+/** A delivery that wants a turn for all that is unanswered up to its last message. */
+interface Opening {
+  delivery: MessageDelivery;
+  leaseSeconds: number;
+  /** For a reply, which belongs to the turn that the delivery has, if that is still held. */
+  keep?: boolean;
 }
 
-async function open(
-  tx: Transaction,
-  state: TurnState,
-  delivery: MessageDelivery,
-  leaseSeconds: number,
-  keep: boolean,
-): Promise<Pushed> {
-  const { sql, now } = tx;
-  const { conversation_id, endpoint_id, event_id: last } = delivery;
-  const own = state.holder?.endpoint_id === endpoint_id ? state.holder : undefined;
-  if (keep && own?.last_event === last) return { turn: own };
+type Locked = Opening & { state: TurnState; pushed?: Pushed };
+
+export type OpenTurn = (opening: Opening) => Promise<Pushed>;
+
+/** Deliveries that want their turns at the same time share one transaction. */
+export function createTurnOpener(runtime: Runtime): OpenTurn {
+  const submit = createWriter({
+    write: (openings: Opening[]) => transact(runtime, (tx) => lockAndOpen(tx, openings)),
+    appOf: ({ delivery }) => delivery.app_id,
+  });
+  return async (opening) => {
+    const pushed = await submit(opening);
+    if (pushed) return pushed;
+    await transact(runtime, (tx) => becomeTaker(tx, opening.delivery));
+    return (await submit(opening)) ?? {};
+  };
+}
+
+/** Gives nothing for a conversation that has no state, as before its app's first turn. */
+async function lockAndOpen(tx: Transaction, openings: Opening[]): Promise<(Pushed | undefined)[]> {
+  const refs = openings.map(({ delivery: it }) => ({ ...scopeOf(it), id: it.conversation_id, writer: writerIn(it) }));
+  const states = await lockStates(tx, refs);
+  const all = refs.map(({ id, writer }, index): Locked | undefined => {
+    const state = states.get(stateKey(id, writer));
+    return state && { ...(openings[index] as Opening), state };
+  });
+  const locked = all.filter((it) => it !== undefined);
+  // The deliveries of one conversation to several endpoints go one after another.
+  const byState = groupBy(locked, ({ state }) => state);
+  for (const round of groupBy(locked, (it) => byState.get(it.state)?.indexOf(it)).values()) await open(tx, round);
+  saveStates(tx, [...byState.keys()]);
+  const attached = locked.filter(({ pushed, keep }) => pushed?.turn || !keep);
+  attachTurns(tx, new Map(attached.map(({ delivery, pushed }) => [delivery.id, pushed?.turn?.id ?? null])));
+  return all.map((it) => it && (it.pushed ?? {}));
+}
+
+/** What a delivery gets if its conversation is not free for a new turn. */
+function unlessFree({ state, delivery, keep }: Locked, now: number): Pushed | undefined {
+  const own = state.holder?.endpoint_id === delivery.endpoint_id ? state.holder : undefined;
+  if (keep && own?.last_event === delivery.event_id) return { turn: own };
   // An endpoint has one delivery of a conversation at a time, so its earlier turn was retried or cut off.
   if (own && !keep) state.release(own);
   const availableAt = state.row.available_at.getTime();
   if (state.holder) return { retryAt: Math.min(availableAt, now + OTHER_HOLDER_MS) };
-  if (availableAt > now && state.turn?.ended_at) return { retryAt: availableAt };
+  return availableAt > now && state.turn?.ended_at ? { retryAt: availableAt } : undefined;
+}
 
-  const [factsOf, before] = await Promise.all([readTurnFacts(tx, [state]), eventBefore(sql, delivery)]);
-  const facts = factsOf.get(state.key);
-  if (!facts) return {};
-  if (!settleLastAnswer(state, facts)) return { retryAt: now + RECHECK_MS };
-  state.row.answered_to = answeredTo(state, floorOf(state, facts, before));
-  if (facts.with_staff) return {};
-
-  const [{ span } = {}] = await readSpans(tx, [
-    { conversation_id, writer: state.row.writer, after: state.row.answered_to, up_to: last },
-  ]);
-  const latest_message = span?.messages.at(-1);
-  if (!span || !latest_message) return {};
-  const terms = { history: HISTORY, history_of: "conversation", lease_seconds: leaseSeconds, endpoint_id } as const;
-  const turn = state.open({ ...span, latest_message }, terms);
-  // The delivery is owed to the endpoint all the same, though a newer one waits behind it.
-  if (facts.latest_event !== last) state.personWrote();
-  return { turn };
+/** Sets `pushed` on each, unless it has nothing to answer. */
+async function open(tx: Transaction, round: Locked[]): Promise<void> {
+  for (const it of round) it.pushed = unlessFree(it, tx.now);
+  const free = round.filter(({ pushed }) => !pushed);
+  if (free.length === 0) return;
+  const states = free.map(({ state }) => state);
+  const [factsOf, before] = await Promise.all([readTurnFacts(tx, states), eventsBefore(tx.sql, free)]);
+  const ready = free.flatMap((it, index) => {
+    const { state, delivery } = it;
+    const facts = factsOf.get(state.key);
+    if (facts && !settleLastAnswer(state, facts)) it.pushed = { retryAt: tx.now + RECHECK_MS };
+    if (!facts || it.pushed) return [];
+    const after = answeredTo(state, floorOf(state, facts, before[index]?.id ?? ""));
+    state.row.answered_to = after;
+    const { conversation_id, writer } = state.row;
+    return facts.with_staff ? [] : { it, facts, range: { conversation_id, writer, after, up_to: delivery.event_id } };
+  });
+  const ranges = ready.map(({ range }) => range);
+  for (const [index, { span }] of (await readSpans(tx, ranges)).entries()) {
+    const [{ it, facts }, latest_message] = [ready[index] as (typeof ready)[number], span.messages.at(-1)];
+    if (!latest_message) continue;
+    const { endpoint_id, event_id } = it.delivery;
+    const terms = {
+      history: HISTORY,
+      history_of: "conversation",
+      lease_seconds: it.leaseSeconds,
+      endpoint_id,
+    } as const;
+    it.pushed = { turn: it.state.open({ ...span, latest_message }, terms) };
+    // The delivery is owed to the endpoint all the same, though a newer one waits behind it.
+    if (facts.latest_event !== event_id) it.state.personWrote();
+  }
 }
 
 /** A delivery's own messages are never too old for a turn. Those before an endpoint's first delivery are. */
@@ -113,11 +138,13 @@ function floorOf({ row }: TurnState, { claims, floor }: TurnFacts, beforeDeliver
   return isFirst || beforeDelivery < floor ? beforeDelivery : floor;
 }
 
-async function eventBefore(sql: Queryable, { conversation_id, event_id, burst }: MessageDelivery): Promise<string> {
-  const first = burst?.[0] ?? event_id;
-  const [event] = await sql<{ id: string }[]>`
-    select id from events where conversation_id = ${conversation_id} and id < ${first} order by id desc limit 1`;
-  return event?.id ?? "";
+/** For each delivery, in order, the event of its conversation that comes before its first. */
+function eventsBefore(sql: Queryable, openings: Opening[]) {
+  const conversations = openings.map(({ delivery }) => delivery.conversation_id);
+  const firsts = openings.map(({ delivery }) => delivery.burst?.[0] ?? delivery.event_id);
+  return sql<{ id: string | null }[]>`
+    select (select id from events where conversation_id = conversation and id < first order by id desc limit 1)
+    from unnest(${conversations}::text[], ${firsts}::text[]) with ordinality d(conversation, first, nth) order by nth`;
 }
 
 /** Whether a claim, or this endpoint, has replied to the event in a turn. Another endpoint's reply is its own affair. */

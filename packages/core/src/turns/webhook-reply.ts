@@ -9,7 +9,7 @@ import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import type { GateClient } from "../commands/client.ts";
 import { holds, withLease } from "./lease.ts";
-import { type MessageDelivery, openTurn, wasAnswered } from "./push.ts";
+import { type MessageDelivery, type OpenTurn, wasAnswered } from "./push.ts";
 import { findTurn, type TurnRow } from "./rows.ts";
 import { answerInSilence } from "./sends.ts";
 
@@ -32,8 +32,7 @@ export interface Offered {
 
 /** Offers a reply to the gate, once per event and endpoint. On an endpoint that holds turns, it ends the turn. */
 export async function offerReply(
-  runtime: Runtime,
-  gate: GateClient,
+  { runtime, gate, openTurn }: { runtime: Runtime; gate: GateClient; openTurn: OpenTurn },
   delivery: MessageDelivery,
   reply: Reply,
 ): Promise<Offered> {
@@ -46,7 +45,7 @@ export async function offerReply(
     if (!had || had.status === "taken_over") return { sent: false };
   }
   // A reply counts even after its turn has run out of time, as long as no other has taken the messages.
-  const { turn, retryAt } = await openTurn(runtime, delivery, leaseSeconds, true);
+  const { turn, retryAt } = await openTurn({ delivery, leaseSeconds, keep: true });
   if (!turn) {
     if (sends.length === 0 || (await wasAnswered(runtime.sql, delivery))) return { sent: false };
     return retryAt ? { sent: false, refusal: errors.unavailable().refusal } : askGate(runtime, gate, delivery, reply);

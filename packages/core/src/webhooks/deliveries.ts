@@ -145,8 +145,12 @@ export async function recordAck({ sql, now }: Transaction, id: string, kept?: Se
   return acked;
 }
 
-export const attachTurn = (sql: Queryable, id: Id<"dlv">, turn: Id<"turn"> | null) =>
-  sql`update webhook_deliveries set turn_id = ${turn} where id = ${id}`;
+export function attachTurns({ sql, send }: Transaction, turnOf: Map<Id<"dlv">, Id<"turn"> | null>): void {
+  if (turnOf.size === 0) return;
+  send(sql`
+    update webhook_deliveries set turn_id = ${json(sql, Object.fromEntries(turnOf))}::jsonb ->> id
+    where id = any(${[...turnOf.keys()]}::text[])`);
+}
 
 export const detachTurn = (sql: Queryable, id: Id<"dlv">, turn: Id<"turn">) =>
   sql`update webhook_deliveries set turn_id = null where id = ${id} and turn_id = ${turn}`;
