@@ -3,12 +3,13 @@ import { lockStates, saveStates } from "@switchboard/core/turns/store";
 import { becomeTaker } from "@switchboard/core/turns/takers";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import { beforeAll, describe, expect, test } from "vitest";
+import { pushMessages, WHATSAPP_ON, written } from "./channels/whatsapp-helpers.ts";
 import { useCluster } from "./support/cluster.ts";
 import { echo, subscribe } from "./support/receiver.ts";
 import { eventually, NOT_FOUND } from "./support/spec.ts";
-import { SUPERSEDED, turnChat } from "./support/turns.ts";
+import { SUPERSEDED, turnChat, turnsOf } from "./support/turns.ts";
 
-const cluster = useCluster({ roles: ["api"] });
+const cluster = useCluster({ ...WHATSAPP_ON, roles: ["api"] });
 const WORKERS = ["poller", "gate", "dispatcher"];
 const made = Object.fromEntries(WORKERS.map((role) => [role, []]));
 
@@ -31,15 +32,15 @@ function callsWith(role, name) {
   return statements.map(({ text }) => text.match(/\w+(?=\()/g).join(" "));
 }
 
-describe("a worker opens no transaction, and writes with one statement", () => {
-  async function watch(work) {
-    const idle = () => eventually(() => cluster.sql`select from lanes`).toHaveLength(0);
-    await idle();
-    for (const role of WORKERS) made[role].length = 0;
-    await work();
-    await idle();
-  }
+async function watch(work) {
+  const idle = () => eventually(() => cluster.sql`select from lanes`).toHaveLength(0);
+  await idle();
+  for (const role of WORKERS) made[role].length = 0;
+  await work();
+  await idle();
+}
 
+describe("a worker opens no transaction, and writes with one statement", () => {
   test("for an echo", async () => {
     const { app, bot } = await cluster.liveApp();
     await subscribe(app, echo);
@@ -56,6 +57,29 @@ describe("a worker opens no transaction, and writes with one statement", () => {
     expect(callsWith("gate", "enqueue")).toEqual(["hold_destinations insert_messages enqueue find_changed"]);
     expect(callsWith("gate", "move_lanes")).toEqual(["move_lanes store_progress publish"]);
     expect(new Set(callsWith("dispatcher", "move_lanes"))).toEqual(new Set(["move_lanes change_deliveries"]));
+  });
+
+  test.each([
+    ["WhatsApp", () => cluster.numberChat()],
+    ["iMessage", () => cluster.lineChat()],
+    ["Slack", () => cluster.teamChat("slack")],
+    ["Discord", () => cluster.teamChat("discord")],
+  ])("to take in a message on %s", async (_, open) => {
+    const chat = await open();
+
+    await chat.app.patch("/v1/app", { settings: { auto_read: true, opt_out_words: ["stop"] } });
+    await watch(async () => {
+      await chat.person.say("2");
+      await chat.app.nextEvent("message.received", ({ data }) => data.message.content.text === "2");
+    });
+    expect(callsWith("poller", "insert_messages")).toEqual([expect.stringMatching(/^move_cursors .* publish$/)]);
+  });
+
+  test("to record a send on a channel that gives receipts", async () => {
+    const { app, number, conversation } = await cluster.numberChat();
+    await cluster.simulate("PATCH", `/numbers/${number.id}`, { auto_statuses: false });
+    await watch(async () => app.outcome((await app.send(conversation, "Hi")).body.id));
+    expect(callsWith("gate", "move_lanes")).toEqual(["move_lanes store_receipts store_progress publish"]);
   });
 
   test("for a send to an address, with an idempotency key", async () => {
@@ -83,6 +107,45 @@ describe("a worker opens no transaction, and writes with one statement", () => {
     });
     expect(callsWith("poller", "save_states")).toHaveLength(1);
     expect(callsWith("gate", "save_states")).toHaveLength(1);
+  });
+});
+
+describe("people who write at once share their statements", () => {
+  const PEOPLE = 40;
+  const crowd = (text) =>
+    Array.from({ length: PEOPLE }, (_, nth) =>
+      written(text, { from: `${15551000000 + nth}`, from_user_id: `US.${nth}` }),
+    );
+  const countOf = (role, pattern) => made[role].filter(({ text }) => pattern.test(text)).length;
+  const logged = async (app) => (await app.get("/v1/events?type=message.received&limit=100")).body.data;
+
+  test("on WhatsApp, where a person has several addresses", async () => {
+    const live = await cluster.numberApp();
+    await watch(async () => {
+      for (const [index, text] of ["As strangers", "As contacts"].entries()) {
+        await pushMessages(live, ...crowd(text));
+        await eventually(() => logged(live.app)).toHaveLength((index + 1) * PEOPLE);
+      }
+    });
+    expect(callsWith("poller", "find_renamed")).toHaveLength(2);
+    expect(countOf("poller", /contact_addresses/)).toBe(0);
+  });
+
+  test("when their turns are pushed, and of two endpoints only one gets each turn", async () => {
+    const live = await cluster.numberApp();
+    const turns = [];
+    const noteTurn = ({ conversation, data }) => void (data.turn && turns.push([data.turn, conversation.id]));
+    for (const _ of [1, 2])
+      await subscribe(live.app, noteTurn, { ack_timeout_seconds: 30, events: ["message.received"] });
+    await turnsOf(live.app).claim();
+    await watch(async () => {
+      await pushMessages(live, ...crowd("Hello"));
+      await eventually(() => turns).toHaveLength(PEOPLE);
+    });
+    const stored = await cluster.sql`select id, conversation_id from turns where app_id = ${live.owner.id}`.values();
+    expect(turns.sort()).toEqual([...stored].sort());
+    expect(new Set(turns.map(([, conversation]) => conversation)).size).toBe(PEOPLE);
+    expect(countOf("dispatcher", /read_spans/)).toBeLessThan(PEOPLE);
   });
 });
 

@@ -44,6 +44,15 @@ test("a send by phone finds the sender's own conversation, though another busine
   expect(body.error).toMatchObject({ channel_code: "opted_out", conversation: conversation.id });
 });
 
+test("a person who is named by phone and then by user id in one webhook stays one contact", async () => {
+  const live = await cluster.numberApp();
+  await pushMessages(live, written("first"));
+  const { conversation } = await heard(live.app, "first");
+  await pushMessages(live, written("by phone"), written("by id", { from_user_id: "US.100" }));
+  for (const text of ["by phone", "by id"]) expect((await heard(live.app, text)).conversation.id).toBe(conversation.id);
+  expect((await live.app.get("/v1/contacts")).body.data).toHaveLength(1);
+});
+
 // WhatsApp spells each of these otherwise.
 describe.each(["+5521998761234", "+525512345678", "+541123456789"])(
   "a person whose number is dialled as %s",

@@ -45,6 +45,22 @@ describe("statuses", () => {
     await eventually(async () => (await lookUp(chat, message)).status).toBe("delivered");
   });
 
+  it("applies a failure that comes while the send's own answer is being recorded", async () => {
+    const chat = await quietChat();
+    await fault(chat, { mode: "delay", seconds: 15 });
+    const { body: message } = await chat.app.send(chat.conversation, "Hi");
+    await eventually(() => sends(cluster, chat.number)).toHaveLength(1);
+    await cluster.sql.begin(async (sql) => {
+      await sql`set local idle_in_transaction_session_timeout = 0`;
+      await sql`select from lanes where name = ${chat.conversation} for update`;
+      await cluster.clearFaults();
+      const { vendor_id: id } = await chat.person.next();
+      await report(chat, { id, status: "failed", errors: [{ code: 131026, title: "No" }] });
+      await settle(chat);
+    });
+    await eventually(async () => (await lookUp(chat, message)).error?.channel_code).toBe("contact_unreachable");
+  });
+
   it.each([
     [131047, "outside_window", "window_closed"],
     [131026, "permission", "contact_unreachable"],
