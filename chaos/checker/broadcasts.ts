@@ -1,6 +1,5 @@
 import { isOutcome } from "../history.ts";
-import type { Views } from "./views.ts";
-import { causeOf, groupBy, messagesOf } from "./views.ts";
+import { causeOf, groupBy, messagesOf, type Views } from "./views.ts";
 
 export function* broadcastsGoOnce(views: Views) {
   const { listed, shown, counts } = views.broadcasts;

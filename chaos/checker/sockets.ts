@@ -1,7 +1,5 @@
-import type { SocketHistory } from "../history.ts";
-import { isOutcome, withoutMention } from "../history.ts";
-import type { Views } from "./views.ts";
-import { groupBy, messagesOf, wasGateLost } from "./views.ts";
+import { isOutcome, type SocketHistory, withoutMention } from "../history.ts";
+import { groupBy, messagesOf, type Views, wasGateLost } from "./views.ts";
 
 // The app on Slack and Discord.
 

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BroadcastHistory } from "../history.ts";
-import type { Access } from "./api.ts";
-import { call } from "./api.ts";
+import { type Access, call } from "./api.ts";
 
 const SIZE = 60;
 const GAP_MS = 3000;

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startSimulator } from "@switchboard/simulator";
-import type { SocketHistory } from "../history.ts";
-import { withoutMention } from "../history.ts";
+import { type SocketHistory, withoutMention } from "../history.ts";
 import type { Random } from "../random.ts";
-import type { Access, ApiEvent } from "./api.ts";
-import { call } from "./api.ts";
+import { type Access, type ApiEvent, call } from "./api.ts";
 import { startMockServer } from "./mock-server.ts";
 
 const PEOPLE = 6;

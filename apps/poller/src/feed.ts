@@ -14,6 +14,7 @@ import { isDataFault } from "@switchboard/shared/postgres/database";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { pause, persist } from "@switchboard/shared/util/async";
+import PQueue from "p-queue";
 import { FeedHealth } from "./feed-health.ts";
 import { pollerMetrics } from "./metrics.ts";
 import { type OpenSource, openSource } from "./sources.ts";
@@ -59,14 +60,8 @@ export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lea
   if (channel.hooks) wakeSignals.set(lease.sender_id, wakeSignal);
   const upkeep = startUpkeep(runtime, channels, lease, signal);
 
-  let storing: Promise<unknown> = Promise.resolve();
-
-  /** A poll and a retry both go by the cursor, so they take turns. */
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = storing.then(work);
-    storing = result.catch(() => {});
-    return result;
-  }
+  // A poll and a retry both go by the cursor, so they take turns.
+  const storing = new PQueue({ concurrency: 1 });
 
   /** Waits out outages. Gives the cause of a fault that is the batch's own, once it has had its tries. */
   async function tryToStore(batch: Batch, maxTries = MAX_TRIES): Promise<boolean | { cause: string }> {
@@ -200,7 +195,7 @@ export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lea
         return flagSender(runtime, channels, lease.sender_id, lease.credentials, result.reason);
       if (result.kind === "received") {
         isQuiet = result.cursor === cursor;
-        if (!(await inTurn(() => keep(result, rows)))) return;
+        if (!(await storing.add(() => keep(result, rows)))) return;
         void channel.acknowledge?.(credentials, result.inbound, signal);
         // Whatever was away may have come back changed.
         if (health.failuresInARow > 0) upkeep?.trigger();
@@ -226,13 +221,13 @@ export function startFeed({ runtime, channels, wakeSignals, store }: Poller, lea
     lease,
     hasEnded: () => ended,
     async retry(update) {
-      await endRetry(runtime.sql, update, await inTurn(() => tryAgain(update)));
+      await endRetry(runtime.sql, update, await storing.add(() => tryAgain(update)));
     },
     async stop() {
       stopping.abort();
       wakeSignal.wake();
       if (wakeSignals.get(lease.sender_id) === wakeSignal) wakeSignals.delete(lease.sender_id);
-      await Promise.all([reading, storing, upkeep?.stop()]);
+      await Promise.all([reading, storing.onIdle(), upkeep?.stop()]);
     },
   };
 }

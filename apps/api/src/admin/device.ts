@@ -12,8 +12,7 @@ import {
 } from "@switchboard/core/access/devices";
 import { claimErrors } from "@switchboard/core/access/errors";
 import { appsOf } from "@switchboard/core/access/members";
-import type { UserRow } from "@switchboard/core/access/users";
-import { asOwner } from "@switchboard/core/access/users";
+import { asOwner, type UserRow } from "@switchboard/core/access/users";
 import type { DeviceDecision, DeviceRequest } from "@switchboard/shared/contract/claims";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, idSchema } from "@switchboard/shared/contract/ids";

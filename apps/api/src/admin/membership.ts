@@ -1,15 +1,12 @@
-import type { AppRow } from "@switchboard/core/access/apps";
-import { findOwnerlessApps } from "@switchboard/core/access/apps";
-import type { MemberApp } from "@switchboard/core/access/members";
-import { appsOf } from "@switchboard/core/access/members";
+import { type AppRow, findOwnerlessApps } from "@switchboard/core/access/apps";
+import { appsOf, type MemberApp } from "@switchboard/core/access/members";
 import type { User } from "@switchboard/core/access/users";
 import type { AppSummary } from "@switchboard/shared/contract/admin";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import type { Caller } from "../auth/keys.ts";
-import { callerFor } from "../auth/keys.ts";
+import { type Caller, callerFor } from "../auth/keys.ts";
 
 /** The app of another team does not exist, even for an operator, who may open only those that belong to nobody. */
 export async function openApp(

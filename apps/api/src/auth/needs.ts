@@ -1,6 +1,5 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Right } from "@switchboard/shared/contract/rights";
-import { allows, scopesAmong } from "@switchboard/shared/contract/rights";
+import { allows, type Right, scopesAmong } from "@switchboard/shared/contract/rights";
 import type { Caller } from "./keys.ts";
 
 /** What a route, frame or tool asks of its caller. */

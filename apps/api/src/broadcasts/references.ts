@@ -6,8 +6,7 @@ import { findTemplatesByName } from "@switchboard/core/senders/templates";
 import type { NewBroadcast } from "@switchboard/shared/contract/broadcasts";
 import { errors } from "@switchboard/shared/contract/errors";
 import { newId } from "@switchboard/shared/contract/ids";
-import type { Scope } from "@switchboard/shared/postgres/scope";
-import { scopeKey } from "@switchboard/shared/postgres/scope";
+import { type Scope, scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 
 /** Refuses at once what would fail for everyone alike: a file, message, contact or template that the app does not have, or a template's wrong values. */

@@ -1,6 +1,5 @@
 import { presentTurns } from "@switchboard/core/turns/present";
-import type { TurnRow } from "@switchboard/core/turns/rows";
-import { readTurns } from "@switchboard/core/turns/rows";
+import { readTurns, type TurnRow } from "@switchboard/core/turns/rows";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { createWriter } from "@switchboard/shared/runtime/writer";
 import { createBatcher } from "@switchboard/shared/util/batcher";

@@ -3,11 +3,9 @@ import { SECOND } from "@switchboard/shared/contract/limits";
 import { pause } from "@switchboard/shared/util/async";
 import { readList } from "./broadcast-list.ts";
 import { CommandError } from "./command-error.ts";
-import type { ConnectionOptions } from "./connection.ts";
-import { connect } from "./connection.ts";
+import { type ConnectionOptions, connect } from "./connection.ts";
 import type { Action, Session } from "./run.ts";
-import type { ContentOptions } from "./send-content.ts";
-import { readContent } from "./send-content.ts";
+import { type ContentOptions, readContent } from "./send-content.ts";
 
 interface BroadcastOptions extends ConnectionOptions, ContentOptions {
   sender?: string;

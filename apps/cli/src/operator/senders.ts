@@ -2,8 +2,7 @@ import { setBudgets } from "@switchboard/core/senders/senders";
 import { wholeNumber } from "@switchboard/shared/config/fields";
 import { SetupError } from "@switchboard/shared/config/setup-error";
 import * as v from "valibot";
-import type { OutputOptions } from "./output.ts";
-import { print } from "./output.ts";
+import { type OutputOptions, print } from "./output.ts";
 import { withRuntime } from "./with-runtime.ts";
 
 interface BudgetOptions extends OutputOptions {

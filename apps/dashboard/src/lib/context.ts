@@ -1,6 +1,5 @@
 import type { AppSummary, Mode, SessionInfo } from "@switchboard/shared/contract/admin";
-import type { Right } from "@switchboard/shared/contract/rights";
-import { ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
+import { type Right, ROLE_RIGHTS } from "@switchboard/shared/contract/rights";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Client } from "./api.ts";

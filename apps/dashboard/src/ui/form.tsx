@@ -1,5 +1,4 @@
-import type { ComponentChildren, VNode } from "preact";
-import { cloneElement, createContext } from "preact";
+import { type ComponentChildren, cloneElement, createContext, type VNode } from "preact";
 import { useContext, useId } from "preact/hooks";
 import { ApiError } from "../lib/api.ts";
 import type { Action } from "../lib/hooks.ts";

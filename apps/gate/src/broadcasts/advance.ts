@@ -1,13 +1,11 @@
 import type { AppRow } from "@switchboard/core/access/apps";
-import type { BroadcastRow } from "@switchboard/core/broadcasts/broadcasts";
-import { endBroadcast, holdBroadcast } from "@switchboard/core/broadcasts/broadcasts";
+import { type BroadcastRow, endBroadcast, holdBroadcast } from "@switchboard/core/broadcasts/broadcasts";
 import type { RecipientRow } from "@switchboard/core/broadcasts/recipients";
 import { lockRecipients, readUnderWay, refused, updateRecipients } from "@switchboard/core/broadcasts/recipients";
 import { readSenders } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { SECOND } from "@switchboard/shared/contract/limits";
-import type { Refusal } from "@switchboard/shared/contract/service-error";
-import { isPassing } from "@switchboard/shared/contract/service-error";
+import { isPassing, type Refusal } from "@switchboard/shared/contract/service-error";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { storeVerdicts } from "../admit/store.ts";
 import { isAccepted } from "../admit/verdict.ts";

@@ -1,21 +1,17 @@
 import type { BroadcastRow } from "@switchboard/core/broadcasts/broadcasts";
-import type { RecipientRow } from "@switchboard/core/broadcasts/recipients";
-import { findReached } from "@switchboard/core/broadcasts/recipients";
+import { findReached, type RecipientRow } from "@switchboard/core/broadcasts/recipients";
 import type { Command } from "@switchboard/core/commands/command";
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Id } from "@switchboard/shared/contract/ids";
-import { newId } from "@switchboard/shared/contract/ids";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { MAX_JUDGING_MS } from "../admit/admit.ts";
 import { judge } from "../admit/judge.ts";
-import type { Verdict } from "../admit/verdict.ts";
-import { isAccepted } from "../admit/verdict.ts";
+import { isAccepted, type Verdict } from "../admit/verdict.ts";
 import { isTemplate } from "../context/budgets.ts";
-import type { SendContext } from "../context/lookup.ts";
-import { loadContexts } from "../context/lookup.ts";
+import { loadContexts, type SendContext } from "../context/lookup.ts";
 import { parseAhead, readReferences } from "../planning/references.ts";
 import type { Gate } from "../services.ts";
 

@@ -9,13 +9,11 @@ import {
   type Wanted,
 } from "@switchboard/core/conversations/facts";
 import type { ContactRow } from "@switchboard/core/people/contacts";
-import type { SenderRow } from "@switchboard/core/senders/senders";
-import { readSenders } from "@switchboard/core/senders/senders";
+import { readSenders, type SenderRow } from "@switchboard/core/senders/senders";
 import { errors } from "@switchboard/shared/contract/errors";
 import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
-import type { Scope } from "@switchboard/shared/postgres/scope";
-import { scopeKey, scopeOf } from "@switchboard/shared/postgres/scope";
+import { type Scope, scopeKey, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { mode } from "../rules/rules.ts";
 

@@ -9,8 +9,7 @@ import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Facts } from "../rules/rule.ts";
 import { lockBudgets } from "./budgets.ts";
-import type { Found } from "./destinations.ts";
-import { findDestinations, type NewRows } from "./destinations.ts";
+import { type Found, findDestinations, type NewRows } from "./destinations.ts";
 
 export type SendContext = Facts & { stale?: ServiceError; newRows?: NewRows; turnStates?: TurnState[]; lease?: Lease };
 

@@ -1,8 +1,7 @@
 import type { RichText } from "@switchboard/channels/text/rich-text";
 import { type FileRow, findFiles } from "@switchboard/core/files/records";
 import { type MessageRow, readMessages } from "@switchboard/core/messages/messages";
-import type { Member } from "@switchboard/core/people/participants";
-import { readMembers } from "@switchboard/core/people/participants";
+import { type Member, readMembers } from "@switchboard/core/people/participants";
 import { findTemplatesByName, type TemplateRow } from "@switchboard/core/senders/templates";
 import type { SentContent } from "@switchboard/shared/contract/content";
 import type { Id } from "@switchboard/shared/contract/ids";

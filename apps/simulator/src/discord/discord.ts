@@ -4,12 +4,10 @@ import type { Faults } from "../bot-api/faults.ts";
 import { withBody } from "../http/multipart.ts";
 import { type Limit, Rates } from "../http/rates.ts";
 import type { Vendor } from "../phones/vendor.ts";
-import type { Team } from "../teams/model.ts";
-import { VendorError } from "../teams/model.ts";
+import { type Team, VendorError } from "../teams/model.ts";
 import { addTeamRoutes } from "../teams/routes.ts";
 import type { World } from "../world/world.ts";
-import type { DiscordCall } from "./endpoints.ts";
-import { DISCORD_ENDPOINTS } from "./endpoints.ts";
+import { DISCORD_ENDPOINTS, type DiscordCall } from "./endpoints.ts";
 import { DiscordSessions, serveGateway } from "./gateway.ts";
 import { DIALECT, newSnowflake } from "./shapes.ts";
 

@@ -1,7 +1,6 @@
 import type { Upload } from "../files/store.ts";
 import { postedFile } from "../phones/uploads.ts";
-import type { Room, TeamMessage } from "../teams/model.ts";
-import { VendorError } from "../teams/model.ts";
+import { type Room, type TeamMessage, VendorError } from "../teams/model.ts";
 import type { Place } from "../teams/place.ts";
 import { gatewayUrl, IDENTIFIES } from "./gateway.ts";
 import { channelShape, messageShape, roleShapes, userShape } from "./shapes.ts";

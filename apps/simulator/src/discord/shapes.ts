@@ -1,6 +1,5 @@
 import { readMarkup, styled } from "../teams/markup.ts";
-import type { Happened, Member, Room, TeamMessage } from "../teams/model.ts";
-import { CHANNEL, isChannel } from "../teams/model.ts";
+import { CHANNEL, type Happened, isChannel, type Member, type Room, type TeamMessage } from "../teams/model.ts";
 import type { Dialect, Place } from "../teams/place.ts";
 
 const EPOCH = 1_420_070_400_000;

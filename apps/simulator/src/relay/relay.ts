@@ -11,8 +11,7 @@ import { ENDPOINTS } from "./endpoint-table.ts";
 import { relayFailure } from "./errors.ts";
 import { addLineRoutes } from "./line-routes.ts";
 import { Mac } from "./mac.ts";
-import type { Line } from "./model.ts";
-import { GROUP } from "./model.ts";
+import { GROUP, type Line } from "./model.ts";
 import { act } from "./person-actions.ts";
 import { address, lineActions, lineFields } from "./person-fields.ts";
 

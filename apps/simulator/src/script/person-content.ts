@@ -1,7 +1,6 @@
 import { randomInt } from "node:crypto";
 import { inspect } from "../files/inspect.ts";
-import type { FileKind } from "../files/samples.ts";
-import { SAMPLES } from "../files/samples.ts";
+import { type FileKind, SAMPLES } from "../files/samples.ts";
 import type { FileStore, Upload } from "../files/store.ts";
 import { RequestError } from "../http/request-error.ts";
 import type { ChatFile } from "../world/model.ts";

@@ -1,7 +1,6 @@
 import { Table } from "../phones/table.ts";
 import { postedFile } from "../phones/uploads.ts";
-import type { Room, TeamMessage } from "../teams/model.ts";
-import { CHANNEL, isChannel, VendorError } from "../teams/model.ts";
+import { CHANNEL, isChannel, type Room, type TeamMessage, VendorError } from "../teams/model.ts";
 import type { Place } from "../teams/place.ts";
 import { botText, EMOJI, messageShape } from "./shapes.ts";
 

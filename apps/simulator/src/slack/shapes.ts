@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { readMarkup, styled } from "../teams/markup.ts";
-import type { Happened, Room, TeamMessage } from "../teams/model.ts";
-import { isChannel } from "../teams/model.ts";
+import { type Happened, isChannel, type Room, type TeamMessage } from "../teams/model.ts";
 import type { Dialect, Place } from "../teams/place.ts";
 
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">" };

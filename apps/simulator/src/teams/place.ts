@@ -2,8 +2,7 @@ import { findByVendorId, PhoneChat } from "../phones/chat.ts";
 import { Table } from "../phones/table.ts";
 import type { FormattedText } from "../world/model.ts";
 import type { World } from "../world/world.ts";
-import type { Happened, Member, Room, Team, TeamMessage } from "./model.ts";
-import { isChannel } from "./model.ts";
+import { type Happened, isChannel, type Member, type Room, type Team, type TeamMessage } from "./model.ts";
 
 /** How one vendor names things and reads its markup. */
 export interface Dialect {

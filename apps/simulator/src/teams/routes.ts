@@ -2,18 +2,15 @@ import { randomBytes } from "node:crypto";
 import type { FastifyInstance } from "fastify";
 import * as v from "valibot";
 import { RequestError } from "../http/request-error.ts";
-import type { PersonAction } from "../phones/action-route.ts";
-import { addPhoneActionRoute } from "../phones/action-route.ts";
+import { addPhoneActionRoute, type PersonAction } from "../phones/action-route.ts";
 import { CallRecord } from "../phones/calls.ts";
 import type { PhoneMessage } from "../phones/chat.ts";
 import { addPhoneChatRoutes } from "../phones/chat-routes.ts";
 import { Table } from "../phones/table.ts";
-import type { Failure, Vendor } from "../phones/vendor.ts";
-import { chosenSender } from "../phones/vendor.ts";
+import { chosenSender, type Failure, type Vendor } from "../phones/vendor.ts";
 import { anyText, flag, messageId, oneOf, readBody, wholeNumber } from "../script/input.ts";
 import type { World } from "../world/world.ts";
-import type { Team, TeamMessage } from "./model.ts";
-import { CHANNEL, isChannel, VendorError } from "./model.ts";
+import { CHANNEL, isChannel, type Team, type TeamMessage, VendorError } from "./model.ts";
 import { type Dialect, Place } from "./place.ts";
 
 /** What a script can do to a bot's sockets. */

@@ -1,6 +1,5 @@
 import type { Message, PhotoSize } from "@grammyjs/types";
-import type { FileKind } from "../files/samples.ts";
-import { THUMBNAIL } from "../files/samples.ts";
+import { type FileKind, THUMBNAIL } from "../files/samples.ts";
 import type { ChatFile } from "./model.ts";
 
 export const THUMBNAIL_SUFFIX = "-thumb";

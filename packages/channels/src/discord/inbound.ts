@@ -7,8 +7,7 @@ import type {
 } from "discord-api-types/v10";
 import { readTapValue } from "../buttons.ts";
 import { familyOf, withFiles } from "../files.ts";
-import type { Attachment, Inbound, InboundMessage } from "../inbound.ts";
-import { ANY_BOT } from "../inbound.ts";
+import { ANY_BOT, type Attachment, type Inbound, type InboundMessage } from "../inbound.ts";
 import type { Happening } from "../socket/inbox.ts";
 import { amountOf, listOf, maybeIdOf, textOf } from "../untrusted.ts";
 import type { Directory } from "./directory.ts";

@@ -4,13 +4,11 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { MIB } from "@switchboard/shared/contract/limits";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
-import type { ShownButton } from "../buttons.ts";
-import { fitButtons, withButtons } from "../buttons.ts";
+import { fitButtons, type ShownButton, withButtons } from "../buttons.ts";
 import type { PlanResources } from "../channel.ts";
 import { fileOf } from "../files.ts";
 import { noTemplates, Planning } from "../planning.ts";
-import type { RichText } from "../text/rich-text.ts";
-import { isBlank } from "../text/rich-text.ts";
+import { isBlank, type RichText } from "../text/rich-text.ts";
 import { splitRendered } from "../text/split.ts";
 import { mentionsOf, prepare, render } from "./render.ts";
 

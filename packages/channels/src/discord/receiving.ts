@@ -4,13 +4,10 @@ import type { APIMessage, APIUser, GatewayDispatchPayload } from "discord-api-ty
 import type { Channel, ChannelFailure, Listening } from "../channel.ts";
 import { fetchBytes } from "../fetch-bytes.ts";
 import { withFileRefusal } from "../file-refusal.ts";
-import type { Happening } from "../socket/inbox.ts";
-import { Trouble } from "../socket/inbox.ts";
-import type { Opening } from "../socket/listen.ts";
-import { listen } from "../socket/listen.ts";
+import { type Happening, Trouble } from "../socket/inbox.ts";
+import { listen, type Opening } from "../socket/listen.ts";
 import { listOf } from "../untrusted.ts";
-import type { Room } from "./directory.ts";
-import { createDirectory } from "./directory.ts";
+import { createDirectory, type Room } from "./directory.ts";
 import { isFinal, toFailure } from "./failures.ts";
 import { openGateway } from "./gateway.ts";
 import { channelOf, readHistory } from "./history.ts";

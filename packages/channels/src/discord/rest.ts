@@ -2,8 +2,7 @@ import type { REST, RequestMethod, RouteLike } from "@discordjs/rest";
 import { HOUR, MIB, SECOND } from "@switchboard/shared/contract/limits";
 import { callHttp, toResponse } from "@switchboard/shared/util/http";
 import { Agent } from "undici";
-import type { Upload } from "../multipart.ts";
-import { multipart } from "../multipart.ts";
+import { multipart, type Upload } from "../multipart.ts";
 import { isTurnedAway, textOf } from "../untrusted.ts";
 
 export type DiscordFailure =

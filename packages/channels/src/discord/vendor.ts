@@ -3,8 +3,7 @@ import { httpRoot } from "@switchboard/shared/config/fields";
 import { errors } from "@switchboard/shared/contract/errors";
 import { validate } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
-import type { Vendor } from "../vendor.ts";
-import { apiRootFor, valuesOf } from "../vendor.ts";
+import { apiRootFor, type Vendor, valuesOf } from "../vendor.ts";
 import { createDiscord } from "./discord.ts";
 
 const ROOTS = { real: "https://discord.com/api", simulated: "/discord/api" };

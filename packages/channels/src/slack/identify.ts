@@ -3,8 +3,7 @@ import type { ChannelFailure, Identity } from "../channel.ts";
 import { cursorFromNow } from "../socket/cursor.ts";
 import { textOf } from "../untrusted.ts";
 import { isFinal, toFailure } from "./failures.ts";
-import type { WebApi } from "./web-api.ts";
-import { readTokens } from "./web-api.ts";
+import { readTokens, type WebApi } from "./web-api.ts";
 
 export interface Auth {
   team_id: string;

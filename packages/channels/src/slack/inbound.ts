@@ -1,7 +1,6 @@
 import { readTapValue } from "../buttons.ts";
 import { familyOf, withFiles } from "../files.ts";
-import type { Attachment, Inbound, InboundMessage, Person } from "../inbound.ts";
-import { ANY_BOT } from "../inbound.ts";
+import { ANY_BOT, type Attachment, type Inbound, type InboundMessage, type Person } from "../inbound.ts";
 import type { Happening } from "../socket/inbox.ts";
 import { amountOf, idOf, listOf, textOf } from "../untrusted.ts";
 import type { Directory } from "./directory.ts";

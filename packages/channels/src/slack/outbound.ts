@@ -9,12 +9,10 @@ import type { Upload } from "../multipart.ts";
 import { listOf } from "../untrusted.ts";
 import { loadEmoji } from "./emoji.ts";
 import { isFinal, toActionOutcome, toFailure, toSendOutcome } from "./failures.ts";
-import type { SlackMessage } from "./history.ts";
-import { readHistory } from "./history.ts";
+import { readHistory, type SlackMessage } from "./history.ts";
 import { messageId, targetOf, timeOf } from "./ids.ts";
 import { messageFields } from "./plan.ts";
-import type { Call, SlackFailure, WebApi } from "./web-api.ts";
-import { readTokens } from "./web-api.ts";
+import { type Call, readTokens, type SlackFailure, type WebApi } from "./web-api.ts";
 
 /** An upload is posted a moment after it is complete. */
 const SHARE_WAIT_MS = 30 * SECOND;

@@ -2,13 +2,11 @@ import type { Abilities } from "@switchboard/shared/contract/capabilities";
 import type { SentContent } from "@switchboard/shared/contract/content";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Part, Plan } from "@switchboard/shared/contract/plan";
-import type { ShownButton } from "../buttons.ts";
-import { fitButtons, withButtons } from "../buttons.ts";
+import { fitButtons, type ShownButton, withButtons } from "../buttons.ts";
 import type { Chat, PlanResources } from "../channel.ts";
 import { fileOf } from "../files.ts";
 import { noTemplates, Planning } from "../planning.ts";
-import type { RichText } from "../text/rich-text.ts";
-import { isBlank } from "../text/rich-text.ts";
+import { isBlank, type RichText } from "../text/rich-text.ts";
 import { splitRendered } from "../text/split.ts";
 import { prepare, render } from "./render.ts";
 

@@ -2,20 +2,16 @@ import { DAY } from "@switchboard/shared/contract/limits";
 import type { Channel, Listening } from "../channel.ts";
 import { fetchBytes } from "../fetch-bytes.ts";
 import { withFileRefusal } from "../file-refusal.ts";
-import type { Happening } from "../socket/inbox.ts";
-import { Trouble } from "../socket/inbox.ts";
-import type { Opening } from "../socket/listen.ts";
-import { listen } from "../socket/listen.ts";
+import { type Happening, Trouble } from "../socket/inbox.ts";
+import { listen, type Opening } from "../socket/listen.ts";
 import { createDirectory } from "./directory.ts";
 import { isFinal, toFailure } from "./failures.ts";
-import type { SlackMessage } from "./history.ts";
-import { readHistory, readPages } from "./history.ts";
+import { readHistory, readPages, type SlackMessage } from "./history.ts";
 import type { Auth } from "./identify.ts";
 import { timeOf } from "./ids.ts";
 import { fromEnvelope, fromMessage } from "./inbound.ts";
 import { openSocket } from "./socket.ts";
-import type { WebApi } from "./web-api.ts";
-import { readTokens } from "./web-api.ts";
+import { readTokens, type WebApi } from "./web-api.ts";
 
 /** Each thread costs a call, of which Slack allows 50 a minute. */
 const THREADS = { most: 200, activeWithinMs: 30 * DAY };

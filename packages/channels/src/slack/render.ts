@@ -1,5 +1,4 @@
-import type { Edit } from "../text/edits.ts";
-import { applyEdits } from "../text/edits.ts";
+import { applyEdits, type Edit } from "../text/edits.ts";
 import { isWebAddress, spellOutLinks } from "../text/links.ts";
 import { markUp, shieldMarks } from "../text/marks.ts";
 import type { RichText } from "../text/rich-text.ts";

@@ -6,8 +6,7 @@ import { Trouble } from "../socket/inbox.ts";
 import type { Opening } from "../socket/listen.ts";
 import { toFailure } from "./failures.ts";
 import type { Envelope } from "./inbound.ts";
-import type { WebApi } from "./web-api.ts";
-import { SILENT } from "./web-api.ts";
+import { SILENT, type WebApi } from "./web-api.ts";
 
 /** A socket that died with its poller still gets a share of the events, until Slack notices. */
 const SHARED_MS = 30 * SECOND;

@@ -2,8 +2,7 @@ import type { DeclaredSettings } from "@switchboard/shared/config/config";
 import { httpRoot } from "@switchboard/shared/config/fields";
 import { validate } from "@switchboard/shared/contract/validate";
 import * as v from "valibot";
-import type { Vendor } from "../vendor.ts";
-import { apiRootFor, valuesOf } from "../vendor.ts";
+import { apiRootFor, type Vendor, valuesOf } from "../vendor.ts";
 import { refusal } from "./identify.ts";
 import { createSlack } from "./slack.ts";
 

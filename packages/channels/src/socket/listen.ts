@@ -2,10 +2,8 @@ import { MINUTE, SECOND } from "@switchboard/shared/contract/limits";
 import { pause } from "@switchboard/shared/util/async";
 import type { ChannelFailure, Received } from "../channel.ts";
 import { Backlog } from "./backlog.ts";
-import type { Cursor, Seen } from "./cursor.ts";
-import { advance, isBelowFloor, readCursor } from "./cursor.ts";
-import type { Happening } from "./inbox.ts";
-import { BudgetSpent, Inbox, Trouble } from "./inbox.ts";
+import { advance, type Cursor, isBelowFloor, readCursor, type Seen } from "./cursor.ts";
+import { BudgetSpent, type Happening, Inbox, Trouble } from "./inbox.ts";
 
 // Reads a vendor that pushes events over a socket and keeps history. After a gap, each chat is read from history before
 // anything newer of it. A chat that has live news goes first, so that nobody waits for the others' history.

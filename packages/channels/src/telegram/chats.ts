@@ -1,7 +1,6 @@
 import type { Chat, Message, User } from "@grammyjs/types";
 import { storableText } from "@switchboard/shared/contract/text";
-import type { Inbound, Person, Topic } from "../inbound.ts";
-import { ANY_BOT } from "../inbound.ts";
+import { ANY_BOT, type Inbound, type Person, type Topic } from "../inbound.ts";
 import { listOf, textOf } from "../untrusted.ts";
 import { wholeNumber } from "./ids.ts";
 

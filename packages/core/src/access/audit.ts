@@ -1,6 +1,5 @@
 import { CHANNEL_NAMES } from "@switchboard/shared/contract/channels";
-import type { Id } from "@switchboard/shared/contract/ids";
-import { newId } from "@switchboard/shared/contract/ids";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { DAY } from "@switchboard/shared/contract/limits";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
 import type { AuditAction, AuditEntry } from "@switchboard/shared/contract/teams";

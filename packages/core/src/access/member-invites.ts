@@ -1,6 +1,5 @@
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Id } from "@switchboard/shared/contract/ids";
-import { newId } from "@switchboard/shared/contract/ids";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { DAY } from "@switchboard/shared/contract/limits";
 import type { MemberRole } from "@switchboard/shared/contract/rights";
 import type { Queryable } from "@switchboard/shared/postgres/database";
@@ -10,8 +9,7 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { audit } from "./audit.ts";
 import { signInErrors } from "./errors.ts";
 import { actorOf, lockTeam, MAX_MEMBERS, roleIn } from "./members.ts";
-import type { UserRow } from "./users.ts";
-import { addMember, createGuest, findUserById, lockPeople } from "./users.ts";
+import { addMember, createGuest, findUserById, lockPeople, type UserRow } from "./users.ts";
 
 const INVITE_MS = 7 * DAY;
 

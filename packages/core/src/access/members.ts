@@ -6,8 +6,7 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { AppRow } from "./apps.ts";
 import { audit } from "./audit.ts";
 import { revokeKeysHeldBy } from "./keys.ts";
-import type { UserRow } from "./users.ts";
-import { addMember, deleteGuest, lockPeople, moveHome } from "./users.ts";
+import { addMember, deleteGuest, lockPeople, moveHome, type UserRow } from "./users.ts";
 
 export const MAX_MEMBERS = 200;
 

@@ -1,5 +1,4 @@
-import type { Id } from "@switchboard/shared/contract/ids";
-import { timePart } from "@switchboard/shared/contract/ids";
+import { type Id, timePart } from "@switchboard/shared/contract/ids";
 import { DAY, DEVICE_COLLECTION_MS, HOUR } from "@switchboard/shared/contract/limits";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";

@@ -7,8 +7,7 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { createAllowance } from "./allowances.ts";
-import type { Owner } from "./apps.ts";
-import { createAccount } from "./apps.ts";
+import { createAccount, type Owner } from "./apps.ts";
 import { SignInFailure, signInErrors } from "./errors.ts";
 
 export interface UserRow {

@@ -1,21 +1,16 @@
 import type { Channel } from "@switchboard/channels/channel";
 import type { Broadcast, NewBroadcast } from "@switchboard/shared/contract/broadcasts";
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Id } from "@switchboard/shared/contract/ids";
-import { newId } from "@switchboard/shared/contract/ids";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
 import { BROADCASTS } from "@switchboard/shared/contract/limits";
-import type { Refusal } from "@switchboard/shared/contract/service-error";
-import { toErrorObject } from "@switchboard/shared/contract/service-error";
-import type { Queryable } from "@switchboard/shared/postgres/database";
-import { json } from "@switchboard/shared/postgres/database";
-import type { Scope } from "@switchboard/shared/postgres/scope";
-import { inScope } from "@switchboard/shared/postgres/scope";
+import { type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
+import { json, type Queryable } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { AppRow } from "../access/apps.ts";
-import type { PageRequest } from "../paging/pages.ts";
-import { readPage } from "../paging/pages.ts";
+import { type PageRequest, readPage } from "../paging/pages.ts";
 import { countRecipients, insertRecipients, refuseRest } from "./recipients.ts";
 
 export interface BroadcastRow extends Scope {

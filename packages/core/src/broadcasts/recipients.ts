@@ -1,19 +1,13 @@
 import type { Channel } from "@switchboard/channels/channel";
-import type { BroadcastEntry } from "@switchboard/shared/contract/broadcasts";
-import { type Broadcast, BroadcastRecipient } from "@switchboard/shared/contract/broadcasts";
+import { type Broadcast, type BroadcastEntry, BroadcastRecipient } from "@switchboard/shared/contract/broadcasts";
 import { errors } from "@switchboard/shared/contract/errors";
-import type { Id } from "@switchboard/shared/contract/ids";
-import { newId } from "@switchboard/shared/contract/ids";
-import type { Refusal } from "@switchboard/shared/contract/service-error";
-import { type ErrorObject, toErrorObject } from "@switchboard/shared/contract/service-error";
-import type { Queryable } from "@switchboard/shared/postgres/database";
-import { json, rows } from "@switchboard/shared/postgres/database";
-import type { Scope } from "@switchboard/shared/postgres/scope";
-import { inScope } from "@switchboard/shared/postgres/scope";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
+import { type ErrorObject, type Refusal, toErrorObject } from "@switchboard/shared/contract/service-error";
+import { json, type Queryable, rows } from "@switchboard/shared/postgres/database";
+import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { Fragment } from "postgres";
-import type { PageRequest } from "../paging/pages.ts";
-import { readPage } from "../paging/pages.ts";
+import { type PageRequest, readPage } from "../paging/pages.ts";
 import type { ContactRow } from "../people/contacts.ts";
 import { idsOf } from "../retention/hooks.ts";
 

@@ -1,10 +1,8 @@
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Fragment } from "postgres";
-import type { Subject } from "../retention/hooks.ts";
-import { idsOf } from "../retention/hooks.ts";
-import type { Pass } from "../retention/pass.ts";
-import { BATCH, deleteAll } from "../retention/pass.ts";
+import { idsOf, type Subject } from "../retention/hooks.ts";
+import { BATCH, deleteAll, type Pass } from "../retention/pass.ts";
 
 export const broadcasts: Subject = {
   tables: ["broadcasts", "broadcast_recipients"],

@@ -2,8 +2,7 @@ import type { Id } from "@switchboard/shared/contract/ids";
 import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import type { RemovedConversation } from "../retention/hooks.ts";
-import { idsOf } from "../retention/hooks.ts";
+import { idsOf, type RemovedConversation } from "../retention/hooks.ts";
 
 // A long history is removed in batches, after its erasure has been answered. Until then, reads hide it with these.
 

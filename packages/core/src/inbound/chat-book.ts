@@ -2,16 +2,12 @@ import type { InboundMembers, Person, Topic } from "@switchboard/channels/inboun
 import { newId } from "@switchboard/shared/contract/ids";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { PendingQuery, Row } from "postgres";
-import type { ConversationRow } from "../conversations/conversations.ts";
-import { insertConversations, updateConversations } from "../conversations/conversations.ts";
-import type { ContactRow } from "../people/contacts.ts";
-import { insertContacts, updateContacts } from "../people/contacts.ts";
-import type { Participant } from "../people/participants.ts";
-import { addParticipants, keepOnlyParticipants, removeParticipants } from "../people/participants.ts";
+import { type ConversationRow, insertConversations, updateConversations } from "../conversations/conversations.ts";
+import { type ContactRow, insertContacts, updateContacts } from "../people/contacts.ts";
+import { addParticipants, keepOnlyParticipants, type Participant, removeParticipants } from "../people/participants.ts";
 import { idsOf } from "../retention/hooks.ts";
 import type { Routed } from "./arrival.ts";
-import type { StoredChats } from "./stored-chats.ts";
-import { addressOf, contactKey, conversationKey } from "./stored-chats.ts";
+import { addressOf, contactKey, conversationKey, type StoredChats } from "./stored-chats.ts";
 
 /** The contacts and conversations of one batch. It changes them in memory, and `save` writes what is new or changed. */
 export class ChatBook {

@@ -4,13 +4,11 @@ import { HOUR } from "@switchboard/shared/contract/limits";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import type { ContactRow } from "../people/contacts.ts";
-import type { Arrival, Routed } from "./arrival.ts";
-import { isNewMessage } from "./arrival.ts";
+import { type Arrival, isNewMessage, type Routed } from "./arrival.ts";
 import { ChatBook } from "./chat-book.ts";
 import { needsPlace } from "./places.ts";
 import { findRenamed, reconcileAliases } from "./reconcile.ts";
-import type { StoredChats } from "./stored-chats.ts";
-import { findChats } from "./stored-chats.ts";
+import { findChats, type StoredChats } from "./stored-chats.ts";
 
 const WINDOW_NOTICE_MS = HOUR;
 

@@ -1,8 +1,7 @@
 import type { InboundMessage, InboundReaction, InboundTap, InboundUnsend } from "@switchboard/channels/inbound";
 import type { Content } from "@switchboard/shared/contract/content";
 import type { EventPayload } from "@switchboard/shared/contract/events";
-import type { Id } from "@switchboard/shared/contract/ids";
-import { newId } from "@switchboard/shared/contract/ids";
+import { type Id, newId } from "@switchboard/shared/contract/ids";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import {
   type ConversationIdentity,
@@ -13,8 +12,7 @@ import type { EventDraft } from "../log/append.ts";
 import { storePartKeys, storePersonsEdit, storeReaction } from "../messages/changes.ts";
 import { channelKey, insertMessages, type MessageRow, toMessage } from "../messages/messages.ts";
 import { provenByTap, storeProof } from "../messages/status.ts";
-import type { Hints } from "./known.ts";
-import { type Known, readKnown } from "./known.ts";
+import { type Hints, type Known, readKnown } from "./known.ts";
 import { buttonsOf, choiceIn, FirstAnswers, mayAnswer, openMenuOf } from "./menus.ts";
 import { takeBack } from "./unsend.ts";
 
@@ -39,8 +37,7 @@ interface Stored {
 
 /** Stores entries in order, and gives the events of each. A repeat gives none, nor does what concerns no message of the app's. */
 export async function storeEntries(tx: Transaction, entries: Entry[], hints: Hints = {}): Promise<Stored> {
-  const { sql } = tx;
-  const known = await readKnown(sql, entries, hints);
+  const known = await readKnown(tx, entries, hints);
   const writer = new EntryWriter(known, new Date(tx.now));
   const events = entries.map((entry) =>
     writer.write(entry).map((payload) => {
@@ -54,9 +51,9 @@ export async function storeEntries(tx: Transaction, entries: Entry[], hints: Hin
     writer.added.map(({ message }) => message),
   );
   storePartKeys(tx, writer.added);
-  for (const message of writer.edited) await storePersonsEdit(tx, message);
-  for (const message of writer.proven) await storeProof(tx, message);
-  for (const message of writer.reactedTo.values()) await storeReaction(sql, message);
+  for (const message of writer.edited) storePersonsEdit(tx, message);
+  for (const message of writer.proven) storeProof(tx, message);
+  for (const message of writer.reactedTo.values()) storeReaction(tx, message);
   const unsent: MessageRow[] = [];
   for (const { conversation, inbound } of entries) {
     if (inbound.kind === "unsend") unsent.push(...(await takeBack(tx, conversation, inbound.of)));

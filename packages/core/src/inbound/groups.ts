@@ -1,16 +1,13 @@
 import type { Channels } from "@switchboard/channels/channels";
-import type { InboundMessage, Person } from "@switchboard/channels/inbound";
-import { ANY_BOT } from "@switchboard/channels/inbound";
+import { ANY_BOT, type InboundMessage, type Person } from "@switchboard/channels/inbound";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { FeedLease, Hearing } from "../senders/feeds.ts";
 import { noteIgnoredGroups } from "../senders/senders.ts";
-import type { Arrival, Routed } from "./arrival.ts";
-import { isInGroup, isNewMessage } from "./arrival.ts";
+import { type Arrival, isInGroup, isNewMessage, type Routed } from "./arrival.ts";
 import { readLoops } from "./loops.ts";
 import { choiceIn, openMenuOf, readMenus } from "./menus.ts";
-import type { Place } from "./places.ts";
-import { needsPlace, readPlaces, targetOf } from "./places.ts";
+import { needsPlace, type Place, readPlaces, targetOf } from "./places.ts";
 import { hasWakeWord } from "./wake-words.ts";
 
 // Decides what a group's talk is to the bot, before anything of it is stored.

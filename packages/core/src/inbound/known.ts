@@ -1,7 +1,9 @@
 import type { InboundMessage, InboundReaction, InboundTap, InboundUnsend } from "@switchboard/channels/inbound";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
+import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
+import { readAppSettings } from "../access/apps.ts";
 import type { ConversationIdentity } from "../conversations/conversations.ts";
 import { channelKey, findByChannelKey, type MessageRow, readMessages } from "../messages/messages.ts";
 import { idsOf } from "../retention/hooks.ts";
@@ -26,7 +28,8 @@ export interface Hints {
   noMenus?: boolean;
 }
 
-export async function readKnown(sql: Queryable, entries: Mention[], hints: Hints): Promise<Known> {
+export async function readKnown(tx: Transaction, entries: Mention[], hints: Hints): Promise<Known> {
+  const { sql } = tx;
   const keys: string[] = [];
   const taps: string[] = [];
   const editing: Id<"app">[] = [];
@@ -48,17 +51,13 @@ export async function readKnown(sql: Queryable, entries: Mention[], hints: Hints
     findByChannelKey(sql, keys),
     readMenus(sql, choosing),
     readMessages(sql, taps),
-    editing.length === 0
-      ? []
-      : sql<
-          { id: Id<"app"> }[]
-        >`select id from apps where id = any(${editing}::text[]) and settings -> 'inbound_edits' = 'true'`,
+    editing.length > 0 ? readAppSettings(tx, editing) : [],
   ]);
   return {
     byChannelKey,
     menus,
     tapped: indexBy(tapped, ({ id }) => id),
-    appsWantingEdits: new Set(apps.map(({ id }) => id)),
+    appsWantingEdits: new Set(idsOf(apps.filter(({ settings }) => settings.inbound_edits))),
   };
 }
 
@@ -73,9 +72,7 @@ export function readDownloadSources(sql: Queryable, conversations: Id<"conv">[])
 /** Those of these writers who are not erased. In a transaction, it keeps them so. */
 export async function holdWriters(sql: Queryable, ids: Id<"ct">[]): Promise<Set<string>> {
   if (ids.length === 0) return new Set();
-  return new Set(
-    idsOf(
-      await sql<{ id: string }[]>`select id from contacts where id = any(${ids}::text[]) order by id for key share`,
-    ),
-  );
+  const held = await sql<{ id: string }[]>`
+    select id from contacts where id = any(${ids}::text[]) order by id for key share`;
+  return new Set(idsOf(held));
 }

@@ -7,8 +7,7 @@ import { SUBJECTS } from "../lifecycle/subjects.ts";
 import { absorbContact, type ContactRow } from "../people/contacts.ts";
 import { canMergeTurns, mergeTurns } from "../turns/merge.ts";
 import { stateKey } from "../turns/state.ts";
-import type { ConversationRef } from "../turns/store.ts";
-import { lockStates, statesIn } from "../turns/store.ts";
+import { type ConversationRef, lockStates, statesIn } from "../turns/store.ts";
 
 /** Moves all of `other` to `kept`. Gives false, having changed nothing, while work is under way that names `other`. */
 export async function mergeContacts(tx: Transaction, kept: ContactRow, other: ContactRow): Promise<boolean> {

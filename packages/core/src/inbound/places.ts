@@ -1,13 +1,11 @@
 import type { Channels } from "@switchboard/channels/channels";
 import type { Inbound } from "@switchboard/channels/inbound";
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { Queryable } from "@switchboard/shared/postgres/database";
-import { rows } from "@switchboard/shared/postgres/database";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { scopeOf } from "@switchboard/shared/postgres/scope";
 import { indexBy } from "@switchboard/shared/util/collections";
 import type { Fragment } from "postgres";
-import type { Arrival, Routed } from "./arrival.ts";
-import { isInGroup } from "./arrival.ts";
+import { type Arrival, isInGroup, type Routed } from "./arrival.ts";
 
 // Some arrivals can be judged, or given their conversation, only by what is stored of their chat.
 

@@ -1,8 +1,7 @@
 import type { Person } from "@switchboard/channels/inbound";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { withDates } from "@switchboard/shared/postgres/functions";
-import type { Scope } from "@switchboard/shared/postgres/scope";
-import { scopeKey } from "@switchboard/shared/postgres/scope";
+import { type Scope, scopeKey } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy, indexBy, uniqueBy } from "@switchboard/shared/util/collections";
 import { readAppSettings } from "../access/apps.ts";

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { MINUTE } from "@switchboard/shared/contract/limits";
-import type { Database } from "@switchboard/shared/postgres/database";
-import { isWrongAssumption } from "@switchboard/shared/postgres/database";
+import { type Database, isWrongAssumption } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy } from "@switchboard/shared/util/collections";
 import type { ClaimedItem } from "./claim.ts";

@@ -6,8 +6,7 @@ import { WrongKeyError } from "@switchboard/shared/runtime/secrets";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { ClaimedItem } from "./claim.ts";
 import type { LaneHandler, Step } from "./handler.ts";
-import type { Settlement } from "./settle.ts";
-import { type Settled, settle } from "./settle.ts";
+import { type Settled, type Settlement, settle } from "./settle.ts";
 
 /** How often work may meet a fault of its own before it is set aside. */
 export const MAX_TRIES = 5;

@@ -96,21 +96,16 @@ export function storePartKeys(
     on conflict do nothing`);
 }
 
-export async function storePersonsEdit(
-  { sql, now }: Transaction,
-  { id, content, original, attachment_key, edited_at, addressed = null, quiet = null }: MessageRow,
-) {
-  await sql`
+export function storePersonsEdit({ sql, send, now }: Transaction, message: MessageRow): void {
+  const { id, content, original, attachment_key = null, edited_at, addressed = null, quiet = null } = message;
+  send(sql`
     update messages set content = ${json(sql, content)}, original = ${json(sql, original)},
-      attachment_key = ${attachment_key ?? null}, edited_at = ${iso(edited_at ?? now)}, addressed = ${addressed}, quiet = ${quiet}
-    where id = ${id}`;
+      attachment_key = ${attachment_key}, edited_at = ${iso(edited_at ?? now)}, addressed = ${addressed}, quiet = ${quiet}
+    where id = ${id}`);
 }
 
-export async function storeReaction(
-  sql: Queryable,
-  { id, reaction }: Pick<MessageRow, "id" | "reaction">,
-): Promise<void> {
-  await sql`update messages set reaction = ${json(sql, reaction)} where id = ${id}`;
+export function storeReaction({ sql, send }: Transaction, { id, reaction }: Pick<MessageRow, "id" | "reaction">): void {
+  send(sql`update messages set reaction = ${json(sql, reaction)} where id = ${id}`);
 }
 
 /** Their `once` buttons have had their tap. */

@@ -197,11 +197,11 @@ export function provenByTap(message: MessageRow, lastPart: string, now: Date): P
   };
 }
 
-export async function storeProof({ sql, now }: Transaction, { id, channel_message_id = null, parts }: MessageRow) {
-  await sql`
+export function storeProof({ sql, send, now }: Transaction, { id, channel_message_id = null, parts }: MessageRow) {
+  send(sql`
     update messages set status = 'sent', error = null, channel_message_id = ${channel_message_id},
       parts = ${json(sql, parts)}, updated_at = ${iso(now)}
-    where id = ${id} and status = 'failed'`;
+    where id = ${id} and status = 'failed'`);
 }
 
 /** For an app's message. `failed` is final, even once the parts that did go are taken back. Gives nothing if it is erased. */

@@ -1,7 +1,6 @@
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import type { Erasure } from "../erasures/erasures.ts";
-import { isErasedBy, isOfWriter } from "../erasures/erasures.ts";
+import { type Erasure, isErasedBy, isOfWriter } from "../erasures/erasures.ts";
 import { expireFiles, expireFilesOf } from "../files/records.ts";
 import { expireUploads, filesNamed, sendsFiles } from "../files/uploads.ts";
 import { dropLanes } from "../lanes/manage.ts";

@@ -1,9 +1,7 @@
 import type { Id } from "@switchboard/shared/contract/ids";
-import type { Queryable } from "@switchboard/shared/postgres/database";
-import { rows } from "@switchboard/shared/postgres/database";
+import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import type { Scope } from "@switchboard/shared/postgres/scope";
-import type { PageRequest } from "../paging/pages.ts";
-import { readPage } from "../paging/pages.ts";
+import { type PageRequest, readPage } from "../paging/pages.ts";
 import type { ContactRow } from "./contacts.ts";
 
 // Who is known to be in a group. Its threads share the list.

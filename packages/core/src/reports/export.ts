@@ -1,17 +1,13 @@
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { readEntriesOf, toRecipient } from "../broadcasts/recipients.ts";
-import type { ConversationRow } from "../conversations/conversations.ts";
-import { toConversation } from "../conversations/conversations.ts";
+import { type ConversationRow, toConversation } from "../conversations/conversations.ts";
 import { toStoredFile } from "../files/files.ts";
 import { findFiles } from "../files/records.ts";
-import type { MessageRow } from "../messages/messages.ts";
-import { bulkyMessages, toMessage } from "../messages/messages.ts";
+import { bulkyMessages, type MessageRow, toMessage } from "../messages/messages.ts";
 import type { Reader } from "../paging/page-room.ts";
-import type { List, Page } from "../paging/pages.ts";
-import { readPage } from "../paging/pages.ts";
-import type { ContactRow } from "../people/contacts.ts";
-import { getContact, toContact } from "../people/contacts.ts";
+import { type List, type Page, readPage } from "../paging/pages.ts";
+import { type ContactRow, getContact, toContact } from "../people/contacts.ts";
 import { addressesOf } from "../people/subject.ts";
 import { idsOf } from "../retention/hooks.ts";
 

@@ -3,13 +3,11 @@ import { callFunction } from "@switchboard/shared/postgres/functions";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { transact } from "@switchboard/shared/runtime/transaction";
+import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
 import { MAX_WINDOWS } from "../webhooks/merging.ts";
 import type { TurnRow } from "./rows.ts";
 import type { Terms } from "./state.ts";
-import type { StoredState } from "./store.ts";
-import { saveStates, toStates } from "./store.ts";
+import { type StoredState, saveStates, toStates } from "./store.ts";
 import { answeredTo, readSpans, readTurnFacts, settleLastAnswer } from "./unanswered.ts";
 
 /** When to look again at a conversation whose last answer is being sent, or whose next message is being downloaded. */

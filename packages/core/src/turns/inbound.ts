@@ -1,9 +1,7 @@
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import type { EventDraft } from "../log/append.ts";
-import { writerOf } from "../log/append.ts";
+import { type EventDraft, writerOf } from "../log/append.ts";
 import type { MessageRow } from "../messages/messages.ts";
-import type { TurnState } from "./state.ts";
-import { stateKey } from "./state.ts";
+import { stateKey, type TurnState } from "./state.ts";
 import { type States, saveStates } from "./store.ts";
 
 /** Tells the locked states what people did, in the transaction that logs these events. */

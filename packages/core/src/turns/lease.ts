@@ -5,8 +5,7 @@ import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { findTurn, readTurns, type TurnRow } from "./rows.ts";
-import type { TurnState } from "./state.ts";
-import { stateKey } from "./state.ts";
+import { stateKey, type TurnState } from "./state.ts";
 import { lockStates, type States, saveStates, wakeDeliveries } from "./store.ts";
 
 /** A turn, and the locked state of its conversation. */

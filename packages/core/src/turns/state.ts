@@ -1,8 +1,7 @@
 import { type Id, idAfter } from "@switchboard/shared/contract/ids";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import { scopeOf } from "@switchboard/shared/postgres/scope";
-import type { Writer } from "./rows.ts";
-import { isHeld, MAX_ATTEMPTS, type StateRow, statusAt, type TurnRow } from "./rows.ts";
+import { isHeld, MAX_ATTEMPTS, type StateRow, statusAt, type TurnRow, type Writer } from "./rows.ts";
 
 /** `sent` shows at most this many of the earlier attempts' messages. */
 const MAX_SENT = 100;

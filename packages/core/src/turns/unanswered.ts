@@ -6,8 +6,7 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy, indexBy } from "@switchboard/shared/util/collections";
 import { TURN_LIMIT, takeWithin } from "../webhooks/merging.ts";
 import type { Writer } from "./rows.ts";
-import type { Span, TurnState } from "./state.ts";
-import { stateKey } from "./state.ts";
+import { type Span, stateKey, type TurnState } from "./state.ts";
 
 /** What decides whether a locked conversation can have a turn now. */
 export interface TurnFacts {

@@ -1,8 +1,7 @@
 import { describeAllowance } from "@switchboard/core/access/allowances";
 import { type AppRow, createOwnApp, findOwnerlessApps, toApp } from "@switchboard/core/access/apps";
 import { audit } from "@switchboard/core/access/audit";
-import type { MemberApp } from "@switchboard/core/access/members";
-import { actorOf, appsOf, roleIn } from "@switchboard/core/access/members";
+import { actorOf, appsOf, type MemberApp, roleIn } from "@switchboard/core/access/members";
 import { asOwner } from "@switchboard/core/access/users";
 import { setAppStatus } from "@switchboard/core/lifecycle/apps";
 import type { AppSummary } from "@switchboard/shared/contract/admin";

@@ -15,8 +15,7 @@ import { addressOf, titleOf } from "./describe.ts";
 import { Details } from "./details.tsx";
 import { History } from "./history.tsx";
 import { ReplyBox } from "./reply-box.tsx";
-import type { ListPage } from "./rows.tsx";
-import { FoundMessages } from "./rows.tsx";
+import { FoundMessages, type ListPage } from "./rows.tsx";
 import { useTrace, WaitingNote } from "./trace.tsx";
 
 export function Chat({ page, id }: { page: ListPage; id: string }) {

@@ -4,8 +4,7 @@ import { useRef, useState } from "preact/hooks";
 import { useApp } from "../../lib/context.ts";
 import { useKeys, useSettled } from "../../lib/hooks.ts";
 import { bindValue, Empty, Link, Segmented } from "../../ui/index.ts";
-import type { ListPage } from "./rows.tsx";
-import { Conversations, FoundMessages } from "./rows.tsx";
+import { Conversations, FoundMessages, type ListPage } from "./rows.tsx";
 
 const FILTERS = { all: "All", awaiting: "Awaiting", failed: "Agent failed" };
 

@@ -1,6 +1,5 @@
 import MarkdownIt, { type Token } from "markdown-it";
-import type { ComponentChildren } from "preact";
-import { h } from "preact";
+import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 
 const parser = new MarkdownIt({ html: false });

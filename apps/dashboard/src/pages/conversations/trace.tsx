@@ -1,7 +1,6 @@
 import type { Trace, Verdict } from "@switchboard/shared/contract/trace";
 import { useApp } from "../../lib/context.ts";
-import type { QueryResult } from "../../lib/queries.ts";
-import { useGet } from "../../lib/queries.ts";
+import { type QueryResult, useGet } from "../../lib/queries.ts";
 import { Badge, Loaded, Note, Time } from "../../ui/index.ts";
 import "./trace.css";
 

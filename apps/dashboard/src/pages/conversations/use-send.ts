@@ -5,8 +5,7 @@ import { type ApiError, type Page, request } from "../../lib/api.ts";
 import { useApp } from "../../lib/context.ts";
 import type { Action } from "../../lib/hooks.ts";
 import { refresh } from "../../lib/queries.ts";
-import type { Reply } from "./drafts.ts";
-import { changeDraft, EMPTY_REPLY, readDraft } from "./drafts.ts";
+import { changeDraft, EMPTY_REPLY, type Reply, readDraft } from "./drafts.ts";
 
 const uploads = new WeakMap<File, string>();
 
