@@ -90,6 +90,28 @@ describe.each(BASES)("turns that are planned on $basis", ({ analyzed }) => {
   });
 });
 
+describe.each(BASES)("held turns and receipts on WhatsApp that are planned on $basis", ({ analyzed }) => {
+  const cluster = useCluster({
+    env: { WHATSAPP_ENABLED: "true", WHATSAPP_SENDS_PER_SECOND: "100000" },
+    timing: { sweepMs: 2000, heartbeatMs: 1000 },
+  });
+
+  test("do not walk whole indexes as the tables grow", async () => {
+    const { app, person } = await cluster.numberApp({ rate_limits: false });
+    await subscribe(app, echo, { ack_timeout_seconds: 30 });
+    const people = Array.from({ length: PEOPLE }, (_, nth) => person(`+${15551000000 + nth}`));
+    for (const text of ["first", "second"]) {
+      for (let start = 0; start < PEOPLE; start += 10) {
+        await Promise.all(people.slice(start, start + 10).map((person) => person.say(text).then(person.next)));
+        if (analyzed && text === "first" && start === 0) await cluster.sql`vacuum analyze`;
+      }
+    }
+    const tables = await countReads(cluster);
+    expect(tables.find(({ relname }) => relname === "receipts").inserted).toBeGreaterThanOrEqual(2 * PEOPLE);
+    expect(tables.filter(({ by_index }) => by_index > 50 * 2 * PEOPLE)).toEqual([]);
+  });
+});
+
 describe("a history that has outgrown the statistics", () => {
   const cluster = useCluster();
 

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { newSecret } from "@switchboard/cli/system/files";
+import connect from "postgres";
 import { lastingPort } from "./ports.ts";
 import { COMMAND, createRoleProcess, type RoleProcess } from "./role-process.ts";
 import { startPostgres, startRedis } from "./servers.ts";
@@ -82,5 +83,13 @@ export async function startCluster({ dataDir, telegramUrl, simulatorUrl, onBadEx
   }
   onStop(() => Promise.all([...processes.values()].map((each) => each.retire())));
   await Promise.all([...processes.values()].map((each) => each.start()));
+  await checkNoneStandsBy(postgres.url);
   return { postgres, redis, processes, apis, key, turnsKey, socketsKey };
+}
+
+/** A worker that stands by races nobody, and the run would prove less than it says. */
+async function checkNoneStandsBy(databaseUrl: string): Promise<void> {
+  const sql = connect(databaseUrl, { max: 1 });
+  const kinds = await sql`select distinct settings::text from workers`.finally(() => sql.end());
+  if (kinds.length !== 1) throw new Error("The workers' settings differ, so some would stand by");
 }

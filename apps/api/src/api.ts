@@ -22,7 +22,6 @@ import { createServer } from "./http/server.ts";
 import { mountMcp } from "./mcp/mount.ts";
 import { apiMetrics } from "./metrics.ts";
 import { ROUTES } from "./routes.ts";
-import { limitHooks } from "./senders/hook-limits.ts";
 import { mountHooks } from "./senders/hooks.ts";
 import { startLogHub } from "./services/log-hub.ts";
 import type { Services } from "./services/services.ts";
@@ -59,7 +58,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   mountMcp(server, services);
   mountAdmin(server, services);
   mountDownloads(server, services);
-  limitHooks(server, services, (scope) => mountHooks(scope, services));
+  server.register(async (scope) => mountHooks(scope, services));
   limitOpenRoutes(server, runtime, (scope) => {
     mountPages(scope, config.baseUrl);
     mountDocs(scope, config.baseUrl);

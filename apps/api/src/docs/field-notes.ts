@@ -35,7 +35,7 @@ export const SCHEMA_NOTES: Record<string, string> = {
 /** By `Schema.field`, or by `field` alone where it means the same everywhere. */
 const FIELD_NOTES: Record<string, string> = {
   livemode: "Whether it belongs to live mode.",
-  q: "Words that a message must all have, in any case, with or without accents. See [Search](/docs/api#search).",
+
   skipped_at: "When it was skipped, if that is why it has failed.",
   "WebhookAttempt.url": "Where it was posted.",
   has_more: "Whether more items lie in the direction of paging.",
@@ -163,6 +163,7 @@ const FIELD_NOTES: Record<string, string> = {
 };
 
 export const PARAMETER_NOTES: Record<string, string> = {
+  q: "Words that a message must all have, in any case, with or without accents. See [Search](/docs/api#search).",
   limit: "The most items to give.",
   after: "An id from this list: gives what follows it.",
   before: "An id from this list: gives what precedes it. Not together with `after`.",

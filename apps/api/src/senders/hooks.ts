@@ -1,21 +1,32 @@
 import type { Hooks } from "@switchboard/channels/channel";
 import type { HookRequest, Pushed } from "@switchboard/channels/hooks";
 import { storePushed } from "@switchboard/core/senders/pushed";
-import { findByVendorIds, findSender, type SenderRow } from "@switchboard/core/senders/senders";
+import { findByVendorIds, readSenders, type SenderRow } from "@switchboard/core/senders/senders";
 import { setProblem } from "@switchboard/core/senders/status";
 import { errors } from "@switchboard/shared/contract/errors";
+import type { Id } from "@switchboard/shared/contract/ids";
 import { storableText } from "@switchboard/shared/contract/text";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { createBatcher } from "@switchboard/shared/util/batcher";
 import type { FastifyInstance } from "fastify";
 import type { Services } from "../services/services.ts";
+import { limitHooks } from "./hook-limits.ts";
 
 /** Meta documents up to 3 MB. */
 const MAX_HOOK_BYTES = 4 * 1024 * 1024;
 
 /** Takes vendors' webhooks. What is answered with 200 is committed: a vendor that hears 200 never sends it again. */
 export function mountHooks(server: FastifyInstance, { runtime, channels }: Services): void {
-  const { sql, vault } = runtime;
+  const { sql, vault, clock } = runtime;
+  const limitForgers = limitHooks(server, clock);
+  // Calls that come together share one query, so a flood of them takes one connection.
+  const findSender = createBatcher({
+    async run(ids: Id<"snd">[]) {
+      const byId = await readSenders(sql, ids);
+      return ids.map((id) => byId.get(id));
+    },
+  });
   server.route<{ Params: { channel: string; id: string }; Querystring: Record<string, unknown>; Body?: Buffer }>({
     method: ["GET", "POST"],
     url: "/hooks/:channel/:id",
@@ -24,22 +35,20 @@ export function mountHooks(server: FastifyInstance, { runtime, channels }: Servi
       reply.header("request-id", request.id);
       request.headers["content-type"] = "application/json";
     },
-    async handler({ method, params, headers, query, body = Buffer.alloc(0) }, reply) {
-      const sender = await findSender(sql, storableText(params.id));
+    async handler({ method, params, headers, query, ip, body = Buffer.alloc(0) }, reply) {
+      const sender = await findSender(storableText(params.id) as Id<"snd">);
       const hooks = sender?.channel === params.channel ? channels.get(sender.channel).hooks : undefined;
-      if (!sender || !hooks) throw errors.notFound("sender");
-      const credentials = vault.open(sender.credentials);
-
-      if (method !== "POST") {
-        const answer = hooks.handshake?.(credentials, query);
-        if (answer === undefined) throw errors.hookRefused();
-        return reply.type("text/plain; charset=utf-8").header("x-content-type-options", "nosniff").send(answer);
-      }
+      const credentials = sender && hooks ? vault.open(sender.credentials) : "";
       const request = { headers, query, body };
-      const isGenuine = hooks.isGenuine(credentials, request);
+      const answer = method === "POST" ? undefined : hooks?.handshake?.(credentials, query);
+      const isGenuine = method === "POST" ? hooks?.isGenuine(credentials, request) : answer !== undefined;
+      if (!isGenuine) limitForgers(ip);
+      if (!sender || !hooks) throw errors.notFound("sender");
       // Where we set the webhook up ourselves, nobody can have mistyped its secret.
-      if (hooks.verifyToken) await showRefusal(runtime, sender, !isGenuine);
+      if (method === "POST" && hooks.verifyToken) await showRefusal(runtime, sender, !isGenuine);
       if (!isGenuine) throw errors.hookRefused();
+      if (answer !== undefined)
+        return reply.type("text/plain; charset=utf-8").header("x-content-type-options", "nosniff").send(answer);
       await storePushed(runtime, await address(runtime, hooks, sender, request));
       return {};
     },

@@ -19,8 +19,7 @@ import { isOver } from "../turns/lease.ts";
 import { type TurnStreamOptions, turnStream } from "../turns/stream.ts";
 import { report, type Turn } from "../turns/turn.ts";
 import { type TurnWebhook, turnWebhook } from "../turns/webhook.ts";
-import type { Run } from "./dispatch.ts";
-import { Dispatcher } from "./dispatch.ts";
+import { Dispatcher, type Run } from "./dispatch.ts";
 import { decodeThread, encodeThread, NAME, type Thread, toAuthor, toChatMessage } from "./incoming.ts";
 import { isSamePost, toContent, toContents, withEmoji } from "./outgoing.ts";
 

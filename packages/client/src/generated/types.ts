@@ -1577,6 +1577,7 @@ export interface UpdateMessageMetadataBody {
 }
 
 export interface ListScheduledMessagesQuery {
+  /** Words that a message must all have, in any case, with or without accents. See [Search](/docs/api#search). */
   q?: string;
   contact?: string;
   external_id?: string;

@@ -36,7 +36,7 @@ export interface MessageDelivery extends Scope {
 const writerIn = ({ body }: MessageDelivery): Writer => writerOf(JSON.parse(body).data) ?? "";
 
 /** With neither field there is nothing to answer: staff have the conversation, or the messages have had their turn. */
-export interface Pushed {
+interface Pushed {
   turn?: TurnRow;
   /** The conversation is not free yet. */
   retryAt?: number;

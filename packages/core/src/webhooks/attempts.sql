@@ -12,15 +12,17 @@ end $$;
 create or replace function read_deliveries(ids text[]) returns table (delivery json, event_body text) language plpgsql as $$
 begin
   return query
+  -- Otherwise the plan may walk a whole index that is in the endpoints' order, to spare itself a sort.
+  with wanted as materialized (select * from webhook_deliveries where id = any(ids))
   select json_build_object('id', d.id, 'app_id', d.app_id, 'livemode', d.livemode, 'endpoint_id', endpoint_id,
       'event_id', event_id, 'type', type, 'conversation_id', conversation_id, 'attempt_count', jsonb_array_length(attempts),
       'waiting_reply', waiting_reply, 'held_until', held_until, 'holds', holds, 'burst', burst, 'turn_id', turn_id,
       'pending_since', coalesce(reopened_at, created_at),
       'endpoint', case when row_number() over (partition by endpoint_id) = 1 then read_endpoint(endpoint_id) end),
     body
-  from webhook_deliveries d,
+  from wanted d,
     lateral (select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
-  where d.id = any(ids) and status = 'pending' and merged_into is null
+  where status = 'pending' and merged_into is null
     and (from_id is null or (select true from contacts where id = from_id));
 end $$;
 

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { buildOpenApi } from "../openapi.ts";
-import type { Menu } from "./layout.ts";
-import { layout } from "./layout.ts";
+import { layout, type Menu } from "./layout.ts";
 import { llmsFull, llmsIndex, withFullLinks } from "./llms.ts";
 import { readManual, readSections, splitErrors } from "./manual.ts";
 import { renderPage } from "./markdown.ts";
