@@ -4,9 +4,9 @@ import type { Terms } from "@switchboard/core/turns/state";
 import { turnsTopic } from "@switchboard/core/turns/store";
 import { beginClaiming } from "@switchboard/core/turns/takers";
 import { scopeKey } from "@switchboard/shared/postgres/scope";
-import type { Redis } from "@switchboard/shared/redis/redis";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
+import { subscribe } from "@switchboard/shared/runtime/subscription";
 import { pause, repeat } from "@switchboard/shared/util/async";
 import { ClaimQueue } from "./claim-queue.ts";
 
@@ -24,29 +24,20 @@ export function startTurnWaits(runtime: Runtime) {
   const sleepers = new Map<string, Set<() => void>>();
   const queues = new Map<string, { wanted: Wanted; queue: ClaimQueue }>();
   const claiming = new Set<string>();
-  let subscriber: Redis | undefined;
+  let subscriber: ReturnType<typeof subscribe> | undefined;
 
   function wake(name: string) {
     for (const sleeper of sleepers.get(name) ?? []) sleeper();
   }
 
-  function subscribe(): Redis {
-    const redis = runtime.newRedis({ autoResubscribe: false });
-    redis.on("message", (_, names: string) => names.split(" ").forEach(wake));
-    redis.on("ready", () => redis.subscribe(turnsTopic(runtime)).then(sweeps.trigger, () => redis.disconnect(true)));
-    return redis;
-  }
-
   function listen(name: string, sleeper: () => void): () => void {
-    subscriber ??= subscribe();
+    subscriber ??= subscribe(runtime, turnsTopic(runtime), (names) => names.split(" ").forEach(wake), sweeps.trigger);
     const all = sleepers.get(name) ?? new Set();
     sleepers.set(name, all.add(sleeper));
     return () => void (all.delete(sleeper) && all.size === 0 && sleepers.delete(name));
   }
 
   async function sweep() {
-    // A subscriber never writes, so it would not notice a connection that died in silence.
-    subscriber?.ping().catch(() => {});
     const waiting = [...queues.values()];
     const claims = waiting.map(({ wanted }) => wanted);
     for (const index of claims.length > 0 ? await findClaimable(sql, claims, clock.now()) : [])
@@ -122,7 +113,7 @@ export function startTurnWaits(runtime: Runtime) {
 
     async stop() {
       await sweeps.stop();
-      subscriber?.disconnect();
+      subscriber?.close();
     },
   };
 }

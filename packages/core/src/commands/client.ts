@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { untilConnected } from "@switchboard/shared/redis/redis";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { addWork } from "@switchboard/shared/runtime/streams";
+import { subscribe } from "@switchboard/shared/runtime/subscription";
 import { createBatcher } from "@switchboard/shared/util/batcher";
 import { type Answer, type Answers, COMMAND_STREAM, type Envelope } from "./command.ts";
 
@@ -16,20 +17,17 @@ export async function connectToGate(runtime: Runtime): Promise<GateClient> {
   const waiting = new Map<number, (answer: Answer | undefined) => void>();
   let lastSerial = 0;
 
-  const subscriber = runtime.newRedis({ autoResubscribe: false });
-  subscriber.on("message", (_, text) => {
+  const subscriber = subscribe(runtime, answerTo, (text) => {
     for (const [serial, answer] of JSON.parse(text) as Answers) waiting.get(serial)?.(answer);
   });
   try {
-    await untilConnected(subscriber);
-    await subscriber.subscribe(answerTo);
+    await untilConnected(subscriber.redis);
+    // No command may go out before its answer can be heard.
+    await subscriber.redis.subscribe(answerTo);
   } catch (error) {
-    subscriber.disconnect();
+    subscriber.close();
     throw error;
   }
-  // A subscriber never writes, so it would not notice a connection that died in silence.
-  const pings = setInterval(() => subscriber.ping().catch(() => {}), 5000);
-  subscriber.on("ready", () => subscriber.subscribe(answerTo).catch(() => subscriber.disconnect(true)));
 
   const submit = createBatcher({
     maxItems: 100,
@@ -55,8 +53,7 @@ export async function connectToGate(runtime: Runtime): Promise<GateClient> {
         submit({ command, answerTo, serial, deadline: Date.now() + commandDeadlineMs }).catch(() => finish());
       }),
     close() {
-      clearInterval(pings);
-      subscriber.disconnect();
+      subscriber.close();
       for (const finish of waiting.values()) finish(undefined);
     },
   };

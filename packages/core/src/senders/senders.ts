@@ -106,10 +106,6 @@ export async function lockSenders({ sql }: Transaction, ids: Id<"snd">[]): Promi
   if (ids.length > 0) await sql`select from senders where id = any(${ids}::text[]) order by id for no key update`;
 }
 
-export async function findSender(sql: Queryable, id: string): Promise<SenderRow | undefined> {
-  return (await sql<SenderRow[]>`select * from senders where id = ${id}`)[0];
-}
-
 export function readSenderPage(sql: Queryable, scope: Scope, query: PageRequest): Promise<Page<SenderRow>> {
   // A sandbox bot that the operator replaced is of no use to anyone.
   const filter = scope.livemode ? undefined : sql`and status <> 'banned'`;
