@@ -1,6 +1,5 @@
 import { createChannels } from "@switchboard/channels/channels";
 import { connectToGate } from "@switchboard/core/commands/client";
-import { measureCommands } from "@switchboard/core/commands/metrics";
 import { createFiles } from "@switchboard/core/files/files";
 import { createPageRoom } from "@switchboard/core/paging/page-room";
 import { startListeners } from "@switchboard/core/trace/listeners";
@@ -36,7 +35,7 @@ export async function startApi(runtime: Runtime): Promise<Role> {
   const stopping = sharedAbort();
   const services: Services = {
     runtime,
-    gate: measureCommands(runtime, await connectToGate(runtime)),
+    gate: await connectToGate(runtime),
     channels: createChannels(config),
     files: createFiles(runtime),
     keys: createKeyring(runtime),

@@ -1,5 +1,4 @@
 import { connectToGate } from "@switchboard/core/commands/client";
-import { measureCommands } from "@switchboard/core/commands/metrics";
 import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
@@ -8,7 +7,7 @@ import { createDeliveryHandler } from "./handler.ts";
 
 /** The dispatcher works the webhook lanes: one per endpoint and conversation. */
 export async function startDispatcher(runtime: Runtime): Promise<Role> {
-  const gate = measureCommands(runtime, await connectToGate(runtime));
+  const gate = await connectToGate(runtime);
   const worker = await joinWorkers(runtime, "dispatcher");
   const agent = createGuardedAgent(runtime.config.webhookAllowPrivate);
   const lanes = startLaneWorker(runtime, worker, createDeliveryHandler(runtime, agent, gate));

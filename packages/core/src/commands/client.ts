@@ -5,6 +5,7 @@ import { addWork } from "@switchboard/shared/runtime/streams";
 import { subscribe } from "@switchboard/shared/runtime/subscription";
 import { createBatcher } from "@switchboard/shared/util/batcher";
 import { type Answer, type Answers, COMMAND_STREAM, type Envelope } from "./command.ts";
+import { commandMetrics } from "./metrics.ts";
 
 export interface GateClient {
   /** Gives nothing if no answer came by the deadline. The command may still have been accepted, or be later. */
@@ -16,6 +17,7 @@ export async function connectToGate(runtime: Runtime): Promise<GateClient> {
   const answerTo = runtime.redisKey(`answers:${randomUUID()}`);
   const waiting = new Map<number, (answer: Answer | undefined) => void>();
   let lastSerial = 0;
+  const metrics = runtime.config.metricsPort ? commandMetrics(runtime) : undefined;
 
   const subscriber = subscribe(runtime, answerTo, (text) => {
     for (const [serial, answer] of JSON.parse(text) as Answers) waiting.get(serial)?.(answer);
@@ -39,12 +41,14 @@ export async function connectToGate(runtime: Runtime): Promise<GateClient> {
       new Promise((resolve) => {
         const serial = ++lastSerial;
         const { commandDeadlineMs, changeDeadlineMs } = runtime.timing;
+        // An edit or an unsend is answered from its lane, and counts in that backlog.
+        const measure = "message" in command ? undefined : metrics?.asked();
         const finish = (answer?: Answer) => {
           clearTimeout(timer);
           if (answer?.queued) {
             timer = setTimeout(finish, changeDeadlineMs);
           } else {
-            waiting.delete(serial);
+            if (waiting.delete(serial)) measure?.(answer !== undefined);
             resolve(answer);
           }
         };

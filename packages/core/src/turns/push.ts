@@ -8,6 +8,7 @@ import { type Transaction, transact } from "@switchboard/shared/runtime/transact
 import { createWriter } from "@switchboard/shared/runtime/writer";
 import { groupBy } from "@switchboard/shared/util/collections";
 import { writerOf } from "../log/append.ts";
+import { lastEventIds } from "../log/queries.ts";
 import { attachTurns } from "../webhooks/deliveries.ts";
 import { RECHECK_MS } from "./claim.ts";
 import type { TurnRow, Writer } from "./rows.ts";
@@ -103,13 +104,15 @@ async function open(tx: Transaction, round: Locked[]): Promise<void> {
   const free = round.filter(({ pushed }) => !pushed);
   if (free.length === 0) return;
   const states = free.map(({ state }) => state);
-  const [factsOf, before] = await Promise.all([readTurnFacts(tx, states), eventsBefore(tx.sql, free)]);
+  const conversations = free.map(({ delivery }) => delivery.conversation_id);
+  const firsts = free.map(({ delivery }) => delivery.burst?.[0] ?? delivery.event_id);
+  const [factsOf, before] = await Promise.all([readTurnFacts(tx, states), lastEventIds(tx.sql, conversations, firsts)]);
   const ready = free.flatMap((it, index) => {
     const { state, delivery } = it;
     const facts = factsOf.get(state.key);
     if (facts && !settleLastAnswer(state, facts)) it.pushed = { retryAt: tx.now + RECHECK_MS };
     if (!facts || it.pushed) return [];
-    const after = answeredTo(state, floorOf(state, facts, before[index]?.id ?? ""));
+    const after = answeredTo(state, floorOf(state, facts, before[index] ?? ""));
     state.row.answered_to = after;
     const { conversation_id, writer } = state.row;
     return facts.with_staff ? [] : { it, facts, range: { conversation_id, writer, after, up_to: delivery.event_id } };
@@ -135,15 +138,6 @@ async function open(tx: Transaction, round: Locked[]): Promise<void> {
 function floorOf({ row }: TurnState, { claims, floor }: TurnFacts, beforeDelivery: string): string {
   const isFirst = row.answered_to === null && !claims;
   return isFirst || beforeDelivery < floor ? beforeDelivery : floor;
-}
-
-/** For each delivery, in order, the event of its conversation that comes before its first. */
-function eventsBefore(sql: Queryable, openings: Opening[]) {
-  const conversations = openings.map(({ delivery }) => delivery.conversation_id);
-  const firsts = openings.map(({ delivery }) => delivery.burst?.[0] ?? delivery.event_id);
-  return sql<{ id: string | null }[]>`
-    select (select id from events where conversation_id = conversation and id < first order by id desc limit 1)
-    from unnest(${conversations}::text[], ${firsts}::text[]) with ordinality d(conversation, first, nth) order by nth`;
 }
 
 /** Whether a claim, or this endpoint, has replied to the event in a turn. Another endpoint's reply is its own affair. */

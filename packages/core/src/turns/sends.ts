@@ -1,10 +1,12 @@
 // What a send means for its conversation's turn. The gate calls these with the turn state locked.
+
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { MAX_TURN_SENDS } from "@switchboard/shared/contract/limits";
 import type { Send } from "@switchboard/shared/contract/send";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Queryable } from "@switchboard/shared/postgres/database";
+import { lastEventIds } from "../log/queries.ts";
 import type { MessageRow } from "../messages/messages.ts";
 import { holds, type Lease, turnEnded } from "./lease.ts";
 import type { TurnState } from "./state.ts";
@@ -59,8 +61,7 @@ export const isStaffReply = ({ author, content, scheduled, turn_id }: MessageRow
 /** Marks all that the people of these locked conversations have written as answered. */
 export async function settleAll(sql: Queryable, states: TurnState[]): Promise<void> {
   if (states.length === 0) return;
-  const ends = await sql<{ event: string }[]>`
-    select coalesce((select id from events where conversation_id = c.id order by id desc limit 1), '') as event
-    from unnest(${states.map(({ row }) => row.conversation_id)}::text[]) with ordinality c(id, nth) order by nth`;
-  for (const [index, state] of states.entries()) state.settledUpTo(ends[index]?.event ?? "");
+  const conversations = states.map(({ row }) => row.conversation_id);
+  const ends = await lastEventIds(sql, conversations);
+  for (const [index, state] of states.entries()) state.settledUpTo(ends[index] ?? "");
 }

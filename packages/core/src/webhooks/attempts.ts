@@ -108,9 +108,7 @@ async function recordChanges({ sql, write }: Transaction, changes: DeliveryChang
   // Only a failure or the end of a burst has more to write. Otherwise the commit need not wait for the answer.
   if (changes.every(({ status, isAlone }) => isAlone || status === "pending")) return;
   const ended = await changing();
-  await refreshWebhookStatus(
-    sql,
-    ended.flatMap(({ status, event_id }) => (status === "failed" ? event_id : [])),
-  );
+  const failed = ended.filter(({ status }) => status === "failed");
+  await refreshWebhookStatus(sql, failed);
   await syncMerged(sql, idsOf(ended.filter(({ carries }) => carries)));
 }

@@ -87,8 +87,5 @@ export async function syncMerged(sql: Queryable, carriers: string[]): Promise<vo
     update webhook_deliveries d set status = c.status, skipped_at = c.skipped_at from webhook_deliveries c
     where c.id = any(${carriers}::text[]) and d.event_id = any(c.burst) and d.merged_into = c.id and d.status <> c.status
     returning d.event_id`;
-  await refreshWebhookStatus(
-    sql,
-    merged.map(({ event_id }) => event_id),
-  );
+  await refreshWebhookStatus(sql, merged);
 }

@@ -107,10 +107,7 @@ export function readDeliveryPage(sql: Queryable, scope: Scope, query: DeliveryFi
 
 /** Copies deliveries' new status to their events, and to the deliveries that were merged into them. */
 export async function spreadStatus(sql: Queryable, changed: Pick<DeliveryRow, "id" | "event_id" | "burst">[]) {
-  await refreshWebhookStatus(
-    sql,
-    changed.map(({ event_id }) => event_id),
-  );
+  await refreshWebhookStatus(sql, changed);
   await syncMerged(sql, idsOf(changed.filter(({ burst }) => burst)));
 }
 
