@@ -43,6 +43,27 @@ async function agent(settings, answer = () => 202, kind = "liveChat") {
 }
 
 describe("a held turn", () => {
+  test("is acknowledged while another app's turn is locked", async () => {
+    const [stuck, free] = [await agent(SLOW), await agent(SLOW)];
+    const ids = [];
+    for (const { say, hook } of [stuck, free]) {
+      await say("a");
+      ids.push(idOf(await hook.next()));
+      await hook.attempted(1);
+    }
+    const { waiting } = await transact(cluster.runtime, async ({ sql }) => {
+      await sql`select from turn_states where conversation_id = ${stuck.conversation} for no key update`;
+      const waiting = stuck.ack(ids[0], { reply: "Late" });
+      const blocked = () =>
+        sql`select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`;
+      await expect.poll(blocked, { interval: 5 }).not.toHaveLength(0);
+      expect((await free.ack(ids[1], { reply: "At once" })).status).toBe(200);
+      expect(await blocked()).not.toHaveLength(0);
+      return { waiting };
+    });
+    expect((await waiting).status).toBe(200);
+  });
+
   test("keeps an ack's reply when a dispatcher that read it before the ack notes that it is still held", async () => {
     const { person, say, hook, ack } = await agent(SLOW);
     await say("a");

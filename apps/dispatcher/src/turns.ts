@@ -19,12 +19,7 @@ export function hold(delivery: Delivery, attempt: WebhookAttempt, timeoutSeconds
 }
 
 /** What to do about a delivery that was posted before. Gives nothing if it is to be posted again. */
-export function followTurn(
-  delivery: Delivery,
-  turn: TurnRow | undefined,
-
-  now: number,
-): Step<Outcome> | undefined {
+export function followTurn(delivery: Delivery, turn: TurnRow | undefined, now: number): Step<Outcome> | undefined {
   const { id, held_until } = delivery;
   if (turn?.ended_at) {
     if (turn.status === "released") return undefined;

@@ -37,7 +37,7 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
     readFreshness: createWriter({
       write: (named: Named[]) => transactAssuming(runtime, (tx) => readFreshness(tx, named)),
-      appOf: ({ conversation }) => conversation.app_id,
+      ownerOf: ({ conversation }) => conversation.app_id,
     }),
     answer: createAnswerer(runtime.redis),
   };

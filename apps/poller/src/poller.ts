@@ -35,7 +35,7 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
   const listening = listenForPushed(runtime, wakeSignals);
   const store = createWriter({
     write: (batches: Batch[]) => transactAssuming(runtime, (tx) => storeBatches(tx, channels, batches)),
-    appOf: ({ lease }) => lease.app_id ?? "",
+    ownerOf: ({ lease }) => lease.app_id ?? "",
     maxItems: 20,
   });
 

@@ -11,7 +11,6 @@ export function listenForPushed(runtime: Runtime, wakeSignals: Map<string, WakeS
 
   async function sweep() {
     if (wakeSignals.size === 0) return;
-
     for (const id of await findSendersWithPushed(runtime.sql, [...wakeSignals.keys()])) wakeSignals.get(id)?.wake();
   }
   const sweeps = repeat(runtime.timing.sweepMs, sweep, warnSparingly(runtime.log, "Stored webhooks cannot be read"));

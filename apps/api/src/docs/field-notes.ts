@@ -35,7 +35,6 @@ export const SCHEMA_NOTES: Record<string, string> = {
 /** By `Schema.field`, or by `field` alone where it means the same everywhere. */
 const FIELD_NOTES: Record<string, string> = {
   livemode: "Whether it belongs to live mode.",
-
   skipped_at: "When it was skipped, if that is why it has failed.",
   "WebhookAttempt.url": "Where it was posted.",
   has_more: "Whether more items lie in the direction of paging.",

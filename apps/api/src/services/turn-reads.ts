@@ -22,7 +22,7 @@ export function createTurnReads({ sql, clock }: Runtime) {
     }),
     present: createWriter({
       write: (turns: TurnRow[]) => presentTurns(sql, turns, clock.now(), 1),
-      appOf: ({ app_id }) => app_id,
+      ownerOf: ({ app_id }) => app_id,
       maxItems: PRESENTED_AT_ONCE,
     }),
   };

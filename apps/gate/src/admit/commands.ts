@@ -29,7 +29,7 @@ export function startIntake(gate: Gate, lanes: SendLanes, worker: Worker): Role 
   const inTurn = createStartQueue();
   const admitSends = createWriter({
     write: (batch: Submission[]) => admit(gate, lanes, batch),
-    appOf: ({ command }) => command.scope.app_id,
+    ownerOf: ({ command }) => command.scope.app_id,
   });
 
   /** One try at a command. It gives no answer if the command must wait for another batch. */

@@ -31,8 +31,8 @@ export async function readLoops({ sql, now }: Transaction, conversations: Id<"co
           select m.conversation_id, t.recipient as writer, t.is_bot, m.created_at
           from unnest(${[...new Set(conversations)]}::text[]) c(id)
           cross join lateral (
-            select id, conversation_id, from_id, created_at from messages where conversation_id = c.id
-            order by id desc limit ${LOOK_BACK}) m
+            select id, conversation_id, from_id, created_at from messages where by_key(conversation_id, c.id)
+            order by conversation_id desc, id desc limit ${LOOK_BACK}) m
           left join lateral (select recipient, is_bot from contacts where id = m.from_id limit 1) t on true
           order by m.id desc`;
   const newestFirst = groupBy(recent, ({ conversation_id }) => conversation_id);

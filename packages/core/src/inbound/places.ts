@@ -49,7 +49,7 @@ export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Ma
   }));
   const contactAt = (recipient: Fragment) => sql`
     select id from contacts where recipient = ${recipient}
-      and (app_id, livemode, channel) = (a.app_id, a.livemode, a.channel) limit 1`;
+      and as_filter((app_id, livemode, channel) = (a.app_id, a.livemode, a.channel)) limit 1`;
   const found = await sql<(Place & { index: number })[]>`
     select a.index, own.id as conversation_id, own.addressed_album, (${contactAt(sql`a.author`)}) as author_id,
       own.engaged or a.continues and exists (

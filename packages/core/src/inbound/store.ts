@@ -30,7 +30,6 @@ export interface Batch extends CursorMove {
   inbound: Inbound[];
   receipts: Receipt[];
   news: News[];
-
   receivedAt: number;
 }
 

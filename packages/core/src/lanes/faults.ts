@@ -35,7 +35,6 @@ export async function settleFault<Item, Outcome>(
   recorder?: Pick<LaneHandler<Item, unknown, Outcome>, "record" | "setAside">,
 ): Promise<Settled<Item>> {
   const { sql, now } = tx;
-
   const thisItem = () => sql`name = ${head.lane.name} and position = ${head.position}`;
   const [counted] = await sql<{ faults: number }[]>`select faults from lanes where ${thisItem()}`;
   const tries = (counted?.faults ?? 0) + 1;

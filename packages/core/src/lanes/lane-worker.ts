@@ -52,7 +52,7 @@ export function startLaneWorker<Item, Job, Outcome>(
         sql,
         heads.map(({ item }) => item),
       ),
-    appOf: ({ lane }) => lane.app_id,
+    ownerOf: ({ lane }) => lane.app_id,
   });
   const commit = createWriter({
     write: (batch: Settlement<Item, Outcome>[]) =>
@@ -61,11 +61,11 @@ export function startLaneWorker<Item, Job, Outcome>(
         await handler.lockFirst?.(tx, outcomes);
         return settle(tx, batch, handler.record);
       }).then((results) => results()),
-    appOf: ({ head }) => head.lane.app_id,
+    ownerOf: ({ head }) => head.lane.app_id,
   });
   const claimLater = createWriter({
     write: (heads: ClaimedItem<Item>[]) => claimReserved(sql, worker.id, heads).then(() => heads),
-    appOf: ({ lane }) => lane.app_id,
+    ownerOf: ({ lane }) => lane.app_id,
   });
   const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);
   const doubtful = new DoubtfulClaims();

@@ -2,7 +2,6 @@ import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Queryable } from "@switchboard/shared/postgres/database";
-import type {} from "@switchboard/shared/postgres/functions";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { about, type ConversationFacts } from "../conversations/facts.ts";
 import { channelKey } from "./messages.ts";

@@ -11,7 +11,10 @@ begin
     where by_key(f.sender_id, m.sender_id) and f.token = m.token and f.cursor is not distinct from m.old
     returning f.sender_id, m.pushed),
   spent as (
-    delete from pushed_updates p using moved m where by_key(p.sender_id, m.sender_id) and p.position = any(m.pushed))
+    -- One look-up for each. A join would read the sender's whole backlog, since the statistics show the table as empty.
+    delete from pushed_updates where ctid = any(array(
+      select place from moved m, unnest(m.pushed) wanted, lateral (
+        select ctid as place from pushed_updates where sender_id = m.sender_id and position = wanted limit 1) p)))
   select array(select sender_id from moved) into held;
   perform assume(cardinality(held) >= assumed);
   return held;

@@ -45,9 +45,9 @@ begin
           union select id from chats_of_same_person(t.conversation_id) where t.history_of = 'person') c,
         lateral (
           (select id, seen_at(m) as at, octet_length(content::text) as bytes from messages m
-            where conversation_id = c.id and send_at is null
+            where by_key(conversation_id, c.id) and send_at is null
               and was_shown(m, t.created_at, erased) and precedes(m, t.conversation_id, t.writer, t.messages)
-            order by id desc limit t.history)
+            order by conversation_id desc, id desc limit t.history)
           union all
           -- A scheduled message has the id of the day that it was made, so it is looked up by when it left.
           (select id, seen_at(m), octet_length(content::text) from messages m
@@ -67,8 +67,8 @@ begin
             and conversation_id || '/' || channel_message_id = t.conversation_id || '/' || thread.topic limit 1) opener,
         lateral (
           select id, seen_at(m), octet_length(content::text) from messages m
-          where conversation_id = thread.parent_id and id < opener.id and was_shown(m, t.created_at, erased)
-          order by id desc limit t.history) before
+          where by_key(conversation_id, thread.parent_id) and id < opener.id and was_shown(m, t.created_at, erased)
+          order by conversation_id desc, id desc limit t.history) before
       ) seen order by at desc, id desc limit t.history) newest) h
   where h.total <= max_bytes
   order by h.at, h.id;

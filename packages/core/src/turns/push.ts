@@ -6,6 +6,7 @@ import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
 import { createWriter } from "@switchboard/shared/runtime/writer";
+import type { Batcher } from "@switchboard/shared/util/batcher";
 import { groupBy } from "@switchboard/shared/util/collections";
 import { writerOf } from "../log/append.ts";
 import { lastEventIds } from "../log/queries.ts";
@@ -21,6 +22,7 @@ import { answeredTo, readSpans, readTurnFacts, settleLastAnswer, type TurnFacts 
 const HISTORY = 100;
 /** Nothing wakes a delivery when another's turn ends, so it looks this often. */
 const OTHER_HOLDER_MS = 1000;
+const MAX_KNOWN_APPS = 10_000;
 
 /** A delivery of `message.received`. */
 export interface MessageDelivery extends Scope {
@@ -55,13 +57,15 @@ type Locked = Opening & { state: TurnState; pushed?: Pushed };
 
 export type OpenTurn = (opening: Opening) => Promise<Pushed>;
 
-/** Deliveries that want their turns at the same time share one transaction. */
+/** An app's deliveries that want their turns at the same time share one transaction. No app waits for another's. */
 export function createTurnOpener(runtime: Runtime): OpenTurn {
-  const submit = createWriter({
-    write: (openings: Opening[]) => transact(runtime, (tx) => lockAndOpen(tx, openings)),
-    appOf: ({ delivery }) => delivery.app_id,
-  });
+  const writers = new Map<string, Batcher<Opening, Pushed | undefined>>();
+  const write = (openings: Opening[]) => transact(runtime, (tx) => lockAndOpen(tx, openings));
   return async (opening) => {
+    if (writers.size >= MAX_KNOWN_APPS) writers.clear();
+    const { app_id } = opening.delivery;
+    const submit = writers.get(app_id) ?? createWriter({ write, ownerOf: ({ delivery }) => delivery.conversation_id });
+    writers.set(app_id, submit);
     const pushed = await submit(opening);
     if (pushed) return pushed;
     await transact(runtime, (tx) => becomeTaker(tx, opening.delivery));
@@ -82,7 +86,9 @@ async function lockAndOpen(tx: Transaction, openings: Opening[]): Promise<(Pushe
   const byState = groupBy(locked, ({ state }) => state);
   for (const round of groupBy(locked, (it) => byState.get(it.state)?.indexOf(it)).values()) await open(tx, round);
   saveStates(tx, [...byState.keys()]);
-  const attached = locked.filter(({ pushed, keep }) => pushed?.turn || !keep);
+  const attached = locked.filter(
+    ({ pushed, keep, delivery }) => !keep || (pushed?.turn && pushed.turn.id !== delivery.turn_id),
+  );
   attachTurns(tx, new Map(attached.map(({ delivery, pushed }) => [delivery.id, pushed?.turn?.id ?? null])));
   return all.map((it) => it && (it.pushed ?? {}));
 }

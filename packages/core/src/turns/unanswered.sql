@@ -2,9 +2,9 @@
 -- answer to what came before it.
 create or replace function last_send_before(conversation text, first_claim text) returns table (place text) language sql stable as $$
   select 'evt_' || substr(id, 5) from messages
-  where conversation_id = conversation and id < 'msg_' || first_claim
+  where by_key(conversation_id, conversation) and id < 'msg_' || first_claim
     and direction = 'out' and status <> 'failed' and scheduled is null and turn_id is null
-  order by id desc limit 1
+  order by conversation_id desc, id desc limit 1
 $$;
 
 -- A `TurnFacts` for each state. It is one statement, so that an answer and the message that makes it stale are seen at the same instant.

@@ -1,7 +1,6 @@
 // What is unanswered is read from the log, which has a conversation's messages in the order that they were stored.
 
 import type { Id } from "@switchboard/shared/contract/ids";
-import type {} from "@switchboard/shared/postgres/functions";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { groupBy, indexBy } from "@switchboard/shared/util/collections";
 import { TURN_LIMIT, takeWithin } from "../webhooks/merging.ts";

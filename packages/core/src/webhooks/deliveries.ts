@@ -94,12 +94,12 @@ interface DeliveryFilter extends PageRequest {
 
 export function readDeliveryPage(sql: Queryable, scope: Scope, query: DeliveryFilter): Promise<Page<DeliveryRow>> {
   const { webhook_endpoint: endpoint, event, status } = query;
-  const anyOf = endpoint && !event && !status ? { column: "endpoint_id", values: [endpoint] } : undefined;
+  const [column, value] = event ? ["event_id", event] : ["endpoint_id", status ? undefined : endpoint];
+  const anyOf = value && { column, values: [value] };
   // This must match the expression in the index of undelivered ones.
   const hasStatus = status === "delivered" ? sql`status` : sql`nullif(status, 'delivered')`;
   const filter = sql`
-    ${endpoint && !anyOf ? sql`and endpoint_id = ${endpoint}` : sql``}
-    ${event ? sql`and event_id = ${event}` : sql``}
+    ${endpoint && endpoint !== value ? sql`and endpoint_id = ${endpoint}` : sql``}
     ${status ? sql`and ${hasStatus} = ${status}` : sql``}`;
   const list = { table: "webhook_deliveries", prefix: "dlv", scope, filter, anyOf };
   return markingErased(sql, scope, () => readPage<DeliveryRow>(sql, list, query));

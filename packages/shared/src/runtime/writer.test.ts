@@ -9,7 +9,7 @@ async function writeAll(faultOf) {
   let writes = 0;
   let open = 0;
   const submit = createWriter({
-    appOf: String,
+    ownerOf: String,
     async write(items) {
       writes++;
       if (open === POOL) throw fault("QUEUE_TIMEOUT");
