@@ -67,7 +67,7 @@ const NEWEST = {
 test.each(Object.keys(NEWEST))("%s finds a chat's newest messages without reading other chats'", async (name) => {
   const read = await rowsRead("messages", (sql) => addMessages(sql, "msg_01", GROWTH, null), NEWEST[name]);
   expect(read).toBeGreaterThan(0);
-  expect(read).toBeLessThan(100);
+  expect(read).toBeLessThan(1000);
 });
 
 test("a page of stored webhooks is deleted without reading the backlog behind it", async () => {

@@ -895,6 +895,7 @@ CREATE TABLE webhook_deliveries (
   merged_into text COLLATE "C",
   turn_id text COLLATE "C",
   skipped_at timestamp with time zone,
+  needs_turn boolean,
   CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (id)
 );
 CREATE INDEX webhook_deliveries_by_app ON webhook_deliveries USING btree (app_id, livemode, id);

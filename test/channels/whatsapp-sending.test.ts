@@ -23,6 +23,21 @@ async function quietChat() {
   return chat;
 }
 
+/** Sends a message, and keeps its outcome from being recorded until the poller has read what `act` does with it on the phone. */
+async function whileRecording(chat, act) {
+  await fault(chat, { mode: "delay", seconds: 15 });
+  const { body: message } = await chat.app.send(chat.conversation, "Hi");
+  await eventually(() => sends(cluster, chat.number)).toHaveLength(1);
+  await cluster.sql.begin(async (sql) => {
+    await sql`set local idle_in_transaction_session_timeout = 0`;
+    await sql`select from lanes where name = ${chat.conversation} for update`;
+    await cluster.clearFaults();
+    await act(await chat.person.next());
+    await settle(chat);
+  });
+  return message;
+}
+
 describe("statuses", () => {
   it("never moves a message back", async () => {
     const chat = await quietChat();
@@ -47,17 +62,8 @@ describe("statuses", () => {
 
   it("applies a failure that comes while the send's own answer is being recorded", async () => {
     const chat = await quietChat();
-    await fault(chat, { mode: "delay", seconds: 15 });
-    const { body: message } = await chat.app.send(chat.conversation, "Hi");
-    await eventually(() => sends(cluster, chat.number)).toHaveLength(1);
-    await cluster.sql.begin(async (sql) => {
-      await sql`set local idle_in_transaction_session_timeout = 0`;
-      await sql`select from lanes where name = ${chat.conversation} for update`;
-      await cluster.clearFaults();
-      const { vendor_id: id } = await chat.person.next();
-      await report(chat, { id, status: "failed", errors: [{ code: 131026, title: "No" }] });
-      await settle(chat);
-    });
+    const errors = [{ code: 131026, title: "No" }];
+    const message = await whileRecording(chat, ({ vendor_id: id }) => report(chat, { id, status: "failed", errors }));
     await eventually(async () => (await lookUp(chat, message)).error?.channel_code).toBe("contact_unreachable");
   });
 
@@ -81,6 +87,17 @@ describe("statuses", () => {
     expect(message.error).toBeUndefined();
     expect(await chat.person.received()).toMatchObject([{ text: "Once", vendor_id: message.channel_message_id }]);
   });
+});
+
+it("keeps a reaction and a quotation that come before the send's own answer is recorded", async () => {
+  const chat = await quietChat();
+  const { app, person, conversation } = chat;
+  const message = await whileRecording(chat, async ({ id }) => {
+    await person.act({ reaction: "👍", message: id });
+    await person.say("This one", { reply_to: id });
+  });
+  expect((await app.nextEvent("reaction.added")).data).toMatchObject({ message: message.id, emoji: "👍" });
+  expect((await heard(app, "This one")).data.message).toMatchObject({ conversation, reply_to: message.id });
 });
 
 describe("errors", () => {

@@ -42,6 +42,57 @@ async function agent(settings, answer = () => 202, kind = "liveChat") {
   };
 }
 
+describe("a held turn whose message the person changes", () => {
+  /** On WhatsApp, with a turn for these texts in hand. */
+  async function holding(...texts) {
+    const chat = await agent({ ...SLOW, ...MERGING }, undefined, "numberChat");
+    const written = [];
+    for (const text of texts) written.push((await chat.person.say(text)).id);
+    await chat.app.nextEvent("message.received", ({ data }) => data.message.content.text === texts.at(-1));
+    wait(61);
+    const request = await chat.hook.next();
+    const turnOf = async ({ event }) => (await chat.app.get(`/v1/turns/${event.data.turn}`)).body;
+    async function change(action) {
+      await chat.person.act(action);
+      await eventually(() => turnOf(request)).toMatchObject({ status: "superseded" });
+    }
+    const answer = ({ event }, reply) => chat.app.post(`/v1/turns/${event.data.turn}/answer`, { reply });
+    const ended = () => eventually(async () => (await chat.statuses()).includes("pending")).toBe(false);
+    return { ...chat, written, request, turnOf, change, answer, ended };
+  }
+
+  test("is answered only for the edited text", async () => {
+    const { hook, written, request, turnOf, change, answer, sent, ended } = await holding("A table", "for 4");
+    await change({ edit: written[1], text: "for 6" });
+    expect((await answer(request, "Booked for 4")).status).toBe(409);
+    const again = await hook.next();
+    expect(burstOf(again)).toEqual(["A table", "for 6"]);
+    expect(await turnOf(again)).toMatchObject({ status: "open", text: "A table\nfor 6" });
+    await answer(again, "Booked for 6");
+    await ended();
+    expect(await sent()).toEqual(["Booked for 6"]);
+  });
+
+  test("comes again with what was not unsent", async () => {
+    const { hook, written, request, turnOf, change, answer } = await holding("A table", "Oops");
+    await change({ unsend: written[1] });
+    await answer(request, "What do you mean?");
+    expect(await turnOf(await hook.next())).toMatchObject({ status: "open", text: "A table" });
+  });
+
+  test.each([
+    ["all of it is unsent", (id) => ({ unsend: id }), { if_latest: true }, []],
+    ["its ack did not ask for `if_latest`", (id) => ({ edit: id, text: "Hello" }), {}, ["Hi"]],
+  ])("is not posted again if %s", async (_, action, options, answers) => {
+    const { hook, written, request, change, ack, sent, ended } = await holding("Helo");
+    await change(action(written[0]));
+    await ack(idOf(request), { reply: "Hi", ...options });
+    await ended();
+    expect((await hook.deliveries()).flatMap(({ attempts }) => attempts)).toHaveLength(1);
+    expect(await sent()).toEqual(answers);
+  });
+});
+
 describe("a held turn", () => {
   test("is acknowledged while another app's turn is locked", async () => {
     const [stuck, free] = [await agent(SLOW), await agent(SLOW)];

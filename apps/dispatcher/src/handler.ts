@@ -121,6 +121,7 @@ export function createDeliveryHandler(
       if (pushed?.retryAt) return rest(pushed.retryAt);
       const turn = pushed?.turn;
       if (pushed) delivery.turn_id = turn?.id ?? null;
+      if (delivery.needs_turn && !turn) return delivered(delivery);
 
       const { attempt, accepted } = await attemptDelivery(runtime, agent, delivery, endpoint, turn, signal);
       metrics.attempted(delivery, attempt);

@@ -1,6 +1,7 @@
 import type { Attachment } from "@switchboard/channels/inbound";
 import { keepFile } from "@switchboard/core/files/records";
 import { fileFaults } from "@switchboard/core/files/store";
+import { referenceOf } from "@switchboard/core/inbound/arrival";
 import { type Entry, storeEntries, type Tries, type Waiting } from "@switchboard/core/inbound/entries";
 import { holdWriters, readDownloadSources } from "@switchboard/core/inbound/known";
 import type { ClaimedItem } from "@switchboard/core/lanes/claim";
@@ -11,6 +12,7 @@ import { noteInbound } from "@switchboard/core/turns/inbound";
 import { lockStates } from "@switchboard/core/turns/store";
 import { publish } from "@switchboard/core/webhooks/publish";
 import type { Content } from "@switchboard/shared/contract/content";
+import { MINUTE } from "@switchboard/shared/contract/limits";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { pollerMetrics } from "../metrics.ts";
 import { blocked, type Fetcher, fetchAttachment, type Source } from "./fetch.ts";
@@ -20,9 +22,16 @@ interface Job extends Source {
   waiting: Waiting;
   /** For an edit, the message as it is stored. */
   stored: MessageRow | undefined;
+  /** It quotes or reacts to a message that is not known, and a send is under way that may be that one. */
+  isEarly: boolean;
 }
 
 type Result = { entry: Entry } | { failed: ClaimedItem<Waiting>; tries: Tries };
+
+/** A send's call has timed out by then. */
+const AWAIT_SEND_MS = MINUTE;
+
+const referredKey = ({ conversation, inbound }: Waiting) => channelKey(conversation.id, referenceOf(inbound) ?? "");
 
 const editedKey = ({ conversation, inbound }: Waiting) =>
   inbound.kind === "message" && inbound.editOf ? channelKey(conversation.id, inbound.editOf) : undefined;
@@ -67,32 +76,26 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
 
     async load(sql, items) {
       const ids = items.map(({ conversation }) => conversation.id);
-      const [sources, writers, edited] = await Promise.all([
+      const keys = items.flatMap((item) => [editedKey(item) ?? [], referredKey(item)].flat());
+      const [sources, writers, known] = await Promise.all([
         readDownloadSources(sql, ids),
         holdWriters(sql, writersOf(items)),
-        findByChannelKey(
-          sql,
-          items.flatMap((item) => editedKey(item) ?? []),
-        ),
+        findByChannelKey(sql, keys),
       ]);
       const sourceOf = indexBy(sources, ({ id }) => id);
       return items.map((waiting) => {
         if (waiting.writer && !writers.has(waiting.writer.id)) return undefined;
         const source = sourceOf.get(waiting.conversation.id);
-        return (
-          source && {
-            ...source,
-            conversation: waiting.conversation,
-            waiting,
-            stored: edited.get(editedKey(waiting) ?? ""),
-          }
-        );
+        const isEarly = Boolean(source?.sending && referenceOf(waiting.inbound)) && !known.has(referredKey(waiting));
+        const stored = known.get(editedKey(waiting) ?? "");
+        return source && { ...source, conversation: waiting.conversation, waiting, stored, isEarly };
       });
     },
 
     async act(job, { head, signal }) {
       const { waiting } = job;
       const { inbound } = waiting;
+      if (job.isEarly && clock.now() < waiting.receivedAt + AWAIT_SEND_MS) return { retryAt: clock.now() + 200 };
       if (inbound.kind !== "message" || inbound.content.type !== "attachment")
         return { outcome: { entry: waiting as Entry } };
       // An edit of what was written to another app is not even fetched.
@@ -127,7 +130,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
         entries.push(result.entry);
       }
       const [turns, stored] = await Promise.all([lockStates(tx, conversationsOf(results)), storeEntries(tx, entries)]);
-      noteInbound(tx, turns, stored.events.flat(), stored.changed);
+      await noteInbound(tx, turns, stored.events.flat(), stored.changed);
       publish(tx, stored.events.flat());
     },
   };

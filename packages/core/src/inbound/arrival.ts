@@ -35,3 +35,7 @@ export const isNewMessage = (inbound: Inbound): inbound is InboundMessage =>
   inbound.kind === "message" && !inbound.editOf;
 
 export const isInGroup = ({ inbound }: Arrival) => inbound.person.isGroup === true;
+
+/** The channel's id of the message that a person quotes or reacts to. */
+export const referenceOf = (inbound: Inbound) =>
+  inbound.kind === "reaction" ? inbound.to : inbound.kind === "message" ? inbound.replyTo : undefined;

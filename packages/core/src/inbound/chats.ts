@@ -19,7 +19,7 @@ export interface ResolvedChat {
   writer?: ContactRow;
   /** Whether this is the first time that the contact writes in the conversation. */
   first: boolean;
-  /** Whether something of the conversation waits for a download. */
+  /** Whether it goes into the inbound lane: behind a download, or until a send that it may refer to is recorded. */
   waits: boolean;
 }
 

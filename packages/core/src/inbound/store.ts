@@ -97,7 +97,7 @@ async function storeArrivals(
     ...conversationEventsOf(arrival, chat, tx.now),
     ...(eventsOf.get(arrival) ?? []),
   ]);
-  noteInbound(tx, turns, events, changed);
+  await noteInbound(tx, turns, events, changed);
   await storeOptOuts(tx, { chats, events, waiting, apps });
   return [...reports, ...events];
 }

@@ -1,11 +1,12 @@
 -- What is stored at each of these addresses that has a contact. `repeats` tells whether its conversation has one of the channel's `ids`.
 -- If a message `chooses`, `offers` tells whether the conversation has lately had numbered buttons.
+-- If one `refers` to another, `sending` tells whether a send is under way, whose id may not be recorded yet.
 -- The inbound lane needs no lock: only this sender's poller adds to it, and a deleted lane has no pending items.
 create or replace function find_chats(addresses json) returns json language plpgsql as $$
 begin
   return array_to_json(array(
     select json_build_object('index', a.index, 'version', concat_ws('/', t.xmin, c.version), 'contact', t, 'conversation', c,
-      'waits', (select true from lane_head(c.id || '/in')),
+      'waits', (select true from lane_head(c.id || '/in')), 'sending', (select in_hand from lane_head(c.id) where a.refers),
       'offers', (select true from recent_messages(c.id) where a.chooses and plan::text like '%"numbered"%' limit 1),
       'repeats', (
         select true from messages
@@ -13,7 +14,7 @@ begin
           and conversation_id || '/' || channel_message_id = any(array(select c.id || '/' || unnest(a.ids))) limit 1))
     from json_to_recordset(addresses)
       a(index integer, app_id text, livemode boolean, channel text, recipient text, sender_id text, topic text, ids text[],
-        chooses boolean)
+        chooses boolean, refers boolean)
     cross join lateral (
       select xmin, * from contacts
       where recipient = a.recipient and as_filter(app_id = a.app_id and livemode = a.livemode and channel = a.channel) limit 1) t

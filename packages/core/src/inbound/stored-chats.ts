@@ -9,6 +9,7 @@ import type { ConversationRow } from "../conversations/conversations.ts";
 import type { ContactRow } from "../people/contacts.ts";
 import { holdNonTakers, readTakers } from "../turns/store.ts";
 import type { Routed } from "./arrival.ts";
+import { referenceOf } from "./arrival.ts";
 
 // Reads and locks the contacts and conversations that some arrivals name.
 
@@ -41,6 +42,7 @@ interface Found {
   contact: ContactRow;
   conversation: ConversationRow | null;
   waits: boolean | null;
+  sending: boolean | null;
   repeats: boolean | null;
   offers: boolean | null;
 }
@@ -54,6 +56,7 @@ export async function findChats(tx: Transaction, arrivals: Routed[]) {
     Object.assign(chatOf(some[0]), {
       ids: some.flatMap(({ inbound }) => ("channelMessageId" in inbound ? inbound.channelMessageId : [])),
       chooses: some.some(({ inbound }) => inbound.kind === "message" && inbound.choice) || undefined,
+      refers: some.some(({ inbound }) => referenceOf(inbound)) || undefined,
     }),
   );
   const parents = arrivals.flatMap((it) => (it.inbound.topic ? addressOf(it, it.inbound.person, "") : []));
@@ -88,6 +91,8 @@ export async function findChats(tx: Transaction, arrivals: Routed[]) {
       found.flatMap(({ conversation }) => withDates(conversation) ?? []),
       conversationKey,
     ),
-    waiting: new Set(found.flatMap(({ conversation, waits }) => (waits && conversation?.id) || [])),
+    waiting: new Set(
+      found.flatMap(({ conversation, waits, sending }) => ((waits || sending) && conversation?.id) || []),
+    ),
   };
 }

@@ -1,10 +1,13 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import type { Id } from "@switchboard/shared/contract/ids";
+import type { Message } from "@switchboard/shared/contract/resources";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { inScope, type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { scrubEvent } from "../log/events.ts";
 import { findEvent } from "../log/queries.ts";
+import { readMessages } from "../messages/messages.ts";
+import { idsOf } from "../retention/hooks.ts";
 import type { Delivery } from "../webhooks/attempts.ts";
 import { detachTurn, getDelivery } from "../webhooks/deliveries.ts";
 import { holdingEndpoints } from "../webhooks/endpoints.ts";
@@ -13,13 +16,20 @@ import { holds, withLease } from "./lease.ts";
 import { findTurn, type TurnRow } from "./rows.ts";
 import type { ConversationRef } from "./store.ts";
 
-type Posted = Scope & Pick<Delivery, "endpoint_id" | "event_id" | "conversation_id" | "burst" | "body">;
+type Posted = Scope & Pick<Delivery, "endpoint_id" | "event_id" | "conversation_id" | "burst" | "body" | "needs_turn">;
 
 /** The event's JSON, with its burst and its turn. Made anew for each attempt, so it keeps no erased words. */
 export async function bodyToPost(sql: Queryable, delivery: Posted, turn: TurnRow | undefined): Promise<string> {
   if (!delivery.burst && !turn) return delivery.body;
   const event = JSON.parse(delivery.body);
-  if (delivery.burst) event.data.burst = [...(await earlierMessages(sql, delivery, turn)), event.data.message];
+  const messages: Message[] = [
+    ...(delivery.burst ? await earlierMessages(sql, delivery, turn) : []),
+    event.data.message,
+  ];
+  // They may have been edited since they were logged.
+  for (const { id, content, edited_at } of await readMessages(sql, delivery.needs_turn ? idsOf(messages) : []))
+    if (edited_at) Object.assign(messages.find((it) => it.id === id) ?? {}, { content, edited_at });
+  if (delivery.burst) event.data.burst = messages;
   event.data.turn = turn?.id;
   return JSON.stringify(event);
 }
@@ -69,6 +79,7 @@ export async function deliverTurnAgain(tx: Transaction, conversation: Conversati
     endpoint_id: id,
     event_id: event,
     burst: merges ? [event] : undefined,
+    needs_turn: true,
   }));
   redeliver(tx, conversation, conversation.id, wanted);
 }

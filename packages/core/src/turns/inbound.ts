@@ -1,11 +1,14 @@
+import type { Id } from "@switchboard/shared/contract/ids";
+import { scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { type EventDraft, writerOf } from "../log/append.ts";
 import type { MessageRow } from "../messages/messages.ts";
+import { deliverTurnAgain } from "./held-deliveries.ts";
 import { stateKey, type TurnState } from "./state.ts";
 import { type States, saveStates } from "./store.ts";
 
 /** Tells the locked states what people did, in the transaction that logs these events. */
-export function noteInbound(tx: Transaction, states: States, events: EventDraft[], revised: MessageRow[]): void {
+export async function noteInbound(tx: Transaction, states: States, events: EventDraft[], revised: MessageRow[]) {
   if (states.size === 0) return;
   const changed = new Set<TurnState>();
   for (const event of events) {
@@ -16,10 +19,14 @@ export function noteInbound(tx: Transaction, states: States, events: EventDraft[
     else continue;
     changed.add(state);
   }
-  // An answer to what has since been edited or taken back would be stale. A webhook has no delivery to try again with.
+  // An answer to what has since been edited or taken back would be stale.
   for (const { id, conversation_id, from_id } of revised) {
     const state = states.get(stateKey(conversation_id, from_id));
-    if (!state?.holder?.messages.includes(id) || state.holder.endpoint_id) continue;
+    const turn = state?.holder;
+    if (!state || !turn?.messages.includes(id)) continue;
+    // No new event will bring a webhook the next turn, so the last one is delivered again.
+    if (turn.endpoint_id && turn.status === "open")
+      await deliverTurnAgain(tx, { ...scopeOf(turn), id: conversation_id }, turn.last_event as Id<"evt">);
     state.personWrote();
     changed.add(state);
   }

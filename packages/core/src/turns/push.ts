@@ -124,9 +124,9 @@ async function open(tx: Transaction, round: Locked[]): Promise<void> {
     return facts.with_staff ? [] : { it, facts, range: { conversation_id, writer, after, up_to: delivery.event_id } };
   });
   const ranges = ready.map(({ range }) => range);
-  for (const [index, { span }] of (await readSpans(tx, ranges)).entries()) {
+  for (const [index, { span, stands }] of (await readSpans(tx, ranges)).entries()) {
     const [{ it, facts }, latest_message] = [ready[index] as (typeof ready)[number], span.messages.at(-1)];
-    if (!latest_message) continue;
+    if (!latest_message || !stands) continue;
     const { endpoint_id, event_id } = it.delivery;
     const terms = {
       history: HISTORY,

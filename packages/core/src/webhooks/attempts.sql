@@ -17,7 +17,7 @@ begin
   select json_build_object('id', d.id, 'app_id', d.app_id, 'livemode', d.livemode, 'endpoint_id', endpoint_id,
       'event_id', event_id, 'type', type, 'conversation_id', conversation_id, 'attempt_count', jsonb_array_length(attempts),
       'waiting_reply', waiting_reply, 'held_until', held_until, 'holds', holds, 'burst', burst, 'turn_id', turn_id,
-      'pending_since', coalesce(reopened_at, created_at),
+      'pending_since', coalesce(reopened_at, created_at), 'needs_turn', needs_turn,
       'endpoint', case when row_number() over (partition by endpoint_id) = 1 then read_endpoint(endpoint_id) end),
     body
   from wanted d,

@@ -34,6 +34,7 @@ export interface Delivery extends Scope {
   held_until?: Date | null;
   holds?: number | null;
   turn_id?: Id<"turn"> | null;
+  needs_turn?: boolean | null;
   burst?: Id<"evt">[] | null;
   /** When its three days began. */
   pending_since: Date;

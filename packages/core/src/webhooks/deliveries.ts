@@ -26,6 +26,8 @@ export interface DeliveryRow extends Scope {
   held_until?: Date | null;
   holds?: number | null;
   turn_id?: Id<"turn"> | null;
+  /** It repeats an event only to bring a turn, and is not posted without one. */
+  needs_turn?: boolean | null;
   acked_at?: Date | null;
   skipped_at?: Date | null;
   burst?: Id<"evt">[] | null;

@@ -91,4 +91,4 @@ export function redeliver(
   return deliveries;
 }
 
-type Redelivery = Pick<DeliveryRow, "endpoint_id" | "event_id" | "burst">;
+type Redelivery = Pick<DeliveryRow, "endpoint_id" | "event_id" | "burst" | "needs_turn">;

@@ -43,7 +43,8 @@ export async function retryNow(tx: Transaction, lane: Lane, delivery: DeliveryRo
   await sql`
     update webhook_deliveries
     set status = 'pending', next_attempt_at = ${iso(now)}, reopened_at = coalesce(${reopens ? iso(now) : null}, reopened_at),
-      held_until = null, turn_id = null, skipped_at = null, acked_at = case when status = 'pending' then acked_at end
+      held_until = null, turn_id = null, needs_turn = null, skipped_at = null,
+      acked_at = case when status = 'pending' then acked_at end
     where id = ${delivery.id}`;
   await spreadStatus(sql, [delivery]);
 }

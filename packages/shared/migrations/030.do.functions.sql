@@ -1,1 +1,0 @@
--- Only SQL functions change. With this number, the previous release accepts them during a rolling upgrade.
