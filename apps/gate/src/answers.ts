@@ -1,6 +1,6 @@
 import type { Answer, Answers, ReturnAddress } from "@switchboard/core/commands/command";
 import type { Redis } from "@switchboard/shared/redis/redis";
-import { createBatcher } from "@switchboard/shared/util/batcher";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import { groupBy } from "@switchboard/shared/util/collections";
 
 /** Answers callers over pub/sub, with one message for all that a caller is due at once. */

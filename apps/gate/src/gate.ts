@@ -4,11 +4,11 @@ import { createFiles } from "@switchboard/core/files/files";
 import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
 import { type Named, readFreshness } from "@switchboard/core/messages/latest";
 import { startTraceNotes } from "@switchboard/core/trace/notes";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { transactAssuming } from "@switchboard/shared/runtime/transaction";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
-import { createWriter } from "@switchboard/shared/runtime/writer";
 import { startIntake } from "./admit/commands.ts";
 import { createAnswerer } from "./answers.ts";
 import { startRetention } from "./background/retention.ts";
@@ -35,8 +35,8 @@ export async function startGate(runtime: Runtime): Promise<Role> {
     scheduler: startScheduler(runtime, pacer),
     parseMarkdown: (source) => markdown.parse(source),
     warn: warnSparingly(runtime.log, "A call to a channel could not be made; it will be tried again"),
-    readFreshness: createWriter({
-      write: (named: Named[]) => transactAssuming(runtime, (tx) => readFreshness(tx, named)),
+    readFreshness: createBatcher({
+      run: (named: Named[]) => transactAssuming(runtime, (tx) => readFreshness(tx, named)),
       ownerOf: ({ conversation }) => conversation.app_id,
     }),
     answer: createAnswerer(runtime.redis),

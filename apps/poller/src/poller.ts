@@ -4,11 +4,11 @@ import { type Batch, storeBatches } from "@switchboard/core/inbound/store";
 import { startLaneWorker } from "@switchboard/core/lanes/lane-worker";
 import { readRetries } from "@switchboard/core/lanes/set-aside";
 import { assignedSenders, assignmentDigest, releaseLeases, takeLeases } from "@switchboard/core/senders/feeds";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { transactAssuming } from "@switchboard/shared/runtime/transaction";
 import { joinWorkers } from "@switchboard/shared/runtime/worker";
-import { createWriter } from "@switchboard/shared/runtime/writer";
 import { repeat } from "@switchboard/shared/util/async";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { createDownloadHandler } from "./downloads/handler.ts";
@@ -33,8 +33,8 @@ export async function startPoller(runtime: Runtime): Promise<Role> {
   const feeds = new Set<Feed>();
   const wakeSignals = new Map<string, WakeSignal>();
   const listening = listenForPushed(runtime, wakeSignals);
-  const store = createWriter({
-    write: (batches: Batch[]) => transactAssuming(runtime, (tx) => storeBatches(tx, channels, batches)),
+  const store = createBatcher({
+    run: (batches: Batch[]) => transactAssuming(runtime, (tx) => storeBatches(tx, channels, batches)),
     ownerOf: ({ lease }) => lease.app_id ?? "",
     maxItems: 20,
   });

@@ -7,8 +7,8 @@ import type { Right } from "@switchboard/shared/contract/rights";
 import type { Send } from "@switchboard/shared/contract/send";
 import { type Refusal, ServiceError } from "@switchboard/shared/contract/service-error";
 import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { createBatcher } from "@switchboard/shared/util/batcher";
 
 /** How long a revoked key may go on working. */
 const CACHE_MS = 5000;

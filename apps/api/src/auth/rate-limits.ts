@@ -1,7 +1,7 @@
 import { errors } from "@switchboard/shared/contract/errors";
 import { MINUTE } from "@switchboard/shared/contract/limits";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { createBatcher } from "@switchboard/shared/util/batcher";
 import ipaddr from "ipaddr.js";
 
 // A window opens with its first request. For each key: the count so far, and the ms until it closes.

@@ -1,8 +1,7 @@
 import { presentTurns } from "@switchboard/core/turns/present";
 import { readTurns, type TurnRow } from "@switchboard/core/turns/rows";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { createWriter } from "@switchboard/shared/runtime/writer";
-import { createBatcher } from "@switchboard/shared/util/batcher";
 import { indexBy } from "@switchboard/shared/util/collections";
 
 export type TurnReads = ReturnType<typeof createTurnReads>;
@@ -20,8 +19,8 @@ export function createTurnReads({ sql, clock }: Runtime) {
         return ids.map((id) => byId.get(id));
       },
     }),
-    present: createWriter({
-      write: (turns: TurnRow[]) => presentTurns(sql, turns, clock.now(), 1),
+    present: createBatcher({
+      run: (turns: TurnRow[]) => presentTurns(sql, turns, clock.now(), 1),
       ownerOf: ({ app_id }) => app_id,
       maxItems: PRESENTED_AT_ONCE,
     }),

@@ -2,11 +2,11 @@ import { type Answer, COMMAND_STREAM, type Envelope } from "@switchboard/core/co
 import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import { isContention, isOutage, isUniqueViolation } from "@switchboard/shared/postgres/database";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role } from "@switchboard/shared/runtime/runtime";
 import { addWork, consumeWork } from "@switchboard/shared/runtime/streams";
 import type { Worker } from "@switchboard/shared/runtime/worker";
-import { createWriter } from "@switchboard/shared/runtime/writer";
 import { InFlight } from "@switchboard/shared/util/async";
 import { gateMetrics } from "../metrics.ts";
 import { parseAhead } from "../planning/references.ts";
@@ -27,8 +27,8 @@ export function startIntake(gate: Gate, lanes: SendLanes, worker: Worker): Role 
   const inHand = new InFlight();
   const gestures = startGestures(gate);
   const inTurn = createStartQueue();
-  const admitSends = createWriter({
-    write: (batch: Submission[]) => admit(gate, lanes, batch),
+  const admitSends = createBatcher({
+    run: (batch: Submission[]) => admit(gate, lanes, batch),
     ownerOf: ({ command }) => command.scope.app_id,
   });
 

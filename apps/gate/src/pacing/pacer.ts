@@ -3,10 +3,10 @@ import { VENDORS } from "@switchboard/channels/channels";
 import type { Id } from "@switchboard/shared/contract/ids";
 import { MAX_REPLY_PIECES, SECOND } from "@switchboard/shared/contract/limits";
 import type { ChannelName } from "@switchboard/shared/contract/resources";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { digest } from "@switchboard/shared/runtime/secrets";
 import { pause } from "@switchboard/shared/util/async";
-import { createBatcher } from "@switchboard/shared/util/batcher";
 
 // A bucket is stored as the time when it will be full again. A window is a list of its latest calls, newest first.
 // Each draw gets the first time that all its limits allow, and takes it unless that is beyond its horizon.

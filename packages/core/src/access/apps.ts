@@ -124,9 +124,8 @@ export async function changeApp(sql: Queryable, id: Id<"app">, change: { name?: 
 
 /** Gives nothing if there is no such app, since deletion is for good. `setAppStatus` also does what follows from it. */
 export async function storeAppStatus(sql: Queryable, id: string, status: AppRow["status"]) {
-  const [app] = await sql<
-    AppRow[]
-  >`update apps set status = ${status} where id = ${id} and status <> 'deleted' returning *`;
+  const [app] = await sql<AppRow[]>`
+    update apps set status = ${status} where id = ${id} and status <> 'deleted' returning *`;
   return app;
 }
 

@@ -59,9 +59,8 @@ export const readInvites = (sql: Queryable, account: Id<"acct">, now: number) =>
   select * from member_invites where account_id = ${account} and user_id is null and expires_at > ${iso(now)} order by id`;
 
 export async function withdrawInvite(tx: Transaction, account: Id<"acct">, by: UserRow, id: string): Promise<void> {
-  const [invite] = await tx.sql<
-    InviteRow[]
-  >`delete from member_invites where id = ${id} and account_id = ${account} returning *`;
+  const [invite] = await tx.sql<InviteRow[]>`
+    delete from member_invites where id = ${id} and account_id = ${account} returning *`;
   if (!invite) throw errors.notFound("invitation");
   await audit(tx, { account }, actorOf(by), "member.uninvited", invite.role);
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { untilConnected } from "@switchboard/shared/redis/redis";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { addWork } from "@switchboard/shared/runtime/streams";
 import { subscribe } from "@switchboard/shared/runtime/subscription";
-import { createBatcher } from "@switchboard/shared/util/batcher";
 import { type Answer, type Answers, COMMAND_STREAM, type Envelope } from "./command.ts";
 import { commandMetrics } from "./metrics.ts";
 

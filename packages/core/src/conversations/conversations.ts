@@ -111,9 +111,8 @@ function controlledBy(sql: Queryable, control: Control | undefined) {
 }
 
 export async function getConversation(sql: Queryable, scope: Scope, id: string): Promise<ConversationRow> {
-  const [row] = await sql<
-    ConversationRow[]
-  >`select * from conversations where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
+  const [row] = await sql<ConversationRow[]>`
+    select * from conversations where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
   if (!row) throw errors.notFound("conversation");
   return row;
 }

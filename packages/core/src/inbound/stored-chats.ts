@@ -8,8 +8,7 @@ import { readAppSettings } from "../access/apps.ts";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import type { ContactRow } from "../people/contacts.ts";
 import { holdNonTakers, readTakers } from "../turns/store.ts";
-import type { Routed } from "./arrival.ts";
-import { referenceOf } from "./arrival.ts";
+import { type Routed, referenceOf } from "./arrival.ts";
 
 // Reads and locks the contacts and conversations that some arrivals name.
 

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { createBatcher } from "@switchboard/shared/runtime/batcher";
 import { warnSparingly } from "@switchboard/shared/runtime/logger";
 import type { Role, Runtime } from "@switchboard/shared/runtime/runtime";
 import { consumeWork } from "@switchboard/shared/runtime/streams";
 import { startTimers } from "@switchboard/shared/runtime/timers";
 import { type Transaction, transact, transactAssuming } from "@switchboard/shared/runtime/transaction";
 import type { Worker } from "@switchboard/shared/runtime/worker";
-import { createWriter } from "@switchboard/shared/runtime/writer";
 import { InFlight, pause, persist, repeat, sharedAbort, within } from "@switchboard/shared/util/async";
 import { type ClaimedItem, claimLanes, findDueLanes } from "./claim.ts";
 import { atOnce, wake, wakeStream } from "./enqueue.ts";
@@ -46,16 +46,16 @@ export function startLaneWorker<Item, Job, Outcome>(
   const takesWork = () => !stopping && !worker.standsBy();
 
   const ready = new ReadyLanes(handler.slots, () => sweeps.trigger());
-  const load = createWriter({
-    write: (heads: ClaimedItem<Item>[]) =>
+  const load = createBatcher({
+    run: (heads: ClaimedItem<Item>[]) =>
       handler.load(
         sql,
         heads.map(({ item }) => item),
       ),
     ownerOf: ({ lane }) => lane.app_id,
   });
-  const commit = createWriter({
-    write: (batch: Settlement<Item, Outcome>[]) =>
+  const commit = createBatcher({
+    run: (batch: Settlement<Item, Outcome>[]) =>
       transactAssuming(runtime, async (tx) => {
         const outcomes = batch.flatMap(({ step }) => step.outcome ?? []);
         await handler.lockFirst?.(tx, outcomes);
@@ -63,8 +63,8 @@ export function startLaneWorker<Item, Job, Outcome>(
       }).then((results) => results()),
     ownerOf: ({ head }) => head.lane.app_id,
   });
-  const claimLater = createWriter({
-    write: (heads: ClaimedItem<Item>[]) => claimReserved(sql, worker.id, heads).then(() => heads),
+  const claimLater = createBatcher({
+    run: (heads: ClaimedItem<Item>[]) => claimReserved(sql, worker.id, heads).then(() => heads),
     ownerOf: ({ lane }) => lane.app_id,
   });
   const takeSlot = (lane: Lane) => takesWork() && worker.isFresh() && ready.takeSpare(lane);

@@ -21,9 +21,8 @@ const columns = (sql: Queryable) =>
 const bulkyEvents = (sql: Queryable): Bulky => ({ columns: columns(sql), bytes: sql`octet_length(body)` });
 
 export async function findEvent(sql: Queryable, scope: Scope, id: string): Promise<StoredEvent | undefined> {
-  const [event] = await sql<
-    StoredEvent[]
-  >`select ${columns(sql)} from events where ${inScope(sql, scope)} and id = ${id}`;
+  const [event] = await sql<StoredEvent[]>`
+    select ${columns(sql)} from events where ${inScope(sql, scope)} and id = ${id}`;
   return event;
 }
 

@@ -35,18 +35,16 @@ export const storeReceipts = (tx: Transaction, receipts: ReceiptRow[]) =>
 
 /** The channel's id of a part, if a receipt has named it. */
 export async function findReceiptOf(sql: Queryable, message: Id<"msg">, part: number): Promise<string | undefined> {
-  const [receipt] = await sql<
-    { key: string }[]
-  >`select key from receipts where message_id = ${message} and part = ${part} limit 1`;
+  const [receipt] = await sql<{ key: string }[]>`
+    select key from receipts where message_id = ${message} and part = ${part} limit 1`;
   return receipt && channelIdOf(receipt);
 }
 
 /** The first of these ids of the channel's that belongs to none of our messages yet. */
 export async function firstUnclaimedId(sql: Queryable, sender: Id<"snd">, channelMessageIds: string[]) {
   const keys = channelMessageIds.map((id) => receiptKey(sender, id));
-  const others = await sql<
-    { key: string }[]
-  >`select key from receipts where key = any(${keys}::text[]) and message_id is not null`;
+  const others = await sql<{ key: string }[]>`
+    select key from receipts where key = any(${keys}::text[]) and message_id is not null`;
   const taken = new Set(others.map(channelIdOf));
   return channelMessageIds.find((id) => !taken.has(id));
 }

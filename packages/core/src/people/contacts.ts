@@ -79,9 +79,8 @@ export function updateContacts({ sql }: Transaction, contacts: ContactRow[]) {
 }
 
 export async function getContact(sql: Queryable, scope: Scope, id: string): Promise<ContactRow> {
-  const [contact] = await sql<
-    ContactRow[]
-  >`select * from contacts where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
+  const [contact] = await sql<ContactRow[]>`
+    select * from contacts where id = ${currentId(sql, id)} and ${inScope(sql, scope)}`;
   if (!contact) throw errors.notFound("contact");
   return contact;
 }

@@ -17,7 +17,6 @@ export async function redirectId(sql: Queryable, { app_id, livemode }: Scope, fr
 
 /** Forgets the ids that stand for these, and gives them. */
 export function deleteRedirects(sql: Queryable, ids: string[]) {
-  return sql<
-    { id: string; into_id: string }[]
-  >`delete from merged_ids where into_id = any(${ids}::text[]) returning id, into_id`;
+  return sql<{ id: string; into_id: string }[]>`
+    delete from merged_ids where into_id = any(${ids}::text[]) returning id, into_id`;
 }

@@ -22,9 +22,8 @@ export async function* exportContact(
   contact: ContactRow,
   reader: Reader,
 ): AsyncGenerator<string> {
-  const conversations = await sql<
-    ConversationRow[]
-  >`select * from conversations where contact_id = ${contact.id} order by id`;
+  const conversations = await sql<ConversationRow[]>`
+    select * from conversations where contact_id = ${contact.id} order by id`;
   // What they did in a group is theirs, and what the others did there is not.
   const places = [
     ...conversations.map(({ id }) => sql`conversation_id = ${id}`),

@@ -53,9 +53,8 @@ export async function mirrorTemplate({ sql, now }: Transaction, app: Id<"app">, 
 }
 
 export function findTemplates(sql: Queryable, sender: Id<"snd">, name: string, language: string) {
-  return sql<
-    TemplateRow[]
-  >`select * from templates where sender_id = ${sender} and name = ${name} and language = ${language}`;
+  return sql<TemplateRow[]>`
+    select * from templates where sender_id = ${sender} and name = ${name} and language = ${language}`;
 }
 
 /** The templates with these names, of any of their app's senders. */

@@ -3,10 +3,9 @@
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { type Scope, scopeOf } from "@switchboard/shared/postgres/scope";
+import { type Batcher, createBatcher } from "@switchboard/shared/runtime/batcher";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
-import { createWriter } from "@switchboard/shared/runtime/writer";
-import type { Batcher } from "@switchboard/shared/util/batcher";
 import { groupBy } from "@switchboard/shared/util/collections";
 import { writerOf } from "../log/append.ts";
 import { lastEventIds } from "../log/queries.ts";
@@ -59,13 +58,13 @@ export type OpenTurn = (opening: Opening) => Promise<Pushed>;
 
 /** An app's deliveries that want their turns at the same time share one transaction. No app waits for another's. */
 export function createTurnOpener(runtime: Runtime): OpenTurn {
-  const writers = new Map<string, Batcher<Opening, Pushed | undefined>>();
-  const write = (openings: Opening[]) => transact(runtime, (tx) => lockAndOpen(tx, openings));
+  const batchers = new Map<string, Batcher<Opening, Pushed | undefined>>();
+  const run = (openings: Opening[]) => transact(runtime, (tx) => lockAndOpen(tx, openings));
   return async (opening) => {
-    if (writers.size >= MAX_KNOWN_APPS) writers.clear();
+    if (batchers.size >= MAX_KNOWN_APPS) batchers.clear();
     const { app_id } = opening.delivery;
-    const submit = writers.get(app_id) ?? createWriter({ write, ownerOf: ({ delivery }) => delivery.conversation_id });
-    writers.set(app_id, submit);
+    const submit = batchers.get(app_id) ?? createBatcher({ run, ownerOf: ({ delivery }) => delivery.conversation_id });
+    batchers.set(app_id, submit);
     const pushed = await submit(opening);
     if (pushed) return pushed;
     await transact(runtime, (tx) => becomeTaker(tx, opening.delivery));

@@ -95,9 +95,8 @@ export async function readTurns(sql: Queryable, ids: string[]): Promise<TurnRow[
 /** For a trace: a writer's latest turns, oldest first, and when one can next be claimed. */
 export async function readRecentTurns(sql: Queryable, conversation: Id<"conv">, writer: Writer, limit: number) {
   const [turns, [state]] = await Promise.all([
-    sql<
-      TurnRow[]
-    >`select * from turns where conversation_id = ${conversation} and writer = ${writer} order by id desc limit ${limit}`,
+    sql<TurnRow[]>`
+      select * from turns where conversation_id = ${conversation} and writer = ${writer} order by id desc limit ${limit}`,
     sql<StateRow[]>`select * from turn_states where conversation_id = ${conversation} and writer = ${writer}`,
   ]);
   return { turns: turns.toReversed(), availableAt: state?.available_at };

@@ -24,9 +24,8 @@ interface TakerRow {
 }
 
 async function findTaker(sql: Queryable, scope: Scope): Promise<TakerRow | undefined> {
-  const [taker] = await sql<
-    TakerRow[]
-  >`select since, first_claim, scanned_to from turn_takers where ${inScope(sql, scope)}`;
+  const [taker] = await sql<TakerRow[]>`
+    select since, first_claim, scanned_to from turn_takers where ${inScope(sql, scope)}`;
   return taker;
 }
 

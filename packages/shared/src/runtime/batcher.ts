@@ -1,4 +1,5 @@
-import { groupBy } from "./collections.ts";
+import { isContention, isOutage } from "../postgres/database.ts";
+import { groupBy } from "../util/collections.ts";
 
 interface Waiting<Item, Result> {
   item: Item;
@@ -6,11 +7,11 @@ interface Waiting<Item, Result> {
   reject(error: unknown): void;
 }
 
-export interface BatcherOptions<Item, Result> {
+interface BatcherOptions<Item, Result> {
   /** Handles a batch, and gives one result for each item, in order. */
   run(items: Item[]): Promise<Result[]>;
-  /** Names the part of a failed batch that an item is tried again with. Without a name the batch fails whole. */
-  regroup?(error: unknown, item: Item, index: number, size: number): string | undefined;
+  /** Whose locks an item needs, which is usually its app. With it, a batch that fails is tried again in parts. */
+  ownerOf?(item: Item): string;
   maxItems?: number;
 }
 
@@ -21,7 +22,7 @@ const PARTS_AT_ONCE = 5;
 
 /** Whatever arrives while one batch runs is the next batch, so a lone item waits for no timer. */
 export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result>): Batcher<Item, Result> {
-  const { run, regroup, maxItems = 500 } = options;
+  const { run, ownerOf, maxItems = 500 } = options;
   const queue: Waiting<Item, Result>[] = [];
   let isRunning = false;
 
@@ -55,7 +56,11 @@ export function createBatcher<Item, Result>(options: BatcherOptions<Item, Result
       const results = await run(batch.map(({ item }) => item));
       for (const [index, { resolve }] of batch.entries()) resolve(results[index] as Result);
     } catch (error) {
-      const parts = groupBy(batch, ({ item }, index) => regroup?.(error, item, index, batch.length));
+      // After a wait for a lock each owner tries alone, so one frozen worker stalls one owner. After any other fault
+      // but an outage each half tries alone, and so on down to the bad item, which alone fails.
+      const parts = groupBy(batch, ({ item }, index) =>
+        isContention(error) ? ownerOf?.(item) : ownerOf && !isOutage(error) && index < batch.length / 2,
+      );
       if (parts.size > 1) return [...parts.values()];
       for (const { reject } of batch) reject(error);
     }
