@@ -2,7 +2,18 @@ import { describe, expect, it } from "vitest";
 import { AUTO, deliver, markdown, sample } from "../content/helpers.ts";
 import { useCluster } from "../support/cluster.ts";
 import { MB, png, uploaded } from "../support/files.ts";
-import { connect, delivery, eventually, heard, push, sends, settle, WHATSAPP_ON } from "./whatsapp-helpers.ts";
+import {
+  connect,
+  delivery,
+  eventually,
+  heard,
+  push,
+  pushMessages,
+  sends,
+  settle,
+  WHATSAPP_ON,
+  written,
+} from "./whatsapp-helpers.ts";
 
 const cluster = useCluster(WHATSAPP_ON);
 
@@ -24,9 +35,10 @@ async function quietChat() {
 }
 
 /** Sends a message, and keeps its outcome from being recorded until the poller has read what `act` does with it on the phone. */
-async function whileRecording(chat, act) {
+async function whileRecording(chat, act, count = 1) {
   await fault(chat, { mode: "delay", seconds: 15 });
   const { body: message } = await chat.app.send(chat.conversation, "Hi");
+  for (let more = 1; more < count; more++) await chat.app.send(chat.conversation, "And this");
   await eventually(() => sends(cluster, chat.number)).toHaveLength(1);
   await cluster.sql.begin(async (sql) => {
     await sql`set local idle_in_transaction_session_timeout = 0`;
@@ -98,6 +110,26 @@ it("keeps a reaction and a quotation that come before the send's own answer is r
   });
   expect((await app.nextEvent("reaction.added")).data).toMatchObject({ message: message.id, emoji: "👍" });
   expect((await heard(app, "This one")).data.message).toMatchObject({ conversation, reply_to: message.id });
+});
+
+it("keeps a quotation of an unknown message waiting only for the send that was under way", async () => {
+  const chat = await quietChat();
+  const { app, conversation } = chat;
+  await whileRecording(
+    chat,
+    async () => {
+      await pushMessages(
+        chat,
+        written("That one", { from: chat.person.address.slice(1), context: { id: "wamid.unknown" } }),
+      );
+      await eventually(() => cluster.sql`select from lanes where item ->> 'awaits' is not null`).toHaveLength(1);
+      await fault(chat, { mode: "delay", seconds: 15 });
+    },
+    2,
+  );
+  expect((await heard(app, "That one")).conversation.id).toBe(conversation);
+  expect(await chat.person.received()).toHaveLength(1);
+  await cluster.clearFaults();
 });
 
 describe("errors", () => {

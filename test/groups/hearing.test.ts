@@ -215,6 +215,21 @@ test("on iMessage, a mention, a reply and a wake word are heard, and the members
   expect(await ada.direct.received()).toEqual([]);
 });
 
+test("a reaction counts even if the send that it concerns is not recorded yet", async () => {
+  const { app, bot, bob, conversation, sent, caughtUp } = await openGroup(cluster, {}, { admin: true });
+  await cluster.fault({ bot: bot.username, method: "sendMessage", mode: "delay", seconds: 15 });
+  const { body: message } = await app.send(conversation, "Lunch?");
+  await eventually(cluster.faultsLeft).toBe(0);
+  await cluster.sql.begin(async (sql) => {
+    await sql`set local idle_in_transaction_session_timeout = 0`;
+    await sql`select from lanes where name = ${conversation} for update`;
+    await cluster.clearFaults();
+    await bob.act({ reaction: "👍", message: (await sent(1))[0].id });
+    await caughtUp();
+  });
+  expect((await app.nextEvent("reaction.added")).data).toMatchObject({ message: message.id, emoji: "👍" });
+});
+
 test("nobody opts a group out, and a reaction counts only on a message of the agent's", async () => {
   const { app, ada, bob, conversation, sent, caughtUp, conversations } = await openGroup(
     cluster,

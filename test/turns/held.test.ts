@@ -73,6 +73,20 @@ describe("a held turn whose message the person changes", () => {
     expect(await sent()).toEqual(["Booked for 6"]);
   });
 
+  test("is answered anew if its answer was still queued", async () => {
+    const { app, conversation, number, person, hook, written, request, turnOf, answer } = await holding("For 4");
+    await cluster.fault({ number: number.id, method: "messages", mode: "delay", seconds: 15 });
+    await app.send(conversation, "One moment");
+    const [stale] = (await answer(request, "Booked for 4")).body.answer;
+    await person.act({ edit: written[0], text: "For 6" });
+    expect((await app.outcome(stale.id)).error.channel_code).toBe("superseded");
+    await cluster.clearFaults();
+    const again = await hook.next();
+    expect((await turnOf(again)).text).toBe("For 6");
+    await answer(again, "Booked for 6");
+    expect(await person.nextTexts(2)).toEqual(["One moment", "Booked for 6"]);
+  });
+
   test("comes again with what was not unsent", async () => {
     const { hook, written, request, turnOf, change, answer } = await holding("A table", "Oops");
     await change({ unsend: written[1] });
@@ -91,6 +105,19 @@ describe("a held turn whose message the person changes", () => {
     expect((await hook.deliveries()).flatMap(({ attempts }) => attempts)).toHaveLength(1);
     expect(await sent()).toEqual(answers);
   });
+});
+
+test("a claimed turn's queued answer is dropped by an edit too", async () => {
+  const { app, conversation, number, person } = await cluster.numberChat();
+  const turns = turnsOf(app);
+  const turn = await turns.next();
+  await cluster.fault({ number: number.id, method: "messages", mode: "delay", seconds: 15 });
+  await app.send(conversation, "One moment");
+  const [stale] = (await turns.answer(turn, { reply: "Hello to you" })).body.answer;
+  await person.act({ edit: (await person.chat()).data[0].id, text: "Goodbye" });
+  expect((await app.outcome(stale.id)).error.channel_code).toBe("superseded");
+  await cluster.clearFaults();
+  expect((await turns.next()).text).toBe("Goodbye");
 });
 
 describe("a held turn", () => {

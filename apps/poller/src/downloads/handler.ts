@@ -22,8 +22,8 @@ interface Job extends Source {
   waiting: Waiting;
   /** For an edit, the message as it is stored. */
   stored: MessageRow | undefined;
-  /** It quotes or reacts to a message that is not known, and a send is under way that may be that one. */
-  isEarly: boolean;
+  /** The send that is under way, if this quotes or reacts to a message that is not known and may be that one. */
+  awaits: Tries["awaits"];
 }
 
 type Result = { entry: Entry } | { failed: ClaimedItem<Waiting>; tries: Tries };
@@ -86,16 +86,17 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       return items.map((waiting) => {
         if (waiting.writer && !writers.has(waiting.writer.id)) return undefined;
         const source = sourceOf.get(waiting.conversation.id);
-        const isEarly = Boolean(source?.sending && referenceOf(waiting.inbound)) && !known.has(referredKey(waiting));
+        const awaits = referenceOf(waiting.inbound) && !known.has(referredKey(waiting)) ? source?.sending : undefined;
         const stored = known.get(editedKey(waiting) ?? "");
-        return source && { ...source, conversation: waiting.conversation, waiting, stored, isEarly };
+        return source && { ...source, conversation: waiting.conversation, waiting, stored, awaits };
       });
     },
 
     async act(job, { head, signal }) {
-      const { waiting } = job;
+      const { waiting, awaits } = job;
       const { inbound } = waiting;
-      if (job.isEarly && clock.now() < waiting.receivedAt + AWAIT_SEND_MS) return { retryAt: clock.now() + 200 };
+      if (awaits && awaits === (waiting.awaits ?? awaits) && clock.now() < waiting.receivedAt + AWAIT_SEND_MS)
+        return { outcome: { failed: head, tries: { awaits } }, retryAt: clock.now() + 200 };
       if (inbound.kind !== "message" || inbound.content.type !== "attachment")
         return { outcome: { entry: waiting as Entry } };
       // An edit of what was written to another app is not even fetched.
@@ -130,8 +131,9 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
         entries.push(result.entry);
       }
       const [turns, stored] = await Promise.all([lockStates(tx, conversationsOf(results)), storeEntries(tx, entries)]);
-      await noteInbound(tx, turns, stored.events.flat(), stored.changed);
-      publish(tx, stored.events.flat());
+      const events = stored.events.flat();
+      await noteInbound(tx, turns, events, stored.changed);
+      publish(tx, events);
     },
   };
 }

@@ -215,6 +215,8 @@ export interface Tries {
   failures?: number;
   unauthorized?: number;
   ownFaults?: number;
+  /** The send that a reaction or a quotation has begun to wait for. It waits for no later one. */
+  awaits?: Id<"msg"> | null;
 }
 
 /** An entry in an inbound lane, whose file may still be with the vendor. */

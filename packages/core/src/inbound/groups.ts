@@ -121,7 +121,7 @@ function hear(arrival: Routed, { about, conversation_id }: Place, { groups }: He
 }
 
 /** For all but messages. A reaction is news only on a message of ours, unless the agent hears everything. */
-function concernsBot({ inbound, unheard }: Routed, { about }: Place, { groups }: Hearing): boolean {
+function concernsBot({ inbound, unheard }: Routed, { about, sending }: Place, { groups }: Hearing): boolean {
   if (unheard) return false;
-  return inbound.kind !== "reaction" || about?.direction === "out" || (groups === "all" && Boolean(about));
+  return inbound.kind !== "reaction" || (about ? about.direction === "out" || groups === "all" : Boolean(sending));
 }

@@ -63,10 +63,10 @@ export async function readKnown(tx: Transaction, entries: Mention[], hints: Hint
 
 /** What the items of these conversations' inbound lanes need. The credentials are encrypted. */
 export function readDownloadSources(sql: Queryable, conversations: Id<"conv">[]) {
-  return sql<{ id: string; credentials: string; transcribes: boolean; sending: boolean | null }[]>`
+  return sql<{ id: string; credentials: string; transcribes: boolean; sending: Id<"msg"> | null }[]>`
     select id, (select credentials from senders where id = c.sender_id),
       (select settings @> '{"transcription": true}' from apps where id = c.app_id) as transcribes,
-      (select in_hand from lane_head(c.id)) as sending
+      (select item ->> 'message' from lane_head(c.id) where in_hand) as sending
     from conversations c where id = any(${conversations}::text[])`;
 }
 

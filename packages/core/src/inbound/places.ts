@@ -17,6 +17,8 @@ export interface Place {
   engaged?: boolean | null;
   addressed_album?: string | null;
   author_id?: Id<"ct"> | null;
+  /** A send is under way there, whose id may not be recorded yet. */
+  sending?: boolean | null;
   /** The message that it edits, quotes, taps, reacts to or takes back. */
   about?: { direction: "in" | "out"; topic?: string | null; addressed?: boolean | null; from?: Id<"ct"> | null } | null;
 }
@@ -52,6 +54,7 @@ export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Ma
       and as_filter((app_id, livemode, channel) = (a.app_id, a.livemode, a.channel)) limit 1`;
   const found = await sql<(Place & { index: number })[]>`
     select a.index, own.id as conversation_id, own.addressed_album, (${contactAt(sql`a.author`)}) as author_id,
+      (select in_hand from lane_head(own.id)) as sending,
       own.engaged or a.continues and exists (
         select from messages where conversation_id || '/' || channel_message_id = chat.id || '/' || a.topic
           and channel_message_id is not null and direction = 'out') as engaged, (

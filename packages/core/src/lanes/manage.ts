@@ -8,7 +8,7 @@ import type { Lane, LaneKind, SendItem } from "./names.ts";
 
 // What can be done to lanes besides working them.
 
-type Choice = { lanes: Lane[] } | { endpoint: Id<"we"> } | { sender: Id<"snd"> } | { sendsOf: Id<"app"> };
+type Choice = { lanes: Pick<Lane, "name">[] } | { endpoint: Id<"we"> } | { sender: Id<"snd"> } | { sendsOf: Id<"app"> };
 
 function lockedNames({ sql }: Transaction, choice: Choice) {
   const condition = () => {

@@ -3,11 +3,12 @@ import { scopeOf } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { type EventDraft, writerOf } from "../log/append.ts";
 import type { MessageRow } from "../messages/messages.ts";
+import { failStaleSends } from "../messages/queue.ts";
 import { deliverTurnAgain } from "./held-deliveries.ts";
 import { stateKey, type TurnState } from "./state.ts";
 import { type States, saveStates } from "./store.ts";
 
-/** Tells the locked states what people did, in the transaction that logs these events. */
+/** Tells the locked states what people did, in the transaction that logs these events. It adds those of sends that this stops. */
 export async function noteInbound(tx: Transaction, states: States, events: EventDraft[], revised: MessageRow[]) {
   if (states.size === 0) return;
   const changed = new Set<TurnState>();
@@ -22,10 +23,13 @@ export async function noteInbound(tx: Transaction, states: States, events: Event
   // An answer to what has since been edited or taken back would be stale.
   for (const { id, conversation_id, from_id } of revised) {
     const state = states.get(stateKey(conversation_id, from_id));
-    const turn = state?.holder;
+    const turn = state?.turn;
     if (!state || !turn?.messages.includes(id)) continue;
-    // No new event will bring a webhook the next turn, so the last one is delivered again.
-    if (turn.endpoint_id && turn.status === "open")
+    const failures = await failStaleSends(tx, conversation_id, turn.id);
+    events.push(...failures);
+    if (!state.holder && failures.length === 0) continue;
+    // Unless a new event will bring a webhook the next turn, the last one is delivered again.
+    if (turn.endpoint_id && turn.status !== "superseded" && !changed.has(state))
       await deliverTurnAgain(tx, { ...scopeOf(turn), id: conversation_id }, turn.last_event as Id<"evt">);
     state.personWrote();
     changed.add(state);
