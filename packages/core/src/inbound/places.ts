@@ -5,7 +5,7 @@ import { type Queryable, rows } from "@switchboard/shared/postgres/database";
 import { scopeOf } from "@switchboard/shared/postgres/scope";
 import { indexBy } from "@switchboard/shared/util/collections";
 import type { Fragment } from "postgres";
-import { type Arrival, isInGroup, type Routed } from "./arrival.ts";
+import { type Arrival, isInGroup, type Routed, referenceOf } from "./arrival.ts";
 
 // Some arrivals can be judged, or given their conversation, only by what is stored of their chat.
 
@@ -47,7 +47,7 @@ export async function readPlaces(sql: Queryable, arrivals: Routed[]): Promise<Ma
     author: inbound.author?.recipient,
     topic: inbound.topic?.id ?? "",
     continues: inbound.topic?.continues === true,
-    about: targetOf(inbound) ?? (inbound.kind === "message" ? inbound.replyTo : undefined),
+    about: targetOf(inbound) ?? referenceOf(inbound),
   }));
   const contactAt = (recipient: Fragment) => sql`
     select id from contacts where recipient = ${recipient}

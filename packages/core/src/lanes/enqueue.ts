@@ -2,7 +2,7 @@ import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { addWork } from "@switchboard/shared/runtime/streams";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { groupBy, uniqueBy } from "@switchboard/shared/util/collections";
+import { groupBy, indexBy } from "@switchboard/shared/util/collections";
 import type { Lane, LaneKind } from "./names.ts";
 import type { WakeUp } from "./reservations.ts";
 
@@ -24,18 +24,13 @@ export type NewLanes = Partial<Record<string, string>>;
 /** Adds items to the ends of their lanes, in the order given. */
 export function enqueue(tx: Transaction, entries: Entry[]): void {
   if (entries.length === 0) return;
-  const lanes = uniqueBy(
-    entries.map(({ lane }) => lane),
-    ({ name }) => name,
-  );
+  const lanes = indexBy(entries, ({ lane }) => lane.name);
   const written = addItems(tx, entries);
   tx.afterCommit(async () => {
     // A lane that was there already has a worker, a wake-up or a due time.
     const made = await written();
-    await wake(
-      tx.runtime,
-      lanes.filter(({ name }) => made[name]),
-    );
+    const begun = Object.keys(made).flatMap((name) => lanes.get(name)?.lane ?? []);
+    await wake(tx.runtime, begun);
   });
 }
 

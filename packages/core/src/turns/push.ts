@@ -9,6 +9,7 @@ import { type Transaction, transact } from "@switchboard/shared/runtime/transact
 import { groupBy } from "@switchboard/shared/util/collections";
 import { writerOf } from "../log/append.ts";
 import { lastEventIds } from "../log/queries.ts";
+import type { DeliveryRow } from "../webhooks/deliveries.ts";
 import { attachTurns } from "../webhooks/deliveries.ts";
 import { RECHECK_MS } from "./claim.ts";
 import type { TurnRow, Writer } from "./rows.ts";
@@ -24,15 +25,12 @@ const OTHER_HOLDER_MS = 1000;
 const MAX_KNOWN_APPS = 10_000;
 
 /** A delivery of `message.received`. */
-export interface MessageDelivery extends Scope {
-  id: Id<"dlv">;
-  endpoint_id: Id<"we">;
-  event_id: Id<"evt">;
+export interface MessageDelivery
+  extends Scope,
+    Pick<DeliveryRow, "id" | "endpoint_id" | "event_id" | "burst" | "turn_id"> {
   conversation_id: Id<"conv">;
   /** The event's JSON. */
   body: string;
-  burst?: Id<"evt">[] | null;
-  turn_id?: Id<"turn"> | null;
 }
 
 const writerIn = ({ body }: MessageDelivery): Writer => writerOf(JSON.parse(body).data) ?? "";

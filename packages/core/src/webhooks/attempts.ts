@@ -5,7 +5,6 @@ import { type ErrorObject, toErrorObject } from "@switchboard/shared/contract/se
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { withDates } from "@switchboard/shared/postgres/functions";
-import type { Scope } from "@switchboard/shared/postgres/scope";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { SET_ASIDE } from "../lanes/set-aside.ts";
@@ -13,6 +12,7 @@ import { refreshWebhookStatus } from "../log/changes.ts";
 import { requestIdOf } from "../metrics/instruments.ts";
 import { idsOf } from "../retention/hooks.ts";
 import { type Burst, recordBurst, syncMerged } from "./bursts.ts";
+import type { DeliveryRow } from "./deliveries.ts";
 import type { EndpointSecrets } from "./endpoints.ts";
 
 export interface Endpoint extends EndpointSecrets {
@@ -25,17 +25,8 @@ export interface Endpoint extends EndpointSecrets {
 }
 
 /** A delivery that is still to be made. A new one travels with its wake-up, its endpoint's secrets still encrypted. */
-export interface Delivery extends Scope {
-  id: Id<"dlv">;
-  endpoint_id: Id<"we">;
-  event_id: Id<"evt">;
+export interface Delivery extends Omit<DeliveryRow, "status" | "attempts" | "created_at"> {
   attempt_count: number;
-  waiting_reply?: Send[] | null;
-  held_until?: Date | null;
-  holds?: number | null;
-  turn_id?: Id<"turn"> | null;
-  needs_turn?: boolean | null;
-  burst?: Id<"evt">[] | null;
   /** When its three days began. */
   pending_since: Date;
   type: EventType;
