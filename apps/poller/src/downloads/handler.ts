@@ -31,7 +31,10 @@ type Result = { entry: Entry } | { failed: ClaimedItem<Waiting>; tries: Tries };
 /** A send's call has timed out by then. */
 const AWAIT_SEND_MS = MINUTE;
 
-const referredKey = ({ conversation, inbound }: Waiting) => channelKey(conversation.id, referenceOf(inbound) ?? "");
+function referredKey({ conversation, inbound }: Waiting) {
+  const reference = referenceOf(inbound);
+  return reference && channelKey(conversation.id, reference);
+}
 
 const editedKey = ({ conversation, inbound }: Waiting) =>
   inbound.kind === "message" && inbound.editOf ? channelKey(conversation.id, inbound.editOf) : undefined;
@@ -76,7 +79,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
 
     async load(sql, items) {
       const ids = items.map(({ conversation }) => conversation.id);
-      const keys = items.flatMap((item) => [editedKey(item) ?? [], referredKey(item)].flat());
+      const keys = items.flatMap((item) => [editedKey(item) ?? [], referredKey(item) || []].flat());
       const [sources, writers, known] = await Promise.all([
         readDownloadSources(sql, ids),
         holdWriters(sql, writersOf(items)),
@@ -86,7 +89,8 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       return items.map((waiting) => {
         if (waiting.writer && !writers.has(waiting.writer.id)) return undefined;
         const source = sourceOf.get(waiting.conversation.id);
-        const awaits = referenceOf(waiting.inbound) && !known.has(referredKey(waiting)) ? source?.sending : undefined;
+        const referred = referredKey(waiting);
+        const awaits = referred && !known.has(referred) ? source?.sending : undefined;
         const stored = known.get(editedKey(waiting) ?? "");
         return source && { ...source, conversation: waiting.conversation, waiting, stored, awaits };
       });
@@ -132,8 +136,7 @@ export function createDownloadHandler(fetcher: Fetcher): LaneHandler<Waiting, Jo
       }
       const [turns, stored] = await Promise.all([lockStates(tx, conversationsOf(results)), storeEntries(tx, entries)]);
       const events = stored.events.flat();
-      await noteInbound(tx, turns, events, stored.changed);
-      publish(tx, events);
+      publish(tx, [...events, ...(await noteInbound(tx, turns, events, stored.changed))]);
     },
   };
 }

@@ -97,9 +97,9 @@ async function storeArrivals(
     ...conversationEventsOf(arrival, chat, tx.now),
     ...(eventsOf.get(arrival) ?? []),
   ]);
-  await noteInbound(tx, turns, events, changed);
+  const stopped = await noteInbound(tx, turns, events, changed);
   await storeOptOuts(tx, { chats, events, waiting, apps });
-  return [...reports, ...events];
+  return [...reports, ...events, ...stopped];
 }
 
 /** Stores receipts, and news of the senders. */

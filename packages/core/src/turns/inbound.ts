@@ -8,9 +8,10 @@ import { deliverTurnAgain } from "./held-deliveries.ts";
 import { stateKey, type TurnState } from "./state.ts";
 import { type States, saveStates } from "./store.ts";
 
-/** Tells the locked states what people did, in the transaction that logs these events. It adds those of sends that this stops. */
+/** Tells the locked states what people did, in the transaction that logs these events. Gives the events of the sends that this stops. */
 export async function noteInbound(tx: Transaction, states: States, events: EventDraft[], revised: MessageRow[]) {
-  if (states.size === 0) return;
+  const stopped: EventDraft[] = [];
+  if (states.size === 0) return stopped;
   const changed = new Set<TurnState>();
   for (const event of events) {
     const state = event.conversation && states.get(stateKey(event.conversation.id, writerOf(event.data)));
@@ -26,7 +27,7 @@ export async function noteInbound(tx: Transaction, states: States, events: Event
     const turn = state?.turn;
     if (!state || !turn?.messages.includes(id)) continue;
     const failures = await failStaleSends(tx, conversation_id, turn.id);
-    events.push(...failures);
+    stopped.push(...failures);
     if (!state.holder && failures.length === 0) continue;
     // Unless a new event will bring a webhook the next turn, the last one is delivered again.
     if (turn.endpoint_id && turn.status !== "superseded" && !changed.has(state))
@@ -35,4 +36,5 @@ export async function noteInbound(tx: Transaction, states: States, events: Event
     changed.add(state);
   }
   saveStates(tx, [...changed]);
+  return stopped;
 }
