@@ -49,12 +49,13 @@ describe("listen", () => {
     expect(errors).toEqual([]);
     await first.pressCtrlC();
 
-    const plain = await startReceiver(({ data }) => ({
-      reply: data.burst.map(({ content }) => content.text).join("+"),
-    }));
+    const plain = await startReceiver(({ type, data }) =>
+      type === "message.received" ? { reply: data.burst.map(({ content }) => content.text).join("+") } : 204,
+    );
     for (const text of ["a", "b"]) await hear(app, person, text);
     await listen(app, plain.url, "--turns");
     expect((await person.next()).text).toBe("a+b");
+    await plain.until((all) => all.some(({ event }) => event.data.message?.content.text === "a+b"));
   });
 
   test("posts what the dispatcher posts, and a second run has the same secret and repeats no reply", async () => {
