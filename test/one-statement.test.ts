@@ -56,7 +56,7 @@ describe("a worker opens no transaction, and writes with one statement", () => {
     expect(callsWith("gate", "read_destinations")).toEqual(["find_taken read_destinations"]);
     expect(callsWith("gate", "enqueue")).toEqual(["hold_destinations insert_messages enqueue find_changed"]);
     expect(callsWith("gate", "move_lanes")).toEqual(["move_lanes store_progress publish"]);
-    expect(new Set(callsWith("dispatcher", "move_lanes"))).toEqual(new Set(["move_lanes change_deliveries"]));
+    expect(new Set(callsWith("dispatcher", "move_lanes"))).toEqual(new Set(["move_lanes record_deliveries"]));
   });
 
   test.each([
@@ -145,7 +145,7 @@ describe("people who write at once share their statements", () => {
     const stored = await cluster.sql`select id, conversation_id from turns where app_id = ${live.owner.id}`.values();
     expect(turns.sort()).toEqual([...stored].sort());
     expect(new Set(turns.map(([, conversation]) => conversation)).size).toBe(PEOPLE);
-    expect(countOf("dispatcher", /read_spans/)).toBeLessThan(PEOPLE);
+    expect(countOf("dispatcher", /read_unanswered/)).toBeLessThan(PEOPLE);
   });
 });
 

@@ -54,7 +54,7 @@ async function rowsRead(table, grow, query) {
 const address = () => ({ ...scope, channel: "telegram", recipient: chat.person.address, sender_id: chat.sender.id });
 const NEWEST = {
   find_chats: (sql) => callFunction(sql, "find_chats", [{ ...address(), topic: "", ids: [], chooses: true }]),
-  read_turn_facts: (sql) => callFunction(sql, "read_turn_facts", [{ id: chat.conversation, writer: "" }]),
+  read_unanswered: (sql) => callFunction(sql, "read_unanswered", [{ id: chat.conversation, writer: "" }], 500),
   read_histories(sql) {
     const turn = { conversation_id: chat.conversation, writer: "", messages: [], history: 20, created_at: new Date() };
     return sql`select * from read_histories(${sql.json([turn])}::json, 100000)`;

@@ -4,7 +4,6 @@ import type { LaneHandler, Step } from "@switchboard/core/lanes/handler";
 import { requestIdOf } from "@switchboard/core/metrics/instruments";
 import { abandonTurn } from "@switchboard/core/turns/held-deliveries";
 import { createTurnOpener, type MessageDelivery } from "@switchboard/core/turns/push";
-import { findTurn } from "@switchboard/core/turns/rows";
 import { offerReply } from "@switchboard/core/turns/webhook-reply";
 import {
   type Delivery,
@@ -48,15 +47,11 @@ export function createDeliveryHandler(
   const services = { runtime, gate, openTurn };
   const metrics = dispatcherMetrics(runtime);
 
-  function delivered(
-    { id, event_id, type, endpoint, burst }: Delivery,
-    attempt?: WebhookAttempt,
-    refusal?: Refusal,
-  ): Next {
+  function delivered({ id, event_id, type, endpoint }: Delivery, attempt?: WebhookAttempt, refusal?: Refusal): Next {
     const error = refusal && toErrorObject(refusal, config.baseUrl, requestIdOf(event_id));
     // An ack may have left a reply on it meanwhile, so the item goes only once it is seen to have ended.
     const more = type === "message.received" && Boolean(endpoint?.ack_timeout_seconds);
-    return { outcome: { change: { id, status: "delivered", attempt, error, isAlone: !burst } }, more };
+    return { outcome: { change: { id, status: "delivered", attempt, error } }, more };
   }
 
   function again(delivery: Delivery, delayMs: number, change: Pick<DeliveryChange, "attempt" | "waiting_reply">): Next {
@@ -99,11 +94,11 @@ export function createDeliveryHandler(
     unpack: unpackDelivery,
     async act(delivery, { head, signal }) {
       const { lane } = head;
-      const { id, waiting_reply, pending_since: since, endpoint, turn_id } = delivery;
+      const { id, waiting_reply, pending_since: since, endpoint } = delivery;
       const ofMessage = isOfMessage(delivery) ? delivery : undefined;
       if (waiting_reply && ofMessage) return offer(ofMessage, { sends: waiting_reply });
-      const lastTurn = turn_id ? await findTurn(runtime.sql, delivery, turn_id) : undefined;
-      const following = endpoint && followTurn(delivery, lastTurn, clock.now());
+
+      const following = endpoint && followTurn(delivery, clock.now());
       if (following) return following;
       // One whose days went by behind another, or with no dispatcher running, is still owed an attempt.
       const isOwed = delivery.attempt_count === 0 && endpoint?.status === "enabled";
@@ -113,7 +108,7 @@ export function createDeliveryHandler(
       }
       if (endpoint.status === "disabled") return { retryAt: givesUpAt(since) };
       if (ofMessage && endpoint.merge_window_ms && !delivery.burst) {
-        const gathered = await gatherBurst(runtime, delivery, head, endpoint.merge_window_ms);
+        const gathered = gatherBurst(delivery, endpoint.merge_window_ms, clock.now());
         return "until" in gathered ? rest(gathered.until) : { outcome: gathered, more: true };
       }
       const holdSeconds = ofMessage && endpoint.ack_timeout_seconds;

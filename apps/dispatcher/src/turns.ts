@@ -1,5 +1,4 @@
 import type { Step } from "@switchboard/core/lanes/handler";
-import type { TurnRow } from "@switchboard/core/turns/rows";
 import type { Delivery, Outcome } from "@switchboard/core/webhooks/attempts";
 import { SECOND } from "@switchboard/shared/contract/limits";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
@@ -19,8 +18,7 @@ export function hold(delivery: Delivery, attempt: WebhookAttempt, timeoutSeconds
 }
 
 /** What to do about a delivery that was posted before. Gives nothing if it is to be posted again. */
-export function followTurn(delivery: Delivery, turn: TurnRow | undefined, now: number): Step<Outcome> | undefined {
-  const { id, held_until } = delivery;
+export function followTurn({ id, held_until, turn }: Delivery, now: number): Step<Outcome> | undefined {
   if (turn?.ended_at) {
     if (turn.status === "released") return undefined;
     const change = turn.status === "failed" ? { status: "failed" as const } : { acked_at: iso(turn.ended_at) };

@@ -81,7 +81,7 @@ const skipDelivery = route({
     commit(async (tx) => {
       const { delivery } = await lockCarrier(tx, scope, id);
       // Its item stays in the lane, and is dropped when it reaches the front.
-      await failDeliveries(tx.sql, [delivery.id], tx.now);
+      await failDeliveries(tx, [delivery.id], tx.now);
       return toDelivery(await getDelivery(tx.sql, scope, id));
     }),
 });

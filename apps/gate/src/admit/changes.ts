@@ -52,7 +52,7 @@ export function admitChange(gate: Gate, change: Change, parsed: Parsed, from: Re
     const [waitMs] = message.status === "queued" && !edit ? [] : await gate.buckets.take([pacing(conversation, 1)]);
     if (waitMs) throw errors.paced(waitMs, { sender: sender.id });
     if (!edit && message.status === "queued") {
-      await hurryLanes(tx, { lanes: [lane] });
+      hurryLanes(tx, [lane]);
       await withdraw(tx.sql, message.id);
     }
     const deadline = Date.now() + gate.runtime.timing.changeDeadlineMs;

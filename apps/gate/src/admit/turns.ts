@@ -95,7 +95,7 @@ export async function storeTurns(tx: Transaction, verdicts: Verdict[]): Promise<
   });
   if (byStaff.length > 0) await settleAll(tx.sql, byStaff);
   saveStates(tx, [...byStaff, ...leases.map(({ state }) => state)]);
-  await wakeDeliveries(
+  wakeDeliveries(
     tx,
     leases.flatMap(({ turn, endsDelivery }) => (endsDelivery ? turn : [])),
   );

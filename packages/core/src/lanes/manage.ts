@@ -8,35 +8,36 @@ import type { Lane, LaneKind, SendItem } from "./names.ts";
 
 // What can be done to lanes besides working them.
 
-type Choice = { lanes: Pick<Lane, "name">[] } | { endpoint: Id<"we"> } | { sender: Id<"snd"> } | { sendsOf: Id<"app"> };
+type Named = Pick<Lane, "name">;
 
-function lockedNames({ sql }: Transaction, choice: Choice) {
-  const condition = () => {
-    if ("lanes" in choice) return sql`name = any(${choice.lanes.map(({ name }) => name)}::text[])`;
-    if ("endpoint" in choice) return sql`kind = 'webhook' and target = ${choice.endpoint}`;
-    if ("sendsOf" in choice) return sql`kind = 'send' and app_id = ${choice.sendsOf}`;
-    // A sender's targets are its id, a slash and an app, and "0" is the character after "/".
-    return sql`kind = 'send' and target >= ${`${choice.sender}/`} and target < ${`${choice.sender}0`}`;
-  };
-  return sql`array(select name from lanes where ${condition()} order by name for update)`;
+/** The lanes of an endpoint, or the send lanes of a sender or an app. */
+export function findLanes(
+  { sql }: Transaction,
+  of: { endpoint: Id<"we"> } | { sender: Id<"snd"> } | { app: Id<"app"> },
+) {
+  if ("endpoint" in of) return sql<Named[]>`select name from lanes where kind = 'webhook' and target = ${of.endpoint}`;
+  if ("app" in of) return sql<Named[]>`select name from lanes where kind = 'send' and app_id = ${of.app}`;
+  // A sender's targets are its id, a slash and an app, and "0" is the character after "/".
+  return sql<Named[]>`
+    select name from lanes where kind = 'send' and target >= ${`${of.sender}/`} and target < ${`${of.sender}0`}`;
 }
 
-/** Makes postponed lanes due now. One that is being worked is marked, so that its worker does not postpone it for a reason that has passed. */
-export async function hurryLanes(tx: Transaction, choice: Choice): Promise<void> {
-  const lanes = await tx.sql<Lane[]>`
-    update lanes set due_at = least(due_at, ${iso(atOnce(tx.now))}), hurried = token is not null
-    where name = any(${lockedNames(tx, choice)})
-    returning name, kind, app_id, target`;
-  tx.afterCommit(() => wake(tx.runtime, lanes));
+const namesOf = (lanes: Named[]) => lanes.map(({ name }) => name);
+
+/** Locks lanes, and makes those that were postponed due now. */
+export function hurryLanes(tx: Transaction, lanes: Named[]): void {
+  if (lanes.length === 0) return;
+  const hurried = tx.write<Lane[]>("hurry_lanes", namesOf(lanes), iso(atOnce(tx.now)));
+  tx.afterCommit(async () => wake(tx.runtime, await hurried()));
 }
 
 /** Deletes lanes and gives the items they held. A call in flight ends with nothing to record. */
-export async function dropLanes<Item>(tx: Transaction, choice: Choice): Promise<Item[]> {
-  const { sql } = tx;
+export async function dropLanes<Item>({ sql }: Transaction, named: Named[]): Promise<Item[]> {
   const lanes = await sql<{ name: string; item: Item }[]>`
-    delete from lanes where name = any(${lockedNames(tx, choice)}) returning name, item`;
+    delete from lanes where name = any(array(select name from lanes where name = any(${namesOf(named)}::text[]) order by name for update))
+    returning name, item`;
   const behind = await sql<{ item: Item }[]>`
-    delete from lane_tails where lane = any(${lanes.map(({ name }) => name)}::text[]) returning item`;
+    delete from lane_tails where lane = any(${namesOf(lanes)}::text[]) returning item`;
   return [...lanes, ...behind].map(({ item }) => item);
 }
 
@@ -89,7 +90,7 @@ export async function blankWaitingFrom(
     select name from lanes l
     where kind = 'inbound' and app_id = ${app_id} and exists (select from items_of(l.name, null) where ${isTheirs()})
     order by name for no key update`;
-  const names = lanes.map(({ name }) => name);
+  const names = namesOf(lanes);
   await sql.batch([
     sql`update lanes set item = ${blank()} where name = any(${names}::text[]) and ${isTheirs()}`,
     sql`update lane_tails set item = ${blank()} where lane = any(${names}::text[]) and ${isTheirs()}`,

@@ -3,7 +3,7 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { type AppRow, storeAppStatus } from "../access/apps.ts";
 import { deleteAbandoned, deleteAppRow, findDeletedApps, markEmptied } from "../access/subject.ts";
 import { someConversationsOf } from "../conversations/subject.ts";
-import { dropLanes, hurryLanes } from "../lanes/manage.ts";
+import { dropLanes, findLanes, hurryLanes } from "../lanes/manage.ts";
 import { deleteLogs } from "../log/subject.ts";
 import { paging } from "../paging/subject.ts";
 import { deleteMembershipsOf } from "../people/memberships.ts";
@@ -20,7 +20,7 @@ import { SUBJECTS } from "./subjects.ts";
 export async function setAppStatus(tx: Transaction, links: Links, id: string, status: AppRow["status"]) {
   const app = await storeAppStatus(tx.sql, id, status);
   // What it had queued has waited out the suspension.
-  if (app?.status === "active") await hurryLanes(tx, { sendsOf: app.id });
+  if (app?.status === "active") hurryLanes(tx, await findLanes(tx, { app: app.id }));
   if (app?.status === "deleted") {
     // Nothing reaches a deleted app, and nothing that it had queued leaves.
     const events = await banSendersOf(tx, links, app.id);
@@ -46,7 +46,7 @@ function removeDeletedApps(pass: Pass): Promise<void> {
 async function emptyApp(pass: Pass, app: Id<"app">): Promise<boolean> {
   const disconnected = await pass.batch(async (tx) => {
     await stopSendersOf(tx.sql, app);
-    for (const endpoint of await deleteEndpointsOf(tx.sql, app)) await dropLanes(tx, { endpoint });
+    for (const endpoint of await deleteEndpointsOf(tx.sql, app)) await dropLanes(tx, await findLanes(tx, { endpoint }));
     return true;
   });
   if (!disconnected) return false;

@@ -38,7 +38,7 @@ export async function eraseContact(tx: Transaction, contact: ContactRow): Promis
   const conversations = await deleteConversationsOf(sql, contact);
   await blankWaitingFrom(sql, contact);
   const notices = person.senders.flatMap((sender) => person.addresses.map((address) => sendLane("", sender, address)));
-  await dropLanes(tx, { lanes: notices });
+  await dropLanes(tx, notices);
   for (const subject of SUBJECTS) await subject.erase?.(tx, conversations);
 
   // Stored answers to requests still name a conversation that was joined into one of these.

@@ -43,7 +43,7 @@ export async function endOldWork(tx: Transaction) {
   await cancelAllBroadcasts(tx);
   // Before the sends, whose `message.failed` events add deliveries that are new and must be made.
   await takeAllItems<Id<"dlv">>(tx, "webhook", async (ids) => {
-    ended.deliveries += await failDeliveries(tx.sql, ids);
+    ended.deliveries += await failDeliveries(tx, ids);
   });
   // Storing these would log them under new ids, and the agent would answer a second time.
   await takeAllItems(tx, "inbound", async (items) => {

@@ -16,17 +16,6 @@ const SCRUB_BATCH = 500;
 
 const SCRUB_BYTES = 2 * MIB;
 
-/** Sets `webhook_status` on the events of these deliveries, from all of theirs. */
-export async function refreshWebhookStatus(sql: Queryable, deliveries: { event_id: string }[]): Promise<void> {
-  if (deliveries.length === 0) return;
-  await sql`
-    update events e set webhook_failed = m.failed from (
-      select app_id, livemode, event_id, bool_or(status = 'failed') as failed from webhook_deliveries
-      where event_id = any(${deliveries.map(({ event_id }) => event_id)}::text[]) group by 1, 2, 3) m
-    where e.app_id = m.app_id and e.livemode = m.livemode and e.id = m.event_id
-      and e.webhook_failed <> m.failed`;
-}
-
 export const moveEvents = (sql: Queryable, from: Id<"conv">, into: Id<"conv">) =>
   sql`update events set conversation_id = ${into} where conversation_id = ${from}`;
 

@@ -120,11 +120,11 @@ export async function readRecentEvents(
   return { head, ...(await pageRoom.read<StoredEvent>(sql, wanted, { ...bulkyEvents(sql), signal })) };
 }
 
-/** For each conversation, in order, the id of its last event, or of the last before the one at its place in `before`. It is "" if there is none. */
-export async function lastEventIds(sql: Queryable, conversations: Id<"conv">[], before: Id<"evt">[] = []) {
+/** For each conversation, in order, the id of its last event. It is "" if there is none. */
+export async function lastEventIds(sql: Queryable, conversations: Id<"conv">[]) {
   const found = await sql<{ id: string }[]>`
     select coalesce((
-      select id from events where conversation_id = conversation and id < coalesce(bound, '~') order by id desc limit 1), '') as id
-    from unnest(${conversations}::text[], ${before}::text[]) with ordinality c(conversation, bound, nth) order by nth`;
+      select id from events where conversation_id = conversation order by id desc limit 1), '') as id
+    from unnest(${conversations}::text[]) with ordinality c(conversation, nth) order by nth`;
   return found.map(({ id }) => id);
 }

@@ -36,7 +36,7 @@ export function failStaleSends(tx: Transaction, conversation: Id<"conv">, turn: 
 /** A send lane has its conversation's id. A head that a worker holds, or that is in doubt, may have left: that one is the gate's to end. */
 async function failWaiting(tx: Transaction, lane: Id<"conv">, which: Fragment, { refusal }: ServiceError) {
   // This locks the lane too.
-  await hurryLanes(tx, { lanes: [{ name: lane }] });
+  hurryLanes(tx, [{ name: lane }]);
   const queued = await tx.sql<{ id: Id<"msg"> }[]>`
     select m.id from (
       select item ->> 'message' as id, position from items_of(${lane}, null) order by position

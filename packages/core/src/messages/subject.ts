@@ -21,12 +21,12 @@ export const messages: Subject = {
   },
   // Only what could still be sent goes now. The history follows in batches, with `deleteErasedMessages`.
   async erase(tx, conversations) {
-    await dropLanes(tx, { lanes: lanesOf(conversations) });
+    await dropLanes(tx, lanesOf(conversations));
     await tx.sql`
       delete from messages where conversation_id = any(${idsOf(conversations)}::text[]) and send_at is not null and scheduled`;
   },
   async removeConversations(pass, conversations) {
-    const dropped = await pass.batch((tx) => dropLanes(tx, { lanes: lanesOf(conversations) }));
+    const dropped = await pass.batch((tx) => dropLanes(tx, lanesOf(conversations)));
     return dropped !== undefined && deleteAll(pass, "messages", "conversation_id", idsOf(conversations));
   },
 };

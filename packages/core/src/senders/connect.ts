@@ -5,7 +5,7 @@ import type { ChannelName } from "@switchboard/shared/contract/resources";
 import { json } from "@switchboard/shared/postgres/database";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { hurryLanes } from "../lanes/manage.ts";
+import { findLanes, hurryLanes } from "../lanes/manage.ts";
 import type { EventDraft } from "../log/append.ts";
 import { publish } from "../webhooks/publish.ts";
 import { type Links, publicStatus, type SenderRow } from "./senders.ts";
@@ -75,7 +75,7 @@ export async function connectSender(tx: Transaction, links: Links, known: Sender
 
   if (before && before.status !== "active") {
     await sql`update pushed_updates set before_restore = true where sender_id = ${sender.id}`;
-    await hurryLanes(tx, { sender: sender.id });
+    hurryLanes(tx, await findLanes(tx, { sender: sender.id }));
     events.push(...statusChanged(sender, before.status, "reconnected", links));
   }
   publish(tx, events);

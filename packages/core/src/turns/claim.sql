@@ -11,21 +11,20 @@ returns timestamptz language sql stable as $$
   select greatest(s.available_at, least(s.heard_at + window_ms * interval '1 ms', s.burst_since + longest_ms * interval '1 ms'))
 $$;
 
--- Locks the claimable states that have waited longest, and gives each with its latest turn.
-create or replace function lock_claimable(
-  app text, is_live boolean, on_start boolean, window_ms integer, longest_ms integer, now timestamptz, at_most integer)
+-- Locks the claimable states that have waited longest, and gives each with up to `messages` that are unanswered.
+create or replace function lock_waiting(app text, is_live boolean, on_start boolean, window_ms integer, longest_ms integer,
+  now timestamptz, at_most integer, messages integer)
 returns json language plpgsql as $$
 declare
-  locked turn_states[] := array(
-    select matched.s from unnest(array[false, nullif(on_start, false)]) starts, lateral (
-      select s, waiting_since from turn_states s
+  locked json[] := array(
+    select to_json(matched) from unnest(array[false, nullif(on_start, false)]) starts, lateral (
+      select conversation_id as id, writer, waiting_since from turn_states s
       where app_id = app and livemode = is_live and is_waiting(s, starts, now) and claimable_at(s, window_ms, longest_ms) <= now
       order by waiting_since limit at_most for no key update skip locked) matched
     order by waiting_since limit at_most);
 begin
   -- A statement of its own, which sees the turn that a state's last holder made.
-  return array_to_json(array(
-    select json_build_object('row', s, 'turn', (select t from turns t where id = s.turn_id)) from unnest(locked) s));
+  return read_unanswered(array_to_json(locked), messages);
 end $$;
 
 create or replace function next_claimable(

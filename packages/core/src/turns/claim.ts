@@ -3,12 +3,12 @@ import { callFunction } from "@switchboard/shared/postgres/functions";
 import type { Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
-import { type Transaction, transact } from "@switchboard/shared/runtime/transaction";
-import { MAX_WINDOWS } from "../webhooks/merging.ts";
+import { transact } from "@switchboard/shared/runtime/transaction";
+import { MAX_WINDOWS, TURN_LIMIT } from "../webhooks/merging.ts";
 import type { TurnRow } from "./rows.ts";
 import type { Terms } from "./state.ts";
-import { type StoredState, saveStates, toStates } from "./store.ts";
-import { answeredTo, readSpans, readTurnFacts, settleLastAnswer } from "./unanswered.ts";
+import { saveStates } from "./store.ts";
+import { type Found, spanOf, type Unanswered, withStates } from "./unanswered.ts";
 
 /** When to look again at a conversation whose last answer is being sent, or whose next message is being downloaded. */
 export const RECHECK_MS = 200;
@@ -32,8 +32,12 @@ export async function claimTurns(runtime: Runtime, wanted: Wanted, terms: Terms,
   const { app_id, livemode, on_start, merge_window_ms } = wanted;
   const { now, turns, findNext } = await transact(runtime, async (tx) => {
     const which = [app_id, livemode, on_start, merge_window_ms, MAX_WINDOWS * merge_window_ms, iso(tx.now)];
-    const locked = await tx.write<StoredState[]>("lock_claimable", ...which, limit)();
-    const turns = locked.length > 0 ? await openTurns(tx, locked, terms) : [];
+    const locked = withStates(await tx.write<Found[]>("lock_waiting", ...which, limit, TURN_LIMIT.messages)(), tx.now);
+    const turns = locked.flatMap((it) => openTurn(it, terms) ?? []);
+    saveStates(
+      tx,
+      locked.map(({ state }) => state),
+    );
     // It travels with the commit.
     const findNext = locked.length < limit && tx.write<Date | null>("next_claimable", ...which);
     return { now: tx.now, turns, findNext };
@@ -45,34 +49,16 @@ export async function claimTurns(runtime: Runtime, wanted: Wanted, terms: Terms,
   return { turns, isFull: false, nextAt };
 }
 
-async function openTurns(tx: Transaction, locked: StoredState[], terms: Terms): Promise<TurnRow[]> {
-  const states = [...toStates(locked, tx.now).values()];
-  const factsOf = await readTurnFacts(tx, states);
-  const ready = states.flatMap((state) => {
-    const facts = factsOf.get(state.key);
-    if (!facts || facts.with_staff) state.rest();
-    else if (facts.downloading || !settleLastAnswer(state, facts)) state.postpone(RECHECK_MS);
-    else return { state, facts };
-    return [];
-  });
-  const spans = await readSpans(
-    tx,
-    ready.map(({ state, facts }) => ({
-      conversation_id: state.row.conversation_id,
-      writer: state.row.writer,
-      after: answeredTo(state, facts.floor),
-    })),
-  );
-  const turns = ready.flatMap(({ state, facts: { latest_message } }, index) => {
-    const { span, stands } = spans[index] ?? {};
-    if (span && (stands || state.row.reason === "started")) return state.open({ ...span, latest_message }, terms);
-    // All were taken back. Past a turn's limit, others may follow.
-    if (span?.messages.length) state.row.answered_to = span.last_event;
-    if (!span?.messages.length || span.messages.at(-1) === latest_message) state.rest();
-    return [];
-  });
-  saveStates(tx, states);
-  return turns;
+function openTurn(unanswered: Unanswered, terms: Terms): TurnRow | undefined {
+  const { state, with_staff, downloading, dropped_as } = unanswered;
+  if (with_staff) return void state.rest();
+  if (downloading || dropped_as === "undecided") return void state.postpone(RECHECK_MS);
+  const { span, stands } = spanOf(unanswered);
+  if (stands || state.row.reason === "started") return state.open(span, terms);
+  // All were taken back. Past a turn's limit, others may follow.
+  if (span.messages.length > 0) state.row.answered_to = span.last_event;
+  if (span.messages.length === 0 || span.messages.at(-1) === span.latest_message) state.rest();
+  return undefined;
 }
 
 /** Which of these claims, by index, may have a turn waiting. It finds what no wake-up announced, in one query. */

@@ -8,7 +8,7 @@ import type { MessageRow } from "../messages/messages.ts";
 import { failAgentsQueue } from "../messages/queue.ts";
 import { deliverTurnAgain } from "./held-deliveries.ts";
 import { type ConversationRef, lockStates, saveStates } from "./store.ts";
-import { answeredTo, readTurnFacts, settleLastAnswer } from "./unanswered.ts";
+import { type Found, withStates } from "./unanswered.ts";
 
 /** Gives a conversation to a person or back to the agent. The caller appends the events. */
 export async function handOver(
@@ -35,20 +35,19 @@ async function pauseTurns(tx: Transaction, conversation: ConversationRef): Promi
 
 /** After a hand-back: has the messages that staff left unanswered wait for a turn, and gives the event of each writer's last. */
 async function resumeTurns(tx: Transaction, conversation: ConversationRef): Promise<Id<"evt">[]> {
-  const states = [...(await lockStates(tx, [conversation])).values()];
-  if (states.length === 0) return [];
-  const factsOf = await readTurnFacts(tx, states);
-  const events = states.flatMap((state) => {
-    const facts = factsOf.get(state.key);
-    if (!facts) return [];
-    settleLastAnswer(state, facts);
-    const last = facts.latest_event ?? "";
-    if (last <= answeredTo(state, facts.floor)) return [];
+  const locked = [...(await lockStates(tx, [conversation])).values()];
+  const writers = locked.map(({ row }) => ({ id: row.conversation_id, writer: row.writer }));
+  const found = withStates(await tx.write<Found[]>("read_unanswered", writers, 0)(), tx.now);
+  const events = found.flatMap(({ state, latest_event, after, claims }) => {
+    if (!latest_event || latest_event <= after) return [];
     state.handedBack();
     // A conversation that no delivery or claim has reached may have been answered in any other way.
-    return state.row.answered_to !== null || facts.claims ? (last as Id<"evt">) : [];
+    return state.row.answered_to !== null || claims ? latest_event : [];
   });
-  saveStates(tx, states);
+  saveStates(
+    tx,
+    found.map(({ state }) => state),
+  );
   return events.sort();
 }
 

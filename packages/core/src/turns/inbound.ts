@@ -21,10 +21,13 @@ export async function noteInbound(tx: Transaction, states: States, events: Event
     else continue;
     changed.add(state);
   }
+  const touched = new Set(changed);
   // An answer to what has since been edited or taken back would be stale.
   for (const { id, conversation_id, from_id } of revised) {
     const state = states.get(stateKey(conversation_id, from_id));
     const turn = state?.turn;
+    // Saved in any case, so that a turn which is being opened just now reads its messages again.
+    if (state) touched.add(state);
     if (!state || !turn?.messages.includes(id)) continue;
     const failures = await failStaleSends(tx, conversation_id, turn.id);
     stopped.push(...failures);
@@ -35,6 +38,6 @@ export async function noteInbound(tx: Transaction, states: States, events: Event
     state.personWrote();
     changed.add(state);
   }
-  saveStates(tx, [...changed]);
+  saveStates(tx, [...touched]);
   return stopped;
 }

@@ -44,7 +44,7 @@ export async function withLease<T>(tx: Transaction, scope: Scope, id: string, ac
 /** Like `withLease`, for a request of the holder's. */
 export async function actAsHolder<T>(tx: Transaction, scope: Scope, id: string, act: (lease: Lease) => T): Promise<T> {
   const [result, changed] = await withLease(tx, scope, id, (lease) => [act(lease), lease.state.changedTurns] as const);
-  await wakeDeliveries(tx, [...changed]);
+  wakeDeliveries(tx, [...changed]);
   return result;
 }
 

@@ -65,6 +65,8 @@ export interface StateRow extends Scope {
   turn_id: Id<"turn"> | null;
   /** The end of the lease, or of the delay that a release asked for. */
   available_at: Date;
+  /** Of the row as it was read. */
+  version?: string;
 }
 
 export function statusAt({ status, expires_at, attempt }: TurnRow, now: number): Turn["status"] {

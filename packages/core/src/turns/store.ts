@@ -20,7 +20,7 @@ export const statesIn = (states: States, conversation: Id<"conv">) =>
 
 /** A state as the SQL functions give it. */
 export interface StoredState {
-  row: StateRow & { version?: string };
+  row: StateRow;
   turn: TurnRow | null;
 }
 
@@ -37,14 +37,17 @@ export async function lockStates(tx: Transaction, conversations: ConversationRef
     const found = await tx.read<StoredState[]>("read_states", wanted);
     const states = toStates(found, tx.now);
     if (wanted.every(({ id, writer }) => states.has(stateKey(id, writer as Writer)))) {
-      tx.write(
-        "hold_states",
-        found.map(({ row: { conversation_id: id, writer, version } }) => ({ id, writer, version })),
-      );
+      holdStates(tx, [...states.values()]);
       return states;
     }
   }
   return toStates(await tx.write<StoredState[]>("lock_states", wanted, iso(tx.now))(), tx.now);
+}
+
+/** Locks states that were read without a lock, and checks that they have not changed since. */
+export function holdStates(tx: Transaction, states: TurnState[]): void {
+  const versions = states.map(({ row: { conversation_id: id, writer, version } }) => ({ id, writer, version }));
+  if (versions.length > 0) tx.write("hold_states", versions);
 }
 
 /** The `scopeKey` of each of these that takes turns. */
@@ -78,11 +81,11 @@ export function saveStates(tx: Transaction, states: TurnState[]): void {
 }
 
 /** A pushed turn's delivery waits at the head of its lane, which must look again once the holder has let go. */
-export async function wakeDeliveries(tx: Transaction, turns: TurnRow[]): Promise<void> {
+export function wakeDeliveries(tx: Transaction, turns: TurnRow[]): void {
   const lanes = turns.flatMap(({ app_id, endpoint_id, conversation_id, ended_at }) =>
     endpoint_id && ended_at ? webhookLane(app_id, endpoint_id, conversation_id) : [],
   );
-  if (lanes.length > 0) await hurryLanes(tx, { lanes });
+  hurryLanes(tx, lanes);
 }
 
 // Wake-ups for requests that wait. One names an app and mode that may have a turn to claim, or a turn that is no

@@ -13,11 +13,15 @@ create or replace function read_deliveries(ids text[]) returns table (delivery j
 begin
   return query
   -- Otherwise the plan may walk a whole index that is in the endpoints' order, to spare itself a sort.
-  with wanted as materialized (select * from webhook_deliveries where id = any(ids))
+  with wanted as materialized (select * from webhook_deliveries where id = any(ids)),
+  merging as (select id from webhook_endpoints where id = any(array(select endpoint_id from wanted)) and merge_window_ms > 0)
   select json_build_object('id', d.id, 'app_id', d.app_id, 'livemode', d.livemode, 'endpoint_id', endpoint_id,
       'event_id', event_id, 'type', type, 'conversation_id', conversation_id, 'attempt_count', jsonb_array_length(attempts),
       'waiting_reply', waiting_reply, 'held_until', held_until, 'holds', holds, 'burst', burst, 'turn_id', turn_id,
       'pending_since', coalesce(reopened_at, created_at), 'needs_turn', needs_turn,
+      'turn', (select json_build_object('status', status, 'ended_at', ended_at, 'expires_at', expires_at) from turns where id = turn_id),
+      'mergeable', case when type = 'message.received' and burst is null and endpoint_id = any(array(select id from merging))
+        then read_mergeable(conversation_id, endpoint_id, from_id) end,
       'endpoint', case when row_number() over (partition by endpoint_id) = 1 then read_endpoint(endpoint_id) end),
     body
   from wanted d,
@@ -26,10 +30,17 @@ begin
     and (from_id is null or (select true from contacts where id = from_id));
 end $$;
 
--- Records what came of deliveries. Gives those that failed, and the bursts that ended, whose status has yet to spread.
-create or replace function change_deliveries(changes json) returns json language plpgsql as $$
+-- Notes the turn of each delivery's latest attempt.
+create or replace function attach_turns(attached json) returns void language plpgsql as $$
+begin
+  update webhook_deliveries d set turn_id = a.turn_id from json_to_recordset(attached) a(id text, turn_id text)
+  where by_key(d.id, a.id);
+end $$;
+
+-- Records what came of deliveries.
+create or replace function record_deliveries(changes json) returns void language plpgsql as $$
 declare
-  ended json;
+  spreading text[];
   changed text[];
 begin
   with updated as (
@@ -42,9 +53,10 @@ begin
     where by_key(d.id, c.id) and d.status = 'pending'
       -- An attempt or a hold that an ack has overtaken must not wipe the reply that the ack left here.
       and (d.acked_at is null or c.attempt is null and c.held_until is null)
-    returning d.id, d.event_id, d.status, cardinality(d.burst) > 1 as carries)
-  select array_agg(id), json_agg(updated) filter (where status = 'failed' or status = 'delivered' and carries)
-  into changed, ended from updated;
+    returning d.id, d.status, cardinality(d.burst) > 1 as carries)
+  select array_agg(id), array_agg(id) filter (where status = 'failed' or status = 'delivered' and carries)
+  into changed, spreading from updated;
+  if spreading is not null then perform spread_status(spreading); end if;
 
   -- An ack can overtake the answer to its own attempt. It stands, and only the attempt is added.
   if cardinality(changed) is distinct from json_array_length(changes) then
@@ -52,5 +64,4 @@ begin
     from json_to_recordset(changes) c(id text, attempt jsonb)
     where by_key(d.id, c.id) and c.id <> all(coalesce(changed, '{}')) and d.acked_at is not null and c.attempt is not null;
   end if;
-  return coalesce(ended, '[]');
 end $$;

@@ -2,16 +2,15 @@ import type { EventType } from "@switchboard/shared/contract/events";
 import type { Id } from "@switchboard/shared/contract/ids";
 import type { Send } from "@switchboard/shared/contract/send";
 import { type ErrorObject, toErrorObject } from "@switchboard/shared/contract/service-error";
+import type { Turn } from "@switchboard/shared/contract/turns";
 import type { WebhookAttempt } from "@switchboard/shared/contract/webhooks";
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import { withDates } from "@switchboard/shared/postgres/functions";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
 import { SET_ASIDE } from "../lanes/set-aside.ts";
-import { refreshWebhookStatus } from "../log/changes.ts";
 import { requestIdOf } from "../metrics/instruments.ts";
-import { idsOf } from "../retention/hooks.ts";
-import { type Burst, recordBurst, syncMerged } from "./bursts.ts";
+import type { Burst, Mergeable } from "./bursts.ts";
 import type { DeliveryRow } from "./deliveries.ts";
 import type { EndpointSecrets } from "./endpoints.ts";
 
@@ -34,11 +33,15 @@ export interface Delivery extends Omit<DeliveryRow, "status" | "attempts" | "cre
   body: string;
   /** Absent if it was deleted just as the event was written. */
   endpoint: Endpoint | undefined;
+  /** That of its latest attempt. */
+  turn?: { status: Turn["status"]; ended_at: Date | null; expires_at: Date } | null;
+  mergeable?: Mergeable | null;
 }
 
 /** Restores the times of a delivery that came as JSON. */
 export function unpackDelivery(delivery: Delivery): Delivery {
   withDates(delivery.endpoint);
+  withDates(delivery.turn);
   return withDates(delivery);
 }
 
@@ -65,8 +68,6 @@ export interface DeliveryChange {
   acked_at?: string;
   waiting_reply?: Send[];
   error?: ErrorObject;
-  /** It is delivered, and no other delivery was merged into it. */
-  isAlone?: boolean;
 }
 
 export interface Outcome {
@@ -76,10 +77,9 @@ export interface Outcome {
 
 export async function recordOutcomes(tx: Transaction, outcomes: Outcome[]): Promise<void> {
   const changes = outcomes.flatMap(({ change }) => change ?? []);
-  await Promise.all([
-    changes.length > 0 && recordChanges(tx, changes),
-    ...outcomes.map(({ burst }) => burst && recordBurst(tx.sql, burst)),
-  ]);
+  const bursts = outcomes.flatMap(({ burst }) => burst ?? []);
+  if (changes.length > 0) tx.write("record_deliveries", changes);
+  if (bursts.length > 0) tx.write("fix_bursts", bursts);
 }
 
 /** Fails a delivery that leaves its lane. It keeps its reply, so that a retry does not ask the agent again. */
@@ -89,18 +89,5 @@ export async function recordSetAside(tx: Transaction, id: Id<"dlv">): Promise<vo
     select event_id, waiting_reply from webhook_deliveries where id = ${id}`;
   if (!found) return;
   const error = toErrorObject(SET_ASIDE, runtime.config.baseUrl, requestIdOf(found.event_id));
-  await recordChanges(tx, [{ id, status: "failed", error, waiting_reply: found.waiting_reply ?? undefined }]);
-}
-
-async function recordChanges({ sql, write }: Transaction, changes: DeliveryChange[]): Promise<void> {
-  const changing = write<{ id: string; event_id: string; status: string; carries: boolean | null }[]>(
-    "change_deliveries",
-    changes,
-  );
-  // Only a failure or the end of a burst has more to write. Otherwise the commit need not wait for the answer.
-  if (changes.every(({ status, isAlone }) => isAlone || status === "pending")) return;
-  const ended = await changing();
-  const failed = ended.filter(({ status }) => status === "failed");
-  await refreshWebhookStatus(sql, failed);
-  await syncMerged(sql, idsOf(ended.filter(({ carries }) => carries)));
+  tx.write("record_deliveries", [{ id, status: "failed", error, waiting_reply: found.waiting_reply }]);
 }

@@ -10,11 +10,10 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { isBeingErased } from "../erasures/erasures.ts";
 import { hurryLanes } from "../lanes/manage.ts";
 import { type Lane, webhookLane } from "../lanes/names.ts";
-import { refreshWebhookStatus } from "../log/changes.ts";
+
 import { holdEvent } from "../log/queries.ts";
 import { mapPage, type Page, type PageRequest, readPage } from "../paging/pages.ts";
 import { idsOf } from "../retention/hooks.ts";
-import { syncMerged } from "./bursts.ts";
 
 export interface DeliveryRow extends Scope {
   id: Id<"dlv">;
@@ -84,7 +83,7 @@ export async function lockDelivery(tx: Transaction, scope: Scope, id: string) {
   const { endpoint_id, event_id } = await getDelivery(tx.sql, scope, id);
   const event = await holdEvent(tx.sql, scope, event_id);
   const lane = webhookLane(scope.app_id, endpoint_id, event?.conversation_id ?? undefined);
-  await hurryLanes(tx, { lanes: [lane] });
+  hurryLanes(tx, [lane]);
   return { lane, delivery: await getDelivery(tx.sql, scope, id) };
 }
 
@@ -107,19 +106,16 @@ export function readDeliveryPage(sql: Queryable, scope: Scope, query: DeliveryFi
   return markingErased(sql, scope, () => readPage<DeliveryRow>(sql, list, query));
 }
 
-/** Copies deliveries' new status to their events, and to the deliveries that were merged into them. */
-export async function spreadStatus(sql: Queryable, changed: Pick<DeliveryRow, "id" | "event_id" | "burst">[]) {
-  await refreshWebhookStatus(sql, changed);
-  await syncMerged(sql, idsOf(changed.filter(({ burst }) => burst)));
-}
+/** Whatever ends or reopens deliveries must call this. See `spread_status`. */
+export const spreadStatus = (tx: Transaction, changed: { id: string }[]) => tx.write("spread_status", idsOf(changed));
 
 /** Fails those that are pending, and gives their number. A kept reply goes too, so a retry asks the agent again. */
-export async function failDeliveries(sql: Queryable, ids: string[], skippedAt?: number): Promise<number> {
-  const failed = await sql<DeliveryRow[]>`
+export async function failDeliveries(tx: Transaction, ids: string[], skippedAt?: number): Promise<number> {
+  const failed = await tx.sql<DeliveryRow[]>`
     update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null,
       skipped_at = ${skippedAt ? iso(skippedAt) : null}
-    where id = any(${ids}::text[]) and status = 'pending' returning id, event_id, burst`;
-  await spreadStatus(sql, failed);
+    where id = any(${ids}::text[]) and status = 'pending' returning id`;
+  spreadStatus(tx, failed);
   return failed.length;
 }
 
@@ -134,21 +130,21 @@ export async function readAckTerms(sql: Queryable, { id, endpoint_id }: Delivery
 }
 
 /** With `kept`, a reply that the gate could not take yet, the delivery stays pending and a dispatcher offers it again. */
-export async function recordAck({ sql, now }: Transaction, id: string, kept?: Send[], error?: ErrorObject) {
+export async function recordAck(tx: Transaction, id: string, kept?: Send[], error?: ErrorObject) {
+  const { sql, now } = tx;
   const [acked] = await sql<[DeliveryRow]>`
     update webhook_deliveries
     set status = ${kept ? "pending" : "delivered"}, acked_at = ${iso(now)}, held_until = null, next_attempt_at = null,
       waiting_reply = ${json(sql, kept)}, error = ${json(sql, error)}
     where id = ${id} returning *`;
-  if (acked.burst) await syncMerged(sql, [id]);
+  if (acked.burst) spreadStatus(tx, [acked]);
   return acked;
 }
 
-export function attachTurns({ sql, send }: Transaction, turnOf: Map<Id<"dlv">, Id<"turn"> | null>): void {
-  if (turnOf.size === 0) return;
-  send(sql`
-    update webhook_deliveries set turn_id = ${json(sql, Object.fromEntries(turnOf))}::jsonb ->> id
-    where id = any(${[...turnOf.keys()]}::text[])`);
+export type Attached = Pick<DeliveryRow, "id" | "turn_id">;
+
+export function attachTurns(tx: Transaction, attached: Attached[]): void {
+  if (attached.length > 0) tx.write("attach_turns", attached);
 }
 
 export const detachTurn = (sql: Queryable, id: Id<"dlv">, turn: Id<"turn">) =>

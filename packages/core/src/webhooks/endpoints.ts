@@ -8,10 +8,10 @@ import { inScope, type Scope } from "@switchboard/shared/postgres/scope";
 import { iso } from "@switchboard/shared/runtime/clock";
 import { newSecret, type Vault } from "@switchboard/shared/runtime/secrets";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
-import { dropLanes, hurryLanes } from "../lanes/manage.ts";
+import { dropLanes, findLanes, hurryLanes } from "../lanes/manage.ts";
 import { type PageRequest, readPage, rememberRemoved } from "../paging/pages.ts";
 import { idsOf } from "../retention/hooks.ts";
-import { syncMerged } from "./bursts.ts";
+import { failDeliveries } from "./deliveries.ts";
 
 /** Each adds a signature to a header, and receivers limit its length. */
 const MAX_OVERLAPPING_SECRETS = 20;
@@ -153,7 +153,7 @@ export async function changeEndpoint(tx: Transaction, scope: Scope, id: string, 
         merge_window_ms = nullif(coalesce(${window}, merge_window_ms), 0)
       where id = ${id} and ${inScope(tx.sql, scope)} returning *`,
   );
-  if (url || status === "enabled") await hurryLanes(tx, { endpoint: endpoint.id });
+  if (url || status === "enabled") hurryLanes(tx, await findLanes(tx, { endpoint: endpoint.id }));
   return endpoint;
 }
 
@@ -163,11 +163,7 @@ export async function removeEndpoint(tx: Transaction, scope: Scope, id: string):
   const endpoint = found(
     await sql<EndpointRow[]>`delete from webhook_endpoints where id = ${id} and ${inScope(sql, scope)} returning *`,
   );
-  const waiting = await dropLanes<string>(tx, { endpoint: endpoint.id });
-  await sql`
-    update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
-    where id = any(${waiting}::text[]) and status = 'pending'`;
-  await syncMerged(sql, waiting);
+  await failDeliveries(tx, await dropLanes<string>(tx, await findLanes(tx, { endpoint: endpoint.id })));
   await rememberRemoved(sql, scope, [endpoint.id]);
   return endpoint;
 }

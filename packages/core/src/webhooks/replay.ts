@@ -46,7 +46,7 @@ export async function retryNow(tx: Transaction, lane: Lane, delivery: DeliveryRo
       held_until = null, turn_id = null, needs_turn = null, skipped_at = null,
       acked_at = case when status = 'pending' then acked_at end
     where id = ${delivery.id}`;
-  await spreadStatus(sql, [delivery]);
+  spreadStatus(tx, [delivery]);
 }
 
 /** Delivers an event again, to one endpoint or to all that take its type. */
@@ -79,11 +79,12 @@ export async function deliverAgain(tx: Transaction, scope: Scope, id: string, en
 }
 
 /** One that its app has retried meanwhile stays as it is, and the lane drops the extra item. */
-export async function reopenSetAsideDelivery({ sql, now }: Transaction, id: string): Promise<void> {
+export async function reopenSetAsideDelivery(tx: Transaction, id: string): Promise<void> {
+  const { sql, now } = tx;
   const reopened = await sql<DeliveryRow[]>`
     update webhook_deliveries
     set status = 'pending', error = null, next_attempt_at = ${iso(now)}, reopened_at = ${iso(now)},
       held_until = null, turn_id = null, acked_at = null
     where id = ${id} and status = 'failed' returning *`;
-  await spreadStatus(sql, reopened);
+  spreadStatus(tx, reopened);
 }

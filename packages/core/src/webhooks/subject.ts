@@ -20,7 +20,7 @@ export const webhooks: Subject = {
   async erase(tx, conversations) {
     const endpoints = conversations[0] ? await readEndpoints(tx.sql, conversations[0]) : [];
     const lanes = conversations.flatMap(({ id, app_id }) => endpoints.map((it) => webhookLane(app_id, it.id, id)));
-    await dropLanes(tx, { lanes });
+    await dropLanes(tx, lanes);
     tx.afterCommit(() => dropWakeUps(tx.runtime, "webhook"));
   },
   removeApp: (pass, app) => deleteAll(pass, "webhook_deliveries", "app_id", [app]),
