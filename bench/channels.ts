@@ -12,6 +12,11 @@ type Service = Awaited<ReturnType<typeof startService>>;
 /** Calls the simulator: a POST, or without a body a GET. */
 type Simulate = <Answer = Record<string, string>>(path: string, body?: object) => Promise<Answer>;
 
+interface Posted {
+  type: string;
+  data: { message: { content: { text: string } }; burst?: unknown[]; turn?: string };
+}
+
 /** A connected sender. */
 interface Chats {
   /** The simulator's path to a person's messages. */
@@ -56,6 +61,11 @@ async function onIMessage(service: Service, simulate: Simulate): Promise<Chats> 
 const CASES = [
   { name: "WhatsApp", connect: onWhatsApp },
   { name: "WhatsApp through held turns", connect: onWhatsApp, endpoint: { ack_timeout_seconds: 30 } },
+  {
+    name: "WhatsApp through held and merged turns",
+    connect: onWhatsApp,
+    endpoint: { ack_timeout_seconds: 30, merge_window_ms: 100 },
+  },
   { name: "iMessage", connect: onIMessage },
 ];
 
@@ -68,9 +78,15 @@ export async function distantChannels(): Promise<void> {
       if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
       return response.json() as never;
     };
-    const agent = await serveJson<{ type: string; data: { message: { content: { text: string } } } }>(
-      (_, { type, data }, answer) => answer(type === "message.received" ? { reply: data.message.content.text } : {}),
-    );
+    const agent = await serveJson<Posted>(async (_, { type, data }, answer) => {
+      if (type !== "message.received") return answer({});
+      const reply = { reply: data.message.content.text };
+      if (!data.burst) return answer(reply);
+      // These are the steps of the SDK's `turnWebhook`.
+      await service.call(`/v1/turns/${data.turn}`);
+      answer({}, 202);
+      await service.call(`/v1/turns/${data.turn}/answer`, reply);
+    });
     const settings = {
       WHATSAPP_ENABLED: "true",
       WHATSAPP_API_ROOT: `${simulator.url}/graph/v25.0`,

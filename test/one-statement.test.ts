@@ -1,15 +1,20 @@
+import { lockConversation } from "@switchboard/core/conversations/conversations";
 import { eraseContact } from "@switchboard/core/lifecycle/erase";
+import { handOver } from "@switchboard/core/turns/hand-over";
+import { noteInbound } from "@switchboard/core/turns/inbound";
 import { lockStates, saveStates } from "@switchboard/core/turns/store";
 import { becomeTaker } from "@switchboard/core/turns/takers";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import { beforeAll, describe, expect, test } from "vitest";
 import { pushMessages, WHATSAPP_ON, written } from "./channels/whatsapp-helpers.ts";
 import { useCluster } from "./support/cluster.ts";
+import { subscribeForTest } from "./support/deliveries.ts";
 import { echo, subscribe } from "./support/receiver.ts";
 import { eventually, NOT_FOUND } from "./support/spec.ts";
 import { SUPERSEDED, turnChat, turnsOf } from "./support/turns.ts";
 
 const cluster = useCluster({ ...WHATSAPP_ON, roles: ["api"] });
+const DELIVERED = { status: "delivered" };
 const WORKERS = ["poller", "gate", "dispatcher"];
 const made = Object.fromEntries(WORKERS.map((role) => [role, []]));
 
@@ -38,6 +43,18 @@ async function watch(work) {
   for (const role of WORKERS) made[role].length = 0;
   await work();
   await idle();
+}
+
+/** A chat whose "Hello" is answered, with a webhook that holds turns and merges messages. */
+async function heldChat() {
+  const chat = await turnChat(cluster);
+  await chat.answer(await chat.next());
+  const hook = await subscribeForTest(chat.app, () => 202, { ack_timeout_seconds: 600, merge_window_ms: 60_000 });
+  const waitsForBurst = () =>
+    eventually(
+      () => cluster.sql`select from lanes where target = ${hook.endpoint.id} and rests_until is not null`,
+    ).toHaveLength(1);
+  return { ...chat, hook, waitsForBurst };
 }
 
 describe("a worker opens no transaction, and writes with one statement", () => {
@@ -107,6 +124,26 @@ describe("a worker opens no transaction, and writes with one statement", () => {
     });
     expect(callsWith("poller", "save_states")).toHaveLength(1);
     expect(callsWith("gate", "save_states")).toHaveLength(1);
+  });
+
+  test("for a burst that a webhook holds and answers later", async () => {
+    const { app, say, answer, hook } = await heldChat();
+    await watch(async () => {
+      await say("A table for 4", "At eight");
+      cluster.clock.advance({ seconds: 61 });
+      const { turn, burst } = (await hook.next()).event.data;
+      expect(burst).toHaveLength(2);
+      await hook.attempted(1, 1);
+      expect((await answer({ id: turn }, { reply: "Booked" })).status).toBe(200);
+    });
+    expect((await app.get("/v1/webhook_deliveries")).body.data).toMatchObject([DELIVERED, DELIVERED]);
+    expect(new Set(callsWith("dispatcher", "record_deliveries"))).toEqual(new Set(["move_lanes record_deliveries"]));
+    expect(callsWith("dispatcher", "fix_bursts")).toEqual(["move_lanes fix_bursts"]);
+    expect(callsWith("dispatcher", "read_unanswered")).toEqual(["read_unanswered"]);
+    expect(callsWith("dispatcher", "save_states")).toEqual(["hold_states save_states attach_turns"]);
+    expect(callsWith("gate", "hurry_lanes")).toEqual([
+      "hold_destinations hold_states insert_messages enqueue find_changed save_states hurry_lanes",
+    ]);
   });
 });
 
@@ -204,6 +241,30 @@ describe("what changes between a worker's read and its write is not missed", () 
     expect(
       await cluster.sql`select from turn_states where conversation_id = ${conversation} and waiting_since is not null`,
     ).toHaveLength(1);
+  });
+
+  test("a message that is unsent as its turn is being pushed gets none", async () => {
+    const { say, hook, conversation, list, waitsForBurst } = await heldChat();
+    await say("Wrong chat");
+    await waitsForBurst();
+    const unsend = async (tx) => {
+      const [message] = await tx.sql`
+        update messages set status = 'unsent' where conversation_id = ${conversation} and content ->> 'text' = 'Wrong chat' returning *`;
+      await noteInbound(tx, await lockStates(tx, [{ ...message, id: conversation }]), [], [message]);
+    };
+    await overtaking(unsend, () => cluster.clock.advance({ seconds: 61 }));
+    expect((await hook.next()).event.data.turn).toBeUndefined();
+    expect(await list()).toHaveLength(1);
+  });
+
+  test("staff who take over as a turn is being pushed prevent it", async () => {
+    const { say, hook, conversation, list, waitsForBurst } = await heldChat();
+    await say("Is anyone there?");
+    await waitsForBurst();
+    const takeOver = async (tx) => handOver(tx, await lockConversation(tx, conversation), "human");
+    await overtaking(takeOver, () => cluster.clock.advance({ seconds: 61 }));
+    expect((await hook.next()).event.data.turn).toBeUndefined();
+    expect(await list()).toHaveLength(1);
   });
 
   test("an answer that a person's message overtakes is refused", async () => {

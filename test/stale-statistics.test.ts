@@ -100,3 +100,23 @@ test("an event's deliveries are listed without reading the app's others", async 
   const list = (sql) => readDeliveryPage(sql, scope, { event: "evt_5", limit: 20 });
   expect(await rowsRead("webhook_deliveries", grow, list)).toBeLessThan(10);
 });
+
+const OF_DELIVERIES = {
+  read_deliveries: (sql) => sql`select * from read_deliveries('{dlv_5}')`,
+  fix_bursts: (sql) => callFunction(sql, "fix_bursts", [{ ids: ["dlv_4", "dlv_5"], events: ["evt_4", "evt_5"] }]),
+  attach_turns: (sql) => callFunction(sql, "attach_turns", [{ id: "dlv_5", turn_id: "turn_1" }]),
+  record_deliveries: (sql) => callFunction(sql, "record_deliveries", [{ id: "dlv_5", status: "failed" }]),
+};
+
+test.each(Object.keys(OF_DELIVERIES))("%s reads no other deliveries or events than its own", async (name) => {
+  const grow = (sql) => sql`
+    with logged as (
+      insert into events (app_id, livemode, id, seq, type, body)
+      select ${scope.app_id}, true, 'evt_' || n, -n, 'message.received', '{}' from generate_series(1, ${GROWTH}::int) n)
+    insert into webhook_deliveries (id, app_id, livemode, endpoint_id, event_id, burst, created_at)
+    select 'dlv_' || n, ${scope.app_id}, true, 'we_1', 'evt_' || n, array['evt_' || n - 1, 'evt_' || n], now()
+    from generate_series(1, ${GROWTH}::int) n`;
+  const read = await rowsRead("webhook_deliveries", grow, OF_DELIVERIES[name]);
+  expect(read).toBeGreaterThan(0);
+  expect(read + (await rowsRead("events", grow, OF_DELIVERIES[name]))).toBeLessThan(50);
+});

@@ -95,3 +95,11 @@ test("stop ends long polls and hung requests at once", async () => {
   await simulator.stop();
   expect((await outcomes).filter(({ status }) => status === "rejected")).toHaveLength(3);
 });
+
+test("Discord refuses a body that is not JSON", async () => {
+  const { url, script } = await startTestSimulator();
+  const { bot_token } = (await script("POST", "/servers", {})).body;
+  const headers = { authorization: `Bot ${bot_token}`, "user-agent": "DiscordBot (test, 1)" };
+  const response = await fetch(`${url}/discord/api/v10/users/@me/channels`, { method: "POST", headers, body: "{" });
+  expect([response.status, (await response.json()).code]).toEqual([400, 50109]);
+});

@@ -8,6 +8,7 @@ create or replace function as_filter(condition boolean) returns boolean language
 $$;
 
 -- `key = value` in a join, as one look-up for each value. With a plain `=` the plan may walk the key's whole index.
+-- The key must be its index's first column, or it may be checked only as a filter.
 -- With `order by key desc, id desc` it also finds a key's newest rows, where `=` may walk back through all ids.
 create or replace function by_key(key text, value text) returns boolean language sql immutable as $$
   select key = any(array[value])

@@ -53,9 +53,7 @@ export function addDiscord(app: FastifyInstance, world: World, faults: Faults, h
               (method === "create_message" && rates.wait({ [params.channel ?? ""]: POSTS_PER_CHANNEL }, world.now())));
           if (waitSeconds) throw new VendorError(0, 429, "You are being rate limited.", waitSeconds);
           const form = raw && !Buffer.isBuffer(raw) ? raw : undefined;
-          const body = JSON.parse(
-            String(form?.fields.find(([name]) => name === "payload_json")?.[1] ?? raw ?? "") || "{}",
-          );
+          const body = readJson(String(form?.fields.find(([name]) => name === "payload_json")?.[1] ?? raw ?? ""));
           vendor.calls.add(team.id, method, body);
           const call = {
             place: teamOf(team.id).place,
@@ -87,4 +85,12 @@ function sendRefusal(error: Error, _request: FastifyRequest, reply: FastifyReply
     error instanceof VendorError ? error : new VendorError(0, 500, error.message);
   if (retryAfter !== undefined) reply.header("retry-after", retryAfter);
   reply.code(status).send({ message, code: Number(code) || 0, retry_after: retryAfter, global: retryAfter && false });
+}
+
+function readJson(text: string) {
+  try {
+    return JSON.parse(text || "{}");
+  } catch {
+    throw new VendorError(50109, 400, "The request body contains invalid JSON.");
+  }
 }

@@ -62,10 +62,7 @@ export function createTurnOpener(runtime: Runtime): OpenTurn {
     batchers.set(app_id, submit);
     const pushed = await submit(opening);
     if (pushed) return pushed;
-    await transact(runtime, async (tx) => {
-      await becomeTaker(tx, opening.delivery);
-      await lockStates(tx, [rangeOf(opening)]);
-    });
+    await transact(runtime, (tx) => becomeTaker(tx, opening.delivery));
     return (await submit(opening)) ?? {};
   };
 }
@@ -75,11 +72,18 @@ function rangeOf({ delivery }: Opening) {
   return { ...scopeOf(delivery), id, writer: writerIn(delivery), first: burst?.[0] ?? last, last };
 }
 
+/** Reads without locks, unless this is a second try or a state has yet to be made. */
+async function readUnanswered(tx: Transaction, ranges: ReturnType<typeof rangeOf>[]): Promise<Unanswered[]> {
+  const read = async () => withStates(await tx.read<Found[]>("read_unanswered", ranges, TURN_LIMIT.messages), tx.now);
+  const found = tx.assumes ? await read() : [];
+  if (found.length === ranges.length) return found;
+  await lockStates(tx, ranges);
+  return read();
+}
+
 /** Gives nothing for a conversation that has no state, as before its app's first turn. */
 async function openTurns(tx: Transaction, openings: Opening[]): Promise<(Pushed | undefined)[]> {
-  const ranges = openings.map(rangeOf);
-  if (!tx.assumes) await lockStates(tx, ranges);
-  const found = withStates(await tx.read<Found[]>("read_unanswered", ranges, TURN_LIMIT.messages), tx.now);
+  const found = await readUnanswered(tx, openings.map(rangeOf));
   const results = openings.map((): Pushed | undefined => undefined);
   const changed = new Set<TurnState>();
   const attached: Attached[] = [];

@@ -68,7 +68,7 @@ begin
   update turn_states s set answered_to = n.answered_to, waiting_since = n.waiting_since, reason = n.reason,
     burst_since = n.burst_since, heard_at = n.heard_at, attempts = n.attempts, turn_id = n.turn_id, available_at = n.available_at
   from json_populate_recordset(null::turn_states, states) n
-  where by_key(s.conversation_id, n.conversation_id) and by_key(s.writer, n.writer);
+  where by_key(s.conversation_id, n.conversation_id) and s.writer = n.writer;
 
   if changed_turns is null then return; end if;
   insert into turns select * from json_populate_recordset(null::turns, changed_turns)

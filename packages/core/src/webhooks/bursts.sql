@@ -22,16 +22,20 @@ begin
   where d.id = any(ids) and (select bool_and(status = 'pending') from webhook_deliveries where id = any(ids));
 end $$;
 
--- Copies the status of deliveries to their events, and to the deliveries that were merged into them, which are in no lane.
+-- Gives the deliveries that were merged into these the same status, since they are in no lane. Returns their events.
+create or replace function sync_merged(carriers text[]) returns setof text language plpgsql as $$
+begin
+  return query
+  with carrier as materialized (select id, status, skipped_at, burst from webhook_deliveries where id = any(carriers))
+  update webhook_deliveries d set status = c.status, skipped_at = c.skipped_at from carrier c
+  where d.event_id = any(c.burst) and d.merged_into = c.id and d.status <> c.status
+  returning d.event_id::text collate "default";
+end $$;
+
+-- Copies the new status of deliveries to those that were merged into them, and to the events of both.
 create or replace function spread_status(ids text[]) returns void language plpgsql as $$
 declare
-  event_ids text[];
+  merged text[] := array(select sync_merged(ids));
 begin
-  with changed as materialized (select id, event_id, status, skipped_at, burst from webhook_deliveries where id = any(ids)),
-  merged as (
-    update webhook_deliveries d set status = c.status, skipped_at = c.skipped_at from changed c
-    where d.event_id = any(c.burst) and d.merged_into = c.id and d.status <> c.status
-    returning d.event_id)
-  select array(select event_id from changed union select event_id from merged) into event_ids;
-  perform refresh_webhook_status(event_ids);
+  perform refresh_webhook_status(merged || array(select event_id from webhook_deliveries where id = any(ids)));
 end $$;

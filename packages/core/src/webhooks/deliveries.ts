@@ -106,7 +106,7 @@ export function readDeliveryPage(sql: Queryable, scope: Scope, query: DeliveryFi
   return markingErased(sql, scope, () => readPage<DeliveryRow>(sql, list, query));
 }
 
-/** Whatever ends or reopens deliveries must call this. See `spread_status`. */
+/** Copies deliveries' new status to their events, and to the deliveries that were merged into them. */
 export const spreadStatus = (tx: Transaction, changed: { id: string }[]) => tx.write("spread_status", idsOf(changed));
 
 /** Fails those that are pending, and gives their number. A kept reply goes too, so a retry asks the agent again. */

@@ -11,7 +11,6 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { dropLanes, findLanes, hurryLanes } from "../lanes/manage.ts";
 import { type PageRequest, readPage, rememberRemoved } from "../paging/pages.ts";
 import { idsOf } from "../retention/hooks.ts";
-import { failDeliveries } from "./deliveries.ts";
 
 /** Each adds a signature to a header, and receivers limit its length. */
 const MAX_OVERLAPPING_SECRETS = 20;
@@ -163,7 +162,12 @@ export async function removeEndpoint(tx: Transaction, scope: Scope, id: string):
   const endpoint = found(
     await sql<EndpointRow[]>`delete from webhook_endpoints where id = ${id} and ${inScope(sql, scope)} returning *`,
   );
-  await failDeliveries(tx, await dropLanes<string>(tx, await findLanes(tx, { endpoint: endpoint.id })));
+  const waiting = await dropLanes<string>(tx, await findLanes(tx, { endpoint: endpoint.id }));
+  // Their events are not marked, which for a large backlog would take too long.
+  await sql`
+    update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
+    where id = any(${waiting}::text[]) and status = 'pending'`;
+  await sql`select from sync_merged(${waiting})`;
   await rememberRemoved(sql, scope, [endpoint.id]);
   return endpoint;
 }
