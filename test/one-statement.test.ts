@@ -124,6 +124,10 @@ describe("a worker opens no transaction, and writes with one statement", () => {
     });
     expect(callsWith("poller", "save_states")).toHaveLength(1);
     expect(callsWith("gate", "save_states")).toHaveLength(1);
+    expect(callsWith("gate", "read_destinations")).toEqual(["find_taken read_destinations read_turn_states"]);
+    expect([...callsWith("poller", "read_states"), ...callsWith("gate", "read_states")]).toEqual([]);
+    // The one that is left comes just before the channel is called.
+    expect(callsWith("gate", "read_freshness")).toHaveLength(1);
   });
 
   test("for a burst that a webhook holds and answers later", async () => {

@@ -10,7 +10,7 @@ import type { SendLanes } from "../send/handler.ts";
 import type { Gate } from "../services.ts";
 import { judge } from "./judge.ts";
 import { idempotencyKeyOf, storeVerdicts } from "./store.ts";
-import { lockTurns, markSuperseded } from "./turns.ts";
+import { lockTurns, markSuperseded, readNamedTurns } from "./turns.ts";
 import { type Accepted, isAccepted, type Verdict } from "./verdict.ts";
 
 /** Rendering a huge text takes tens of milliseconds. Past this, the rest of a batch waits for the next. */
@@ -34,12 +34,13 @@ export function admit(
 ): Promise<(Answer | undefined)[]> {
   const given = submissions.map(({ command }) => command);
   return transactAssuming(runtime, async (tx) => {
-    const [answerToRepeat, references, contexts] = await Promise.all([
+    const [answerToRepeat, references, contexts, named] = await Promise.all([
       readHistory(tx, given),
       readReferences(tx, given),
       loadContexts(tx, channels, given),
+      readNamedTurns(tx, given),
     ]);
-    const commands = await lockTurns(tx, given, contexts);
+    const commands = await lockTurns(tx, given, contexts, named);
     await markSuperseded(tx, commands, contexts);
     const answers = new Map<Command, Answer>();
     const verdicts: Verdict[] = [];

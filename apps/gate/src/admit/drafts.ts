@@ -13,7 +13,7 @@ import { chatOf, endTyping } from "../send/chat.ts";
 import { handleFailure, paused } from "../send/failures.ts";
 import type { Gate } from "../services.ts";
 import { judge } from "./judge.ts";
-import { lockTurns, markSuperseded, storeTurns } from "./turns.ts";
+import { lockTurns, markSuperseded, readNamedTurns, storeTurns } from "./turns.ts";
 
 /** A call ends this long before its caller gives up and sends the message, as a share of the caller's patience. */
 const MARGIN = 0.4;
@@ -30,7 +30,7 @@ async function judgeAsSend(
       loadContexts(tx, channels, [given]),
       readReferences(tx, [given]),
     ]);
-    const [command = given] = await lockTurns(tx, [given], contexts);
+    const [command = given] = await lockTurns(tx, [given], contexts, await readNamedTurns(tx, [given]));
     await markSuperseded(tx, [command], contexts);
     const found = contexts[0] ?? errors.notFound("conversation");
     const verdict = judge(command, found, { channels, references, parsed: new Map() });

@@ -1,7 +1,6 @@
 import type { Command } from "@switchboard/core/commands/command";
 import { checkLatest } from "@switchboard/core/messages/latest";
 import { readLeases } from "@switchboard/core/turns/lease";
-import { readTurns } from "@switchboard/core/turns/rows";
 import {
   checkTurn,
   guardOf,
@@ -10,13 +9,27 @@ import {
   recordRefused,
   settleAll,
 } from "@switchboard/core/turns/sends";
-import { lockStates, saveStates, statesIn, wakeDeliveries } from "@switchboard/core/turns/store";
+import {
+  lockStates,
+  type NamedTurn,
+  readTurnStates,
+  saveStates,
+  statesIn,
+  wakeDeliveries,
+} from "@switchboard/core/turns/store";
 import { errors } from "@switchboard/shared/contract/errors";
 import { ServiceError } from "@switchboard/shared/contract/service-error";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
+import { indexBy } from "@switchboard/shared/util/collections";
 import type { SendContext } from "../context/lookup.ts";
 import { control } from "../rules/rules.ts";
 import type { Verdict } from "./verdict.ts";
+
+export const readNamedTurns = (tx: Transaction, commands: Command[]) =>
+  readTurnStates(
+    tx,
+    commands.flatMap(({ sends }) => sends[0]?.turn ?? []),
+  );
 
 /**
  * Locks the turn state of each conversation where a command names a turn or is staff's, and notes it on the context.
@@ -26,38 +39,36 @@ export async function lockTurns(
   tx: Transaction,
   commands: Command[],
   contexts: (SendContext | ServiceError)[],
+  named: NamedTurn[],
 ): Promise<Command[]> {
+  const byId = indexBy(named, ({ id }) => id as string);
   const concerned = commands.flatMap(({ sends: [send] }, index) => {
     const context = contexts[index];
     if (!context || context instanceof ServiceError || context.newRows) return [];
-    return send?.turn || send?.author === "human" ? { context, index, turn: send.turn } : [];
+    const found = byId.get(send?.turn ?? "");
+    const own = found?.stored.row.conversation_id === context.conversation.id ? found : undefined;
+    return own || send?.author === "human" ? { context, index, own } : [];
   });
   if (concerned.length === 0) return commands;
   // In a group a turn concerns its writer alone, and staff's reply concerns everyone.
-  const inGroups = await readTurns(
-    tx.sql,
-    concerned.flatMap(({ context, turn }) => (context.conversation.kind && turn) || []),
-  );
   const states = await lockStates(
     tx,
-    concerned.map(({ context: { conversation }, turn }) => {
-      const writer = inGroups.find(
-        ({ id, conversation_id }) => id === turn && conversation_id === conversation.id,
-      )?.writer;
-      return { id: conversation.id, app_id: conversation.app_id, livemode: conversation.livemode, writer };
-    }),
+    concerned.map(({ context, own }) => ({ ...context.conversation, writer: own?.stored.row.writer })),
+    concerned.flatMap(({ own }) => own?.stored ?? []),
   );
   const leases = await readLeases(
     tx,
     states,
-    concerned.flatMap(({ turn }) => turn ?? []),
+    concerned.flatMap(({ own }) => own?.id ?? []),
   );
   const filled = [...commands];
-  for (const { context, index, turn } of concerned) {
-    const [lease, command] = [leases.get(turn ?? ""), commands[index]];
+  for (const { context, index, own } of concerned) {
+    const [lease, command] = [leases.get(own?.id ?? ""), commands[index]];
     context.turnStates = statesIn(states, context.conversation.id);
     if (!command || lease?.turn.conversation_id !== context.conversation.id) continue;
     context.lease = lease;
+    // A message would have superseded the turn, unless it still waits for a download.
+    if (lease.turn.status === "open" && !own?.downloading) context.latest = lease.turn.latest_message;
     const sends = command.sends.map((send) => {
       const if_latest = send.if_latest === false ? false : guardOf(lease, send);
       return { ...send, if_latest, fallback: send.fallback ?? ("auto" as const) };
@@ -107,6 +118,7 @@ export async function markSuperseded(tx: Transaction, commands: Command[], conte
     // The pieces of a reply all answer the same message.
     const [message, context] = [sends[0]?.if_latest, contexts[index]];
     if (typeof message !== "string" || !context || context instanceof ServiceError) return [];
+    if (message === context.latest) return [];
     return { context, conversation: context.conversation, message };
   });
   const breaches = await checkLatest(tx, named);

@@ -11,7 +11,14 @@ import type { Facts } from "../rules/rule.ts";
 import { lockBudgets } from "./budgets.ts";
 import { type Found, findDestinations, type NewRows } from "./destinations.ts";
 
-export type SendContext = Facts & { stale?: ServiceError; newRows?: NewRows; turnStates?: TurnState[]; lease?: Lease };
+export type SendContext = Facts & {
+  stale?: ServiceError;
+  newRows?: NewRows;
+  turnStates?: TurnState[];
+  lease?: Lease;
+  /** The person's latest message, where the send's turn shows that. */
+  latest?: string | null;
+};
 
 /** For each command, the facts that the rules go by, or why it has no conversation. Locks what it could spend. */
 export async function loadContexts(

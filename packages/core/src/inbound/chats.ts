@@ -23,7 +23,7 @@ export interface ResolvedChat {
   waits: boolean;
 }
 
-export type FoundChats = Pick<StoredChats, "hints" | "takers" | "apps"> & {
+export type FoundChats = Pick<StoredChats, "hints" | "takers" | "states" | "apps"> & {
   chats: Map<Arrival, ResolvedChat>;
 };
 
@@ -47,7 +47,8 @@ export async function findOrCreateChats(
   prefetched: StoredChats | undefined,
 ): Promise<FoundChats> {
   const chats = new Map<Arrival, ResolvedChat>();
-  if (arrivals.length === 0) return { chats, hints: { noRepeats: true, noMenus: true }, takers: new Set(), apps: [] };
+  if (arrivals.length === 0)
+    return { chats, hints: { noRepeats: true, noMenus: true }, takers: new Set(), states: [], apps: [] };
   if (!prefetched) await reconcileAliases(tx, arrivals);
   const { hold, contacts, conversations, waiting, ...rest } = prefetched ?? (await findChats(tx, arrivals));
   hold();

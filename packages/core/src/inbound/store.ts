@@ -74,7 +74,7 @@ async function storeArrivals(
   channels: Channels,
   batches: Batch[],
   arrivals: Arrival[],
-  { chats, hints, takers, apps }: FoundChats,
+  { chats, hints, takers, states, apps }: FoundChats,
 ): Promise<EventDraft[]> {
   await bindInvites(tx, chats);
   const conversations = [...chats].flatMap(([{ quiet, unsentWriter }, chat]): ConversationRef[] => {
@@ -85,6 +85,7 @@ async function storeArrivals(
   const turns = await lockStates(
     tx,
     conversations.filter((it) => takers.has(scopeKey(it))),
+    states,
   );
   const { ready, waiting } = splitByReadiness(chats);
   const items = waiting.map((item) => ({ lane: laneOf(item.conversation), item }));

@@ -6,6 +6,7 @@ create or replace function find_chats(addresses json) returns json language plpg
 begin
   return array_to_json(array(
     select json_build_object('index', a.index, 'version', concat_ws('/', t.xmin, c.version), 'contact', t, 'conversation', c,
+      'state', (select stored from states_of(c.id, '') where c.kind is null),
       'waits', (select true from lane_head(c.id || '/in')), 'sending', (select in_hand from lane_head(c.id) where a.refers),
       'offers', (select true from recent_messages(c.id) where a.chooses and plan::text like '%"numbered"%' limit 1),
       'repeats', (

@@ -7,7 +7,7 @@ import { groupBy, indexBy, uniqueBy } from "@switchboard/shared/util/collections
 import { readAppSettings } from "../access/apps.ts";
 import type { ConversationRow } from "../conversations/conversations.ts";
 import type { ContactRow } from "../people/contacts.ts";
-import { holdNonTakers, readTakers } from "../turns/store.ts";
+import { holdNonTakers, readTakers, type StoredState } from "../turns/store.ts";
 import { type Routed, referenceOf } from "./arrival.ts";
 
 // Reads and locks the contacts and conversations that some arrivals name.
@@ -40,6 +40,7 @@ interface Found {
   version: string;
   contact: ContactRow;
   conversation: ConversationRow | null;
+  state: StoredState | null;
   waits: boolean | null;
   sending: boolean | null;
   repeats: boolean | null;
@@ -81,6 +82,7 @@ export async function findChats(tx: Transaction, arrivals: Routed[]) {
     },
     hints: { noRepeats: !found.some(({ repeats }) => repeats), noMenus: !found.some(({ offers }) => offers) },
     takers,
+    states: found.flatMap(({ state }) => state ?? []),
     apps,
     contacts: indexBy(
       found.map(({ contact }) => withDates(contact)),

@@ -18,18 +18,28 @@ begin
   perform assume(json_array_length(read_takers(scopes)) = 0);
 end $$;
 
--- The states of these conversations, each with its latest turn. The writer '' stands for all the writers of a group.
+-- A conversation's states, each with its latest turn. The writer '' stands for all the writers of a group.
 -- A turn changes only along with its state, and so with `version`: `xmin` is the transaction that wrote a row.
+create or replace function states_of(conversation text, of_writer text) returns table (stored json) language sql stable as $$
+  select json_build_object('row', s, 'turn', (select t from turns t where id = s.turn_id)) from (
+    select xmin as version, * from turn_states
+    where conversation_id = conversation and writer between of_writer and coalesce(nullif(of_writer, ''), '~') order by writer) s
+$$;
+
 create or replace function read_states(wanted json) returns json language plpgsql as $$
 begin
-  return array_to_json(array(
-    select json_build_object('row', s, 'turn', (select t from turns t where id = s.turn_id))
-    from json_to_recordset(wanted) w(id text, writer text), lateral (
-      select xmin as version, * from turn_states
-      where conversation_id = w.id and writer between w.writer and coalesce(nullif(w.writer, ''), '~') order by writer) s));
+  return array_to_json(array(select stored from json_to_recordset(wanted) w(id text, writer text), states_of(w.id, w.writer)));
 end $$;
 
--- Locks states that `read_states` gave, which must not have changed since.
+-- The state of each of these turns' writers, and whether something of theirs waits for a download.
+create or replace function read_turn_states(ids text[]) returns json language plpgsql as $$
+begin
+  return array_to_json(array(
+    select json_build_object('id', t.id, 'stored', stored, 'downloading', exists (select from waiting_from(conversation_id, writer)))
+    from unnest(ids) named, lateral (select * from turns where id = named limit 1) t, states_of(conversation_id, writer)));
+end $$;
+
+-- Locks states that `states_of` gave, which must not have changed since.
 create or replace function hold_states(states json) returns void language plpgsql as $$
 begin
   perform assume(bool_and(w.version is not distinct from s.xmin::text))

@@ -27,22 +27,38 @@ export interface StoredState {
 /**
  * Locks the turn states of conversations, and makes those that are missing. An app that takes no turns has none, and
  * nothing is written for it. This lock comes after the conversation's, and before any lane's.
+ * `known` are states that came with an earlier read, and may spare this one.
  */
-export async function lockStates(tx: Transaction, conversations: ConversationRef[]): Promise<States> {
+export async function lockStates(
+  tx: Transaction,
+  conversations: ConversationRef[],
+  known: StoredState[] = [],
+): Promise<States> {
   if (conversations.length === 0) return new Map();
   const wanted = uniqueBy(conversations, ({ id, writer }) => stateKey(id, writer)).map(
     ({ id, writer, app_id, livemode }) => ({ id, writer: writer ?? "", app_id, livemode }),
   );
   if (tx.assumes) {
-    const found = await tx.read<StoredState[]>("read_states", wanted);
-    const states = toStates(found, tx.now);
-    if (wanted.every(({ id, writer }) => states.has(stateKey(id, writer as Writer)))) {
+    const isWhole = (states: States) => wanted.every(({ id, writer }) => states.has(stateKey(id, writer as Writer)));
+    let states = toStates(known, tx.now);
+    if (!isWhole(states)) states = toStates(await tx.read<StoredState[]>("read_states", wanted), tx.now);
+    if (isWhole(states)) {
       holdStates(tx, [...states.values()]);
       return states;
     }
   }
   return toStates(await tx.write<StoredState[]>("lock_states", wanted, iso(tx.now))(), tx.now);
 }
+
+export interface NamedTurn {
+  id: Id<"turn">;
+  stored: StoredState;
+  downloading: boolean;
+}
+
+/** The states that these turns belong to, of any app, with no lock. */
+export const readTurnStates = async (tx: Transaction, ids: string[]) =>
+  ids.length > 0 ? tx.read<NamedTurn[]>("read_turn_states", ids) : [];
 
 /** Locks states that were read without a lock, and checks that they have not changed since. */
 export function holdStates(tx: Transaction, states: TurnState[]): void {
