@@ -1,10 +1,10 @@
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { buffer, json } from "node:stream/consumers";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { openGroup } from "./groups/helpers.ts";
+import { bodyOf } from "./support/body.ts";
 import { useCluster } from "./support/cluster.ts";
 import { spawnNode, stopProcesses } from "./support/processes.ts";
 import { describeWith } from "./support/programs.ts";
@@ -33,7 +33,7 @@ async function startProxy() {
   const faults = [];
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
-    const body = method === "POST" ? await buffer(request) : undefined;
+    const body = method === "POST" ? await bodyOf(request) : undefined;
     const gone = new AbortController();
     response.on("close", () => gone.abort());
     const call = (path, init) =>
@@ -142,7 +142,7 @@ describe("the LLM agent", () => {
   async function meetWithModel() {
     const model = { requests: [], script: [] };
     const server = createServer(async (request, response) => {
-      const body = await json(request);
+      const body = JSON.parse(await bodyOf(request));
       model.requests.push({ url: request.url, authorization: request.headers.authorization, ...body });
       const say = (content) => {
         const events = `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\ndata: [DONE]\n\n`;

@@ -66,7 +66,9 @@ test("a gate killed during a send leaves it delivery_unknown, never repeats it, 
   // Passes the gate's calls on to the simulator, and keeps the answer to one of them.
   const relay = await startReceiver(async (call, _, { path, raw }) => {
     const request = { method: "POST", headers: { "content-type": "application/json" }, body: raw };
-    const answer = await (await fetch(cluster.simulator.url + path, request)).text();
+    const answer = await fetch(cluster.simulator.url + path, request)
+      .then((it) => it.text())
+      .catch(() => 502);
     return call.text === "A" ? new Promise(() => {}) : answer;
   });
   const [doomed] = await Promise.all([

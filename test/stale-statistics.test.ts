@@ -102,7 +102,7 @@ test("an event's deliveries are listed without reading the app's others", async 
 });
 
 const OF_DELIVERIES = {
-  read_deliveries: (sql) => sql`select * from read_deliveries('{dlv_5}')`,
+  load_deliveries: (sql) => sql`select * from load_deliveries('{dlv_5}', '{lane}')`,
   fix_bursts: (sql) => callFunction(sql, "fix_bursts", [{ ids: ["dlv_4", "dlv_5"], events: ["evt_4", "evt_5"] }]),
   attach_turns: (sql) => callFunction(sql, "attach_turns", [{ id: "dlv_5", turn_id: "turn_1" }]),
   record_deliveries: (sql) => callFunction(sql, "record_deliveries", [{ id: "dlv_5", status: "failed" }]),

@@ -2,7 +2,9 @@ import { randomInt } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { deliver } from "../content/helpers.ts";
 import { useCluster } from "../support/cluster.ts";
+import { subscribeForTest } from "../support/deliveries.ts";
 import { useDoor } from "../support/door.ts";
+import { eventually } from "../support/spec.ts";
 import { turnsOf } from "../support/turns.ts";
 import { openLine, textsOf } from "./imessage-helpers.ts";
 import { heard, pushMessages, settle, WHATSAPP_ON, written } from "./whatsapp-helpers.ts";
@@ -154,6 +156,22 @@ describe("a person who changes their WhatsApp number", () => {
     const { to, recipient } = data.findLast(({ method }) => method === "messages").body;
     expect([to, recipient]).toEqual([undefined, "US.111"]);
   });
+});
+
+test("a burst stays whole when its conversation is joined to another", async () => {
+  const before = { from: "15555550111", from_user_id: "US.111" };
+  const after = { from: "15555550222", from_user_id: "US.222" };
+  const live = await cluster.numberApp();
+  await pushMessages(live, written("first", before));
+  const { conversation } = await heard(live.app, "first");
+  const hook = await subscribeForTest(live.app, () => 200, { merge_window_ms: 60_000 });
+  await pushMessages(live, written("a", after), written("b", after));
+  const { id } = (await heard(live.app, "b")).conversation;
+  const system = { type: "user_changed_user_id", user_id: "US.222", previous_user_id: "US.111", wa_id: after.from };
+  await pushMessages(live, written("", { ...after, type: "system", system }));
+  await eventually(async () => (await live.app.get(`/v1/conversations/${id}`)).body.id).toBe(conversation.id);
+  cluster.clock.advance({ seconds: 61 });
+  expect((await hook.next()).event.data.burst.map(({ content }) => content.text)).toEqual(["a", "b"]);
 });
 
 describe("an email address that the relay would change", () => {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { bodyOf } from "../support/body.ts";
 import { useCluster } from "../support/cluster.ts";
 import { download } from "../support/files.ts";
 import { received } from "./helpers.ts";
@@ -21,7 +21,7 @@ const hears = (response) => response.end(JSON.stringify({ text: "Call me back" }
 async function voiceNote(settings, answer) {
   const posted = [];
   server.removeAllListeners("request").on("request", async (request, response) => {
-    const form = await new Response(await buffer(request), { headers: request.headers }).formData();
+    const form = await new Response(await bodyOf(request), { headers: request.headers }).formData();
     posted.push(Buffer.from(await form.get("file").arrayBuffer()));
     answer(response);
   });

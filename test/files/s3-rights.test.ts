@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { bodyOf } from "../support/body.ts";
 import { useCluster } from "../support/cluster.ts";
 import { png, uploaded } from "../support/files.ts";
 
@@ -11,7 +11,7 @@ let outage: [number, string] | undefined;
 let turnedAway = 0;
 const server = createServer(async (request, response) => {
   const { method, url } = request;
-  const body = await buffer(request);
+  const body = await bodyOf(request);
   const refuse = (status, code) => response.writeHead(status).end(`<Error><Code>${code}</Code></Error>`);
   if (outage) {
     if (url.includes("/file_")) turnedAway++;

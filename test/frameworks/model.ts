@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { bodyOf } from "../support/body.ts";
 
 let calls = 0;
 
@@ -9,7 +9,7 @@ let calls = 0;
 export async function startModel(think) {
   const requests = [];
   const server = createServer(async (request, response) => {
-    const { messages } = await json(request);
+    const { messages } = JSON.parse(await bodyOf(request));
     requests.push(messages);
     response.writeHead(200, { "content-type": "text/event-stream" });
     const emit = (data) => new Promise((resolve) => response.write(`data: ${JSON.stringify(data)}\n\n`, resolve));

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
 import { OAuth2Server } from "oauth2-mock-server";
 import { afterAll, onTestFinished } from "vitest";
+import { bodyOf } from "../support/body.ts";
 import { freePort } from "../support/processes.ts";
 import { adminClient } from "../support/sign-in.ts";
 
@@ -40,7 +40,7 @@ export async function useGitHub() {
       return response.writeHead(302, { location }).end();
     }
     if (pathname === "/login/oauth/access_token") {
-      const form = new URLSearchParams(await text(request));
+      const form = new URLSearchParams(String(await bodyOf(request)));
       const asked = codes.get(form.get("code"));
       codes.delete(form.get("code"));
       const challenge = createHash("sha256")

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { bodyOf } from "./body.ts";
 import { createInbox } from "./inbox.ts";
 import { freePort } from "./processes.ts";
 
@@ -12,7 +12,7 @@ import { freePort } from "./processes.ts";
 export async function startReceiver(answer = () => undefined) {
   const requests = createInbox();
   const server = createServer(async (incoming, response) => {
-    const raw = await text(incoming);
+    const raw = String(await bodyOf(incoming));
     const request = { headers: incoming.headers, path: incoming.url, raw, event: JSON.parse(raw) };
     requests.add(request);
     const result = await answer(request.event, response, request);

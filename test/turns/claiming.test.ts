@@ -1,3 +1,5 @@
+import { actAsHolder, extendLease } from "@switchboard/core/turns/lease";
+import { transact } from "@switchboard/shared/runtime/transaction";
 import { describe, expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
 import { hear } from "../support/deliveries.ts";
@@ -260,6 +262,22 @@ describe("an answer", () => {
     const turn = await next();
     expect(turn.text).toBe("cancel Tuesday\nand Friday");
     expect(textsOf(turn.history)).toEqual(["Hello", "Your parcel has shipped"]);
+  });
+
+  test.each([
+    [{}, 409],
+    [{ if_latest: false }, 200],
+  ])("with %j leaves a turn for a message that overtook a last-moment extension", async (options, status) => {
+    const { owner, say, next, answer } = await turnChat(cluster);
+    const turn = await next({ lease_seconds: 30 });
+    // The extension notes the time before the lease ends, and gets its lock after the poller.
+    await transact(cluster.runtime, async (tx) => {
+      cluster.clock.advance({ seconds: 31 });
+      await say("Make it five");
+      await actAsHolder(tx, { app_id: owner.id, livemode: true }, turn.id, (lease) => extendLease(lease, 300));
+    });
+    expect((await answer(turn, { reply: "For four", ...options })).status).toBe(status);
+    expect((await next()).text).toContain("Make it five");
   });
 
   test("waits with the next turn for a file that the person is sending", async () => {

@@ -1,5 +1,7 @@
 import { endOldWork } from "@switchboard/core/lifecycle/restore";
 import { takeCensus } from "@switchboard/core/reports/census";
+import { createTurnOpener } from "@switchboard/core/turns/push";
+import { becomeTaker } from "@switchboard/core/turns/takers";
 import { recordOutcomes } from "@switchboard/core/webhooks/attempts";
 import { transact } from "@switchboard/shared/runtime/transaction";
 import { describe, expect, test } from "vitest";
@@ -7,7 +9,7 @@ import { useCluster } from "../support/cluster.ts";
 import { acceptedTexts, hear, subscribeForTest } from "../support/deliveries.ts";
 import { png, uploaded } from "../support/files.ts";
 import { aTime, eventually, extraRole, pauseRole, unusedId } from "../support/spec.ts";
-import { turnsOf } from "../support/turns.ts";
+import { turnChat, turnsOf } from "../support/turns.ts";
 
 const cluster = useCluster({ env: { WHATSAPP_ENABLED: "true" }, timing: { commandDeadlineMs: 1000 } });
 const SLOW = { ack_timeout_seconds: 600 };
@@ -118,6 +120,22 @@ test("a claimed turn's queued answer is dropped by an edit too", async () => {
   expect((await app.outcome(stale.id)).error.channel_code).toBe("superseded");
   await cluster.clearFaults();
   expect((await turns.next()).text).toBe("Goodbye");
+});
+
+test("two endpoints' first deliveries in one batch leave both messages for the hand-back", async () => {
+  const { app, owner, person, conversation, control } = await turnChat(cluster);
+  const scope = { app_id: owner.id, livemode: true };
+  await transact(cluster.runtime, (tx) => becomeTaker(tx, scope));
+  await control("human");
+  const events = [await hear(app, person, "a"), await hear(app, person, "b")];
+  const openTurn = createTurnOpener(cluster.runtime);
+  function open(event, nth) {
+    const ids = { id: `dlv_${nth}`, endpoint_id: `we_${nth}`, event_id: event.id, conversation_id: conversation };
+    return openTurn({ leaseSeconds: 30, delivery: { ...scope, ...ids, body: JSON.stringify(event) } });
+  }
+  await Promise.all(events.map(open));
+  await control("agent");
+  expect((await open(events[1], 0)).turn.messages).toEqual(events.map(({ data }) => data.message.id));
 });
 
 describe("a held turn", () => {

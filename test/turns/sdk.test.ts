@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { buffer, json } from "node:stream/consumers";
 import { nodeListener, Switchboard, turnStream, turnWebhook } from "@switchboard/client";
 import { projectPath } from "@switchboard/shared/util/project-path";
 import { afterEach, expect, onTestFinished, test } from "vitest";
+import { bodyOf } from "../support/body.ts";
 import { useCluster } from "../support/cluster.ts";
 import { hear } from "../support/deliveries.ts";
 import { freePort, spawnNode, stopProcesses } from "../support/processes.ts";
@@ -28,7 +28,7 @@ async function startModel() {
   const calls = [];
   const overlaps = [];
   const url = await serve(async (request, response) => {
-    const call = { ...(await json(request)), response, isOpen: true };
+    const call = { ...JSON.parse(await bodyOf(request)), response, isOpen: true };
     overlaps.push(...calls.filter((it) => it.isOpen && it.conversation === call.conversation).map((it) => it.text));
     response.on("close", () => Object.assign(call, { isOpen: false }));
     calls.push(call);
@@ -46,10 +46,10 @@ function startBalancer(ports) {
   let turn = 0;
   return serve(async (request, response) => {
     const headers = Object.entries(request.headers).filter(([name]) => name.startsWith("service-"));
-    const post = { method: "POST", headers, body: await buffer(request) };
+    const post = { method: "POST", headers, body: await bodyOf(request) };
     for (const _ of ports) {
       const answer = await fetch(`http://127.0.0.1:${ports[turn++ % ports.length]}`, post).catch(() => {});
-      if (answer) return response.writeHead(answer.status).end(await answer.text());
+      if (answer) return response.writeHead(answer.status).end(await answer.text().catch(() => ""));
     }
     response.writeHead(502).end();
   });

@@ -67,8 +67,9 @@ export async function lockTurns(
     context.turnStates = statesIn(states, context.conversation.id);
     if (!command || lease?.turn.conversation_id !== context.conversation.id) continue;
     context.lease = lease;
-    // A message would have superseded the turn, unless it still waits for a download.
-    if (lease.turn.status === "open" && !own?.downloading) context.latest = lease.turn.latest_message;
+    // The state notes each message as it is stored. That leaves only one that still waits for a download.
+    if (tx.assumes && !lease.state.row.heard_at && !own?.downloading && lease.turn.status === "open")
+      context.latest = lease.turn.latest_message;
     const sends = command.sends.map((send) => {
       const if_latest = send.if_latest === false ? false : guardOf(lease, send);
       return { ...send, if_latest, fallback: send.fallback ?? ("auto" as const) };
@@ -112,7 +113,7 @@ export async function storeTurns(tx: Transaction, verdicts: Verdict[]): Promise<
   );
 }
 
-/** Marks the contexts whose command has an `if_latest` that does not hold. The other commands cost no query. */
+/** Marks the contexts whose command has an `if_latest` that does not hold. It costs a query only where no turn shows the answer. */
 export async function markSuperseded(tx: Transaction, commands: Command[], contexts: (SendContext | ServiceError)[]) {
   const named = commands.flatMap(({ sends }, index) => {
     // The pieces of a reply all answer the same message.

@@ -1,7 +1,7 @@
 import type { Queryable } from "@switchboard/shared/postgres/database";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import type { ClaimedItem } from "./claim.ts";
-import type { LaneKind } from "./names.ts";
+import type { Lane, LaneKind } from "./names.ts";
 import type { Slots } from "./ready-lanes.ts";
 
 /** What acting on a head came to. The item is finished unless the step has `retryAt` or `more`. */
@@ -35,7 +35,7 @@ export interface LaneHandler<Item, Job, Outcome> {
   kind: LaneKind;
   slots: Slots;
   /** Reads what each item needs, in order. An item that has no job any more is dropped. */
-  load(sql: Queryable, items: Item[]): Promise<(Job | undefined)[]>;
+  load(sql: Queryable, items: Item[], lanes: Lane[]): Promise<(Job | undefined)[]>;
   /** Restores a job that a wake-up carried as JSON. Only for work that may be done twice: see `reservations.ts`. */
   unpack?(job: Job): Job;
   /** Checks, with `tx.write`, what jobs that were made earlier in this transaction go by. Gives those to load after all. */

@@ -51,6 +51,7 @@ export function startLaneWorker<Item, Job, Outcome>(
       handler.load(
         sql,
         heads.map(({ item }) => item),
+        heads.map(({ lane }) => lane),
       ),
     ownerOf: ({ lane }) => lane.app_id,
   });

@@ -7,8 +7,7 @@ import { type Batcher, createBatcher } from "@switchboard/shared/runtime/batcher
 import type { Runtime } from "@switchboard/shared/runtime/runtime";
 import { type Transaction, transact, transactAssuming } from "@switchboard/shared/runtime/transaction";
 import { writerOf } from "../log/append.ts";
-import type { DeliveryRow } from "../webhooks/deliveries.ts";
-import { type Attached, attachTurns } from "../webhooks/deliveries.ts";
+import { type Attached, attachTurns, type DeliveryRow } from "../webhooks/deliveries.ts";
 import { TURN_LIMIT } from "../webhooks/merging.ts";
 import { RECHECK_MS } from "./claim.ts";
 import type { TurnRow, Writer } from "./rows.ts";
@@ -85,20 +84,23 @@ async function readUnanswered(tx: Transaction, ranges: ReturnType<typeof rangeOf
 async function openTurns(tx: Transaction, openings: Opening[]): Promise<(Pushed | undefined)[]> {
   const found = await readUnanswered(tx, openings.map(rangeOf));
   const results = openings.map((): Pushed | undefined => undefined);
-  const changed = new Set<TurnState>();
+  const opened = new Set<TurnState>();
   const attached: Attached[] = [];
   for (const unanswered of found) {
     const [{ state }, index] = [unanswered, unanswered.nth - 1];
     const opening = openings[index] as Opening;
-    const busy = unlessFree(opening, state, tx.now);
+    // What was read for a second endpoint no longer holds once the first has changed the state.
+    const busy = unlessFree(opening, state, tx.now) ?? (opened.has(state) ? { retryAt: tx.now } : undefined);
     const pushed = busy ?? open(opening, unanswered, tx.now);
-    if (!busy || state.changedTurns.size > 0) changed.add(state);
+    if (!busy) opened.add(state);
     const [{ id, turn_id: had = null }, turn_id] = [opening.delivery, pushed.turn?.id ?? null];
     if (turn_id !== had && (turn_id || !opening.keep)) attached.push({ id, turn_id });
     results[index] = pushed;
   }
-  holdStates(tx, [...changed]);
-  saveStates(tx, [...changed]);
+  const states = [...new Set(found.map(({ state }) => state))];
+  const changed = states.filter((state) => opened.has(state) || state.changedTurns.size > 0);
+  holdStates(tx, changed);
+  saveStates(tx, changed);
   attachTurns(tx, attached);
   return results;
 }

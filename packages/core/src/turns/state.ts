@@ -108,7 +108,9 @@ export class TurnState {
   /** With no messages, the turn ends in silence. */
   answer(turn: TurnRow, messages: Id<"msg">[]): void {
     const { row } = this;
-    const mayHaveMore = turn.status === "superseded" || turn.latest_message !== (turn.messages.at(-1) ?? null);
+    // A turn stays open if a message comes just as its lease ends, and may then be extended.
+    const mayHaveMore =
+      turn.status === "superseded" || row.heard_at !== null || turn.latest_message !== (turn.messages.at(-1) ?? null);
     this.sent(turn, messages);
     this.change(turn, { status: "answered", answer: messages, ended_at: this.#now });
     Object.assign(row, { answered_to: turn.last_event, reason: "message", attempts: 0, available_at: this.#now });

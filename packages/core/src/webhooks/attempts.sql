@@ -9,7 +9,8 @@ begin
 end $$;
 
 -- Those of the deliveries that are still to be made, with their events. Each endpoint comes once, with the first of its own.
-create or replace function read_deliveries(ids text[]) returns table (delivery json, event_body text) language plpgsql as $$
+create or replace function load_deliveries(ids text[], lane_names text[])
+returns table (delivery json, event_body text) language plpgsql as $$
 begin
   return query
   -- Otherwise the plan may walk a whole index that is in the endpoints' order, to spare itself a sort.
@@ -21,7 +22,7 @@ begin
       'pending_since', coalesce(reopened_at, created_at), 'needs_turn', needs_turn,
       'turn', (select json_build_object('status', status, 'ended_at', ended_at, 'expires_at', expires_at) from turns where id = turn_id),
       'mergeable', case when type = 'message.received' and burst is null and endpoint_id = any(array(select id from merging))
-        then read_mergeable(conversation_id, endpoint_id, from_id) end,
+        then read_mergeable(lane_names[array_position(ids, d.id)], conversation_id, from_id) end,
       'endpoint', case when row_number() over (partition by endpoint_id) = 1 then read_endpoint(endpoint_id) end),
     body
   from wanted d,

@@ -8,6 +8,7 @@ import type { Queryable } from "@switchboard/shared/postgres/database";
 import { withDates } from "@switchboard/shared/postgres/functions";
 import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { indexBy } from "@switchboard/shared/util/collections";
+import type { Lane } from "../lanes/names.ts";
 import { SET_ASIDE } from "../lanes/set-aside.ts";
 import { requestIdOf } from "../metrics/instruments.ts";
 import type { Burst, Mergeable } from "./bursts.ts";
@@ -45,8 +46,15 @@ export function unpackDelivery(delivery: Delivery): Delivery {
   return withDates(delivery);
 }
 
-export async function loadDeliveries(sql: Queryable, ids: Id<"dlv">[]): Promise<(Delivery | undefined)[]> {
-  const found = await sql<{ delivery: Delivery; event_body: string }[]>`select * from read_deliveries(${ids})`;
+export async function loadDeliveries(
+  sql: Queryable,
+  ids: Id<"dlv">[],
+  lanes: Lane[],
+): Promise<(Delivery | undefined)[]> {
+  const names = lanes.map(({ name }) => name);
+  const found = await sql<
+    { delivery: Delivery; event_body: string }[]
+  >`select * from load_deliveries(${ids}, ${names})`;
   const pending = found.map(({ delivery, event_body }) =>
     Object.assign(unpackDelivery(delivery), { body: event_body }),
   );

@@ -1,13 +1,13 @@
 -- For a delivery that has yet to join a burst: its writer's messages in the lane, oldest first, and whether one of the
 -- conversation's waits for a download. One statement reads both, so a download that ends meanwhile shows in one or the other.
 -- An `untouched` delivery was never posted, merged or retried. Any other may have a reply to its name already.
-create or replace function read_mergeable(conversation text, endpoint text, writer text) returns json language plpgsql as $$
+create or replace function read_mergeable(lane text, conversation text, writer text) returns json language plpgsql as $$
 begin
   return json_build_object('downloading', exists (select from lane_head(conversation || '/in')), 'messages', array(
     select json_build_object('id', d.id, 'event_id', d.event_id, 'at', d.created_at, 'bytes', octet_length(e.body),
       'untouched', d.attempts = '[]' and d.burst is null and d.reopened_at is null and d.acked_at is null)
     -- Events of other types may lie between the messages.
-    from items_of(conversation || '/' || endpoint, 499) i,
+    from items_of(lane, 499) i,
       lateral (select * from webhook_deliveries where id = i.item #>> '{}' limit 1) d,
       lateral (select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e
     where d.status = 'pending' and d.merged_into is null and e.type = 'message.received' and e.from_id is not distinct from writer

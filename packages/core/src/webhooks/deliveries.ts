@@ -10,7 +10,6 @@ import type { Transaction } from "@switchboard/shared/runtime/transaction";
 import { isBeingErased } from "../erasures/erasures.ts";
 import { hurryLanes } from "../lanes/manage.ts";
 import { type Lane, webhookLane } from "../lanes/names.ts";
-
 import { holdEvent } from "../log/queries.ts";
 import { mapPage, type Page, type PageRequest, readPage } from "../paging/pages.ts";
 import { idsOf } from "../retention/hooks.ts";
