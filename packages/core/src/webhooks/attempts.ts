@@ -52,9 +52,8 @@ export async function loadDeliveries(
   lanes: Lane[],
 ): Promise<(Delivery | undefined)[]> {
   const names = lanes.map(({ name }) => name);
-  const found = await sql<
-    { delivery: Delivery; event_body: string }[]
-  >`select * from load_deliveries(${ids}, ${names})`;
+  type Loaded = { delivery: Delivery; event_body: string };
+  const found = await sql<Loaded[]>`select * from load_deliveries(${ids}, ${names})`;
   const pending = found.map(({ delivery, event_body }) =>
     Object.assign(unpackDelivery(delivery), { body: event_body }),
   );

@@ -6,7 +6,7 @@ begin
   return json_build_object('downloading', exists (select from lane_head(conversation || '/in')), 'messages', array(
     select json_build_object('id', d.id, 'event_id', d.event_id, 'at', d.created_at, 'bytes', octet_length(e.body),
       'untouched', d.attempts = '[]' and d.burst is null and d.reopened_at is null and d.acked_at is null)
-    -- Events of other types may lie between the messages.
+    -- It looks further than the longest burst, since events of other types may lie between the messages.
     from items_of(lane, 499) i,
       lateral (select * from webhook_deliveries where id = i.item #>> '{}' limit 1) d,
       lateral (select * from events where app_id = d.app_id and livemode = d.livemode and id = d.event_id limit 1) e

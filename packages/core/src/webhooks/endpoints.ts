@@ -163,7 +163,7 @@ export async function removeEndpoint(tx: Transaction, scope: Scope, id: string):
     await sql<EndpointRow[]>`delete from webhook_endpoints where id = ${id} and ${inScope(sql, scope)} returning *`,
   );
   const waiting = await dropLanes<string>(tx, await findLanes(tx, { endpoint: endpoint.id }));
-  // Their events are not marked, which for a large backlog would take too long.
+  // Their events are not marked, which would more than double the time that a large backlog takes.
   await sql`
     update webhook_deliveries set status = 'failed', next_attempt_at = null, waiting_reply = null
     where id = any(${waiting}::text[]) and status = 'pending'`;
